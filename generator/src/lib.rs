@@ -1,0 +1,1 @@
+//! Typed Rust and TypeScript clients from a running MCP server.

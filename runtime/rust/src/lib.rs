@@ -1,0 +1,1 @@
+//! The runtime under toolbind's generated MCP clients.
