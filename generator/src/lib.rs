@@ -1,1 +1,4 @@
 //! Typed Rust and TypeScript clients from a running MCP server.
+
+#[cfg(feature = "cli")]
+pub mod cli;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `toolbind` command.
+
+fn main() -> std::process::ExitCode {
+    generator::cli::main()
+}

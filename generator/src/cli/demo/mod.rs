@@ -1,0 +1,69 @@
+//! `toolbind demo`: the example servers.
+
+mod building;
+mod cursor;
+mod docs;
+mod manual;
+mod rooms;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use rmcp::service::ServerInitializeError;
+use rmcp::{ServerHandler, ServiceExt};
+
+use super::failure::{Failure, Status};
+use super::listener::{self, Listener};
+use super::terminal;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Serve this example server, on standard input and output unless --http is given
+    server: Example,
+    /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, and port 0 a free port
+    #[arg(long, value_name = "ADDR", requires = "server", value_parser = listener::parse_address)]
+    http: Option<SocketAddr>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Example {
+    /// Searches the manual of a maths library
+    Docs,
+    /// Controls the meeting rooms of a building
+    Rooms,
+}
+
+pub(super) async fn run(args: Args) -> Result<Status, Failure> {
+    match args.server {
+        Example::Docs => serve(args.http, docs::Docs::new).await?,
+        Example::Rooms => {
+            let building = Arc::new(building::Building::new());
+            serve(args.http, move || rooms::Rooms::new(building.clone())).await?;
+        }
+    }
+    Ok(Status::Done)
+}
+
+async fn serve<H: ServerHandler>(
+    http: Option<SocketAddr>,
+    handler: impl Fn() -> H + Send + Sync + 'static,
+) -> Result<(), Failure> {
+    if let Some(address) = http {
+        let listener = Listener::bind(address).await?;
+        terminal::tell(format_args!("listening on {}", listener.url()));
+        return listener.serve(handler).await;
+    }
+    match handler().serve(rmcp::transport::stdio()).await {
+        Ok(session) => session
+            .waiting()
+            .await
+            .map(drop)
+            .map_err(|error| Failure::failed(format!("the server stopped: {error}"))),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(
+            Failure::usage(format!("no MCP session was opened: {error}"))
+                .help("start this command from an MCP client, or add --http PORT"),
+        ),
+    }
+}

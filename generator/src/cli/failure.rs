@@ -1,0 +1,72 @@
+//! The one error type of the command line, and the exit statuses.
+
+use std::fmt;
+
+use super::terminal;
+
+/// The process's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Status {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+}
+
+/// What failed, where, and what to do.
+#[derive(Debug)]
+pub(super) struct Failure {
+    status: Status,
+    message: String,
+    details: Vec<(&'static str, String)>,
+}
+
+impl Failure {
+    pub(super) fn new(status: Status, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            message: message.into(),
+            details: Vec::new(),
+        }
+    }
+
+    pub(super) fn failed(message: impl Into<String>) -> Self {
+        Self::new(Status::Failed, message)
+    }
+
+    pub(super) fn usage(message: impl Into<String>) -> Self {
+        Self::new(Status::Usage, message)
+    }
+
+    pub(super) fn detail(mut self, label: &'static str, text: impl Into<String>) -> Self {
+        self.details.push((label, text.into()));
+        self
+    }
+
+    pub(super) fn help(self, text: impl Into<String>) -> Self {
+        self.detail("help", text)
+    }
+
+    /// Prints the failure on standard error.
+    pub(super) fn report(&self) -> Status {
+        terminal::tell(self);
+        self.status
+    }
+}
+
+/// Later lines of a text are indented, so that a server's text can't pass for a message of ours.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "error: {}", terminal::hang(&self.message, 7))?;
+        let width = self
+            .details
+            .iter()
+            .map(|(label, _)| label.len() + 2)
+            .max()
+            .unwrap_or(0);
+        for (label, text) in &self.details {
+            let label = format!("{label}:");
+            write!(f, "\n  {label:width$}{}", terminal::hang(text, width + 2))?;
+        }
+        Ok(())
+    }
+}

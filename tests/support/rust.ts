@@ -1,0 +1,62 @@
+/** Builds a Rust program against a generated SDK, in a crate outside the checkout. */
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { root, targetDir, tempDir, writeFile } from './folders.js';
+import { type Outcome, type RunOptions, run, succeed } from './process.js';
+
+/**
+ * Builds `source` as the main.rs of a crate that depends on tokio, futures and the SDK's crates for
+ * `servers`, and gives the program's path. A warning fails the build.
+ *
+ * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once.
+ */
+export async function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
+  const dir = tempDir();
+  // Test files run side by side, and must not overwrite each other's programs.
+  const name = `program-${randomUUID()}`;
+  const crates = servers.map((server) => `${server}-mcp = { path = ${JSON.stringify(path.join(sdk, 'rust', server))} }`);
+  writeFile(
+    dir,
+    'Cargo.toml',
+    `[package]
+name = "${name}"
+edition = "2024"
+
+[dependencies]
+futures = "0.3"
+tokio = { version = "1", features = ["full"] }
+${crates.join('\n')}
+
+[profile.dev]
+debug = false
+`,
+  );
+  writeFile(dir, 'src/main.rs', source);
+  fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
+
+  const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0' };
+  const build = run('cargo', ['build', '--offline', '--quiet'], { cwd: dir, env, timeoutMs: 900_000 });
+  await succeed(build);
+  const { stderr } = await build;
+  if (/^warning/m.test(stderr)) throw new Error(stderr);
+
+  const program = path.join(dir, 'program');
+  fs.copyFileSync(path.join(targetDir, 'debug', name), program);
+  removeArtifacts(name);
+  return program;
+}
+
+/** Builds a program as `buildRust` does, and runs it. */
+export async function runRust(sdk: string, servers: string[], source: string, options?: RunOptions): Promise<Outcome> {
+  return run(await buildRust(sdk, servers, source), [], options);
+}
+
+/** Each program is tens of megabytes, which would pile up in the target folder. */
+function removeArtifacts(name: string): void {
+  for (const dir of ['debug', 'debug/deps'].map((folder) => path.join(targetDir, folder))) {
+    for (const file of fs.readdirSync(dir)) {
+      if (file.replaceAll('_', '-').startsWith(name)) fs.rmSync(path.join(dir, file));
+    }
+  }
+}

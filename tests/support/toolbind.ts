@@ -1,0 +1,26 @@
+/** The toolbind binary, as `cargo build` leaves it. */
+import path from 'node:path';
+import { root, targetDir, tempDir } from './folders.js';
+import { type HttpServer, type Outcome, type RunOptions, run, startServer, succeed } from './process.js';
+
+export const binary = path.join(targetDir, 'debug', 'toolbind');
+
+/** Runs toolbind with itself on the PATH, so that `-- toolbind demo docs` works. */
+export function toolbind(args: string[], options: RunOptions = {}): Promise<Outcome> {
+  const PATH = path.dirname(binary) + path.delimiter + process.env.PATH;
+  return run(binary, args, { ...options, env: { PATH, ...options.env } });
+}
+
+/** Starts an example server over HTTP. Pass the port of a stopped one to restart it. */
+export function startDemo(name: 'docs' | 'rooms', port = 0): Promise<HttpServer> {
+  return startServer(binary, ['demo', name, '--http', String(port)]);
+}
+
+/**
+ * Generates from a source into a new SDK folder, or into `sdk`, and gives the folder.
+ * Its crates use the checkout's runtime, which is already compiled.
+ */
+export async function generateSdk(source: string[], sdk = path.join(tempDir(), 'sdk')): Promise<string> {
+  await succeed(toolbind(['generate', '--out', sdk, '--runtime', path.join(root, 'runtime/rust'), ...source]));
+  return sdk;
+}

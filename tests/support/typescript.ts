@@ -1,0 +1,18 @@
+/** Runs and type-checks TypeScript against a generated SDK. */
+import path from 'node:path';
+import { root, writeFile } from './folders.js';
+import { type Outcome, type RunOptions, run } from './process.js';
+
+let scripts = 0;
+
+/** Saves a script in the SDK's `typescript/` folder, and runs it from there with tsx. */
+export function runScript(sdk: string, source: string, options: RunOptions = {}): Promise<Outcome> {
+  const cwd = path.join(sdk, 'typescript');
+  const script = writeFile(cwd, `script-${++scripts}.ts`, source);
+  return run(process.execPath, ['--import', 'tsx', script], { cwd, ...options });
+}
+
+/** Checks the SDK's `typescript/` folder under its own tsconfig.json. */
+export function typecheck(sdk: string): Promise<Outcome> {
+  return run(path.join(root, 'node_modules/.bin/tsc'), ['--noEmit', '-p', path.join(sdk, 'typescript')]);
+}
