@@ -1,1 +1,46 @@
 //! The runtime under toolbind's generated MCP clients.
+//!
+//! A [`Server`] is a lazy, shared connection that comes back after a failure. Every generated
+//! method is one call to [`call_mcp_tool`], which gives a [`Call`] to await or to page through.
+//!
+//! ```no_run
+//! use toolbind_runtime::{Server, call_mcp_tool, serde_json::{Value, json}};
+//!
+//! # async fn example() -> Result<(), toolbind_runtime::Error> {
+//! let docs = Server::builder(r#"{"name": "docs"}"#).url("http://127.0.0.1:8000/mcp").build()?;
+//! let page: Value = call_mcp_tool(&docs, "search_docs", json!({"query": "matrix"})).await?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod builder;
+mod call;
+mod connection;
+mod deadline;
+mod elicitation;
+mod endpoint;
+mod error;
+mod fault;
+mod manifest;
+mod paging;
+mod reply;
+mod request;
+mod server;
+mod shape;
+mod transport;
+
+pub use builder::Builder;
+pub use call::{Call, Paged, call_mcp_tool};
+pub use deadline::Progress;
+pub use elicitation::{Answer, Elicitation};
+pub use endpoint::Endpoint;
+pub use error::{Error, ErrorKind};
+pub use paging::CallStream;
+pub use reply::RawResult;
+pub use server::{Listing, ResourceContents, Server};
+pub use {rmcp, serde, serde_json};
+
+/// Locks state that stays valid even if a thread panicked while it held the lock.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,146 @@
+//! Sets up a client in another way than it was generated.
+
+use std::{fmt, marker::PhantomData, path::PathBuf, sync::Mutex, time::Duration};
+
+use futures::FutureExt;
+use rmcp::{RoleClient, transport::IntoTransport};
+
+use crate::{
+    Answer, Elicitation, Endpoint, Error, Server,
+    connection::{Dial, Link, LinkSettings, OpenTransport},
+    elicitation::OnElicit,
+    endpoint::Overrides,
+    lock,
+    manifest::Manifest,
+};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Builds a generated client `C`, or a bare [`Server`]. What is set here wins over what was generated.
+#[must_use]
+pub struct Builder<C> {
+    manifest: Result<Manifest, Error>,
+    overrides: Overrides,
+    transport: Option<OpenTransport>,
+    timeout: Option<Duration>,
+    reconnect: Option<bool>,
+    on_elicit: Option<OnElicit>,
+    client: PhantomData<fn() -> C>,
+}
+
+impl<C: From<Server>> Builder<C> {
+    /// Starts from the generator's JSON description of a server.
+    pub fn new(manifest: &str) -> Self {
+        Self {
+            manifest: Manifest::parse(manifest),
+            overrides: Overrides::default(),
+            transport: None,
+            timeout: None,
+            reconnect: None,
+            on_elicit: None,
+            client: PhantomData,
+        }
+    }
+
+    /// The folder that a generated relative `cwd` starts from. It is ignored if it does not exist.
+    pub fn sdk_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.overrides.sdk_dir = Some(folder.into());
+        self
+    }
+
+    /// Replaces the generated endpoint, with its headers or environment.
+    pub fn endpoint(mut self, endpoint: Endpoint) -> Self {
+        self.overrides.endpoint = Some(endpoint);
+        self
+    }
+
+    /// Connects to this URL, and keeps the generated headers.
+    pub fn url(mut self, url: impl Into<String>) -> Self {
+        self.overrides.url = Some(url.into());
+        self
+    }
+
+    /// Sends this header with every HTTP request, in place of a generated one of that name.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.overrides.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Speaks over any rmcp transport, such as one half of a `tokio::io::duplex`.
+    ///
+    /// It serves for one connection; [`transport_with`](Self::transport_with) can reconnect.
+    pub fn transport<T, E, A>(mut self, transport: T) -> Self
+    where
+        T: IntoTransport<RoleClient, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+        A: 'static,
+    {
+        let unused = Mutex::new(Some(transport));
+        self.reconnect = Some(false);
+        self.transport_with(move || {
+            let transport = lock(&unused).take();
+            std::future::ready(transport.ok_or("the transport has been used, and can't be opened again"))
+        })
+    }
+
+    /// Calls `open` for a new rmcp transport each time that a connection is needed.
+    pub fn transport_with<F, T, E, A, OpenError>(mut self, open: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<T, OpenError>> + Send + 'static,
+        T: IntoTransport<RoleClient, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+        A: 'static,
+        OpenError: fmt::Display,
+    {
+        self.transport = Some(crate::connection::open_with(open));
+        self
+    }
+
+    /// Sets every call's deadline. The default is 60 seconds.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// With `false`, a lost connection stays lost until [`Server::close`]. Use it for a server that keeps state.
+    pub fn reconnect(mut self, reconnect: bool) -> Self {
+        self.reconnect = Some(reconnect);
+        self
+    }
+
+    /// Answers the server's questions. Without a handler, each is declined.
+    pub fn on_elicit<F>(mut self, handler: impl Fn(Elicitation) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Answer> + Send + 'static,
+    {
+        self.on_elicit = Some(Box::new(move |question| handler(question).boxed()));
+        self
+    }
+
+    /// Makes the client. It connects at its first call.
+    pub fn build(self) -> Result<C, Error> {
+        let manifest = self.manifest?;
+        let dial = match self.transport {
+            Some(open) => Dial::Transport(open),
+            None => Dial::Endpoint(Box::new(self.overrides.over(manifest.endpoint))),
+        };
+        let link = Link::new(LinkSettings {
+            name: manifest.name,
+            dial,
+            protocol_version: manifest.protocol_version,
+            timeout: self.timeout.or(manifest.timeout_ms.map(Duration::from_millis)).unwrap_or(DEFAULT_TIMEOUT),
+            reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
+            on_elicit: self.on_elicit,
+        });
+        Ok(Server::new(link, manifest.tools, manifest.shapes).into())
+    }
+}
+
+impl<C> fmt::Debug for Builder<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("timeout", &self.timeout)
+            .field("reconnect", &self.reconnect)
+            .finish_non_exhaustive()
+    }
+}

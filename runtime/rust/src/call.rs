@@ -1,0 +1,180 @@
+//! One tool call: the value that every generated method returns.
+
+use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
+
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+
+use crate::{
+    CallStream, Error, ErrorKind, Progress, RawResult, Server,
+    paging::{self, Yield},
+    reply::Reply,
+    request::{self, Method, Options},
+    shape::type_name,
+};
+
+/// Prepares a call to `tool`, by its wire name. Nothing is sent until the [`Call`] is awaited.
+///
+/// `input` must serialise as an object; `()` and `null` are sent as `{}`.
+pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> Call<T> {
+    let arguments = match serde_json::to_value(input) {
+        Ok(Value::Object(arguments)) => Ok(arguments),
+        Ok(Value::Null) => Ok(Map::new()),
+        Ok(other) => Err(format!("the arguments must be an object, not {}", type_name(&other))),
+        Err(error) => Err(format!("the arguments can't be written as JSON: {error}")),
+    };
+    let target = Target { server: server.clone(), tool: tool.to_owned(), options: Options::default(), declared: true };
+    let arguments = arguments.map_err(|message| target.own(Error::new(ErrorKind::InvalidArguments, message)));
+    Call { target, arguments, types: PhantomData }
+}
+
+/// A call that has not been sent yet. Await it for its result `T`; drop the future to cancel it.
+#[must_use = "a call is sent only when it is awaited"]
+pub struct Call<T, P = ()> {
+    target: Target,
+    arguments: Result<Map<String, Value>, Error>,
+    types: PhantomData<fn() -> (T, P)>,
+}
+
+/// Marks a [`Call`] to a tool that pages, with items of type `I`.
+#[derive(Debug)]
+pub struct Paged<I>(PhantomData<I>);
+
+impl<T, P> Call<T, P> {
+    /// Sets the deadline, in place of the client's. When paging, each page gets it anew.
+    ///
+    /// Each progress notification restarts it, up to ten times its length in all.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.target.options.timeout = Some(timeout);
+        self
+    }
+
+    /// Calls `report` for each progress notification. It should return quickly.
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.target.options.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Decodes the result as `U`, whatever the tool declares.
+    pub fn decode<U>(mut self) -> Call<U, P> {
+        self.target.declared = false;
+        self.retype()
+    }
+
+    /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
+    pub fn paged<I>(self) -> Call<T, Paged<I>> {
+        self.retype()
+    }
+
+    /// Sends the call, and gives the whole MCP result, even one that has `isError` set.
+    pub fn raw(self) -> impl Future<Output = Result<RawResult, Error>> + Send + 'static + use<T, P>
+    where
+        T: 'static,
+        P: 'static,
+    {
+        let Self { target, arguments, .. } = self;
+        async move { target.send(&arguments?).await.map_err(|error| target.own(error)) }
+    }
+
+    fn retype<U, Q>(self) -> Call<U, Q> {
+        Call { target: self.target, arguments: self.arguments, types: PhantomData }
+    }
+}
+
+impl<T, I> Call<T, Paged<I>> {
+    /// Each page in turn. A page is fetched only when it is asked for.
+    pub fn pages(self) -> CallStream<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        paging::walk(self.target, self.arguments, Yield::Pages)
+    }
+
+    /// The items of each page in turn, a page at a time.
+    pub fn batches(self) -> CallStream<Vec<I>>
+    where
+        I: DeserializeOwned + Send + 'static,
+    {
+        let batches = paging::walk::<Option<Vec<I>>>(self.target, self.arguments, Yield::Items);
+        CallStream(batches.map_ok(Option::unwrap_or_default).boxed())
+    }
+
+    /// The items of all pages, one by one. A page is fetched only when the one before is used up.
+    pub fn items(self) -> CallStream<I>
+    where
+        I: DeserializeOwned + Send + 'static,
+    {
+        CallStream(self.batches().map_ok(|batch| stream::iter(batch).map(Ok)).try_flatten().boxed())
+    }
+}
+
+impl<T: DeserializeOwned + Send + 'static, P> IntoFuture for Call<T, P> {
+    type Output = Result<T, Error>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { target, arguments, .. } = self;
+        Box::pin(async move {
+            let reply = target.reply(&arguments?).await;
+            reply.and_then(|reply| reply.decode("")).map_err(|error| target.own(error))
+        })
+    }
+}
+
+impl<T, P> fmt::Debug for Call<T, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("server", &self.target.server.name())
+            .field("tool", &self.target.tool)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The part of a call that is the same for every page and every result type.
+pub(crate) struct Target {
+    pub server: Server,
+    pub tool: String,
+    options: Options,
+    /// The result is held to the tool's declared type.
+    declared: bool,
+}
+
+impl Target {
+    fn send<'a>(&'a self, arguments: &'a Map<String, Value>) -> BoxFuture<'a, Result<RawResult, Error>> {
+        // Boxed, so that the state machine is compiled here once, not in each generated crate.
+        Box::pin(async move {
+            let method = Method::CallTool { name: &self.tool, arguments, spec: self.server.tool(&self.tool) };
+            request::send(self.server.link(), method, &self.options).await.map(RawResult)
+        })
+    }
+
+    pub async fn reply(&self, arguments: &Map<String, Value>) -> Result<Reply, Error> {
+        let spec = self.server.tool(&self.tool);
+        let reply = Reply::new(self.send(arguments).await?, spec)?;
+        match &spec.output {
+            Some(shape) if self.declared => reply.conform(shape, self.server.shapes()),
+            _ => Ok(reply),
+        }
+    }
+
+    /// Makes an error ready for the caller of this tool.
+    pub fn own(&self, error: Error) -> Error {
+        let error = if says_tool_is_unknown(&error, &self.tool) {
+            error.with_help("the server no longer has this tool; regenerate the bindings with `toolbind generate`")
+        } else {
+            error
+        };
+        self.server.own(error, Some(&self.tool))
+    }
+}
+
+/// MCP has no code for this, so it is told from the words that the SDKs use.
+fn says_tool_is_unknown(error: &Error, tool: &str) -> bool {
+    if !matches!(error.kind(), ErrorKind::Tool | ErrorKind::InvalidArguments | ErrorKind::Protocol) {
+        return false;
+    }
+    let text = error.message().to_lowercase().replace(['\'', '"', '`', ':'], "");
+    let named = format!("tool {} not found", tool.to_lowercase());
+    ["unknown tool", "tool not found", "no such tool", &named].iter().any(|words| text.contains(words))
+}

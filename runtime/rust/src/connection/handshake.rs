@@ -1,0 +1,213 @@
+//! Opens a transport, and finds the protocol revision that the server speaks.
+
+use std::{
+    fmt::Display,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use futures::{FutureExt, future::BoxFuture};
+use rmcp::{
+    RoleClient,
+    model::ProtocolVersion,
+    service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle},
+    transport::{IntoTransport, Transport},
+};
+
+use super::{Connection, Origin, Session, handler::Handler, tracker::Tracker, transport_fault};
+use crate::{
+    ErrorKind,
+    elicitation::Elicitor,
+    endpoint::{Address, Place, Secrets},
+    fault::{Fault, Verdict},
+    lock,
+    transport::{HttpTransport, StdioTransport},
+};
+
+pub(crate) enum Dial {
+    Endpoint(Box<Address>),
+    Transport(OpenTransport),
+}
+
+/// A caller's own transport, with its type erased.
+pub(crate) struct OpenTransport(
+    Box<dyn Fn(Handler, Era) -> BoxFuture<'static, Result<Session, Refusal>> + Send + Sync>,
+);
+
+pub(crate) fn open_with<F, T, E, A, OpenError>(open: impl Fn() -> F + Send + Sync + 'static) -> OpenTransport
+where
+    F: Future<Output = Result<T, OpenError>> + Send + 'static,
+    T: IntoTransport<RoleClient, E, A>,
+    E: std::error::Error + Send + Sync + 'static,
+    A: 'static,
+    OpenError: Display,
+{
+    OpenTransport(Box::new(move |handler, era| {
+        let opening = open();
+        async move {
+            let transport =
+                opening.await.map_err(|error| Refusal::Fault(Fault::did_not_run(error.to_string()).broken()))?;
+            shake_hands(transport.into_transport(), handler, era).await
+        }
+        .boxed()
+    }))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Era {
+    /// Start with `server/discover`, and go on with `initialize` if the server refuses or ignores it.
+    Probe,
+    /// Start with `initialize`.
+    Older,
+}
+
+enum Refusal {
+    /// The other end went away without an answer.
+    Closed,
+    Fault(Fault),
+}
+
+pub(super) struct Dialer {
+    name: String,
+    dial: Dial,
+    skip_probe: AtomicBool,
+    elicitor: Arc<Elicitor>,
+    secrets: Arc<Secrets>,
+    /// The other end of the latest attempt.
+    origin: Mutex<Origin>,
+}
+
+impl Dialer {
+    pub fn new(
+        name: String,
+        dial: Dial,
+        protocol_version: Option<&str>,
+        elicitor: Arc<Elicitor>,
+        secrets: Arc<Secrets>,
+    ) -> Self {
+        let skip_probe = protocol_version.is_some_and(|version| version < ProtocolVersion::NO_INITIALIZE.as_str());
+        Self { name, dial, skip_probe: skip_probe.into(), elicitor, secrets, origin: Mutex::default() }
+    }
+
+    pub async fn connect(&self) -> Result<Connection, Fault> {
+        let (first, second) =
+            if self.skip_probe.load(Ordering::Relaxed) { (Era::Older, Era::Probe) } else { (Era::Probe, Era::Older) };
+        let outcome = match self.open(first).await {
+            Err(refusal) if refusal.may_be_about(first) => {
+                if matches!(refusal, Refusal::Closed) {
+                    self.skip_probe.store(true, Ordering::Relaxed);
+                }
+                // What `initialize` met says more than what the probe met.
+                self.open(second).await.map_err(|last| if second == Era::Older { last } else { refusal })
+            }
+            outcome => outcome,
+        };
+        let origin = lock(&self.origin).clone();
+        let fault = match outcome {
+            Ok(session) => {
+                let connection = Connection::new(session, origin);
+                self.skip_probe.store(connection.has_sessions(), Ordering::Relaxed);
+                return Ok(connection);
+            }
+            Err(Refusal::Closed) if origin.process.is_some() => {
+                Fault::did_not_run(format!("{} before it answered", origin.ending().await))
+                    .with_help("run the command by hand to see why, and check its `args`, `env` and `cwd`")
+            }
+            Err(Refusal::Closed) => Fault::did_not_run("the connection closed before the server answered"),
+            Err(Refusal::Fault(fault)) => fault.before_the_call(),
+        };
+        Err(origin.describe(fault))
+    }
+
+    async fn open(&self, era: Era) -> Result<Session, Refusal> {
+        self.stop_last_process().await;
+        let handler = Handler::new(self.elicitor.clone());
+        let address = match &self.dial {
+            Dial::Transport(open) => return open.0(handler, era).await,
+            Dial::Endpoint(address) => address,
+        };
+        let place = address.resolve(&self.name, &self.secrets).map_err(|error| Refusal::Fault(error.into()))?;
+        *lock(&self.origin) =
+            Origin { shown: Some(place.shown()), process: None, is_http: matches!(place, Place::Http(_)) };
+        match place {
+            Place::Http(endpoint) => {
+                shake_hands(HttpTransport::new(&self.name, &endpoint).map_err(Refusal::Fault)?, handler, era).await
+            }
+            Place::Stdio(endpoint) => {
+                let (transport, process) = StdioTransport::spawn(&endpoint).map_err(Refusal::Fault)?;
+                lock(&self.origin).process = Some(process);
+                shake_hands(transport, handler, era).await
+            }
+        }
+    }
+
+    /// Two copies of a server may fight over a port or a file, so one ends before the next starts.
+    pub async fn stop_last_process(&self) {
+        let process = lock(&self.origin).process.clone();
+        if let Some(process) = process {
+            process.stop().await;
+        }
+    }
+
+    pub fn no_answer(&self, timeout: Duration) -> Fault {
+        let fault = Fault::fatal(
+            ErrorKind::Unreachable,
+            format!("the server did not answer the MCP handshake within {timeout:?}"),
+        )
+        .with_help("check that this is an MCP server; if it is slow to start, raise `timeoutMs` in toolbind.json");
+        lock(&self.origin).describe(fault)
+    }
+}
+
+impl Refusal {
+    /// Whether starting in the other era could go better.
+    fn may_be_about(&self, era: Era) -> bool {
+        match self {
+            Self::Closed => era == Era::Probe,
+            Self::Fault(fault) if fault.error.kind() == ErrorKind::Auth => false,
+            Self::Fault(fault) if fault.verdict == Verdict::Final => {
+                fault.code.is_some() || fault.error.kind() == ErrorKind::Protocol
+            }
+            // Some older servers crash on a method that they don't know. A gateway's 502 says nothing of the server.
+            Self::Fault(fault) => {
+                era == Era::Probe
+                    && fault.verdict == Verdict::MayHaveRun
+                    && fault.code.is_none_or(|status| status < 502)
+            }
+        }
+    }
+}
+
+async fn shake_hands(
+    transport: impl Transport<RoleClient> + 'static,
+    handler: Handler,
+    era: Era,
+) -> Result<Session, Refusal> {
+    let lifecycle = match era {
+        Era::Older => ClientLifecycleMode::Initialize,
+        Era::Probe => {
+            ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None }
+        }
+    };
+    serve_client_with_lifecycle(handler, Tracker::new(transport), lifecycle).await.map_err(refusal)
+}
+
+fn refusal(error: ClientInitializeError) -> Refusal {
+    let refused = |cause: &dyn Display| {
+        Refusal::Fault(Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {cause}")))
+    };
+    match error {
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refusal(*fallback),
+        ClientInitializeError::ConnectionClosed(_) => Refusal::Closed,
+        ClientInitializeError::TransportError { error, .. } => match transport_fault(error) {
+            fault if fault.error.message() == StdioTransport::INPUT_CLOSED => Refusal::Closed,
+            fault => Refusal::Fault(fault),
+        },
+        ClientInitializeError::JsonRpcError(error) => refused(&error.message),
+        ClientInitializeError::ExpectedInitResult(_) => refused(&"the reply is not an MCP server's"),
+        other => refused(&other),
+    }
+}

@@ -1,0 +1,156 @@
+//! Shares one connection, or one attempt at it, among all calls.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Connection, Dial, handshake::Dialer};
+use crate::{
+    ErrorKind,
+    elicitation::{Elicitor, OnElicit},
+    endpoint::Secrets,
+    fault::Fault,
+    lock,
+};
+
+pub(crate) struct LinkSettings {
+    pub name: String,
+    pub dial: Dial,
+    pub protocol_version: Option<String>,
+    pub timeout: Duration,
+    pub reconnect: bool,
+    pub on_elicit: Option<OnElicit>,
+}
+
+pub(crate) struct Link {
+    pub name: String,
+    pub timeout: Duration,
+    pub elicitor: Arc<Elicitor>,
+    pub secrets: Arc<Secrets>,
+    reconnect: bool,
+    dialer: Arc<Dialer>,
+    state: Mutex<State>,
+}
+
+type Attempt = Shared<BoxFuture<'static, Result<Arc<Connection>, Fault>>>;
+
+#[derive(Default)]
+struct State {
+    /// The last connection made, usable or not.
+    connection: Option<Arc<Connection>>,
+    attempt: Option<Pending>,
+}
+
+struct Pending {
+    outcome: Attempt,
+    task: tokio::task::AbortHandle,
+}
+
+impl Link {
+    pub fn new(settings: LinkSettings) -> Arc<Self> {
+        let elicitor = Arc::new(Elicitor::new(settings.on_elicit));
+        let secrets = Arc::new(Secrets::default());
+        let dialer = Dialer::new(
+            settings.name.clone(),
+            settings.dial,
+            settings.protocol_version.as_deref(),
+            elicitor.clone(),
+            secrets.clone(),
+        );
+        Arc::new(Self {
+            name: settings.name,
+            timeout: settings.timeout,
+            elicitor,
+            secrets,
+            reconnect: settings.reconnect,
+            dialer: Arc::new(dialer),
+            state: Mutex::default(),
+        })
+    }
+
+    /// The connection, after `pause`. Calls that wait for a new one share its pause too, so they cause one attempt.
+    pub async fn connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
+        if !pause.is_zero() && self.settled().connection.as_ref().is_some_and(|connection| connection.is_usable()) {
+            tokio::time::sleep(pause).await;
+        }
+        let attempt = {
+            let mut state = self.settled();
+            match &state.connection {
+                Some(connection) if connection.is_usable() => return Ok(connection.clone()),
+                Some(_) if !self.reconnect => {
+                    return Err(Fault::fatal(
+                        ErrorKind::Unreachable,
+                        "the connection was lost, and reconnecting is turned off",
+                    )
+                    .with_help("the server's state is gone; close the client to start afresh"));
+                }
+                _ => {}
+            }
+            let is_reconnect = state.connection.is_some();
+            state
+                .attempt
+                .get_or_insert_with(|| self.attempt(pause, timeout.max(self.timeout), is_reconnect))
+                .outcome
+                .clone()
+        };
+        attempt.await
+    }
+
+    /// The state, with a finished attempt taken in. A failed one is forgotten.
+    fn settled(&self) -> std::sync::MutexGuard<'_, State> {
+        let mut state = lock(&self.state);
+        let finished = state.attempt.as_ref().and_then(|attempt| match attempt.outcome.peek() {
+            Some(outcome) => Some(outcome.clone()),
+            None => attempt.task.is_finished().then(|| attempt.outcome.clone().now_or_never())?,
+        });
+        if let Some(outcome) = finished {
+            state.attempt = None;
+            state.connection = outcome.ok().or(state.connection.take());
+        }
+        state
+    }
+
+    /// Connects in a task of its own, so that a slow start outlasts the call that began it.
+    fn attempt(&self, pause: Duration, timeout: Duration, is_reconnect: bool) -> Pending {
+        let (dialer, name) = (self.dialer.clone(), self.name.clone());
+        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+            if !pause.is_zero() {
+                tokio::time::sleep(pause).await;
+            }
+            let connection = tokio::time::timeout(timeout, dialer.connect())
+                .await
+                .unwrap_or_else(|_| Err(dialer.no_answer(timeout)))?;
+            if is_reconnect {
+                tracing::info!(server = name, "reconnected");
+            }
+            Ok(Arc::new(connection))
+        }));
+        let abort = task.abort_handle();
+        let closed = |_| Err(Fault::fatal(ErrorKind::Unreachable, "the client was closed while it was connecting"));
+        Pending { outcome: task.map(move |joined| joined.unwrap_or_else(closed)).boxed().shared(), task: abort }
+    }
+
+    pub fn no_answer(&self, timeout: Duration) -> Fault {
+        self.dialer.no_answer(timeout)
+    }
+
+    pub async fn close(&self) {
+        let State { connection, attempt } = std::mem::take(&mut *self.settled());
+        let mut just_made = None;
+        if let Some(attempt) = attempt {
+            attempt.task.abort();
+            just_made = attempt.outcome.await.ok();
+        }
+        for connection in connection.into_iter().chain(just_made) {
+            connection.close().await;
+        }
+        self.dialer.stop_last_process().await;
+    }
+}

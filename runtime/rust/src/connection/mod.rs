@@ -1,0 +1,242 @@
+//! One live connection, and the link that replaces it when it fails.
+
+mod handler;
+mod handshake;
+mod link;
+mod param_headers;
+mod tracker;
+
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+pub(crate) use handshake::{Dial, OpenTransport, open_with};
+pub(crate) use link::{Link, LinkSettings};
+use rmcp::{
+    Peer, RoleClient, ServiceError,
+    model::{
+        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult,
+    },
+    service::{PeerRequestOptions, RequestHandle, RunningService},
+    transport::DynamicTransportError,
+};
+use serde_json::{Map, Value, json};
+pub(crate) use tracker::Exchange;
+
+use self::{handler::Handler, param_headers::ParamHeaders};
+use crate::{ErrorKind, deadline::Deadline, fault::Fault, lock, transport::Process};
+
+const MAX_LIST_PAGES: usize = 10_000;
+
+type Session = RunningService<RoleClient, Handler>;
+
+pub(crate) struct Connection {
+    peer: Peer<RoleClient>,
+    /// Dropping the session closes the transport, so calls in flight keep a replaced connection open.
+    session: Mutex<Option<Session>>,
+    origin: Origin,
+    broken: AtomicBool,
+    param_headers: Mutex<Option<ParamHeaders>>,
+}
+
+/// What is at the other end, as far as an error can tell of it.
+#[derive(Clone, Default)]
+struct Origin {
+    shown: Option<(&'static str, String)>,
+    process: Option<Process>,
+    is_http: bool,
+}
+
+impl Origin {
+    fn describe(&self, fault: Fault) -> Fault {
+        let endpoint = self.shown.clone();
+        let stderr = self.process.as_ref().map(|process| ("stderr", process.stderr_tail()));
+        endpoint
+            .into_iter()
+            .chain(stderr)
+            .fold(fault, |fault, (label, text)| fault.map_error(|error| error.with_detail(label, text)))
+    }
+
+    /// How the other end went away.
+    async fn ending(&self) -> String {
+        let status = match &self.process {
+            Some(process) => process.exit_status().await,
+            None => None,
+        };
+        status.map_or_else(|| "the connection closed".to_owned(), |status| format!("the server exited ({status})"))
+    }
+}
+
+impl Connection {
+    fn new(session: Session, origin: Origin) -> Self {
+        Self {
+            peer: session.peer().clone(),
+            session: Mutex::new(Some(session)),
+            origin,
+            broken: AtomicBool::new(false),
+            param_headers: Mutex::default(),
+        }
+    }
+
+    fn is_usable(&self) -> bool {
+        !self.broken.load(Ordering::Relaxed) && !self.peer.is_transport_closed()
+    }
+
+    /// Whether the revision in use is one from before 2026-07-28.
+    fn has_sessions(&self) -> bool {
+        self.peer.peer_info().is_none_or(|info| info.protocol_version.has_initialize())
+    }
+
+    async fn close(&self) {
+        self.broken.store(true, Ordering::Relaxed);
+        let session = lock(&self.session).take();
+        if let Some(session) = session {
+            // It fails only if the session's task panicked, which has ended it too.
+            let _ = session.cancel().await;
+        }
+        if let Some(process) = &self.origin.process {
+            process.stop().await;
+        }
+    }
+
+    /// Sends one request, and gives its result as the server wrote it.
+    pub async fn exchange(
+        &self,
+        mut request: ClientRequest,
+        headers: Vec<(String, String)>,
+        deadline: &Arc<Deadline>,
+    ) -> Result<Value, Fault> {
+        let exchange = Exchange::new(headers, deadline.clone());
+        request.extensions_mut().insert(exchange.clone());
+        let outcome = match self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await {
+            Ok(handle) => InFlight(Some(handle)).reply().await,
+            Err(error) => Err(error),
+        };
+        let fault = match outcome {
+            Ok(ServerResult::CustomResult(result)) => return Ok(result.0),
+            Ok(typed) => return Ok(json!(typed)),
+            Err(ServiceError::McpError(error)) => return Err(rpc_fault(error)),
+            Err(ServiceError::TransportSend(error)) => transport_fault(error),
+            Err(ServiceError::TransportClosed) => {
+                self.broken.store(true, Ordering::Relaxed);
+                let ending = self.origin.ending().await;
+                if exchange.withdraw() {
+                    Fault::did_not_run(ending)
+                } else {
+                    Fault::may_have_run(format!("{ending} before the reply came"))
+                }
+            }
+            Err(other) => Fault::fatal(ErrorKind::Protocol, other.to_string()),
+        };
+        self.broken.fetch_or(fault.broken, Ordering::Relaxed);
+        Err(self.origin.describe(fault))
+    }
+
+    /// The JSON of a [`Listing`](crate::Listing).
+    pub async fn listing(&self, deadline: &Arc<Deadline>) -> Result<Value, Fault> {
+        let info = self.peer.peer_info();
+        let tools = match self.tools(deadline).await {
+            Err(fault)
+                if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0)
+                    && info.as_ref().is_some_and(|info| info.capabilities.tools.is_none()) =>
+            {
+                Vec::new()
+            }
+            tools => tools?,
+        };
+        let mut listing = json!({
+            "serverInfo": info.as_ref().map(|info| &info.server_info),
+            "protocolVersion": info.as_ref().map(|info| &info.protocol_version),
+            "instructions": info.as_ref().map(|info| &info.instructions),
+        });
+        listing["tools"] = Value::Array(tools);
+        Ok(listing)
+    }
+
+    async fn tools(&self, deadline: &Arc<Deadline>) -> Result<Vec<Value>, Fault> {
+        let faulty = |message: String| {
+            self.origin.describe(
+                Fault::fatal(ErrorKind::Protocol, message)
+                    .with_help("this is a fault of the server; report it to its authors"),
+            )
+        };
+        let (mut tools, mut seen, mut cursor) = (Vec::new(), HashSet::new(), None);
+        for _ in 0..MAX_LIST_PAGES {
+            let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+            let mut page = self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline).await?;
+            let Some(Value::Array(listed)) = page.get_mut("tools") else {
+                return Err(faulty("the reply to tools/list has no `tools` array".to_owned()));
+            };
+            tools.append(listed);
+            let Some(next) = page["nextCursor"].as_str() else { return Ok(tools) };
+            if !seen.insert(next.to_owned()) {
+                return Err(faulty(format!("tools/list repeats the cursor {next:?}, so the list would never end")));
+            }
+            cursor = Some(next.to_owned());
+        }
+        Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")))
+    }
+
+    /// The `Mcp-Param-*` headers of a call. The tools are listed first if some are `expected`, or after a `mismatch`.
+    pub async fn param_headers(
+        &self,
+        tool: &str,
+        arguments: &Map<String, Value>,
+        expected: bool,
+        mismatch: bool,
+        deadline: &Arc<Deadline>,
+    ) -> Result<Vec<(String, String)>, Fault> {
+        if !self.origin.is_http || self.has_sessions() {
+            return Ok(Vec::new());
+        }
+        if mismatch || (expected && lock(&self.param_headers).is_none()) {
+            let tools = self.tools(deadline).await.map_err(Fault::before_the_call)?;
+            *lock(&self.param_headers) = Some(ParamHeaders::from_tools(&tools));
+        }
+        lock(&self.param_headers).as_ref().map_or(Ok(Vec::new()), |known| known.of(tool, arguments))
+    }
+}
+
+/// A request that is cancelled on the server if it is dropped before its reply comes.
+struct InFlight(Option<RequestHandle<RoleClient>>);
+
+impl InFlight {
+    async fn reply(mut self) -> Result<ServerResult, ServiceError> {
+        let handle = self.0.as_mut().ok_or(ServiceError::TransportClosed)?;
+        let reply = (&mut handle.rx).await;
+        self.0 = None;
+        reply.unwrap_or(Err(ServiceError::TransportClosed))
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        if let Some(handle) = self.0.take() {
+            // The first poll queues the notification, ahead of a `close` that may follow at once.
+            let mut cancel = Box::pin(handle.cancel(Some("the caller stopped waiting".to_owned())));
+            if let (None, Ok(runtime)) =
+                (futures::FutureExt::now_or_never(&mut cancel), tokio::runtime::Handle::try_current())
+            {
+                runtime.spawn(cancel);
+            }
+        }
+    }
+}
+
+fn rpc_fault(error: ErrorData) -> Fault {
+    let kind = if error.code == ErrorCode::INVALID_PARAMS { ErrorKind::InvalidArguments } else { ErrorKind::Protocol };
+    let data = error.data.map(|data| data.to_string()).unwrap_or_default();
+    Fault::fatal(kind, error.message).with_code(error.code.0).map_error(|error| error.with_detail("data", data))
+}
+
+/// Our transports fail with a [`Fault`]. Of another's failure, nothing is known.
+fn transport_fault(error: DynamicTransportError) -> Fault {
+    match error.error.downcast::<Fault>() {
+        Ok(fault) => *fault,
+        Err(other) => Fault::may_have_run(format!("the transport failed: {other}")).broken(),
+    }
+}

@@ -1,0 +1,170 @@
+//! Watches the messages of any transport, for what rmcp does not tell a caller.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU8, Ordering},
+    },
+};
+
+use rmcp::{
+    RoleClient,
+    model::{
+        ClientJsonRpcMessage, ClientNotification, ErrorData, GetExtensions, GetMeta, JsonRpcMessage, ProgressToken,
+        RequestId, ServerJsonRpcMessage, ServerNotification, ServerResult,
+    },
+    transport::Transport,
+};
+use serde::Deserialize;
+
+use crate::{Progress, deadline::Deadline, lock};
+
+const UNSENT: u8 = 0;
+const SENT: u8 = 1;
+const WITHDRAWN: u8 = 2;
+
+/// One try of one request. It travels to the transport in the request's extensions.
+pub(crate) struct Exchange {
+    /// Extra HTTP headers.
+    pub headers: Vec<(String, String)>,
+    deadline: Arc<Deadline>,
+    state: AtomicU8,
+}
+
+impl Exchange {
+    pub(super) fn new(headers: Vec<(String, String)>, deadline: Arc<Deadline>) -> Arc<Self> {
+        Arc::new(Self { headers, deadline, state: AtomicU8::new(UNSENT) })
+    }
+
+    pub fn of(message: &ClientJsonRpcMessage) -> Option<Arc<Self>> {
+        match message {
+            JsonRpcMessage::Request(request) => request.request.extensions().get().cloned(),
+            _ => None,
+        }
+    }
+
+    /// Records that the request has provably not reached the server.
+    pub fn mark_undelivered(&self) {
+        self.state.store(WITHDRAWN, Ordering::SeqCst);
+    }
+
+    /// True if the request was not sent. It then never will be.
+    pub(super) fn withdraw(&self) -> bool {
+        self.leave_unsent(WITHDRAWN) != SENT
+    }
+
+    /// Moves on from `UNSENT`, and gives the state before.
+    fn leave_unsent(&self, next: u8) -> u8 {
+        self.state.compare_exchange(UNSENT, next, Ordering::SeqCst, Ordering::SeqCst).unwrap_or_else(|state| state)
+    }
+}
+
+type Waiting = HashMap<RequestId, (Option<ProgressToken>, Arc<Exchange>)>;
+
+pub(super) struct Tracker<T> {
+    transport: T,
+    waiting: Arc<Mutex<Waiting>>,
+    queued: VecDeque<ServerJsonRpcMessage>,
+}
+
+impl<T> Tracker<T> {
+    pub fn new(transport: T) -> Self {
+        Self { transport, waiting: Arc::default(), queued: VecDeque::new() }
+    }
+
+    /// Some servers echo a numeric id as a string.
+    fn finish(&self, id: &RequestId) -> bool {
+        let mut waiting = lock(&self.waiting);
+        waiting.remove(id).or_else(|| waiting.remove(&RequestId::Number(id.to_string().parse().ok()?))).is_some()
+    }
+
+    fn observe(&mut self, mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
+        match &mut message {
+            JsonRpcMessage::Response(response) => {
+                // Our requests want their result untouched. rmcp's own want it typed.
+                if let (false, ServerResult::CustomResult(raw)) = (self.finish(&response.id), &response.result)
+                    && let Ok(typed) = ServerResult::deserialize(&raw.0)
+                {
+                    response.result = typed;
+                }
+            }
+            JsonRpcMessage::Error(failure) => match &failure.id {
+                Some(id) => drop(self.finish(id)),
+                // It answers one of the waiting requests, and nothing tells which.
+                None => {
+                    let error = ErrorData::internal_error(
+                        format!("an error came for no particular call: {}", failure.error.message),
+                        None,
+                    );
+                    self.queued.extend(
+                        lock(&self.waiting).drain().map(|(id, _)| JsonRpcMessage::error(error.clone(), Some(id))),
+                    );
+                }
+            },
+            // Reported here, because rmcp's handler may run after the result that follows.
+            JsonRpcMessage::Notification(notification) => {
+                if let ServerNotification::ProgressNotification(notification) = &notification.notification {
+                    let params = &notification.params;
+                    let exchange = lock(&self.waiting)
+                        .values()
+                        .find(|(token, _)| token.as_ref() == Some(&params.progress_token))
+                        .map(|(_, exchange)| exchange.clone());
+                    if let Some(exchange) = exchange {
+                        exchange.deadline.progress(Progress {
+                            progress: params.progress,
+                            total: params.total,
+                            message: params.message.clone(),
+                        });
+                    }
+                }
+            }
+            JsonRpcMessage::Request(_) => {}
+        }
+        message
+    }
+}
+
+impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
+    type Error = T::Error;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        let mut tracked = None;
+        let mut withdrawn = false;
+        match (&message, Exchange::of(&message)) {
+            (JsonRpcMessage::Request(request), Some(exchange)) => {
+                withdrawn = exchange.leave_unsent(SENT) == WITHDRAWN;
+                lock(&self.waiting)
+                    .insert(request.id.clone(), (request.request.get_meta().get_progress_token(), exchange));
+                tracked = Some((request.id.clone(), self.waiting.clone()));
+            }
+            (JsonRpcMessage::Notification(notification), _) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notification.notification {
+                    cancelled.params.request_id.as_ref().map(|id| self.finish(id));
+                }
+            }
+            _ => {}
+        }
+        let sending = (!withdrawn).then(|| self.transport.send(message));
+        async move {
+            let Some(sending) = sending else { return Ok(()) };
+            sending.await.inspect_err(|_| {
+                if let Some((id, waiting)) = tracked {
+                    lock(&waiting).remove(&id);
+                }
+            })
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        if let Some(message) = self.queued.pop_front() {
+            return Some(message);
+        }
+        let message = self.transport.receive().await?;
+        Some(self.observe(message))
+    }
+
+    async fn close(&mut self) -> Result<(), T::Error> {
+        self.transport.close().await
+    }
+}

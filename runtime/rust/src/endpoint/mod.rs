@@ -1,0 +1,161 @@
+//! Where a server is: as generated, as the environment says, or as the program says.
+
+mod secrets;
+mod variables;
+
+use std::{fmt, path::PathBuf};
+
+pub(crate) use secrets::Secrets;
+use variables::expand;
+
+use crate::{Error, ErrorKind, manifest::StoredEndpoint};
+
+/// A URL to connect to, or a command to start. Its strings are taken as they are, with no `${VAR}` expansion.
+#[derive(Clone)]
+pub struct Endpoint(pub(crate) Place);
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    Http(HttpEndpoint),
+    Stdio(StdioEndpoint),
+}
+
+#[derive(Clone)]
+pub(crate) struct HttpEndpoint {
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct StdioEndpoint {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl Endpoint {
+    /// A Streamable HTTP server. [`Builder::header`](crate::Builder::header) adds headers.
+    pub fn http(url: impl Into<String>) -> Self {
+        Self(Place::Http(HttpEndpoint { url: url.into(), headers: Vec::new() }))
+    }
+
+    /// A server to start, and to speak to over its standard input and output.
+    pub fn stdio(command: impl Into<String>, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let args = args.into_iter().map(Into::into).collect();
+        Self(Place::Stdio(StdioEndpoint { command: command.into(), args, ..StdioEndpoint::default() }))
+    }
+
+    /// Gives a stdio server a variable. It inherits only a few, such as `PATH` and `HOME`.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        if let Place::Stdio(stdio) = &mut self.0 {
+            stdio.env.push((name.into(), value.into()));
+        }
+        self
+    }
+
+    /// Sets a stdio server's working folder.
+    #[must_use]
+    pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
+        if let Place::Stdio(stdio) = &mut self.0 {
+            stdio.cwd = Some(folder.into());
+        }
+        self
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Endpoint").field(&self.0.shown().1).finish()
+    }
+}
+
+impl Place {
+    /// A label and a text that are safe in an error.
+    pub fn shown(&self) -> (&'static str, String) {
+        match self {
+            Self::Http(http) => ("url", secrets::shown_url(&http.url)),
+            Self::Stdio(stdio) => ("command", secrets::shown_command(&stdio.command, &stdio.args)),
+        }
+    }
+}
+
+/// What a program set on its builder.
+#[derive(Default)]
+pub(crate) struct Overrides {
+    pub endpoint: Option<Endpoint>,
+    pub url: Option<String>,
+    pub headers: Vec<(String, String)>,
+    pub sdk_dir: Option<PathBuf>,
+}
+
+impl Overrides {
+    pub fn over(self, stored: Option<StoredEndpoint>) -> Address {
+        Address { overrides: self, stored: stored.unwrap_or_default() }
+    }
+}
+
+/// An endpoint whose variables are read each time that a connection is made.
+pub(crate) struct Address {
+    overrides: Overrides,
+    stored: StoredEndpoint,
+}
+
+impl Address {
+    /// Reads the environment, and notes in `secrets` each value that errors must not show.
+    pub fn resolve(&self, server: &str, secrets: &Secrets) -> Result<Place, Error> {
+        let url_variable =
+            format!("{}_MCP_URL", server.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let url =
+            self.overrides.url.clone().or_else(|| std::env::var(&url_variable).ok().filter(|url| !url.is_empty()));
+        let mut place = match (&self.overrides.endpoint, url, &self.stored.url, &self.stored.command) {
+            (Some(endpoint), ..) => endpoint.0.clone(),
+            (None, Some(url), ..) => self.http(url, secrets)?,
+            (None, None, Some(url), _) => self.http(expand(url, "url", secrets)?, secrets)?,
+            (None, None, None, Some(command)) => self.stdio(command, secrets)?,
+            (None, None, None, None) => {
+                return Err(Error::new(
+                    ErrorKind::Unreachable,
+                    "no endpoint is known: the bindings came from a saved catalog",
+                )
+                .with_help(format!("set {url_variable}, or give the server a `url` or a `command` in toolbind.json")));
+            }
+        };
+        if let Place::Http(http) = &mut place {
+            http.headers.extend(self.overrides.headers.iter().cloned());
+        }
+        secrets.note_all_in(&place);
+        Ok(place)
+    }
+
+    fn http(&self, url: String, secrets: &Secrets) -> Result<Place, Error> {
+        let replaced = |name: &str| self.overrides.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+        let headers = self.stored.headers.iter().filter(|(name, _)| !replaced(name));
+        Ok(Place::Http(HttpEndpoint { url, headers: expand_values(headers, "headers", secrets)? }))
+    }
+
+    fn stdio(&self, command: &str, secrets: &Secrets) -> Result<Place, Error> {
+        let cwd = self.stored.cwd.as_ref().map(|cwd| expand(&cwd.to_string_lossy(), "cwd", secrets)).transpose()?;
+        let cwd = cwd.map(PathBuf::from).and_then(|cwd| match &self.overrides.sdk_dir {
+            Some(sdk) if sdk.is_dir() => Some(sdk.join(cwd)),
+            // A deployed program has left its SDK folder behind.
+            Some(_) if cwd.is_relative() => None,
+            _ => Some(cwd),
+        });
+        Ok(Place::Stdio(StdioEndpoint {
+            command: expand(command, "command", secrets)?,
+            args: self.stored.args.iter().map(|arg| expand(arg, "args", secrets)).collect::<Result<_, _>>()?,
+            env: expand_values(self.stored.env.iter(), "env", secrets)?,
+            cwd,
+        }))
+    }
+}
+
+fn expand_values<'a>(
+    entries: impl Iterator<Item = (&'a String, &'a String)>,
+    field: &str,
+    secrets: &Secrets,
+) -> Result<Vec<(String, String)>, Error> {
+    entries.map(|(name, value)| Ok((name.clone(), expand(value, &format!("{field}.{name}"), secrets)?))).collect()
+}

@@ -1,0 +1,87 @@
+//! Keeps credentials out of errors, even when a server echoes them.
+
+use std::{path::Path, sync::Mutex};
+
+use reqwest::Url;
+
+use super::Place;
+use crate::lock;
+
+/// Shorter values, such as `1` or `true`, would match all over an error's text.
+const SHORTEST_SECRET: usize = 6;
+const SECRET_FLAG_WORDS: [&str; 6] = ["token", "key", "secret", "password", "auth", "header"];
+const HIDDEN: &str = "[hidden]";
+
+/// The values to hide, longest first, each with the text to show in its place.
+#[derive(Default)]
+pub(crate) struct Secrets(Mutex<Vec<(String, String)>>);
+
+impl Secrets {
+    pub fn note(&self, value: &str, shown_as: impl Into<String>) {
+        let is_path = Path::new(value).is_absolute() && Path::new(value).exists();
+        let mut secrets = lock(&self.0);
+        if value.len() >= SHORTEST_SECRET && !is_path && secrets.iter().all(|(known, _)| known != value) {
+            let position = secrets.partition_point(|(known, _)| known.len() > value.len());
+            secrets.insert(position, (value.to_owned(), shown_as.into()));
+        }
+    }
+
+    pub(super) fn note_all_in(&self, place: &Place) {
+        match place {
+            Place::Http(http) => {
+                // The last word, because a server echoes a token without its `Bearer`.
+                for (_, value) in &http.headers {
+                    self.note(value.split_whitespace().last().unwrap_or_default(), HIDDEN);
+                }
+                if let Ok(url) = Url::parse(&http.url) {
+                    self.note(url.password().unwrap_or_default(), HIDDEN);
+                    url.query_pairs().for_each(|(_, value)| self.note(&value, HIDDEN));
+                }
+            }
+            Place::Stdio(stdio) => {
+                stdio.env.iter().for_each(|(name, value)| self.note(value, format!("${{{name}}}")));
+                secret_arguments(&stdio.args).flatten().for_each(|value| self.note(value, HIDDEN));
+            }
+        }
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        lock(&self.0).iter().fold(text.to_owned(), |text, (secret, shown_as)| text.replace(secret, shown_as))
+    }
+}
+
+/// The URL without its user, password, query and fragment. It need not be a valid one.
+pub(super) fn shown_url(url: &str) -> String {
+    let url = url.split(['?', '#']).next().unwrap_or_default();
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
+    let authority = rest.split('/').next().unwrap_or_default();
+    format!("{scheme}{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+}
+
+pub(super) fn shown_command(command: &str, args: &[String]) -> String {
+    let shown = args.iter().zip(secret_arguments(args)).map(|(arg, secret)| match secret {
+        Some(secret) => format!("{}{HIDDEN}", &arg[..arg.len() - secret.len()]),
+        None if arg.contains("://") => shown_url(arg),
+        None => arg.clone(),
+    });
+    std::iter::once(command.to_owned()).chain(shown).collect::<Vec<_>>().join(" ")
+}
+
+/// For each argument, its end if that is the value of a flag such as `--api-key`.
+fn secret_arguments(args: &[String]) -> impl Iterator<Item = Option<&str>> {
+    let names_a_secret = |name: &str| SECRET_FLAG_WORDS.iter().any(|word| name.to_lowercase().ends_with(word));
+    args.iter().enumerate().map(move |(index, arg)| {
+        let previous = index.checked_sub(1).map_or("", |previous| &args[previous]);
+        match arg.split_once('=') {
+            _ if previous.starts_with('-')
+                && !previous.contains('=')
+                && names_a_secret(previous)
+                && !arg.starts_with('-') =>
+            {
+                Some(arg.as_str())
+            }
+            Some((name, value)) if names_a_secret(name) && !name.contains("://") => Some(value),
+            _ => None,
+        }
+    })
+}

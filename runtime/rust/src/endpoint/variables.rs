@@ -1,0 +1,43 @@
+//! Expands `${VAR}` and `${VAR:-default}`.
+
+use super::Secrets;
+use crate::{Error, ErrorKind};
+
+/// `field` names the setting that `text` came from, for the error.
+pub(super) fn expand(text: &str, field: &str, secrets: &Secrets) -> Result<String, Error> {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("${") {
+        expanded.push_str(before);
+        let Some((name, default, after)) = reference(after) else {
+            expanded.push_str("${");
+            rest = after;
+            continue;
+        };
+        match (std::env::var(name).ok(), default) {
+            (Some(value), _) if !value.is_empty() || default.is_none() => {
+                secrets.note(&value, format!("${{{name}}}"));
+                expanded.push_str(&value);
+            }
+            (_, Some(default)) => expanded.push_str(default),
+            (_, None) => {
+                return Err(Error::new(
+                    ErrorKind::Unreachable,
+                    format!("the variable {name} is not set, and `{field}` needs it"),
+                )
+                .with_help(format!("set {name} in the environment")));
+            }
+        }
+        rest = after;
+    }
+    Ok(expanded + rest)
+}
+
+/// The name, the default and what follows, for the text after a `${`.
+fn reference(text: &str) -> Option<(&str, Option<&str>, &str)> {
+    let (inside, after) = text.split_once('}')?;
+    let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+    let is_name =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then_some((name, default, after))
+}

@@ -1,0 +1,196 @@
+//! The one error type of every generated client.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// What went wrong, in the terms that decide what a caller can do next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The tool ran and answered `isError`.
+    Tool,
+    /// The arguments were refused.
+    InvalidArguments,
+    /// The server could not be reached. The call did not run.
+    Unreachable,
+    /// The connection failed after the call was sent. It may have run.
+    OutcomeUnknown,
+    /// No reply came in time, and the call was cancelled. It may have run.
+    Timeout,
+    /// The server wants credentials, or refused the ones that it got.
+    Auth,
+    /// A policy forbids the call.
+    Denied,
+    /// The server broke the protocol, or answered with a JSON-RPC error.
+    Protocol,
+    /// The tool ran, but its result does not fit the declared type.
+    Decode,
+    /// A reply does not show its items, or how to get the next page.
+    Paging,
+}
+
+impl ErrorKind {
+    /// The name that TypeScript's `kind` has too, such as `outcome_unknown`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::InvalidArguments => "invalid_arguments",
+            Self::Unreachable => "unreachable",
+            Self::OutcomeUnknown => "outcome_unknown",
+            Self::Timeout => "timeout",
+            Self::Auth => "auth",
+            Self::Denied => "denied",
+            Self::Protocol => "protocol",
+            Self::Decode => "decode",
+            Self::Paging => "paging",
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A failed call. `{}` gives server, tool and message; `{:#}` adds the details and the help.
+#[derive(Clone)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    kind: ErrorKind,
+    server: String,
+    tool: Option<String>,
+    message: String,
+    details: Vec<(&'static str, String)>,
+    help: Option<String>,
+    path: Option<String>,
+    raw: Option<Value>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Parts {
+            kind,
+            server: String::new(),
+            tool: None,
+            message: message.into(),
+            details: Vec::new(),
+            help: None,
+            path: None,
+            raw: None,
+        }))
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the server.
+    pub fn server(&self) -> &str {
+        &self.0.server
+    }
+
+    /// The wire name of the tool, if the request was a tool call.
+    pub fn tool(&self) -> Option<&str> {
+        self.0.tool.as_deref()
+    }
+
+    /// What happened. For [`ErrorKind::Tool`], this is the server's text.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Labelled facts, such as `command`, `url` and `stderr`.
+    pub fn details(&self) -> &[(&'static str, String)] {
+        &self.0.details
+    }
+
+    /// What to do about it, where that is known.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// Where a result differs from its type, such as `hits[0].id`.
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+
+    /// The whole MCP result, if one came.
+    pub fn raw(&self) -> Option<&Value> {
+        self.0.raw.as_ref()
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn with_detail(mut self, label: &'static str, text: impl Into<String>) -> Self {
+        let text = text.into();
+        if !text.is_empty() {
+            self.0.details.push((label, text));
+        }
+        self
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn with_path(mut self, path: String) -> Self {
+        self.0.path = Some(path);
+        self
+    }
+
+    pub(crate) fn with_raw(mut self, raw: Value) -> Self {
+        self.0.raw = Some(raw);
+        self
+    }
+
+    pub(crate) fn with_source(mut self, server: &str, tool: Option<&str>) -> Self {
+        self.0.server = server.to_owned();
+        self.0.tool = tool.map(str::to_owned);
+        self
+    }
+
+    /// Rewrites every text that a server may have had a hand in.
+    pub(crate) fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        self.0.message = rewrite(&self.0.message);
+        for (_, text) in &mut self.0.details {
+            *text = rewrite(text);
+        }
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.tool() {
+            Some(tool) => write!(f, "{}.{tool}: {}", self.server(), self.message())?,
+            None => write!(f, "{}: {}", self.server(), self.message())?,
+        }
+        if f.alternate() {
+            for (label, text) in self.details() {
+                write!(f, "\n  {label}: {text}")?;
+            }
+            if let Some(help) = self.help() {
+                write!(f, "\n  help: {help}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+// `main` and `unwrap` print this, so it reads as text, and leaves out a result of any size.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {self:#}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,65 @@
+//! What the generator decided about a server and its tools. The TypeScript runtime reads the same JSON.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Deserialize;
+
+use crate::{Error, ErrorKind, paging::Paging, shape::Shape};
+
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Manifest {
+    #[serde(default)]
+    format: u32,
+    pub name: String,
+    pub endpoint: Option<StoredEndpoint>,
+    pub protocol_version: Option<String>,
+    pub reconnect: Option<bool>,
+    pub timeout_ms: Option<u64>,
+    #[serde(default)]
+    pub tools: Vec<ToolSpec>,
+    #[serde(default)]
+    pub shapes: Vec<Shape>,
+}
+
+/// An endpoint as `toolbind.json` has it, with `${VAR}` references in its strings.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub(crate) struct StoredEndpoint {
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct ToolSpec {
+    pub name: String,
+    pub repeatable: bool,
+    /// A reply of the form `{"result": X}` means `X`.
+    pub wrapped: bool,
+    /// Some argument is marked `x-mcp-header`.
+    pub header_params: bool,
+    pub output: Option<Shape>,
+    pub paging: Option<Paging>,
+}
+
+impl Manifest {
+    pub fn parse(json: &str) -> Result<Self, Error> {
+        let unreadable = |cause: String| {
+            Error::new(ErrorKind::Protocol, format!("the manifest can't be read: {cause}"))
+                .with_source("toolbind", None)
+                .with_help("generate the client again, with the toolbind that this runtime came from")
+        };
+        let manifest: Self = serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+        if manifest.format > FORMAT {
+            return Err(unreadable(format!("it has format {}, and {FORMAT} is the newest known", manifest.format)));
+        }
+        Ok(manifest)
+    }
+}

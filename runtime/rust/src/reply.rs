@@ -1,0 +1,160 @@
+//! From an MCP result to the value that the caller gets.
+
+use std::any::{Any, TypeId};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{
+    Error, ErrorKind,
+    manifest::ToolSpec,
+    shape::{self, Misfit, Shape},
+};
+
+/// A whole `tools/call` result, as the server sent it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct RawResult(pub(crate) Value);
+
+impl RawResult {
+    /// The content blocks, kinds that MCP does not define included.
+    pub fn content(&self) -> &[Value] {
+        self.0["content"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// The `structuredContent`, if there is any.
+    pub fn structured_content(&self) -> Option<&Value> {
+        self.0.get("structuredContent").filter(|value| !value.is_null())
+    }
+
+    /// Whether the tool reported a failure.
+    pub fn is_error(&self) -> bool {
+        self.0["isError"] == true
+    }
+
+    /// The text blocks, joined by line breaks.
+    pub fn text(&self) -> String {
+        self.blocks("text", "text").collect::<Vec<_>>().join("\n")
+    }
+
+    /// The URI of each `resource_link`, for [`Server::read_resource`](crate::Server::read_resource).
+    pub fn resource_links(&self) -> impl Iterator<Item = &str> {
+        self.blocks("resource_link", "uri")
+    }
+
+    /// The result as JSON.
+    pub fn into_json(self) -> Value {
+        self.0
+    }
+
+    fn blocks(&self, kind: &'static str, field: &'static str) -> impl Iterator<Item = &str> {
+        self.content().iter().filter(move |block| block["type"] == kind).filter_map(move |block| block[field].as_str())
+    }
+}
+
+/// A successful result, and the value in it. The value stays in place, so errors can carry the whole result.
+pub(crate) struct Reply {
+    raw: Value,
+    /// Where the value is: in `parsed` if that is set, else in `raw`.
+    pointer: String,
+    parsed: Option<Value>,
+}
+
+const LONE_TEXT: &str = "/content/0/text";
+
+impl Reply {
+    pub fn new(raw: RawResult, tool: &ToolSpec) -> Result<Self, Error> {
+        if raw.is_error() {
+            return Err(tool_error(raw));
+        }
+        let (pointer, parsed) = match (raw.structured_content(), raw.content()) {
+            (Some(_), _) => ("/structuredContent", None),
+            (None, []) => ("", Some(Value::Null)),
+            (None, [block]) if block["type"] == "text" && block["text"].is_string() => {
+                parse_container(&block["text"]).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
+            }
+            (None, _) => ("/content", None),
+        };
+        let mut reply = Self { raw: raw.0, pointer: pointer.to_owned(), parsed };
+        if tool.wrapped
+            && reply.value().as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
+        {
+            reply.pointer.push_str("/result");
+        }
+        Ok(reply)
+    }
+
+    pub fn value(&self) -> &Value {
+        self.parsed.as_ref().unwrap_or(&self.raw).pointer(&self.pointer).unwrap_or(&Value::Null)
+    }
+
+    fn value_mut(&mut self) -> Option<&mut Value> {
+        self.parsed.as_mut().unwrap_or(&mut self.raw).pointer_mut(&self.pointer)
+    }
+
+    /// Holds the value to its declared shape.
+    pub fn conform(mut self, shape: &Shape, named: &[Shape]) -> Result<Self, Error> {
+        let Some(Err(misfit)) = self.value_mut().map(|value| shape::conform(value, shape, named)) else {
+            return Ok(self);
+        };
+        // A declared string may happen to hold JSON.
+        if self.parsed.is_some()
+            && self.raw.pointer_mut(LONE_TEXT).is_some_and(|text| shape::conform(text, shape, named).is_ok())
+        {
+            return Ok(Self { raw: self.raw, pointer: LONE_TEXT.to_owned(), parsed: None });
+        }
+        Err(self.decode_error(misfit))
+    }
+
+    /// Decodes the part of the value at `pointer`.
+    pub fn decode<T: DeserializeOwned + 'static>(mut self, pointer: &str) -> Result<T, Error> {
+        if let Some(taken) = self.value_mut().and_then(|value| value.pointer_mut(pointer)).and_then(take_json) {
+            return Ok(taken);
+        }
+        let part = self.value().pointer(pointer).unwrap_or(&Value::Null);
+        // Tracking the path costs time, so it is done only once decoding has failed.
+        let decoded = T::deserialize(part).or_else(|_| serde_path_to_error::deserialize(part));
+        decoded.map_err(|error| {
+            let within = if error.path().iter().next().is_some() { error.path().to_string() } else { String::new() };
+            let path = pointer.trim_start_matches('/').replace('/', ".") + &within;
+            self.decode_error(Misfit { path, message: error.into_inner().to_string() })
+        })
+    }
+
+    pub fn into_raw(self) -> Value {
+        self.raw
+    }
+
+    fn decode_error(self, Misfit { path, message }: Misfit) -> Error {
+        let place = if path.is_empty() { String::new() } else { format!(" at `{path}`") };
+        Error::new(ErrorKind::Decode, format!("the result does not fit its type{place}: {message}"))
+            .with_help("the tool ran; regenerate the bindings if the server has changed, or read the raw result")
+            .with_path(path)
+            .with_raw(self.raw)
+    }
+}
+
+/// Moves untyped JSON out, where decoding would copy it.
+fn take_json<T: 'static>(value: &mut Value) -> Option<T> {
+    let taken: Box<dyn Any> = match value {
+        _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(value.take()),
+        Value::Array(items) if TypeId::of::<T>() == TypeId::of::<Vec<Value>>() => Box::new(std::mem::take(items)),
+        _ => return None,
+    };
+    taken.downcast().ok().map(|taken| *taken)
+}
+
+/// The JSON object or array that a string holds.
+fn parse_container(text: &Value) -> Option<Value> {
+    let text = text.as_str()?.trim_start();
+    text.starts_with(['{', '[']).then(|| crate::transport::parse_json(text).ok())?
+}
+
+fn tool_error(raw: RawResult) -> Error {
+    let text = match (raw.text(), raw.structured_content()) {
+        (text, _) if !text.is_empty() => text,
+        (_, Some(structured)) => structured.to_string(),
+        (_, None) => "the tool failed, and did not say why".to_owned(),
+    };
+    Error::new(ErrorKind::Tool, text).with_raw(raw.0)
+}

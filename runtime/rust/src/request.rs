@@ -1,0 +1,190 @@
+//! Sees one request through: its deadline, its tries, and the rule for sending it again.
+
+use std::{sync::Arc, time::Duration};
+
+use rmcp::model::{
+    CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, InputResponses, ReadResourceRequest,
+    ReadResourceRequestParams,
+};
+use serde_json::{Map, Value};
+
+use crate::{
+    Error, ErrorKind,
+    connection::{Connection, Link},
+    deadline::{Deadline, OnProgress},
+    fault::{Fault, Verdict},
+    manifest::ToolSpec,
+};
+
+/// The pause before each further try, before jitter.
+const BACKOFF_MS: [u64; 4] = [100, 300, 900, 2000];
+const MAX_INPUT_ROUNDS: usize = 10;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Method<'a> {
+    CallTool {
+        name: &'a str,
+        arguments: &'a Map<String, Value>,
+        spec: &'a ToolSpec,
+    },
+    ReadResource(&'a str),
+    /// Every page of `tools/list`, with what the handshake said of the server.
+    ListTools,
+}
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub timeout: Option<Duration>,
+    pub on_progress: Option<OnProgress>,
+}
+
+pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
+    let deadline = Deadline::start(options.timeout.unwrap_or(link.timeout), options.on_progress.clone());
+    let mut request = Request {
+        link,
+        method,
+        deadline: &deadline,
+        input: Input::default(),
+        may_have_run: false,
+        awaiting_reply: false,
+        last_fault: None,
+    };
+    tokio::select! {
+        biased;
+        outcome = request.run() => outcome,
+        () = deadline.expired(&link.elicitor) => Err(request.timed_out()),
+    }
+}
+
+struct Request<'a> {
+    link: &'a Arc<Link>,
+    method: Method<'a>,
+    deadline: &'a Arc<Deadline>,
+    input: Input,
+    /// An earlier try may have run.
+    may_have_run: bool,
+    awaiting_reply: bool,
+    last_fault: Option<Fault>,
+}
+
+/// What an `input_required` result asked us to send with the next round.
+#[derive(Default)]
+struct Input {
+    responses: Option<InputResponses>,
+    state: Option<String>,
+}
+
+impl Request<'_> {
+    async fn run(&mut self) -> Result<Value, Error> {
+        let mut pauses = BACKOFF_MS.into_iter();
+        let mut pause = Duration::ZERO;
+        loop {
+            let fault = match self.try_once(pause).await {
+                Ok(result) => return Ok(result),
+                Err(fault) => fault,
+            };
+            self.awaiting_reply = false;
+            let resend = match fault.verdict {
+                Verdict::DidNotRun => true,
+                Verdict::MayHaveRun => self.is_repeatable(),
+                Verdict::Final => false,
+            };
+            self.may_have_run |= fault.verdict == Verdict::MayHaveRun;
+            let backoff = pauses.next().map(|ms| Duration::from_millis(fastrand::u64(ms * 3 / 4..=ms * 5 / 4)));
+            match backoff.map(|backoff| backoff.max(fault.retry_after.unwrap_or_default())) {
+                Some(next) if resend && next < self.deadline.remaining() => pause = next,
+                _ => return Err(self.give_up(fault)),
+            }
+            tracing::debug!(server = self.link.name, ?pause, "trying a request again");
+            self.last_fault = Some(fault);
+        }
+    }
+
+    async fn try_once(&mut self, pause: Duration) -> Result<Value, Fault> {
+        let connection = self.link.connection(pause, self.deadline.timeout).await?;
+        self.awaiting_reply = true;
+        for _ in 0..MAX_INPUT_ROUNDS {
+            let result = self.round(&connection).await?;
+            if result["resultType"] != "input_required" {
+                return Ok(result);
+            }
+            self.input = self.gather_input(&result).await?;
+        }
+        Err(Fault::fatal(ErrorKind::Protocol, format!("the server still wanted input after {MAX_INPUT_ROUNDS} rounds")))
+    }
+
+    async fn round(&self, connection: &Connection) -> Result<Value, Fault> {
+        let Input { responses, state } = &self.input;
+        match self.method {
+            Method::ListTools => connection.listing(self.deadline).await,
+            Method::ReadResource(uri) => {
+                let mut params = ReadResourceRequestParams::new(uri);
+                (params.input_responses, params.request_state) = (responses.clone(), state.clone());
+                let request = ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params));
+                connection.exchange(request, Vec::new(), self.deadline).await
+            }
+            Method::CallTool { name, arguments, spec } => {
+                let mut relisted = false;
+                loop {
+                    let headers =
+                        connection.param_headers(name, arguments, spec.header_params, relisted, self.deadline).await?;
+                    let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments.clone());
+                    (params.input_responses, params.request_state) = (responses.clone(), state.clone());
+                    let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
+                    match connection.exchange(request, headers, self.deadline).await {
+                        Err(fault) if fault.code == Some(ErrorCode::HEADER_MISMATCH.0) && !relisted => relisted = true,
+                        outcome => return outcome,
+                    }
+                }
+            }
+        }
+    }
+
+    async fn gather_input(&self, result: &Value) -> Result<Input, Fault> {
+        let mut responses = InputResponses::new();
+        for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
+            let response = self.link.elicitor.respond(request).await.ok_or_else(|| {
+                Fault::fatal(
+                    ErrorKind::Protocol,
+                    format!("the server asked for {}, which this client does not offer", request["method"]),
+                )
+            })?;
+            responses.insert(key.clone(), response);
+        }
+        Ok(Input {
+            responses: Some(responses).filter(|responses| !responses.is_empty()),
+            state: result["requestState"].as_str().map(str::to_owned),
+        })
+    }
+
+    fn is_repeatable(&self) -> bool {
+        match self.method {
+            Method::CallTool { spec, .. } => spec.repeatable,
+            Method::ReadResource(_) | Method::ListTools => true,
+        }
+    }
+
+    fn give_up(&self, fault: Fault) -> Error {
+        match (self.method, fault.error.kind()) {
+            (Method::CallTool { spec, .. }, ErrorKind::OutcomeUnknown) if !spec.repeatable => fault.error.with_help(
+                "the call may have run, so it was not sent again: check its effect, or mark the tool `repeatable` in toolbind.json",
+            ),
+            (Method::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
+            (Method::CallTool { .. }, _) => fault.error,
+            // Reading changes nothing, so there is no outcome to be unsure of.
+            _ => fault.before_the_call().error,
+        }
+    }
+
+    fn timed_out(&mut self) -> Error {
+        let timeout = self.deadline.timeout;
+        if self.awaiting_reply || self.may_have_run {
+            return Error::new(
+                ErrorKind::Timeout,
+                format!("no reply in time (the timeout is {timeout:?}); the call was cancelled, but may have run"),
+            )
+            .with_help("give the call a longer timeout, or set `timeoutMs` in toolbind.json");
+        }
+        self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout)).error
+    }
+}

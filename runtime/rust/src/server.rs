@@ -1,0 +1,131 @@
+//! The handle to one MCP server.
+
+use std::{collections::HashMap, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{
+    Builder, Error, ErrorKind,
+    connection::Link,
+    manifest::ToolSpec,
+    request::{self, Method, Options},
+    shape::Shape,
+};
+
+/// One MCP server. It connects at the first call, and again after a failure.
+///
+/// Clones share the connection. It closes when the last clone is dropped.
+#[derive(Clone)]
+pub struct Server {
+    link: Arc<Link>,
+    tools: Arc<Tools>,
+}
+
+struct Tools {
+    by_name: HashMap<String, ToolSpec>,
+    /// Stands in for a tool that the manifest does not have.
+    unlisted: ToolSpec,
+    shapes: Vec<Shape>,
+}
+
+/// A server's tools, as it sent them, and what it says of itself.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Listing {
+    /// The server's name and version, or `null`.
+    pub server_info: Value,
+    /// The protocol revision in use.
+    pub protocol_version: String,
+    /// The server's advice on using its tools.
+    pub instructions: Option<String>,
+    /// Every tool of every page.
+    pub tools: Vec<Value>,
+}
+
+/// One part of a resource.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ResourceContents {
+    /// The URI of this part.
+    #[serde(default)]
+    pub uri: String,
+    /// Its media type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mime_type: Option<String>,
+    /// The content, if it is text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The content in base64, if it is binary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blob: Option<String>,
+}
+
+impl Server {
+    /// Starts from a manifest: the generator's JSON description of a server, or just `{"name": "docs"}`.
+    pub fn builder(manifest: &str) -> Builder<Self> {
+        Builder::new(manifest)
+    }
+
+    pub(crate) fn new(link: Arc<Link>, tools: Vec<ToolSpec>, shapes: Vec<Shape>) -> Self {
+        let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
+        Self { link, tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes }) }
+    }
+
+    /// The name that errors and `<NAME>_MCP_URL` use.
+    pub fn name(&self) -> &str {
+        &self.link.name
+    }
+
+    /// Reads every page of `tools/list`, with no cache.
+    pub async fn list_tools(&self) -> Result<Listing, Error> {
+        self.read(Method::ListTools).await
+    }
+
+    /// Reads a resource, such as the one behind a `resource_link`.
+    pub async fn read_resource(&self, uri: &str) -> Result<Vec<ResourceContents>, Error> {
+        #[derive(Deserialize)]
+        struct Resource {
+            contents: Vec<ResourceContents>,
+        }
+        Ok(self.read::<Resource>(Method::ReadResource(uri)).await?.contents)
+    }
+
+    /// Ends the connection, and waits for a stdio server to exit. A later call connects anew.
+    pub async fn close(&self) {
+        self.link.close().await;
+    }
+
+    async fn read<T: DeserializeOwned>(&self, method: Method<'_>) -> Result<T, Error> {
+        let result = request::send(&self.link, method, &Options::default()).await;
+        let malformed = |error| Error::new(ErrorKind::Protocol, format!("the reply is malformed: {error}"));
+        result
+            .and_then(|result| serde_json::from_value(result).map_err(malformed))
+            .map_err(|error| self.own(error, None))
+    }
+
+    pub(crate) fn link(&self) -> &Arc<Link> {
+        &self.link
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> &ToolSpec {
+        self.tools.by_name.get(name).unwrap_or(&self.tools.unlisted)
+    }
+
+    pub(crate) fn shapes(&self) -> &[Shape] {
+        &self.tools.shapes
+    }
+
+    /// Every error passes through here on its way out, to be named and cleared of secrets.
+    pub(crate) fn own(&self, error: Error, tool: Option<&str>) -> Error {
+        error.with_source(self.name(), tool).map_text(|text| self.link.secrets.hide(text))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,180 @@
+//! Builds and sends the HTTP requests of one connection.
+
+use std::{error::Error as _, net::IpAddr, sync::Mutex, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::{
+    Method, RequestBuilder, Response, Url,
+    header::{self, HeaderMap, HeaderName, HeaderValue},
+    redirect,
+};
+use serde_json::Value;
+
+use crate::{
+    ErrorKind,
+    endpoint::HttpEndpoint,
+    fault::Fault,
+    lock,
+    transport::{MAX_MESSAGE_BYTES, TOO_LARGE},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Under the five seconds after which Node and uvicorn close an idle connection. A request that
+/// crossed such a close could not be told from one that had run.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+const MAX_REDIRECTS: usize = 5;
+const SESSION_ID: &str = "mcp-session-id";
+const PROTOCOL_VERSION: &str = "mcp-protocol-version";
+
+pub(super) struct Client {
+    pub server: String,
+    http: reqwest::Client,
+    url: Url,
+    /// What `initialize` settled: the revision, and the session's id.
+    session: Mutex<HeaderMap>,
+}
+
+impl Client {
+    pub fn new(server: &str, endpoint: &HttpEndpoint) -> Result<Self, Fault> {
+        let url =
+            Url::parse(&endpoint.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+                Fault::fatal(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
+                    .with_help("write it like http://127.0.0.1:8000/mcp")
+            })?;
+        let origin = url.origin();
+        // Any header may be a credential, so a redirect to another origin is not followed at all.
+        let same_origin = redirect::Policy::custom(move |attempt| {
+            let keeps_the_body = matches!(attempt.status().as_u16(), 307 | 308);
+            if keeps_the_body && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
+                attempt.follow()
+            } else {
+                attempt.stop()
+            }
+        });
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("toolbind/", env!("CARGO_PKG_VERSION")))
+            .default_headers(user_headers(&endpoint.headers)?)
+            .redirect(same_origin)
+            .referer(false)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .pool_idle_timeout(IDLE_TIMEOUT);
+        if url.scheme() == "http" {
+            // Loading the system's certificates takes time, and fails where there are none.
+            builder = builder.tls_certs_only([]);
+        }
+        if is_loopback(&url) {
+            builder = builder.no_proxy();
+        }
+        let http = builder.build().map_err(|error| {
+            Fault::fatal(ErrorKind::Unreachable, format!("HTTP can't be set up: {}", root_cause(error)))
+        })?;
+        Ok(Self { server: server.to_owned(), http, url, session: Mutex::default() })
+    }
+
+    pub fn request(&self, method: Method) -> RequestBuilder {
+        self.http.request(method, self.url.clone()).headers(lock(&self.session).clone())
+    }
+
+    pub async fn post(&self, message: &Value, param_headers: &[(String, String)]) -> Result<Response, Fault> {
+        let mut request =
+            self.request(Method::POST).header(header::ACCEPT, "application/json, text/event-stream").json(message);
+        let params = &message["params"];
+        if let Some(version) = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
+            let standard = [
+                ("mcp-method", message["method"].as_str()),
+                ("mcp-name", params["name"].as_str().or(params["uri"].as_str())),
+            ];
+            let standard = standard.into_iter().filter_map(|(name, value)| Some((name, value?)));
+            for (name, value) in
+                standard.chain(param_headers.iter().map(|(name, value)| (name.as_str(), value.as_str())))
+            {
+                request = request.header(name, header_text(value));
+            }
+            request = request.header(PROTOCOL_VERSION, version);
+        }
+        self.send(request).await
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
+        request.send().await.map_err(|error| {
+            if error.is_connect() {
+                Fault::did_not_run(format!("can't connect: {}", root_cause(error)))
+                    .broken()
+                    .with_help("check that the server is running, and that the URL is right")
+            } else {
+                lost(error)
+            }
+        })
+    }
+
+    pub fn start_session(&self, response: &Response) {
+        if let Some(id) = response.headers().get(SESSION_ID) {
+            let mut id = id.clone();
+            id.set_sensitive(true);
+            lock(&self.session).insert(SESSION_ID, id);
+        }
+    }
+
+    pub fn set_version(&self, version: Option<&str>) {
+        if let Some(version) = version.and_then(|version| HeaderValue::from_str(version).ok()) {
+            lock(&self.session).insert(PROTOCOL_VERSION, version);
+        }
+    }
+
+    pub fn has_session(&self) -> bool {
+        lock(&self.session).contains_key(SESSION_ID)
+    }
+
+    pub fn was_initialized(&self) -> bool {
+        lock(&self.session).contains_key(PROTOCOL_VERSION)
+    }
+}
+
+pub(super) async fn read_body(mut response: Response) -> Result<String, Fault> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(lost)? {
+        if body.len() + chunk.len() > MAX_MESSAGE_BYTES {
+            return Err(Fault::fatal(ErrorKind::Protocol, TOO_LARGE));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(String::from_utf8_lossy(&body).into_owned())
+}
+
+fn lost(error: reqwest::Error) -> Fault {
+    Fault::may_have_run(format!("the connection failed before the reply came: {}", root_cause(error)))
+}
+
+/// The innermost message: the outer ones only say that a request failed, and quote its whole URL.
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    std::iter::successors(error.source(), |cause| (*cause).source())
+        .last()
+        .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+fn user_headers(headers: &[(String, String)]) -> Result<HeaderMap, Fault> {
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let invalid = |part: &str| {
+            Fault::fatal(ErrorKind::Unreachable, format!("the header {name:?} has a {part} that HTTP does not allow"))
+        };
+        let mut value = HeaderValue::from_str(value.trim()).map_err(|_| invalid("value"))?;
+        value.set_sensitive(true);
+        map.insert(HeaderName::try_from(name).map_err(|_| invalid("name"))?, value);
+    }
+    Ok(map)
+}
+
+/// MCP's encoding for text that a header can't carry as it is.
+fn header_text(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        && text.trim() == text
+        && !(text.starts_with("=?base64?") && text.ends_with("?="));
+    if is_plain { text.to_owned() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}

@@ -1,0 +1,119 @@
+//! Reads server-sent events, and resumes a stream that was cut.
+
+use std::{
+    io,
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
+};
+
+use futures::StreamExt;
+use reqwest::{Method, Response, header};
+use sse_stream::SseStream;
+
+use super::{Asked, Channel, client::Client, content_type};
+use crate::{
+    ErrorKind,
+    fault::Fault,
+    transport::{MAX_MESSAGE_BYTES, TOO_LARGE, message::parse_message},
+};
+
+/// How many times in a row a stream is opened again without bringing a new event.
+const MAX_FRUITLESS_RESUMES: u32 = 3;
+const DEFAULT_RETRY: Duration = Duration::from_millis(250);
+/// A stream that is read to its end gives its TCP connection back for the next request.
+const DRAIN: Duration = Duration::from_millis(50);
+
+pub(super) struct EventStream<'a> {
+    channel: &'a Channel,
+    last_event_id: Option<String>,
+    retry: Duration,
+    fruitless_resumes: u32,
+}
+
+impl<'a> EventStream<'a> {
+    pub fn new(channel: &'a Channel) -> Self {
+        Self { channel, last_event_id: None, retry: DEFAULT_RETRY, fruitless_resumes: 0 }
+    }
+
+    /// Delivers a request's events, up to its reply.
+    pub async fn until_reply(mut self, mut response: Response, asked: &Asked<'_>) -> Result<(), Fault> {
+        while !self.read(response, Some(asked)).await? {
+            let can_resume = self.last_event_id.is_some() && self.channel.client.was_initialized();
+            let resumed = if can_resume { self.resume().await } else { None };
+            response =
+                resumed.ok_or_else(|| Fault::may_have_run("the reply's stream was cut before the reply came"))?;
+        }
+        Ok(())
+    }
+
+    /// Delivers what a session's server sends of its own accord, for as long as it offers a stream for that.
+    pub async fn stand_by(mut self) {
+        let mut stream = open(&self.channel.client, None).await;
+        while let Some(response) = stream {
+            let opened = tokio::time::Instant::now();
+            let _ = self.read(response, None).await;
+            // A proxy cuts a quiet stream now and then.
+            if opened.elapsed() > self.retry * 4 {
+                self.fruitless_resumes = 0;
+            }
+            stream = self.resume().await;
+        }
+    }
+
+    async fn resume(&mut self) -> Option<Response> {
+        self.fruitless_resumes += 1;
+        if self.fruitless_resumes > MAX_FRUITLESS_RESUMES {
+            return None;
+        }
+        tokio::time::sleep(self.retry).await;
+        open(&self.channel.client, self.last_event_id.as_deref()).await
+    }
+
+    /// True if the reply to `asked` came before the stream ended.
+    async fn read(&mut self, response: Response, asked: Option<&Asked<'_>>) -> Result<bool, Fault> {
+        let unparsed = AtomicUsize::new(0);
+        let chunks = response.bytes_stream().map(|chunk| {
+            let chunk = chunk.map_err(io::Error::other)?;
+            let within_limit = unparsed.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() <= MAX_MESSAGE_BYTES;
+            within_limit.then_some(chunk).ok_or_else(|| io::Error::other(TOO_LARGE))
+        });
+        let mut events = std::pin::pin!(SseStream::from_bytes_stream(chunks));
+        while let Some(Ok(event)) = events.next().await {
+            unparsed.store(0, Ordering::Relaxed);
+            if event.id.is_some() && event.id != self.last_event_id {
+                (self.last_event_id, self.fruitless_resumes) = (event.id, 0);
+            }
+            self.retry = event.retry.map_or(self.retry, Duration::from_millis);
+            if event.data.as_deref().and_then(parse_message).is_some_and(|message| self.channel.deliver(message, asked))
+            {
+                let _ = tokio::time::timeout(DRAIN, async { while let Some(Ok(_)) = events.next().await {} }).await;
+                return Ok(true);
+            }
+        }
+        if unparsed.load(Ordering::Relaxed) > MAX_MESSAGE_BYTES {
+            return Err(Fault::fatal(ErrorKind::Protocol, TOO_LARGE));
+        }
+        Ok(false)
+    }
+}
+
+async fn open(client: &Client, last_event_id: Option<&str>) -> Option<Response> {
+    let mut request = client.request(Method::GET).header(header::ACCEPT, "text/event-stream");
+    if let Some(id) = last_event_id {
+        request = request.header("last-event-id", id);
+    }
+    client
+        .send(request)
+        .await
+        .ok()
+        .filter(|response| response.status().is_success() && content_type(response) == "text/event-stream")
+}
+
+/// Whether the URL greets a GET as the HTTP+SSE transport of 2024-11-05 does.
+pub(super) async fn is_retired_sse(client: &Client) -> bool {
+    let greeting = async {
+        let events = SseStream::from_bytes_stream(open(client, None).await?.bytes_stream());
+        std::pin::pin!(events).next().await?.ok()?.event
+    };
+    tokio::time::timeout(Duration::from_secs(2), greeting).await.ok().flatten().is_some_and(|event| event == "endpoint")
+}

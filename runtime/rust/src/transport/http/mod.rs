@@ -1,0 +1,184 @@
+//! Streamable HTTP: each message is a POST, answered by JSON or by a stream of events.
+
+mod client;
+mod events;
+mod status;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use reqwest::{Method, Response, StatusCode, header};
+use rmcp::{
+    RoleClient,
+    model::{ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult},
+    transport::Transport,
+};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use self::{client::Client, events::EventStream};
+use super::message::parse_message;
+use crate::{connection::Exchange, endpoint::HttpEndpoint, fault::Fault, lock};
+
+/// How long closing waits for the server to take a cancellation, or the end of the session.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub(crate) struct HttpTransport {
+    channel: Arc<Channel>,
+    inbox: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+}
+
+struct Channel {
+    client: Client,
+    inbox: mpsc::UnboundedSender<ServerJsonRpcMessage>,
+    /// Ends the POST of each request that still waits for its reply.
+    open_requests: Mutex<HashMap<RequestId, CancellationToken>>,
+    closed: CancellationToken,
+}
+
+impl HttpTransport {
+    pub fn new(server: &str, endpoint: &HttpEndpoint) -> Result<Self, Fault> {
+        let (sender, inbox) = mpsc::unbounded_channel();
+        let channel = Channel {
+            client: Client::new(server, endpoint)?,
+            inbox: sender,
+            open_requests: Mutex::default(),
+            closed: CancellationToken::new(),
+        };
+        Ok(Self { channel: Arc::new(channel), inbox })
+    }
+}
+
+impl Transport<RoleClient> for HttpTransport {
+    type Error = Fault;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Fault>> + Send + 'static {
+        let channel = self.channel.clone();
+        let stop = channel.closed.child_token();
+        if let JsonRpcMessage::Request(request) = &message {
+            lock(&channel.open_requests).insert(request.id.clone(), stop.clone());
+        }
+        async move {
+            match &message {
+                JsonRpcMessage::Request(request) => {
+                    let outcome = stop.run_until_cancelled(channel.request(&message, &request.id)).await;
+                    lock(&channel.open_requests).remove(&request.id);
+                    outcome.unwrap_or(Ok(()))
+                }
+                _ => channel.notify(&message).await,
+            }
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        self.inbox.recv().await
+    }
+
+    async fn close(&mut self) -> Result<(), Fault> {
+        self.channel.closed.cancel();
+        let client = &self.channel.client;
+        if client.has_session() {
+            // A server that is not told drops the session in its own time.
+            let _ = tokio::time::timeout(FAREWELL, client.send(client.request(Method::DELETE))).await;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for HttpTransport {
+    fn drop(&mut self) {
+        self.channel.closed.cancel();
+    }
+}
+
+impl Channel {
+    /// Resolves once the reply is in the inbox, so that a failure on the way reaches this request alone.
+    async fn request(&self, message: &ClientJsonRpcMessage, id: &RequestId) -> Result<(), Fault> {
+        let body = json!(message);
+        let extra = Exchange::of(message);
+        let response = self.client.post(&body, extra.as_ref().map_or(&[], |exchange| &exchange.headers)).await?;
+        let asked = Asked { id, is_initialize: body["method"] == "initialize" };
+        if !response.status().is_success() {
+            let error = status::refusal(&self.client, response, asked.is_initialize).await?;
+            self.deliver(JsonRpcMessage::error(error, None), Some(&asked));
+            return Ok(());
+        }
+        if asked.is_initialize {
+            self.client.start_session(&response);
+        }
+        match content_type(&response).as_str() {
+            // The reply will come on the standing stream.
+            _ if response.status() == StatusCode::ACCEPTED && self.client.has_session() => Ok(()),
+            "text/event-stream" => EventStream::new(self).until_reply(response, &asked).await,
+            content_type => {
+                let text = client::read_body(response).await?;
+                let reply = parse_message(&text)
+                    .filter(|message| matches!(message, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)));
+                self.deliver(reply.ok_or_else(|| status::not_mcp(content_type, &text))?, Some(&asked));
+                Ok(())
+            }
+        }
+    }
+
+    async fn notify(self: Arc<Self>, message: &ClientJsonRpcMessage) -> Result<(), Fault> {
+        let notification = match message {
+            JsonRpcMessage::Notification(notification) => Some(&notification.notification),
+            _ => None,
+        };
+        if let Some(ClientNotification::CancelledNotification(cancelled)) = notification {
+            // Since 2026-07-28, closing the request's stream is what cancels it.
+            if self.client.was_initialized() {
+                let _ = tokio::time::timeout(FAREWELL, self.client.post(&json!(message), &[])).await;
+            }
+            if let Some(stop) = cancelled.params.request_id.as_ref().and_then(|id| lock(&self.open_requests).remove(id))
+            {
+                stop.cancel();
+            }
+            return Ok(());
+        }
+        let response = self.client.post(&json!(message), &[]).await?;
+        if !response.status().is_success() {
+            status::refusal(&self.client, response, false).await?;
+        }
+        if matches!(notification, Some(ClientNotification::InitializedNotification(_))) && self.client.has_session() {
+            tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).stand_by()).await });
+        }
+        Ok(())
+    }
+
+    /// Hands a message to rmcp. True if it is the reply to `asked`.
+    fn deliver(&self, mut message: ServerJsonRpcMessage, asked: Option<&Asked<'_>>) -> bool {
+        let is_reply = asked.is_some_and(|asked| match &mut message {
+            JsonRpcMessage::Response(response) => {
+                if let (true, ServerResult::CustomResult(result)) = (asked.is_initialize, &response.result) {
+                    self.client.set_version(result.0.get("protocolVersion").and_then(Value::as_str));
+                }
+                response.id.to_string() == asked.id.to_string()
+            }
+            // An error on a request's own stream is that request's, whatever id it has.
+            JsonRpcMessage::Error(error) => {
+                error.id = Some(asked.id.clone());
+                true
+            }
+            _ => false,
+        });
+        // The inbox closes only with the transport, when no one waits any more.
+        let _ = self.inbox.send(message);
+        is_reply
+    }
+}
+
+/// The request that a response belongs to.
+struct Asked<'a> {
+    id: &'a RequestId,
+    is_initialize: bool,
+}
+
+fn content_type(response: &Response) -> String {
+    let value = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    value.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
