@@ -33,9 +33,9 @@ pub(crate) enum Dial {
 }
 
 /// A caller's own transport, with its type erased.
-pub(crate) struct OpenTransport(
-    Box<dyn Fn(Handler, Era) -> BoxFuture<'static, Result<Session, Refusal>> + Send + Sync>,
-);
+pub(crate) struct OpenTransport(Box<dyn Fn(Handler, Era) -> Opening + Send + Sync>);
+
+type Opening = BoxFuture<'static, Result<Session, Refusal>>;
 
 pub(crate) fn open_with<F, T, E, A, OpenError>(open: impl Fn() -> F + Send + Sync + 'static) -> OpenTransport
 where
