@@ -1,0 +1,224 @@
+//! The types of one server, free of references and dialects.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::ops::{Index, IndexMut};
+
+use serde_json::Value;
+
+use super::doc::Doc;
+
+/// Types that differ only deeper than this are not compared, and none is merged.
+const MAX_ROUNDS: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct TypeId(pub usize);
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) enum Kind {
+    #[default]
+    Any,
+    Never,
+    Null,
+    Boolean,
+    Integer,
+    Number,
+    String,
+    /// One number or boolean.
+    Literal(Value),
+    /// Strings. An open enum also admits those that it does not list.
+    Enum { values: Vec<String>, open: bool },
+    Nullable(TypeId),
+    Array(TypeId),
+    Map(TypeId),
+    Tuple(Vec<TypeId>),
+    Object(Object),
+    /// Two or more members, of which none is null or a union.
+    Union(Vec<TypeId>),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Object {
+    pub fields: Vec<Field>,
+    /// The type of the other keys, if the schema speaks of them.
+    pub rest: Option<TypeId>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Field {
+    pub wire: String,
+    pub ty: TypeId,
+    pub required: bool,
+    pub doc: Doc,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub doc: Doc,
+    /// The key of the definition that this came from.
+    pub definition: Option<String>,
+    pub title: Option<String>,
+    pub in_result: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+}
+
+impl Object {
+    pub fn field(&self, wire: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.wire == wire)
+    }
+}
+
+impl Kind {
+    pub fn children(&self) -> Vec<TypeId> {
+        match self {
+            Self::Tuple(members) | Self::Union(members) => members.clone(),
+            Self::Object(object) => object.fields.iter().map(|f| f.ty).chain(object.rest).collect(),
+            other => other.wrapped().into_iter().collect(),
+        }
+    }
+
+    /// What is inside a type that never gets a name of its own.
+    pub fn wrapped(&self) -> Option<TypeId> {
+        match self {
+            Self::Nullable(inner) | Self::Array(inner) | Self::Map(inner) => Some(*inner),
+            _ => None,
+        }
+    }
+
+    /// Every cycle in the graph passes through such a type.
+    pub fn is_nameable(&self) -> bool {
+        matches!(self, Self::Enum { .. } | Self::Tuple(_) | Self::Object(_) | Self::Union(_))
+    }
+
+    /// The only string of this type, if there is just one.
+    pub fn constant(&self) -> Option<&str> {
+        match self {
+            Self::Enum { values, open: false } if values.len() == 1 => Some(&values[0]),
+            _ => None,
+        }
+    }
+}
+
+impl Graph {
+    pub fn add(&mut self, node: Node) -> TypeId {
+        self.nodes.push(node);
+        TypeId(self.nodes.len() - 1)
+    }
+
+    pub fn add_kind(&mut self, kind: Kind) -> TypeId {
+        self.add(Node { kind, ..Node::default() })
+    }
+
+    pub fn non_null(&self, id: TypeId) -> TypeId {
+        match self[id].kind {
+            Kind::Nullable(inner) => inner,
+            _ => id,
+        }
+    }
+
+    /// The type under all arrays, maps and nulls.
+    pub fn core(&self, mut id: TypeId) -> TypeId {
+        while let Some(inner) = self[id].kind.wrapped() {
+            id = inner;
+        }
+        id
+    }
+
+    pub fn object(&self, id: TypeId) -> Option<&Object> {
+        match &self[self.non_null(id)].kind {
+            Kind::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Groups identical types, recursive ones included, by refining a partition until it is stable.
+    pub fn classes(&self, open_enums_differ: bool) -> Classes {
+        let children: Vec<_> = self.nodes.iter().map(|node| node.kind.children()).collect();
+        let (mut classes, mut count) =
+            number(self.nodes.iter().map(|node| Surface { node, open_enums_differ }));
+        for _ in 0..MAX_ROUNDS {
+            let (finer, finer_count) = number(children.iter().zip(&classes).map(|(children, own)| {
+                (*own, children.iter().map(|child| classes[child.0]).collect::<Vec<_>>())
+            }));
+            if finer_count == count {
+                return Classes(classes);
+            }
+            (classes, count) = (finer, finer_count);
+        }
+        Classes((0..self.nodes.len()).map(TypeId).collect())
+    }
+}
+
+/// For each type, the first one that is identical to it.
+#[derive(Debug, Clone)]
+pub(crate) struct Classes(Vec<TypeId>);
+
+impl Classes {
+    pub fn of(&self, id: TypeId) -> TypeId {
+        self.0[id.0]
+    }
+}
+
+/// Maps each key to the position of its first occurrence, and counts the distinct ones.
+fn number<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<TypeId>, usize) {
+    let mut first = HashMap::new();
+    let ids = keys.enumerate().map(|(at, key)| *first.entry(key).or_insert(TypeId(at))).collect();
+    (ids, first.len())
+}
+
+/// A node without its children.
+struct Surface<'a> {
+    node: &'a Node,
+    open_enums_differ: bool,
+}
+
+type SurfaceFields<'a> = Vec<(&'a str, bool, &'a Doc)>;
+
+impl Surface<'_> {
+    fn key(&self) -> impl Hash + Eq {
+        let Node { kind, doc, .. } = self.node;
+        let (mut literal, mut strings, mut fields) = (None, None, SurfaceFields::new());
+        match kind {
+            Kind::Literal(value) => literal = Some(value),
+            Kind::Enum { values, open } => strings = Some((values, *open && self.open_enums_differ)),
+            Kind::Object(object) => {
+                fields.extend(object.fields.iter().map(|f| (f.wire.as_str(), f.required, &f.doc)));
+            }
+            _ => {}
+        }
+        (std::mem::discriminant(kind), doc, literal, strings, fields)
+    }
+}
+
+impl Hash for Surface<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl PartialEq for Surface<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Surface<'_> {}
+
+impl Index<TypeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: TypeId) -> &Node {
+        &self.nodes[id.0]
+    }
+}
+
+impl IndexMut<TypeId> for Graph {
+    fn index_mut(&mut self, id: TypeId) -> &mut Node {
+        &mut self.nodes[id.0]
+    }
+}

@@ -1,0 +1,144 @@
+//! Names and argument positions already given. Entries are never removed, so none is given twice.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use heck::ToUpperCamelCase;
+use serde::{Deserialize, Serialize};
+
+use super::names;
+
+/// One server's part of `toolbind.lock`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ServerLock {
+    /// By wire name.
+    pub(super) tools: BTreeMap<String, ToolLock>,
+    /// By type name.
+    pub(super) types: BTreeMap<String, TypeLock>,
+    /// Second names of types.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) aliases: BTreeMap<String, String>,
+    /// Types that TypeScript has exported, and so goes on exporting.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) exported: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct ToolLock {
+    pub name: String,
+    pub input: String,
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct TypeLock {
+    /// Field names by wire name, where they differ.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub renamed: BTreeMap<String, String>,
+    /// Fields that go by their wire name.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub fields: BTreeSet<String>,
+    /// Variant names by value, or by what tells a union's member apart.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variants: BTreeMap<String, String>,
+    /// The wire names of the arguments of `new`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub new: Vec<String>,
+    /// Constants that `new` fills in.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub presets: BTreeMap<String, String>,
+    /// The names of the types within, by their place.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub uses: BTreeMap<String, String>,
+}
+
+impl ServerLock {
+    /// The lock is a file that people edit and merge, and its names end up in code and paths.
+    pub(super) fn without_invalid_names(&self) -> Self {
+        let mut lock = self.clone();
+        let (mut tool_names, mut roots) = (HashSet::new(), HashSet::new());
+        lock.tools.retain(|_, tool| {
+            names::is_snake(&tool.name)
+                && tool_names.insert(folded(&tool.name))
+                && [&tool.input, &tool.output].iter().all(|name| names::is_type_name(name) && roots.insert((*name).clone()))
+        });
+        lock.types.retain(|name, _| names::is_type_name(name));
+        for root in roots {
+            lock.types.entry(root).or_default();
+        }
+        lock.aliases.retain(|alias, _| names::is_type_name(alias) && !lock.types.contains_key(alias));
+        for entry in lock.types.values_mut() {
+            entry.fields.retain(|name| names::is_snake(name));
+            let mut taken: HashSet<_> = entry.fields.iter().cloned().collect();
+            entry.renamed.retain(|_, name| names::is_snake(name) && taken.insert(name.clone()));
+            entry.variants.retain(|_, name| names::is_variant_name(name) && taken.insert(name.clone()));
+            let mut arguments = HashSet::new();
+            entry.new.retain(|wire| arguments.insert(wire.clone()));
+        }
+        lock
+    }
+
+    pub(super) fn is_free_type_name(&self, name: &str) -> bool {
+        names::is_type_name(name) && !self.types.contains_key(name) && !self.aliases.contains_key(name)
+    }
+
+    pub(super) fn add_type(&mut self, wanted: &str) -> String {
+        let name = names::numbered(wanted, "", |name| self.is_free_type_name(name));
+        self.types.insert(name.clone(), TypeLock::default());
+        name
+    }
+
+    pub(super) fn name_tools<'a>(&mut self, wires: impl Iterator<Item = &'a str>) {
+        let mut taken: HashSet<_> = self.tools.values().map(|tool| folded(&tool.name)).collect();
+        for (wire, wanted) in in_naming_order(wires.filter(|wire| !self.tools.contains_key(*wire)), names::snake) {
+            let name = names::numbered(&wanted, "_", |name| !taken.contains(&folded(name)));
+            taken.insert(folded(&name));
+            let stem = name.to_upper_camel_case();
+            let input = self.add_type(&format!("{stem}Input"));
+            let output = self.add_type(&format!("{stem}Output"));
+            self.tools.insert(wire.to_owned(), ToolLock { name, input, output });
+        }
+    }
+}
+
+impl TypeLock {
+    pub fn name_fields<'a>(&mut self, wires: impl Iterator<Item = &'a str>) {
+        let mut taken: HashSet<_> = self.fields.iter().chain(self.renamed.values()).cloned().collect();
+        let unnamed = wires.filter(|wire| !self.fields.contains(*wire) && !self.renamed.contains_key(*wire));
+        for (wire, wanted) in in_naming_order(unnamed, names::snake) {
+            let name = names::numbered(&wanted, "_", |name| !taken.contains(name));
+            taken.insert(name.clone());
+            if name == wire {
+                self.fields.insert(name);
+            } else {
+                self.renamed.insert(wire.to_owned(), name);
+            }
+        }
+    }
+
+    pub fn field_name<'a>(&'a self, wire: &'a str) -> &'a str {
+        self.renamed.get(wire).map_or(wire, String::as_str)
+    }
+
+    pub fn name_variants<'a>(&mut self, keys: impl Iterator<Item = &'a str>, wanted: impl Fn(&str) -> String) {
+        let mut taken: HashSet<_> = self.variants.values().cloned().collect();
+        for (key, wanted) in in_naming_order(keys.filter(|key| !self.variants.contains_key(*key)), wanted) {
+            let name = names::numbered(&wanted, "", |name| names::is_variant_name(name) && !taken.contains(name));
+            taken.insert(name.clone());
+            self.variants.insert(key.to_owned(), name);
+        }
+    }
+}
+
+/// Each key with the name that it wants, in an order that does not depend on the server's.
+/// A key that is already in snake case chooses first.
+fn in_naming_order<'a>(keys: impl Iterator<Item = &'a str>, wanted: impl Fn(&str) -> String) -> Vec<(&'a str, String)> {
+    let ordered: BTreeSet<_> = keys.map(|key| (!names::is_snake(key), key)).collect();
+    ordered.into_iter().map(|(_, key)| (key, wanted(key))).collect()
+}
+
+/// Tools whose names differ only in word breaks would share a file where case is ignored.
+fn folded(name: &str) -> String {
+    name.replace('_', "")
+}

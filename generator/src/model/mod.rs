@@ -1,0 +1,128 @@
+//! Everything that is decided about a server: types, names, paging and what may be repeated.
+//!
+//! The model does no I/O, and the emitters only print it.
+
+mod diagnostic;
+pub(crate) mod doc;
+pub(crate) mod graph;
+mod lock;
+mod manifest;
+pub(crate) mod names;
+mod paging;
+pub(crate) mod rust;
+mod schema;
+mod tool;
+pub(crate) mod typescript;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+pub use self::diagnostic::Diagnostic;
+pub use self::lock::ServerLock;
+pub use self::names::server_slug;
+pub use self::paging::{Paging, PagingStyle};
+pub(crate) use self::tool::Root;
+pub use self::tool::Tool;
+use crate::catalog::Catalog;
+use crate::settings::{ServerSettings, ToolSettings};
+
+/// What a server's model is built from.
+#[derive(Debug, Clone, Copy)]
+pub struct ServerSource<'a> {
+    /// The server's name. The model uses its [`server_slug`].
+    pub name: &'a str,
+    /// The server's tools.
+    pub catalog: &'a Catalog,
+    /// The server's entry in `mcpServers`, free of secrets.
+    pub endpoint: Option<&'a Value>,
+    /// The user's settings.
+    pub settings: &'a ServerSettings,
+    /// The names that earlier runs gave.
+    pub lock: &'a ServerLock,
+}
+
+/// One server, ready to be printed.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ServerModel {
+    /// The server's name, safe in paths.
+    pub name: String,
+    /// The tools, ordered by wire name.
+    pub tools: Vec<Tool>,
+    /// What was loosened or left out.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The names given so far, to store for the next run.
+    pub lock: ServerLock,
+    pub(crate) graph: graph::Graph,
+    pub(crate) rust: rust::Layout,
+    pub(crate) typescript: typescript::Layout,
+    endpoint: Option<Value>,
+    protocol_version: Option<String>,
+    settings: ServerSettings,
+}
+
+impl ServerModel {
+    /// The JavaScript name of the server: its namespace in examples, and its global in a script.
+    pub fn global_name(&self) -> String {
+        names::javascript(&names::snake(&self.name))
+    }
+
+    /// The name of the server's Rust package, which can't start with a digit.
+    pub fn crate_name(&self) -> String {
+        let prefix = if self.name.starts_with(|c: char| c.is_ascii_digit()) { "mcp-" } else { "" };
+        format!("{prefix}{}-mcp", self.name)
+    }
+}
+
+/// Builds a server's model. What can't be expressed is loosened, with a diagnostic.
+pub fn build(source: ServerSource<'_>) -> ServerModel {
+    let name = server_slug(source.name);
+    let mut diagnostics = Vec::new();
+    let mut warn = |tool: &str, pointer: String, message: String| {
+        diagnostics.push(Diagnostic { server: name.clone(), tool: tool.to_owned(), pointer, message });
+    };
+
+    let mut definitions = BTreeMap::new();
+    for (at, definition) in source.catalog.tools.iter().enumerate() {
+        match definition["name"].as_str() {
+            None => warn("", String::new(), format!("entry {at} of the tool list has no name, and is left out")),
+            Some(wire) if definitions.contains_key(wire) => {
+                warn(wire, String::new(), "listed more than once; the first definition is used".into());
+            }
+            Some(wire) => drop(definitions.insert(wire, definition)),
+        }
+    }
+    for wire in source.settings.tools.keys().filter(|wire| !definitions.contains_key(wire.as_str())) {
+        warn(wire, String::new(), "has settings, but the server lists no such tool".into());
+    }
+
+    let mut lock = source.lock.without_invalid_names();
+    lock.name_tools(definitions.keys().copied());
+    let mut graph = graph::Graph::default();
+    let mut tools = Vec::new();
+    let no_settings = ToolSettings::default();
+    for (wire, definition) in definitions {
+        let settings = source.settings.tools.get(wire).unwrap_or(&no_settings);
+        let mut warnings = Vec::new();
+        tools.push(Tool::read(wire, definition, &lock.tools[wire], settings, &mut graph, &mut warnings));
+        warnings.into_iter().for_each(|(pointer, message)| warn(wire, pointer, message));
+    }
+    diagnostics.sort();
+    diagnostics.dedup();
+
+    let rust = rust::Layout::new(&graph, &tools, &mut lock);
+    let typescript = typescript::Layout::new(&graph, &tools, &rust, &mut lock);
+    ServerModel {
+        name,
+        tools,
+        diagnostics,
+        lock,
+        graph,
+        rust,
+        typescript,
+        endpoint: source.endpoint.filter(|entry| entry.get("url").or(entry.get("command")).is_some()).cloned(),
+        protocol_version: source.catalog.protocol_version.clone(),
+        settings: source.settings.clone(),
+    }
+}

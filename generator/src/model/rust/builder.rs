@@ -1,0 +1,232 @@
+//! Walks from the tools down, and gives each place a declaration.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::places::{self, INSIDE, REST};
+use super::{Body, Declaration, Field, Layout, Struct, Type, Variant, sharing};
+use crate::model::doc::Doc;
+use crate::model::graph::{self, Classes, Graph, Kind, TypeId};
+use crate::model::lock::{ServerLock, TypeLock};
+use crate::model::names;
+use crate::model::tool::{Root, Tool};
+
+pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Layout {
+    let classes = graph.classes(false);
+    let roots: Vec<_> = tools.iter().flat_map(|tool| [&tool.input, &tool.output]).collect();
+    let locked = sharing::locked_members(graph, &classes, &roots, lock);
+    let mut builder = Builder { graph, classes, lock, locked, declared: IndexMap::new(), by_classes: HashMap::new(), roots: HashMap::new() };
+    builder.offer_locked_types(&roots);
+
+    let mut root_types: HashMap<_, _> = roots.iter().map(|root| (root.name.clone(), builder.root_type(root))).collect();
+    let mut declarations = Vec::new();
+    while let Some((name, members)) = builder.declared.get_index(declarations.len()) {
+        let (name, members) = (name.clone(), members.clone());
+        let body = builder.body(&name, &members);
+        declarations.push(Declaration { name, doc: graph[members[0]].doc.clone(), body, in_input: false });
+    }
+
+    let mut aliases = BTreeMap::new();
+    for root in &roots {
+        match builder.declared.get_index_of(&root.name) {
+            Some(at) => declarations[at].doc.add(&root.doc),
+            None => drop(aliases.insert(root.name.clone(), root_types[&root.name].clone())),
+        }
+    }
+    for (alias, name) in &builder.lock.aliases {
+        if let Some(declaration) = builder.declared.get_index_of(name) {
+            aliases.insert(alias.clone(), Type::Named { name: name.clone(), declaration });
+        }
+    }
+    mark_inputs(&mut declarations, tools.iter().filter_map(|tool| root_types.remove(&tool.input.name)).collect());
+
+    // The roots come first, so a type that is also used within another goes by that name.
+    let mut names = HashMap::new();
+    let (own, nested): (Vec<_>, Vec<_>) = builder.declared.iter().partition(|(_, members)| builder.roots.contains_key(&members[0]));
+    for (name, members) in nested.into_iter().chain(own) {
+        for &member in members {
+            names.entry(builder.classes.of(member)).or_insert_with(|| name.clone());
+        }
+    }
+    Layout { declarations, aliases, outputs: root_types, classes: builder.classes, names }
+}
+
+fn mark_inputs(declarations: &mut [Declaration], mut pending: Vec<Type>) {
+    while let Some(ty) = pending.pop() {
+        if let Type::Named { declaration, .. } = ty.core()
+            && !std::mem::replace(&mut declarations[*declaration].in_input, true)
+        {
+            pending.extend(declarations[*declaration].body.types().into_iter().cloned());
+        }
+    }
+}
+
+struct Builder<'a> {
+    graph: &'a Graph,
+    classes: Classes,
+    lock: &'a mut ServerLock,
+    locked: HashMap<String, Vec<TypeId>>,
+    /// Each declaration's name, with the types that it serves.
+    declared: IndexMap<String, Vec<TypeId>>,
+    by_classes: HashMap<Vec<TypeId>, String>,
+    /// A tool's own input and output are not shared with other tools, so that they can change freely.
+    roots: HashMap<TypeId, String>,
+}
+
+impl Builder<'_> {
+    /// Lets a new place use a type that is already named.
+    fn offer_locked_types(&mut self, roots: &[&Root]) {
+        self.roots.extend(roots.iter().map(|root| (root.ty, root.name.clone())));
+        for (name, members) in self.locked.iter().collect::<BTreeMap<_, _>>() {
+            for &member in members.iter().filter(|member| self.roots.get(member) != Some(name)) {
+                self.by_classes.entry(vec![self.classes.of(member)]).or_insert_with(|| name.clone());
+            }
+        }
+    }
+
+    fn entry(&mut self, name: &str) -> &mut TypeLock {
+        self.lock.types.entry(name.to_owned()).or_default()
+    }
+
+    fn root_type(&mut self, root: &Root) -> Type {
+        if places::needs_declaration(self.graph, root.ty) {
+            let declaration = self.declared.insert_full(root.name.clone(), vec![root.ty]).0;
+            return Type::Named { name: root.name.clone(), declaration };
+        }
+        self.type_at(&root.name, INSIDE, &[root.ty], &root.name)
+    }
+
+    /// The type of one place. `ids` has what each type that the parent serves puts there.
+    fn type_at(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> Type {
+        let graph = self.graph;
+        if let Some(scalar) = places::scalar(graph, ids[0]) {
+            return scalar;
+        }
+        let inner: Vec<_> = ids.iter().filter_map(|&id| graph[id].kind.wrapped()).collect();
+        let mut inside = |hint: &str| Box::new(self.type_at(parent, place, &inner, hint));
+        match graph[ids[0]].kind {
+            Kind::Nullable(_) => Type::Option(inside(hint)),
+            Kind::Array(_) => Type::Vec(inside(&names::singular(hint))),
+            Kind::Map(_) => Type::Map(inside(&format!("{hint}Value"))),
+            _ => {
+                let name = self.locked_name(parent, place, ids).unwrap_or_else(|| self.new_name(parent, ids, hint));
+                self.entry(parent).uses.insert(place.to_owned(), name.clone());
+                let target = self.lock.aliases.get(&name).unwrap_or(&name);
+                let entry = self.declared.entry(target.clone());
+                let declaration = entry.index();
+                entry.or_insert_with(|| self.locked.get(target).cloned().unwrap_or_else(|| ids.to_vec()));
+                Type::Named { name, declaration }
+            }
+        }
+    }
+
+    fn locked_name(&self, parent: &str, place: &str, ids: &[TypeId]) -> Option<String> {
+        let name = self.lock.types.get(parent)?.uses.get(place)?;
+        let members = self.locked.get(self.lock.aliases.get(name).unwrap_or(name))?;
+        let serves = |id: &TypeId| members.iter().any(|member| self.classes.of(*member) == self.classes.of(*id));
+        ids.iter().all(serves).then(|| name.clone())
+    }
+
+    fn new_name(&mut self, parent: &str, ids: &[TypeId], hint: &str) -> String {
+        if let ([_], Some(root)) = (ids, self.roots.get(&ids[0])) {
+            return root.clone();
+        }
+        let wanted = self.graph[ids[0]].definition.as_deref().map_or(hint.to_owned(), names::pascal);
+        let mut key: Vec<_> = ids.iter().map(|&id| self.classes.of(id)).collect();
+        key.sort_unstable();
+        key.dedup();
+        if let Some(name) = self.by_classes.get(&key) {
+            if self.lock.is_free_type_name(&wanted) {
+                self.lock.aliases.insert(wanted.clone(), name.clone());
+            }
+            return if self.lock.aliases.get(&wanted) == Some(name) { wanted } else { name.clone() };
+        }
+        let stem = parent.strip_suffix("Input").or(parent.strip_suffix("Output")).unwrap_or(parent);
+        let name = if self.lock.is_free_type_name(&wanted) {
+            self.lock.add_type(&wanted)
+        } else {
+            self.lock.add_type(&names::pascal(&format!("{stem} {}", wanted.strip_prefix(stem).unwrap_or(&wanted))))
+        };
+        self.by_classes.insert(key, name.clone());
+        name
+    }
+
+    fn body(&mut self, name: &str, members: &[TypeId]) -> Body {
+        let graph = self.graph;
+        let mut within: IndexMap<String, Vec<TypeId>> = IndexMap::new();
+        for (place, id) in members.iter().flat_map(|&id| places::within(graph, &self.classes, id)) {
+            within.entry(place).or_default().push(id);
+        }
+        match graph[members[0]].kind {
+            Kind::Object(_) => Body::Struct(self.structure(name, members, &within)),
+            Kind::Union(_) => Body::Union(self.variants(name, &within)),
+            Kind::Tuple(_) => {
+                Body::Tuple(within.iter().map(|(place, ids)| self.type_at(name, place, ids, &format!("{name}{place}"))).collect())
+            }
+            _ => {
+                let lists = members.iter().filter_map(|&id| match &graph[id].kind {
+                    Kind::Enum { values, .. } => Some(values),
+                    _ => None,
+                });
+                let values: IndexSet<_> = lists.flatten().map(String::as_str).collect();
+                let entry = self.entry(name);
+                entry.name_variants(values.iter().copied(), names::pascal);
+                Body::Enum(values.iter().map(|&value| (entry.variants[value].clone(), value.to_owned())).collect())
+            }
+        }
+    }
+
+    fn variants(&mut self, name: &str, within: &IndexMap<String, Vec<TypeId>>) -> Vec<Variant> {
+        self.entry(name).name_variants(within.keys().map(String::as_str), names::pascal);
+        let variants = within.iter().map(|(place, ids)| {
+            let variant = self.entry(name).variants[place].clone();
+            let hint = match self.graph[ids[0]].kind {
+                Kind::Array(_) | Kind::Map(_) => name.to_owned(),
+                _ => names::pascal(&format!("{} {variant}", name.strip_suffix("Input").unwrap_or(name))),
+            };
+            let mut tags = places::tags(self.graph, ids[0]);
+            tags.retain(|tag| ids[1..].iter().all(|&id| places::tags(self.graph, id).contains(tag)));
+            Variant { ty: self.type_at(name, place, ids, &hint), name: variant, tags }
+        });
+        variants.collect()
+    }
+
+    fn structure(&mut self, name: &str, members: &[TypeId], within: &IndexMap<String, Vec<TypeId>>) -> Struct {
+        let graph = self.graph;
+        let mut sources: IndexMap<&str, Vec<&graph::Field>> = IndexMap::new();
+        for field in members.iter().filter_map(|&id| graph.object(id)).flat_map(|object| &object.fields) {
+            sources.entry(&field.wire).or_default().push(field);
+        }
+        self.entry(name).name_fields(sources.keys().copied());
+
+        let mut fields = Vec::new();
+        for (&wire, twins) in &sources {
+            let place = places::field_place(wire);
+            let ty = self.type_at(name, &place, &within[&place], &names::pascal(wire));
+            let required = twins.len() == members.len() && twins.iter().all(|field| field.required);
+            let entry = self.entry(name);
+            let preset = if required { place_argument(entry, wire, &graph[twins[0].ty].kind) } else { None };
+            let mut doc = Doc::default();
+            twins.iter().for_each(|field| doc.add(&field.doc));
+            fields.push(Field { name: names::rust_field(entry.field_name(wire)), wire: wire.to_owned(), ty, required, preset, doc });
+        }
+        let rest = within.get(REST).map(|ids| self.type_at(name, REST, ids, &format!("{name}Extra")));
+        let arguments = self.entry(name).new.iter().map(|wire| sources.get_index_of(wire.as_str())).collect();
+        Struct { fields, rest, arguments }
+    }
+}
+
+/// Gives a required field its position in `new`, or returns the constant that makes one needless.
+fn place_argument(entry: &mut TypeLock, wire: &str, kind: &Kind) -> Option<String> {
+    if entry.new.iter().any(|known| known == wire) {
+        return None;
+    }
+    let still_listed = |value: &&String| matches!(kind, Kind::Enum { values, .. } if values.contains(value));
+    let preset = entry.presets.get(wire).filter(still_listed).cloned().or(kind.constant().map(str::to_owned));
+    match &preset {
+        Some(value) => drop(entry.presets.insert(wire.to_owned(), value.clone())),
+        None => entry.new.push(wire.to_owned()),
+    }
+    preset
+}

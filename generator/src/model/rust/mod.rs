@@ -1,0 +1,148 @@
+//! The Rust declarations of a server.
+//!
+//! A type is known by its place: a tool's input or output, or a field or variant of a type that is
+//! known. Identical types get one declaration. Rust types are nominal, so places that have shared a
+//! declaration keep sharing it while one declaration can serve them all.
+
+mod builder;
+mod places;
+mod sharing;
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::doc::Doc;
+use super::graph::{Classes, Graph, TypeId};
+use super::lock::ServerLock;
+use super::paging::Paging;
+use super::tool::Tool;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Type {
+    Value,
+    Unit,
+    Bool,
+    Integer,
+    Number,
+    String,
+    /// A declaration, under the name or alias that this place uses.
+    Named { name: String, declaration: usize },
+    Option(Box<Type>),
+    Vec(Box<Type>),
+    Map(Box<Type>),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Declaration {
+    pub name: String,
+    pub doc: Doc,
+    pub body: Body,
+    /// Whether callers build it, and so need `new` and setters.
+    pub in_input: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Body {
+    Struct(Struct),
+    Tuple(Vec<Type>),
+    /// Variant names, each with its string.
+    Enum(Vec<(String, String)>),
+    Union(Vec<Variant>),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Struct {
+    pub fields: Vec<Field>,
+    pub rest: Option<Type>,
+    /// The arguments of `new`, as indexes of fields. A field that is gone leaves its position empty.
+    pub arguments: Vec<Option<usize>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Field {
+    pub name: String,
+    pub wire: String,
+    pub ty: Type,
+    pub required: bool,
+    /// The constant that `new` fills in.
+    pub preset: Option<String>,
+    pub doc: Doc,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Variant {
+    pub name: String,
+    pub ty: Type,
+    /// Fields with a constant, and that constant.
+    pub tags: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Layout {
+    pub declarations: Vec<Declaration>,
+    pub aliases: BTreeMap<String, Type>,
+    /// The type behind each tool's output name.
+    outputs: HashMap<String, Type>,
+    classes: Classes,
+    names: HashMap<TypeId, String>,
+}
+
+impl Layout {
+    pub(super) fn new(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Self {
+        builder::build(graph, tools, lock)
+    }
+
+    /// The name of the declaration that serves a type.
+    pub(super) fn name_of(&self, id: TypeId) -> Option<&str> {
+        self.names.get(&self.classes.of(id)).map(String::as_str)
+    }
+
+    pub fn structure(&self, name: &str) -> Option<&Struct> {
+        match &self.declarations.iter().find(|declaration| declaration.name == name)?.body {
+            Body::Struct(structure) => Some(structure),
+            _ => None,
+        }
+    }
+
+    /// The type of a paged tool's items, if its result declares it.
+    pub fn item_type(&self, tool: &Tool, paging: &Paging) -> Option<&Type> {
+        let mut ty = self.outputs[&tool.output.name].non_null();
+        for key in paging.item_path() {
+            let Type::Named { declaration, .. } = ty else { return None };
+            let Body::Struct(structure) = &self.declarations[*declaration].body else { return None };
+            ty = structure.fields.iter().find(|field| field.wire == key)?.ty.non_null();
+        }
+        match ty {
+            Type::Vec(item) => Some(item),
+            _ => None,
+        }
+    }
+}
+
+impl Type {
+    pub fn non_null(&self) -> &Self {
+        match self {
+            Self::Option(inner) => inner,
+            other => other,
+        }
+    }
+
+    /// The type under all options, vectors and maps.
+    pub fn core(&self) -> &Self {
+        match self {
+            Self::Option(inner) | Self::Vec(inner) | Self::Map(inner) => inner.core(),
+            other => other,
+        }
+    }
+}
+
+impl Body {
+    /// The types of the fields, items or variants, in order.
+    pub fn types(&self) -> Vec<&Type> {
+        match self {
+            Self::Struct(structure) => structure.fields.iter().map(|field| &field.ty).chain(&structure.rest).collect(),
+            Self::Tuple(items) => items.iter().collect(),
+            Self::Enum(_) => Vec::new(),
+            Self::Union(variants) => variants.iter().map(|variant| &variant.ty).collect(),
+        }
+    }
+}

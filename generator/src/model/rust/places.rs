@@ -1,0 +1,99 @@
+//! The places within a type, under keys that survive reordering and additions.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::Type;
+use crate::model::graph::{Classes, Graph, Kind, TypeId};
+use crate::model::names;
+
+/// The place of the values under keys that an object does not name.
+pub(super) const REST: &str = "*";
+/// The place of a result that is a list, a map or nullable.
+pub(super) const INSIDE: &str = "[]";
+
+pub(super) fn field_place(wire: &str) -> String {
+    format!(".{wire}")
+}
+
+/// The Rust type of what needs no declaration and holds no other type.
+pub(super) fn scalar(graph: &Graph, id: TypeId) -> Option<Type> {
+    Some(match &graph[id].kind {
+        Kind::Any | Kind::Never => Type::Value,
+        Kind::Null => Type::Unit,
+        Kind::Boolean | Kind::Literal(Value::Bool(_)) => Type::Bool,
+        Kind::Integer => Type::Integer,
+        Kind::Literal(value) if value.is_i64() => Type::Integer,
+        Kind::Number | Kind::Literal(_) => Type::Number,
+        Kind::String => Type::String,
+        Kind::Union(members) => {
+            let mut types = members.iter().map(|&member| scalar(graph, member));
+            let first = types.next()??;
+            return types.try_fold(first, |so_far, next| match (so_far, next?) {
+                (a, b) if a == b => Some(a),
+                (Type::Integer | Type::Number, Type::Integer | Type::Number) => Some(Type::Number),
+                _ => None,
+            });
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn needs_declaration(graph: &Graph, id: TypeId) -> bool {
+    graph[id].kind.is_nameable() && scalar(graph, id).is_none()
+}
+
+pub(super) fn within(graph: &Graph, classes: &Classes, id: TypeId) -> IndexMap<String, TypeId> {
+    match &graph[id].kind {
+        Kind::Object(object) => {
+            let fields = object.fields.iter().map(|field| (field_place(&field.wire), field.ty));
+            fields.chain(object.rest.map(|rest| (REST.to_owned(), rest))).collect()
+        }
+        Kind::Tuple(items) => items.iter().enumerate().map(|(at, item)| (at.to_string(), *item)).collect(),
+        Kind::Union(members) => {
+            let (mut places, mut seen) = (IndexMap::new(), HashSet::new());
+            for &member in members.iter().filter(|&&member| seen.insert(classes.of(member))) {
+                let key = member_key(graph, member);
+                if scalar(graph, member).is_none() || !places.contains_key(&key) {
+                    places.insert(names::numbered(&key, " ", |key| !places.contains_key(key)), member);
+                }
+            }
+            places
+        }
+        _ => IndexMap::new(),
+    }
+}
+
+pub(super) fn tags(graph: &Graph, id: TypeId) -> Vec<(String, String)> {
+    let fields = graph.object(id).into_iter().flat_map(|object| &object.fields);
+    let mut tags: Vec<_> = fields.filter_map(|f| Some((!f.required, &f.wire, graph[f.ty].kind.constant()?))).collect();
+    tags.sort();
+    tags.into_iter().map(|(_, wire, value)| (wire.clone(), value.to_owned())).collect()
+}
+
+/// What tells a union's member from the others, in words that also name its variant.
+fn member_key(graph: &Graph, id: TypeId) -> String {
+    let node = &graph[id];
+    let word = match (&node.kind, scalar(graph, id)) {
+        (Kind::Object(object), _) => {
+            let tags: Vec<_> = tags(graph, id).into_iter().map(|(_, value)| value).collect();
+            let mut required: Vec<_> = object.fields.iter().filter(|f| f.required).map(|f| f.wire.as_str()).collect();
+            required.sort_unstable();
+            required.truncate(3);
+            let named = node.definition.clone().or(node.title.clone()).unwrap_or_default();
+            let keys = [tags.join(" "), named, required.join(" ")];
+            return keys.into_iter().find(|key| !key.is_empty()).unwrap_or("object".into());
+        }
+        (Kind::Array(item), _) => return format!("{} list", member_key(graph, graph.non_null(*item))),
+        (Kind::Map(_), _) => "map",
+        (Kind::Tuple(_), _) => "tuple",
+        (Kind::Enum { .. }, _) | (_, Some(Type::String)) => "string",
+        (_, Some(Type::Bool)) => "boolean",
+        (_, Some(Type::Integer)) => "integer",
+        (_, Some(Type::Number)) => "number",
+        _ => "value",
+    };
+    word.to_owned()
+}

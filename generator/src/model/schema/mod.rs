@@ -1,0 +1,198 @@
+//! Reads a JSON Schema into the type graph.
+//!
+//! A type is the set of subschemas that a value must satisfy. Each set is read once, breadth first,
+//! so recursion ends and references that fan out cost no more than their text.
+
+mod containers;
+mod part;
+mod scalars;
+mod tidy;
+
+use std::collections::{HashMap, VecDeque};
+
+use serde_json::Value;
+
+use self::part::{Document, Part, SPLITS};
+use super::diagnostic::Warning;
+use super::doc::Doc;
+use super::graph::{Graph, Kind, Node, TypeId};
+
+/// Nesting past this many properties, items and alternatives is any JSON.
+const MAX_DEPTH: usize = 64;
+/// The most subschemas that are visited for one schema.
+const MAX_VISITS: usize = 100_000;
+/// The most alternatives that unions which hold at once may multiply into.
+const MAX_COMBINATIONS: usize = 256;
+
+/// What a schema describes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// A tool's arguments, which are always an object.
+    Input,
+    /// A result, whose enums may grow.
+    Output,
+}
+
+/// Adds the type that `schema` describes. `pointer` says where the schema is, for warnings.
+pub(super) fn read(graph: &mut Graph, schema: &Value, pointer: &str, role: Role, warnings: &mut Vec<Warning>) -> TypeId {
+    let first = graph.nodes.len();
+    let root = Part::root(schema, pointer);
+    let mut reader = Reader {
+        document: Document::new(root.clone()),
+        graph,
+        role,
+        warnings,
+        known: HashMap::new(),
+        queue: VecDeque::new(),
+        visits: 0,
+    };
+    let place = Place { depth: 0, combinations: 1, arguments: role == Role::Input };
+    let (id, doc) = reader.type_of(vec![root], place);
+    while let Some(job) = reader.queue.pop_front() {
+        if reader.visits > MAX_VISITS {
+            let message = format!("the schema has over {MAX_VISITS} subschemas; the deepest accept any JSON");
+            reader.warnings.push((pointer.to_owned(), message));
+            break;
+        }
+        reader.graph[job.id].kind = reader.kind_of(&job);
+    }
+    graph[id].doc.add(&doc);
+    if !tidy::tidy(graph, first, role) {
+        let message = "arrays or maps hold only each other, endlessly or too deep; any JSON is accepted there";
+        warnings.push((pointer.to_owned(), message.into()));
+    }
+    id
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Place {
+    depth: usize,
+    /// How many alternatives the unions around this one value have made.
+    combinations: usize,
+    /// Whether the value is the arguments object itself.
+    arguments: bool,
+}
+
+impl Place {
+    fn inside(self) -> Self {
+        Self { depth: self.depth + 1, combinations: 1, arguments: false }
+    }
+}
+
+struct Job<'a> {
+    id: TypeId,
+    parts: Vec<Part<'a>>,
+    place: Place,
+}
+
+type Identity = (Vec<(*const Value, usize)>, bool);
+
+struct Reader<'a, 'g> {
+    document: Document<'a>,
+    graph: &'g mut Graph,
+    role: Role,
+    warnings: &'g mut Vec<Warning>,
+    known: HashMap<Identity, TypeId>,
+    queue: VecDeque<Job<'a>>,
+    visits: usize,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// The type of a value that satisfies all `parts`, and what is said of this use alone.
+    fn type_of(&mut self, parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
+        self.type_beside(&[], parts, place)
+    }
+
+    /// Like [`Self::type_of`], with `shared` parts that are already expanded and described.
+    fn type_beside(&mut self, shared: &[Part<'a>], parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
+        if self.visits > MAX_VISITS {
+            let id = self.graph.add_kind(Kind::Any);
+            self.queue.push_back(Job { id, parts: Vec::new(), place });
+            return (id, Doc::default());
+        }
+        let mut own = self.document.expand(parts, self.warnings);
+        self.visits += 1 + own.len() + shared.len();
+        own.retain(|part| !shared.iter().any(|known| std::ptr::eq(known.schema, part.schema)));
+        let (own, describing): (Vec<_>, Vec<_>) = own.into_iter().partition(Part::constrains);
+        let parts: Vec<_> = shared.iter().filter(|part| part.constrains()).chain(&own).cloned().collect();
+        let mut identity: Vec<_> = parts.iter().map(Part::identity).collect();
+        identity.sort_unstable();
+        let id = *self.known.entry((identity, place.arguments)).or_insert_with(|| {
+            let title = own.iter().find_map(|part| part.get("title")?.as_str());
+            let id = self.graph.add(Node {
+                doc: doc_of(&own),
+                definition: own.first().and_then(|part| part.definition.clone()),
+                title: title.map(str::to_owned),
+                ..Node::default()
+            });
+            self.queue.push_back(Job { id, parts, place });
+            id
+        });
+        (id, doc_of(&describing))
+    }
+
+    /// The type of an item, a map's value or the like, whose description goes to its `owner`.
+    fn inner_type(&mut self, owner: &Job<'a>, parts: Vec<Part<'a>>) -> TypeId {
+        let (id, doc) = self.type_of(parts, owner.place.inside());
+        self.graph[owner.id].doc.add(&doc);
+        id
+    }
+
+    fn warn(&mut self, part: &Part<'a>, message: String) {
+        self.warnings.push((part.pointer.clone(), message));
+    }
+
+    fn kind_of(&mut self, job: &Job<'a>) -> Kind {
+        if let Some(part) = job.parts.first().filter(|_| job.place.depth > MAX_DEPTH) {
+            self.warn(part, format!("nested over {MAX_DEPTH} levels deep; any JSON is accepted here"));
+            return Kind::Any;
+        }
+        if job.parts.iter().any(|part| *part.schema == false) {
+            return Kind::Never;
+        }
+        let splits = job.parts.iter().enumerate().filter_map(|(at, part)| Some((part.next_split()?, at)));
+        match splits.min() {
+            Some((split, at)) => self.split(job, at, split),
+            None => self.plain_kind(job),
+        }
+    }
+
+    /// A union whose every member also satisfies what stands beside it.
+    fn split(&mut self, job: &Job<'a>, at: usize, split: usize) -> Kind {
+        let mut shared = job.parts.clone();
+        shared[at].splits_done = split + 1;
+        let branches = shared[at].list(SPLITS[split]);
+        let multiplies = shared.iter().any(|part| part.next_split().is_some());
+        let combinations = job.place.combinations * branches.len().max(1);
+        let place = Place {
+            depth: job.place.depth + 1,
+            combinations: if multiplies { combinations } else { job.place.combinations },
+            ..job.place
+        };
+        let mut members = Vec::new();
+        if SPLITS[split] == "nullable" {
+            let inner = self.type_beside(&shared, Vec::new(), place).0;
+            let definition = shared.iter().find_map(|part| part.definition.clone());
+            self.graph[inner].definition = self.graph[inner].definition.take().or(definition);
+            members.push(inner);
+            members.extend((!place.arguments).then(|| self.graph.add_kind(Kind::Null)));
+        } else if job.place.combinations > 1 && combinations > MAX_COMBINATIONS {
+            let message = format!("unions multiply into over {MAX_COMBINATIONS} alternatives; this one is ignored");
+            self.warn(&shared[at], message);
+            members.push(self.type_beside(&shared, Vec::new(), Place { depth: place.depth, ..job.place }).0);
+        } else {
+            for branch in branches {
+                let (id, doc) = self.type_beside(&shared, vec![branch], place);
+                self.graph[job.id].doc.add(&doc);
+                members.push(id);
+            }
+        }
+        Kind::Union(members)
+    }
+}
+
+fn doc_of(parts: &[Part<'_>]) -> Doc {
+    let mut doc = Doc::default();
+    parts.iter().filter_map(|part| part.schema.as_object()).for_each(|schema| doc.add_schema(schema));
+    doc
+}

@@ -1,0 +1,115 @@
+//! `type`, `enum` and `const`.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::{Job, Reader, Role};
+use crate::model::graph::Kind;
+
+const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/// Keywords that say what is inside an object or an array.
+const CONTENTS: [&str; 5] = ["properties", "additionalProperties", "patternProperties", "items", "prefixItems"];
+
+impl<'a> Reader<'a, '_> {
+    /// The type of parts that have no alternatives left.
+    pub(super) fn plain_kind(&mut self, job: &Job<'a>) -> Kind {
+        let declared = self.declared_types(job);
+        let has_contents = job.parts.iter().any(|part| CONTENTS.iter().any(|key| part.get(key).is_some()));
+        let mut types = declared.clone().unwrap_or(TYPES.to_vec());
+        let mut kinds = if job.place.arguments {
+            types.retain(|name| *name == "object");
+            types.iter().map(|_| self.object(job)).collect()
+        } else if let Some(values) = listed_values(job) {
+            self.literals(job, &values, &types)
+        } else if declared.is_none() && !has_contents {
+            return Kind::Any;
+        } else {
+            if types.contains(&"number") {
+                types.retain(|name| *name != "integer");
+            }
+            types.iter().map(|name| self.kind_named(job, name)).collect()
+        };
+        match kinds.len() {
+            1 => kinds.remove(0),
+            _ => Kind::Union(kinds.into_iter().map(|kind| self.graph.add_kind(kind)).collect()),
+        }
+    }
+
+    fn kind_named(&mut self, job: &Job<'a>, name: &str) -> Kind {
+        match name {
+            "object" => self.object(job),
+            "array" => self.array(job),
+            "string" => Kind::String,
+            "number" => Kind::Number,
+            "integer" => Kind::Integer,
+            "boolean" => Kind::Boolean,
+            _ => Kind::Null,
+        }
+    }
+
+    /// The types that every `type` allows; none if no part has a valid one.
+    fn declared_types(&mut self, job: &Job<'a>) -> Option<Vec<&'static str>> {
+        let mut allowed: Option<Vec<&str>> = None;
+        for part in &job.parts {
+            let Some(declared) = part.get("type") else { continue };
+            let names = declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice);
+            if names.is_empty() || !names.iter().all(|name| TYPES.iter().any(|known| name == known)) {
+                self.warn(part, format!("{declared} is not a JSON Schema type, and is ignored"));
+                continue;
+            }
+            let lists = |name: &str| names.iter().any(|listed| listed == name);
+            let allowed = allowed.get_or_insert(TYPES.to_vec());
+            allowed.retain(|name| lists(name) || (*name == "integer" && lists("number")));
+        }
+        allowed
+    }
+
+    fn literals(&mut self, job: &Job<'a>, values: &[&Value], types: &[&'static str]) -> Vec<Kind> {
+        let (mut strings, mut others, mut kinds) = (IndexSet::new(), IndexSet::new(), Vec::new());
+        for value in values.iter().filter(|value| types.contains(&type_name(value))) {
+            match value {
+                Value::String(text) => drop(strings.insert(text.clone())),
+                Value::Number(_) | Value::Bool(_) => kinds.push(Kind::Literal((*value).clone())),
+                _ => drop(others.insert(type_name(value))),
+            }
+        }
+        if !strings.is_empty() {
+            // A lone value tells the members of a union apart, so it stays exact.
+            let open = self.role == Role::Output && strings.len() > 1;
+            kinds.insert(0, Kind::Enum { values: strings.into_iter().collect(), open });
+        }
+        kinds.extend(others.into_iter().map(|name| self.kind_named(job, name)));
+        if let ([part], []) = (job.parts.as_slice(), kinds.as_slice()) {
+            self.warn(part, "no listed value has the declared type; any JSON is accepted here".into());
+            kinds.push(Kind::Any);
+        }
+        kinds
+    }
+}
+
+/// The values that every `enum` and `const` allows.
+fn listed_values<'a>(job: &Job<'a>) -> Option<Vec<&'a Value>> {
+    let lists = job.parts.iter().flat_map(|part| {
+        let constant = part.get("const").map(|value| vec![value]);
+        let listed = part.get("enum").and_then(Value::as_array).map(|list| list.iter().collect());
+        constant.into_iter().chain(listed)
+    });
+    let same = |a: &Value, b: &Value| a == b || (a.is_number() && a.as_f64() == b.as_f64());
+    lists.reduce(|mut kept, list| {
+        kept.retain(|value| list.iter().any(|other| same(value, other)));
+        kept
+    })
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

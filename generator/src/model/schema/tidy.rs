@@ -1,0 +1,172 @@
+//! Brings freshly read types into the form that [`Kind`] promises.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
+use super::{MAX_DEPTH, Role};
+use crate::model::doc::Doc;
+use crate::model::graph::{Graph, Kind, Node, TypeId};
+
+/// Tidies the nodes from `first` on. Returns false if a chain of arrays or maps had to be cut.
+pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> bool {
+    let fresh = |graph: &Graph| (first..graph.nodes.len()).map(TypeId);
+    let unions = fresh(graph).filter(|&id| matches!(graph[id].kind, Kind::Union(_)));
+    let flattened: Vec<_> = unions.map(|id| (id, Members::of(graph, id))).collect();
+    for (id, members) in flattened {
+        members.store(graph, id, role);
+    }
+
+    let chain = |id: TypeId| std::iter::successors(Some(id), |&id| graph[id].kind.wrapped());
+    let endless: Vec<_> = fresh(graph).filter(|&id| chain(id).nth(2 * MAX_DEPTH).is_some()).collect();
+    for &id in &endless {
+        graph[id].kind = match graph[id].kind {
+            Kind::Array(_) => Kind::Array(graph.add_kind(Kind::Any)),
+            Kind::Map(_) => Kind::Map(graph.add_kind(Kind::Any)),
+            _ => continue,
+        };
+    }
+
+    move_docs_to_fields(graph, &fresh(graph).collect::<Vec<_>>());
+    graph.nodes[first..].iter_mut().for_each(|node| node.in_result = role == Role::Output);
+    endless.is_empty()
+}
+
+/// The members of a union and of the unions within it.
+#[derive(Default)]
+struct Members {
+    strings: IndexSet<String>,
+    open: bool,
+    scalars: Vec<Kind>,
+    containers: Vec<TypeId>,
+    /// The one definition that the strings came from.
+    enum_definition: Option<String>,
+    /// A definition that is itself a union of all these members.
+    union_definition: Option<String>,
+    doc: Doc,
+}
+
+impl Members {
+    fn of(graph: &Graph, union: TypeId) -> Self {
+        let mut members = Self::default();
+        let (mut pending, mut seen) = (vec![union], HashSet::new());
+        let mut alone = true;
+        while let Some(id) = pending.pop() {
+            if !seen.insert(id) {
+                continue;
+            }
+            let Node { kind, doc, definition, .. } = &graph[id];
+            match kind {
+                Kind::Union(inner) => {
+                    if alone && members.union_definition.is_none() {
+                        members.union_definition.clone_from(definition);
+                    }
+                    alone &= inner.iter().filter(|&&id| graph[id].kind != Kind::Null).count() == 1;
+                    pending.extend(inner.iter().rev());
+                }
+                Kind::Enum { values, open } => {
+                    members.enum_definition = definition.clone().filter(|_| members.strings.is_empty());
+                    members.strings.extend(values.iter().cloned());
+                    members.open |= open;
+                }
+                Kind::Array(_) | Kind::Map(_) | Kind::Tuple(_) | Kind::Object(_) => {
+                    members.containers.push(id);
+                    continue;
+                }
+                Kind::Never => continue,
+                scalar if members.scalars.contains(scalar) => {}
+                scalar => members.scalars.push(scalar.clone()),
+            }
+            match (kind.constant(), doc.lines()) {
+                (Some(value), lines) if !lines.is_empty() => {
+                    members.doc.add_text(&format!("{value}: {}", lines.join(" ")));
+                }
+                _ => members.doc.add(doc),
+            }
+        }
+        members
+    }
+
+    fn store(mut self, graph: &mut Graph, id: TypeId, role: Role) {
+        graph[id].doc = std::mem::take(&mut self.doc);
+        let has = |kind: Kind| self.scalars.contains(&kind);
+        if has(Kind::Any) {
+            graph[id].kind = Kind::Any;
+            return;
+        }
+        let (nullable, any_string) = (has(Kind::Null), has(Kind::String));
+        let mut members = Vec::new();
+        if !self.strings.is_empty() {
+            let open = self.open || any_string || (role == Role::Output && self.strings.len() > 1);
+            let kind = Kind::Enum { values: self.strings.iter().cloned().collect(), open };
+            members.push(graph.add(Node { kind, definition: self.enum_definition.clone(), ..Node::default() }));
+        }
+        let redundant = |kind: &Kind| match kind {
+            Kind::Null => true,
+            Kind::String => !self.strings.is_empty(),
+            Kind::Integer => has(Kind::Number),
+            _ => false,
+        };
+        members.extend(self.scalars.iter().filter(|kind| !redundant(kind)).map(|kind| graph.add_kind(kind.clone())));
+        members.extend(&self.containers);
+
+        let definition = self.union_definition;
+        let inner = match members[..] {
+            [] => {
+                graph[id].kind = if nullable { Kind::Null } else { Kind::Never };
+                return;
+            }
+            [only] => only,
+            _ => graph.add_kind(Kind::Union(members)),
+        };
+        graph[inner].definition = graph[inner].definition.take().or(definition);
+        if nullable {
+            graph[id].kind = Kind::Nullable(inner);
+        } else {
+            let mut node = graph[inner].clone();
+            node.doc.add(&graph[id].doc);
+            graph[id] = node;
+        }
+    }
+}
+
+/// Only an object that is a definition or a union's member keeps a description of its own.
+/// The others go to the fields that use the type, so that types which differ only there are one.
+/// The root keeps what it gathers, for its tool to take.
+fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) {
+    let mut keeps: HashSet<TypeId> = HashSet::new();
+    for &id in ids {
+        match &graph[id].kind {
+            Kind::Object(_) if graph[id].definition.is_some() => drop(keeps.insert(id)),
+            Kind::Union(members) => keeps.extend(members.iter().filter(|&&id| graph.object(id).is_some())),
+            _ => {}
+        }
+    }
+    let gather = |graph: &Graph, id: TypeId, doc: &mut Doc| {
+        let (mut pending, mut seen) = (vec![id], HashSet::new());
+        while let Some(id) = pending.pop() {
+            if !keeps.contains(&id) && seen.insert(id) {
+                doc.add(&graph[id].doc);
+                match &graph[id].kind {
+                    Kind::Object(object) => pending.extend(object.rest),
+                    kind => pending.extend(kind.children().into_iter().rev()),
+                }
+            }
+        }
+    };
+    for &id in ids {
+        let Kind::Object(object) = &graph[id].kind else { continue };
+        let mut object = object.clone();
+        object.fields.retain(|field| field.required || graph[field.ty].kind != Kind::Never);
+        for field in &mut object.fields {
+            gather(graph, field.ty, &mut field.doc);
+        }
+        graph[id].kind = Kind::Object(object);
+    }
+    let mut root_doc = Doc::default();
+    gather(graph, ids[0], &mut root_doc);
+    for &id in ids.iter().filter(|id| !keeps.contains(id)) {
+        graph[id].doc = Doc::default();
+    }
+    graph[ids[0]].doc.add(&root_doc);
+}

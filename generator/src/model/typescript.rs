@@ -1,0 +1,116 @@
+//! Which types TypeScript names, and where. The others are written out where they are used.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::graph::{Classes, Graph, Kind, TypeId};
+use super::lock::ServerLock;
+use super::tool::Tool;
+use super::{names, rust};
+
+/// A type this short costs no more to repeat than to name and import.
+const SHORT_ENUM: usize = 60;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Layout {
+    classes: Classes,
+    names: HashMap<TypeId, String>,
+    /// Named types that more than one tool uses.
+    shared: BTreeSet<TypeId>,
+}
+
+impl Layout {
+    pub(super) fn new(graph: &Graph, tools: &[Tool], rust: &rust::Layout, lock: &mut ServerLock) -> Self {
+        let mut layout = Self { classes: graph.classes(true), names: HashMap::new(), shared: BTreeSet::new() };
+        let uses = layout.count_uses(graph, tools);
+
+        let roots = tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
+        let mut owners: HashMap<_, _> = roots.map(|root| (root.name.clone(), layout.class(root.ty))).collect();
+        for (id, count) in uses {
+            let Some(wanted) = rust.name_of(id) else { continue };
+            if (count > 1 && !is_short(graph, id)) || lock.exported.contains(wanted) {
+                // Rust has one type where TypeScript tells an open enum from a closed one.
+                let name = names::numbered(wanted, "_", |name| owners.get(name).is_none_or(|owner| *owner == id));
+                lock.exported.insert(wanted.to_owned());
+                owners.insert(name.clone(), id);
+                layout.names.insert(id, name);
+            }
+        }
+
+        let mut used = HashSet::new();
+        for tool in tools {
+            let again: Vec<_> = layout.named_within(graph, tool).into_iter().filter(|id| !used.insert(*id)).collect();
+            layout.shared.extend(again);
+        }
+        layout
+    }
+
+    /// How often each type would be written, in the order of first use.
+    fn count_uses(&self, graph: &Graph, tools: &[Tool]) -> indexmap::IndexMap<TypeId, usize> {
+        let mut uses = indexmap::IndexMap::new();
+        let mut pending = Vec::new();
+        for tool in tools {
+            // An input is written in its tool's file even if another tool has the same.
+            pending.extend(written_within(graph, tool.input.ty));
+            pending.push(tool.output.ty);
+            pending.extend(tool.paging.as_ref().and_then(|paging| paging.item_type(graph, tool.output.ty)));
+            while let Some(id) = pending.pop() {
+                let id = self.class(graph.core(id));
+                if graph[id].kind.is_nameable() {
+                    let count = uses.entry(id).or_insert(0);
+                    *count += 1;
+                    if *count == 1 {
+                        pending.extend(written_within(graph, id));
+                    }
+                }
+            }
+        }
+        uses
+    }
+
+    /// The type that stands for all that are identical to this one.
+    pub fn class(&self, id: TypeId) -> TypeId {
+        self.classes.of(id)
+    }
+
+    pub fn name(&self, id: TypeId) -> Option<&str> {
+        self.names.get(&self.class(id)).map(String::as_str)
+    }
+
+    pub fn shared(&self) -> &BTreeSet<TypeId> {
+        &self.shared
+    }
+
+    /// The named types that a tool needs, directly or not.
+    pub fn named_within(&self, graph: &Graph, tool: &Tool) -> BTreeSet<TypeId> {
+        let (mut pending, mut seen) = (vec![tool.input.ty, tool.output.ty], BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if seen.insert(self.class(id)) {
+                pending.extend(graph[id].kind.children());
+            }
+        }
+        seen.retain(|id| self.names.contains_key(id));
+        seen
+    }
+}
+
+/// The types in a declaration, once for each mention. A typed index signature repeats the fields' types.
+fn written_within(graph: &Graph, id: TypeId) -> Vec<TypeId> {
+    let mut children = graph[id].kind.children();
+    if let Kind::Object(object) = &graph[id].kind
+        && object.rest.is_some_and(|rest| graph[rest].kind != Kind::Any)
+    {
+        children.extend(object.fields.iter().map(|field| field.ty));
+    }
+    children
+}
+
+fn is_short(graph: &Graph, id: TypeId) -> bool {
+    match &graph[id].kind {
+        Kind::Enum { values, .. } => values.iter().map(|value| value.len() + 5).sum::<usize>() <= SHORT_ENUM,
+        Kind::Object(object) if !object.fields.is_empty() => false,
+        kind => {
+            let children = kind.children();
+            children.len() <= 4 && children.iter().all(|&child| !graph[graph.core(child)].kind.is_nameable())
+        }
+    }
+}

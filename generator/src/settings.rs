@@ -1,0 +1,72 @@
+//! The user's settings for one server: an entry of `settings` in `toolbind.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
+
+use crate::model::Paging;
+
+/// Settings for a server and its tools.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ServerSettings {
+    /// Whether a lost connection is made again. The default is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reconnect: Option<bool>,
+    /// The deadline of a call. The default is 60 seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    /// Settings by the tool's wire name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tools: BTreeMap<String, ToolSettings>,
+}
+
+/// Settings for a tool. Each wins over what the server declares.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ToolSettings {
+    /// Whether a call that may have run can be sent again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeatable: Option<bool>,
+    /// How the tool pages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paging: Option<PagingSetting>,
+    /// The JSON Schema of the tool's result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+}
+
+/// The `paging` setting.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum PagingSetting {
+    /// `false`: the tool does not page.
+    Off,
+    /// The tool pages like this.
+    Stated(Paging),
+}
+
+impl Serialize for PagingSetting {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Off => serializer.serialize_bool(false),
+            Self::Stated(paging) => paging.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for PagingSetting {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Bool(false) => Ok(Self::Off),
+            stated => Paging::deserialize(stated).map(Self::Stated).map_err(|error| {
+                de::Error::custom(format!(
+                    "`paging` is false or an object with `argument`, `next` and `items`: {error}"
+                ))
+            }),
+        }
+    }
+}
