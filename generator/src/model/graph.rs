@@ -27,7 +27,10 @@ pub(crate) enum Kind {
     /// One number or boolean.
     Literal(Value),
     /// Strings. An open enum also admits those that it does not list.
-    Enum { values: Vec<String>, open: bool },
+    Enum {
+        values: Vec<String>,
+        open: bool,
+    },
     Nullable(TypeId),
     Array(TypeId),
     Map(TypeId),
@@ -139,12 +142,14 @@ impl Graph {
     /// Groups identical types, recursive ones included, by refining a partition until it is stable.
     pub fn classes(&self, open_enums_differ: bool) -> Classes {
         let children: Vec<_> = self.nodes.iter().map(|node| node.kind.children()).collect();
-        let (mut classes, mut count) =
-            number(self.nodes.iter().map(|node| Surface { node, open_enums_differ }));
+        let (mut classes, mut count) = number(self.nodes.iter().map(|node| Surface { node, open_enums_differ }));
         for _ in 0..MAX_ROUNDS {
-            let (finer, finer_count) = number(children.iter().zip(&classes).map(|(children, own)| {
-                (*own, children.iter().map(|child| classes[child.0]).collect::<Vec<_>>())
-            }));
+            let (finer, finer_count) = number(
+                children
+                    .iter()
+                    .zip(&classes)
+                    .map(|(children, own)| (*own, children.iter().map(|child| classes[child.0]).collect::<Vec<_>>())),
+            );
             if finer_count == count {
                 return Classes(classes);
             }

@@ -61,7 +61,9 @@ impl ServerLock {
         lock.tools.retain(|_, tool| {
             names::is_snake(&tool.name)
                 && tool_names.insert(folded(&tool.name))
-                && [&tool.input, &tool.output].iter().all(|name| names::is_type_name(name) && roots.insert((*name).clone()))
+                && [&tool.input, &tool.output]
+                    .iter()
+                    .all(|name| names::is_type_name(name) && roots.insert((*name).clone()))
         });
         lock.types.retain(|name, _| names::is_type_name(name));
         for root in roots {

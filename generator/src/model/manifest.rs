@@ -71,9 +71,12 @@ impl Shapes<'_> {
             Kind::Array(item) => json!({ "array": self.shape(*item) }),
             Kind::Map(values) => json!({ "object": [], "rest": self.shape(*values) }),
             Kind::Tuple(items) => json!({ "tuple": items.iter().map(|id| self.shape(*id)).collect::<Vec<_>>() }),
-            Kind::Union(members) => json!({ "union": members.iter().map(|id| self.shape(*id)).collect::<IndexSet<_>>() }),
+            Kind::Union(members) => {
+                json!({ "union": members.iter().map(|id| self.shape(*id)).collect::<IndexSet<_>>() })
+            }
             Kind::Object(object) => {
-                let fields = object.fields.iter().map(|field| json!([field.wire, self.shape(field.ty), field.required]));
+                let fields =
+                    object.fields.iter().map(|field| json!([field.wire, self.shape(field.ty), field.required]));
                 present([("object", fields.collect()), ("rest", json!(object.rest.map(|id| self.shape(id))))])
             }
         }

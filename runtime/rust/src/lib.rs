@@ -28,6 +28,7 @@ mod request;
 mod server;
 mod shape;
 mod transport;
+pub mod wire;
 
 pub use builder::Builder;
 pub use call::{Call, Paged, call_mcp_tool};

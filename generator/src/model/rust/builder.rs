@@ -16,7 +16,15 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     let classes = graph.classes(false);
     let roots: Vec<_> = tools.iter().flat_map(|tool| [&tool.input, &tool.output]).collect();
     let locked = sharing::locked_members(graph, &classes, &roots, lock);
-    let mut builder = Builder { graph, classes, lock, locked, declared: IndexMap::new(), by_classes: HashMap::new(), roots: HashMap::new() };
+    let mut builder = Builder {
+        graph,
+        classes,
+        lock,
+        locked,
+        declared: IndexMap::new(),
+        by_classes: HashMap::new(),
+        roots: HashMap::new(),
+    };
     builder.offer_locked_types(&roots);
 
     let mut root_types: HashMap<_, _> = roots.iter().map(|root| (root.name.clone(), builder.root_type(root))).collect();
@@ -43,7 +51,8 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
 
     // The roots come first, so a type that is also used within another goes by that name.
     let mut names = HashMap::new();
-    let (own, nested): (Vec<_>, Vec<_>) = builder.declared.iter().partition(|(_, members)| builder.roots.contains_key(&members[0]));
+    let (own, nested): (Vec<_>, Vec<_>) =
+        builder.declared.iter().partition(|(_, members)| builder.roots.contains_key(&members[0]));
     for (name, members) in nested.into_iter().chain(own) {
         for &member in members {
             names.entry(builder.classes.of(member)).or_insert_with(|| name.clone());
@@ -161,9 +170,9 @@ impl Builder<'_> {
         match graph[members[0]].kind {
             Kind::Object(_) => Body::Struct(self.structure(name, members, &within)),
             Kind::Union(_) => Body::Union(self.variants(name, &within)),
-            Kind::Tuple(_) => {
-                Body::Tuple(within.iter().map(|(place, ids)| self.type_at(name, place, ids, &format!("{name}{place}"))).collect())
-            }
+            Kind::Tuple(_) => Body::Tuple(
+                within.iter().map(|(place, ids)| self.type_at(name, place, ids, &format!("{name}{place}"))).collect(),
+            ),
             _ => {
                 let lists = members.iter().filter_map(|&id| match &graph[id].kind {
                     Kind::Enum { values, .. } => Some(values),
@@ -209,7 +218,14 @@ impl Builder<'_> {
             let preset = if required { place_argument(entry, wire, &graph[twins[0].ty].kind) } else { None };
             let mut doc = Doc::default();
             twins.iter().for_each(|field| doc.add(&field.doc));
-            fields.push(Field { name: names::rust_field(entry.field_name(wire)), wire: wire.to_owned(), ty, required, preset, doc });
+            fields.push(Field {
+                name: names::rust_field(entry.field_name(wire)),
+                wire: wire.to_owned(),
+                ty,
+                required,
+                preset,
+                doc,
+            });
         }
         let rest = within.get(REST).map(|ids| self.type_at(name, REST, ids, &format!("{name}Extra")));
         let arguments = self.entry(name).new.iter().map(|wire| sources.get_index_of(wire.as_str())).collect();

@@ -25,7 +25,10 @@ pub(crate) enum Type {
     Number,
     String,
     /// A declaration, under the name or alias that this place uses.
-    Named { name: String, declaration: usize },
+    Named {
+        name: String,
+        declaration: usize,
+    },
     Option(Box<Type>),
     Vec(Box<Type>),
     Map(Box<Type>),

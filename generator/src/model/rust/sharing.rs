@@ -9,14 +9,21 @@ use crate::model::lock::ServerLock;
 use crate::model::tool::Root;
 
 /// For each locked name, the types that it now serves, one of each class.
-pub(super) fn locked_members(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock) -> HashMap<String, Vec<TypeId>> {
+pub(super) fn locked_members(
+    graph: &Graph,
+    classes: &Classes,
+    roots: &[&Root],
+    lock: &ServerLock,
+) -> HashMap<String, Vec<TypeId>> {
     let root_names: HashSet<_> = lock.tools.values().flat_map(|tool| [tool.input.as_str(), &tool.output]).collect();
     let mut members: HashMap<String, Vec<TypeId>> = HashMap::new();
     let mut queue = VecDeque::new();
     for root in roots {
         if places::needs_declaration(graph, root.ty) {
             members.insert(root.name.clone(), vec![root.ty]);
-            queue.extend(places::within(graph, classes, root.ty).into_iter().map(|(place, id)| (root.name.as_str(), place, id)));
+            queue.extend(
+                places::within(graph, classes, root.ty).into_iter().map(|(place, id)| (root.name.as_str(), place, id)),
+            );
         } else {
             queue.push_back((&root.name, INSIDE.to_owned(), root.ty));
         }
@@ -25,7 +32,8 @@ pub(super) fn locked_members(graph: &Graph, classes: &Classes, roots: &[&Root], 
         let id = graph.core(id);
         let Some(name) = lock.types[parent].uses.get(&place) else { continue };
         let name = lock.aliases.get(name).unwrap_or(name);
-        if !places::needs_declaration(graph, id) || root_names.contains(name.as_str()) || !lock.types.contains_key(name) {
+        if !places::needs_declaration(graph, id) || root_names.contains(name.as_str()) || !lock.types.contains_key(name)
+        {
             continue;
         }
         let known = members.entry(name.clone()).or_default();
@@ -48,7 +56,9 @@ fn can_share(graph: &Graph, classes: &Classes, a: TypeId, b: TypeId) -> bool {
         let (kind_a, kind_b) = (&graph[a].kind, &graph[b].kind);
         let fits = match (places::scalar(graph, a), places::scalar(graph, b), kind_a, kind_b) {
             (None, None, Kind::Tuple(a), Kind::Tuple(b)) => a.len() == b.len(),
-            (None, None, Kind::Object(_), Kind::Object(_)) => requires_no_more(graph, a, b) && requires_no_more(graph, b, a),
+            (None, None, Kind::Object(_), Kind::Object(_)) => {
+                requires_no_more(graph, a, b) && requires_no_more(graph, b, a)
+            }
             (None, None, _, _) => discriminant(kind_a) == discriminant(kind_b),
             (a, b, _, _) => a == b,
         };

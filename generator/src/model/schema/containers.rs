@@ -71,7 +71,8 @@ impl<'a> Reader<'a, '_> {
         };
         let length = prefix.len() as u64;
         let bounds = |keyword: &'static str| job.parts.iter().filter_map(move |part| part.get(keyword)?.as_u64());
-        let closed = rest.as_ref().is_some_and(|rest| *rest.schema == false) || bounds("maxItems").any(|max| max <= length);
+        let closed =
+            rest.as_ref().is_some_and(|rest| *rest.schema == false) || bounds("maxItems").any(|max| max <= length);
         let mut members: Vec<_> = prefix.into_iter().map(|item| self.inner_type(job, vec![item])).collect();
         if closed && length > 1 && bounds("minItems").any(|min| min >= length) {
             return Kind::Tuple(members);

@@ -34,7 +34,13 @@ pub(super) enum Role {
 }
 
 /// Adds the type that `schema` describes. `pointer` says where the schema is, for warnings.
-pub(super) fn read(graph: &mut Graph, schema: &Value, pointer: &str, role: Role, warnings: &mut Vec<Warning>) -> TypeId {
+pub(super) fn read(
+    graph: &mut Graph,
+    schema: &Value,
+    pointer: &str,
+    role: Role,
+    warnings: &mut Vec<Warning>,
+) -> TypeId {
     let first = graph.nodes.len();
     let root = Part::root(schema, pointer);
     let mut reader = Reader {

@@ -12,9 +12,8 @@ use crate::model::diagnostic::Warning;
 pub(super) const SPLITS: [&str; 3] = ["nullable", "oneOf", "anyOf"];
 
 /// Keywords that shape a type. `required` only refines one.
-const SHAPING: [&str; 8] = [
-    "type", "enum", "const", "properties", "additionalProperties", "patternProperties", "items", "prefixItems",
-];
+const SHAPING: [&str; 8] =
+    ["type", "enum", "const", "properties", "additionalProperties", "patternProperties", "items", "prefixItems"];
 
 /// One subschema that a value must satisfy.
 #[derive(Debug, Clone)]

@@ -1,0 +1,100 @@
+//! Prints models as Rust and TypeScript. The same models give the same bytes.
+
+mod readme;
+mod rust;
+mod templates;
+mod typescript;
+
+use std::collections::{BTreeMap, HashSet};
+
+pub use self::rust::rust_module;
+pub use self::typescript::typescript_declarations;
+use crate::model::ServerModel;
+
+/// File contents by relative path, with `/` between folders.
+type Files = BTreeMap<String, String>;
+
+/// What an SDK folder holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct EmitOptions {
+    /// Whether to write `rust/`.
+    pub rust: bool,
+    /// Whether to write `typescript/`.
+    pub typescript: bool,
+    /// Where the Rust crates find `toolbind-runtime`.
+    pub runtime: RuntimeSource,
+}
+
+/// Where generated crates find `toolbind-runtime`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RuntimeSource {
+    /// In a copy within the SDK folder.
+    #[default]
+    Copy,
+    /// At a path that is absolute, or relative to the SDK folder.
+    Path(String),
+    /// In the Git repository at this URL.
+    Git(String),
+}
+
+/// Why files could not be generated.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EmitError {
+    /// Two servers would write the same files.
+    #[error("two servers are named `{0}`; rename one")]
+    DuplicateServer(String),
+    /// A fault in toolbind, whatever the catalog holds.
+    #[error("could not generate {what}: {cause}; this is a bug in toolbind, please report it")]
+    Internal {
+        /// What was being generated.
+        what: String,
+        /// What went wrong.
+        cause: String,
+    },
+}
+
+impl EmitError {
+    fn internal(what: &str, cause: impl ToString) -> Self {
+        Self::Internal { what: what.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// The generated files of an SDK folder, by relative path: `rust/**`, `typescript/**` and `README.md`.
+pub fn sdk_files(servers: &[ServerModel], options: &EmitOptions) -> Result<BTreeMap<String, String>, EmitError> {
+    let mut names = HashSet::new();
+    if let Some(twin) = servers.iter().find(|server| !names.insert(&server.name)) {
+        return Err(EmitError::DuplicateServer(twin.name.clone()));
+    }
+    let mut servers: Vec<_> = servers.iter().collect();
+    servers.sort_by_key(|server| &server.name);
+
+    let mut files = Files::new();
+    if options.rust {
+        rust::add_files(&mut files, &servers, &options.runtime)?;
+    }
+    if options.typescript {
+        typescript::add_files(&mut files, &servers)?;
+    }
+    files.insert("README.md".into(), readme::readme(&servers, options)?);
+    Ok(files)
+}
+
+/// Copies a runtime's sources, with the same line ends whichever way they were checked out.
+fn add_copies(files: &mut Files, folder: &str, sources: &[(&str, &str)]) {
+    files.extend(sources.iter().map(|(name, text)| (format!("{folder}/{name}"), text.replace("\r\n", "\n"))));
+}
+
+/// A manifest as JSON, with a line for each tool and shape.
+fn manifest_text(server: &ServerModel) -> String {
+    let manifest = server.manifest();
+    let entries = manifest.as_object().into_iter().flatten().map(|(key, value)| match value.as_array() {
+        Some(list) if !list.is_empty() => {
+            let lines: Vec<_> = list.iter().map(|entry| format!("    {entry}")).collect();
+            format!("  \"{key}\": [\n{}\n  ]", lines.join(",\n"))
+        }
+        _ => format!("  \"{key}\": {value}"),
+    });
+    format!("{{\n{}\n}}", entries.collect::<Vec<_>>().join(",\n"))
+}

@@ -1,0 +1,54 @@
+//! The SDK's README, with an example from its own tools.
+
+use serde_json::{Value, json};
+
+use super::{EmitError, EmitOptions, rust, templates, typescript};
+use crate::model::graph::Kind;
+use crate::model::{ServerModel, Tool};
+
+pub(super) fn readme(servers: &[&ServerModel], options: &EmitOptions) -> Result<String, EmitError> {
+    let rows = servers.iter().map(|server| {
+        let variable = format!("{}_MCP_URL", server.name.to_ascii_uppercase().replace('-', "_"));
+        json!({ "name": server.name, "tools": server.tools.len(), "variable": variable })
+    });
+    let tools = servers.iter().flat_map(|server| server.tools.iter().map(move |tool| (*server, tool)));
+    let candidates = tools.filter_map(|(server, tool)| Some((server, tool, sample_arguments(server, tool)?)));
+    let best =
+        candidates.min_by_key(|(_, tool, arguments)| (!tool.is_read_only(), tool.paging.is_none(), arguments.len()));
+    let example = match best {
+        None => Value::Null,
+        Some((server, tool, arguments)) => json!({
+            "server": server.name,
+            "namespace": server.global_name(),
+            "function": tool.function_name(),
+            "paged": tool.paging.is_some(),
+            "input": typescript::object_literal(&arguments),
+            "rust": rust::example(server, tool, &arguments)?,
+        }),
+    };
+    let servers: Vec<_> = rows.collect();
+    let data =
+        json!({ "servers": servers, "rust": options.rust, "typescript": options.typescript, "example": example });
+    templates::render("README.md", &data)
+}
+
+/// Values for the arguments of the input's `new`, if they are all plain.
+fn sample_arguments<'a>(server: &'a ServerModel, tool: &Tool) -> Option<Vec<(&'a str, Value)>> {
+    let structure = server.rust.structure(&tool.input.name)?;
+    let object = server.graph.object(tool.input.ty)?;
+    if structure.fields.iter().any(|field| field.preset.is_some()) {
+        return None;
+    }
+    let arguments = structure.arguments.iter().map(|&position| {
+        let field = object.field(&structure.fields[position?].wire)?;
+        let value = match server.graph[field.ty].kind {
+            Kind::String => json!("example"),
+            Kind::Integer => json!(1),
+            Kind::Number => json!(1.0),
+            Kind::Boolean => json!(false),
+            _ => return None,
+        };
+        Some((field.wire.as_str(), value))
+    });
+    arguments.collect()
+}

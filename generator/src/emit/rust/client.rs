@@ -1,0 +1,73 @@
+//! `Client`, with one method a tool.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::docs::docs;
+use super::types::{ident, type_tokens};
+use crate::model::rust::Type;
+use crate::model::{ServerModel, Tool};
+
+/// `sdk_dir` leads from the crate to the folder that a relative `cwd` starts at.
+pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str) -> TokenStream {
+    let about = format!(
+        " A client of the `{}` server. It connects at the first call, and its clones share the connection.",
+        server.name
+    );
+    let methods = server.tools.iter().map(|tool| method(server, tool));
+    quote! {
+        use std::collections::BTreeMap;
+        use toolbind_runtime::{Paged, call_mcp_tool};
+        pub use toolbind_runtime as runtime;
+        pub use toolbind_runtime::serde_json::{Value, json};
+        pub use toolbind_runtime::wire::Maybe;
+        pub use toolbind_runtime::{Builder, Call, Endpoint, Error, ErrorKind, Server};
+
+        const MANIFEST: &str = #manifest;
+
+        #[doc = #about]
+        #[derive(Debug, Clone)]
+        pub struct Client {
+            server: Server,
+        }
+
+        impl From<Server> for Client {
+            fn from(server: Server) -> Self {
+                Self { server }
+            }
+        }
+
+        impl Client {
+            /// A client of the endpoint that this code was generated from.
+            pub fn new() -> Result<Self, Error> {
+                Self::builder().build()
+            }
+
+            /// A client with another endpoint, headers, transport or timeout.
+            pub fn builder() -> Builder<Self> {
+                Builder::new(MANIFEST).sdk_dir(concat!(env!("CARGO_MANIFEST_DIR"), #sdk_dir))
+            }
+
+            /// The connection, for reading resources and for closing it.
+            pub fn mcp(&self) -> &Server {
+                &self.server
+            }
+
+            #(#methods)*
+        }
+    }
+}
+
+fn method(server: &ServerModel, tool: &Tool) -> TokenStream {
+    let (name, input, output) = (ident(&tool.method), ident(&tool.input.name), ident(&tool.output.name));
+    let (docs, wire) = (docs(&tool.doc), &tool.name);
+    let item =
+        tool.paging.as_ref().map(|paging| type_tokens(server.rust.item_type(tool, paging).unwrap_or(&Type::Value)));
+    let (paged, paging) = item.map(|item| (quote!(, Paged<#item>), quote!(.paged()))).unzip();
+    quote! {
+        #docs
+        pub fn #name(&self, input: #input) -> Call<#output #paged> {
+            call_mcp_tool(&self.server, #wire, input) #paging
+        }
+    }
+}

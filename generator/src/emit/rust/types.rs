@@ -1,0 +1,107 @@
+//! A server's data types, and what all kinds of them share.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use super::docs::docs;
+use super::{enums, layout, structs};
+use crate::emit::EmitError;
+use crate::model::ServerModel;
+use crate::model::rust::{Body, Type};
+
+/// The type of a field, a tuple's item or a variant.
+pub(super) struct Member<'a> {
+    pub ty: &'a Type,
+    pub boxed: bool,
+}
+
+pub(super) fn declarations(server: &ServerModel) -> Result<TokenStream, EmitError> {
+    let boxed = layout::boxed_members(&server.rust.declarations)?;
+    let mut items = Vec::new();
+    for (at, declaration) in server.rust.declarations.iter().enumerate() {
+        let types = declaration.body.types().into_iter().enumerate();
+        let members: Vec<_> =
+            types.map(|(position, ty)| Member { ty, boxed: boxed.contains(&(at, position)) }).collect();
+        let name = ident(&declaration.name);
+        let item = match &declaration.body {
+            Body::Struct(structure) => structs::structure(&name, structure, &members, declaration.in_input),
+            Body::Tuple(_) => structs::tuple(&name, &members),
+            Body::Enum(variants) => enums::string_enum(&name, variants),
+            Body::Union(variants) => enums::union(&name, variants, &members, declaration.in_input),
+        };
+        let docs = docs(&declaration.doc);
+        items.push((&declaration.name, quote!(#docs #item)));
+    }
+    for (alias, ty) in &server.rust.aliases {
+        let (name, ty) = (ident(alias), type_tokens(ty));
+        items.push((alias, quote!(pub type #name = #ty;)));
+    }
+    items.sort_by_key(|(name, _)| *name);
+    let items = items.into_iter().map(|(_, item)| item);
+    Ok(quote! {
+        use std::collections::BTreeMap;
+        use toolbind_runtime::serde::{self, Deserialize, Deserializer, Serialize};
+        use toolbind_runtime::serde_json::Value;
+        use toolbind_runtime::wire::{self, Maybe};
+        #(#items)*
+    })
+}
+
+pub(super) fn ident(name: &str) -> Ident {
+    Ident::new(name, Span::call_site())
+}
+
+pub(super) fn type_tokens(ty: &Type) -> TokenStream {
+    let generic = |start: TokenStream, inner: &Type| {
+        let inner = type_tokens(inner);
+        quote!(#start #inner>)
+    };
+    match ty {
+        Type::Value => quote!(Value),
+        Type::Unit => quote!(()),
+        Type::Bool => quote!(bool),
+        Type::Integer => quote!(i64),
+        Type::Number => quote!(f64),
+        Type::String => quote!(String),
+        Type::Named { name, .. } => {
+            let name = ident(name);
+            quote!(#name)
+        }
+        Type::Option(inner) => generic(quote!(Option<), inner),
+        Type::Vec(item) => generic(quote!(Vec<), item),
+        Type::Map(values) => generic(quote!(BTreeMap < String,), values),
+    }
+}
+
+impl Member<'_> {
+    pub fn is_nullable(&self) -> bool {
+        matches!(self.ty, Type::Option(_))
+    }
+
+    /// The type of a value that is not null.
+    pub fn value(&self) -> TokenStream {
+        let ty = type_tokens(self.ty.non_null());
+        if self.boxed { quote!(Box<#ty>) } else { ty }
+    }
+
+    /// The type, with `Option` for null.
+    pub fn full(&self) -> TokenStream {
+        let value = self.value();
+        if self.is_nullable() { quote!(Option<#value>) } else { value }
+    }
+
+    /// The serde option that sends 7.0 as 7 and reads 7.0 as an integer, if this holds numbers.
+    pub fn numbers(&self) -> Option<TokenStream> {
+        match self.ty.core() {
+            Type::Integer => Some(quote!(deserialize_with = "wire::read_integers")),
+            Type::Number => Some(quote!(serialize_with = "wire::write_numbers")),
+            _ => None,
+        }
+    }
+
+    /// The member of a tuple or of a variant.
+    pub fn unnamed(&self, visibility: &TokenStream) -> TokenStream {
+        let (numbers, ty) = (self.numbers().into_iter(), self.full());
+        quote!(#(#[serde(#numbers)])* #visibility #ty)
+    }
+}

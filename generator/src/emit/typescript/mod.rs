@@ -1,0 +1,130 @@
+//! The `typescript/` folder: one file a tool.
+
+mod printer;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use self::printer::{Printer, comment, key, string};
+use super::templates::render;
+use super::{EmitError, Files, add_copies, manifest_text};
+use crate::model::doc::Doc;
+use crate::model::graph::TypeId;
+use crate::model::{Root, ServerModel, Tool};
+
+const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/typescript_runtime.rs"));
+
+#[derive(Serialize)]
+struct TypeDeclaration {
+    doc: String,
+    name: String,
+    body: String,
+}
+
+pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel]) -> Result<(), EmitError> {
+    add_copies(files, "typescript/runtime", RUNTIME);
+    let manifests = json!({ "manifests": servers.iter().map(|server| manifest_text(server)).collect::<Vec<_>>() });
+    for name in ["client.ts", "manifest.ts", "package.json", "tsconfig.json"] {
+        let path = format!("typescript/{name}");
+        files.insert(path.clone(), render(&path, &manifests)?);
+    }
+    for server in servers {
+        let mut add =
+            |name: &str, text: String| files.insert(format!("typescript/servers/{}/{name}", server.name), text);
+        let mut modules = Vec::new();
+        for tool in &server.tools {
+            add(&tool.file_name(), tool_file(server, tool)?);
+            modules.push(tool.function_name());
+        }
+        let mut printer = Printer::new(server);
+        let types: Vec<_> = server.typescript.shared().iter().filter_map(|&id| named(&mut printer, id)).collect();
+        if !types.is_empty() {
+            add("types.ts", render("typescript/types.ts", &json!({ "types": types }))?);
+            modules.push("types");
+        }
+        add("index.ts", render("typescript/index.ts", &json!({ "modules": modules }))?);
+    }
+    Ok(())
+}
+
+/// One tool's function with every type that it needs, as TypeScript that imports nothing.
+pub fn typescript_declarations(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
+    let mut printer = Printer::new(server);
+    let needs_input =
+        server.graph.object(tool.input.ty).is_none_or(|input| input.fields.iter().any(|field| field.required));
+    let data = json!({
+        "types": declarations(&mut printer, tool, &BTreeSet::new()),
+        "doc": comment(&tool.doc, ""),
+        "function": tool.function_name(),
+        "parameter": format!("input{}: {}", if needs_input { "" } else { "?" }, tool.input.name),
+        "output": tool.output.name,
+        "item": item_type(&mut printer, tool),
+    });
+    render("typescript/declarations.ts", &data)
+}
+
+fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
+    let shared = server.typescript.shared();
+    let mut printer = Printer::new(server);
+    let types = declarations(&mut printer, tool, shared);
+    let generics = [printer.root_name(&tool.input), printer.root_name(&tool.output)];
+    let generics: Vec<_> = generics.into_iter().chain(item_type(&mut printer, tool)).collect();
+    let imports: BTreeSet<_> =
+        printer.mentioned.intersection(shared).filter_map(|&id| server.typescript.name(id)).collect();
+    let data = json!({
+        "factory": if tool.paging.is_some() { "pagedTool" } else { "tool" },
+        "imports": Vec::from_iter(imports).join(", "),
+        "types": types,
+        "doc": comment(&tool.doc, ""),
+        "function": tool.function_name(),
+        "generics": generics.join(", "),
+        "server": string(&server.name),
+        "wire": string(&tool.name),
+    });
+    render("typescript/tool.ts", &data)
+}
+
+/// A tool's input and output, then the named types that they need, but for those declared `elsewhere`.
+fn declarations(printer: &mut Printer<'_>, tool: &Tool, elsewhere: &BTreeSet<TypeId>) -> Vec<TypeDeclaration> {
+    let server = printer.server;
+    let mut types: Vec<_> = [&tool.input, &tool.output].into_iter().filter_map(|own| root(printer, own)).collect();
+    let within = server.typescript.named_within(&server.graph, tool);
+    types.extend(within.difference(elsewhere).filter_map(|&id| named(printer, id)));
+    types
+}
+
+fn root(printer: &mut Printer<'_>, root: &Root) -> Option<TypeDeclaration> {
+    (printer.server.typescript.name(root.ty) != Some(&root.name)).then(|| TypeDeclaration {
+        doc: comment(&root.doc, ""),
+        name: root.name.clone(),
+        body: printer.reference(root.ty, ""),
+    })
+}
+
+fn named(printer: &mut Printer<'_>, id: TypeId) -> Option<TypeDeclaration> {
+    let server = printer.server;
+    let name = server.typescript.name(id)?;
+    let mut doc = Doc::default();
+    doc.add(&server.graph[id].doc);
+    let roots = server.tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
+    roots.filter(|root| root.name == name).for_each(|root| doc.add(&root.doc));
+    Some(TypeDeclaration { doc: comment(&doc, ""), name: name.to_owned(), body: printer.definition(id, "") })
+}
+
+fn item_type(printer: &mut Printer<'_>, tool: &Tool) -> Option<String> {
+    let item = tool.paging.as_ref()?.item_type(&printer.server.graph, tool.output.ty);
+    Some(item.map_or("any".to_owned(), |item| printer.reference(item, "")))
+}
+
+/// Arguments as a script writes them; nothing if there are none.
+pub(super) fn object_literal(entries: &[(&str, Value)]) -> String {
+    let entries = entries
+        .iter()
+        .map(|(wire, value)| format!("{}: {}", key(wire), value.as_str().map_or(value.to_string(), string)));
+    match entries.collect::<Vec<_>>().join(", ") {
+        nothing if nothing.is_empty() => nothing,
+        entries => format!("{{ {entries} }}"),
+    }
+}

@@ -1,0 +1,164 @@
+//! TypeScript type expressions, comments and literals.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+
+use crate::model::doc::{Doc, one_line};
+use crate::model::graph::{Kind, Object, TypeId};
+use crate::model::{Root, ServerModel};
+
+/// An object without comments stays on one line up to this length.
+const ONE_LINE: usize = 100;
+
+/// Every object has these, so an optional property of such a name must also admit the inherited one.
+const INHERITED: [&str; 7] =
+    ["constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf"];
+
+pub(super) struct Printer<'a> {
+    pub server: &'a ServerModel,
+    /// The named types that have been referred to.
+    pub mentioned: BTreeSet<TypeId>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(server: &'a ServerModel) -> Self {
+        Self { server, mentioned: BTreeSet::new() }
+    }
+
+    pub fn root_name(&mut self, root: &Root) -> String {
+        self.name(root.ty);
+        root.name.clone()
+    }
+
+    fn name(&mut self, id: TypeId) -> Option<&'a str> {
+        let name = self.server.typescript.name(id)?;
+        self.mentioned.insert(self.server.typescript.class(id));
+        Some(name)
+    }
+
+    /// A type's name if it has one, or else the type itself.
+    pub fn reference(&mut self, id: TypeId, indent: &str) -> String {
+        joined(self.alternatives(id, indent))
+    }
+
+    /// What stands after `type Name =`.
+    pub fn definition(&mut self, id: TypeId, indent: &str) -> String {
+        joined(self.written_out(id, indent))
+    }
+
+    fn alternatives(&mut self, id: TypeId, indent: &str) -> IndexSet<String> {
+        if let Some(name) = self.name(id) {
+            return IndexSet::from([name.to_owned()]);
+        }
+        let alternatives = self.written_out(id, indent);
+        match inline_comment(&self.server.graph[id].doc) {
+            Some(comment) => IndexSet::from([format!("{comment} {}", joined(alternatives))]),
+            None => alternatives,
+        }
+    }
+
+    fn written_out(&mut self, id: TypeId, indent: &str) -> IndexSet<String> {
+        IndexSet::from([match &self.server.graph[id].kind {
+            Kind::Any => "any".to_owned(),
+            Kind::Never => "never".to_owned(),
+            Kind::Null => "null".to_owned(),
+            Kind::Boolean => "boolean".to_owned(),
+            Kind::Integer | Kind::Number => "number".to_owned(),
+            Kind::String => "string".to_owned(),
+            Kind::Literal(value) => value.to_string(),
+            Kind::Enum { values, open } => {
+                // A bare `string` would swallow the listed values, and editors would not offer them.
+                return values
+                    .iter()
+                    .map(|value| string(value))
+                    .chain(open.then(|| "(string & {})".to_owned()))
+                    .collect();
+            }
+            Kind::Nullable(inner) => {
+                return self.alternatives(*inner, indent).into_iter().chain(["null".to_owned()]).collect();
+            }
+            Kind::Union(members) => {
+                return members.iter().flat_map(|&member| self.alternatives(member, indent)).collect();
+            }
+            Kind::Array(item) => match self.alternatives(*item, indent) {
+                one if one.len() == 1 => format!("{}[]", one[0]),
+                several => format!("({})[]", joined(several)),
+            },
+            // `Record` can't hold the alias that it is part of.
+            Kind::Map(values) => format!("{{ [key: string]: {} }}", self.reference(*values, indent)),
+            Kind::Tuple(items) => {
+                format!("[{}]", items.iter().map(|&item| self.reference(item, indent)).collect::<Vec<_>>().join(", "))
+            }
+            Kind::Object(object) => self.object(object, indent),
+        }])
+    }
+
+    fn object(&mut self, object: &Object, indent: &str) -> String {
+        let inner = format!("{indent}  ");
+        let mut members = Vec::new();
+        let mut field_types = IndexSet::new();
+        for field in &object.fields {
+            let mut types = self.alternatives(field.ty, &inner);
+            if !field.required && INHERITED.contains(&field.wire.as_str()) {
+                types.insert(format!("Object['{}']", field.wire));
+            }
+            if object.rest.is_some() {
+                field_types.extend(types.iter().cloned().chain((!field.required).then(|| "undefined".to_owned())));
+            }
+            let mark = if field.required { "" } else { "?" };
+            members.push(format!("{}{}{mark}: {}", comment(&field.doc, &inner), key(&field.wire), joined(types)));
+        }
+        if let Some(rest) = object.rest {
+            let mut types = self.alternatives(rest, &inner);
+            if self.server.graph[rest].kind != Kind::Any {
+                // An index signature covers the named properties too.
+                types.extend(field_types);
+            }
+            members.push(format!("[key: string]: {}", joined(types)));
+        }
+        if members.is_empty() {
+            "Record<string, never>".to_owned()
+        } else if members.iter().map(String::len).sum::<usize>() <= ONE_LINE
+            && !members.iter().any(|m| m.contains('\n'))
+        {
+            format!("{{ {} }}", members.join("; "))
+        } else {
+            format!("{{\n{inner}{}\n{indent}}}", members.join(&format!("\n{inner}")))
+        }
+    }
+}
+
+fn joined(alternatives: IndexSet<String>) -> String {
+    Vec::from_iter(alternatives).join(" | ")
+}
+
+fn inline_comment(doc: &Doc) -> Option<String> {
+    let text = doc.lines().join(" ");
+    // The compiler obeys `@ts-` directives, even in the middle of a file.
+    (!text.is_empty()).then(|| format!("/** {} */", text.replace("*/", "*\\/").replace("@ts-", "\\@ts-")))
+}
+
+/// A comment line and the indent of the line after it, or nothing.
+pub(super) fn comment(doc: &Doc, indent: &str) -> String {
+    inline_comment(doc).map_or_else(String::new, |comment| format!("{comment}\n{indent}"))
+}
+
+pub(super) fn key(wire: &str) -> String {
+    let is_plain = wire.starts_with(|c: char| !c.is_ascii_digit())
+        && wire.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
+    if is_plain { wire.to_owned() } else { string(wire) }
+}
+
+pub(super) fn string(text: &str) -> String {
+    let mut literal = String::from("'");
+    for c in text.chars() {
+        match c {
+            '\'' | '\\' => literal.extend(['\\', c]),
+            ' '..='~' => literal.push(c),
+            _ if one_line(c.encode_utf8(&mut [0; 4])).is_empty() => literal.extend(c.escape_unicode()),
+            _ => literal.push(c),
+        }
+    }
+    literal + "'"
+}

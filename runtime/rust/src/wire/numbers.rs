@@ -1,0 +1,33 @@
+//! JSON has one kind of number: 7.0 is an integer, and some servers refuse it unless it is written 7.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::Value;
+
+/// Writes floats, or collections of them, with whole ones as integers.
+pub fn write_numbers<T: Serialize, S: Serializer>(numbers: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut value = serde_json::to_value(numbers).map_err(ser::Error::custom)?;
+    make_whole(&mut value);
+    value.serialize(serializer)
+}
+
+/// Reads integers, or collections of them, that may be written as floats.
+pub fn read_integers<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    let mut value = Value::deserialize(deserializer)?;
+    make_whole(&mut value);
+    T::deserialize(value).map_err(de::Error::custom)
+}
+
+pub(super) fn make_whole(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let fits = |float: &f64| float.fract() == 0.0 && float.abs() < i64::MAX as f64;
+            if let Some(whole) = number.as_f64().filter(fits) {
+                *number = (whole as i64).into();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(entries) => entries.values_mut().for_each(make_whole),
+        _ => {}
+    }
+}

@@ -1,0 +1,80 @@
+//! Picks the variant of a union that keeps the most of a value.
+
+use std::collections::BTreeSet;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::numbers::make_whole;
+
+/// A value that is being tried against each variant of `T`.
+#[derive(Debug)]
+pub struct Union<T> {
+    value: Value,
+    /// The variants that fit, each with the places that would not survive a round trip.
+    candidates: Vec<(T, BTreeSet<String>)>,
+}
+
+impl<T: Serialize> Union<T> {
+    /// Reads the value.
+    pub fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut value = Value::deserialize(deserializer)?;
+        make_whole(&mut value);
+        Ok(Self { value, candidates: Vec::new() })
+    }
+
+    /// Tries a variant, unless one of its constant fields differs or an earlier variant fits exactly.
+    pub fn variant<V: DeserializeOwned>(mut self, wrap: fn(V) -> T, tags: &[(&str, &str)]) -> Self {
+        let settled = self.candidates.last().is_some_and(|(_, lost)| lost.is_empty());
+        if settled || tags.iter().any(|(key, tag)| self.value.get(key).is_some_and(|found| found != tag)) {
+            return self;
+        }
+        if let Ok(candidate) = V::deserialize(&self.value).map(wrap)
+            && let Ok(kept) = serde_json::to_value(&candidate)
+            // Serde would also fill a struct from an array.
+            && kept.is_array() == self.value.is_array()
+        {
+            let mut lost = BTreeSet::new();
+            find_differences(&self.value, &kept, "", &mut lost);
+            self.candidates.push((candidate, lost));
+        }
+        self
+    }
+
+    /// The variant that loses only what no variant knows, such as a field that the server has added.
+    /// Failing that, the value itself.
+    pub fn or(mut self, unlisted: fn(Value) -> T) -> T {
+        let is_lost_in = |place: &str, lost: &BTreeSet<String>| {
+            lost.contains(place) || place.match_indices('/').any(|(at, _)| lost.contains(&place[..at]))
+        };
+        let best = self.candidates.iter().position(|(_, lost)| {
+            self.candidates.iter().all(|(_, other)| lost.iter().all(|place| is_lost_in(place, other)))
+        });
+        match best {
+            Some(best) => self.candidates.swap_remove(best).0,
+            None => unlisted(self.value),
+        }
+    }
+}
+
+fn find_differences(sent: &Value, kept: &Value, place: &str, found: &mut BTreeSet<String>) {
+    match (sent, kept) {
+        _ if sent == kept => {}
+        (Value::Object(sent), Value::Object(kept)) => {
+            for key in sent.keys().chain(kept.keys().filter(|key| !sent.contains_key(*key))) {
+                let place = format!("{place}/{key}");
+                match sent.get(key).zip(kept.get(key)) {
+                    Some((sent, kept)) => find_differences(sent, kept, &place, found),
+                    None => drop(found.insert(place)),
+                }
+            }
+        }
+        (Value::Array(sent), Value::Array(kept)) if sent.len() == kept.len() => {
+            for (at, (sent, kept)) in sent.iter().zip(kept).enumerate() {
+                find_differences(sent, kept, &format!("{place}/{at}"), found);
+            }
+        }
+        _ => drop(found.insert(place.to_owned())),
+    }
+}
