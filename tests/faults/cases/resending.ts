@@ -1,0 +1,166 @@
+/** Reconnecting is not resending. */
+import { type Case, EVERY, HTTP, HTTP_OLDER, read, reconnects, STDIO, STDIO_OLDER, write } from '../case.js';
+
+const status = (code: number, more = {}) => ({ do: 'status', status: code, ...more });
+const unknown = { error: 'outcome_unknown' };
+
+export const cases: Case[] = [
+  {
+    name: 'the server dies between calls',
+    on: EVERY,
+    script: { calls: [{ do: 'die-after' }] },
+    steps: [write(), { op: 'gone' }, write()],
+    ledger: { start: 2, ran: 2 },
+  },
+  {
+    name: 'the server dies with a write that it has not run',
+    on: EVERY,
+    script: { calls: [{ do: 'die-before' }] },
+    steps: [write(unknown), read()],
+    ledger: { received: 2, ran: 1 },
+  },
+  {
+    name: 'the server dies during a write',
+    on: EVERY,
+    script: { calls: [{ do: 'die-during' }] },
+    steps: [write(unknown), { op: 'gone' }, write()],
+    ledger: { start: 2, ran: 2 },
+  },
+  {
+    name: 'the server dies during a read',
+    on: EVERY,
+    script: { calls: [{ do: 'die-during' }] },
+    steps: [read()],
+    ledger: { start: 2, ran: 2 },
+  },
+  {
+    name: 'a read that kills the server every time is tried five times',
+    on: [STDIO_OLDER],
+    script: { laterCalls: { do: 'die-during' } },
+    steps: [read(unknown)],
+    ledger: { ran: 5 },
+  },
+  {
+    name: 'only `repeatable` decides, whatever the annotations say',
+    on: [STDIO_OLDER],
+    script: { calls: [{ do: 'die-during' }, { do: 'die-during' }] },
+    manifest: {
+      tools: [
+        { name: 'read:unsafe', readOnly: true, repeatable: false },
+        { name: 'write:safe', repeatable: true },
+      ],
+    },
+    steps: [
+      { op: 'call', tool: 'read:unsafe', ...unknown },
+      { op: 'call', tool: 'write:safe', value: {} },
+    ],
+    ledger: { ran: 3 },
+  },
+  {
+    name: 'a tool that is not in the manifest is not repeated',
+    on: [STDIO_OLDER],
+    script: { calls: [{ do: 'die-during' }] },
+    steps: [{ op: 'call', tool: 'read:new', ...unknown }],
+    ledger: { ran: 1 },
+  },
+  {
+    name: 'a hundred calls lost together cause one reconnect',
+    on: STDIO,
+    script: { calls: [...Array(99).fill({ do: 'hang' }), { do: 'die-during' }] },
+    steps: [read({ times: 100 }), reconnects(1)],
+    ledger: { start: 2, ran: 200 },
+  },
+  {
+    name: 'a hundred writes to an expired session cause one reconnect',
+    on: [HTTP_OLDER],
+    script: { calls: [null, status(404, { endsSession: true })] },
+    steps: [read(), write({ times: 100 }), reconnects(1)],
+    ledger: { initialize: 2, ran: 101 },
+  },
+  {
+    name: 'a 400 that mentions the session is an expired session',
+    on: [HTTP_OLDER],
+    script: { calls: [status(400, { body: 'Bad Request: No valid session ID provided', endsSession: true })] },
+    steps: [write(), reconnects(1)],
+    ledger: { initialize: 2, ran: 1 },
+  },
+  {
+    name: 'a write under way is answered although its session expires',
+    on: [HTTP_OLDER],
+    script: { calls: [{ do: 'wait', event: 'initialize', count: 2 }, status(404, { endsSession: true })] },
+    steps: [write({ background: true }), { op: 'await', event: 'ran', count: 1 }, write()],
+    ledger: { ran: 2 },
+  },
+  {
+    name: 'any other 400 is not retried',
+    on: HTTP,
+    script: { laterCalls: status(400, { body: 'Bad Request' }) },
+    steps: [read({ error: 'protocol' })],
+    ledger: { received: 1 },
+  },
+  ...['cut', 'reset'].map((fault) => ({
+    name: `a reply that is ${fault}`,
+    on: HTTP,
+    script: { calls: [{ do: fault }, { do: fault }] },
+    steps: [write(unknown), read()],
+    ledger: { ran: 3 },
+  })),
+  {
+    name: '429 is resent after Retry-After',
+    on: HTTP,
+    script: { calls: [status(429, { headers: { 'retry-after': '1' }, holdsMs: 900 })] },
+    steps: [write()],
+    ledger: { received: 2, ran: 1 },
+  },
+  {
+    name: '429 for good',
+    on: HTTP,
+    script: { laterCalls: status(429) },
+    steps: [write({ error: 'unreachable' })],
+    ledger: { received: 5, ran: 0 },
+  },
+  {
+    name: 'a Retry-After past the deadline is not waited for',
+    on: [HTTP_OLDER],
+    script: { laterCalls: status(429, { headers: { 'retry-after': '3600' } }) },
+    steps: [write({ error: 'unreachable' })],
+    ledger: { ran: 0 },
+  },
+  ...[502, 503].map((code) => ({
+    name: `${code} is resent for a read, and not for a write`,
+    on: HTTP,
+    script: { calls: [status(code), status(code)] },
+    steps: [write(unknown), read()],
+    ledger: { received: 3, ran: 1 },
+  })),
+  {
+    name: '401 on a call is not retried',
+    on: HTTP,
+    script: { calls: [status(401)] },
+    steps: [read({ error: 'auth' }), read()],
+    ledger: { received: 2 },
+  },
+  {
+    name: 'with reconnecting off, a dead server stays lost until the client is closed',
+    on: STDIO,
+    script: { calls: [{ do: 'die-during' }] },
+    manifest: { reconnect: false },
+    steps: [write(unknown), read({ error: 'unreachable' }), reconnects(0), { op: 'close' }, read()],
+    ledger: { start: 2, ran: 2 },
+  },
+  {
+    name: 'with reconnecting off, an expired session is not renewed',
+    on: [HTTP_OLDER],
+    script: { calls: [null, status(404, { endsSession: true })] },
+    manifest: { reconnect: false },
+    steps: [read(), read({ error: 'unreachable' }), read({ error: 'unreachable' })],
+    ledger: { initialize: 1, ran: 1 },
+  },
+  {
+    name: 'closing ends a call under way, and does not resend it',
+    on: EVERY,
+    script: { calls: [{ do: 'hang' }] },
+    steps: [read({ ...unknown, background: true }), { op: 'await', event: 'ran', count: 1 }, { op: 'close' }],
+    ledger: { start: 1, ran: 1 },
+  },
+];

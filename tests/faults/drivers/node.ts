@@ -1,0 +1,59 @@
+/** Drives the TypeScript runtime over JSON lines. See ../README.md. */
+import readline from 'node:readline';
+import { pathToFileURL } from 'node:url';
+import { createClient } from '../../../runtime/typescript/src/index.js';
+import { McpError } from '../../../runtime/typescript/src/public.js';
+
+const clients = new Map();
+const running = new Map();
+
+function open({ client, manifest, sdkDir, elicit }) {
+  const state = { mcp: createClient([manifest], pathToFileURL(`${sdkDir}/`)), server: manifest.name, reconnects: 0 };
+  state.mcp.configureMcp(manifest.name, { onReconnect: () => state.reconnects++, onElicit: elicit && (() => elicit) });
+  clients.set(client, state);
+}
+
+async function perform(request, reply, signal) {
+  if (request.op === 'open') return open(request);
+  if (request.op === 'abort') return running.get(request.target)?.abort();
+  const { mcp, server, reconnects } = clients.get(request.client);
+  const tool = mcp.pagedTool(server, request.tool);
+  const options = { signal, timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
+  switch (request.op) {
+    case 'call':
+      return tool(request.input, options);
+    case 'raw':
+      return tool.raw(request.input, options);
+    case 'pages':
+    case 'items':
+      reply.value = [];
+      for await (const each of tool[request.op](request.input, options)) {
+        if (reply.value.push(each) === request.take) break;
+      }
+      return reply.value;
+    case 'read':
+      return mcp.readMcpResource(server, request.uri, options);
+    case 'reconnects':
+      return reconnects;
+    case 'close':
+      return mcp.closeMcp(server);
+    default:
+      throw new Error(`unknown op ${request.op}`);
+  }
+}
+
+readline.createInterface({ input: process.stdin }).on('line', async (line) => {
+  const request = JSON.parse(line);
+  const controller = new AbortController();
+  const reply: Record<string, unknown> = { id: request.id, progress: 0 };
+  running.set(request.id, controller);
+  try {
+    reply.value = (await perform(request, reply, controller.signal)) ?? null;
+  } catch (error) {
+    if (error instanceof McpError) reply.error = { ...error, message: error.message, raw: error.raw };
+    else if (controller.signal.aborted && error === controller.signal.reason) reply.aborted = true;
+    else throw error;
+  }
+  running.delete(request.id);
+  console.log(JSON.stringify(reply));
+});

@@ -1,0 +1,81 @@
+/** The faulty server for one case: its folder, its ledger and, over HTTP, its process. */
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import net from 'node:net';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Ledger } from '../servers/faulty/ledger.mjs';
+import { root, tempDir, writeFile } from '../support/folders.js';
+
+const SERVER = path.join(root, 'tests/servers/faulty/server.mjs');
+const PATIENCE_MS = 30_000;
+
+export async function createStage(transport: 'stdio' | 'http', script) {
+  const dir = tempDir();
+  writeFile(dir, 'script.json', JSON.stringify(script));
+  const ledger = new Ledger(dir);
+  if (transport === 'http') return { dir, ledger, ...(await superviseHttp(dir, script)) };
+  return { dir, ledger, endpoint: { command: process.execPath, args: [SERVER, dir] } };
+}
+
+/** Runs the server on one port. A spare process waits for each death that the script holds. */
+async function superviseHttp(dir, script) {
+  const { port, release } = await reservePort();
+  const deaths = (script.calls ?? []).filter((fault) => fault?.do.startsWith('die-')).length;
+  const children = Array.from({ length: deaths + 1 }, () =>
+    spawn(process.execPath, [SERVER, dir, String(port)], { stdio: ['pipe', 'pipe', 'inherit'] }),
+  );
+  const exits = children.map((child) => once(child, 'exit'));
+  await Promise.all(children.map((child) => once(child.stdout, 'data')));
+  let stopped = false;
+
+  async function up(turn = 0) {
+    const child = children[turn];
+    if (stopped || !child) return;
+    exits[turn].then(() => up(turn + 1));
+    child.stdin.write('listen\n');
+    await once(child.stdout, 'data');
+  }
+
+  async function stop() {
+    stopped = true;
+    for (const child of children) child.kill('SIGKILL');
+    await Promise.all(exits);
+    release();
+  }
+
+  return { endpoint: { url: `http://127.0.0.1:${port}/mcp` }, up, stop };
+}
+
+/**
+ * A port that refuses connections, and that the system gives to nobody else while our server is down:
+ * it is the local end of an open connection, which doesn't stop a server from listening on it.
+ */
+async function reservePort() {
+  const anchor = net.createServer().listen(0, '127.0.0.1');
+  await once(anchor, 'listening');
+  const socket = net.connect({ host: '127.0.0.1', port: anchor.address().port, localAddress: '127.0.0.1' });
+  const [[accepted]] = await Promise.all([once(anchor, 'connection'), once(socket, 'connect')]);
+  anchor.close();
+  const release = () => {
+    socket.destroy();
+    accepted.destroy();
+  };
+  return { port: socket.localPort, release };
+}
+
+export async function until(what: string, condition: () => boolean | Promise<boolean>) {
+  for (const end = Date.now() + PATIENCE_MS; !(await condition()); await sleep(50)) {
+    if (Date.now() > end) throw new Error(`gave up waiting for ${what}`);
+  }
+}
+
+/** A zombie doesn't count: a container may have nobody to reap it. */
+export function isRunning(pid: number): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, state) => {
+      if (typeof error?.code === 'string') reject(error);
+      else resolve(/^\s*[^Z\s]/.test(state));
+    });
+  });
+}

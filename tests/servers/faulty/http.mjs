@@ -1,0 +1,72 @@
+/** Streamable HTTP on a loopback port: JSON replies, or an event stream once there is more than one message. */
+import { randomUUID } from 'node:crypto';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
+import { STATELESS } from './protocol.mjs';
+
+const EVENT_STREAM = { 'content-type': 'text/event-stream' };
+const event = (message) => `event: message\ndata: ${JSON.stringify(message)}\n\n`;
+
+export function serveHttp(port, script, ledger, handle) {
+  const sessions = new Set();
+
+  function refuse(response, { status, headers, body = '' }) {
+    response.writeHead(status, headers).end(body);
+  }
+
+  function createExchange(request, response) {
+    const stream = () => (response.headersSent ? response : response.writeHead(200, EVENT_STREAM));
+    return {
+      headers: request.headers,
+      send: (message) => stream().write(event(message)),
+      end: (message, status = 200) =>
+        new Promise((written) => {
+          if (response.headersSent || (script.streams && status === 200)) stream().end(event(message), written);
+          else response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(message), written);
+        }),
+      refuse(fault) {
+        if (fault.endsSession) sessions.delete(request.headers['mcp-session-id']);
+        refuse(response, fault);
+      },
+      cut: () => stream().write('event: message\ndata: {"jsonrpc":', () => response.destroy()),
+      reset: () => response.destroy(),
+      onHangUp: (listener) => response.on('close', listener),
+    };
+  }
+
+  async function serve(request, response) {
+    const { headers, method, url } = request;
+    ledger.record('request', { method, url, authorization: headers.authorization });
+    if (url === '/moved') return refuse(response, { status: 307, headers: { location: '/mcp' } });
+    if (url === '/elsewhere') {
+      return refuse(response, { status: 307, headers: { location: `http://localhost:${port}/landed` } });
+    }
+    if (url === '/landed') ledger.record('left-origin');
+    if (script.everyRequest) return refuse(response, script.everyRequest);
+    if (script.authorization && headers.authorization !== script.authorization)
+      return refuse(response, { status: 401 });
+
+    const session = headers['mcp-session-id'];
+    if (session !== undefined && !sessions.has(session)) return refuse(response, { status: 404 });
+    if (method !== 'POST' && session === undefined) return refuse(response, { status: 405 });
+    if (method === 'GET') return response.writeHead(200, EVENT_STREAM).write(': open\n\n');
+    if (method === 'DELETE') {
+      sessions.delete(session);
+      ledger.record('session-ended');
+      return response.end();
+    }
+
+    const message = await json(request);
+    if (message.method === 'initialize' && script.revision !== STATELESS) {
+      const id = randomUUID();
+      sessions.add(id);
+      response.setHeader('mcp-session-id', id);
+    }
+    if (message.id === undefined || message.method === undefined) response.writeHead(202).end();
+    await handle(message, createExchange(request, response));
+  }
+
+  const server = http.createServer((request, response) => serve(request, response).catch(() => response.destroy()));
+  server.keepAliveTimeout = 0;
+  return new Promise((listening) => server.listen(port, '127.0.0.1', listening));
+}

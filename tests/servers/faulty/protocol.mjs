@@ -1,0 +1,134 @@
+/**
+ * JSON-RPC by hand, with the script's faults. A transport gives each message an exchange:
+ * `send(message)`, `end(message, status?)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()` and `onHangUp(f)`.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { definitions, findTool } from './tools.mjs';
+
+export const STATELESS = '2026-07-28';
+const SERVER_INFO = { name: 'faulty', version: '1.0.0' };
+const CAPABILITIES = { tools: {}, resources: {} };
+const UNCACHED = { ttlMs: 0, cacheScope: 'private' };
+const QUESTION = {
+  method: 'elicitation/create',
+  params: {
+    mode: 'form',
+    message: 'Which colour?',
+    requestedSchema: { type: 'object', properties: { colour: { type: 'string' } } },
+  },
+};
+
+const die = () => process.kill(process.pid, 'SIGKILL');
+
+export function createProtocol(script, ledger) {
+  const stateless = script.revision === STATELESS;
+  const running = new Set();
+  const questions = new Map();
+  let held;
+  let received = ledger.entries('received').length;
+
+  const answer = (exchange, id, result) =>
+    exchange.end({ jsonrpc: '2.0', id, result: stateless ? { resultType: 'complete', ...result } : result });
+  const reject = (exchange, id, code, message, status, data) =>
+    exchange.end({ jsonrpc: '2.0', id, error: { code, message, data } }, status);
+
+  function cancel(id) {
+    if (running.delete(id)) ledger.record('cancelled');
+  }
+
+  function probe({ id }, exchange) {
+    ledger.record('probe');
+    if (script.onProbe === 'exit') process.exit(1);
+    if (script.onProbe === 'silent') return;
+    if (!stateless) return reject(exchange, id, -32601, 'Method not found', 400);
+    const _meta = { 'io.modelcontextprotocol/serverInfo': SERVER_INFO };
+    answer(exchange, id, { supportedVersions: [STATELESS], capabilities: CAPABILITIES, ...UNCACHED, _meta });
+  }
+
+  function initialize({ id, params }, exchange) {
+    ledger.record('initialize');
+    if (script.onInitialize === 'silent') return;
+    const versions = { supported: [STATELESS], requested: params.protocolVersion };
+    if (stateless) return reject(exchange, id, -32022, 'Unsupported protocol version', 400, versions);
+    answer(exchange, id, { protocolVersion: script.revision, capabilities: CAPABILITIES, serverInfo: SERVER_INFO });
+  }
+
+  async function elicit({ id, params }, exchange) {
+    const report = (reply) => answer(exchange, id, findTool('read')({ action: reply.action, ...reply.content }));
+    if (stateless && params.requestState === 'asked') return report(params.inputResponses.colour);
+    if (stateless) {
+      const inputRequests = { colour: QUESTION };
+      return answer(exchange, id, { resultType: 'input_required', inputRequests, requestState: 'asked' });
+    }
+    const reply = new Promise((resolve) => questions.set(`question-${id}`, resolve));
+    exchange.send({ jsonrpc: '2.0', id: `question-${id}`, ...QUESTION });
+    report((await reply) ?? { action: 'error' });
+  }
+
+  async function reportProgress({ id, params }, exchange, forMs = Number.POSITIVE_INFINITY) {
+    const progressToken = params._meta?.progressToken;
+    for (let progress = 1; progress * 100 <= forMs && running.has(id); progress++) {
+      const note = { jsonrpc: '2.0', method: 'notifications/progress', params: { progressToken, progress } };
+      if (progressToken !== undefined) exchange.send(note);
+      await sleep(100);
+    }
+  }
+
+  async function call(request, exchange) {
+    const { id, params } = request;
+    const scripted = script.calls ?? [];
+    let fault = received < scripted.length ? scripted[received] : script.laterCalls;
+    if (fault?.holdsMs) held = { fault, until: performance.now() + fault.holdsMs };
+    else if (performance.now() < held?.until) fault = held.fault;
+    received++;
+    ledger.record('received', { tool: params.name });
+    if (fault?.do === 'die-before') return die();
+    if (fault?.do === 'status') return exchange.refuse(fault);
+    if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message);
+    if (fault?.do === 'error-without-id') {
+      if (fault.streamed) exchange.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
+      return reject(exchange, fault.id, -32700, 'Parse error');
+    }
+    if (params.name === 'ask') return elicit(request, exchange);
+    const tool = findTool(params.name);
+    if (!tool) return reject(exchange, id, -32602, `Unknown tool: ${params.name}`, stateless ? 400 : 200);
+    const mirrored = stateless && exchange.headers && params.name === 'regional';
+    if (mirrored && exchange.headers['mcp-param-region'] !== params.arguments.region) {
+      return reject(exchange, id, -32020, 'Header mismatch', 400);
+    }
+
+    running.add(id);
+    if (stateless) exchange.onHangUp?.(() => cancel(id));
+    ledger.record('ran', { tool: params.name, input: params.arguments });
+    if (fault?.do === 'hang') return;
+    if (fault?.do === 'progress') await reportProgress(request, exchange, fault.forMs);
+    if (fault?.do === 'wait') while (ledger.entries(fault.event).length < fault.count) await sleep(20);
+    if (!running.delete(id)) return;
+    if (fault?.do === 'die-during') return die();
+    if (fault?.do === 'cut') return exchange.cut();
+    if (fault?.do === 'reset') return exchange.reset();
+    await answer(exchange, id, tool(params.arguments));
+    if (fault?.do === 'die-after') die();
+  }
+
+  return function handle(message, exchange) {
+    const { id, method, params } = message;
+    if (method === undefined) return questions.get(id)?.(message.result);
+    if (method === 'notifications/cancelled') return cancel(params.requestId);
+    if (id === undefined) return;
+    switch (method) {
+      case 'server/discover':
+        return probe(message, exchange);
+      case 'initialize':
+        return initialize(message, exchange);
+      case 'tools/list':
+        return answer(exchange, id, { tools: definitions, ...UNCACHED });
+      case 'tools/call':
+        return call(message, exchange);
+      case 'resources/read':
+        return answer(exchange, id, { contents: [{ uri: params.uri, text: `text of ${params.uri}` }], ...UNCACHED });
+      default:
+        return reject(exchange, id, -32601, 'Method not found');
+    }
+  };
+}

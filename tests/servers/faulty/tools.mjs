@@ -1,0 +1,35 @@
+/** What the tools do when nothing goes wrong. */
+const ITEMS = 23;
+const PAGE = 10;
+
+const structured = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value });
+
+const tools = {
+  read: structured,
+  write: structured,
+  regional: structured,
+  /** Pages through the numbers from 0, each after the caller's prefix. */
+  list({ prefix = '', cursor = '0' }) {
+    const end = Math.min(Number(cursor) + PAGE, ITEMS);
+    const hits = Array.from({ length: end - Number(cursor) }, (_, index) => `${prefix}${Number(cursor) + index}`);
+    return structured({ hits, next_cursor: end < ITEMS ? String(end) : null });
+  },
+  /** The caller supplies every page, by cursor. */
+  given_pages: ({ pages, cursor = 'first' }) => structured(pages[cursor]),
+  /** The caller supplies the whole result. */
+  given: ({ result }) => result,
+  large: ({ mebibytes }) => ({ content: [{ type: 'text', text: 'x'.repeat(mebibytes * 1024 * 1024) }] }),
+  surroundings: ({ names }) =>
+    structured({ env: names.map((name) => process.env[name] ?? null), folder: process.cwd().split(/[\\/]/).at(-1) }),
+};
+
+/** `given:anything` is `given` too, so that a manifest can declare several results for it. */
+export const findTool = (name) => tools[name.split(':')[0]];
+
+export const definitions = Object.keys(tools).map((name) => ({
+  name,
+  inputSchema: {
+    type: 'object',
+    properties: name === 'regional' ? { region: { type: 'string', 'x-mcp-header': 'Region' } } : {},
+  },
+}));
