@@ -15,20 +15,19 @@ pub(super) fn readme(servers: &[&ServerModel], options: &EmitOptions) -> Result<
     let candidates = tools.filter_map(|(server, tool)| Some((server, tool, sample_arguments(server, tool)?)));
     let best =
         candidates.min_by_key(|(_, tool, arguments)| (!tool.is_read_only(), tool.paging.is_none(), arguments.len()));
-    let example = match best {
-        None => Value::Null,
-        Some((server, tool, arguments)) => json!({
+    let mut examples = Vec::new();
+    if let Some((server, tool, arguments)) = best {
+        examples.push(json!({
             "server": server.name,
             "namespace": server.global_name(),
             "function": tool.function_name(),
             "paged": tool.paging.is_some(),
             "input": typescript::object_literal(&arguments),
             "rust": rust::example(server, tool, &arguments)?,
-        }),
-    };
-    let servers: Vec<_> = rows.collect();
-    let data =
-        json!({ "servers": servers, "rust": options.rust, "typescript": options.typescript, "example": example });
+        }));
+    }
+    let EmitOptions { rust, typescript, .. } = options;
+    let data = json!({ "servers": Vec::from_iter(rows), "rust": rust, "typescript": typescript, "examples": examples });
     templates::render("README.md", &data)
 }
 
