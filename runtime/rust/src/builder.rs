@@ -132,7 +132,7 @@ impl<C: From<Server>> Builder<C> {
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
         });
-        Ok(Server::new(link, manifest.tools, manifest.shapes).into())
+        Ok(Server::new(link, manifest.tools, manifest.shapes, manifest.conventions).into())
     }
 }
 

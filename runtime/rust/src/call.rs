@@ -7,8 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{
-    CallStream, Error, ErrorKind, Progress, RawResult, Server,
-    paging::{self, Yield},
+    CallStream, Error, ErrorKind, Progress, RawResult, Server, paging,
     reply::Reply,
     request::{self, Method, Options},
     shape::type_name,
@@ -88,7 +87,7 @@ impl<T, I> Call<T, Paged<I>> {
     where
         T: DeserializeOwned + Send + 'static,
     {
-        paging::walk(self.target, self.arguments, Yield::Pages)
+        paging::pages(self.target, self.arguments)
     }
 
     /// The items of each page in turn, a page at a time.
@@ -96,8 +95,7 @@ impl<T, I> Call<T, Paged<I>> {
     where
         I: DeserializeOwned + Send + 'static,
     {
-        let batches = paging::walk::<Option<Vec<I>>>(self.target, self.arguments, Yield::Items);
-        CallStream(batches.map_ok(Option::unwrap_or_default).boxed())
+        paging::batches(self.target, self.arguments)
     }
 
     /// The items of all pages, one by one. A page is fetched only when the one before is used up.

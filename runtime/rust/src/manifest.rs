@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Error, ErrorKind, paging::Paging, shape::Shape};
+use crate::{
+    Error, ErrorKind,
+    paging::{Conventions, Paging},
+    shape::Shape,
+};
 
 const FORMAT: u32 = 1;
 
@@ -22,6 +26,8 @@ pub(crate) struct Manifest {
     pub tools: Vec<ToolSpec>,
     #[serde(default)]
     pub shapes: Vec<Shape>,
+    #[serde(default)]
+    pub conventions: Conventions,
 }
 
 /// An endpoint as `toolbind.json` has it, with `${VAR}` references in its strings.

@@ -1,6 +1,9 @@
 //! From an MCP result to the value that the caller gets.
 
-use std::any::{Any, TypeId};
+use std::{
+    any::{Any, TypeId},
+    borrow::Cow,
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -60,6 +63,7 @@ pub(crate) struct Reply {
     parsed: Option<Value>,
 }
 
+const BLOCKS: &str = "/content";
 const LONE_TEXT: &str = "/content/0/text";
 
 impl Reply {
@@ -73,7 +77,7 @@ impl Reply {
             (None, [block]) if block["type"] == "text" && block["text"].is_string() => {
                 parse_container(&block["text"]).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
             }
-            (None, _) => ("/content", None),
+            (None, _) => (BLOCKS, None),
         };
         let mut reply = Self { raw: raw.0, pointer: pointer.to_owned(), parsed };
         if tool.wrapped
@@ -84,7 +88,20 @@ impl Reply {
         Ok(reply)
     }
 
-    pub fn value(&self) -> &Value {
+    /// The value as a page: JSON even if it came inside a string. `None` for content blocks, which are no items.
+    pub fn page(&self) -> Option<Cow<'_, Value>> {
+        (self.pointer != BLOCKS).then(|| parse_container(self.value()).map_or(Cow::Borrowed(self.value()), Cow::Owned))
+    }
+
+    /// Where the value is a string that holds JSON, makes that JSON the value.
+    pub fn parse_text(self) -> Self {
+        match parse_container(self.value()) {
+            Some(parsed) => Self { raw: self.raw, pointer: String::new(), parsed: Some(parsed) },
+            None => self,
+        }
+    }
+
+    fn value(&self) -> &Value {
         self.parsed.as_ref().unwrap_or(&self.raw).pointer(&self.pointer).unwrap_or(&Value::Null)
     }
 

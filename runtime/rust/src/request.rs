@@ -78,6 +78,7 @@ impl Request<'_> {
     async fn run(&mut self) -> Result<Value, Error> {
         let mut pauses = BACKOFF_MS.into_iter();
         let mut pause = Duration::ZERO;
+        let closes = self.link.closes();
         loop {
             let fault = match self.try_once(pause).await {
                 Ok(result) => return Ok(result),
@@ -85,6 +86,7 @@ impl Request<'_> {
             };
             self.awaiting_reply = false;
             let resend = match fault.verdict {
+                _ if self.link.closes() != closes => false,
                 Verdict::DidNotRun => true,
                 Verdict::MayHaveRun => self.is_repeatable(),
                 Verdict::Final => false,

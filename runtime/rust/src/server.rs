@@ -9,6 +9,7 @@ use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
     manifest::ToolSpec,
+    paging::Conventions,
     request::{self, Method, Options},
     shape::Shape,
 };
@@ -27,6 +28,7 @@ struct Tools {
     /// Stands in for a tool that the manifest does not have.
     unlisted: ToolSpec,
     shapes: Vec<Shape>,
+    conventions: Conventions,
 }
 
 /// A server's tools, as it sent them, and what it says of itself.
@@ -69,9 +71,9 @@ impl Server {
         Builder::new(manifest)
     }
 
-    pub(crate) fn new(link: Arc<Link>, tools: Vec<ToolSpec>, shapes: Vec<Shape>) -> Self {
+    pub(crate) fn new(link: Arc<Link>, tools: Vec<ToolSpec>, shapes: Vec<Shape>, conventions: Conventions) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
-        Self { link, tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes }) }
+        Self { link, tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }) }
     }
 
     /// The name that errors and `<NAME>_MCP_URL` use.
@@ -116,6 +118,10 @@ impl Server {
 
     pub(crate) fn shapes(&self) -> &[Shape] {
         &self.tools.shapes
+    }
+
+    pub(crate) fn conventions(&self) -> &Conventions {
+        &self.tools.conventions
     }
 
     /// Every error passes through here on its way out, to be named and cleared of secrets.

@@ -1,7 +1,10 @@
 //! Shares one connection, or one attempt at it, among all calls.
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -10,6 +13,7 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 
 use super::{Connection, Dial, handshake::Dialer};
 use crate::{
@@ -37,6 +41,7 @@ pub(crate) struct Link {
     reconnect: bool,
     dialer: Arc<Dialer>,
     state: Mutex<State>,
+    closes: AtomicU64,
 }
 
 type Attempt = Shared<BoxFuture<'static, Result<Arc<Connection>, Fault>>>;
@@ -72,13 +77,18 @@ impl Link {
             reconnect: settings.reconnect,
             dialer: Arc::new(dialer),
             state: Mutex::default(),
+            closes: AtomicU64::new(0),
         })
     }
 
     /// The connection, after `pause`. Calls that wait for a new one share its pause too, so they cause one attempt.
     pub async fn connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
         if !pause.is_zero() && self.settled().connection.as_ref().is_some_and(|connection| connection.is_usable()) {
+            let closes = self.closes();
             tokio::time::sleep(pause).await;
+            if self.closes() != closes {
+                return Err(closed());
+            }
         }
         let attempt = {
             let mut state = self.settled();
@@ -120,7 +130,7 @@ impl Link {
     /// Connects in a task of its own, so that a slow start outlasts the call that began it.
     fn attempt(&self, pause: Duration, timeout: Duration, is_reconnect: bool) -> Pending {
         let (dialer, name) = (self.dialer.clone(), self.name.clone());
-        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+        let connecting = async move {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
             }
@@ -131,17 +141,26 @@ impl Link {
                 tracing::info!(server = name, "reconnected");
             }
             Ok(Arc::new(connection))
-        }));
+        };
+        let task = AbortOnDropHandle::new(tokio::spawn(connecting.in_current_span()));
         let abort = task.abort_handle();
-        let closed = |_| Err(Fault::fatal(ErrorKind::Unreachable, "the client was closed while it was connecting"));
-        Pending { outcome: task.map(move |joined| joined.unwrap_or_else(closed)).boxed().shared(), task: abort }
+        Pending {
+            outcome: task.map(move |joined| joined.unwrap_or_else(|_| Err(closed()))).boxed().shared(),
+            task: abort,
+        }
     }
 
     pub fn no_answer(&self, timeout: Duration) -> Fault {
         self.dialer.no_answer(timeout)
     }
 
+    /// How often the owner has closed the link. A call that a close has overtaken is not sent again.
+    pub fn closes(&self) -> u64 {
+        self.closes.load(Ordering::SeqCst)
+    }
+
     pub async fn close(&self) {
+        self.closes.fetch_add(1, Ordering::SeqCst);
         let State { connection, attempt } = std::mem::take(&mut *self.settled());
         let mut just_made = None;
         if let Some(attempt) = attempt {
@@ -153,4 +172,8 @@ impl Link {
         }
         self.dialer.stop_last_process().await;
     }
+}
+
+fn closed() -> Fault {
+    Fault::fatal(ErrorKind::Unreachable, "the client was closed before the call could be sent")
 }

@@ -1,0 +1,97 @@
+//! Pages through a tool, lazily. The TypeScript runtime follows the same steps, from the same table.
+
+mod page;
+mod pager;
+mod spec;
+
+use std::{
+    fmt,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use futures::{
+    Stream, StreamExt,
+    stream::{self, BoxStream},
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use self::pager::{Pager, Stuck};
+pub(crate) use self::spec::{Conventions, Paging};
+use crate::{Error, ErrorKind, call::Target};
+
+/// The pages or items of a paged call. It ends after the last one, or after an error.
+#[must_use = "pages are fetched only as the stream is polled"]
+pub struct CallStream<T>(pub(crate) BoxStream<'static, Result<T, Error>>);
+
+impl<T> Stream for CallStream<T> {
+    type Item = Result<T, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.0.poll_next_unpin(context)
+    }
+}
+
+impl<T> fmt::Debug for CallStream<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CallStream").finish_non_exhaustive()
+    }
+}
+
+/// Each page as a `T`.
+pub(crate) fn pages<T: DeserializeOwned + Send + 'static>(
+    target: Target,
+    arguments: Result<Map<String, Value>, Error>,
+) -> CallStream<T> {
+    walk(target, arguments, false, |reply, _| reply.decode(""))
+}
+
+/// The items of each page.
+pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
+    target: Target,
+    arguments: Result<Map<String, Value>, Error>,
+) -> CallStream<Vec<I>> {
+    walk(target, arguments, true, |reply, items| {
+        items.map_or(Ok(Vec::new()), |items| reply.parse_text().decode(&items))
+    })
+}
+
+/// `decode` gets a page's reply, and the pointer to its items if it has any.
+fn walk<T: Send + 'static>(
+    target: Target,
+    arguments: Result<Map<String, Value>, Error>,
+    wants_items: bool,
+    decode: fn(crate::reply::Reply, Option<String>) -> Result<T, Error>,
+) -> CallStream<T> {
+    let start = arguments.and_then(|arguments| match &target.server.tool(&target.tool).paging {
+        Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items)),
+        None => Err(paging_error(
+            &target,
+            Stuck::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
+        )),
+    });
+    let pages = stream::try_unfold((target, Some(start)), move |(target, pager)| async move {
+        let Some(mut pager) = pager.transpose()? else { return Ok(None) };
+        let reply = target.reply(&pager.arguments).await.map_err(|error| target.own(error))?;
+        let step = match pager.read(reply.page().as_deref(), target.server.conventions()) {
+            Ok(step) => step,
+            Err(stuck) => return Err(paging_error(&target, stuck).with_raw(reply.into_raw())),
+        };
+        // A page that can be read is handed over even if the way on can't be found.
+        let next = match step.goes_on {
+            Ok(goes_on) => goes_on.then_some(Ok(pager)),
+            Err(stuck) => Some(Err(paging_error(&target, stuck))),
+        };
+        let page = decode(reply, step.items).map_err(|error| target.own(error))?;
+        Ok(Some((page, (target, next))))
+    });
+    CallStream(pages.boxed())
+}
+
+fn paging_error(target: &Target, Stuck { cause, entry }: Stuck) -> Error {
+    let settings = json!({ target.server.name(): { "tools": { &target.tool: { "paging": entry } } } });
+    let message =
+        format!("{cause}. State the tool's paging in toolbind.json, and regenerate: \"settings\": {settings}");
+    target.own(Error::new(ErrorKind::Paging, message))
+}

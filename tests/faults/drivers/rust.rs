@@ -1,0 +1,120 @@
+//! Drives the Rust runtime over JSON lines. See ../README.md.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, LazyLock, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use futures::{
+    StreamExt, TryStreamExt,
+    future::{AbortHandle, abortable},
+};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use toolbind_runtime::{Answer, Error, Server, call_mcp_tool};
+use tracing::{Event, Instrument, Level, Span, Subscriber, span::Id};
+use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
+
+/// Each client's calls run in a span of its own, and the runtime reports a reconnect inside that span.
+static RECONNECTS: LazyLock<Mutex<HashMap<Id, u64>>> = LazyLock::new(Mutex::default);
+
+struct CountReconnects;
+
+impl<S: Subscriber> Layer<S> for CountReconnects {
+    fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
+        if let Some(span) = context.current_span().id().filter(|_| format!("{event:?}").contains("reconnected")) {
+            *RECONNECTS.lock().unwrap().entry(span.clone()).or_default() += 1;
+        }
+    }
+}
+
+#[tokio::main]
+async fn main() {
+    let ours = Targets::new().with_target("toolbind_runtime", Level::INFO).with_target("fault_driver", Level::INFO);
+    tracing_subscriber::registry().with(ours).with(CountReconnects).init();
+    let mut clients = HashMap::new();
+    let running = Arc::new(Mutex::new(HashMap::<String, AbortHandle>::new()));
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await.unwrap() {
+        let request: Value = serde_json::from_str(&line).unwrap();
+        let id = request["id"].clone();
+        match request["op"].as_str().unwrap() {
+            "open" => {
+                drop(clients.insert(request["client"].to_string(), (open(&request), tracing::info_span!("client"))))
+            }
+            "abort" => running.lock().unwrap().get(&request["target"].to_string()).map_or((), AbortHandle::abort),
+            _ => {
+                let (server, span) = clients[&request["client"].to_string()].clone();
+                let (work, handle) = abortable(answer(server, request).instrument(span));
+                running.lock().unwrap().insert(id.to_string(), handle);
+                let running = running.clone();
+                tokio::spawn(async move {
+                    let mut reply = work.await.unwrap_or_else(|_| json!({ "aborted": true }));
+                    running.lock().unwrap().remove(&id.to_string());
+                    reply["id"] = id;
+                    println!("{reply}");
+                });
+                continue;
+            }
+        }
+        println!("{}", json!({ "id": id, "value": null }));
+    }
+}
+
+fn open(request: &Value) -> Server {
+    let builder = Server::builder(&request["manifest"].to_string()).sdk_dir(request["sdkDir"].as_str().unwrap());
+    let Some(elicit) = request.get("elicit") else { return builder.build().unwrap() };
+    let answer = if elicit["action"] == "accept" { Answer::Accept(elicit["content"].clone()) } else { Answer::Decline };
+    builder.on_elicit(move |_| std::future::ready(answer.clone())).build().unwrap()
+}
+
+async fn answer(server: Server, request: Value) -> Value {
+    let progress = Arc::new(AtomicU64::new(0));
+    let mut reply = json!({ "value": null });
+    if let Err(error) = perform(&server, &request, progress.clone(), &mut reply["value"]).await {
+        reply["error"] = json!({
+            "kind": error.kind().as_str(),
+            "server": error.server(),
+            "tool": error.tool(),
+            "message": format!("{error:?}"),
+            "path": error.path(),
+            "raw": error.raw(),
+        });
+    }
+    reply["progress"] = progress.load(Ordering::SeqCst).into();
+    reply
+}
+
+async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, value: &mut Value) -> Result<(), Error> {
+    let mut call = call_mcp_tool::<Value>(server, request["tool"].as_str().unwrap_or_default(), &request["input"])
+        .paged::<Value>()
+        .on_progress(move |_| {
+            progress.fetch_add(1, Ordering::SeqCst);
+        });
+    if let Some(timeout) = request["timeoutMs"].as_u64() {
+        call = call.timeout(Duration::from_millis(timeout));
+    }
+    match request["op"].as_str().unwrap() {
+        "call" => *value = call.await?,
+        "raw" => *value = call.raw().await?.into_json(),
+        op @ ("pages" | "items") => {
+            let stream = if op == "pages" { call.pages() } else { call.items() };
+            let mut stream = stream.take(request["take"].as_u64().map_or(usize::MAX, |take| take as usize));
+            *value = json!([]);
+            while let Some(each) = stream.try_next().await? {
+                value.as_array_mut().unwrap().push(each);
+            }
+        }
+        "read" => *value = json!(server.read_resource(request["uri"].as_str().unwrap()).await?),
+        "reconnects" => {
+            *value = RECONNECTS.lock().unwrap().get(&Span::current().id().unwrap()).copied().unwrap_or(0).into()
+        }
+        "close" => server.close().await,
+        op => panic!("unknown op {op}"),
+    }
+    Ok(())
+}
