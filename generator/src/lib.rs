@@ -21,6 +21,7 @@ pub mod catalog;
 pub mod cli;
 pub mod emit;
 pub mod model;
+pub mod sdk;
 pub mod settings;
 
 use catalog::Catalog;

@@ -139,7 +139,10 @@ test('HTTP checks Host and Origin', async (t) => {
   const status = async (extra: Record<string, string>) => {
     const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...extra };
     const request = http.request(url, { method: 'POST', headers, agent: false });
-    const [response] = await once(request.end(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params })), 'response');
+    const [response] = await once(
+      request.end(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params })),
+      'response',
+    );
     response.destroy();
     return response.statusCode;
   };

@@ -2,5 +2,6 @@
 export * from './folders.js';
 export * from './process.js';
 export * from './rust.js';
+export * from './scripted.js';
 export * from './toolbind.js';
 export * from './typescript.js';

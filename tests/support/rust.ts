@@ -15,7 +15,9 @@ export async function buildRust(sdk: string, servers: string[], source: string):
   const dir = tempDir();
   // Test files run side by side, and must not overwrite each other's programs.
   const name = `program-${randomUUID()}`;
-  const crates = servers.map((server) => `${server}-mcp = { path = ${JSON.stringify(path.join(sdk, 'rust', server))} }`);
+  const crates = servers.map(
+    (server) => `${server}-mcp = { path = ${JSON.stringify(path.join(sdk, 'rust', server))} }`,
+  );
   writeFile(
     dir,
     'Cargo.toml',

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::terminal;
+use crate::sdk;
 
 /// The process's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,6 +11,8 @@ pub(super) enum Status {
     Done = 0,
     Failed = 1,
     Usage = 2,
+    Unreachable = 3,
+    ToolError = 5,
 }
 
 /// What failed, where, and what to do.
@@ -22,11 +25,7 @@ pub(super) struct Failure {
 
 impl Failure {
     pub(super) fn new(status: Status, message: impl Into<String>) -> Self {
-        Self {
-            status,
-            message: message.into(),
-            details: Vec::new(),
-        }
+        Self { status, message: message.into(), details: Vec::new() }
     }
 
     pub(super) fn failed(message: impl Into<String>) -> Self {
@@ -53,16 +52,18 @@ impl Failure {
     }
 }
 
+impl From<sdk::Error> for Failure {
+    fn from(error: sdk::Error) -> Self {
+        let status = if error.is_invalid_input() { Status::Usage } else { Status::Failed };
+        Self::new(status, error.to_string()).help(error.help())
+    }
+}
+
 /// Later lines of a text are indented, so that a server's text can't pass for a message of ours.
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "error: {}", terminal::hang(&self.message, 7))?;
-        let width = self
-            .details
-            .iter()
-            .map(|(label, _)| label.len() + 2)
-            .max()
-            .unwrap_or(0);
+        let width = self.details.iter().map(|(label, _)| label.len() + 2).max().unwrap_or(0);
         for (label, text) in &self.details {
             let label = format!("{label}:");
             write!(f, "\n  {label:width$}{}", terminal::hang(text, width + 2))?;

@@ -1,8 +1,13 @@
 //! The `toolbind` command line.
 
+mod call;
 mod demo;
 mod failure;
+mod generate;
 mod listener;
+mod paths;
+mod report;
+mod source;
 mod terminal;
 
 use std::process::ExitCode;
@@ -11,23 +16,49 @@ use clap::{Parser, Subcommand};
 
 use failure::{Failure, Status};
 
+const EXAMPLES: &str = "\
+Examples:
+  toolbind demo                                  See it work on two example servers
+  toolbind --url http://localhost:8080/mcp       Generate from an HTTP server
+  toolbind --name files -- npx -y @modelcontextprotocol/server-filesystem .
+                                                 Add a stdio server to the same SDK
+  toolbind                                       Refresh every server of the SDK
+  toolbind --check                               Exit 1 if the SDK is out of date
+  toolbind call docs.search_docs '{\"query\": \"matrix\"}'
+
+Exit status: 0 done, 1 the job failed, 2 bad usage or config, 3 a server can't be reached,
+5 the tool answered with an error.";
+
 /// Typed Rust and TypeScript clients from a running MCP server.
+///
+/// With no command, toolbind generates.
 #[derive(Parser)]
-#[command(name = "toolbind", version)]
+#[command(name = "toolbind", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    generate: generate::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve an example server
+    /// Write an SDK folder, or add to or refresh one (the default)
+    #[command(after_help = generate::EXAMPLES)]
+    Generate(generate::Args),
+    /// Call one tool, and print its result as JSON
+    #[command(after_help = call::EXAMPLES)]
+    Call(call::Args),
+    /// Show toolbind at work on two example servers, or serve one of them
+    #[command(after_help = demo::EXAMPLES)]
     Demo(demo::Args),
 }
 
 /// Runs the command that the process's arguments name, and gives its exit status.
 pub fn main() -> ExitCode {
-    let status = run(Cli::parse().command).unwrap_or_else(|failure| failure.report());
+    let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Generate(cli.generate));
+    let status = run(command).unwrap_or_else(|failure| failure.report());
     ExitCode::from(status as u8)
 }
 
@@ -36,6 +67,8 @@ fn run(command: Command) -> Result<Status, Failure> {
         .map_err(|error| Failure::failed(format!("can't start worker threads: {error}")))?;
     let outcome = runtime.block_on(async {
         match command {
+            Command::Generate(args) => generate::run(args).await,
+            Command::Call(args) => call::run(args).await,
             Command::Demo(args) => demo::run(args).await,
         }
     });

@@ -2,11 +2,47 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::failure::Failure;
+
+/// Prints a line on standard output. A reader that has seen enough, such as `head`, is no failure.
+pub(super) fn print(text: impl Display) -> Result<(), Failure> {
+    match writeln!(io::stdout().lock(), "{}", harmless(&text.to_string())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::failed(format!("can't write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// Prints a line on standard error.
 pub(super) fn tell(text: impl Display) {
     // With standard error gone there is nowhere left to complain.
     let _ = writeln!(io::stderr().lock(), "{}", harmless(&text.to_string()));
+}
+
+/// Prints a `note` or `warning` on standard error.
+pub(super) fn remark(label: &str, text: impl Display) {
+    tell(format_args!("{label}: {}", hang(&text.to_string(), label.len() + 2)));
+}
+
+/// Spins beside a message until it is dropped, if standard error is a terminal.
+pub(super) struct Spinner(ProgressBar);
+
+impl Spinner {
+    pub(super) fn start(message: &str) -> Self {
+        let spinner = Self(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+        spinner.say(message);
+        spinner.0.enable_steady_tick(Duration::from_millis(100));
+        spinner
+    }
+
+    pub(super) fn say(&self, message: &str) {
+        self.0.set_message(harmless(message));
+    }
 }
 
 /// Indents every line of `text` but the first.

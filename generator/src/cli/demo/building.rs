@@ -25,11 +25,7 @@ pub(super) struct Room {
 
 impl Building {
     pub(super) fn new() -> Self {
-        let room = |number| Room {
-            id: format!("room-{number:02}"),
-            volume: 40.into(),
-            number,
-        };
+        let room = |number| Room { id: format!("room-{number:02}"), volume: 40.into(), number };
         Self {
             rooms: (1..=ROOMS).map(room).collect(),
             rebooting: watch::Sender::new(None),
@@ -40,10 +36,7 @@ impl Building {
     pub(super) fn room(&self, id: &str) -> Result<&Room, String> {
         self.rooms.iter().find(|room| room.id == id).ok_or_else(|| {
             let known: Vec<&str> = self.rooms.iter().map(|room| room.id.as_str()).collect();
-            format!(
-                "There is no room {id:?}. The rooms are {}.",
-                known.join(", ")
-            )
+            format!("There is no room {id:?}. The rooms are {}.", known.join(", "))
         })
     }
 
@@ -82,10 +75,7 @@ impl Room {
     /// The amplifier of room 13 is broken.
     pub(super) fn set_volume(&self, level: u8) -> Result<(), String> {
         if self.number == 13 {
-            return Err(format!(
-                "the amplifier on bus {} did not acknowledge",
-                self.floor()
-            ));
+            return Err(format!("the amplifier on bus {} did not acknowledge", self.floor()));
         }
         self.volume.store(level, Ordering::Relaxed);
         Ok(())
@@ -103,9 +93,6 @@ impl Room {
             let (hour, minute, second) = (index / 240, index / 4 % 60, index % 4 * 15);
             format!("{hour:02}:{minute:02}:{second:02} {} {event}", self.id)
         };
-        (LOG_LINES.saturating_sub(lines)..LOG_LINES)
-            .map(line)
-            .collect::<Vec<_>>()
-            .join("\n")
+        (LOG_LINES.saturating_sub(lines)..LOG_LINES).map(line).collect::<Vec<_>>().join("\n")
     }
 }

@@ -14,20 +14,13 @@ pub(super) fn page<'a, T>(
 ) -> Option<(&'a [T], Option<String>)> {
     let start = match cursor {
         None => 0,
-        Some(cursor) => (size..items.len())
-            .step_by(size)
-            .find(|&start| encode(scope, start) == cursor)?,
+        Some(cursor) => (size..items.len()).step_by(size).find(|&start| encode(scope, start) == cursor)?,
     };
     let end = items.len().min(start + size);
-    Some((
-        &items[start..end],
-        (end < items.len()).then(|| encode(scope, end)),
-    ))
+    Some((&items[start..end], (end < items.len()).then(|| encode(scope, end))))
 }
 
 fn encode(scope: &str, start: usize) -> String {
-    let checksum = scope.bytes().fold(7_u32, |sum, byte| {
-        sum.wrapping_mul(31).wrapping_add(byte.into())
-    });
+    let checksum = scope.bytes().fold(7_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
     format!("{checksum:08x}{start:02x}")
 }

@@ -63,9 +63,11 @@ struct Hit {
     title: &'static str,
     /// The sentence that matched. Only with `detail: full`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     snippet: Option<&'static str>,
     /// From 0 to 1; higher is better. Only with `detail: full`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "f64")]
     score: Option<f64>,
 }
 
@@ -82,17 +84,12 @@ pub(super) struct Docs {
 #[tool_router]
 impl Docs {
     pub(super) fn new() -> Self {
-        Self {
-            tools: Self::tool_router(),
-        }
+        Self { tools: Self::tool_router() }
     }
 
     /// Searches the manual. Gives a few hits at a time, best first.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn search_docs(
-        &self,
-        Parameters(input): Parameters<SearchDocs>,
-    ) -> Result<Json<SearchResults>, String> {
+    fn search_docs(&self, Parameters(input): Parameters<SearchDocs>) -> Result<Json<SearchResults>, String> {
         let query = input.query.to_lowercase();
         let words: Vec<&str> = query.split_whitespace().collect();
         if words.is_empty() {
@@ -107,11 +104,10 @@ impl Docs {
         matches.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         let scope = format!("{prefix}{query}");
-        let (matches, next_cursor) =
-            cursor::page(&matches, PAGE_SIZE, &scope, input.cursor.as_deref()).ok_or(
-                "That cursor is not from this search. Pass the next_cursor of the previous reply \
+        let (matches, next_cursor) = cursor::page(&matches, PAGE_SIZE, &scope, input.cursor.as_deref()).ok_or(
+            "That cursor is not from this search. Pass the next_cursor of the previous reply \
                  with the same query and component, or leave the cursor out to start again.",
-            )?;
+        )?;
         let full = matches!(input.detail, Detail::Full);
         let hits = matches.iter().map(|(score, page)| Hit {
             id: page.id,
@@ -119,10 +115,7 @@ impl Docs {
             snippet: full.then(|| page.snippet(&words)),
             score: full.then_some(*score),
         });
-        Ok(Json(SearchResults {
-            hits: hits.collect(),
-            next_cursor,
-        }))
+        Ok(Json(SearchResults { hits: hits.collect(), next_cursor }))
     }
 
     /// Gives the text of one page of the manual, as Markdown.

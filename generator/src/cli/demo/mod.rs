@@ -1,10 +1,11 @@
-//! `toolbind demo`: the example servers.
+//! `toolbind demo`: the example servers, and a tour that uses them.
 
 mod building;
 mod cursor;
 mod docs;
 mod manual;
 mod rooms;
+mod tour;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -17,10 +18,16 @@ use super::failure::{Failure, Status};
 use super::listener::{self, Listener};
 use super::terminal;
 
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  toolbind demo                    Generate from both servers into a temporary folder
+  toolbind demo docs --http 8080   Serve http://127.0.0.1:8080/mcp
+  toolbind -- toolbind demo rooms  Generate from `rooms` over stdio";
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Serve this example server, on standard input and output unless --http is given
-    server: Example,
+    server: Option<Example>,
     /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, and port 0 a free port
     #[arg(long, value_name = "ADDR", requires = "server", value_parser = listener::parse_address)]
     http: Option<SocketAddr>,
@@ -36,8 +43,9 @@ enum Example {
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     match args.server {
-        Example::Docs => serve(args.http, docs::Docs::new).await?,
-        Example::Rooms => {
+        None => return tour::run().await,
+        Some(Example::Docs) => serve(args.http, docs::Docs::new).await?,
+        Some(Example::Rooms) => {
             let building = Arc::new(building::Building::new());
             serve(args.http, move || rooms::Rooms::new(building.clone())).await?;
         }
@@ -55,15 +63,11 @@ async fn serve<H: ServerHandler>(
         return listener.serve(handler).await;
     }
     match handler().serve(rmcp::transport::stdio()).await {
-        Ok(session) => session
-            .waiting()
-            .await
-            .map(drop)
-            .map_err(|error| Failure::failed(format!("the server stopped: {error}"))),
+        Ok(session) => {
+            session.waiting().await.map(drop).map_err(|error| Failure::failed(format!("the server stopped: {error}")))
+        }
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(
-            Failure::usage(format!("no MCP session was opened: {error}"))
-                .help("start this command from an MCP client, or add --http PORT"),
-        ),
+        Err(error) => Err(Failure::usage(format!("no MCP session was opened: {error}"))
+            .help("start this command from an MCP client, or add --http PORT")),
     }
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{
-    CallToolResult, ContentBlock, Implementation, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    Resource, ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolResult, ContentBlock, Implementation, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource, ResourceContents,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
@@ -37,6 +37,7 @@ struct RoomList {
     room_ids: Vec<String>,
     /// Pass this as `cursor` for more rooms. Absent after the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     next_cursor: Option<String>,
 }
 
@@ -94,34 +95,19 @@ impl Drop for Rooms {
 #[tool_router]
 impl Rooms {
     pub(super) fn new(building: Arc<Building>) -> Self {
-        Self {
-            building,
-            tools: Self::tool_router(),
-            ended: CancellationToken::new(),
-        }
+        Self { building, tools: Self::tool_router(), ended: CancellationToken::new() }
     }
 
     /// Lists the meeting rooms, ten at a time.
     #[tool(annotations(read_only_hint = true))]
-    fn list_rooms(
-        &self,
-        Parameters(input): Parameters<ListRooms>,
-    ) -> Result<Json<RoomList>, String> {
-        let (rooms, next_cursor) = cursor::page(
-            &self.building.rooms,
-            PAGE_SIZE,
-            "rooms",
-            input.cursor.as_deref(),
-        )
-        .ok_or(
-            "That cursor is not from list_rooms. Pass the nextCursor of the previous reply, \
+    fn list_rooms(&self, Parameters(input): Parameters<ListRooms>) -> Result<Json<RoomList>, String> {
+        let (rooms, next_cursor) = cursor::page(&self.building.rooms, PAGE_SIZE, "rooms", input.cursor.as_deref())
+            .ok_or(
+                "That cursor is not from list_rooms. Pass the nextCursor of the previous reply, \
                  or leave the cursor out to start again.",
-        )?;
+            )?;
         let room_ids = rooms.iter().map(|room| room.id.clone()).collect();
-        Ok(Json(RoomList {
-            room_ids,
-            next_cursor,
-        }))
+        Ok(Json(RoomList { room_ids, next_cursor }))
     }
 
     /// Tells a room's floor and volume, and whether it is online and in a call.
@@ -139,16 +125,10 @@ impl Rooms {
     }
 
     /// Sets the volume of a room's speakers. Refuses during a call, unless that is confirmed.
-    #[tool(annotations(
-        read_only_hint = false,
-        destructive_hint = false,
-        idempotent_hint = true
-    ))]
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = true))]
     fn set_volume(&self, Parameters(input): Parameters<SetVolume>) -> Result<Json<Volume>, String> {
         let room = self.building.room(&input.room_id)?;
-        let level = u8::try_from(input.level)
-            .ok()
-            .filter(|level| *level <= MAX_LEVEL);
+        let level = u8::try_from(input.level).ok().filter(|level| *level <= MAX_LEVEL);
         let level = level.ok_or_else(|| format!("Pass a level from 0 to {MAX_LEVEL}."))?;
         if room.in_call() && !input.during_call {
             return Err(format!(
@@ -158,34 +138,19 @@ impl Rooms {
         }
         room.set_volume(level).map_err(|cause| {
             let reference = self.building.new_incident();
-            terminal::tell(format_args!(
-                "{reference}: set_volume in {}: {cause}",
-                room.id
-            ));
+            terminal::tell(format_args!("{reference}: set_volume in {}: {cause}", room.id));
             format!("The volume was not set. Give the facilities desk the reference {reference}.")
         })?;
-        Ok(Json(Volume {
-            room_id: input.room_id,
-            level: input.level,
-        }))
+        Ok(Json(Volume { room_id: input.room_id, level: input.level }))
     }
 
     /// Gives the last lines of a room's log, and a link to the whole log.
     #[tool(annotations(read_only_hint = true))]
-    fn get_room_logs(
-        &self,
-        Parameters(input): Parameters<GetRoomLogs>,
-    ) -> Result<CallToolResult, String> {
+    fn get_room_logs(&self, Parameters(input): Parameters<GetRoomLogs>) -> Result<CallToolResult, String> {
         let room = self.building.room(&input.room_id)?;
-        let lines = usize::try_from(input.lines)
-            .ok()
-            .filter(|n| (1..=MAX_LINES).contains(n));
-        let lines = lines.ok_or_else(|| {
-            format!(
-                "Ask for 1 to {MAX_LINES} lines. For more, read {}.",
-                log_resource(room).uri
-            )
-        })?;
+        let lines = usize::try_from(input.lines).ok().filter(|n| (1..=MAX_LINES).contains(n));
+        let lines = lines
+            .ok_or_else(|| format!("Ask for 1 to {MAX_LINES} lines. For more, read {}.", log_resource(room).uri))?;
         Ok(CallToolResult::success(vec![
             ContentBlock::text(room.log_tail(lines)),
             ContentBlock::resource_link(log_resource(room)),
@@ -193,42 +158,27 @@ impl Rooms {
     }
 
     /// Restarts a room's equipment. This tool is not listed until the reboot is over.
-    #[tool(annotations(
-        read_only_hint = false,
-        destructive_hint = true,
-        idempotent_hint = false
-    ))]
+    #[tool(annotations(read_only_hint = false, destructive_hint = true, idempotent_hint = false))]
     fn reboot_room(&self, Parameters(input): Parameters<OneRoom>) -> Result<String, String> {
         let room = self.building.room(&input.room_id)?;
         let seconds = REBOOT_TIME.as_secs();
         if !self.building.reboot(room) {
-            return Err(format!(
-                "A reboot is running. Try again in {seconds} seconds."
-            ));
+            return Err(format!("A reboot is running. Try again in {seconds} seconds."));
         }
-        Ok(format!(
-            "{} is rebooting, and will be back in {seconds} seconds.",
-            room.id
-        ))
+        Ok(format!("{} is rebooting, and will be back in {seconds} seconds.", room.id))
     }
 }
 
 fn log_resource(room: &Room) -> Resource {
-    Resource::new(
-        format!("rooms://{}/log", room.id),
-        format!("{}.log", room.id),
-    )
-    .with_description(format!("All {LOG_LINES} lines of the room's log"))
-    .with_mime_type("text/plain")
+    Resource::new(format!("rooms://{}/log", room.id), format!("{}.log", room.id))
+        .with_description(format!("All {LOG_LINES} lines of the room's log"))
+        .with_mime_type("text/plain")
 }
 
 #[tool_handler(router = self.tools)]
 impl ServerHandler for Rooms {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder()
-            .enable_resources()
-            .enable_tools()
-            .enable_tool_list_changed();
+        let capabilities = ServerCapabilities::builder().enable_resources().enable_tools().enable_tool_list_changed();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("rooms", "1.0.0"))
             .with_instructions("Controls the meeting rooms of a building. Start with list_rooms.")
@@ -260,17 +210,11 @@ impl ServerHandler for Rooms {
         ReadResourceRequestParams { uri, .. }: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let Some(room) = self
-            .building
-            .rooms
-            .iter()
-            .find(|room| log_resource(room).uri == uri)
-        else {
+        let Some(room) = self.building.rooms.iter().find(|room| log_resource(room).uri == uri) else {
             let message = format!("There is no resource {uri:?}. get_room_logs gives a link.");
             return Err(ErrorData::resource_not_found(message, None));
         };
-        let log =
-            ResourceContents::text(room.log_tail(LOG_LINES), uri).with_mime_type("text/plain");
+        let log = ResourceContents::text(room.log_tail(LOG_LINES), uri).with_mime_type("text/plain");
         Ok(ReadResourceResult::new(vec![log]).into())
     }
 
@@ -278,16 +222,11 @@ impl ServerHandler for Rooms {
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut reboots = self.building.rebooting.subscribe();
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
-            while reboots.changed().await.is_ok()
-                && context.peer.notify_tool_list_changed().await.is_ok()
-            {}
+            while reboots.changed().await.is_ok() && context.peer.notify_tool_list_changed().await.is_ok() {}
         }));
     }
 
-    fn accepted_subscription_filter(
-        &self,
-        asked: &SubscriptionFilter,
-    ) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(&self, asked: &SubscriptionFilter) -> Option<SubscriptionFilter> {
         Some(asked.supported_by(&self.get_info().capabilities))
     }
 

@@ -1,0 +1,124 @@
+import type { JSONRPCMessage, RequestId, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
+import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
+import { isObject, type JsonObject } from './json.js';
+import type { Wire } from './wire.js';
+
+/** The requests whose results we read ourselves, each with the least result that the official client accepts. */
+const STAND_INS: Record<string, JsonObject | undefined> = {
+  'tools/call': { resultType: 'complete', content: [] },
+  'tools/list': { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'private' },
+  'resources/read': { resultType: 'complete', contents: [], ttlMs: 0, cacheScope: 'private' },
+};
+
+interface Waiting {
+  method: string;
+  fail(error: unknown): void;
+}
+
+/**
+ * Stands between the official client and a transport, to do two things that the client doesn't.
+ * A request that will get no reply fails at once, with the reason: `send` rejects.
+ * A result passes as the `original` of a stand-in, since the client refuses all of it for one unknown block.
+ */
+export class Channel implements Transport {
+  onmessage: Transport['onmessage'];
+  onclose: Transport['onclose'];
+  onerror: Transport['onerror'];
+  /** Why the transport closed, once it has. */
+  ending: Fault | undefined;
+  readonly hasPerRequestStream: boolean;
+  readonly #wire: Wire;
+  readonly #waiting = new Map<RequestId, Waiting>();
+
+  constructor(wire: Wire) {
+    this.#wire = wire;
+    this.hasPerRequestStream = wire.hasPerRequestStream === true;
+    // By these two the client knows a transport on which silence after the discover probe means an older server.
+    if (!this.hasPerRequestStream) Object.assign(this, { pid: null, stderr: null });
+    wire.onmessage = (message) => this.#receive(message);
+    wire.onfault = (fault, id) => this.#fail(fault, id);
+    wire.onclose = () => this.#end(wire.ending ?? mayHaveRun('the connection was lost', { disconnects: true }));
+  }
+
+  get sessionId(): string | undefined {
+    return this.#wire.sessionId;
+  }
+
+  setProtocolVersion(version: string): void {
+    this.#wire.setProtocolVersion?.(version);
+  }
+
+  start(): Promise<void> {
+    return this.#wire.start();
+  }
+
+  async close(): Promise<void> {
+    this.#fail(new Fault('outcome_unknown', 'the connection was closed before the reply came'));
+    await this.#wire.close();
+  }
+
+  send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (this.ending) return Promise.reject(notSent(this.ending.message, { disconnects: true }));
+    if (!('method' in message)) return this.#wire.send(message, options);
+    if (!('id' in message)) {
+      if (message.method === 'notifications/cancelled') this.#abandon(message.params?.requestId as RequestId);
+      return this.#wire.send(message, options);
+    }
+    const { id, method } = message;
+    return new Promise((_resolve, fail) => {
+      this.#waiting.set(id, { method, fail });
+      options?.requestSignal?.addEventListener('abort', () => this.#abandon(id));
+      const onRequestStreamEnd = (): void => {
+        if (this.#waiting.has(id)) this.#fail(mayHaveRun("the reply's stream was cut"), id);
+      };
+      this.#wire.send(message, { ...options, onRequestStreamEnd }).catch((error) => this.#fail(error, id));
+    });
+  }
+
+  #receive(message: JSONRPCMessage): void {
+    if ('method' in message) {
+      this.onmessage?.(message);
+      return;
+    }
+    const { id, result, error } = message as { id?: RequestId | null; result?: unknown; error?: unknown };
+    if (id == null) {
+      const fault = errorWithoutId(message);
+      if (fault) this.#fail(fault);
+      return;
+    }
+    const waiting = this.#waiting.get(id);
+    if (!waiting) return;
+    this.#waiting.delete(id);
+    if (isObject(result)) {
+      const standIn = (result.resultType ?? 'complete') === 'complete' ? STAND_INS[waiting.method] : undefined;
+      this.onmessage?.({ jsonrpc: '2.0', id, result: standIn ? { ...standIn, original: result } : result });
+    } else if (isObject(error) && Number.isSafeInteger(error.code)) {
+      const { code, message: text, data } = error;
+      this.onmessage?.({ jsonrpc: '2.0', id, error: { code: code as number, message: String(text), data } });
+    } else {
+      waiting.fail(new Fault('protocol', 'the reply has neither a result nor an error'));
+    }
+  }
+
+  #abandon(id: RequestId): void {
+    this.#waiting.delete(id);
+    this.#wire.abandon?.(id);
+  }
+
+  #fail(error: unknown, id?: RequestId): void {
+    for (const each of id === undefined ? [...this.#waiting.keys()] : [id]) {
+      this.#waiting.get(each)?.fail(error);
+      this.#waiting.delete(each);
+    }
+  }
+
+  /** In steps, so that a request that was never written says so first, and the client's vaguer error comes last. */
+  #end(fault: Fault): void {
+    if (this.ending) return;
+    this.ending = fault;
+    setImmediate(() => {
+      this.#fail(fault);
+      setImmediate(() => this.onclose?.());
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import { McpError } from './error.js';
+import type { Manifest } from './manifest.js';
+import type { ServerOptions } from './options.js';
+import { Server } from './server.js';
+import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
+
+const MANIFEST_FORMAT = 1;
+
+export interface McpClient {
+  /** Calls a tool by its wire name, even one that wasn't there at generation. */
+  callMcpTool<Output = Untyped>(server: string, tool: string, input?: object, options?: CallOptions): Promise<Output>;
+  /** Reads a resource, given its URI or a `resource_link` block. */
+  readMcpResource(
+    server: string,
+    resource: string | { uri: string } | ContentBlock,
+    options?: CallOptions,
+  ): Promise<ResourceContents[]>;
+  /** Changes a server's settings. A new endpoint applies from the next call. */
+  configureMcp(server: string, options: ServerOptions): void;
+  /** Closes one server's connection, or all. A later call connects anew. */
+  closeMcp(server?: string): Promise<void>;
+  /** Makes the function for a tool. */
+  tool<Input, Output>(server: string, name: string): ToolFunction<Input, Output>;
+  /** Makes the function for a tool that pages. */
+  pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item>;
+}
+
+/** The functions of an SDK's `client.ts`. Nothing connects until the first call. */
+export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpClient {
+  for (const { name, format } of manifests) {
+    if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
+  }
+  const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir)]));
+
+  function find(server: string, tool: string): Server {
+    const found = servers.get(server);
+    if (found) return found;
+    const help = `this SDK has: ${[...servers.keys()].join(', ')}`;
+    throw new McpError('unreachable', { server, tool }, 'there is no such server', { help });
+  }
+
+  async function callMcpTool(server: string, tool: string, input?: unknown, options?: CallOptions): Promise<Untyped> {
+    return await find(server, tool).call(tool, input, options);
+  }
+
+  function tool<Input, Output>(server: string, name: string): ToolFunction<Input, Output> {
+    const call = (input?: Input, options?: CallOptions): Promise<Output> => callMcpTool(server, name, input, options);
+    return Object.assign(call, {
+      raw: async (input?: Input, options?: CallOptions) => find(server, name).raw(name, input, options),
+    });
+  }
+
+  function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
+    return Object.assign(tool<Input, Output>(server, name), {
+      async *pages(input?: Input, options?: CallOptions): AsyncGenerator<Output, void, undefined> {
+        for await (const page of find(server, name).pages(name, input, options)) yield page.value as Output;
+      },
+      async *items(input?: Input, options?: CallOptions): AsyncGenerator<Item, void, undefined> {
+        for await (const page of find(server, name).pages(name, input, options)) {
+          for (const item of page.items) yield item as Item;
+        }
+      },
+    });
+  }
+
+  return {
+    callMcpTool,
+    tool,
+    pagedTool,
+    async readMcpResource(server, resource, options) {
+      const uri = typeof resource === 'string' ? resource : resource?.uri;
+      return find(server, 'resources/read').readResource(uri, options);
+    },
+    configureMcp(server, options) {
+      find(server, 'configureMcp').configure(options);
+    },
+    async closeMcp(server) {
+      const chosen = server === undefined ? [...servers.values()] : [find(server, 'closeMcp')];
+      await Promise.all(chosen.map((each) => each.close()));
+    },
+  };
+}

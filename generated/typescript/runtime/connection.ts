@@ -1,0 +1,112 @@
+import { Client, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
+import { Channel } from './channel.js';
+import { MAX_TIMER_MS } from './deadline.js';
+import { Fault, toFault } from './fault.js';
+import { isObject, type JsonObject } from './json.js';
+import type { ServerOptions } from './options.js';
+import type { Wire } from './wire.js';
+
+const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
+const HEADER_MISMATCH = -32020;
+const UNCHECKED = {
+  '~standard': { version: 1, vendor: 'toolbind', validate: (value: unknown) => ({ value }) },
+} as const;
+
+/** How to greet a server: with `initialize`, or with the discover probe and how long to wait for its answer. */
+export type Greeting = 'initialize' | { probeMs: number };
+
+/** One official client on one transport, from its greeting until it is closed. */
+export class Connection {
+  readonly #channel: Channel;
+  readonly #client: Client;
+  /** Input schemas by tool, for the parameters that travel in headers too. */
+  #schemas: Map<unknown, unknown> | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(wire: Wire, onElicit: NonNullable<ServerOptions['onElicit']>) {
+    this.#channel = new Channel(wire);
+    this.#client = new Client(CLIENT_INFO, {
+      capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
+    });
+    this.#client.setRequestHandler('elicitation/create', (request) => onElicit(request.params));
+  }
+
+  /** Why it was lost, once it has been. */
+  get ending(): Fault | undefined {
+    return this.#channel.ending;
+  }
+
+  get isStateless(): boolean {
+    return this.#client.getProtocolEra() === 'modern';
+  }
+
+  async open(greeting: Greeting): Promise<void> {
+    if (greeting !== 'initialize') {
+      const timeoutMs = this.#channel.hasPerRequestStream ? MAX_TIMER_MS : greeting.probeMs;
+      this.#client.setVersionNegotiation({ mode: 'auto', probe: { timeoutMs } });
+    }
+    await this.#client.connect(this.#channel, { timeout: MAX_TIMER_MS });
+  }
+
+  close(): Promise<void> {
+    // Nothing can be done about a transport that fails to close.
+    this.#closed ??= this.#channel.close().catch(() => {});
+    return this.#closed;
+  }
+
+  fault(error: unknown): Fault {
+    return toFault(error, this.#channel.sessionId !== undefined);
+  }
+
+  async request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    return original(await this.#client.request({ method, params }, UNCHECKED, options));
+  }
+
+  async callTool(name: string, input: JsonObject, headerParams: boolean, options: RequestOptions): Promise<JsonObject> {
+    const mirrors = this.#channel.hasPerRequestStream && this.isStateless;
+    if (mirrors && headerParams) this.#schemas ??= await this.#listSchemas(options);
+    try {
+      return await this.#call(name, input, options);
+    } catch (error) {
+      if (!mirrors || this.fault(error).traits.code !== HEADER_MISMATCH) throw error;
+      this.#schemas = await this.#listSchemas(options);
+      return this.#call(name, input, options);
+    }
+  }
+
+  #call(name: string, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const params = { name, arguments: input };
+    const inputSchema = this.#schemas?.get(name);
+    if (inputSchema === undefined) return this.request('tools/call', params, options);
+    const toolDefinition = { name, inputSchema } as Tool;
+    return this.#client.callTool(params, { ...options, toolDefinition }).then(original);
+  }
+
+  async #listSchemas({ onprogress: _, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
+    const schemas = new Map<unknown, unknown>();
+    const seen = new Set<unknown>();
+    try {
+      for (let cursor: unknown; !seen.has(cursor); ) {
+        seen.add(cursor);
+        const page = await this.request('tools/list', { cursor }, options);
+        for (const tool of [page.tools].flat().filter(isObject)) schemas.set(tool.name, tool.inputSchema);
+        cursor = page.nextCursor ?? undefined;
+      }
+    } catch (error) {
+      throw beforeTheCall(this.fault(error));
+    }
+    return schemas;
+  }
+}
+
+/** Whatever became of the request that failed, the call itself was not sent. */
+export function beforeTheCall(fault: Fault): Fault {
+  if (fault.kind === 'outcome_unknown') return new Fault('unreachable', fault.message, fault.traits);
+  return fault.kind === 'invalid_arguments' ? new Fault('protocol', fault.message, fault.traits) : fault;
+}
+
+function original(standIn: unknown): JsonObject {
+  const result = (standIn as JsonObject).original;
+  if (!isObject(result)) throw new Fault('protocol', 'the result is of a type that this client does not know');
+  return result;
+}

@@ -1,0 +1,136 @@
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Fault } from './fault.js';
+import type { Endpoint, Manifest } from './manifest.js';
+import type { ServerOptions } from './options.js';
+
+export interface HttpEndpoint {
+  url: URL;
+  headers: Record<string, string>;
+}
+
+export interface StdioEndpoint {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string | undefined;
+}
+
+const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** Shorter values, such as `1` or `true`, are no secrets, and hiding them would garble a message. */
+const SHORTEST_SECRET = 6;
+
+/** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
+export class Address {
+  readonly #written: Endpoint;
+  readonly #urlVariable: string;
+  readonly #sdkDir: URL;
+  readonly #secrets = new Set<string>();
+
+  constructor(manifest: Manifest, options: ServerOptions, sdkDir: URL) {
+    this.#urlVariable = `${manifest.name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_MCP_URL`;
+    this.#sdkDir = sdkDir;
+    const generated = manifest.endpoint ?? {};
+    const url = options.url ?? (options.command ? undefined : process.env[this.#urlVariable] || generated.url);
+    if (url !== undefined) {
+      this.#written = { url, headers: { ...lowerKeys(generated.headers), ...lowerKeys(options.headers) } };
+      return;
+    }
+    const base = options.command ? {} : generated;
+    this.#written = {
+      command: options.command ?? base.command,
+      args: options.args ?? base.args,
+      env: { ...base.env, ...options.env },
+      cwd: options.cwd ?? base.cwd,
+    };
+  }
+
+  /** The endpoint for a message: not expanded, and without a password or query. */
+  get label(): string | undefined {
+    const { url, command, args = [] } = this.#written;
+    if (url !== undefined) return `url: ${withoutCredentials(url)}`;
+    const words = args.map((arg) => (arg.includes('://') ? withoutCredentials(arg) : arg));
+    return command && `command: ${[command, ...words].join(' ')}`;
+  }
+
+  /** Hides the endpoint's secrets in text from elsewhere, such as a server's stderr. */
+  redact(text: string): string {
+    return [...this.#secrets]
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .sort((a, b) => b.length - a.length)
+      .reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  }
+
+  /** The endpoint with its variables expanded. */
+  resolve(): HttpEndpoint | StdioEndpoint {
+    const { url, headers = {}, command, args = [], env = {}, cwd } = this.#written;
+    if (url !== undefined) return { url: this.#url(url), headers: this.#headers(headers) };
+    if (command === undefined) {
+      throw new Fault('unreachable', 'this server has no endpoint', {
+        help: `set ${this.#urlVariable}, or pass one to configureMcp`,
+      });
+    }
+    return {
+      command: this.#expand(command, 'command'),
+      args: args.map((arg, index) => this.#expand(arg, `args[${index}]`)),
+      env: this.#expandSecrets(env, 'env'),
+      cwd: cwd === undefined ? undefined : resolve(fileURLToPath(this.#sdkDir), this.#expand(cwd, 'cwd')),
+    };
+  }
+
+  #url(written: string): URL {
+    const text = this.#expand(written, 'url');
+    const url = URL.canParse(text) ? new URL(text) : undefined;
+    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+      throw new Fault('unreachable', 'the URL is not valid', { help: 'it must start with http:// or https://' });
+    }
+    for (const secret of [url.password, url.search.slice(1), ...url.searchParams.values()]) this.#secrets.add(secret);
+    return url;
+  }
+
+  #headers(written: Record<string, string>): Record<string, string> {
+    const headers = this.#expandSecrets(written, 'headers');
+    for (const [name, value] of Object.entries(headers)) {
+      const trimmed = value.trim();
+      headers[name] = trimmed;
+      this.#secrets.add(trimmed.slice(trimmed.indexOf(' ') + 1));
+      try {
+        validateHeaderName(name);
+        validateHeaderValue(name, trimmed);
+      } catch {
+        throw new Fault('unreachable', `the header ${JSON.stringify(name)} has a character that HTTP doesn't allow`);
+      }
+    }
+    return headers;
+  }
+
+  #expandSecrets(written: Record<string, string>, field: string): Record<string, string> {
+    const entries = Object.entries(written).map(([key, text]) => [key, this.#expand(text, `${field}.${key}`)] as const);
+    for (const [, value] of entries) this.#secrets.add(value);
+    return Object.fromEntries(entries);
+  }
+
+  #expand(text: string, field: string): string {
+    return text.replace(VARIABLE, (_match, name: string, fallback: string | undefined) => {
+      const value = process.env[name];
+      if (fallback !== undefined && !value) return fallback;
+      if (value === undefined) {
+        throw new Fault('unreachable', `the variable ${name}, used in \`${field}\`, is not set`, {
+          help: `set ${name} in the environment`,
+        });
+      }
+      this.#secrets.add(value);
+      return value;
+    });
+  }
+}
+
+function lowerKeys(headers: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+/** Works on the text, since a URL with variables in it doesn't parse. */
+function withoutCredentials(url: string): string {
+  return url.replace(/(^|\/\/)[^/]*@/, '$1').replace(/[?#].*/s, '');
+}

@@ -1,0 +1,137 @@
+import {
+  InsufficientScopeError,
+  OAuthClientFlowError,
+  OAuthError,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client';
+import type { ErrorKind } from './error.js';
+import { isObject, parseJson } from './json.js';
+
+export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+const INVALID_PARAMS = -32602;
+
+interface Traits {
+  /** Another try may go better. */
+  transient?: boolean;
+  /** The connection is of no use to later calls. */
+  disconnects?: boolean;
+  retryAfterMs?: number | undefined;
+  /** The server's JSON-RPC error code. */
+  code?: number | undefined;
+  help?: string | undefined;
+}
+
+/** Why one try failed. Its kind says whether the request may have run. Calls that fail together share one. */
+export class Fault extends Error {
+  readonly kind: ErrorKind;
+  readonly traits: Traits;
+  /** Shared too, so that those calls come back together and make one attempt to connect. */
+  readonly jitter = 0.75 + Math.random() / 2;
+
+  constructor(kind: ErrorKind, message: string, traits: Traits = {}) {
+    super(message);
+    this.kind = kind;
+    this.traits = traits;
+  }
+}
+
+export function notSent(message: string, traits?: Traits): Fault {
+  return new Fault('unreachable', message, { transient: true, ...traits });
+}
+
+export function mayHaveRun(message: string, traits?: Traits): Fault {
+  return new Fault('outcome_unknown', message, { transient: true, ...traits });
+}
+
+export function tooLarge(): Fault {
+  return new Fault('protocol', `a reply is larger than the limit of ${MAX_REPLY_BYTES / 1024 / 1024} MiB`, {
+    help: 'ask for less at a time',
+  });
+}
+
+/** The fault in a JSON-RPC error that names no request, if the message is one. */
+export function errorWithoutId(message: unknown): Fault | undefined {
+  if (!isObject(message) || message.id != null || !isObject(message.error)) return undefined;
+  const { code, message: text } = message.error;
+  if (typeof code !== 'number') return undefined;
+  return new Fault('protocol', `the server reported an error without a request id: ${text} (${code})`, { code });
+}
+
+/** The fault in an HTTP reply that is not a success. */
+export function statusFault(status: number, body: string, hadSession: boolean, retryAfterMs?: number): Fault {
+  if (status === 401 || status === 403) return authFault(`the server answered HTTP ${status}`);
+  if (status === 429) return notSent('the server answered HTTP 429: too many requests', { retryAfterMs });
+  const aboutSession = hadSession && /session|not initialized/i.test(body);
+  if ((status === 404 && hadSession) || (status === 400 && aboutSession)) {
+    return notSent(`the session has expired (HTTP ${status})`, { disconnects: true });
+  }
+  if (status >= 500) {
+    return mayHaveRun(`the server answered HTTP ${status}`, { retryAfterMs, disconnects: aboutSession });
+  }
+  const reply = parseJson(body);
+  if (isObject(reply) && isObject(reply.error) && typeof reply.error.code === 'number') {
+    return errorWithoutId(reply) ?? rpcFault(reply.error.code, String(reply.error.message));
+  }
+  if (status < 400) {
+    return new Fault('unreachable', `a redirect (HTTP ${status}) was not followed`, {
+      help: 'only 307 and 308 within the same origin are followed: use the final URL',
+    });
+  }
+  return new Fault('protocol', `the server answered HTTP ${status}`, {
+    help: 'check that the URL is a Streamable HTTP endpoint; the retired HTTP+SSE transport is not supported',
+  });
+}
+
+/** Any failure of the official client as a fault. What isn't known to be harmless may have run. */
+export function toFault(error: unknown, hadSession = false): Fault {
+  if (error instanceof Fault) return error;
+  if (!(error instanceof Error)) return mayHaveRun(String(error));
+  if (error instanceof ProtocolError) return rpcFault(error.code, error.message);
+  if (error instanceof SdkHttpError) return statusFault(error.status, String(error.data.text ?? ''), hadSession);
+  if (isAuthError(error)) return authFault(error.message);
+  if (error instanceof SdkError) return sdkFault(error);
+  if (error.name === 'SyntaxError' || error.name === 'ZodError') {
+    return new Fault('protocol', 'the reply is not a JSON-RPC message');
+  }
+  return mayHaveRun(error.message);
+}
+
+function sdkFault(error: SdkError): Fault {
+  switch (error.code) {
+    case SdkErrorCode.EraNegotiationFailed:
+      return error.cause ? toFault(error.cause) : mayHaveRun(error.message);
+    case SdkErrorCode.NotConnected:
+      return notSent('the connection was closed', { disconnects: true });
+    case SdkErrorCode.ConnectionClosed:
+      return mayHaveRun('the connection was lost', { disconnects: true });
+    case SdkErrorCode.RequestTimeout:
+      return mayHaveRun('the server did not answer');
+    case SdkErrorCode.ClientHttpUnexpectedContent:
+      return new Fault('protocol', `the reply is not MCP (${error.message})`, {
+        help: "check that the URL is the server's MCP endpoint, which often ends in /mcp",
+      });
+    default:
+      return new Fault('protocol', error.message);
+  }
+}
+
+function rpcFault(code: number, message: string): Fault {
+  if (code === INVALID_PARAMS) return new Fault('invalid_arguments', message, { code });
+  return new Fault('protocol', `${message} (${code})`, { code });
+}
+
+function isAuthError(error: Error): boolean {
+  return [UnauthorizedError, InsufficientScopeError, OAuthError, OAuthClientFlowError].some(
+    (type) => error instanceof type,
+  );
+}
+
+function authFault(message: string): Fault {
+  return new Fault('auth', `not authorised: ${message}`, {
+    help: 'check the credentials in `headers`, or pass an `authProvider` to configureMcp',
+  });
+}

@@ -1,0 +1,151 @@
+import type { Connection } from './connection.js';
+import { type Deadline, MAX_TIMER_MS } from './deadline.js';
+import type { Dialer } from './dialer.js';
+import { Fault, notSent } from './fault.js';
+
+interface Attempt {
+  outcome: Promise<void>;
+  controller: AbortController;
+  waiters: number;
+}
+
+interface Policy {
+  timeoutMs(): number;
+  mayReconnect(): boolean;
+  reconnected(reason: string): void;
+}
+
+/** The connection that all calls to a server share, made again when it is lost, until the owner closes it. */
+export class Link {
+  readonly dialer: Dialer;
+  readonly #policy: Policy;
+  readonly #whenClosed = new Set<() => void>();
+  /** Every connection that isn't gone yet, with the number of calls on it. */
+  readonly #calls = new Map<Connection, number>();
+  #current: Connection | undefined;
+  #attempt: Attempt | undefined;
+  #loss: Fault | undefined;
+  #closed: Fault | undefined;
+
+  constructor(dialer: Dialer, policy: Policy) {
+    this.dialer = dialer;
+    this.#policy = policy;
+  }
+
+  /** The connection, if there is one. Every connection taken is handed back with `release`. */
+  take(): Connection | undefined {
+    if (this.#current?.ending) this.#lose(this.#current, this.#current.ending);
+    const connection = this.#current;
+    if (connection) this.#calls.set(connection, (this.#calls.get(connection) ?? 0) + 1);
+    return connection;
+  }
+
+  /** Joins the attempt to connect, or starts it, and takes the connection. */
+  async connect(deadline: Deadline): Promise<Connection> {
+    if (this.#closed) throw this.#closed;
+    if (this.#loss && !this.#policy.mayReconnect()) {
+      throw new Fault('unreachable', `reconnecting is turned off, and the connection was lost: ${this.#loss.message}`, {
+        help: 'call closeMcp to start anew',
+      });
+    }
+    this.#attempt ??= this.#dial(Math.min(Math.max(deadline.timeoutMs, this.#policy.timeoutMs()), MAX_TIMER_MS));
+    const attempt = this.#attempt;
+    attempt.waiters++;
+    try {
+      await deadline.race(attempt.outcome);
+    } finally {
+      if (--attempt.waiters === 0) this.#giveUp(attempt, notSent('no call waits for the connection'));
+    }
+    const connection = this.take();
+    if (!connection) throw notSent(this.#loss?.message ?? 'the connection was closed');
+    return connection;
+  }
+
+  release(connection: Connection, fault: Fault | undefined): void {
+    const calls = this.#calls.get(connection);
+    if (calls === undefined) return;
+    this.#calls.set(connection, calls - 1);
+    if (fault?.traits.disconnects) this.#lose(connection, fault);
+    this.#closeIfUnused(connection);
+  }
+
+  /** Waits between tries, but not past the owner's closing. */
+  async pause(ms: number, deadline: Deadline): Promise<void> {
+    if (this.#closed) return;
+    let wake = (): void => {};
+    const woken = new Promise<void>((resolve) => {
+      wake = resolve;
+    });
+    const timer = setTimeout(wake, ms);
+    this.#whenClosed.add(wake);
+    await deadline.race(woken).finally(() => {
+      clearTimeout(timer);
+      this.#whenClosed.delete(wake);
+    });
+  }
+
+  /** Later calls get a new connection. Those under way finish on the old one. */
+  renew(): void {
+    const connection = this.#current;
+    this.#current = undefined;
+    this.#loss = undefined;
+    if (connection) this.#closeIfUnused(connection);
+    if (this.#attempt) this.#giveUp(this.#attempt, notSent('the endpoint was changed'));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = new Fault('unreachable', 'the client was closed');
+    this.#current = undefined;
+    if (this.#attempt) this.#giveUp(this.#attempt, this.#closed);
+    for (const wake of this.#whenClosed) wake();
+    await Promise.all([this.dialer.settled(), ...Array.from(this.#calls.keys(), (connection) => connection.close())]);
+  }
+
+  #dial(timeoutMs: number): Attempt {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(() => this.#giveUp(attempt, notSent('the server did not answer')), timeoutMs).unref();
+    const finish = (): void => {
+      clearTimeout(timer);
+      if (this.#attempt === attempt) this.#attempt = undefined;
+    };
+    const outcome = new Promise<void>((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason));
+      const adopt = (connection: Connection): void => {
+        finish();
+        this.#calls.set(connection, 0);
+        if (signal.aborted) this.#closeIfUnused(connection);
+        else this.#adopt(connection);
+      };
+      this.dialer.dial(timeoutMs, signal).then(adopt).then(resolve, reject);
+    }).finally(finish);
+    const attempt: Attempt = { outcome, controller, waiters: 0 };
+    return attempt;
+  }
+
+  #adopt(connection: Connection): void {
+    const loss = this.#loss;
+    this.#loss = undefined;
+    this.#current = connection;
+    if (loss) this.#policy.reconnected(loss.message);
+  }
+
+  #giveUp(attempt: Attempt, reason: Fault): void {
+    if (this.#attempt !== attempt) return;
+    this.#attempt = undefined;
+    attempt.controller.abort(reason);
+  }
+
+  #lose(connection: Connection, fault: Fault): void {
+    if (connection !== this.#current) return;
+    this.#current = undefined;
+    this.#loss = fault;
+    this.#closeIfUnused(connection);
+  }
+
+  /** A lost connection stays open for the calls on it: closing it would turn their answers into doubt. */
+  #closeIfUnused(connection: Connection): void {
+    if (connection === this.#current || this.#calls.get(connection) !== 0) return;
+    void connection.close().then(() => this.#calls.delete(connection));
+  }
+}

@@ -1,0 +1,135 @@
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from './deadline.js';
+import type { StdioEndpoint } from './endpoint.js';
+import { Fault, notSent } from './fault.js';
+
+const WINDOWS = process.platform === 'win32';
+const INHERITED = [
+  'HOME LOGNAME PATH SHELL TERM USER LANG TMPDIR',
+  WINDOWS ? 'APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES' : [],
+  WINDOWS ? 'SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE WINDIR' : [],
+]
+  .flat()
+  .flatMap((names) => names.split(' '));
+const GRACE_MS = 1000;
+const POLL_MS = 20;
+const STDERR_KEPT = 2048;
+
+/** Its input closes when we end, however we end. It then stops the group as `stop` would have. */
+const WATCHDOG = `
+read -r _
+for signal in TERM KILL; do
+  for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- "-$1" || exit 0; sleep 0.1; done
+  kill -s "$signal" -- "-$1"
+done`;
+
+/** A server's process and all that it starts. It never keeps our process alive, and never outlives it. */
+export class ServerProcess {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly #pid: number;
+  readonly #watchdog: ChildProcess | undefined;
+  readonly #exited: Promise<unknown>;
+  #stderr = Buffer.alloc(0);
+  #stopped: Promise<void> | undefined;
+
+  static async start({ command, args, env, cwd }: StdioEndpoint): Promise<ServerProcess> {
+    try {
+      const child = spawn(command, args, {
+        cwd,
+        env: { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), ...env },
+        detached: !WINDOWS,
+        windowsHide: true,
+      });
+      if (child.pid === undefined) throw (await once(child, 'error'))[0];
+      return new ServerProcess(child, child.pid);
+    } catch (error) {
+      throw startFault((error as NodeJS.ErrnoException).code, cwd);
+    }
+  }
+
+  private constructor(child: ChildProcessWithoutNullStreams, pid: number) {
+    this.child = child;
+    this.#pid = pid;
+    this.#exited = new Promise((resolve) => child.once('exit', resolve));
+    this.#watchdog = WINDOWS ? undefined : watch(pid);
+    child.stderr.on('data', (chunk: Buffer) => {
+      this.#stderr = Buffer.concat([this.#stderr, chunk.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
+    });
+    child.unref();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) {
+      // A broken pipe shows where it matters: in a write's callback, or as the end of the output.
+      (pipe as Socket).unref().on('error', () => {});
+    }
+  }
+
+  /** How it ended, with the end of its stderr. */
+  get obituary(): string {
+    const { exitCode, signalCode } = this.child;
+    const stderr = this.#stderr
+      .toString()
+      .replace(/[^\P{Cc}\n\t]/gu, '')
+      .trim();
+    const how = signalCode ?? (exitCode === null ? 'no status' : `status ${exitCode}`);
+    return `the server exited (${how})${stderr && `\n  stderr: ${stderr.replaceAll('\n', '\n    ')}`}`;
+  }
+
+  /** Closes its input, then signals whatever is left of its group. */
+  stop(): Promise<void> {
+    this.#stopped ??= this.#stop();
+    return this.#stopped;
+  }
+
+  async #stop(): Promise<void> {
+    this.child.stdin.end();
+    await within(GRACE_MS, this.#exited);
+    if (WINDOWS) {
+      if (this.child.exitCode !== null) return;
+      await within(
+        GRACE_MS,
+        once(spawn('taskkill', ['/T', '/F', '/PID', `${this.#pid}`], { stdio: 'ignore' }), 'exit'),
+      );
+      return;
+    }
+    if (this.#signal('SIGTERM')) {
+      for (let waited = 0; waited < GRACE_MS && this.#signal(0); waited += POLL_MS) await sleep(POLL_MS);
+      if (this.#signal('SIGKILL')) await within(GRACE_MS, this.#exited);
+    }
+    this.#watchdog?.kill('SIGKILL');
+  }
+
+  /** False if the group is gone. */
+  #signal(signal: NodeJS.Signals | 0): boolean {
+    try {
+      return process.kill(-this.#pid, signal);
+    } catch {
+      return false;
+    }
+  }
+}
+
+function watch(group: number): ChildProcess {
+  const watchdog = spawn('/bin/sh', ['-c', WATCHDOG, 'toolbind-watchdog', String(group)], {
+    cwd: '/',
+    env: { PATH: process.env.PATH },
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // Where there is no shell, the server still sees its own input close.
+  watchdog.on('error', () => {}).unref();
+  (watchdog.stdin as Socket | undefined)?.unref();
+  return watchdog;
+}
+
+function startFault(code: string | undefined, cwd: string | undefined): Fault {
+  if (code === 'EAGAIN' || code === 'EMFILE' || code === 'ENOMEM') return notSent(`can't start the server (${code})`);
+  if (cwd !== undefined && !existsSync(cwd)) {
+    return new Fault('unreachable', "the server's working directory does not exist", { help: 'check `cwd`' });
+  }
+  return new Fault('unreachable', code === 'ENOENT' ? 'the command was not found' : `can't run the command (${code})`, {
+    help: 'install it, or check `command` and PATH',
+  });
+}

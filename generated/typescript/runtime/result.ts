@@ -1,0 +1,59 @@
+import { McpError, REGENERATE, type Target, unknownToolHelp } from './error.js';
+import { isObject, type JsonObject, parseJson } from './json.js';
+import type { Shape, ToolManifest } from './manifest.js';
+import { conform } from './shape.js';
+import type { ContentBlock, RawResult } from './types.js';
+
+/** A reply to `tools/call` as a result, or the error that it reports. */
+export function checkResult(target: Target, reply: JsonObject): RawResult {
+  reply.content ??= [];
+  if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
+  const raw = reply as RawResult;
+  if (raw.isError !== true) return raw;
+  const text = errorText(raw);
+  throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
+}
+
+/** The value of a result, which fits the tool's declared output if it has one. */
+export function decodeResult(target: Target, raw: RawResult, tool: ToolManifest, named: readonly Shape[]): unknown {
+  const found = plainValue(raw);
+  const value = tool.wrapped ? unwrap(found) : found;
+  if (tool.output === undefined) return value;
+  const misfit = conform(value, tool.output, named);
+  if (!misfit) return value;
+  const text = raw.structuredContent == null ? loneText(raw) : undefined;
+  if (text !== undefined && !conform(text, tool.output, named)) return text;
+  const { path, reason } = misfit;
+  throw new McpError('decode', target, `the result doesn't fit its type${path && ` at \`${path}\``}: ${reason}`, {
+    path,
+    raw,
+    help: `read the whole result from \`.raw()\`; or ${REGENERATE}`,
+  });
+}
+
+function plainValue(raw: RawResult): unknown {
+  if (raw.structuredContent != null) return raw.structuredContent;
+  if (raw.content.length === 0) return null;
+  const text = loneText(raw);
+  if (text === undefined) return raw.content;
+  // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
+  if (raw.structuredContent === null && text === 'null') return null;
+  return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
+}
+
+function unwrap(value: unknown): unknown {
+  return isObject(value) && Object.hasOwn(value, 'result') && Object.keys(value).length === 1 ? value.result : value;
+}
+
+function textOf(block: ContentBlock | undefined): string | undefined {
+  return block?.type === 'text' && typeof block.text === 'string' ? block.text : undefined;
+}
+
+function loneText({ content }: RawResult): string | undefined {
+  return content.length === 1 ? textOf(content[0]) : undefined;
+}
+
+function errorText({ content, structuredContent }: RawResult): string {
+  const text = content.flatMap((block) => textOf(block) ?? []).join('\n');
+  return text || (structuredContent == null ? 'the tool failed and gave no reason' : JSON.stringify(structuredContent));
+}

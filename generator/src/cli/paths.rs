@@ -1,0 +1,31 @@
+//! Paths as an SDK folder stores them: relative to itself, so that it can be committed and moved.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::failure::Failure;
+
+/// The absolute path without links or `..`. Its last parts need not exist yet.
+pub(super) fn resolve(path: &Path) -> Result<PathBuf, Failure> {
+    let absolute =
+        std::path::absolute(path).map_err(|error| Failure::usage(format!("can't locate {path:?}: {error}")))?;
+    let mut resolved = PathBuf::new();
+    for part in absolute.components() {
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
+/// The way from the folder `base` to `path`, with `/` between the parts.
+pub(super) fn relative(path: &Path, base: &Path) -> Result<String, Failure> {
+    let path = resolve(path)?;
+    let way = pathdiff::diff_paths(&path, resolve(base)?).unwrap_or(path);
+    match way.to_str() {
+        Some("") => Ok(".".to_owned()),
+        Some(way) => Ok(way.replace(std::path::MAIN_SEPARATOR, "/")),
+        None => Err(Failure::usage(format!("{} is not UTF-8, so it can't be stored", way.display()))),
+    }
+}

@@ -1,0 +1,120 @@
+//! The source: the flags with which every command names its servers.
+
+mod endpoint;
+mod target;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use target::{Binding, Origin, Target};
+
+use super::failure::Failure;
+use crate::catalog::Catalog;
+use crate::model::server_slug;
+use crate::sdk::Sdk;
+
+/// The SDK folder of a command that names none.
+pub(super) const DEFAULT_SDK: &str = "generated";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Source")]
+#[command(group(clap::ArgGroup::new("source").args(["url", "catalog", "sdk", "program"])))]
+pub(super) struct Source {
+    /// A Streamable HTTP server
+    #[arg(long)]
+    url: Option<String>,
+    /// A header to send to --url
+    #[arg(long, short = 'H', value_name = "'K: V'")]
+    header: Vec<String>,
+    /// An environment variable for the command
+    #[arg(long, value_name = "K=V")]
+    env: Vec<String>,
+    /// Saved tools/list replies, each named by its file's stem
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    catalog: Vec<PathBuf>,
+    /// A folder that toolbind generated
+    #[arg(long, value_name = "DIR")]
+    pub sdk: Option<PathBuf>,
+    /// The name of a single server [default: what the server calls itself]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// Use only this server of the source
+    #[arg(long, value_name = "NAME")]
+    server: Vec<String>,
+    /// A stdio server: its command and arguments
+    #[arg(last = true, value_name = "COMMAND")]
+    program: Vec<String>,
+}
+
+impl Source {
+    /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted.
+    pub(super) fn targets(&self, default_sdk: &Path) -> Result<Vec<Target>, Failure> {
+        if let Some(endpoint) = endpoint::from_flags(self)? {
+            if !self.server.is_empty() {
+                return Err(Failure::usage("--server picks among several servers, and there is one")
+                    .help("to name it, use --name"));
+            }
+            return Ok(vec![Target::at(endpoint, self.name.as_deref())]);
+        }
+        if self.name.is_some() && self.catalog.len() != 1 {
+            return Err(Failure::usage("--name needs a single server: --url, a command or one --catalog")
+                .help("to pick one of several servers, use --server"));
+        }
+        let targets = if self.catalog.is_empty() {
+            sdk_targets(self.sdk.as_deref().unwrap_or(default_sdk))?
+        } else {
+            self.catalog_targets()?
+        };
+        self.select(targets)
+    }
+
+    fn catalog_targets(&self) -> Result<Vec<Target>, Failure> {
+        let mut targets: Vec<Target> = Vec::new();
+        for file in &self.catalog {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let target = Target::saved(self.name.as_deref().unwrap_or(&stem), read_catalog(file)?);
+            if let Some(twin) = targets.iter().position(|other| other.name == target.name) {
+                let (first, second) = (self.catalog[twin].display(), file.display());
+                let message = format!("{first} and {second} both name a server `{}`", target.name);
+                return Err(Failure::usage(message).help("rename one, or add it apart with --name"));
+            }
+            targets.push(target);
+        }
+        Ok(targets)
+    }
+
+    fn select(&self, mut targets: Vec<Target>) -> Result<Vec<Target>, Failure> {
+        let wanted: Vec<String> = self.server.iter().map(|name| server_slug(name)).collect();
+        if let Some(name) = wanted.iter().find(|name| targets.iter().all(|it| it.name != **name)) {
+            return Err(unknown_server(name, &targets));
+        }
+        targets.retain(|target| wanted.is_empty() || wanted.contains(&target.name));
+        Ok(targets)
+    }
+}
+
+pub(super) fn unknown_server(name: &str, targets: &[Target]) -> Failure {
+    let names: Vec<&str> = targets.iter().map(|target| target.name.as_str()).collect();
+    Failure::usage(format!("there is no server `{name}`")).help(match names[..] {
+        [] => "the SDK has no servers; add one with `toolbind generate`".to_owned(),
+        _ => format!("the servers are {}", names.join(", ")),
+    })
+}
+
+fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
+    let sdk = Arc::new(Sdk::open(dir)?);
+    if !sdk.exists() {
+        return Err(Failure::usage(format!("no server is named, and {} is not an SDK folder", dir.display()))
+            .help("pass --url URL, -- COMMAND, --catalog FILE or --sdk DIR; or try `toolbind demo`"));
+    }
+    Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
+}
+
+fn read_catalog(file: &Path) -> Result<Catalog, Failure> {
+    let failure = |cause: &dyn std::fmt::Display| {
+        Failure::usage(format!("can't read the catalog {}: {cause}", file.display()))
+            .help("--catalog takes a tools/list reply, saved as UTF-8 JSON")
+    };
+    let text = std::fs::read_to_string(file).map_err(|error| failure(&error))?;
+    Catalog::parse(&text).map_err(|error| failure(&error))
+}

@@ -1,0 +1,181 @@
+//! `toolbind.json`. The file is the user's, so edits change only the values concerned.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::changes::{self, Change};
+use super::endpoint::{self, Endpoint};
+use super::{Error, stored};
+use crate::model::server_slug;
+use crate::settings::ServerSettings;
+
+pub(super) const FILE: &str = "toolbind.json";
+const SERVERS: &str = "mcpServers";
+const ALL_LANGUAGES: [Language; 2] = [Language::Rust, Language::TypeScript];
+
+/// A language that toolbind generates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Language {
+    /// A crate for each server.
+    #[serde(rename = "rust")]
+    Rust,
+    /// A module for each server.
+    #[serde(rename = "ts", alias = "typescript")]
+    TypeScript,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Contents {
+    mcp_servers: Option<BTreeMap<String, endpoint::Entry>>,
+    settings: BTreeMap<String, ServerSettings>,
+    languages: Option<Vec<Language>>,
+    runtime: Option<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct Config {
+    pub servers: BTreeMap<String, Option<Endpoint>>,
+    pub settings: BTreeMap<String, ServerSettings>,
+    pub languages: Vec<Language>,
+    pub runtime: Option<String>,
+    /// The text as it was read.
+    pub on_disk: Option<String>,
+    edits: Vec<Edit>,
+}
+
+/// Sets the property `key` of the object at `parents` or, with no value, removes it.
+#[derive(Debug)]
+struct Edit {
+    parents: Vec<String>,
+    key: String,
+    value: Option<Value>,
+}
+
+impl Config {
+    /// With `had_servers`, a missing list is taken for an accident, not for a wish to remove them all.
+    pub(super) fn read(dir: &Path, had_servers: bool) -> Result<Self, Error> {
+        let path = dir.join(FILE);
+        let on_disk = stored::read(&path)?;
+        let contents: Contents = match &on_disk {
+            Some(text) => stored::parse(&path, text, "correct the file there")?,
+            None => Contents::default(),
+        };
+        if had_servers && contents.mcp_servers.is_none() {
+            let problem = if on_disk.is_some() { "has no `mcpServers`" } else { "is missing" };
+            let help = r#"restore it or, to remove every server, write {"mcpServers": {}}"#;
+            return Err(Error::invalid(&path, problem, help));
+        }
+        let mut servers = BTreeMap::new();
+        for (name, entry) in contents.mcp_servers.unwrap_or_default() {
+            let slug = server_slug(&name);
+            if slug != name {
+                let problem = format!("has a server {name:?}, which can't name a folder or crate");
+                return Err(Error::invalid(&path, problem, format!("rename it to {slug:?}")));
+            }
+            let endpoint = entry.into_endpoint().map_err(|problem| {
+                let help = "give it `url` and `headers`, or `command`, `args`, `env` and `cwd`";
+                Error::invalid(&path, format!("has a server `{name}` {problem}"), help)
+            })?;
+            servers.insert(name, endpoint);
+        }
+        let languages = contents.languages.unwrap_or(ALL_LANGUAGES.into());
+        if languages.is_empty() {
+            return Err(Error::invalid(&path, "has no `languages`", r#"list "rust", "ts" or both"#));
+        }
+        let Contents { settings, runtime, .. } = contents;
+        Ok(Self { servers, settings, languages, runtime, on_disk, edits: Vec::new() })
+    }
+
+    pub(super) fn add_server(&mut self, name: &str) {
+        if !self.servers.contains_key(name) {
+            self.servers.insert(name.to_owned(), None);
+            self.edit(&[SERVERS], name, Some(json!({})));
+        }
+    }
+
+    pub(super) fn set_endpoint(&mut self, name: &str, endpoint: Endpoint) {
+        let new = endpoint.to_json();
+        let old = self.servers.insert(name.to_owned(), Some(endpoint)).flatten();
+        let old = old.map(|old| old.to_json()).unwrap_or_default();
+        for key in endpoint::KEYS.into_iter().filter(|key| old.get(key) != new.get(key)) {
+            self.edit(&[SERVERS, name], key, new.get(key).cloned());
+        }
+    }
+
+    pub(super) fn set_settings(&mut self, name: &str, settings: ServerSettings) {
+        self.edit(&["settings"], name, Some(json!(settings)));
+        self.settings.insert(name.to_owned(), settings);
+    }
+
+    pub(super) fn set_languages(&mut self, chosen: &[Language]) {
+        let chosen: Vec<_> = ALL_LANGUAGES.into_iter().filter(|it| chosen.contains(it)).collect();
+        if chosen != self.languages {
+            self.edit(&[], "languages", (chosen != ALL_LANGUAGES).then(|| json!(chosen)));
+            self.languages = chosen;
+        }
+    }
+
+    pub(super) fn set_runtime(&mut self, runtime: &str) {
+        self.edit(&[], "runtime", Some(runtime.into()));
+        self.runtime = Some(runtime.to_owned());
+    }
+
+    pub(super) fn unused_settings(&self) -> Vec<String> {
+        let unused = self.settings.keys().filter(|name| !self.servers.contains_key(*name));
+        unused.map(|name| format!("{FILE} has settings for `{name}`, but no such server")).collect()
+    }
+
+    /// What the edits do to the file.
+    pub(super) fn change(&self, dir: &Path) -> Result<Option<Change>, Error> {
+        let path = dir.join(FILE);
+        if stored::read(&path)? != self.on_disk {
+            return Err(Error::invalid(&path, "changed while toolbind ran", "run it again"));
+        }
+        let blank = format!("{:#}\n", json!({ "format": stored::FORMAT, SERVERS: {} }));
+        let text = self.on_disk.as_ref().unwrap_or(&blank);
+        let body = text.trim_start_matches(stored::BOM);
+        let root = CstRootNode::parse(body, &Default::default())
+            .map_err(|error| Error::internal(&path, format!("can't be edited: {error}")))?;
+        for edit in &self.edits {
+            edit.apply(root.object_value_or_set());
+        }
+        let bom = &text[..text.len() - body.len()];
+        changes::of_own_file(dir, FILE, format!("{bom}{root}"))
+    }
+
+    fn edit(&mut self, parents: &[&str], key: &str, value: Option<Value>) {
+        let parents = parents.iter().map(|parent| parent.to_string()).collect();
+        self.edits.push(Edit { parents, key: key.to_owned(), value });
+    }
+}
+
+impl Edit {
+    fn apply(&self, root: CstObject) {
+        let object = self.parents.iter().fold(root, |object, key| object.object_value_or_set(key));
+        match (object.get(&self.key), &self.value) {
+            (Some(property), Some(value)) => property.set_value(syntax(value)),
+            (Some(property), None) => property.remove(),
+            (None, Some(value)) => drop(object.append(&self.key, syntax(value))),
+            (None, None) => {}
+        }
+    }
+}
+
+fn syntax(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(syntax).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), syntax(value))).collect())
+        }
+    }
+}

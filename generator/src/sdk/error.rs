@@ -1,0 +1,39 @@
+//! What can be wrong with an SDK folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A file of the SDK folder can't be read, understood or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{} {problem}", path.display())]
+pub struct Error {
+    path: PathBuf,
+    problem: String,
+    help: String,
+    invalid: bool,
+}
+
+impl Error {
+    pub(super) fn invalid(path: &Path, problem: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { path: path.into(), problem: problem.into(), help: help.into(), invalid: true }
+    }
+
+    pub(super) fn io(path: &Path, action: &str, error: &io::Error) -> Self {
+        let help = "check the path, its permissions and the free space; nothing was changed";
+        Self { invalid: false, ..Self::invalid(path, format!("can't be {action}: {error}"), help) }
+    }
+
+    pub(super) fn internal(path: &Path, problem: String) -> Self {
+        Self { invalid: false, ..Self::invalid(path, problem, "nothing was changed") }
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    /// Whether the cause is what the folder holds, rather than a failure to read or write it.
+    pub fn is_invalid_input(&self) -> bool {
+        self.invalid
+    }
+}

@@ -1,0 +1,234 @@
+//! The SDK folder: reading what it holds, and bringing its files up to date.
+//!
+//! ```no_run
+//! use generator::catalog::Catalog;
+//! use generator::sdk::Sdk;
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut sdk = Sdk::open("generated")?;
+//! sdk.set_catalog("docs", Catalog::parse(&std::fs::read_to_string("docs.json")?)?);
+//! sdk.plan()?.write()?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod changes;
+mod config;
+mod endpoint;
+mod error;
+mod lock;
+mod secrets;
+mod stored;
+mod transaction;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use changes::{Change, ChangeKind};
+pub use config::Language;
+pub use endpoint::Endpoint;
+pub use error::Error;
+pub use secrets::Secret;
+
+use crate::catalog::Catalog;
+use crate::emit::{self, EmitOptions, RuntimeSource};
+use crate::model::{self, ServerLock, ServerModel, ServerSource};
+use crate::settings::ServerSettings;
+use config::Config;
+use lock::Lock;
+
+/// An SDK folder, with edits that reach the disk only through [`Plan::write`].
+#[derive(Debug)]
+pub struct Sdk {
+    dir: PathBuf,
+    config: Config,
+    lock: Lock,
+    new_catalogs: BTreeMap<String, Catalog>,
+}
+
+/// What generation would do to the folder.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The model of each server that has a catalog, in the order of their names.
+    pub models: Vec<ServerModel>,
+    /// The files that differ from what is on disk.
+    pub changes: Vec<Change>,
+    /// Literals in `toolbind.json` that generated code reads from the environment instead.
+    pub secrets: Vec<Secret>,
+    /// Entries of `toolbind.json` that have no effect.
+    pub warnings: Vec<String>,
+    dir: PathBuf,
+}
+
+impl Sdk {
+    /// Reads an SDK folder. One that does not exist yet is empty.
+    pub fn open(dir: impl Into<PathBuf>) -> Result<Self, Error> {
+        let dir = dir.into();
+        if dir.is_file() {
+            return Err(Error::invalid(&dir, "is a file, not a folder", "name a folder"));
+        }
+        let lock = Lock::read(&dir)?;
+        let config = Config::read(&dir, !lock.servers.is_empty())?;
+        Ok(Self { dir, config, lock, new_catalogs: BTreeMap::new() })
+    }
+
+    /// The folder, as it was named.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Whether the folder had a `toolbind.json` when it was opened.
+    pub fn exists(&self) -> bool {
+        self.config.on_disk.is_some()
+    }
+
+    /// The names of the servers.
+    pub fn servers(&self) -> impl Iterator<Item = &str> {
+        self.config.servers.keys().map(String::as_str)
+    }
+
+    /// Where a server is. One that came from a saved catalog has no endpoint.
+    pub fn endpoint(&self, server: &str) -> Option<&Endpoint> {
+        self.config.servers.get(server)?.as_ref()
+    }
+
+    /// The user's settings for a server, if there are any.
+    pub fn settings(&self, server: &str) -> Option<&ServerSettings> {
+        self.config.settings.get(server)
+    }
+
+    /// The names that a server's tools and types already have.
+    pub fn names(&self, server: &str) -> Option<&ServerLock> {
+        self.lock.servers.get(server)
+    }
+
+    /// The languages that are generated.
+    pub fn languages(&self) -> &[Language] {
+        &self.config.languages
+    }
+
+    /// A server's latest catalog, if it ever gave one.
+    pub fn catalog(&self, server: &str) -> Result<Option<Catalog>, Error> {
+        if let Some(catalog) = self.new_catalogs.get(server) {
+            return Ok(Some(catalog.clone()));
+        }
+        let path = self.dir.join(catalog_path(server));
+        let parse = |text: String| {
+            Catalog::parse(&text).map_err(|error| {
+                let help = "restore the file, or run `toolbind generate` to fetch the catalog again";
+                Error::invalid(&path, format!("can't be used: {error}"), help)
+            })
+        };
+        stored::read(&path)?.map(parse).transpose()
+    }
+
+    /// Replaces a server's catalog. A new server is added under [`model::server_slug`] of `server`.
+    pub fn set_catalog(&mut self, server: &str, catalog: Catalog) {
+        let server = model::server_slug(server);
+        self.config.add_server(&server);
+        self.new_catalogs.insert(server, catalog);
+    }
+
+    /// Replaces a server's endpoint. Its literal secrets are stored as references, and returned.
+    pub fn set_endpoint(&mut self, server: &str, endpoint: &Endpoint) -> Vec<Secret> {
+        let server = model::server_slug(server);
+        let (endpoint, secrets) = endpoint.without_secrets(&server);
+        self.config.set_endpoint(&server, endpoint);
+        secrets
+    }
+
+    /// Replaces a server's settings.
+    pub fn set_settings(&mut self, server: &str, settings: ServerSettings) {
+        self.config.set_settings(&model::server_slug(server), settings);
+    }
+
+    /// Chooses the languages, for this and later generations.
+    pub fn set_languages(&mut self, languages: &[Language]) {
+        self.config.set_languages(languages);
+    }
+
+    /// Makes the crates depend on the runtime at a git URL, or at a path that is absolute or
+    /// relative to the folder, instead of on a copy.
+    pub fn set_runtime(&mut self, runtime: &str) {
+        self.config.set_runtime(runtime);
+    }
+
+    /// Generates every file in memory, and compares them with the folder.
+    pub fn plan(&self) -> Result<Plan, Error> {
+        let mut plan = Plan {
+            models: Vec::new(),
+            changes: Vec::new(),
+            secrets: Vec::new(),
+            warnings: self.config.unused_settings(),
+            dir: self.dir.clone(),
+        };
+        let mut files = BTreeMap::new();
+        let mut lock = Lock::default();
+        for name in self.servers() {
+            let mut names = self.names(name).cloned().unwrap_or_default();
+            if let Some(catalog) = self.catalog(name)? {
+                let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
+                let model = model::build(ServerSource {
+                    name,
+                    catalog: &catalog,
+                    endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
+                    settings: &self.settings(name).cloned().unwrap_or_default(),
+                    lock: &names,
+                });
+                names = model.lock.clone();
+                files.insert(catalog_path(name), catalog.to_json());
+                plan.secrets.extend(secrets.into_iter().flatten());
+                plan.models.push(model);
+            } else {
+                plan.warnings.push(format!("server `{name}` has no catalog yet, so it has no code"));
+            }
+            lock.servers.insert(name.to_owned(), names);
+        }
+        let code = emit::sdk_files(&plan.models, &self.emit_options()?)
+            .map_err(|error| Error::internal(&self.dir, format!("can't be generated: {error}")))?;
+        files.extend(code);
+        lock.files = files.keys().cloned().collect();
+
+        plan.changes = changes::between(&self.dir, &self.lock.files, files)?;
+        plan.changes.extend(self.config.change(&self.dir)?);
+        // The lock goes last: until it is in place, the old one still owns the stale files.
+        plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock.to_json())?);
+        Ok(plan)
+    }
+
+    fn emit_options(&self) -> Result<EmitOptions, Error> {
+        let runtime = match &self.config.runtime {
+            None => RuntimeSource::Copy,
+            Some(url) if is_git_url(url) => {
+                if secrets::url_has_password(url) {
+                    let help = "take it out of the URL, and let git's credential helper supply it";
+                    return Err(Error::invalid(&self.dir, "can't hold the runtime's password", help));
+                }
+                RuntimeSource::Git(url.clone())
+            }
+            Some(path) => RuntimeSource::Path(path.clone()),
+        };
+        Ok(EmitOptions {
+            rust: self.languages().contains(&Language::Rust),
+            typescript: self.languages().contains(&Language::TypeScript),
+            runtime,
+        })
+    }
+}
+
+impl Plan {
+    /// Makes all of the changes or, on an error, none.
+    pub fn write(&self) -> Result<(), Error> {
+        transaction::apply(&self.dir, &self.changes)
+    }
+}
+
+/// Whether a `runtime` names a git repository rather than a folder.
+pub(crate) fn is_git_url(runtime: &str) -> bool {
+    runtime.contains("://")
+}
+
+fn catalog_path(server: &str) -> String {
+    format!("catalogs/{server}.json")
+}

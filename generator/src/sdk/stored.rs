@@ -1,0 +1,46 @@
+//! Reads the folder's JSON files, as editors and version control leave them.
+
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Error;
+
+/// The format of `toolbind.json` and `toolbind.lock` that this version writes.
+pub(super) const FORMAT: u64 = 1;
+pub(super) const BOM: char = '\u{feff}';
+
+/// A file's text, or `None` if there is no such file.
+pub(super) fn read(path: &Path) -> Result<Option<String>, Error> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(Error::invalid(path, "is not UTF-8 text", "save it as UTF-8"))
+        }
+        Err(error) => Err(Error::io(path, "read", &error)),
+    }
+}
+
+/// Parses JSON with comments. The format is checked first, since a newer one may have any shape.
+pub(super) fn parse<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "a JSON object")]
+    struct Header {
+        format: Option<u64>,
+    }
+
+    let header: Header = decode(path, text, help)?;
+    if let Some(format) = header.format.filter(|format| *format > FORMAT) {
+        let problem = format!("has format {format}, and this toolbind reads format {FORMAT}");
+        return Err(Error::invalid(path, problem, "upgrade toolbind"));
+    }
+    decode(path, text, help)
+}
+
+fn decode<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {
+    jsonc_parser::parse_to_serde_value(text.trim_start_matches(BOM), &Default::default())
+        .map_err(|error| Error::invalid(path, format!("is not valid: {error}"), help))
+}
