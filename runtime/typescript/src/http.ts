@@ -8,7 +8,16 @@ import {
 } from '@modelcontextprotocol/client';
 import { within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
-import { errorWithoutId, Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, statusFault, tooLarge } from './fault.js';
+import {
+  blameProvider,
+  errorWithoutId,
+  Fault,
+  MAX_REPLY_BYTES,
+  mayHaveRun,
+  notSent,
+  statusFault,
+  tooLarge,
+} from './fault.js';
 import { parseJson } from './json.js';
 import type { ServerOptions } from './options.js';
 import type { Wire } from './wire.js';
@@ -25,6 +34,7 @@ const SMALL_BODY_BYTES = 16 * 1024;
 export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   onfault: Wire['onfault'];
   readonly #endpoint: HttpEndpoint;
+  readonly #hasProvider: boolean;
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
   readonly #open = new Map<ClientRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
@@ -46,13 +56,15 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       },
     });
     this.#endpoint = endpoint;
+    this.#hasProvider = authProvider !== undefined;
   }
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if ('method' in message && 'id' in message) {
       // `abandon` stands in for the request's signal, which Node 20 would tie to the transport's for good.
       const headers = { ...options?.headers, [REQUEST_TAG]: JSON.stringify(message.id) };
-      return super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
+      const sending = super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
+      return this.#hasProvider ? sending.catch(blameProvider) : sending;
     }
     const sent = super.send(message).finally(() => this.#notifications.delete(sent));
     this.#notifications.add(sent);

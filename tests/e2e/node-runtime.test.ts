@@ -1,0 +1,160 @@
+/** What only the TypeScript runtime has. What all runtimes share is in tests/faults. */
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { describe, it } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { createMcpHandler, InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
+import { createClient } from '../../runtime/typescript/src/index.js';
+import { McpError } from '../../runtime/typescript/src/public.js';
+import { OLDER, STATELESS, TOOLS } from '../faults/case.js';
+import { createStage } from '../faults/stage.js';
+import { root } from '../support/folders.js';
+
+function client(test, manifest = {}) {
+  const mcp = createClient([{ format: 1, name: 'demo', tools: TOOLS, ...manifest }], pathToFileURL(root));
+  test.after(() => mcp.closeMcp());
+  return mcp;
+}
+
+async function faulty(test, transport, script = {}) {
+  const stage = await createStage(transport, { revision: OLDER, ...script });
+  test.after(() => stage.stop?.());
+  await stage.up?.();
+  return stage;
+}
+
+function greeter() {
+  const server = new McpServer({ name: 'greeter', version: '1.0.0' });
+  server.registerTool('greet', {}, () => ({ content: [{ type: 'text', text: 'hello' }] }));
+  return server;
+}
+
+async function inMemory() {
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await greeter().connect(far);
+  return near;
+}
+
+describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
+  it('calls a server that we did not write, and reads the resource behind a link', async (test) => {
+    const script = path.join(root, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+    const mcp = client(test, { endpoint: { command: process.execPath, args: [script] } });
+    assert.equal(await mcp.callMcpTool('demo', 'echo', { message: 'hi' }), 'Echo: hi');
+    const { content } = await mcp.tool('demo', 'get-resource-links').raw({ count: 2 });
+    const link = content.find((block) => block.type === 'resource_link');
+    const [contents] = await mcp.readMcpResource('demo', link);
+    assert.equal(contents.uri, link.uri);
+    assert.ok(contents.text ?? contents.blob);
+    await assert.rejects(mcp.callMcpTool('demo', 'gone'), { help: /regenerate/ });
+  });
+
+  it("speaks the stateless revision to the official server, over a transport of the program's own", async (test) => {
+    const handler = createMcpHandler(greeter);
+    const revisions = new Set();
+    const fetch = (url, init) => {
+      revisions.add(new Headers(init.headers).get('mcp-protocol-version'));
+      return handler.fetch(new Request(url, init));
+    };
+    const mcp = client(test);
+    mcp.configureMcp('demo', { transport: new StreamableHTTPClientTransport(new URL('http://localhost/'), { fetch }) });
+    assert.equal(await mcp.callMcpTool('demo', 'greet'), 'hello');
+    assert.deepEqual([...revisions], [STATELESS]);
+  });
+
+  it('uses a transport once, and a function that makes one again', async (test) => {
+    const mcp = client(test);
+    mcp.configureMcp('demo', { transport: await inMemory() });
+    assert.equal(await mcp.callMcpTool('demo', 'greet'), 'hello');
+    await mcp.closeMcp('demo');
+    await assert.rejects(mcp.callMcpTool('demo', 'greet'), { kind: 'unreachable', help: /function/ });
+
+    let transport;
+    const events = [];
+    const remember = async () => {
+      transport = await inMemory();
+      return transport;
+    };
+    mcp.configureMcp('demo', { transport: remember, onReconnect: (event) => events.push(event) });
+    assert.equal(await mcp.callMcpTool('demo', 'greet'), 'hello');
+    await transport.close();
+    assert.equal(await mcp.callMcpTool('demo', 'greet'), 'hello');
+    assert.deepEqual(events, [{ server: 'demo', reason: 'the connection was lost' }]);
+  });
+
+  it('moves to a new endpoint, and lets a call under way finish on the old one', async (test) => {
+    const first = await faulty(test, 'stdio', { calls: [null, { do: 'wait', event: 'moved', count: 1 }] });
+    const second = await faulty(test, 'http', { authorization: 'mine' });
+    const mcp = client(test, { endpoint: first.endpoint });
+    await mcp.callMcpTool('demo', 'read');
+    const slow = mcp.callMcpTool('demo', 'write', { to: 'first' });
+    mcp.configureMcp('demo', { url: second.endpoint.url, headers: { Authorization: 'mine' } });
+    await mcp.callMcpTool('demo', 'write', { to: 'second' });
+    first.ledger.record('moved');
+    assert.deepEqual(await slow, { to: 'first' });
+    assert.deepEqual(second.ledger.entries('ran'), [{ event: 'ran', tool: 'write', input: { to: 'second' } }]);
+  });
+
+  it("lets the program's header replace a generated one whose variable is unset", async (test) => {
+    const { endpoint } = await faulty(test, 'http', { authorization: 'mine' });
+    const mcp = client(test, { endpoint: { ...endpoint, headers: { Authorization: '${DEMO_UNSET}' } } });
+    mcp.configureMcp('demo', { headers: { authorization: 'mine' } });
+    assert.deepEqual(await mcp.callMcpTool('demo', 'write'), {});
+  });
+
+  it('asks an auth provider for a token, and again after a 401', async (test) => {
+    const { endpoint, ledger } = await faulty(test, 'http', { authorization: 'Bearer fresh' });
+    const mcp = client(test, { endpoint });
+    let token = 'stale';
+    const onUnauthorized = async () => {
+      token = 'fresh';
+    };
+    mcp.configureMcp('demo', { authProvider: { token: async () => token, onUnauthorized } });
+    assert.deepEqual(await mcp.callMcpTool('demo', 'write'), {});
+    assert.equal(ledger.entries('request')[0].authorization, 'Bearer stale');
+  });
+
+  it('takes an auth provider that throws for an auth error, and not for a call that may have run', async (test) => {
+    const { endpoint, ledger } = await faulty(test, 'http');
+    const mcp = client(test, { endpoint });
+    let locked = false;
+    const token = async () => (locked ? Promise.reject(new Error('the vault is locked')) : 'token');
+    mcp.configureMcp('demo', { authProvider: { token } });
+    await mcp.callMcpTool('demo', 'read');
+    locked = true;
+    await assert.rejects(mcp.callMcpTool('demo', 'write'), { kind: 'auth', message: /the vault is locked/ });
+    assert.equal(ledger.entries('received').length, 1);
+  });
+
+  it('sends the input as it was when the call was made', async (test) => {
+    const mcp = client(test, { endpoint: (await faulty(test, 'stdio')).endpoint });
+    const input = { n: 0, absent: undefined };
+    const calls = [1, 2].map((n) => mcp.callMcpTool('demo', 'write', Object.assign(input, { n })));
+    assert.deepEqual(await Promise.all(calls), [{ n: 1 }, { n: 2 }]);
+  });
+
+  it('refuses what it cannot send, without connecting', async (test) => {
+    const { endpoint, ledger } = await faulty(test, 'stdio');
+    const mcp = client(test, { endpoint });
+    const invalid = { name: 'McpError', kind: 'invalid_arguments', message: /^demo\.write: / };
+    for (const input of [{ big: 1n }, [1], 'text'])
+      await assert.rejects(mcp.callMcpTool('demo', 'write', input), invalid);
+    await assert.rejects(mcp.callMcpTool('demo', 'write', {}, { timeoutMs: Number.NaN }), invalid);
+    await assert.rejects(mcp.callMcpTool('other', 'write'), { kind: 'unreachable', help: /demo/ });
+    const reason = new Error('never mind');
+    await assert.rejects(mcp.callMcpTool('demo', 'write', {}, { signal: AbortSignal.abort(reason) }), reason);
+    assert.throws(() => mcp.configureMcp('demo', { url: 'http://localhost/', command: 'node' }), /only one of/);
+    assert.deepEqual(ledger.entries('start'), []);
+  });
+
+  it('prints an error with its kind and help, and no credential', async (test) => {
+    const { endpoint } = await faulty(test, 'http', { authorization: 'other' });
+    const url = `${endpoint.url}?key=query-secret`;
+    const mcp = client(test, { endpoint: { url, headers: { Authorization: 'Bearer header-secret' } } });
+    const error = await mcp.callMcpTool('demo', 'read').catch((thrown) => thrown);
+    assert.ok(error instanceof McpError);
+    assert.match(inspect(error), /kind: 'auth'.*help: /s);
+    assert.doesNotMatch(inspect(error, { showHidden: true, depth: null }), /-secret/);
+  });
+});
