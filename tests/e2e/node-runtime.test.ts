@@ -1,7 +1,9 @@
 /** What only the TypeScript runtime has. What all runtimes share is in tests/faults. */
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
@@ -125,6 +127,37 @@ describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
     locked = true;
     await assert.rejects(mcp.callMcpTool('demo', 'write'), { kind: 'auth', message: /the vault is locked/ });
     assert.equal(ledger.entries('received').length, 1);
+  });
+
+  for (const revision of [OLDER, STATELESS]) {
+    it(`waits for a person who answers after the timeout (${revision})`, async (test) => {
+      const mcp = client(test, { endpoint: (await faulty(test, 'stdio', { revision })).endpoint });
+      mcp.configureMcp('demo', { onElicit: () => sleep(2500, { action: 'cancel' }) });
+      await mcp.callMcpTool('demo', 'read');
+      assert.deepEqual(await mcp.callMcpTool('demo', 'ask', {}, { timeoutMs: 2000 }), { action: 'cancel' });
+    });
+  }
+
+  it('fails a call whose elicitation handler throws, and does not repeat it', async (test) => {
+    const { endpoint, ledger } = await faulty(test, 'stdio', { revision: STATELESS });
+    const mcp = client(test, { endpoint, tools: [{ name: 'ask', repeatable: true }] });
+    mcp.configureMcp('demo', { onElicit: () => Promise.reject(new Error('no terminal')) });
+    await assert.rejects(mcp.callMcpTool('demo', 'ask'), { kind: 'protocol', help: 'no terminal' });
+    assert.equal(ledger.entries('received').length, 1);
+  });
+
+  it('sends a write after the server closed an idle socket while the program was busy', async (test) => {
+    const { endpoint, ledger } = await faulty(test, 'http', {
+      revision: STATELESS,
+      calls: [null, null, { do: 'die-after' }],
+    });
+    const mcp = client(test, { endpoint });
+    await mcp.callMcpTool('demo', 'read');
+    // Blocks our event loop until the socket's other end is gone.
+    const [{ pid }] = ledger.entries('start');
+    process.kill(pid, 'SIGKILL');
+    execFileSync('sh', ['-c', 'until ps -o stat= -p "$0" | grep -q "Z[^l]*$"; do sleep 0.05; done', String(pid)]);
+    assert.deepEqual(await mcp.callMcpTool('demo', 'write'), {});
   });
 
   it('sends the input as it was when the call was made', async (test) => {

@@ -70,12 +70,12 @@ export async function until(what: string, condition: () => boolean | Promise<boo
   }
 }
 
-/** A zombie doesn't count: a container may have nobody to reap it. */
+/** A zombie counts only while it has threads left: a container may have nobody to reap it. */
 export function isRunning(pid: number): Promise<boolean> {
   return new Promise((resolve, reject) => {
     execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, state) => {
       if (typeof error?.code === 'string') reject(error);
-      else resolve(/^\s*[^Z\s]/.test(state));
+      else resolve(/^\s*([^Z\s]|Z.*l)/.test(state));
     });
   });
 }

@@ -96,7 +96,7 @@ export function blameProvider(error: unknown): never {
   throw knownFault(error, false) ? error : authFault(`the auth provider failed: ${messageOf(error)}`);
 }
 
-function messageOf(error: unknown): string {
+export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 

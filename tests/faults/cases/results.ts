@@ -124,6 +124,7 @@ export const cases: Case[] = [
         { error: 'tool', says: ['No such room'] },
         'given:hits',
       ),
+      given({ isError: true, content: [] }, { op: 'raw', raw: { isError: true } }),
     ],
   },
   {
