@@ -1,9 +1,9 @@
 import { Client, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
 import { Channel } from './channel.js';
 import { MAX_TIMER_MS } from './deadline.js';
+import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
-import type { ServerOptions } from './options.js';
 import type { Wire } from './wire.js';
 
 const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
@@ -23,12 +23,12 @@ export class Connection {
   #schemas: Map<unknown, unknown> | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(wire: Wire, onElicit: NonNullable<ServerOptions['onElicit']>) {
+  constructor(wire: Wire, elicitor: Elicitor) {
     this.#channel = new Channel(wire);
     this.#client = new Client(CLIENT_INFO, {
       capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
     });
-    this.#client.setRequestHandler('elicitation/create', (request) => onElicit(request.params));
+    this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
   }
 
   /** Why it was lost, once it has been. */

@@ -1,3 +1,5 @@
+import type { Elicitor } from './elicitation.js';
+
 /** The longest delay that a timer can hold. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 const HARD_LIMIT = 10;
@@ -13,22 +15,29 @@ export class Deadline {
   expired = false;
   readonly #controller = new AbortController();
   readonly #caller: AbortSignal | undefined;
+  readonly #questions: Elicitor;
   readonly #latest: number;
   #end: number;
   #timer: NodeJS.Timeout;
 
-  constructor(timeoutMs: number, caller: AbortSignal | undefined) {
+  constructor(timeoutMs: number, caller: AbortSignal | undefined, questions: Elicitor) {
     const now = performance.now();
     this.timeoutMs = Math.min(timeoutMs, MAX_TIMER_MS);
     this.signal = this.#controller.signal;
     this.#latest = now + HARD_LIMIT * this.timeoutMs;
     this.#end = now + this.timeoutMs;
-    this.#timer = setTimeout(Deadline.#expire, this.timeoutMs, this);
+    this.#timer = setTimeout(Deadline.#check, this.timeoutMs, this);
     this.#caller = caller;
+    this.#questions = questions;
     if (caller) followers(caller).add(this);
   }
 
-  static #expire(deadline: Deadline): void {
+  static #check(deadline: Deadline): void {
+    deadline.restart(deadline.#questions.lastBusy);
+    if (deadline.remainingMs > 0) {
+      deadline.#timer = setTimeout(Deadline.#check, deadline.remainingMs, deadline);
+      return;
+    }
     deadline.expired = true;
     deadline.stop('the call timed out');
   }
@@ -37,11 +46,9 @@ export class Deadline {
     return this.#end - performance.now();
   }
 
-  /** Starts the time again, under the hard limit. */
-  restart(): void {
-    this.#end = Math.min(performance.now() + this.timeoutMs, this.#latest);
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(Deadline.#expire, Math.max(0, this.remainingMs), this);
+  /** Starts the time again from a sign of life, under the hard limit. */
+  restart(sign = performance.now()): void {
+    this.#end = Math.max(this.#end, Math.min(sign + this.timeoutMs, this.#latest));
   }
 
   stop(reason: unknown): void {

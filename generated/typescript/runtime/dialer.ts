@@ -1,5 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import { beforeTheCall, Connection, type Greeting } from './connection.js';
+import { Elicitor } from './elicitation.js';
 import { Address } from './endpoint.js';
 import { Fault, toFault } from './fault.js';
 import { HttpWire } from './http.js';
@@ -17,6 +18,7 @@ const usedTransports = new WeakSet<Transport>();
 export class Dialer {
   /** Where the last attempt went. Absent with a transport of the program's own. */
   address: Address | undefined;
+  readonly elicitor: Elicitor;
   readonly #manifest: Manifest;
   readonly #options: () => ServerOptions;
   readonly #sdkDir: URL;
@@ -24,6 +26,7 @@ export class Dialer {
   #stateless: boolean;
 
   constructor(manifest: Manifest, options: () => ServerOptions, sdkDir: URL) {
+    this.elicitor = new Elicitor(options);
     this.#manifest = manifest;
     this.#options = options;
     this.#sdkDir = sdkDir;
@@ -56,7 +59,7 @@ export class Dialer {
   async #open(greeting: Greeting, signal: AbortSignal): Promise<Connection> {
     const wire = await this.#wire();
     signal.throwIfAborted();
-    const connection = new Connection(wire, (request) => this.#options().onElicit?.(request) ?? { action: 'decline' });
+    const connection = new Connection(wire, this.elicitor);
     const close = (): Promise<void> => connection.close();
     this.#opening.add(connection);
     signal.addEventListener('abort', close);

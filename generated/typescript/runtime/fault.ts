@@ -88,8 +88,21 @@ export function statusFault(status: number, body: string, hadSession: boolean, r
 
 /** Any failure of the official client as a fault. What isn't known to be harmless may have run. */
 export function toFault(error: unknown, hadSession = false): Fault {
+  return knownFault(error, hadSession) ?? mayHaveRun(messageOf(error));
+}
+
+/** Blames the program's auth provider for a failure that neither we nor the official client raised. */
+export function blameProvider(error: unknown): never {
+  throw knownFault(error, false) ? error : authFault(`the auth provider failed: ${messageOf(error)}`);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
   if (error instanceof Fault) return error;
-  if (!(error instanceof Error)) return mayHaveRun(String(error));
+  if (!(error instanceof Error)) return undefined;
   if (error instanceof ProtocolError) return rpcFault(error.code, error.message);
   if (error instanceof SdkHttpError) return statusFault(error.status, String(error.data.text ?? ''), hadSession);
   if (isAuthError(error)) return authFault(error.message);
@@ -97,7 +110,7 @@ export function toFault(error: unknown, hadSession = false): Fault {
   if (error.name === 'SyntaxError' || error.name === 'ZodError') {
     return new Fault('protocol', 'the reply is not a JSON-RPC message');
   }
-  return mayHaveRun(error.message);
+  return undefined;
 }
 
 function sdkFault(error: SdkError): Fault {

@@ -8,7 +8,8 @@ import {
 } from '@modelcontextprotocol/client';
 import { within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
-import { errorWithoutId, Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, statusFault, tooLarge } from './fault.js';
+import { exchange, readBody, retryAfterMs } from './exchange.js';
+import { blameProvider, errorWithoutId, type Fault, MAX_REPLY_BYTES, statusFault, tooLarge } from './fault.js';
 import { parseJson } from './json.js';
 import type { ServerOptions } from './options.js';
 import type { Wire } from './wire.js';
@@ -25,6 +26,7 @@ const SMALL_BODY_BYTES = 16 * 1024;
 export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   onfault: Wire['onfault'];
   readonly #endpoint: HttpEndpoint;
+  readonly #hasProvider: boolean;
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
   readonly #open = new Map<ClientRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
@@ -46,13 +48,15 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       },
     });
     this.#endpoint = endpoint;
+    this.#hasProvider = authProvider !== undefined;
   }
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if ('method' in message && 'id' in message) {
       // `abandon` stands in for the request's signal, which Node 20 would tie to the transport's for good.
       const headers = { ...options?.headers, [REQUEST_TAG]: JSON.stringify(message.id) };
-      return super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
+      const sending = super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
+      return this.#hasProvider ? sending.catch(blameProvider) : sending;
     }
     const sent = super.send(message).finally(() => this.#notifications.delete(sent));
     this.#notifications.add(sent);
@@ -98,7 +102,8 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     try {
       const reply = await exchange(request, init.body == null ? undefined : String(init.body));
       const status = reply.statusCode ?? 0;
-      const head = { status, headers: Object.entries(reply.headers).map(([name, value]) => [name, String(value)]) };
+      const fields = Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]);
+      const head = { status, headers: fields };
       if (status === 200 && /^text\/event-stream/i.test(reply.headers['content-type'] ?? '')) {
         return new Response(this.#events(request, reply, id), head);
       }
@@ -140,59 +145,10 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   }
 }
 
-function exchange(request: ClientRequest, body: string | undefined): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    let connected = false;
-    request.once('socket', (socket) => {
-      connected = request.reusedSocket || !socket.connecting;
-      if (connected) return;
-      socket.once(request.protocol === 'https:' ? 'secureConnect' : 'connect', () => {
-        connected = true;
-      });
-    });
-    request.on('error', ({ code = 'no reason given' }: NodeJS.ErrnoException) => {
-      reject(connected ? mayHaveRun(`the connection was lost (${code})`) : connectFault(code));
-    });
-    request.once('response', resolve).end(body);
-  });
-}
-
-function connectFault(code: string): Fault {
-  if (/CERT|SSL|TLS|SIGNATURE|EPROTO/.test(code)) {
-    return new Fault('unreachable', `can't make a secure connection (${code})`, {
-      help: "check the URL's scheme and the server's certificate; NODE_EXTRA_CA_CERTS adds an authority",
-    });
-  }
-  return notSent(code === 'ECONNREFUSED' ? 'the connection was refused' : `can't connect (${code})`, {
-    disconnects: true,
-    help: 'check that the server is running, and its URL',
-  });
-}
-
-function readBody(reply: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let length = 0;
-    reply.on('data', (chunk: Buffer) => {
-      length += chunk.length;
-      if (length > MAX_REPLY_BYTES) reject(tooLarge());
-      else chunks.push(chunk);
-    });
-    reply.once('end', () => resolve(Buffer.concat(chunks)));
-    reply.once('error', () => reject(mayHaveRun('the connection was lost during the reply')));
-  });
-}
-
 /** The transport drops an error whose id is null, and only here is it known which request it answers. */
 function idlessError(bytes: Buffer): Fault | undefined {
   if (bytes.length > SMALL_BODY_BYTES || !bytes.includes('"error"')) return undefined;
   const text = bytes.toString();
   const events = Array.from(text.matchAll(/^data:(.*)$/gm), ([, data = '']) => data);
   return [text, ...events].map((message) => errorWithoutId(parseJson(message))).find(Boolean);
-}
-
-function retryAfterMs({ headers }: IncomingMessage): number | undefined {
-  const value = headers['retry-after'] ?? '';
-  const delay = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isNaN(delay) ? undefined : Math.max(0, delay);
 }

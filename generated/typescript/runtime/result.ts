@@ -4,18 +4,19 @@ import type { Shape, ToolManifest } from './manifest.js';
 import { conform } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
 
-/** A reply to `tools/call` as a result, or the error that it reports. */
-export function checkResult(target: Target, reply: JsonObject): RawResult {
+/** A reply to `tools/call` as a result. */
+export function toRawResult(target: Target, reply: JsonObject): RawResult {
   reply.content ??= [];
   if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
-  const raw = reply as RawResult;
-  if (raw.isError !== true) return raw;
-  const text = errorText(raw);
-  throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
+  return reply as RawResult;
 }
 
 /** The value of a result, which fits the tool's declared output if it has one. */
 export function decodeResult(target: Target, raw: RawResult, tool: ToolManifest, named: readonly Shape[]): unknown {
+  if (raw.isError === true) {
+    const text = errorText(raw);
+    throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
+  }
   const found = plainValue(raw);
   const value = tool.wrapped ? unwrap(found) : found;
   if (tool.output === undefined) return value;

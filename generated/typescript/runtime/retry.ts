@@ -21,7 +21,7 @@ export interface Job {
 /** Runs a request to its end. It is sent again only if it provably did not run, or is repeatable. */
 export async function run(link: Link, job: Job, { signal, onProgress }: CallOptions): Promise<JsonObject> {
   signal?.throwIfAborted();
-  const deadline = new Deadline(job.timeoutMs, signal);
+  const deadline = new Deadline(job.timeoutMs, signal, link.dialer.elicitor);
   const onprogress = (progress: Progress): void => {
     deadline.restart();
     onProgress?.(progress);

@@ -1,3 +1,4 @@
+import { beforeTheCall } from './connection.js';
 import { Dialer } from './dialer.js';
 import { McpError, type Target } from './error.js';
 import { describeType, isObject, type JsonObject } from './json.js';
@@ -5,7 +6,7 @@ import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import { type Page, walkPages } from './paging.js';
-import { checkResult, decodeResult } from './result.js';
+import { decodeResult, toRawResult } from './result.js';
 import { type Job, run } from './retry.js';
 import type { CallOptions, RawResult, ResourceContents } from './types.js';
 
@@ -45,7 +46,7 @@ export class Server {
     const { repeatable = false, headerParams = false } = this.#tool(tool);
     const args = snapshot(target, input);
     const send: Job['send'] = (connection, sending) => connection.callTool(tool, args, headerParams, sending);
-    return checkResult(target, await this.#run(target, repeatable, send, options));
+    return toRawResult(target, await this.#run(target, repeatable, send, options));
   }
 
   pages(tool: string, input: unknown, options?: CallOptions): AsyncGenerator<Page, void, undefined> {
@@ -58,7 +59,11 @@ export class Server {
   async readResource(uri: unknown, options: CallOptions = {}): Promise<ResourceContents[]> {
     const target = this.#target('resources/read');
     if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
-    const send: Job['send'] = (connection, sending) => connection.request(target.tool, { uri }, sending);
+    // Reading changes nothing, so there is no outcome to be unsure of.
+    const send: Job['send'] = (connection, sending) =>
+      connection.request(target.tool, { uri }, sending).catch((error) => {
+        throw beforeTheCall(connection.fault(error));
+      });
     const { contents } = await this.#run(target, true, send, options);
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;

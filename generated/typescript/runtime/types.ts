@@ -43,7 +43,7 @@ type Arguments<Input> =
 
 export interface ToolFunction<Input, Output> {
   (...args: Arguments<Input>): Promise<Output>;
-  /** The whole MCP result, not decoded. */
+  /** The whole MCP result, even one that has `isError` set. */
   raw(...args: Arguments<Input>): Promise<RawResult>;
 }
 

@@ -1,0 +1,55 @@
+import type { ClientRequest, IncomingMessage } from 'node:http';
+import { Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fault.js';
+
+/** Sends one HTTP request. A failure says whether any of it can have reached the server. */
+export function exchange(request: ClientRequest, body: string | undefined): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    let sent = false;
+    const send = (): void => {
+      if (request.destroyed || request.socket?.writable === false) return;
+      sent = true;
+      request.end(body);
+    };
+    request.once('socket', (socket) => {
+      if (socket.connecting) socket.once(request.protocol === 'https:' ? 'secureConnect' : 'connect', send);
+      // The server may have closed an idle socket while we were busy. Two turns of the event loop read that news.
+      else setImmediate(() => setImmediate(send));
+    });
+    request.once('response', resolve).on('error', ({ code = 'no reason given' }: NodeJS.ErrnoException) => {
+      if (sent) reject(mayHaveRun(`the connection was lost (${code})`));
+      else reject(request.reusedSocket ? notSent('the server had closed the connection') : connectFault(code));
+    });
+  });
+}
+
+function connectFault(code: string): Fault {
+  if (/CERT|SSL|TLS|SIGNATURE|EPROTO/.test(code)) {
+    return new Fault('unreachable', `can't make a secure connection (${code})`, {
+      help: "check the URL's scheme and the server's certificate; NODE_EXTRA_CA_CERTS adds an authority",
+    });
+  }
+  return notSent(code === 'ECONNREFUSED' ? 'the connection was refused' : `can't connect (${code})`, {
+    disconnects: true,
+    help: 'check that the server is running, and its URL',
+  });
+}
+
+export function readBody(reply: IncomingMessage): Promise<Buffer<ArrayBuffer>> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    reply.on('data', (chunk: Buffer) => {
+      length += chunk.length;
+      if (length > MAX_REPLY_BYTES) reject(tooLarge());
+      else chunks.push(chunk);
+    });
+    reply.once('end', () => resolve(Buffer.concat(chunks)));
+    reply.once('error', () => reject(mayHaveRun('the connection was lost during the reply')));
+  });
+}
+
+export function retryAfterMs({ headers }: IncomingMessage): number | undefined {
+  const value = headers['retry-after'] ?? '';
+  const delay = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(delay) ? undefined : Math.max(0, delay);
+}
