@@ -11,6 +11,8 @@ pub(crate) mod names;
 mod paging;
 pub(crate) mod rust;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tool;
 pub(crate) mod typescript;
 

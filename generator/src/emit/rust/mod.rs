@@ -82,7 +82,7 @@ fn allowed_lints() -> TokenStream {
     quote! {
         unused_imports, rustdoc::bare_urls, clippy::disallowed_names, clippy::large_enum_variant,
         clippy::should_implement_trait, clippy::too_many_arguments, clippy::type_complexity, clippy::wrong_self_convention,
-        clippy::len_without_is_empty, clippy::self_named_constructors
+        clippy::len_without_is_empty, clippy::self_named_constructors, clippy::unit_arg
     }
 }
 

@@ -164,7 +164,9 @@ impl Builder<'_> {
     fn body(&mut self, name: &str, members: &[TypeId]) -> Body {
         let graph = self.graph;
         let mut within: IndexMap<String, Vec<TypeId>> = IndexMap::new();
-        for (place, id) in members.iter().flat_map(|&id| places::within(graph, &self.classes, id)) {
+        for (place, id) in
+            members.iter().flat_map(|&id| places::locked_within(graph, &self.classes, id, &self.lock.types[name]))
+        {
             within.entry(place).or_default().push(id);
         }
         match graph[members[0]].kind {

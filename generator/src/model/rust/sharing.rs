@@ -22,7 +22,9 @@ pub(super) fn locked_members(
         if places::needs_declaration(graph, root.ty) {
             members.insert(root.name.clone(), vec![root.ty]);
             queue.extend(
-                places::within(graph, classes, root.ty).into_iter().map(|(place, id)| (root.name.as_str(), place, id)),
+                places::locked_within(graph, classes, root.ty, &lock.types[&root.name])
+                    .into_iter()
+                    .map(|(place, id)| (root.name.as_str(), place, id)),
             );
         } else {
             queue.push_back((&root.name, INSIDE.to_owned(), root.ty));
@@ -39,7 +41,11 @@ pub(super) fn locked_members(
         let known = members.entry(name.clone()).or_default();
         if known.iter().all(|&other| classes.of(other) != classes.of(id) && can_share(graph, classes, other, id)) {
             known.push(id);
-            queue.extend(places::within(graph, classes, id).into_iter().map(|(place, id)| (name.as_str(), place, id)));
+            queue.extend(
+                places::locked_within(graph, classes, id, &lock.types[name])
+                    .into_iter()
+                    .map(|(place, id)| (name.as_str(), place, id)),
+            );
         }
     }
     members

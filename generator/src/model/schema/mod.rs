@@ -19,7 +19,7 @@ use super::graph::{Graph, Kind, Node, TypeId};
 
 /// Nesting past this many properties, items and alternatives is any JSON.
 const MAX_DEPTH: usize = 64;
-/// The most subschemas that are visited for one schema.
+/// The most steps that one schema may take: one for each place, and one for each subschema there.
 const MAX_VISITS: usize = 100_000;
 /// The most alternatives that unions which hold at once may multiply into.
 const MAX_COMBINATIONS: usize = 256;
@@ -55,12 +55,13 @@ pub(super) fn read(
     let place = Place { depth: 0, combinations: 1, arguments: role == Role::Input };
     let (id, doc) = reader.type_of(vec![root], place);
     while let Some(job) = reader.queue.pop_front() {
+        let kind = reader.kind_of(&job);
         if reader.visits > MAX_VISITS {
-            let message = format!("the schema has over {MAX_VISITS} subschemas; the deepest accept any JSON");
+            let message = format!("too large, at over {MAX_VISITS} steps to read; the rest accepts any JSON");
             reader.warnings.push((pointer.to_owned(), message));
             break;
         }
-        reader.graph[job.id].kind = reader.kind_of(&job);
+        reader.graph[job.id].kind = kind;
     }
     graph[id].doc.add(&doc);
     if !tidy::tidy(graph, first, role) {
@@ -112,9 +113,7 @@ impl<'a> Reader<'a, '_> {
     /// Like [`Self::type_of`], with `shared` parts that are already expanded and described.
     fn type_beside(&mut self, shared: &[Part<'a>], parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
         if self.visits > MAX_VISITS {
-            let id = self.graph.add_kind(Kind::Any);
-            self.queue.push_back(Job { id, parts: Vec::new(), place });
-            return (id, Doc::default());
+            return (self.graph.add_kind(Kind::Any), Doc::default());
         }
         let mut own = self.document.expand(parts, self.warnings);
         self.visits += 1 + own.len() + shared.len();
