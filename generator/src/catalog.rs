@@ -6,6 +6,7 @@ const FORMAT: u64 = 1;
 
 /// What a server said about itself and its tools.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Catalog {
     /// The server's `serverInfo`, or null.
     pub server_info: Value,

@@ -1,14 +1,10 @@
 //! Typed Rust and TypeScript clients from a running MCP server.
 //!
-//! A [`catalog`] becomes a [`model`], which [`emit`] prints. None of the three does any I/O.
-//! In a `build.rs`, [`rust_module`] does all of it:
+//! The library turns a [`Catalog`] into source text, and does no I/O. In a `build.rs`:
 //!
 //! ```
-//! use generator::catalog::Catalog;
-//! use generator::model::ServerLock;
-//!
-//! let catalog = Catalog::parse(r#"{"tools": [{"name": "ping"}]}"#)?;
-//! let module = generator::rust_module("docs", &catalog, &ServerLock::default())?;
+//! let catalog = generator::Catalog::parse(r#"{"tools": [{"name": "ping"}]}"#)?;
+//! let module = generator::rust_module("docs", &catalog, &generator::Options::default())?;
 //! for diagnostic in &module.diagnostics {
 //!     println!("cargo::warning={diagnostic}");
 //! }
@@ -16,34 +12,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod catalog;
+// Parts of the model serve only the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod catalog;
 #[cfg(feature = "cli")]
-pub mod cli;
-pub mod emit;
-pub mod model;
-pub mod sdk;
-pub mod settings;
+mod cli;
+mod emit;
+mod library;
+mod model;
+#[cfg(feature = "cli")]
+mod sdk;
+mod settings;
 
-use catalog::Catalog;
-use model::{Diagnostic, ServerLock, ServerSource};
-
-/// A server's Rust client as one file.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct RustModule {
-    /// The source, for `include!`. It depends on `toolbind-runtime` alone.
-    pub code: String,
-    /// What was loosened or left out.
-    pub diagnostics: Vec<Diagnostic>,
-    /// Store this and pass it back to keep names and argument positions when the catalog changes.
-    pub lock: ServerLock,
-}
-
-/// Generates a Rust client with default settings and no endpoint.
-///
-/// For an endpoint or settings, call [`model::build`] and then [`emit::rust_module`].
-pub fn rust_module(name: &str, catalog: &Catalog, lock: &ServerLock) -> Result<RustModule, emit::EmitError> {
-    let settings = &settings::ServerSettings::default();
-    let model = model::build(ServerSource { name, catalog, endpoint: None, settings, lock });
-    Ok(RustModule { code: emit::rust_module(&model)?, diagnostics: model.diagnostics, lock: model.lock })
-}
+pub use catalog::{Catalog, CatalogError};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as cli_main;
+pub use emit::EmitError;
+pub use library::{Options, RustModule, SdkFiles, rust_module, sdk_files};
+pub use model::{Diagnostic, ServerLock};
+pub use settings::ServerSettings;

@@ -1,5 +1,5 @@
 //! The `toolbind` command.
 
 fn main() -> std::process::ExitCode {
-    generator::cli::main()
+    generator::cli_main()
 }

@@ -14,35 +14,35 @@ use crate::model::Paging;
 pub struct ServerSettings {
     /// Whether a lost connection is made again. The default is true.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reconnect: Option<bool>,
+    pub(crate) reconnect: Option<bool>,
     /// The deadline of a call. The default is 60 seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub timeout_ms: Option<u64>,
+    pub(crate) timeout_ms: Option<u64>,
     /// Settings by the tool's wire name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub tools: BTreeMap<String, ToolSettings>,
+    pub(crate) tools: BTreeMap<String, ToolSettings>,
 }
 
 /// Settings for a tool. Each wins over what the server declares.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
-pub struct ToolSettings {
+pub(crate) struct ToolSettings {
     /// Whether a call that may have run can be sent again.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub repeatable: Option<bool>,
+    pub(crate) repeatable: Option<bool>,
     /// How the tool pages.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub paging: Option<PagingSetting>,
+    pub(crate) paging: Option<PagingSetting>,
     /// The JSON Schema of the tool's result.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output_schema: Option<Value>,
+    pub(crate) output_schema: Option<Value>,
 }
 
 /// The `paging` setting.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub enum PagingSetting {
+pub(crate) enum PagingSetting {
     /// `false`: the tool does not page.
     Off,
     /// The tool pages like this.

@@ -1,5 +1,7 @@
 /** Runs the table of cases against every runtime. See README.md. */
+import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
+import { targetDir } from '../support/index.js';
 import { cases as connecting } from './cases/connecting.js';
 import { cases as deadlines } from './cases/deadlines.js';
 import { cases as paging } from './cases/paging.js';
@@ -11,6 +13,7 @@ import { play } from './play.js';
 
 const DRIVERS: DriverSpec[] = [
   { name: 'node', prepare: async () => [process.execPath, '--import', 'tsx', 'tests/faults/drivers/node.ts'] },
+  { name: 'rust', prepare: async () => [path.join(targetDir, 'debug/fault-driver')] },
 ];
 
 const TABLE = [...deadlines, ...connecting, ...resending, ...processes, ...paging, ...results];

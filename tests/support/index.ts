@@ -1,5 +1,6 @@
 /** The harness that end-to-end tests share. */
 export * from './folders.js';
+export * from './manual.js';
 export * from './process.js';
 export * from './rust.js';
 export * from './scripted.js';

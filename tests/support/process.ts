@@ -51,6 +51,8 @@ export interface HttpServer {
   pid: number;
   /** All that the server has printed so far. */
   output(): string;
+  /** Settles when the server is gone, however it ends. */
+  exited: Promise<unknown>;
   /** Kills the server, and waits until it is gone. */
   stop(): Promise<void>;
 }
@@ -85,6 +87,7 @@ export async function startServer(
     port: Number(new URL(url).port),
     pid: child.pid as number,
     output: () => output,
+    exited,
     async stop() {
       child.kill('SIGKILL');
       await exited;

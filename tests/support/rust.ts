@@ -5,36 +5,27 @@ import path from 'node:path';
 import { root, targetDir, tempDir, writeFile } from './folders.js';
 import { type Outcome, type RunOptions, run, succeed } from './process.js';
 
-/**
- * Builds `source` as the main.rs of a crate that depends on tokio, futures and the SDK's crates for
- * `servers`, and gives the program's path. A warning fails the build.
- *
- * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once.
- */
-export async function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
-  const dir = tempDir();
-  // Test files run side by side, and must not overwrite each other's programs.
-  const name = `program-${randomUUID()}`;
+/** Builds `source` as the main.rs of a crate that depends on tokio, futures and the SDK's crates for `servers`. */
+export function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
   const crates = servers.map(
     (server) => `${server}-mcp = { path = ${JSON.stringify(path.join(sdk, 'rust', server))} }`,
   );
-  writeFile(
-    dir,
-    'Cargo.toml',
-    `[package]
-name = "${name}"
-edition = "2024"
+  const dependencies = ['[dependencies]', 'futures = "0.3"', 'tokio = { version = "1", features = ["full"] }'];
+  return buildCrate([...dependencies, ...crates].join('\n'), { 'src/main.rs': source });
+}
 
-[dependencies]
-futures = "0.3"
-tokio = { version = "1", features = ["full"] }
-${crates.join('\n')}
-
-[profile.dev]
-debug = false
-`,
-  );
-  writeFile(dir, 'src/main.rs', source);
+/**
+ * Builds a crate from its dependency tables and its files, and gives the program's path. A warning fails the build.
+ *
+ * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once.
+ */
+export async function buildCrate(dependencies: string, files: Record<string, string>): Promise<string> {
+  const dir = tempDir();
+  // Test files run side by side, and must not overwrite each other's programs.
+  const name = `program-${randomUUID()}`;
+  const head = `[package]\nname = "${name}"\nedition = "2024"\n\n[profile.dev]\ndebug = false\n`;
+  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n`);
+  for (const [file, text] of Object.entries(files)) writeFile(dir, file, text);
   fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
 
   const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0' };

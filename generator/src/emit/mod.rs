@@ -8,6 +8,7 @@ mod typescript;
 use std::collections::{BTreeMap, HashSet};
 
 pub use self::rust::rust_module;
+#[allow(unused_imports)]
 pub use self::typescript::typescript_declarations;
 use crate::model::ServerModel;
 

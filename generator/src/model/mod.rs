@@ -23,7 +23,7 @@ use serde_json::Value;
 pub use self::diagnostic::Diagnostic;
 pub use self::lock::ServerLock;
 pub use self::names::server_slug;
-pub use self::paging::{Paging, PagingStyle};
+pub use self::paging::Paging;
 pub(crate) use self::tool::Root;
 pub use self::tool::Tool;
 use crate::catalog::Catalog;

@@ -63,6 +63,7 @@ impl Tool {
     }
 
     /// The input schema as the server sent it, or `{}`.
+    #[allow(dead_code)]
     pub fn input_schema(&self) -> &Value {
         &self.input_schema
     }

@@ -1,16 +1,4 @@
 //! The SDK folder: reading what it holds, and bringing its files up to date.
-//!
-//! ```no_run
-//! use generator::catalog::Catalog;
-//! use generator::sdk::Sdk;
-//!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let mut sdk = Sdk::open("generated")?;
-//! sdk.set_catalog("docs", Catalog::parse(&std::fs::read_to_string("docs.json")?)?);
-//! sdk.plan()?.write()?;
-//! # Ok(())
-//! # }
-//! ```
 
 mod changes;
 mod config;

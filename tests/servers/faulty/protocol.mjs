@@ -18,6 +18,8 @@ const QUESTION = {
   },
 };
 
+/** A request's id is unique only within its session. */
+const keyOf = (exchange, id) => `${exchange.headers?.['mcp-session-id']} ${id}`;
 const die = () => process.kill(process.pid, 'SIGKILL');
 
 export function createProtocol(script, ledger) {
@@ -32,8 +34,8 @@ export function createProtocol(script, ledger) {
   const reject = (exchange, id, code, message, status, data) =>
     exchange.end({ jsonrpc: '2.0', id, error: { code, message, data } }, status);
 
-  function cancel(id) {
-    if (running.delete(id)) ledger.record('cancelled');
+  function cancel(exchange, id) {
+    if (running.delete(keyOf(exchange, id))) ledger.record('cancelled');
   }
 
   function probe({ id }, exchange) {
@@ -67,7 +69,7 @@ export function createProtocol(script, ledger) {
 
   async function reportProgress({ id, params }, exchange, forMs = Number.POSITIVE_INFINITY) {
     const progressToken = params._meta?.progressToken;
-    for (let progress = 1; progress * 100 <= forMs && running.has(id); progress++) {
+    for (let progress = 1; progress * 100 <= forMs && running.has(keyOf(exchange, id)); progress++) {
       const note = { jsonrpc: '2.0', method: 'notifications/progress', params: { progressToken, progress } };
       if (progressToken !== undefined) exchange.send(note);
       await sleep(100);
@@ -97,13 +99,13 @@ export function createProtocol(script, ledger) {
       return reject(exchange, id, -32020, 'Header mismatch', 400);
     }
 
-    running.add(id);
-    if (stateless) exchange.onHangUp?.(() => cancel(id));
+    running.add(keyOf(exchange, id));
+    if (stateless) exchange.onHangUp?.(() => cancel(exchange, id));
     ledger.record('ran', { tool: params.name, input: params.arguments });
     if (fault?.do === 'hang') return;
     if (fault?.do === 'progress') await reportProgress(request, exchange, fault.forMs);
     if (fault?.do === 'wait') while (ledger.entries(fault.event).length < fault.count) await sleep(20);
-    if (!running.delete(id)) return;
+    if (!running.delete(keyOf(exchange, id))) return;
     if (fault?.do === 'die-during') return die();
     if (fault?.do === 'cut') return exchange.cut();
     if (fault?.do === 'reset') return exchange.reset();
@@ -114,7 +116,7 @@ export function createProtocol(script, ledger) {
   return function handle(message, exchange) {
     const { id, method, params } = message;
     if (method === undefined) return questions.get(id)?.(message.result);
-    if (method === 'notifications/cancelled') return cancel(params.requestId);
+    if (method === 'notifications/cancelled') return cancel(exchange, params.requestId);
     if (id === undefined) return;
     switch (method) {
       case 'server/discover':

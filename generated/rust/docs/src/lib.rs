@@ -11,7 +11,8 @@
     clippy::type_complexity,
     clippy::wrong_self_convention,
     clippy::len_without_is_empty,
-    clippy::self_named_constructors
+    clippy::self_named_constructors,
+    clippy::unit_arg
 )]
 mod types;
 pub use self::types::*;

@@ -50,6 +50,7 @@ pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel]) -> Result<(
 }
 
 /// One tool's function with every type that it needs, as TypeScript that imports nothing.
+#[allow(dead_code)]
 pub fn typescript_declarations(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
     let mut printer = Printer::new(server);
     let needs_input =
