@@ -8,8 +8,8 @@ export const manifests: Manifest[] = [
   "endpoint": {"command":"toolbind","args":["demo","docs"],"cwd":".."},
   "protocolVersion": "2026-07-28",
   "tools": [
-    {"name":"get_page","readOnly":true,"repeatable":true},
-    {"name":"search_docs","readOnly":true,"repeatable":true,"output":{"ref":0},"paging":{"argument":"cursor","style":"cursor","next":"/next_cursor","items":"/hits"}}
+    {"name":"get_page","function":"getPage","readOnly":true,"repeatable":true},
+    {"name":"search_docs","function":"searchDocs","readOnly":true,"repeatable":true,"output":{"ref":0},"paging":{"argument":"cursor","style":"cursor","next":"/next_cursor","items":"/hits"}}
   ],
   "shapes": [
     {"object":[["hits",{"array":{"ref":1}},true],["next_cursor",{"union":["string","null"]},true]]},
@@ -22,11 +22,11 @@ export const manifests: Manifest[] = [
   "endpoint": {"command":"toolbind","args":["demo","rooms"],"cwd":".."},
   "protocolVersion": "2026-07-28",
   "tools": [
-    {"name":"get_room_logs","readOnly":true,"repeatable":true},
-    {"name":"get_room_status","readOnly":true,"repeatable":true},
-    {"name":"list_rooms","readOnly":true,"repeatable":true,"output":{"ref":0},"paging":{"argument":"cursor","style":"cursor","next":"/nextCursor","items":"/roomIds"}},
-    {"name":"reboot_room"},
-    {"name":"set_volume","repeatable":true,"output":{"ref":1}}
+    {"name":"get_room_logs","function":"getRoomLogs","readOnly":true,"repeatable":true},
+    {"name":"get_room_status","function":"getRoomStatus","readOnly":true,"repeatable":true},
+    {"name":"list_rooms","function":"listRooms","readOnly":true,"repeatable":true,"output":{"ref":0},"paging":{"argument":"cursor","style":"cursor","next":"/nextCursor","items":"/roomIds"}},
+    {"name":"reboot_room","function":"rebootRoom"},
+    {"name":"set_volume","function":"setVolume","repeatable":true,"output":{"ref":1}}
   ],
   "shapes": [
     {"object":[["roomIds",{"array":"string"},true],["nextCursor","string",false]]},

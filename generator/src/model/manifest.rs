@@ -40,6 +40,7 @@ impl Shapes<'_> {
         let declared = self.model.graph[tool.output.ty].kind != Kind::Any;
         present([
             ("name", json!(tool.name)),
+            ("function", json!(tool.function)),
             ("readOnly", flag(tool.is_read_only())),
             ("repeatable", flag(tool.repeatable)),
             ("wrapped", flag(tool.wrapped)),

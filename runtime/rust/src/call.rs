@@ -103,7 +103,7 @@ impl<T, I> Call<T, Paged<I>> {
     where
         I: DeserializeOwned + Send + 'static,
     {
-        CallStream(self.batches().map_ok(|batch| stream::iter(batch).map(Ok)).try_flatten().boxed())
+        CallStream::new(self.batches().map_ok(|batch| stream::iter(batch).map(|item| Ok((item, false)))).try_flatten())
     }
 }
 

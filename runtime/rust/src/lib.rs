@@ -38,7 +38,7 @@ pub use endpoint::Endpoint;
 pub use error::{Error, ErrorKind};
 pub use paging::CallStream;
 pub use reply::RawResult;
-pub use server::{Listing, ResourceContents, Server};
+pub use server::{Listing, ResourceContents, Server, ToolInfo};
 pub use {rmcp, serde, serde_json};
 
 /// Locks state that stays valid even if a thread panicked while it held the lock.

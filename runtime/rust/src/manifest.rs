@@ -46,6 +46,9 @@ pub(crate) struct StoredEndpoint {
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct ToolSpec {
     pub name: String,
+    /// The name of its TypeScript function.
+    pub function: Option<String>,
+    pub read_only: bool,
     pub repeatable: bool,
     /// A reply of the form `{"result": X}` means `X`.
     pub wrapped: bool,

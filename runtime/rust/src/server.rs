@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
-    manifest::ToolSpec,
+    manifest::{Manifest, ToolSpec},
     paging::Conventions,
     request::{self, Method, Options},
     shape::Shape,
@@ -29,6 +29,20 @@ struct Tools {
     unlisted: ToolSpec,
     shapes: Vec<Shape>,
     conventions: Conventions,
+}
+
+/// What the generator decided about a tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ToolInfo<'a> {
+    /// The name on the wire.
+    pub name: &'a str,
+    /// The name of its TypeScript function.
+    pub function: &'a str,
+    /// Whether the server says that it changes nothing.
+    pub read_only: bool,
+    /// Whether it has `pages` and `items`.
+    pub paged: bool,
 }
 
 /// A server's tools, as it sent them, and what it says of itself.
@@ -79,6 +93,22 @@ impl Server {
     /// The name that errors and `<NAME>_MCP_URL` use.
     pub fn name(&self) -> &str {
         &self.link.name
+    }
+
+    /// The tools of the manifest, in no particular order. The server is not asked.
+    pub fn tools(&self) -> impl Iterator<Item = ToolInfo<'_>> {
+        self.tools.by_name.values().map(|tool| ToolInfo {
+            name: &tool.name,
+            function: tool.function.as_ref().unwrap_or(&tool.name),
+            read_only: tool.read_only,
+            paged: tool.paging.is_some(),
+        })
+    }
+
+    /// The same connection, with the tools of another manifest. Its name, endpoint and settings are not read.
+    pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
+        let Manifest { tools, shapes, conventions, .. } = Manifest::parse(manifest)?;
+        Ok(Self::new(self.link.clone(), tools, shapes, conventions))
     }
 
     /// Reads every page of `tools/list`, with no cache.

@@ -1,1 +1,36 @@
+//! Runs an agent's TypeScript against MCP servers, in a process that can do nothing else.
+//!
+//! The script's calls come back to this process, which checks each one and makes it with
+//! [`toolbind_runtime::call_mcp_tool`].
+//!
+//! ```no_run
+//! use toolbind_sandbox::{Binding, Job, Sandbox};
+//!
+//! # async fn example(docs: toolbind_runtime::Server) -> Result<(), toolbind_runtime::Error> {
+//! toolbind_sandbox::run_worker_if_asked(); // the first line of `main`
+//!
+//! let tools = docs.list_tools().await?.tools;
+//! let script = "return (await docs.searchDocs({ query: 'matrix' })).hits.length";
+//! let outcome = Sandbox::new().run(Job::new(script, [Binding::new(docs, tools)])).await;
+//! println!("{:?} after {} calls", outcome.result, outcome.calls.len());
+//! # Ok(())
+//! # }
+//! ```
 
+mod binding;
+mod error;
+mod host;
+mod job;
+mod names;
+mod outcome;
+mod policy;
+mod protocol;
+mod worker;
+
+pub use binding::{Binding, Unavailable};
+pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
+pub use host::Sandbox;
+pub use job::{Event, Job, Limits, Parsed};
+pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
+pub use policy::Policy;
+pub use worker::run_worker_if_asked;

@@ -7,12 +7,12 @@ mod spec;
 use std::{
     fmt,
     pin::Pin,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
 use futures::{
     Stream, StreamExt,
-    stream::{self, BoxStream},
+    stream::{self, BoxStream, FusedStream},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -23,13 +23,35 @@ use crate::{Error, ErrorKind, call::Target};
 
 /// The pages or items of a paged call. It ends after the last one, or after an error.
 #[must_use = "pages are fetched only as the stream is polled"]
-pub struct CallStream<T>(pub(crate) BoxStream<'static, Result<T, Error>>);
+pub struct CallStream<T> {
+    /// Each value, and whether it is known to be the last.
+    values: BoxStream<'static, Result<(T, bool), Error>>,
+    ended: bool,
+}
+
+impl<T> CallStream<T> {
+    pub(crate) fn new(values: impl Stream<Item = Result<(T, bool), Error>> + Send + 'static) -> Self {
+        Self { values: values.boxed(), ended: false }
+    }
+}
 
 impl<T> Stream for CallStream<T> {
     type Item = Result<T, Error>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.0.poll_next_unpin(context)
+        if self.ended {
+            return Poll::Ready(None);
+        }
+        let next = ready!(self.values.poll_next_unpin(context));
+        self.ended = !matches!(next, Some(Ok((_, false))));
+        Poll::Ready(next.map(|next| next.map(|(value, _)| value)))
+    }
+}
+
+/// A stream of pages or batches knows that it has ended as soon as it has given the last one.
+impl<T> FusedStream for CallStream<T> {
+    fn is_terminated(&self) -> bool {
+        self.ended
     }
 }
 
@@ -84,9 +106,9 @@ fn walk<T: Send + 'static>(
             Err(stuck) => Some(Err(paging_error(&target, stuck))),
         };
         let page = decode(reply, step.items).map_err(|error| target.own(error))?;
-        Ok(Some((page, (target, next))))
+        Ok(Some(((page, next.is_none()), (target, next))))
     });
-    CallStream(pages.boxed())
+    CallStream::new(pages)
 }
 
 fn paging_error(target: &Target, Stuck { cause, entry }: Stuck) -> Error {

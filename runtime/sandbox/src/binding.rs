@@ -1,0 +1,129 @@
+//! A server as scripts see it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use heck::ToLowerCamelCase;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+use toolbind_runtime::{ErrorKind, Server};
+
+use crate::host::InputSchema;
+
+type Load = dyn Fn() -> BoxFuture<'static, Result<(Server, Vec<Value>), Unavailable>> + Send + Sync;
+
+/// A server that scripts can call. Clones share the server and its compiled schemas.
+#[derive(Clone)]
+pub struct Binding {
+    pub(crate) name: String,
+    pub(crate) global: String,
+    load: Option<Arc<Load>>,
+    loaded: Arc<OnceCell<Arc<Loaded>>>,
+}
+
+pub(crate) struct Loaded {
+    pub server: Server,
+    pub tools: BTreeMap<String, BoundTool>,
+}
+
+pub(crate) struct BoundTool {
+    pub function: String,
+    pub read_only: bool,
+    pub paged: bool,
+    pub schema: Arc<InputSchema>,
+}
+
+/// Why a server's tools are not known. Each call that a script makes to it fails with this.
+#[derive(Debug, Clone)]
+pub struct Unavailable {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+}
+
+impl Binding {
+    /// Binds the tools of a generated client's `mcp()`.
+    ///
+    /// Arguments are checked against the input schemas in `tools`, which is what `tools/list` gives.
+    pub fn new(server: Server, tools: Vec<Value>) -> Self {
+        let name = server.name().to_owned();
+        let loaded = OnceCell::from(Loaded::new(server, tools));
+        Self { global: name.to_lower_camel_case(), name, load: None, loaded: Arc::new(loaded) }
+    }
+
+    /// Calls `load` for the arguments of [`Binding::new`] when a script first uses the server, and again after it fails.
+    pub fn lazy<F>(name: impl Into<String>, load: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(Server, Vec<Value>), Unavailable>> + Send + 'static,
+    {
+        let name = name.into();
+        let load: Arc<Load> = Arc::new(move || load().boxed());
+        Self { global: name.to_lower_camel_case(), name, load: Some(load), loaded: Arc::default() }
+    }
+
+    /// Names the script's global for this server. The default is the server's name in camelCase.
+    pub fn global(mut self, name: impl Into<String>) -> Self {
+        self.global = name.into();
+        self
+    }
+
+    pub(crate) async fn load(&self) -> Result<Arc<Loaded>, Unavailable> {
+        let load = async || {
+            let load = self.load.as_ref().expect("a binding without a loader starts loaded");
+            load().await.map(|(server, tools)| Loaded::new(server, tools))
+        };
+        self.loaded.get_or_try_init(load).await.cloned()
+    }
+}
+
+impl fmt::Debug for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binding").field("name", &self.name).field("global", &self.global).finish_non_exhaustive()
+    }
+}
+
+impl Loaded {
+    fn new(server: Server, definitions: Vec<Value>) -> Arc<Self> {
+        let mut schemas = HashMap::new();
+        for mut definition in definitions {
+            let schema = definition.get_mut("inputSchema").map(Value::take);
+            if let (Some(name), Some(schema)) = (definition["name"].as_str(), schema) {
+                schemas.entry(name.to_owned()).or_insert(schema);
+            }
+        }
+        let tools = server.tools().map(|tool| {
+            let schema = Arc::new(InputSchema::new(schemas.remove(tool.name).unwrap_or(Value::Bool(true))));
+            let function = tool.function.to_owned();
+            (tool.name.to_owned(), BoundTool { function, read_only: tool.read_only, paged: tool.paged, schema })
+        });
+        Arc::new(Self { tools: tools.collect(), server })
+    }
+}
+
+impl Unavailable {
+    /// A reason, with the kind of error that the script's calls get.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), help: None }
+    }
+
+    /// Adds what to do about it.
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+impl From<toolbind_runtime::Error> for Unavailable {
+    fn from(error: toolbind_runtime::Error) -> Self {
+        Self { kind: error.kind(), message: detailed(&error), help: error.help().map(str::to_owned) }
+    }
+}
+
+/// An error's message, then its details, such as the end of the server's stderr.
+pub(crate) fn detailed(error: &toolbind_runtime::Error) -> String {
+    let details = error.details().iter().map(|(label, text)| format!("\n  {label}: {text}"));
+    error.message().to_owned() + &details.collect::<String>()
+}

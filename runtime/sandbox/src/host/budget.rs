@@ -1,0 +1,23 @@
+//! The one budget for a script's logs, result and error.
+
+use crate::protocol::Text;
+
+pub(super) struct Budget {
+    left: usize,
+    pub dropped: usize,
+}
+
+impl Budget {
+    pub fn new(bytes: usize) -> Self {
+        Self { left: bytes, dropped: 0 }
+    }
+
+    /// As much of a text as still fits.
+    pub fn take(&mut self, Text { start: mut text, length }: Text) -> String {
+        let length = length.max(text.len());
+        text.truncate(text.floor_char_boundary(self.left));
+        self.left -= text.len();
+        self.dropped = self.dropped.saturating_add(length - text.len());
+        text
+    }
+}

@@ -1,0 +1,64 @@
+//! The trusted side: it starts a worker, decides each of its calls, and holds it to the limits.
+
+mod admission;
+mod budget;
+mod calls;
+mod input_schema;
+mod process;
+mod session;
+
+use std::path::PathBuf;
+
+pub(crate) use self::input_schema::InputSchema;
+use self::process::Worker;
+use crate::{Job, Limit, Limits, Outcome, ScriptError, ScriptErrorKind};
+
+/// Runs scripts, each in a worker process of its own.
+#[derive(Debug, Clone, Default)]
+pub struct Sandbox {
+    program: Option<PathBuf>,
+}
+
+impl Sandbox {
+    /// A sandbox whose workers are this program, which must call [`run_worker_if_asked`](crate::run_worker_if_asked).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses another program as the worker, such as a `toolbind` of the same version. A test needs this.
+    pub fn worker_program(mut self, program: impl Into<PathBuf>) -> Self {
+        self.program = Some(program.into());
+        self
+    }
+
+    /// Runs a script to its end. Whatever it does, this returns within its time limit.
+    pub async fn run(&self, job: Job) -> Outcome {
+        let worker = match job.script.len() > job.limits.script_size {
+            true => Err(limit_error(Limit::ScriptSize, &job.limits)),
+            false => Worker::start(self.program.as_deref(), &job.limits),
+        };
+        match worker {
+            Ok(worker) => session::run(worker, job).await,
+            Err(error) => Outcome { error: Some(error), ..Outcome::default() },
+        }
+    }
+}
+
+fn limit_error(limit: Limit, limits: &Limits) -> ScriptError {
+    let size = |bytes: usize| match bytes {
+        _ if bytes.is_multiple_of(1_000_000) => format!("{} MB", bytes / 1_000_000),
+        _ => format!("{bytes} bytes"),
+    };
+    let message = match limit {
+        Limit::Time => format!("the script met its time limit of {:?}", limits.time),
+        Limit::Memory => format!("the script met its memory limit of {}", size(limits.memory)),
+        Limit::ScriptSize => format!("the script is longer than the size limit of {}", size(limits.script_size)),
+        Limit::Calls => format!("the script met its limit of {} calls", limits.calls),
+        Limit::Output => format!("the script met its output limit of {}", size(limits.output)),
+    };
+    ScriptError::new(ScriptErrorKind::Limit(limit), message)
+}
+
+fn worker_error(message: impl Into<String>) -> ScriptError {
+    ScriptError::new(ScriptErrorKind::Worker, message)
+}

@@ -1,0 +1,76 @@
+//! A worker process, and the channel to it.
+
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+
+use futures::StreamExt;
+use serde::Serialize;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio_util::codec::{FramedRead, LinesCodec};
+
+use super::worker_error;
+use crate::protocol::{FromWorker, WORKER_ARGUMENT, to_line};
+use crate::{Limits, ScriptError, worker};
+
+/// Room for a call's arguments, on top of what the limits allow for texts.
+const LONGEST_REQUEST: usize = 64 << 20;
+/// JSON writes a control character as six.
+const ESCAPED_SIZE: usize = 6;
+
+/// Dropping it kills the process.
+pub(super) struct Worker {
+    child: Child,
+    input: ChildStdin,
+    output: FramedRead<ChildStdout, LinesCodec>,
+}
+
+impl Worker {
+    pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, ScriptError> {
+        let program = program.map_or_else(this_program, |program| Ok(program.to_owned()))?;
+        let mut command = Command::new(&program);
+        command.args([WORKER_ARGUMENT, &limits.memory.to_string(), &limits.time.as_secs().to_string()]);
+        command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        // In a group of its own, it leaves Ctrl-C to the host, which has calls to report.
+        #[cfg(unix)]
+        command.arg0("toolbind-worker").process_group(0);
+        let mut child = command
+            .spawn()
+            .map_err(|error| worker_error(format!("can't start the worker {}: {error}", program.display())))?;
+        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+            unreachable!("both are piped")
+        };
+        let texts = limits.output.max(limits.script_size).saturating_mul(ESCAPED_SIZE);
+        let lines = LinesCodec::new_with_max_length(texts.saturating_add(LONGEST_REQUEST));
+        Ok(Self { child, input, output: FramedRead::new(output, lines) })
+    }
+
+    pub async fn send(&mut self, message: &impl Serialize) {
+        // A worker that is gone shows as the end of its output, after what it had to say.
+        let _ = self.input.write_all(&to_line(message)).await;
+    }
+
+    /// The next message, or `None` once the worker has ended. Nothing is lost if the future is dropped.
+    pub async fn receive(&mut self) -> Result<Option<FromWorker>, ScriptError> {
+        let Some(line) = self.output.next().await else { return Ok(None) };
+        let message = line.ok().and_then(|line| serde_json::from_str(&line).ok());
+        message.map(Some).ok_or_else(|| worker_error("the worker sent a message that is malformed or too long"))
+    }
+
+    pub async fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.wait().await.ok()
+    }
+}
+
+fn this_program() -> Result<PathBuf, ScriptError> {
+    // Otherwise each worker would run `main` again, and start workers of its own.
+    if !worker::is_offered() {
+        return Err(worker_error("this program can't be a worker")
+            .with_help("call toolbind_sandbox::run_worker_if_asked() first in `main`, or set `worker_program`"));
+    }
+    // This path still works after the file has been replaced by an upgrade.
+    if cfg!(target_os = "linux") {
+        return Ok("/proc/self/exe".into());
+    }
+    std::env::current_exe().map_err(|error| worker_error(format!("can't find this program: {error}")))
+}

@@ -1,0 +1,235 @@
+//! Sees one script through, from its first message to its outcome.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use serde_json::value::RawValue;
+
+use super::admission::Rules;
+use super::budget::Budget;
+use super::calls::{Calls, News};
+use super::process::Worker;
+use super::{limit_error, worker_error};
+use crate::job::{Check, OnEvent};
+use crate::protocol::{
+    Answer, Failure, FailureKind, FromWorker, OUT_OF_MEMORY, Reply, ServerName, Start, Text, ToolName,
+};
+use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind};
+
+/// How long the writes under way get to end once a script has been stopped at a limit.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
+    let Job { script, servers, limits, policies, on_event, check, cancelled } = job;
+    let rules = Arc::new(Rules { servers, policies });
+    let mut session = Session {
+        calls: Calls::new(rules.clone(), limits, &on_event),
+        budget: Budget::new(limits.output),
+        outcome: Outcome::default(),
+        stage: Stage::Starting,
+        described: HashSet::new(),
+        descriptions: FuturesUnordered::new(),
+        on_event: &on_event,
+        script,
+        rules,
+        limits,
+        check,
+    };
+    let stopped = tokio::select! {
+        biased;
+        () = cancelled => Some(ScriptError::new(ScriptErrorKind::Cancelled, "the script was cancelled")),
+        () = tokio::time::sleep(limits.time) => Some(limit_error(Limit::Time, &limits)),
+        () = session.run(worker) => None,
+    };
+    session.calls.cancel_all();
+    let Session { outcome, calls, budget, .. } = session;
+    Outcome { error: outcome.error.or(stopped), calls: calls.records, dropped_bytes: budget.dropped, ..outcome }
+}
+
+struct Session<'a> {
+    script: String,
+    rules: Arc<Rules>,
+    limits: Limits,
+    on_event: &'a OnEvent,
+    check: Option<Check>,
+    stage: Stage,
+    calls: Calls<'a>,
+    described: HashSet<String>,
+    descriptions: FuturesUnordered<BoxFuture<'static, Answer>>,
+    budget: Budget,
+    outcome: Outcome,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Starting,
+    Parsing,
+    Running,
+    Finished,
+}
+
+impl Session<'_> {
+    async fn run(&mut self, worker: Worker) {
+        let Err(error) = self.converse(worker).await else { return };
+        let kind = error.kind;
+        self.outcome.error = Some(error);
+        match kind {
+            ScriptErrorKind::Limit(_) | ScriptErrorKind::Worker => {
+                let _ = tokio::time::timeout(GRACE, self.calls.finish_writes(false)).await;
+            }
+            _ => self.calls.finish_writes(true).await,
+        }
+    }
+
+    async fn converse(&mut self, mut worker: Worker) -> Result<(), ScriptError> {
+        let names = self.rules.servers.iter();
+        let start = Start {
+            script: self.script.clone(),
+            servers: names.map(|it| ServerName { name: it.name.clone(), global: it.global.clone() }).collect(),
+            longest_text: self.limits.output,
+            checked: self.check.is_some(),
+        };
+        worker.send(&start).await;
+        while self.stage != Stage::Finished {
+            tokio::select! {
+                message = worker.receive() => match message? {
+                    Some(message) => self.handle(message, &mut worker).await?,
+                    None => return Err(self.death(&mut worker).await),
+                },
+                (id, news) = self.calls.news() => worker.send(&reply(id, &news)).await,
+                Some(description) = self.descriptions.next() => worker.send(&description).await,
+            }
+        }
+        Ok(())
+    }
+
+    async fn handle(&mut self, message: FromWorker, worker: &mut Worker) -> Result<(), ScriptError> {
+        match (self.stage, message) {
+            (_, FromWorker::Failed(failure)) => return Err(self.failure(failure)),
+            (_, FromWorker::Describe(server)) => self.describe(server)?,
+            (Stage::Starting, FromWorker::Started) => self.stage = Stage::Parsing,
+            (Stage::Parsing, FromWorker::Parsed { source, mut servers }) => {
+                if let Some(check) = self.check.take() {
+                    servers.retain(|name| self.rules.server(name).is_some());
+                    let checked = check(Parsed { source, servers }).await;
+                    checked.map_err(|error| self.within_budget(error))?;
+                    worker.send(&Answer::Proceed {}).await;
+                }
+                self.stage = Stage::Running;
+            }
+            (Stage::Running, FromWorker::Output { text, to_stderr }) => self.log(text, to_stderr)?,
+            (Stage::Running, FromWorker::Request(request)) => self.calls.request(request)?,
+            (Stage::Running, FromWorker::Next(id)) => self.calls.next_page(id)?,
+            (Stage::Running, FromWorker::Cancel(id)) => self.calls.cancel(id),
+            (Stage::Running, FromWorker::Returned { text, is_json }) => {
+                self.calls.returned = true;
+                text.map_or(Ok(()), |text| self.keep_result(text, is_json))?;
+            }
+            (Stage::Running, FromWorker::Finished) => self.stage = Stage::Finished,
+            _ => return Err(worker_error("the worker sent a message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, server: String) -> Result<(), ScriptError> {
+        let binding = self.rules.server(&server).filter(|_| self.described.insert(server.clone()));
+        let binding = binding.ok_or_else(|| worker_error("the worker asked for a server out of turn"))?.clone();
+        let description = async move {
+            let tools = binding.load().await.ok().map(|loaded| {
+                let tools = loaded.tools.iter();
+                tools
+                    .map(|(name, it)| ToolName { name: name.clone(), function: it.function.clone(), paged: it.paged })
+                    .collect()
+            });
+            Answer::Described { server, tools }
+        };
+        self.descriptions.push(description.boxed());
+        Ok(())
+    }
+
+    fn log(&mut self, text: Text, to_stderr: bool) -> Result<(), ScriptError> {
+        let mut text = self.budget.take(text);
+        if !text.is_empty() {
+            text.extend((!text.ends_with('\n')).then_some('\n'));
+            (self.on_event)(Event::Output { text: &text, to_stderr });
+            self.outcome.output.push_str(&text);
+        }
+        self.require_room("were dropped, and the script was stopped there")
+    }
+
+    fn keep_result(&mut self, text: Text, is_json: bool) -> Result<(), ScriptError> {
+        let text = self.budget.take(text);
+        self.outcome.result = Some(if is_json && self.budget.dropped == 0 {
+            let json = RawValue::from_string(text).map_err(|_| worker_error("the worker's result is not JSON"))?;
+            Returned::json(json)
+        } else {
+            Returned::text(text)
+        });
+        self.require_room("of its result were dropped")
+    }
+
+    fn require_room(&self, fate: &str) -> Result<(), ScriptError> {
+        if self.budget.dropped == 0 {
+            return Ok(());
+        }
+        let mut error = limit_error(Limit::Output, &self.limits);
+        error.message += &format!(": {} bytes {fate}", self.budget.dropped);
+        Err(error.with_help("filter, count or slice in the script, and print only that"))
+    }
+
+    fn failure(&mut self, Failure { kind, message, help, offset }: Failure) -> ScriptError {
+        let kind = match kind {
+            FailureKind::Syntax => ScriptErrorKind::Syntax,
+            FailureKind::Import => ScriptErrorKind::Import,
+            FailureKind::UnknownName => ScriptErrorKind::UnknownName,
+            FailureKind::Thrown => ScriptErrorKind::Thrown,
+            FailureKind::Call(kind) => ScriptErrorKind::Call(kind),
+            FailureKind::Stalled => ScriptErrorKind::Stalled,
+            FailureKind::Worker => ScriptErrorKind::Worker,
+            FailureKind::Memory => return limit_error(Limit::Memory, &self.limits),
+        };
+        self.budget.dropped += message.length.saturating_sub(message.start.len()).min(usize::MAX / 2);
+        let error = self.within_budget(ScriptError { help, ..ScriptError::new(kind, message.start) });
+        match offset {
+            Some(offset) => error.at_offset(&self.script, offset as usize),
+            None => error,
+        }
+    }
+
+    fn within_budget(&mut self, mut error: ScriptError) -> ScriptError {
+        let mut take = |text: String| self.budget.take(Text::new(text, usize::MAX));
+        error.message = take(error.message);
+        error.help = error.help.map(take).filter(|help| !help.is_empty());
+        if self.budget.dropped > 0 {
+            error.message += &format!("... ({} bytes were dropped at the output limit)", self.budget.dropped);
+        }
+        error
+    }
+
+    async fn death(&self, worker: &mut Worker) -> ScriptError {
+        let status = worker.exit_status().await;
+        let cause = status.map_or("no exit status".to_owned(), |status| status.to_string());
+        match self.stage {
+            _ if status.and_then(|status| status.code()) == Some(OUT_OF_MEMORY) => {
+                limit_error(Limit::Memory, &self.limits)
+            }
+            Stage::Starting => worker_error(format!("the worker ended before it was ready ({cause})")),
+            // The parser recurses, and has no limit but its stack.
+            Stage::Parsing => ScriptError::new(ScriptErrorKind::Syntax, "the script nests too deeply to be parsed"),
+            _ => worker_error(format!("the worker crashed ({cause})")),
+        }
+    }
+}
+
+fn reply(id: u64, news: &News) -> Reply<'_> {
+    let reply = Reply { id, ..Reply::default() };
+    match news {
+        News::Progress(progress) => Reply { progress: Some(progress), ..reply },
+        News::Settled(Ok(page)) => Reply { value: Some(&page.value), more: page.more, ..reply },
+        News::Settled(Err(error)) => Reply { error: Some(error), ..reply },
+    }
+}

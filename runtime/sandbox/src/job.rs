@@ -1,0 +1,141 @@
+//! One script, with its servers and its rules.
+
+use std::fmt;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use crate::{Binding, CallRecord, Policy, ScriptError};
+
+pub(crate) type OnEvent = Box<dyn Fn(Event<'_>) + Send + Sync>;
+pub(crate) type Check = Box<dyn FnOnce(Parsed) -> BoxFuture<'static, Result<(), ScriptError>> + Send>;
+
+/// What [`Sandbox::run`](crate::Sandbox::run) runs.
+#[must_use]
+pub struct Job {
+    pub(crate) script: String,
+    pub(crate) servers: Vec<Binding>,
+    pub(crate) limits: Limits,
+    pub(crate) policies: Vec<Policy>,
+    pub(crate) on_event: OnEvent,
+    pub(crate) check: Option<Check>,
+    pub(crate) cancelled: BoxFuture<'static, ()>,
+}
+
+/// How much a script may use. Meeting a limit ends it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Time on the clock, calls included. The default is five minutes.
+    pub time: Duration,
+    /// Bytes of JavaScript heap. The default is 512 MB.
+    pub memory: usize,
+    /// Bytes of script. The default is 1 MB.
+    pub script_size: usize,
+    /// Calls, each page counting as one. The default is 10,000.
+    pub calls: usize,
+    /// Calls under way at once; more wait their turn. The default is 16.
+    pub concurrency: usize,
+    /// Bytes of logs, result and error together. The default is 100 kB.
+    pub output: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            time: Duration::from_secs(300),
+            memory: 512_000_000,
+            script_size: 1_000_000,
+            calls: 10_000,
+            concurrency: 16,
+            output: 100_000,
+        }
+    }
+}
+
+/// Something that a script has just done.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// It logged.
+    Output {
+        /// Whole lines, within the output limit.
+        text: &'a str,
+        /// Whether Node would write them to standard error.
+        to_stderr: bool,
+    },
+    /// One of its calls ended.
+    Call {
+        /// How the call went.
+        record: &'a CallRecord,
+        /// Its arguments in full, as JSON.
+        arguments: &'a str,
+    },
+}
+
+/// A script that parses, and names only servers and tools that exist.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Parsed {
+    /// The script as a TypeScript module, with every line and column kept.
+    ///
+    /// A fence is blanked, and a top-level `return` of a value is written as `throw`.
+    pub source: String,
+    /// The servers that it imports or uses as globals.
+    pub servers: Vec<String>,
+}
+
+impl Job {
+    /// A TypeScript or JavaScript script that may call `servers`, under the default limits.
+    pub fn new(script: impl Into<String>, servers: impl IntoIterator<Item = Binding>) -> Self {
+        Self {
+            script: script.into().trim_start_matches('\u{feff}').to_owned(),
+            servers: servers.into_iter().collect(),
+            limits: Limits::default(),
+            policies: Vec::new(),
+            on_event: Box::new(|_| {}),
+            check: None,
+            cancelled: std::future::pending().boxed(),
+        }
+    }
+
+    /// Replaces the limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Adds a policy. A call must pass every one.
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.policies.push(policy);
+        self
+    }
+
+    /// Reports logs and calls as they happen. The script waits for `report`.
+    pub fn on_event(mut self, report: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        self.on_event = Box::new(report);
+        self
+    }
+
+    /// Asks `check`, such as a type checker, before any of the script runs.
+    pub fn check<F>(mut self, check: impl FnOnce(Parsed) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<(), ScriptError>> + Send + 'static,
+    {
+        self.check = Some(Box::new(|parsed| check(parsed).boxed()));
+        self
+    }
+
+    /// Stops the script and its calls when `signal` resolves. Dropping the run does so too, but gives no outcome.
+    pub fn cancel_on(mut self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.cancelled = signal.boxed();
+        self
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").field("servers", &self.servers).field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

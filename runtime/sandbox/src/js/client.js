@@ -1,0 +1,205 @@
+/** What `client.js` and the servers' modules are on Node, over requests to the host. */
+import { describe, resolve, send } from 'toolbind:host';
+import { waiting } from './main.js';
+
+/**
+ * @typedef {import('toolbind:host').Reply} Reply
+ * @typedef {{ server: string, tool: string }} Target
+ * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
+ * @typedef {{ signal?: Signal, timeoutMs?: number, onProgress?: (progress: object) => void }} Options
+ */
+
+/** In characters. At three bytes each, escaped once more, the request still fits the host's limit. */
+const LONGEST_INPUT = 16 * 2 ** 20;
+const { stringify } = JSON;
+let lastId = 0;
+
+export class McpError extends Error {
+  /** @override */
+  name = 'McpError';
+
+  /** @param {string} kind @param {Target} target @param {string} text @param {{ help?: string, path?: string, raw?: unknown }} [details] */
+  constructor(kind, { server, tool }, text, { help, path, raw } = {}) {
+    super(`${server}.${tool}: ${text}`);
+    this.kind = kind;
+    this.server = server;
+    this.tool = tool;
+    if (help !== undefined) this.help = help;
+    if (path !== undefined) this.path = path;
+    if (raw !== undefined) Object.defineProperty(this, 'raw', { value: raw });
+  }
+}
+
+/** One request. It remembers where the script made it, since its errors come when that line is long gone. */
+class Request {
+  #id = 0;
+  #site = new Error();
+  #target;
+  #options;
+
+  /** @param {Target} target @param {Options} [options] */
+  constructor(target, options = {}) {
+    this.#target = target;
+    this.#options = options;
+  }
+
+  /** @param {string} operation @param {unknown} input */
+  async start(operation, input) {
+    const { timeoutMs, onProgress } = this.#options;
+    if (timeoutMs !== undefined && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
+    const request = {
+      operation,
+      server: String(this.#target.server).toWellFormed(),
+      tool: String(this.#target.tool).toWellFormed(),
+      input: this.#toJson(input),
+      timeoutMs: timeoutMs && Math.min(timeoutMs, Number.MAX_SAFE_INTEGER),
+      wantsProgress: Boolean(onProgress),
+    };
+    this.#id = ++lastId;
+    return await this.#exchange({ request: { id: this.#id, ...request } });
+  }
+
+  next() {
+    return this.#exchange({ next: this.#id });
+  }
+
+  cancel() {
+    send(stringify({ cancel: this.#id }));
+  }
+
+  /** @param {object} message @returns {Promise<Reply>} */
+  #exchange(message) {
+    const { signal, onProgress } = this.#options;
+    return new Promise((resolve, reject) => {
+      if (signal?.aborted) throw signal.reason;
+      const stopWaiting = () => {
+        waiting.delete(this.#id);
+        signal?.removeEventListener('abort', abort);
+      };
+      const abort = () => {
+        stopWaiting();
+        this.cancel();
+        reject(signal?.reason);
+      };
+      signal?.addEventListener('abort', abort);
+      waiting.set(this.#id, (reply) => {
+        if (reply.progress) return onProgress?.(reply.progress);
+        stopWaiting();
+        if (reply.error) reject(this.#error(reply.error));
+        else resolve(reply);
+      });
+      send(stringify(message));
+    });
+  }
+
+  /** @param {unknown} input */
+  #toJson(input) {
+    let json;
+    try {
+      json = stringify(input ?? {}) ?? '';
+    } catch (error) {
+      throw this.#invalid(`the input is not JSON: ${/** @type {Error} */ (error).message}`);
+    }
+    if (json.length > LONGEST_INPUT) throw this.#invalid(`the input is longer than ${LONGEST_INPUT} characters`);
+    if (json.startsWith('{')) return json;
+    throw this.#invalid(`the input must be an object, not ${Array.isArray(input) ? 'an array' : `a ${typeof input}`}`);
+  }
+
+  /** @param {string} text */
+  #invalid(text) {
+    return this.#error({ kind: 'invalid_arguments', text });
+  }
+
+  /** @param {import('toolbind:host').CallError} fields */
+  #error(fields) {
+    const error = new McpError(fields.kind, this.#target, fields.text, fields);
+    return Object.defineProperty(error, 'stack', { value: this.#site.stack, writable: true, configurable: true });
+  }
+}
+
+/** @param {string} operation @param {Target} target @param {unknown} input @param {Options} [options] */
+async function call(operation, target, input, options) {
+  return (await new Request(target, options).start(operation, input)).value;
+}
+
+/** @param {'pages' | 'items'} operation @param {Request} request @param {unknown} input */
+async function* walk(operation, request, input) {
+  let reply = await request.start(operation, input);
+  try {
+    for (; ; reply = await request.next()) {
+      if (operation === 'pages') yield reply.value;
+      else for (const item of /** @type {unknown[]} */ (reply.value)) yield item;
+      if (!reply.more) return;
+    }
+  } finally {
+    if (reply.more) request.cancel();
+  }
+}
+
+/** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */
+export function callMcpTool(server, tool, input, options) {
+  return call('call', { server, tool }, input, options);
+}
+
+/** @param {string} server @param {string | { uri: string }} resource @param {Options} [options] */
+export function readMcpResource(server, resource, options) {
+  const uri = typeof resource === 'string' ? resource : resource?.uri;
+  return call('readResource', { server, tool: 'resources/read' }, { uri }, options);
+}
+
+/** The connections are the host's, and outlast the script. */
+export async function closeMcp() {}
+
+function configureMcp() {
+  throw new Error('configureMcp is not available in the sandbox, whose host decides where servers are');
+}
+
+/** @param {string} server @param {string} name */
+function tool(server, name) {
+  /** @param {string} operation @returns {(input?: unknown, options?: Options) => Promise<unknown>} */
+  const calling = (operation) => (input, options) => call(operation, { server, tool: name }, input, options);
+  return Object.assign(calling('call'), { raw: calling('raw') });
+}
+
+/** @param {string} server @param {string} name */
+function pagedTool(server, name) {
+  /** @param {'pages' | 'items'} operation @returns {(input?: unknown, options?: Options) => AsyncGenerator<unknown>} */
+  const walking = (operation) => (input, options) =>
+    walk(operation, new Request({ server, tool: name }, options), input);
+  return Object.assign(tool(server, name), { pages: walking('pages'), items: walking('items') });
+}
+
+/** @type {Map<string, Record<string, unknown>>} */
+const servers = new Map();
+
+/** A server's functions. @param {string} name @returns {Record<string, unknown>} */
+export function server(name) {
+  const functions = servers.get(name) ?? makeServer(name);
+  servers.set(name, functions);
+  return functions;
+}
+
+/** @param {string} name @returns {Record<string, unknown>} */
+function makeServer(name) {
+  const tools = describe(name);
+  if (tools === null) {
+    // Its tools are unknown, so any name gives a function, whose call says why. With a `then`, it would pass for a promise.
+    return new Proxy(
+      {},
+      { get: (_, key) => (typeof key === 'string' && key !== 'then' ? pagedTool(name, key) : undefined) },
+    );
+  }
+  const functions = Object.create(null);
+  for (const each of tools) functions[each.function] = (each.paged ? pagedTool : tool)(name, each.name);
+  return Object.freeze(functions);
+}
+
+/** @param {string} specifier @returns {Record<string, unknown>} */
+export function importModule(specifier) {
+  const module = resolve(specifier);
+  if (module.server === null) {
+    return { McpError, callMcpTool, closeMcp, configureMcp, pagedTool, readMcpResource, tool };
+  }
+  const functions = server(module.server);
+  return module.function === null ? functions : { [module.function]: functions[module.function] };
+}

@@ -1,0 +1,44 @@
+/** The natives of `worker/natives.rs`. Every string that they take must be well-formed. */
+declare module 'toolbind:host' {
+  export interface ToolName {
+    name: string;
+    function: string;
+    paged: boolean;
+  }
+
+  export interface CallError {
+    kind: string;
+    text: string;
+    help?: string;
+    path?: string;
+    raw?: unknown;
+  }
+
+  export interface Reply {
+    id: number;
+    value?: unknown;
+    error?: CallError;
+    progress?: object;
+    more: boolean;
+  }
+
+  /** A server's tools, or null if it is unavailable. It blocks. */
+  export function describe(server: string): ToolName[] | null;
+  /** What an import names. It throws if that is nothing. */
+  export function resolve(specifier: string): { server: string | null; function: string | null };
+  /** The exports of one of the sandbox's own modules. */
+  // biome-ignore lint/suspicious/noExplicitAny: callers give the module's type
+  export function load(name: string): any;
+  /** Sends a message to the host, as JSON. */
+  export function send(message: string): void;
+  /** Waits at most this long for the host's next reply. */
+  export function receive(milliseconds: number): Reply | undefined;
+  export function print(text: string, toStderr: boolean): void;
+  export function returned(text: string | undefined, isJson: boolean): void;
+  /** Runs promise jobs until there are none. */
+  export function runJobs(): void;
+  export function onRejection(listener: (promise: object, reason: unknown, isHandled: boolean) => void): void;
+  export function finish(): never;
+  /** Ends the worker with a report, as JSON. */
+  export function fail(report: string): never;
+}

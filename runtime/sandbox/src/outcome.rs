@@ -1,0 +1,159 @@
+//! What came of a script.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use toolbind_runtime::ErrorKind;
+
+use crate::ScriptError;
+
+/// How many calls a note lists.
+const LISTED_CALLS: usize = 20;
+
+/// A script's output, result, error and calls.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Outcome {
+    /// All that it logged, in order.
+    pub output: String,
+    /// What it returned, unless that was `undefined`.
+    pub result: Option<Returned>,
+    /// Why it did not finish.
+    pub error: Option<ScriptError>,
+    /// Its calls, in the order that it made them.
+    pub calls: Vec<CallRecord>,
+    /// How many bytes of output, result and error were cut off at the output limit.
+    pub dropped_bytes: usize,
+}
+
+/// A script's result. It prints as the string that it is, or else as compact JSON.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct Returned(Form);
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+enum Form {
+    Text(String),
+    /// Kept as JavaScript wrote it.
+    Json(Box<RawValue>),
+}
+
+/// One call, or one page of a paged call.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CallRecord {
+    /// The server's name.
+    pub server: String,
+    /// The tool's wire name.
+    pub tool: String,
+    /// The start of the arguments, as JSON.
+    pub arguments: String,
+    /// How it ended.
+    pub status: CallStatus,
+    /// Whether the server marks the tool read-only.
+    pub read_only: bool,
+    /// False if the script had returned before the call ended.
+    pub awaited: bool,
+    /// The size of the value that the script got, as JSON.
+    pub bytes: usize,
+    /// How long it took from being sent.
+    pub milliseconds: u64,
+}
+
+/// How a call ended. It prints as `ok`, `cancelled`, `not_sent` or the error's kind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallStatus {
+    /// The tool gave its result.
+    Ok,
+    /// The call failed.
+    Failed(ErrorKind),
+    /// It was sent, then cancelled. It may have run.
+    Cancelled,
+    /// It was given up while it waited for its turn.
+    NotSent,
+}
+
+impl Outcome {
+    /// What a reader must know beside the output: what a failed script changed, and which calls were not awaited.
+    pub fn notes(&self) -> Vec<String> {
+        let note = |heading: &str, is_listed: fn(&CallRecord) -> bool| {
+            let calls: Vec<_> = self.calls.iter().filter(|call| is_listed(call)).collect();
+            let earlier = calls.len().saturating_sub(LISTED_CALLS);
+            let more = (earlier > 0).then(|| format!("\n  ({earlier} earlier calls, then)"));
+            let lines = calls[earlier..].iter().map(|call| format!("\n  {call}"));
+            (!calls.is_empty()).then(|| format!("{heading}:{}", more.into_iter().chain(lines).collect::<String>()))
+        };
+        let notes = match self.error {
+            Some(_) => vec![
+                note("these calls ran, and are not read-only", |call| !call.read_only && call.status.ran()),
+                note("these calls may have run", |call| !call.read_only && call.status.may_have_run()),
+            ],
+            None => vec![note("these calls were not awaited, and ended after the script", |call| !call.awaited)],
+        };
+        notes.into_iter().flatten().collect()
+    }
+}
+
+impl Returned {
+    pub(crate) fn text(text: String) -> Self {
+        Self(Form::Text(text))
+    }
+
+    pub(crate) fn json(json: Box<RawValue>) -> Self {
+        Self(Form::Json(json))
+    }
+
+    /// The result as a JSON value. It fails for one that nests deeper than 128 levels.
+    pub fn to_value(&self) -> Result<Value, serde_json::Error> {
+        serde_json::to_value(self)
+    }
+}
+
+impl fmt::Display for Returned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match &self.0 {
+            Form::Text(text) => text,
+            Form::Json(json) => json.get(),
+        })
+    }
+}
+
+impl fmt::Display for CallRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}({}): {}", self.server, self.tool, self.arguments, self.status)
+    }
+}
+
+impl CallStatus {
+    fn ran(self) -> bool {
+        matches!(self, Self::Ok | Self::Failed(ErrorKind::Decode | ErrorKind::Paging))
+    }
+
+    fn may_have_run(self) -> bool {
+        use ErrorKind::{OutcomeUnknown, Protocol, Timeout};
+        matches!(self, Self::Cancelled | Self::Failed(OutcomeUnknown | Timeout | Protocol))
+    }
+}
+
+impl fmt::Display for CallStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ok => "ok",
+            Self::Failed(kind) => kind.as_str(),
+            Self::Cancelled => "cancelled",
+            Self::NotSent => "not_sent",
+        })
+    }
+}
+
+impl Serialize for CallStatus {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

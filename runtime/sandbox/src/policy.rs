@@ -1,0 +1,45 @@
+//! Which calls a script may make.
+
+use serde::{Deserialize, Serialize};
+use toolbind_runtime::ToolInfo;
+use wildmatch::WildMatch;
+
+/// Rules for a script's calls. The default allows all.
+///
+/// A glob has `*` and `?`, and is matched with `server.tool`, by the tool's wire name and by its function name.
+/// Reading a resource counts as the read-only tool `resources/read`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Allows only the tools that their server marks read-only.
+    pub read_only: bool,
+    /// If not empty, allows only the tools that match one of these globs.
+    pub allow: Vec<String>,
+    /// Forbids the tools that match one of these globs, whatever else allows them.
+    pub deny: Vec<String>,
+}
+
+impl Policy {
+    /// Whether a script may call this tool of `server`.
+    pub fn allows(&self, server: &str, tool: ToolInfo<'_>) -> bool {
+        self.objection(server, [tool.name, tool.function], tool.read_only).is_none()
+    }
+
+    /// Why the tool with these names may not be called.
+    pub(crate) fn objection(&self, server: &str, names: [&str; 2], read_only: bool) -> Option<String> {
+        let matches = |glob: &&String| {
+            let glob = WildMatch::new(glob);
+            names.iter().any(|name| glob.matches(&format!("{server}.{name}")))
+        };
+        if let Some(glob) = self.deny.iter().find(matches) {
+            Some(format!("it is denied by the rule `{glob}`"))
+        } else if self.read_only && !read_only {
+            Some("only read-only tools are allowed, and its server does not mark it so".to_owned())
+        } else if !self.allow.is_empty() && !self.allow.iter().any(|glob| matches(&glob)) {
+            Some(format!("it is not among the allowed tools: {}", self.allow.join(", ")))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The messages between host and worker: one line of JSON each. `js/main.js` and `js/client.js` speak them too.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use toolbind_runtime::ErrorKind;
+
+/// The first argument of a worker. Its bytes of memory and its seconds follow.
+pub(crate) const WORKER_ARGUMENT: &str = "--toolbind-worker";
+/// The exit status of a worker that met its memory limit.
+pub(crate) const OUT_OF_MEMORY: i32 = 77;
+
+/// The first message to a worker.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Start {
+    pub script: String,
+    pub servers: Vec<ServerName>,
+    /// No more of any one text is worth sending.
+    pub longest_text: usize,
+    /// The worker sends its parsed source, and waits for `Proceed`.
+    pub checked: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ServerName {
+    pub name: String,
+    pub global: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ToolName {
+    pub name: String,
+    pub function: String,
+    pub paged: bool,
+}
+
+/// What a worker waits for, with the script stopped.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Answer {
+    /// A server that is unavailable has no list.
+    Described {
+        server: String,
+        tools: Option<Vec<ToolName>>,
+    },
+    Proceed {},
+}
+
+/// What the script's event loop takes. Each starts with [`Reply::START`].
+#[derive(Default, Serialize)]
+pub(crate) struct Reply<'a> {
+    pub id: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<&'a CallError>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<&'a toolbind_runtime::Progress>,
+    /// Another page follows.
+    pub more: bool,
+}
+
+impl Reply<'_> {
+    pub const START: &'static [u8] = br#"{"id":"#;
+}
+
+/// The fields of a script's `McpError`.
+#[derive(Serialize)]
+pub(crate) struct CallError {
+    pub kind: ErrorKind,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw: Option<Value>,
+}
+
+impl CallError {
+    pub fn new(kind: ErrorKind, text: impl Into<String>, help: Option<String>) -> Self {
+        Self { kind, text: text.into(), help, path: None, raw: None }
+    }
+}
+
+/// None of this is trusted: a script may have taken over its worker.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum FromWorker {
+    /// The worker is about to parse.
+    Started,
+    Describe(String),
+    Parsed {
+        source: String,
+        servers: Vec<String>,
+    },
+    Output {
+        text: Text,
+        to_stderr: bool,
+    },
+    Request(Request),
+    /// Asks for the next page of a request.
+    Next(u64),
+    Cancel(u64),
+    /// The script has returned. Calls and timers may be left.
+    Returned {
+        text: Option<Text>,
+        is_json: bool,
+    },
+    Failed(Failure),
+    Finished,
+}
+
+/// The start of a text, and how many bytes it has in all.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Text {
+    pub start: String,
+    pub length: usize,
+}
+
+impl Text {
+    pub fn new(mut text: String, longest: usize) -> Self {
+        let length = text.len();
+        text.truncate(text.floor_char_boundary(longest));
+        Self { start: text, length }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Request {
+    pub id: u64,
+    pub operation: Operation,
+    pub server: String,
+    /// A wire name or, for a server that was unavailable when it was described, a function name.
+    pub tool: String,
+    /// The arguments, as JSON.
+    pub input: String,
+    pub timeout_ms: Option<f64>,
+    pub wants_progress: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Operation {
+    Call,
+    Raw,
+    Pages,
+    Items,
+    ReadResource,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub kind: FailureKind,
+    pub message: Text,
+    pub help: Option<String>,
+    /// In bytes, from the start of the script.
+    pub offset: Option<u32>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum FailureKind {
+    Syntax,
+    Import,
+    UnknownName,
+    Thrown,
+    Call(ErrorKind),
+    Stalled,
+    Memory,
+    Worker,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: Text::new(message.into(), usize::MAX), help: None, offset: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn at(self, offset: u32) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+}
+
+pub(crate) fn to_line(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).expect("messages have only string keys");
+    line.push(b'\n');
+    line
+}

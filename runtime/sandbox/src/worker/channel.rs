@@ -1,0 +1,66 @@
+//! The worker's end of its channel: standard input and output.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, Write};
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::Duration;
+
+use crate::protocol::{Answer, FromWorker, Reply, Start, to_line};
+
+pub(super) struct Channel {
+    lines: Receiver<Vec<u8>>,
+    /// Replies that came while the script was stopped for an answer.
+    held: VecDeque<Vec<u8>>,
+}
+
+impl Channel {
+    pub fn new(lines: Receiver<Vec<u8>>) -> Self {
+        Self { lines, held: VecDeque::new() }
+    }
+
+    pub fn start(&self) -> Option<Start> {
+        serde_json::from_slice(&self.line()).ok()
+    }
+
+    pub fn answer(&mut self) -> Answer {
+        loop {
+            let line = self.line();
+            if !line.starts_with(Reply::START) {
+                return serde_json::from_slice(&line).expect("the host sends replies and answers");
+            }
+            self.held.push_back(line);
+        }
+    }
+
+    /// The next reply, unless `patience` runs out first.
+    pub fn reply(&mut self, patience: Duration) -> Option<Vec<u8>> {
+        self.held.pop_front().or_else(|| self.lines.recv_timeout(patience).ok())
+    }
+
+    fn line(&self) -> Vec<u8> {
+        self.lines.recv().unwrap_or_else(|_| std::process::exit(1))
+    }
+}
+
+/// Reads until the host closes the channel. Reading never stops, so the host's writes never block for long.
+pub(super) fn forward_input(lines: &Sender<Vec<u8>>) {
+    let input = io::BufReader::with_capacity(64 << 10, io::stdin());
+    for line in input.split(b'\n').map_while(Result::ok) {
+        let _ = lines.send(line);
+    }
+}
+
+pub(super) fn send(message: &FromWorker) {
+    write(&to_line(message));
+}
+
+pub(super) fn write(line: &[u8]) {
+    if io::stdout().write_all(line).is_err() {
+        std::process::exit(1);
+    }
+}
+
+pub(super) fn exit_with(message: &FromWorker) -> ! {
+    send(message);
+    std::process::exit(0)
+}

@@ -1,0 +1,70 @@
+//! The script's memory. QuickJS's own limit throws an error that a script can catch, so this one ends the process.
+
+use rquickjs::allocator::{Allocator, RustAllocator};
+
+use crate::protocol::OUT_OF_MEMORY;
+
+pub(super) struct Heap {
+    limit: usize,
+    used: usize,
+}
+
+impl Heap {
+    pub fn new(limit: u64) -> Self {
+        Self { limit: limit.try_into().unwrap_or(usize::MAX), used: 0 }
+    }
+
+    fn allocate(&mut self, size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+        if size > self.limit.saturating_sub(self.used) {
+            std::process::exit(OUT_OF_MEMORY);
+        }
+        let block = allocate();
+        if block.is_null() && size > 0 {
+            std::process::exit(OUT_OF_MEMORY);
+        }
+        // SAFETY: the block has just come from `RustAllocator`.
+        self.used += if block.is_null() { 0 } else { unsafe { Self::usable_size(block) } };
+        block
+    }
+}
+
+// SAFETY: every block comes from `RustAllocator` and goes back to it.
+unsafe impl Allocator for Heap {
+    fn alloc(&mut self, size: usize) -> *mut u8 {
+        self.allocate(size, || RustAllocator.alloc(size))
+    }
+
+    fn calloc(&mut self, count: usize, size: usize) -> *mut u8 {
+        self.allocate(count.saturating_mul(size), || RustAllocator.calloc(count, size))
+    }
+
+    unsafe fn dealloc(&mut self, block: *mut u8) {
+        // SAFETY: the caller passes a block of this allocator.
+        unsafe {
+            self.used -= Self::usable_size(block);
+            RustAllocator.dealloc(block);
+        }
+    }
+
+    unsafe fn realloc(&mut self, block: *mut u8, size: usize) -> *mut u8 {
+        // SAFETY: the caller passes a block of this allocator.
+        unsafe {
+            self.used -= Self::usable_size(block);
+            self.allocate(size, || RustAllocator.realloc(block, size))
+        }
+    }
+
+    unsafe fn usable_size(block: *mut u8) -> usize {
+        // SAFETY: the caller passes a block of this allocator.
+        unsafe { RustAllocator::usable_size(block) }
+    }
+}
+
+/// A second thread's arena grows a page at a time, with a system call for each.
+pub(super) fn share_one_arena() {
+    // SAFETY: this only sets an option, before a second thread exists.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}

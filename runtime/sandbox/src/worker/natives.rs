@@ -1,0 +1,160 @@
+//! The module `toolbind:host`, which `js/host.d.ts` describes.
+
+use std::cell::{OnceCell, RefCell};
+use std::time::Duration;
+
+use rquickjs::module::{Declarations, Exports, ModuleDef};
+use rquickjs::prelude::Func;
+use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result, Value};
+use serde::Deserialize;
+
+use super::channel::{self, Channel};
+use super::directory::Directory;
+use super::modules;
+use super::script::Script;
+use crate::protocol::{Failure, FailureKind, FromWorker, Text};
+
+/// Globals of Node and browsers that scripts often mention on paths that never run.
+const FOREIGN_GLOBALS: [&str; 9] =
+    ["Buffer", "Bun", "Deno", "Intl", "crypto", "document", "navigator", "process", "window"];
+
+/// What the natives work on while the script runs.
+pub(super) struct World {
+    pub channel: Channel,
+    pub directory: Directory,
+    pub script: Script,
+    pub longest_text: usize,
+}
+
+impl World {
+    fn offset_of(&self, (line, column): (u32, u32), kind: FailureKind) -> Option<u32> {
+        let offset = self.script.offset_of(line, column)?;
+        Some(match kind {
+            FailureKind::Call(_) => self.script.call_around(offset, |name| self.directory.has_global(name)),
+            _ => offset,
+        })
+    }
+}
+
+thread_local! {
+    static WORLD: RefCell<Option<World>> = const { RefCell::new(None) };
+    static ON_REJECTION: OnceCell<Persistent<Function<'static>>> = const { OnceCell::new() };
+}
+
+pub(super) fn set_world(world: World) {
+    WORLD.set(Some(world));
+}
+
+fn with_world<T>(act: impl FnOnce(&mut World) -> T) -> T {
+    WORLD.with_borrow_mut(|world| act(world.as_mut().expect("natives are called only once the script runs")))
+}
+
+/// Whether a name that the script does not declare may be something other than a server.
+pub(super) fn is_global(ctx: &Ctx<'_>, name: &str) -> bool {
+    FOREIGN_GLOBALS.contains(&name) || ctx.globals().contains_key(name).unwrap_or(true)
+}
+
+pub(super) fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
+    let listener = ON_REJECTION.with(|listener| listener.get().cloned()).and_then(|saved| saved.restore(&ctx).ok());
+    if listener.is_some_and(|listener| listener.call::<_, ()>((promise, reason, is_handled)).is_err()) {
+        // At the end of the stack, even this call overflows it.
+        ctx.catch();
+    }
+}
+
+pub(super) struct Natives;
+
+impl ModuleDef for Natives {
+    fn declare(declarations: &Declarations<'_>) -> Result<()> {
+        let names = "describe fail finish load onRejection print receive resolve returned runJobs send";
+        names.split(' ').try_for_each(|name| declarations.declare(name).map(drop))
+    }
+
+    fn evaluate<'js>(_: &Ctx<'js>, exports: &Exports<'js>) -> Result<()> {
+        exports.export("describe", Func::from(describe))?;
+        exports.export("fail", Func::from(fail))?;
+        exports.export("finish", Func::from(finish))?;
+        exports.export("load", Func::from(load))?;
+        exports.export("onRejection", Func::from(on_rejection))?;
+        exports.export("print", Func::from(print))?;
+        exports.export("receive", Func::from(receive))?;
+        exports.export("resolve", Func::from(resolve))?;
+        exports.export("returned", Func::from(returned))?;
+        exports.export("runJobs", Func::from(run_jobs))?;
+        exports.export("send", Func::from(send))?;
+        Ok(())
+    }
+}
+
+fn describe(ctx: Ctx<'_>, server: String) -> Result<Value<'_>> {
+    let json = with_world(|world| serde_json::json!(world.directory.tools(&server, &mut world.channel)));
+    ctx.json_parse(json.to_string())
+}
+
+fn resolve(ctx: Ctx<'_>, specifier: String) -> Result<Value<'_>> {
+    match with_world(|world| world.directory.resolve(&specifier, &mut world.channel)) {
+        Ok(module) => ctx.json_parse(serde_json::json!(module).to_string()),
+        Err(Failure { message, help, .. }) => {
+            Err(Exception::throw_message(&ctx, &format!("{}; {}", message.start, help.unwrap_or_default())))
+        }
+    }
+}
+
+fn load(ctx: Ctx<'_>, name: String) -> Result<Object<'_>> {
+    modules::load(&ctx, &name)
+}
+
+fn on_rejection<'js>(ctx: Ctx<'js>, listener: Function<'js>) {
+    ON_REJECTION.with(|saved| drop(saved.set(Persistent::save(&ctx, listener))));
+}
+
+fn run_jobs(ctx: Ctx<'_>) -> Result<()> {
+    ctx.drain_jobs().map_err(|error| error.into_value(&ctx).map_or_else(|error| error, |thrown| ctx.throw(thrown)))
+}
+
+fn send(json: String) {
+    channel::write((json + "\n").as_bytes());
+}
+
+fn receive(ctx: Ctx<'_>, milliseconds: f64) -> Result<Option<Value<'_>>> {
+    let patience = Duration::try_from_secs_f64(milliseconds.max(0.0) / 1000.0).unwrap_or(Duration::MAX);
+    with_world(|world| world.channel.reply(patience)).map(|line| ctx.json_parse(line)).transpose()
+}
+
+fn shortened(text: String) -> Text {
+    Text::new(text, with_world(|world| world.longest_text))
+}
+
+fn print(text: String, to_stderr: bool) {
+    channel::send(&FromWorker::Output { text: shortened(text), to_stderr });
+}
+
+fn returned(text: Option<String>, is_json: bool) {
+    channel::send(&FromWorker::Returned { text: text.map(shortened), is_json });
+}
+
+fn finish() {
+    channel::exit_with(&FromWorker::Finished)
+}
+
+fn fail(json: String) {
+    #[derive(Deserialize)]
+    struct Report {
+        kind: FailureKind,
+        message: String,
+        help: Option<String>,
+        /// Line and column in the compiled code.
+        frame: Option<(u32, u32)>,
+        offset: Option<u32>,
+    }
+    let failure = match serde_json::from_str(&json) {
+        Ok(Report { kind, message, help, frame, offset }) => Failure {
+            kind,
+            message: shortened(message),
+            help: help.map(|help| shortened(help).start),
+            offset: frame.and_then(|frame| with_world(|world| world.offset_of(frame, kind))).or(offset),
+        },
+        Err(_) => Failure::new(FailureKind::Thrown, "the script threw a value that can't be shown"),
+    };
+    channel::exit_with(&FromWorker::Failed(failure))
+}
