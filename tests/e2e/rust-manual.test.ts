@@ -1,4 +1,4 @@
-/** The programs in docs/rust.md build and run as they are written there. */
+/** The manual's Rust programs build and run as they are written there. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -6,9 +6,11 @@ import { test } from 'node:test';
 import { buildCrate, codeBlocks, root, run, startDemo, succeed } from '../support/index.js';
 
 const [first, inMemory, buildScript, included] = codeBlocks('docs/rust.md', 'rust');
-const [dependencies, buildDependencies] = codeBlocks('docs/rust.md', 'toml').map((block) =>
-  block.replaceAll('TOOLBIND', root).replace('"generated/', `"${root}/generated/`),
-);
+const manifests = (page) =>
+  codeBlocks(page, 'toml').map((block) =>
+    block.replaceAll('TOOLBIND', root).replace('"generated/', `"${root}/generated/`),
+  );
+const [dependencies, buildDependencies] = manifests('docs/rust.md');
 
 async function output(t, manifest, files) {
   const docs = await startDemo('docs');
@@ -29,4 +31,9 @@ test('generating in build.rs', async (t) => {
   const catalog = fs.readFileSync(path.join(root, 'generated/catalogs/docs.json'), 'utf8');
   const files = { 'build.rs': buildScript, 'src/main.rs': included, 'docs.json': catalog };
   assert.equal(await output(t, buildDependencies, files), 'algebra/matrices\n');
+});
+
+test('embedding the sandbox', async (t) => {
+  const files = { 'src/main.rs': codeBlocks('docs/sandbox.md', 'rust')[0] };
+  assert.equal(await output(t, manifests('docs/sandbox.md')[0], files), 'algebra/matrices, after 1 call\n');
 });

@@ -28,7 +28,7 @@ export function serveMcp(t: TestContext, methods: Record<string, Method>): Promi
     if (id === undefined) return void response.writeHead(202).end();
     const answer = ({ initialize, ...methods } as Record<string, Method>)[method];
     const reply = answer
-      ? { result: answer(params ?? {}, request) }
+      ? { result: await answer(params ?? {}, request) }
       : { error: { code: -32601, message: 'Method not found' } };
     response
       .writeHead(200, { 'content-type': 'application/json' })

@@ -1,0 +1,91 @@
+/** What becomes of a script's calls: at once, left behind, cut short, or with a schema that is no use. */
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { serveMcp, toolbind, toolList } from '../support/index.js';
+
+const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
+
+async function serve(t, call, list = toolList('write', 'hang')) {
+  const url = await serveMcp(t, { 'tools/list': () => list, 'tools/call': call });
+  return (script, ...flags) => toolbind(['run', '-', '--url', url, ...flags], { input: script });
+}
+
+test('Promise.all runs calls at once, up to the limit', async (t) => {
+  let [running, most] = [0, 0];
+  const run = await serve(t, async () => {
+    most = Math.max(most, ++running);
+    while (most < 5) await sleep(5);
+    await sleep(20);
+    return text(running--);
+  });
+  const script = '(await Promise.all(Array.from({ length: 20 }, () => scripted.write()))).length';
+  assert.equal((await run(script, '--concurrency', '5')).stdout, '20\n');
+  assert.equal(most, 5);
+});
+
+test('a call that is never awaited is finished and reported', async (t) => {
+  const run = await serve(t, () => sleep(100, text('done')));
+  const { stdout, stderr, status } = await run("scripted.write({ n: 1 }); return 'early'");
+  assert.deepEqual([stdout, status], ['early\n', 0]);
+  assert.match(stderr, /not awaited.*\n.*scripted\.write\(\{"n":1\}\): ok/);
+});
+
+test('a write under way is finished when the script throws', async (t) => {
+  const run = await serve(t, () => sleep(100, text('done')));
+  const { stderr, status } = await run("scripted.write(); throw new Error('oops')");
+  assert.equal(status, 1);
+  assert.match(stderr, /these calls ran.*\n.*scripted\.write\(\{\}\): ok/);
+});
+
+test('at a limit, the output so far comes back with what ran and what may have', async (t) => {
+  const run = await serve(t, ({ name }) => (name === 'hang' ? new Promise(() => {}) : text('done')));
+  const script = 'console.log(await scripted.write()); await Promise.all([scripted.hang(), scripted.write({ n: 2 })])';
+  const { stdout, stderr, status } = await run(script, '--timeout', '2', '--concurrency', '1');
+  assert.deepEqual([stdout, status], ['done\n', 1]);
+  assert.match(stderr, /time limit.*calls ran.*write\(\{\}\): ok.*may have run.*hang\(\{\}\): cancelled/s);
+  assert.doesNotMatch(stderr, /"n":2/);
+});
+
+test('a schema never blocks what the types allow', async (t) => {
+  const schemas = {
+    broken: { type: 'object', properties: { a: { type: 'strung' } } },
+    remote: { type: 'object', properties: { a: { $ref: 'other.json' } } },
+    nullable: { type: 'object', properties: { a: { type: 'string', nullable: true } } },
+    overlapping: { type: 'object', properties: { a: { oneOf: [{ type: 'null' }, {}] } } },
+  };
+  const tools = Object.entries(schemas).map(([name, inputSchema]) => ({ name, inputSchema }));
+  const run = await serve(t, ({ name }) => text(name), { tools });
+  const { stdout, stderr } = await run('Promise.all(Object.values(scripted).map((tool) => tool({ a: null })))');
+  assert.equal(stdout, '["broken","nullable","overlapping","remote"]\n', stderr);
+});
+
+test('a fault deep in the arguments gives its path and the keys that are valid there', async (t) => {
+  const item = { type: 'object', properties: { name: {}, size: {} }, additionalProperties: false };
+  const properties = { items: { anyOf: [{ type: 'null' }, { type: 'array', items: { $ref: '#/$defs/item' } }] } };
+  const tools = [{ name: 'add', inputSchema: { type: 'object', properties, $defs: { item } } }];
+  const run = await serve(t, () => assert.fail('it was sent'), { tools });
+  const { stderr } = await run('scripted.add({ items: [{}, { nmae: 1 }] })');
+  assert.match(stderr, /at `items\[1\]`: .*nmae.*the valid keys are name, size/);
+});
+
+if (process.platform === 'linux') {
+  test('the worker has no environment, no file but its channel, and a filter', async (t) => {
+    const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
+    const parent = (pid) => /^PPid:\s+(\d+)/m.exec(read(pid, 'status'))[1];
+    const isOurs = (pid) => {
+      try {
+        return read(pid, 'cmdline').startsWith('toolbind-worker') && parent(parent(pid)) === String(process.pid);
+      } catch {
+        return false;
+      }
+    };
+    const run = await serve(t, () => {
+      const pid = fs.readdirSync('/proc').find(isOurs);
+      const seccomp = /^Seccomp:\s+(\d)/m.exec(read(pid, 'status'))[1];
+      return text(JSON.stringify([read(pid, 'environ'), fs.readdirSync(`/proc/${pid}/fd`), seccomp]));
+    });
+    assert.equal((await run('scripted.write()')).stdout, '["",["0","1"],"2"]\n');
+  });
+}
