@@ -1,5 +1,6 @@
 //! The `toolbind` command.
 
 fn main() -> std::process::ExitCode {
+    toolbind_sandbox::run_worker_if_asked();
     generator::cli_main()
 }

@@ -4,15 +4,22 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { runScript, succeed, tempDir, toolbind } from '../support/index.js';
 
-test('demo generates a working SDK into a temporary folder, and says where', async () => {
+test('demo generates a working SDK, runs a script on it, and counts the bytes', async () => {
   const [cwd, TMPDIR] = [tempDir(), tempDir()];
-  const shown = await succeed(toolbind(['demo'], { cwd, env: { TMPDIR } }));
+  const shown = await succeed(toolbind(['demo'], { cwd, env: { TMPDIR, PATH: '' } }));
   assert.match(shown, /2 servers, 7 tools, 0 warnings/);
-  assert.match(shown, /15 hits in 4 replies/);
   assert.deepEqual(fs.readdirSync(cwd), []);
 
   const sdk = path.join(TMPDIR, ...fs.readdirSync(TMPDIR));
-  assert.ok(shown.includes(sdk));
+  const again = ['run', '--sdk', sdk, path.join(sdk, 'script.ts')];
+  assert.ok(shown.includes(`toolbind ${again.join(' ')}`));
+  const { result, calls } = JSON.parse(await succeed(toolbind([...again, '--json'])));
+  assert.equal(result, '15 pages mention "matrix"; 4 of 23 rooms are in a call: room-05, room-10, room-15, room-20');
+  const bytes = calls.reduce((sum, call) => sum + call.bytes, 0);
+  assert.ok(
+    shown.includes(`${result}\n\nThat is ${result.length} bytes. The 30 calls behind it brought ${bytes} bytes`),
+  );
+
   const script = `
     import { closeMcp } from './client.js';
     import { listRooms } from './servers/rooms/index.js';

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 use toolbind_runtime::call_mcp_tool;
 
 use super::failure::{Failure, Status};
-use super::source::{self, Binding, DEFAULT_SDK, Origin, Source, Target};
+use super::source::{self, Bound, DEFAULT_SDK, Origin, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::model::{ServerModel, Tool, server_slug};
+use crate::model::{Tool, server_slug};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind call docs.search_docs '{"query": "matrix"}'
@@ -32,15 +32,17 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let input = read_input(args.input)?;
     let mut target = pick_server(args.source.targets(DEFAULT_SDK.as_ref())?, &args.tool)?;
     let spinner = Spinner::start(&format!("calling {}", args.tool));
-    let Binding { model, server } = target.bind().await?;
-    let tool = find_tool(&model, &args.tool).ok_or_else(|| unknown_tool(&target, &model, &args.tool))?;
-    let result = call_mcp_tool::<Value>(&server, &tool.name, input).await;
-    drop(spinner);
-    let printed = match result {
-        Ok(value) => terminal::print(format_args!("{value:#}")),
-        Err(error) => Err(target.failure(&error)),
+    let bound = target.bind().await?;
+    target.name.clone_from(&bound.name);
+    let result = match find_tool(&bound, &args.tool) {
+        Some(tool) => {
+            call_mcp_tool::<Value>(&bound.server, &tool.name, input).await.map_err(|error| target.failure(&error))
+        }
+        None => Err(unknown_tool(&target, &bound, &args.tool)),
     };
-    server.close().await;
+    drop(spinner);
+    let printed = result.and_then(|value| terminal::print(format_args!("{value:#}")));
+    bound.server.close().await;
     printed.map(|()| Status::Done)
 }
 
@@ -77,19 +79,19 @@ fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
 }
 
 /// A wire name wins over a function name. It may itself have dots.
-fn find_tool<'a>(model: &'a ServerModel, name: &str) -> Option<&'a Tool> {
-    without_server(name, &model.name).into_iter().chain([name]).find_map(|name| {
-        let by_wire_name = model.tools.iter().find(|tool| tool.name == name);
-        by_wire_name.or_else(|| model.tools.iter().find(|tool| tool.function_name() == name || tool.method == name))
+fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
+    without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
+        let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);
+        by_wire_name.or_else(|| bound.tools.iter().find(|tool| tool.function_name() == name || tool.method == name))
     })
 }
 
-fn unknown_tool(target: &Target, model: &ServerModel, name: &str) -> Failure {
-    let server = &model.name;
+fn unknown_tool(target: &Target, bound: &Bound, name: &str) -> Failure {
+    let server = &bound.name;
     let name = without_server(name, server).unwrap_or(name);
     let wanted = name.to_lowercase();
     let likeness = |tool: &&Tool| strsim::sorensen_dice(&wanted, &tool.name.to_lowercase());
-    let mut tools: Vec<(f64, &Tool)> = model.tools.iter().map(|it| (likeness(&it), it)).collect();
+    let mut tools: Vec<(f64, &Tool)> = bound.tools.iter().map(|it| (likeness(&it), it)).collect();
     tools.sort_by(|a, b| b.0.total_cmp(&a.0));
     let nearest = tools.iter().take(SUGGESTIONS).map(|(_, tool)| format!("{server}.{}", tool.name));
 

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use toolbind_runtime::ErrorKind;
+use toolbind_sandbox::Unavailable;
+
 use super::terminal;
 use crate::sdk;
 
@@ -16,9 +19,9 @@ pub(super) enum Status {
 }
 
 /// What failed, where, and what to do.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Failure {
-    status: Status,
+    pub status: Status,
     message: String,
     details: Vec<(&'static str, String)>,
 }
@@ -43,6 +46,14 @@ impl Failure {
 
     pub(super) fn help(self, text: impl Into<String>) -> Self {
         self.detail("help", text)
+    }
+
+    /// The same failure, as a script sees it when it calls the server that could not be bound.
+    pub(super) fn unavailable(&self) -> Unavailable {
+        let (help, facts): (Vec<_>, Vec<_>) = self.details.iter().partition(|(label, _)| *label == "help");
+        let message = facts.iter().fold(self.message.clone(), |text, (label, fact)| format!("{text}\n{label}: {fact}"));
+        let unavailable = Unavailable::new(ErrorKind::Unreachable, message);
+        help.iter().fold(unavailable, |unavailable, (_, help)| unavailable.help(help.clone()))
     }
 
     /// Prints the failure on standard error.

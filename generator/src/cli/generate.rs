@@ -49,7 +49,13 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     if let Some(runtime) = &args.runtime {
         sdk.set_runtime(&locate_runtime(runtime, out)?);
     }
-    update(sdk, args.source.targets(out)?, args.check).await
+    let targets = args.source.targets(out)?;
+    for target in &targets {
+        if let Origin::Catalog(saved) = &target.origin {
+            saved.read()?;
+        }
+    }
+    update(sdk, targets, args.check).await
 }
 
 /// Refreshes `targets` into `sdk`, writes or checks the folder, and reports.

@@ -7,6 +7,9 @@ mod generate;
 mod listener;
 mod paths;
 mod report;
+mod run;
+mod scripting;
+mod signals;
 mod source;
 mod terminal;
 
@@ -24,6 +27,7 @@ Examples:
                                                  Add a stdio server to the same SDK
   toolbind                                       Refresh every server of the SDK
   toolbind --check                               Exit 1 if the SDK is out of date
+  toolbind run script.ts                         Run a script against the SDK, in the sandbox
   toolbind call docs.search_docs '{\"query\": \"matrix\"}'
 
 Exit status: 0 done, 1 the job failed, 2 bad usage or config, 3 a server can't be reached,
@@ -46,6 +50,9 @@ enum Command {
     /// Write an SDK folder, or add to or refresh one (the default)
     #[command(after_help = generate::EXAMPLES)]
     Generate(generate::Args),
+    /// Run a TypeScript or JavaScript script in the sandbox, with the servers' tools as functions
+    #[command(after_help = run::EXAMPLES)]
+    Run(run::Args),
     /// Call one tool, and print its result as JSON
     #[command(after_help = call::EXAMPLES)]
     Call(call::Args),
@@ -68,6 +75,7 @@ fn run(command: Command) -> Result<Status, Failure> {
     let outcome = runtime.block_on(async {
         match command {
             Command::Generate(args) => generate::run(args).await,
+            Command::Run(args) => run::run(args).await,
             Command::Call(args) => call::run(args).await,
             Command::Demo(args) => demo::run(args).await,
         }

@@ -91,10 +91,11 @@ fn next_steps(sdk: &Sdk, server: &str) -> Result<(), Failure> {
     if sdk.languages().contains(&Language::Rust) {
         print(format_args!("  Rust        cargo add --path {}", path(&format!("rust/{server}"))))?;
     }
+    print(format_args!("  A script    toolbind run --sdk {} script.ts", for_shell(sdk.dir())))?;
     print(format_args!("  One call    toolbind call --sdk {} {server}.TOOL '{{}}'", for_shell(sdk.dir())))
 }
 
-fn for_shell(path: &Path) -> String {
+pub(super) fn for_shell(path: &Path) -> String {
     let path = path.to_string_lossy();
     shlex::try_quote(&path).map_or_else(|_| path.to_string(), String::from)
 }

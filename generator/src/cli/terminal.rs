@@ -1,16 +1,26 @@
 //! Everything that the command line prints goes through here, and is made harmless on the way.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::failure::Failure;
 
-/// Prints a line on standard output. A reader that has seen enough, such as `head`, is no failure.
+/// Prints a line on standard output.
 pub(super) fn print(text: impl Display) -> Result<(), Failure> {
-    match writeln!(io::stdout().lock(), "{}", harmless(&text.to_string())) {
+    write_out(&harmless(&format!("{text}\n")))
+}
+
+/// Writes a script's own text to standard output. It is data, so only a terminal gets it changed.
+pub(super) fn pass_on(text: &str) -> Result<(), Failure> {
+    if io::stdout().is_terminal() { write_out(&harmless(text)) } else { write_out(text) }
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn write_out(text: &str) -> Result<(), Failure> {
+    match io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::failed(format!("can't write to standard output: {error}")))
         }

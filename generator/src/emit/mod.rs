@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 pub use self::rust::rust_module;
 #[allow(unused_imports)]
 pub use self::typescript::typescript_declarations;
+pub(crate) use self::typescript::{client_types, server_modules};
 use crate::model::ServerModel;
 
 /// File contents by relative path, with `/` between folders.

@@ -155,12 +155,17 @@ impl Graph {
             }
             (classes, count) = (finer, finer_count);
         }
+        self.singletons()
+    }
+
+    /// Each type in a class of its own.
+    pub fn singletons(&self) -> Classes {
         Classes((0..self.nodes.len()).map(TypeId).collect())
     }
 }
 
 /// For each type, the first one that is identical to it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Classes(Vec<TypeId>);
 
 impl Classes {

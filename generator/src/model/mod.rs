@@ -67,7 +67,7 @@ pub struct ServerModel {
 impl ServerModel {
     /// The JavaScript name of the server: its namespace in examples, and its global in a script.
     pub fn global_name(&self) -> String {
-        names::javascript(&names::snake(&self.name))
+        names::global(&self.name)
     }
 
     /// The name of the server's Rust package, which can't start with a digit.
@@ -77,8 +77,29 @@ impl ServerModel {
     }
 }
 
+/// The part of a server's model that calls need.
+#[derive(Debug, Clone)]
+pub(crate) struct CallModel {
+    pub tools: Vec<Tool>,
+    pub manifest: Value,
+}
+
 /// Builds a server's model. What can't be expressed is loosened, with a diagnostic.
 pub fn build(source: ServerSource<'_>) -> ServerModel {
+    let mut model = read_tools(source);
+    model.rust = rust::Layout::new(&model.graph, &model.tools, &mut model.lock);
+    model.typescript = typescript::Layout::new(&model.graph, &model.tools, &model.rust, &mut model.lock);
+    model
+}
+
+/// Decides what [`build`] does about tools, and spares itself the comparing and naming of types.
+pub(crate) fn build_for_calls(source: ServerSource<'_>) -> CallModel {
+    let model = read_tools(source);
+    CallModel { manifest: model.manifest(), tools: model.tools }
+}
+
+/// A model whose layouts are blank.
+fn read_tools(source: ServerSource<'_>) -> ServerModel {
     let name = server_slug(source.name);
     let mut diagnostics = Vec::new();
     let mut warn = |tool: &str, pointer: String, message: String| {
@@ -113,16 +134,14 @@ pub fn build(source: ServerSource<'_>) -> ServerModel {
     diagnostics.sort();
     diagnostics.dedup();
 
-    let rust = rust::Layout::new(&graph, &tools, &mut lock);
-    let typescript = typescript::Layout::new(&graph, &tools, &rust, &mut lock);
     ServerModel {
         name,
         tools,
         diagnostics,
         lock,
+        rust: rust::Layout::default(),
+        typescript: typescript::Layout::blank(&graph),
         graph,
-        rust,
-        typescript,
         endpoint: source.endpoint.filter(|entry| entry.get("url").or(entry.get("command")).is_some()).cloned(),
         protocol_version: source.catalog.protocol_version.clone(),
         settings: source.settings.clone(),

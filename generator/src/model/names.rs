@@ -134,6 +134,11 @@ pub(crate) fn javascript(snake: &str) -> String {
     escaped(&name, listed(JAVASCRIPT_WORDS, &name) || listed(MODULE_MEMBERS, &folded) || is_device(&folded))
 }
 
+/// The JavaScript name of a server.
+pub(crate) fn global(server: &str) -> String {
+    javascript(&snake(server))
+}
+
 pub(crate) fn is_snake(name: &str) -> bool {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
     name.starts_with(|c: char| c.is_ascii_lowercase()) && name.split('_').all(is_word)

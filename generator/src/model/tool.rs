@@ -30,7 +30,6 @@ pub struct Tool {
     pub(crate) header_params: bool,
     read_only: bool,
     typed: bool,
-    input_schema: Value,
 }
 
 /// The type of a tool's input or output.
@@ -62,12 +61,6 @@ impl Tool {
         format!("{}.ts", self.function)
     }
 
-    /// The input schema as the server sent it, or `{}`.
-    #[allow(dead_code)]
-    pub fn input_schema(&self) -> &Value {
-        &self.input_schema
-    }
-
     pub(super) fn read(
         name: &str,
         definition: &Value,
@@ -88,10 +81,11 @@ impl Tool {
             doc.add_note("destructive");
         }
 
-        let input_schema = present("inputSchema").cloned().unwrap_or(json!({}));
-        let input = read_input(graph, &input_schema, &names.input, warnings);
+        let anything = json!({});
+        let input_schema = present("inputSchema").unwrap_or(&anything);
+        let input = read_input(graph, input_schema, &names.input, warnings);
         let output_schema = settings.output_schema.as_ref().or(present("outputSchema"));
-        let (output, wrapped) = read_output(graph, output_schema.unwrap_or(&json!({})), &names.output, warnings);
+        let (output, wrapped) = read_output(graph, output_schema.unwrap_or(&anything), &names.output, warnings);
         let paging = match &settings.paging {
             None => Paging::detect(graph, input.ty, output.ty),
             Some(PagingSetting::Off) => None,
@@ -118,10 +112,9 @@ impl Tool {
             output,
             wrapped,
             repeatable: settings.repeatable.unwrap_or(read_only || hint("idempotentHint")),
-            header_params: has_header_params(&input_schema),
+            header_params: has_header_params(input_schema),
             read_only,
             typed,
-            input_schema,
         }
     }
 }

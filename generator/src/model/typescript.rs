@@ -19,6 +19,11 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// Names nothing, and compares no types.
+    pub(super) fn blank(graph: &Graph) -> Self {
+        Self { classes: graph.singletons(), names: HashMap::new(), shared: BTreeSet::new() }
+    }
+
     pub(super) fn new(graph: &Graph, tools: &[Tool], rust: &rust::Layout, lock: &mut ServerLock) -> Self {
         let mut layout = Self { classes: graph.classes(true), names: HashMap::new(), shared: BTreeSet::new() };
         let uses = layout.count_uses(graph, tools);

@@ -6,14 +6,17 @@ use std::path::Path;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use toolbind_sandbox::Policy;
 
 use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
-use super::{Error, stored};
+use super::lock::Lock;
+use super::{Error, policy, stored};
 use crate::model::server_slug;
 use crate::settings::ServerSettings;
 
 pub(super) const FILE: &str = "toolbind.json";
+const HELP: &str = "correct the file there";
 const SERVERS: &str = "mcpServers";
 const ALL_LANGUAGES: [Language; 2] = [Language::Rust, Language::TypeScript];
 
@@ -34,6 +37,7 @@ pub enum Language {
 struct Contents {
     mcp_servers: Option<BTreeMap<String, endpoint::Entry>>,
     settings: BTreeMap<String, ServerSettings>,
+    policy: policy::Entry,
     languages: Option<Vec<Language>>,
     runtime: Option<String>,
 }
@@ -42,6 +46,7 @@ struct Contents {
 pub(super) struct Config {
     pub servers: BTreeMap<String, Option<Endpoint>>,
     pub settings: BTreeMap<String, ServerSettings>,
+    pub policy: Policy,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
     /// The text as it was read.
@@ -58,15 +63,18 @@ struct Edit {
 }
 
 impl Config {
-    /// With `had_servers`, a missing list is taken for an accident, not for a wish to remove them all.
-    pub(super) fn read(dir: &Path, had_servers: bool) -> Result<Self, Error> {
+    pub(super) fn read(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         let on_disk = stored::read(&path)?;
         let contents: Contents = match &on_disk {
-            Some(text) => stored::parse(&path, text, "correct the file there")?,
+            Some(text) => {
+                policy::refuse_strays(&path, &stored::parse(&path, text, HELP)?)?;
+                stored::parse(&path, text, HELP)?
+            }
             None => Contents::default(),
         };
-        if had_servers && contents.mcp_servers.is_none() {
+        // A missing list is taken for an accident, not for a wish to remove every server.
+        if contents.mcp_servers.is_none() && !Lock::read(dir)?.servers.is_empty() {
             let problem = if on_disk.is_some() { "has no `mcpServers`" } else { "is missing" };
             let help = r#"restore it or, to remove every server, write {"mcpServers": {}}"#;
             return Err(Error::invalid(&path, problem, help));
@@ -88,8 +96,8 @@ impl Config {
         if languages.is_empty() {
             return Err(Error::invalid(&path, "has no `languages`", r#"list "rust", "ts" or both"#));
         }
-        let Contents { settings, runtime, .. } = contents;
-        Ok(Self { servers, settings, languages, runtime, on_disk, edits: Vec::new() })
+        let Contents { settings, policy, runtime, .. } = contents;
+        Ok(Self { servers, settings, policy: policy.into(), languages, runtime, on_disk, edits: Vec::new() })
     }
 
     pub(super) fn add_server(&mut self, name: &str) {

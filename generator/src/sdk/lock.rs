@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 
 use super::{Error, config, stored};
 use crate::model::ServerLock;
@@ -20,11 +21,29 @@ pub(super) struct Lock {
     pub files: BTreeSet<String>,
 }
 
+/// The lock, with each server's part still as text.
+#[derive(Deserialize)]
+struct Outline<'a> {
+    #[serde(borrow, default)]
+    servers: BTreeMap<String, &'a RawValue>,
+    format: Option<u64>,
+}
+
 impl Lock {
+    /// One server's part. The others are skipped, since they can be megabytes.
+    pub(super) fn read_server(dir: &Path, server: &str) -> Result<ServerLock, Error> {
+        let path = dir.join(FILE);
+        let Some(text) = stored::read(&path)? else { return Ok(ServerLock::default()) };
+        let outline: Outline = parse(&path, &text)?;
+        stored::check_format(&path, outline.format)?;
+        outline.servers.get(server).map_or(Ok(ServerLock::default()), |part| parse(&path, part.get()))
+    }
+
     pub(super) fn read(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         let Some(text) = stored::read(&path)? else { return Ok(Self::default()) };
-        let lock: Self = stored::parse(&path, &text, HELP)?;
+        stored::check_format(&path, parse::<stored::Header>(&path, &text)?.format)?;
+        let lock: Self = parse(&path, &text)?;
         if let Some(file) = lock.files.iter().find(|file| !could_be_generated(file)) {
             let problem = format!("lists {file:?}, which toolbind can't have written");
             return Err(Error::invalid(&path, problem, "take that entry out"));
@@ -36,6 +55,11 @@ impl Lock {
         let lock = json!({ "format": stored::FORMAT, "servers": self.servers, "files": self.files });
         format!("{lock:#}\n")
     }
+}
+
+fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Error> {
+    serde_json::from_str(text.trim_start_matches(stored::BOM))
+        .map_err(|error| Error::invalid(path, format!("is not valid: {error}"), HELP))
 }
 
 /// Files in the lock get deleted, so an entry must not lead out of the folder on any system.

@@ -5,12 +5,15 @@ mod config;
 mod endpoint;
 mod error;
 mod lock;
+mod policy;
 mod secrets;
 mod stored;
 mod transaction;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use toolbind_sandbox::Policy;
 
 pub use changes::{Change, ChangeKind};
 pub use config::Language;
@@ -30,7 +33,6 @@ use lock::Lock;
 pub struct Sdk {
     dir: PathBuf,
     config: Config,
-    lock: Lock,
     new_catalogs: BTreeMap<String, Catalog>,
 }
 
@@ -50,15 +52,14 @@ pub struct Plan {
 }
 
 impl Sdk {
-    /// Reads an SDK folder. One that does not exist yet is empty.
+    /// Reads an SDK folder's `toolbind.json`; the rest is read when it is needed. A folder that does not exist is empty.
     pub fn open(dir: impl Into<PathBuf>) -> Result<Self, Error> {
         let dir = dir.into();
         if dir.is_file() {
             return Err(Error::invalid(&dir, "is a file, not a folder", "name a folder"));
         }
-        let lock = Lock::read(&dir)?;
-        let config = Config::read(&dir, !lock.servers.is_empty())?;
-        Ok(Self { dir, config, lock, new_catalogs: BTreeMap::new() })
+        let config = Config::read(&dir)?;
+        Ok(Self { dir, config, new_catalogs: BTreeMap::new() })
     }
 
     /// The folder, as it was named.
@@ -87,8 +88,13 @@ impl Sdk {
     }
 
     /// The names that a server's tools and types already have.
-    pub fn names(&self, server: &str) -> Option<&ServerLock> {
-        self.lock.servers.get(server)
+    pub fn names(&self, server: &str) -> Result<ServerLock, Error> {
+        Lock::read_server(&self.dir, server)
+    }
+
+    /// What scripts may call.
+    pub fn policy(&self) -> &Policy {
+        &self.config.policy
     }
 
     /// The languages that are generated.
@@ -152,9 +158,10 @@ impl Sdk {
             dir: self.dir.clone(),
         };
         let mut files = BTreeMap::new();
+        let mut old_lock = Lock::read(&self.dir)?;
         let mut lock = Lock::default();
         for name in self.servers() {
-            let mut names = self.names(name).cloned().unwrap_or_default();
+            let mut names = old_lock.servers.remove(name).unwrap_or_default();
             if let Some(catalog) = self.catalog(name)? {
                 let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
                 let model = model::build(ServerSource {
@@ -178,7 +185,7 @@ impl Sdk {
         files.extend(code);
         lock.files = files.keys().cloned().collect();
 
-        plan.changes = changes::between(&self.dir, &self.lock.files, files)?;
+        plan.changes = changes::between(&self.dir, &old_lock.files, files)?;
         plan.changes.extend(self.config.change(&self.dir)?);
         // The lock goes last: until it is in place, the old one still owns the stale files.
         plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock.to_json())?);

@@ -24,20 +24,25 @@ pub(super) fn read(path: &Path) -> Result<Option<String>, Error> {
     }
 }
 
-/// Parses JSON with comments. The format is checked first, since a newer one may have any shape.
-pub(super) fn parse<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {
-    #[derive(Deserialize)]
-    #[serde(expecting = "a JSON object")]
-    struct Header {
-        format: Option<u64>,
-    }
+/// What every format has. It is checked first, since a newer file may have any shape.
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+pub(super) struct Header {
+    pub format: Option<u64>,
+}
 
-    let header: Header = decode(path, text, help)?;
-    if let Some(format) = header.format.filter(|format| *format > FORMAT) {
+/// Parses JSON with comments.
+pub(super) fn parse<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {
+    check_format(path, decode::<Header>(path, text, help)?.format)?;
+    decode(path, text, help)
+}
+
+pub(super) fn check_format(path: &Path, format: Option<u64>) -> Result<(), Error> {
+    if let Some(format) = format.filter(|format| *format > FORMAT) {
         let problem = format!("has format {format}, and this toolbind reads format {FORMAT}");
         return Err(Error::invalid(path, problem, "upgrade toolbind"));
     }
-    decode(path, text, help)
+    Ok(())
 }
 
 fn decode<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {

@@ -20,7 +20,7 @@ use super::terminal;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  toolbind demo                    Generate from both servers into a temporary folder
+  toolbind demo                    Generate from both servers, and run a script against them
   toolbind demo docs --http 8080   Serve http://127.0.0.1:8080/mcp
   toolbind -- toolbind demo rooms  Generate from `rooms` over stdio";
 

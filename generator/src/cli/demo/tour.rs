@@ -1,20 +1,21 @@
-//! `toolbind demo` alone: generates from both example servers, and shows the outcome.
+//! `toolbind demo` alone: generates from both example servers, and runs a script against them.
 
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use futures::TryStreamExt;
-use serde_json::{Value, json};
-use toolbind_runtime::call_mcp_tool;
+use toolbind_sandbox::{Outcome, Sandbox};
 
 use crate::cli::failure::{Failure, Status};
 use crate::cli::generate;
-use crate::cli::source::{Binding, Target};
+use crate::cli::report::for_shell;
+use crate::cli::scripting::{Options, Scripting};
+use crate::cli::source::Target;
 use crate::cli::terminal::{hang, print};
 use crate::sdk::{Endpoint, Sdk};
 
 const SAMPLE: &str = "typescript/servers/docs/searchDocs.ts";
+const SCRIPT: &str = include_str!("script.txt");
 
 pub(super) async fn run() -> Result<Status, Failure> {
     let program = std::env::current_exe().map_err(cannot("find the toolbind program"))?;
@@ -37,25 +38,34 @@ pub(super) async fn run() -> Result<Status, Failure> {
     print(format_args!("\n2. Each tool is now a typed function. This is {SAMPLE}:\n"))?;
     print(format_args!("    {}", hang(&sample, 4)))?;
 
-    print("\n3. The runtime follows the cursor, so only a summary has to reach a model.\n")?;
-    print(format_args!("    {}", search(&dir).await?))?;
-    print(format_args!("\nThe SDK stays in {} for you to try.", dir.display()))?;
+    let script = dir.join("script.ts");
+    std::fs::write(&script, SCRIPT).map_err(cannot("save the script"))?;
+    print("\n3. An agent writes a script that pages and filters:\n")?;
+    print(format_args!("    {}", hang(SCRIPT, 4)))?;
+
+    let outcome = run_script(&dir).await?;
+    if let Some(error) = outcome.error {
+        return Err(Failure::failed(error.to_string()));
+    }
+    let summary = outcome.result.map(|result| result.to_string()).unwrap_or_default();
+    print(format_args!("\n4. The sandbox runs it, and only this reaches the model:\n\n    {summary}\n"))?;
+    let replies: usize = outcome.calls.iter().map(|call| call.bytes).sum();
+    print(format_args!(
+        "That is {} bytes. The {} calls behind it brought {replies} bytes, which stayed out of the model's context.",
+        summary.len(),
+        outcome.calls.len(),
+    ))?;
+    print("\nThe folder stays. Change the script, and run it again:\n")?;
+    print(format_args!("    toolbind run --sdk {} {}", for_shell(&dir), for_shell(&script)))?;
     Ok(Status::Done)
 }
 
-/// Pages through a search on the SDK's `docs` server, and sums it up.
-async fn search(dir: &Path) -> Result<String, Failure> {
-    let mut docs = Target::in_sdk(&Arc::new(Sdk::open(dir)?), "docs");
-    let Binding { server, .. } = docs.bind().await?;
-    let input = json!({ "query": "matrix", "detail": "full" });
-    let call = call_mcp_tool::<Value>(&server, "search_docs", input).paged::<Value>();
-    let pages = call.pages().try_collect::<Vec<Value>>().await;
-    server.close().await;
-
-    let pages = pages.map_err(|error| docs.failure(&error))?;
-    let hits = pages.iter().filter_map(|page| page["hits"].as_array()).flatten().count();
-    let bytes: usize = pages.iter().map(|page| page.to_string().len()).sum();
-    Ok(format!("search_docs(\"matrix\"): {hits} hits in {} replies, {bytes} bytes of JSON", pages.len()))
+async fn run_script(dir: &Path) -> Result<Outcome, Failure> {
+    let sdk = Arc::new(Sdk::open(dir)?);
+    let targets = sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect();
+    let scripting = Scripting::start(&Options::default(), targets).await?;
+    let outcome = Sandbox::new().run(scripting.job(SCRIPT.to_owned(), |_, _| {})).await;
+    scripting.finish().await.map(|()| outcome)
 }
 
 fn cannot<E: Display>(action: &str) -> impl FnOnce(E) -> Failure {

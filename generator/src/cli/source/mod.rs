@@ -1,15 +1,16 @@
 //! The source: the flags with which every command names its servers.
 
 mod endpoint;
+mod saved;
 mod target;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use target::{Binding, Origin, Target};
+pub(super) use target::{Bound, Origin, Target};
 
+use self::saved::SavedCatalog;
 use super::failure::Failure;
-use crate::catalog::Catalog;
 use crate::model::server_slug;
 use crate::sdk::Sdk;
 
@@ -47,7 +48,8 @@ pub(super) struct Source {
 }
 
 impl Source {
-    /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted.
+    /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted,
+    /// and no catalog is read.
     pub(super) fn targets(&self, default_sdk: &Path) -> Result<Vec<Target>, Failure> {
         if let Some(endpoint) = endpoint::from_flags(self)? {
             if !self.server.is_empty() {
@@ -72,7 +74,7 @@ impl Source {
         let mut targets: Vec<Target> = Vec::new();
         for file in &self.catalog {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let target = Target::saved(self.name.as_deref().unwrap_or(&stem), read_catalog(file)?);
+            let target = Target::saved(self.name.as_deref().unwrap_or(&stem), SavedCatalog::at(file)?);
             if let Some(twin) = targets.iter().position(|other| other.name == target.name) {
                 let (first, second) = (self.catalog[twin].display(), file.display());
                 let message = format!("{first} and {second} both name a server `{}`", target.name);
@@ -108,13 +110,4 @@ fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
             .help("pass --url URL, -- COMMAND, --catalog FILE or --sdk DIR; or try `toolbind demo`"));
     }
     Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
-}
-
-fn read_catalog(file: &Path) -> Result<Catalog, Failure> {
-    let failure = |cause: &dyn std::fmt::Display| {
-        Failure::usage(format!("can't read the catalog {}: {cause}", file.display()))
-            .help("--catalog takes a tools/list reply, saved as UTF-8 JSON")
-    };
-    let text = std::fs::read_to_string(file).map_err(|error| failure(&error))?;
-    Catalog::parse(&text).map_err(|error| failure(&error))
 }

@@ -7,10 +7,11 @@ use futures::future::join_all;
 use toolbind_runtime::{ErrorKind, Server};
 
 use super::endpoint;
+use super::saved::SavedCatalog;
 use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
 use crate::cli::terminal::Spinner;
-use crate::model::{self, ServerModel, ServerSource, server_slug};
+use crate::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool, server_slug};
 use crate::sdk::{Endpoint, Sdk};
 use crate::settings::ServerSettings;
 
@@ -27,14 +28,24 @@ pub(in crate::cli) enum Origin {
     CommandLine {
         named: bool,
     },
-    Catalog(Catalog),
+    Catalog(SavedCatalog),
     Sdk(Arc<Sdk>),
 }
 
-/// A server that is ready for calls. It connects at the first one.
-pub(in crate::cli) struct Binding {
-    pub model: ServerModel,
+/// A server that is ready for calls. Close it when you are done.
+pub(in crate::cli) struct Bound {
+    /// The target's name, or what a server that was given none calls itself.
+    pub name: String,
+    pub catalog: Catalog,
+    pub tools: Vec<Tool>,
     pub server: Server,
+}
+
+/// A server's answer to `tools/list`, and the connection that it came over.
+struct Listed {
+    name: String,
+    catalog: Catalog,
+    server: Server,
 }
 
 impl Target {
@@ -47,7 +58,7 @@ impl Target {
         }
     }
 
-    pub(super) fn saved(name: &str, catalog: Catalog) -> Self {
+    pub(super) fn saved(name: &str, catalog: SavedCatalog) -> Self {
         Self {
             name: server_slug(name),
             endpoint: None,
@@ -65,6 +76,14 @@ impl Target {
         }
     }
 
+    /// The SDK folder that it is from.
+    pub fn sdk(&self) -> Option<&Arc<Sdk>> {
+        match &self.origin {
+            Origin::Sdk(sdk) => Some(sdk),
+            _ => None,
+        }
+    }
+
     /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
     pub async fn refresh_all(targets: &mut [Self]) -> Vec<Result<Catalog, Failure>> {
         let waiting = |names: &[String]| format!("waiting for {}", names.join(", "));
@@ -76,7 +95,12 @@ impl Target {
             let saved = if target.endpoint.is_none() { target.saved_catalog()? } else { None };
             let catalog = match saved {
                 Some(catalog) => Ok(catalog),
-                None => target.list_tools().await,
+                None => {
+                    let Listed { name, catalog, server } = target.list_tools().await?;
+                    server.close().await;
+                    target.name = name;
+                    Ok(catalog)
+                }
             };
             pending.borrow_mut().retain(|other| *other != name);
             spinner.say(&waiting(&pending.borrow()));
@@ -85,13 +109,23 @@ impl Target {
         .await
     }
 
-    /// Binds the saved catalog. The server is asked for its tools only if there is none.
-    pub async fn bind(&mut self) -> Result<Binding, Failure> {
-        let catalog = match self.saved_catalog()? {
-            Some(catalog) => catalog,
-            None => self.list_tools().await?,
-        };
-        self.bind_to(&catalog)
+    /// Binds the saved catalog. Without one, the server is asked, and calls use that same connection.
+    pub async fn bind(&self) -> Result<Bound, Failure> {
+        let lock = self.lock()?;
+        let for_calls = |name: &str, catalog: &Catalog| self.build(name, catalog, &lock, model::build_for_calls);
+        if let Some(catalog) = self.saved_catalog()? {
+            let CallModel { tools, manifest } = for_calls(&self.name, &catalog);
+            return Ok(Bound { name: self.name.clone(), catalog, tools, server: self.server(&manifest)? });
+        }
+        let Listed { name, catalog, server } = self.list_tools().await?;
+        let CallModel { tools, manifest } = for_calls(&name, &catalog);
+        let server = server.with_manifest(&manifest.to_string()).map_err(|error| self.failure(&error))?;
+        Ok(Bound { name, catalog, tools, server })
+    }
+
+    /// The whole model, which the emitters need and calls don't.
+    pub fn model(&self, catalog: &Catalog) -> Result<ServerModel, Failure> {
+        Ok(self.build(&self.name, catalog, &self.lock()?, model::build))
     }
 
     /// Words an error of this server's runtime.
@@ -105,7 +139,7 @@ impl Target {
             _ => Status::Failed,
         };
         let message = match (error.tool(), &self.origin) {
-            (Some(_), _) => error.to_string(),
+            (Some(tool), _) => format!("{}.{tool}: {}", self.name, error.message()),
             (None, Origin::CommandLine { named: false }) => error.message().to_owned(),
             (None, _) => format!("server `{}`: {}", self.name, error.message()),
         };
@@ -116,45 +150,50 @@ impl Target {
     fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {
         match &self.origin {
             Origin::CommandLine { .. } => Ok(None),
-            Origin::Catalog(catalog) => Ok(Some(catalog.clone())),
+            Origin::Catalog(saved) => Ok(Some(saved.read()?.clone())),
             Origin::Sdk(sdk) => Ok(sdk.catalog(&self.name)?),
         }
     }
 
-    async fn list_tools(&mut self) -> Result<Catalog, Failure> {
-        let Binding { server, .. } = self.bind_to(&Catalog::default())?;
-        let listing = server.list_tools().await;
-        server.close().await;
-        let listing = listing.map_err(|error| self.failure(&error))?;
-        if let Origin::CommandLine { named: false } = self.origin {
-            let given = listing.server_info["name"].as_str().filter(|name| !name.trim().is_empty());
-            self.name = server_slug(given.unwrap_or(&self.name));
-        }
-        Ok(Catalog {
+    fn lock(&self) -> Result<ServerLock, Failure> {
+        Ok(self.sdk().map(|sdk| sdk.names(&self.name)).transpose()?.unwrap_or_default())
+    }
+
+    async fn list_tools(&self) -> Result<Listed, Failure> {
+        let toolless = self.build(&self.name, &Catalog::default(), &ServerLock::default(), model::build_for_calls);
+        let server = self.server(&toolless.manifest)?;
+        let listing = match server.list_tools().await {
+            Ok(listing) => listing,
+            Err(error) => {
+                server.close().await;
+                return Err(self.failure(&error));
+            }
+        };
+        let given = match self.origin {
+            Origin::CommandLine { named: false } => listing.server_info["name"].as_str(),
+            _ => None,
+        };
+        let name = server_slug(given.filter(|name| !name.trim().is_empty()).unwrap_or(&self.name));
+        let catalog = Catalog {
             server_info: listing.server_info,
             protocol_version: Some(listing.protocol_version),
             instructions: listing.instructions,
             tools: listing.tools,
-        })
+        };
+        Ok(Listed { name, catalog, server })
     }
 
-    fn bind_to(&self, catalog: &Catalog) -> Result<Binding, Failure> {
-        let (dir, names) = match &self.origin {
-            Origin::Sdk(sdk) => (sdk.dir(), sdk.names(&self.name)),
-            _ => (Path::new("."), None),
-        };
-        let model = model::build(ServerSource {
-            name: &self.name,
-            catalog,
-            endpoint: self.endpoint.as_ref().map(Endpoint::to_json).as_ref(),
-            settings: &self.settings,
-            lock: &names.cloned().unwrap_or_default(),
-        });
-        let mut builder = Server::builder(&model.manifest().to_string()).sdk_dir(dir);
+    fn build<M>(&self, name: &str, catalog: &Catalog, lock: &ServerLock, build: fn(ServerSource<'_>) -> M) -> M {
+        let endpoint = self.endpoint.as_ref().map(Endpoint::to_json);
+        build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &self.settings, lock })
+    }
+
+    fn server(&self, manifest: &serde_json::Value) -> Result<Server, Failure> {
+        let dir = self.sdk().map_or(Path::new("."), |sdk| sdk.dir());
+        let mut builder = Server::builder(&manifest.to_string()).sdk_dir(dir);
         if let (Origin::CommandLine { .. }, Some(typed)) = (&self.origin, &self.endpoint) {
             builder = endpoint::insist_on(typed, builder);
         }
-        let server = builder.build().map_err(|error| self.failure(&error))?;
-        Ok(Binding { model, server })
+        builder.build().map_err(|error| self.failure(&error))
     }
 }

@@ -31,22 +31,37 @@ pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel]) -> Result<(
         files.insert(path.clone(), render(&path, &manifests)?);
     }
     for server in servers {
-        let mut add =
-            |name: &str, text: String| files.insert(format!("typescript/servers/{}/{name}", server.name), text);
-        let mut modules = Vec::new();
-        for tool in &server.tools {
-            add(&tool.file_name(), tool_file(server, tool)?);
-            modules.push(tool.function_name());
-        }
-        let mut printer = Printer::new(server);
-        let types: Vec<_> = server.typescript.shared().iter().filter_map(|&id| named(&mut printer, id)).collect();
-        if !types.is_empty() {
-            add("types.ts", render("typescript/types.ts", &json!({ "types": types }))?);
-            modules.push("types");
-        }
-        add("index.ts", render("typescript/index.ts", &json!({ "modules": modules }))?);
+        let modules = server_modules(server, |_| true)?;
+        files.extend(modules.into_iter().map(|(path, text)| (format!("typescript/{path}"), text)));
     }
     Ok(())
+}
+
+/// The folder `servers/NAME/`, with the tools that are `wanted`.
+pub(crate) fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> bool) -> Result<Files, EmitError> {
+    let mut files = Files::new();
+    let mut add = |name: &str, text: String| files.insert(format!("servers/{}/{name}", server.name), text);
+    let mut modules = Vec::new();
+    for tool in server.tools.iter().filter(|tool| wanted(tool)) {
+        add(&tool.file_name(), tool_file(server, tool)?);
+        modules.push(tool.function_name());
+    }
+    let mut printer = Printer::new(server);
+    let types: Vec<_> = server.typescript.shared().iter().filter_map(|&id| named(&mut printer, id)).collect();
+    if !types.is_empty() {
+        add("types.ts", render("typescript/types.ts", &json!({ "types": types }))?);
+        modules.push("types");
+    }
+    add("index.ts", render("typescript/index.ts", &json!({ "modules": modules }))?);
+    Ok(files)
+}
+
+/// What those modules need of `client.js` to be type-checked, without Node's types or any package.
+pub(crate) fn client_types() -> Files {
+    let mut files = Files::from([("client.d.ts".to_owned(), include_str!("client.d.ts").to_owned())]);
+    let standalone = RUNTIME.iter().filter(|(name, _)| matches!(*name, "error.ts" | "types.ts"));
+    add_copies(&mut files, "runtime", &standalone.copied().collect::<Vec<_>>());
+    files
 }
 
 /// One tool's function with every type that it needs, as TypeScript that imports nothing.

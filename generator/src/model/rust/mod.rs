@@ -79,7 +79,7 @@ pub(crate) struct Variant {
     pub tags: Vec<(String, String)>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Layout {
     pub declarations: Vec<Declaration>,
     pub aliases: BTreeMap<String, Type>,

@@ -1,0 +1,105 @@
+//! `toolbind run`: one script in the sandbox.
+
+mod printer;
+mod script;
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+use toolbind_sandbox::{Outcome, Sandbox, ScriptErrorKind};
+
+use self::printer::Printer;
+use super::failure::{Failure, Status};
+use super::scripting::{self, Scripting};
+use super::signals::Interrupts;
+use super::source::{DEFAULT_SDK, Source};
+use super::terminal;
+
+pub(super) const EXAMPLES: &str = r#"Examples:
+  toolbind run script.ts
+  toolbind run script.ts --read-only --typecheck --timeout 10
+  toolbind run script.ts --allow 'docs.*' --deny '*.delete_*' --trace calls.jsonl
+  echo 'return (await rooms.listRooms()).roomIds' | toolbind run - -- toolbind demo rooms"#;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A TypeScript or JavaScript file; `-` is standard input
+    script: PathBuf,
+    /// Print output, result, error and calls as one JSON object, at the end
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: scripting::Options,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub(super) async fn run(args: Args) -> Result<Status, Failure> {
+    let targets = args.source.targets(DEFAULT_SDK.as_ref())?;
+    let script = match script::read(&args.script, args.options.limits().script_size)? {
+        Ok(script) => script,
+        Err(refusal) => {
+            let mut outcome = Outcome::default();
+            outcome.error = Some(refusal);
+            return report(outcome, args.json).map(|()| Status::Failed);
+        }
+    };
+    let mut interrupts = Interrupts::listen()?;
+    let scripting = tokio::select! {
+        started = Scripting::start(&args.options, targets) => started?,
+        () = interrupts.next() => return Err(Failure::failed("cancelled before the script started")),
+    };
+    let cancelled = CancellationToken::new();
+    let cancel = cancelled.clone();
+    tokio::spawn(async move {
+        interrupts.next().await;
+        cancel.cancel();
+        // The report may be stuck behind a reader that has stopped. Servers end with this process.
+        interrupts.next().await;
+        std::process::exit(Status::Failed as i32);
+    });
+
+    let printer = Printer::start();
+    let (print, streams) = (printer.sink(), !args.json);
+    let job = scripting.job(script, move |text, to_stderr| {
+        if streams {
+            print(text, to_stderr);
+        }
+    });
+    let outcome = Sandbox::new().run(job.cancel_on(cancelled.cancelled_owned())).await;
+
+    let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.status(error));
+    let reported = printer.finish().await.and(report(outcome, args.json));
+    reported.and(scripting.finish().await).map(|()| status)
+}
+
+/// Prints what follows the script's own output.
+fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
+    if let Some(error) = &mut outcome.error
+        && let ScriptErrorKind::Limit(limit) = error.kind
+        && let Some(flag) = scripting::flag_of(limit)
+    {
+        error.message = format!("{} ({flag})", error.message);
+    }
+    let printed = match &outcome.result {
+        _ if json => serde_json::to_string(&outcome)
+            .map_err(|error| Failure::failed(format!("can't write JSON: {error}")))
+            .and_then(terminal::print),
+        Some(result) => terminal::pass_on(&format!("{result}\n")),
+        None => Ok(()),
+    };
+    if let Some(error) = &outcome.error {
+        terminal::tell(labelled("error", &error.to_string()));
+    }
+    for note in outcome.notes() {
+        terminal::tell(labelled("note", &note));
+    }
+    printed
+}
+
+/// Only the first line starts at the margin, so that a server's text can't pass for a message of ours.
+fn labelled(label: &str, text: &str) -> String {
+    let indent =
+        |(at, line): (usize, &str)| format!("{}{line}", if at == 0 || line.starts_with(' ') { "" } else { "  " });
+    format!("{label}: {}", text.lines().enumerate().map(indent).collect::<Vec<_>>().join("\n"))
+}

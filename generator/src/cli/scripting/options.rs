@@ -1,0 +1,120 @@
+//! The flags for limits, policy, tracing and type checking.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use toolbind_sandbox::{Limit, Limits, Policy};
+
+const LIMITS: &str = "Limits";
+const POLICY: &str = "Policy";
+const CHECKS: &str = "Type checking";
+
+/// Far beyond any script, and still safe to add to a clock.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+#[derive(clap::Parser)]
+pub(in crate::cli) struct Options {
+    /// How long a script may run, its calls included
+    #[arg(long, value_name = "SECONDS", help_heading = LIMITS, value_parser = seconds)]
+    #[arg(default_value_t = Limits::default().time.as_secs_f64())]
+    timeout: f64,
+    /// How much memory it may use, such as 64MB or 1GiB
+    #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
+    #[arg(default_value_t = ByteSize(Limits::default().memory as u64))]
+    max_memory: ByteSize,
+    /// How long its text may be
+    #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
+    #[arg(default_value_t = ByteSize(Limits::default().script_size as u64))]
+    max_script_size: ByteSize,
+    /// How much it may put out: logs, result and error together
+    #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
+    #[arg(default_value_t = ByteSize(Limits::default().output as u64))]
+    max_output: ByteSize,
+    /// How many calls it may make
+    #[arg(long, value_name = "N", help_heading = LIMITS, default_value_t = Limits::default().calls)]
+    max_calls: usize,
+    /// How many of them run at once
+    #[arg(long, value_name = "N", help_heading = LIMITS, default_value_t = Limits::default().concurrency)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=u64::from(u16::MAX)))]
+    concurrency: usize,
+
+    /// Allow only tools that are annotated as read-only
+    #[arg(long, help_heading = POLICY)]
+    read_only: bool,
+    /// Allow only tools that match one of these globs over SERVER.TOOL
+    #[arg(long, value_name = "GLOB", help_heading = POLICY, value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    allow: Vec<String>,
+    /// Refuse tools that match one of these globs; this wins over --allow
+    #[arg(long, value_name = "GLOB", help_heading = POLICY, value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    deny: Vec<String>,
+    /// Append each call to this file, as a line of JSON
+    #[arg(long, value_name = "FILE", help_heading = POLICY)]
+    pub(super) trace: Option<PathBuf>,
+
+    /// Check the script against the tools' types first, with TypeScript 7's tsc
+    #[arg(long, help_heading = CHECKS)]
+    typecheck: bool,
+    /// The compiler; implies --typecheck [default: tsc on PATH]
+    #[arg(long, value_name = "PATH", help_heading = CHECKS)]
+    pub(super) tsc: Option<PathBuf>,
+}
+
+impl Default for Options {
+    /// As with no flag given.
+    fn default() -> Self {
+        clap::Parser::parse_from(["toolbind"])
+    }
+}
+
+impl Options {
+    pub fn limits(&self) -> Limits {
+        let bytes = |size: ByteSize| usize::try_from(size.as_u64()).unwrap_or(usize::MAX);
+        let mut limits = Limits::default();
+        limits.time = Duration::from_secs_f64(self.timeout);
+        limits.memory = bytes(self.max_memory);
+        limits.script_size = bytes(self.max_script_size);
+        limits.output = bytes(self.max_output);
+        limits.calls = self.max_calls;
+        limits.concurrency = self.concurrency;
+        limits
+    }
+
+    pub(super) fn policy(&self) -> Policy {
+        let trimmed = |globs: &[String]| globs.iter().map(|glob| glob.trim().to_owned()).collect();
+        let mut policy = Policy::default();
+        policy.read_only = self.read_only;
+        policy.allow = trimmed(&self.allow);
+        policy.deny = trimmed(&self.deny);
+        policy
+    }
+
+    pub(super) fn typecheck(&self) -> bool {
+        self.typecheck || self.tsc.is_some()
+    }
+}
+
+/// The flag that sets a limit.
+pub(in crate::cli) fn flag_of(limit: Limit) -> Option<&'static str> {
+    Some(match limit {
+        Limit::Time => "--timeout",
+        Limit::Memory => "--max-memory",
+        Limit::ScriptSize => "--max-script-size",
+        Limit::Calls => "--max-calls",
+        Limit::Output => "--max-output",
+        _ => return None,
+    })
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT.as_secs_f64());
+    seconds.ok_or("expected a number of seconds, such as 30 or 0.5, above zero and up to a year")
+}
+
+fn size(text: &str) -> Result<ByteSize, &'static str> {
+    let size = text.trim().parse().ok().filter(|size: &ByteSize| size.as_u64() > 0);
+    size.ok_or("expected a size above zero, such as 4096, 500KB or 64MiB")
+}
