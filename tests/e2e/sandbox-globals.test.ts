@@ -21,7 +21,7 @@ const inSandbox = (script: string) =>
 
 async function assertSameAsNode(script: string) {
   const [expected, actual] = await Promise.all([
-    succeed(run(process.execPath, ['--require', preload, script])),
+    succeed(run(process.execPath, ['--require', preload, script], { env: { TZ: 'UTC', LC_ALL: 'en_US.UTF-8' } })),
     succeed(inSandbox(script)),
   ]);
   assert.notEqual(expected, '');
@@ -32,7 +32,7 @@ async function assertSameAsNode(script: string) {
   assert.equal(actual, expected);
 }
 
-for (const name of ['console', 'values', 'random-values', 'url', 'encoding', 'clone', 'abort']) {
+for (const name of ['console', 'values', 'random-values', 'url', 'encoding', 'clone', 'abort', 'locale']) {
   test(`${name}.mjs prints the same as on Node`, () =>
     assertSameAsNode(path.join(root, 'tests/e2e/sandbox-globals', `${name}.mjs`)));
 }
@@ -44,6 +44,12 @@ test('warnings, errors, traces and failed assertions go to standard error', asyn
   );
   assert.equal(stdout, 'out\n');
   assert.equal(stderr, 'w 1\n{ e: 2 }\nTrace: at 3\nAssertion failed: n is 4\nAssertion failed\n');
+});
+
+test('a locale or an option that needs Intl is refused, not ignored', async () => {
+  for (const call of ["(1).toLocaleString('de')", "new Date().toLocaleDateString('en-US', { month: 'long' })"]) {
+    assert.match((await inSandbox(save(call))).stderr, /RangeError: the sandbox has no Intl/);
+  }
 });
 
 test('timers print their label and a duration', async () => {

@@ -74,7 +74,7 @@ pub(crate) struct CallError {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub raw: Option<Value>,
+    pub raw: Option<Box<Value>>,
 }
 
 impl CallError {

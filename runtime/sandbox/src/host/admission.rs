@@ -144,7 +144,7 @@ fn invalid(text: impl Into<String>) -> CallError {
 fn call_error(error: Error) -> CallError {
     CallError {
         path: error.path().map(str::to_owned),
-        raw: error.raw().cloned(),
+        raw: error.raw().cloned().map(Box::new),
         ..CallError::new(error.kind(), detailed(&error), error.help().map(str::to_owned))
     }
 }

@@ -23,6 +23,9 @@ const HELD_BYTES: usize = 128 << 20;
 /// Progress that the script has not taken by then is dropped.
 const WAITING_REPORTS: usize = 1024;
 
+/// Progress, with its request's number.
+type Report = (u64, Progress);
+
 pub(super) enum News {
     Progress(Progress),
     Settled(Result<Page, CallError>),
@@ -40,7 +43,7 @@ pub(super) struct Calls<'a> {
     held_bytes: usize,
     queue: VecDeque<u64>,
     steps: FuturesUnordered<Abortable<BoxFuture<'static, (u64, Step)>>>,
-    progress: (mpsc::Sender<(u64, Progress)>, mpsc::Receiver<(u64, Progress)>),
+    progress: (mpsc::Sender<Report>, mpsc::Receiver<Report>),
 }
 
 /// A request that has not had its last page.

@@ -201,9 +201,9 @@ impl Session<'_> {
     }
 
     fn within_budget(&mut self, mut error: ScriptError) -> ScriptError {
-        let mut take = |text: String| self.budget.take(Text::new(text, usize::MAX));
-        error.message = take(error.message);
-        error.help = error.help.map(take).filter(|help| !help.is_empty());
+        error.message = self.budget.take(Text::new(error.message, usize::MAX));
+        error.help =
+            error.help.map(|help| self.budget.take(Text::new(help, usize::MAX))).filter(|help| !help.is_empty());
         if self.budget.dropped > 0 {
             error.message += &format!("... ({} bytes were dropped at the output limit)", self.budget.dropped);
         }

@@ -1,5 +1,5 @@
 /** Starts the script, and is its event loop. Every script pays for compiling this, so the rest loads on demand. */
-import { finish, load, onRejection, receive, returned, runJobs } from 'toolbind:host';
+import { finish, load as loadAnew, onRejection, receive, returned, runJobs } from 'toolbind:host';
 
 /** Who waits for the host, by request. @type {Map<number, (reply: import('toolbind:host').Reply) => void>} */
 export const waiting = new Map();
@@ -11,6 +11,11 @@ export const loop = {
   /** The value of the latest `throw`, and its offset in the script. @type {[unknown, number] | undefined} */
   lastThrow: undefined,
 };
+
+/** @type {Record<string, ReturnType<typeof loadAnew>>} */
+const loaded = {};
+/** @param {string} name */
+const load = (name) => (loaded[name] ??= loadAnew(name));
 
 /** @returns {typeof import('./client.js')} */
 const client = () => load('client.js');
@@ -31,6 +36,17 @@ export function defineGlobals(web) {
   }
   for (const name of ['callMcpTool', 'closeMcp', 'readMcpResource', 'McpError']) web.push([name, 'client.js']);
   for (const [name, module] of web) defineLazily(name, () => load(module)[name]);
+  /** @type {[Function, string][]} */
+  const localised = [
+    [String, 'localeCompare'],
+    [Number, 'toLocaleString'],
+  ];
+  for (const part of ['', 'Date', 'Time']) localised.push([Date, `toLocale${part}String`]);
+  for (const [type, name] of localised) {
+    type.prototype[name] = function (/** @type {unknown[]} */ ...values) {
+      return load('web/locale.js').methods[type.name][name](this, ...values);
+    };
+  }
 }
 
 /** @param {unknown} error */

@@ -3,6 +3,9 @@
 //! `js/web/natives.d.ts` gives each function's type as JavaScript sees it.
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
+use icu_collator::options::{CollatorOptions, Strength};
+use icu_collator::preferences::CollationNumericOrdering;
+use icu_collator::{Collator, CollatorPreferences};
 use rquickjs::convert::List;
 use rquickjs::function::MutFn;
 use rquickjs::module::{Declarations, Exports, ModuleDef};
@@ -29,6 +32,7 @@ pub const MODULES: &[(&str, &str)] = modules![
     "interface.js",
     "layout.js",
     "literal.js",
+    "locale.js",
     "search-params.js",
     "table.js",
     "url.js",
@@ -74,6 +78,7 @@ natives! {
     "serializeQuery" => serialize_query,
     "createDecoder" => create_decoder,
     "encodeUtf8" => encode_utf8,
+    "createCollator" => create_collator,
     "displayWidth" => display_width,
     "kindOf" => kind_of,
     "proxyTarget" => proxy_target,
@@ -173,6 +178,19 @@ fn decode_chunk(decoder: &mut Decoder, bytes: &[u8], fatal: bool, last: bool) ->
 fn encode_utf8(ctx: Ctx<'_>, text: String) -> Result<TypedArray<'_, u8>> {
     // A copy is QuickJS's own memory, so it counts towards the script's limit.
     TypedArray::new_copy(ctx, text)
+}
+
+fn create_collator(ctx: Ctx<'_>, numeric: bool, sensitivity: String) -> Result<Function<'_>> {
+    let (mut preferences, mut options) = (CollatorPreferences::default(), CollatorOptions::default());
+    preferences.numeric_ordering = numeric.then_some(CollationNumericOrdering::True);
+    options.strength = Some(match sensitivity.as_str() {
+        "base" => Strength::Primary,
+        "accent" => Strength::Secondary,
+        _ => Strength::Tertiary,
+    });
+    let collator =
+        Collator::try_new(preferences, options).map_err(|error| Exception::throw_range(&ctx, &error.to_string()))?;
+    Function::new(ctx, move |a: String, b: String| collator.compare(&a, &b) as i32)
 }
 
 /// Node measures one character at a time, and takes each half of a flag to be wide.

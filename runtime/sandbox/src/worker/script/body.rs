@@ -63,7 +63,7 @@ fn split_default<'a>(
             }
         },
         ExportDefaultDeclarationKind::ClassDeclaration(class) => {
-            (class.id.is_some().then(|| Statement::ClassDeclaration(class)), None)
+            (class.id.is_some().then_some(Statement::ClassDeclaration(class)), None)
         }
         ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => (None, None),
         ExportDefaultDeclarationKind::Identifier(name) if findings.is_called(name.name.as_str()) => (None, None),
