@@ -32,7 +32,7 @@ const wrong: [string, RegExp][] = [
   [`const §count: number = 'many'`, /'string' is not assignable to type 'number'/],
 ];
 for (const [marked, message] of wrong) {
-  test(`refuses, before any call: ${marked}`, async () => {
+  test(`refuses, before any call: ${JSON.stringify(marked)}`, async () => {
     const lines = `\`\`\`ts\n${WRITE}${marked}\n\`\`\``.split('\n');
     const line = lines.findIndex((text) => text.includes('§'));
     const column = [...lines[line]].indexOf('§') + 1;
@@ -62,7 +62,7 @@ const right = [
   `async () => { ${SEARCH} return page.hits.length }`,
 ];
 for (const script of right) {
-  test(`lets through: ${script}`, async () => {
+  test(`lets through: ${JSON.stringify(script)}`, async () => {
     const expected = await succeed(runInSandbox(script));
     assert.notEqual(expected, '');
     assert.equal(await succeed(checked(script)), expected);
@@ -72,7 +72,8 @@ for (const script of right) {
 test("every one of the sandbox's globals is known", async () => {
   const names = JSON.parse(await succeed(runInSandbox('Object.getOwnPropertyNames(globalThis)')));
   assert.ok(names.includes('URL'));
-  await succeed(checked(`function unused() { ${names.map((name) => `${name}.valueOf();`).join(' ')} }`));
+  const uses = names.map((name) => (/^[A-Z]/.test(name) ? `${name}.name` : name));
+  await succeed(checked(`function unused() { return [${uses}] }`));
 });
 
 test('all mistakes are reported at once, up to a few', async () => {
@@ -81,13 +82,12 @@ test('all mistakes are reported at once, up to a few', async () => {
 });
 
 test('a script learns nothing of other files through tsc', async () => {
-  const dir = tempDir();
-  const file = writeFile(dir, 'private.ts', `export const key = 'hush'; declare global { const leaked: 'hush' }`);
-  const script = (target: string) => `/// <reference path="${target}" />
-    const a: typeof import('${target}').key = 1; const b: typeof leaked = 1; leaked.x`;
-  const present = await checked(script(file));
-  assert.doesNotMatch(present.stdout + present.stderr, /hush/);
-  assert.deepEqual(await checked(script(path.join(dir, 'missing.ts'))), present);
+  const file = writeFile(tempDir(), 'private.ts', `export type Key = 'hush'; declare global { type Leaked = 'hush' }`);
+  // Had tsc loaded the file, each line would be a mistake whose message quotes it.
+  const script = `/// <reference path="${file}" />
+    const imported: import('${file}').Key = 'guess';
+    const referred: Leaked = 'guess';`;
+  assert.deepEqual(await checked(script), { status: 0, stdout: '', stderr: '' });
 });
 
 test('tsc comes from PATH, needs nothing beside it, and leaves nothing behind', async () => {

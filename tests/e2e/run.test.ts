@@ -36,7 +36,7 @@ const refusals: [string[], number, RegExp][] = [
   [['gone.ts'], 2, /can't read the script gone\.ts: No such file/],
   [['.'], 2, /can't read the script \.: Is a directory/],
   [['/dev/zero'], 1, /size limit.*--max-script-size/],
-  [['fine.ts', '--max-script-size', '17'], 1, /size limit of 17 B.*--max-script-size/],
+  [['fine.ts', '--max-script-size', '17'], 1, /size limit of 17 bytes.*--max-script-size/],
   [['fine.ts', '--timeout', '0'], 2, /number of seconds/],
   [['fine.ts', '--timeout', 'inf'], 2, /number of seconds/],
   [['fine.ts', '--max-memory', 'lots'], 2, /expected a size/],

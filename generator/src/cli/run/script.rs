@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use bytesize::ByteSize;
 use toolbind_sandbox::{Limit, ScriptError, ScriptErrorKind};
 
 use crate::cli::failure::Failure;
@@ -23,7 +22,7 @@ pub(super) fn read(path: &Path, limit: usize) -> Result<Result<String, ScriptErr
             .help("name a file, or pipe the script to `toolbind run -`")
     })?;
     if bytes.len() > limit {
-        let message = format!("the script is past its size limit of {}", ByteSize(limit as u64));
+        let message = format!("the script is past its size limit of {limit} bytes");
         return Ok(Err(ScriptError::new(ScriptErrorKind::Limit(Limit::ScriptSize), message)));
     }
     let text = String::from_utf8(bytes)

@@ -1,5 +1,6 @@
 //! The flags for limits, policy, tracing and type checking.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,16 +23,16 @@ pub(in crate::cli) struct Options {
     timeout: f64,
     /// How much memory it may use, such as 64MB or 1GiB
     #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
-    #[arg(default_value_t = ByteSize(Limits::default().memory as u64))]
-    max_memory: ByteSize,
+    #[arg(default_value_t = Size(Limits::default().memory))]
+    max_memory: Size,
     /// How long its text may be
     #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
-    #[arg(default_value_t = ByteSize(Limits::default().script_size as u64))]
-    max_script_size: ByteSize,
+    #[arg(default_value_t = Size(Limits::default().script_size))]
+    max_script_size: Size,
     /// How much it may put out: logs, result and error together
     #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
-    #[arg(default_value_t = ByteSize(Limits::default().output as u64))]
-    max_output: ByteSize,
+    #[arg(default_value_t = Size(Limits::default().output))]
+    max_output: Size,
     /// How many calls it may make
     #[arg(long, value_name = "N", help_heading = LIMITS, default_value_t = Limits::default().calls)]
     max_calls: usize,
@@ -72,12 +73,11 @@ impl Default for Options {
 
 impl Options {
     pub fn limits(&self) -> Limits {
-        let bytes = |size: ByteSize| usize::try_from(size.as_u64()).unwrap_or(usize::MAX);
         let mut limits = Limits::default();
         limits.time = Duration::from_secs_f64(self.timeout);
-        limits.memory = bytes(self.max_memory);
-        limits.script_size = bytes(self.max_script_size);
-        limits.output = bytes(self.max_output);
+        limits.memory = self.max_memory.0;
+        limits.script_size = self.max_script_size.0;
+        limits.output = self.max_output.0;
         limits.calls = self.max_calls;
         limits.concurrency = self.concurrency;
         limits
@@ -114,7 +114,28 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5, above zero and up to a year")
 }
 
-fn size(text: &str) -> Result<ByteSize, &'static str> {
-    let size = text.trim().parse().ok().filter(|size: &ByteSize| size.as_u64() > 0);
-    size.ok_or("expected a size above zero, such as 4096, 500KB or 64MiB")
+fn size(text: &str) -> Result<Size, &'static str> {
+    let bytes = text.trim().parse().ok().and_then(|size: ByteSize| usize::try_from(size.as_u64()).ok());
+    bytes.filter(|bytes| *bytes > 0).map(Size).ok_or("expected a size above zero, such as 4096, 500KB or 64MiB")
+}
+
+/// In bytes.
+#[derive(Clone, Copy)]
+struct Size(usize);
+
+/// clap reads a default back from this text, and decimal units keep the sandbox's defaults exact.
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        ByteSize(self.0 as u64).display().si().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_flags_the_limits_are_the_sandbox_defaults() {
+        assert_eq!(format!("{:?}", Options::default().limits()), format!("{:?}", Limits::default()));
+    }
 }

@@ -18,7 +18,10 @@ pub(super) struct Diagnostic {
 impl Diagnostic {
     /// The headline and the deepest reason.
     pub(super) fn summary(&self) -> String {
-        let parts = self.text.first().into_iter().chain(self.text.iter().skip(1).next_back());
+        let parts = self.text.first().into_iter().chain(self.text.iter().skip(1).next_back()).map(String::as_str);
+        // An input without fields is a `Record<string, never>`.
+        let is_unwanted = self.text.last().is_some_and(|reason| reason.ends_with("to type 'never'."));
+        let parts = parts.chain(is_unwanted.then_some("No such field is accepted here."));
         parts.map(|part| part.chars().take(MAX_SUMMARY).collect::<String>()).collect::<Vec<_>>().join(" ")
     }
 }

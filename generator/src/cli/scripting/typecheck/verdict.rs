@@ -41,10 +41,13 @@ pub(super) fn on(diagnostic: &Diagnostic, source: &str) -> Verdict {
         }
         code if MISMATCH.contains(&code) => {
             let is_declared = ["const", "let", "var"].iter().any(|keyword| before.trim_end().ends_with(keyword));
-            match () {
-                () if is_inference_at_fault(reason) => Verdict::Harmless,
-                () if is_declared => Verdict::Mistake,
-                () => Verdict::MistakeIfAboutTools,
+            // An object that is written in place can't have gained properties since.
+            if is_inference_at_fault(reason) && !from.starts_with("{}") {
+                Verdict::Harmless
+            } else if is_declared {
+                Verdict::Mistake
+            } else {
+                Verdict::MistakeIfAboutTools
             }
         }
         code if EXCESS_PROPERTY.contains(&code) || code == ARGUMENT_COUNT => Verdict::MistakeIfAboutTools,
