@@ -49,7 +49,7 @@ impl Scripting {
 
     /// A job under the flags' limits and policy. `on_output` gets each text, and whether it is for standard error.
     pub(super) fn job(&self, script: String, on_output: impl Fn(&str, bool) + Send + Sync + 'static) -> Job {
-        let mut job = Job::new(script.clone(), self.servers.bindings()).limits(self.limits.clone());
+        let mut job = Job::new(script.clone(), self.servers.bindings()).limits(self.limits);
         job = self.policies.iter().cloned().fold(job, Job::policy);
         if let Some(compiler) = self.compiler.clone() {
             let servers = self.servers.clone();
