@@ -114,9 +114,9 @@ fn settings_win_in_the_manifest() {
     let expected = json!({
         "format": 1, "name": "test", "timeoutMs": 5,
         "tools": [
-            {"name": "a", "readOnly": true, "headerParams": true, "output": {"ref": 0}},
-            {"name": "b", "repeatable": true, "output": {"ref": 0}, "paging": paging},
-            {"name": "c", "repeatable": true},
+            {"name": "a", "function": "a", "readOnly": true, "headerParams": true, "output": {"ref": 0}},
+            {"name": "b", "function": "b", "repeatable": true, "output": {"ref": 0}, "paging": paging},
+            {"name": "c", "function": "c", "repeatable": true},
         ],
         "shapes": [{"object": [["hits", {"array": "any"}, true], ["nextCursor", "string", false]]}],
     });
