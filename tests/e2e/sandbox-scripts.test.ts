@@ -87,6 +87,7 @@ const ERRORS = [
   [`Né:\n${FENCE}ts\ntype A = {};\nenum B { C }\nconst é: any = ['😀'][1]; é.x\n${FENCE}`, 'thrown', 'é.x', "'x'"],
   ["if (1) {\n  throw 'plain'\n}", 'thrown', "throw 'plain'", "Uncaught 'plain'"],
   ["setTimeout(() => {\n  JSON.parse('{')\n}, 1)", 'thrown', "parse('{')", 'SyntaxError'],
+  ['console.log(1);\nconst a = [][0].x;', 'thrown', '[][0].x', "'x'"],
   ["await fetch('x')", 'thrown', "fetch('x')", 'go through tools'],
   ["const id = 'x';\nawait docs.getPage({\n  id: String(id),\n})", 'tool', 'docs.getPage({', 'docs.get_page'],
   ["docs.getPage({ id: 'x' });\nconsole.log(1)", 'tool', "docs.getPage({ id: 'x' });", 'docs.get_page'],

@@ -1,6 +1,10 @@
-//! Seeded random catalogs: nothing panics, the Rust parses, and a second run changes nothing.
+//! Seeded random catalogs: nothing panics, the output parses, and a second run changes nothing.
 
 use fastrand::Rng;
+use oxc::allocator::Allocator;
+use oxc::parser::Parser;
+use oxc::semantic::SemanticBuilder;
+use oxc::span::SourceType;
 use serde_json::{Map, Value, json};
 
 use super::{model, model_with};
@@ -11,10 +15,19 @@ const WORDS: [&str; 16] =
 const TYPES: [&str; 9] = ["object", "object", "array", "string", "number", "integer", "boolean", "null", "?"];
 const REFERENCES: [&str; 6] = ["#", "#/$defs/a", "#/$defs/A", "#/properties/a", "#/anyOf/0", "#/items"];
 
+const CHARACTERS: &str = "aAzZ09_-./\\$#@ *`'\"{}[]<>\0\r\n\té天😀\u{202e}\u{2028}\u{feff}ßİǆ";
+
+fn word(rng: &mut Rng) -> String {
+    let characters: Vec<char> = CHARACTERS.chars().collect();
+    match rng.u8(..4) {
+        0 => (0..rng.usize(..6)).filter_map(|_| rng.choice(&characters)).collect(),
+        _ => rng.choice(WORDS).unwrap().to_owned(),
+    }
+}
+
 fn schema(rng: &mut Rng, depth: usize) -> Value {
-    let word = |rng: &mut Rng| rng.choice(WORDS).unwrap();
     let list = |rng: &mut Rng| (0..rng.usize(..4)).map(|_| schema(rng, depth - 1)).collect::<Vec<_>>();
-    let map = |rng: &mut Rng| list(rng).into_iter().map(|inner| (word(rng).to_owned(), inner)).collect::<Map<_, _>>();
+    let map = |rng: &mut Rng| list(rng).into_iter().map(|inner| (word(rng), inner)).collect::<Map<_, _>>();
     let mut keywords = Map::new();
     keywords.extend((rng.u8(..4) > 0).then(|| ("type".to_owned(), json!(rng.choice(TYPES)))));
     for _ in 0..rng.usize(..4) {
@@ -36,12 +49,27 @@ fn schema(rng: &mut Rng, depth: usize) -> Value {
 }
 
 fn tools(rng: &mut Rng) -> Value {
-    let tool = |name| {
+    let tool = |_| {
         let mut input = schema(rng, 3);
         input["type"] = json!("object");
-        json!({"name": name, "inputSchema": input, "outputSchema": schema(rng, 3)})
+        json!({"name": word(rng), "description": word(rng), "inputSchema": input, "outputSchema": schema(rng, 3)})
     };
-    WORDS[..6].iter().map(tool).collect()
+    (0..6).map(tool).collect()
+}
+
+fn assert_parses(path: &str, text: &str, seed: u64) {
+    let allocator = Allocator::default();
+    let error = match path.rsplit_once('.') {
+        Some((_, "rs")) => syn::parse_file(text).err().map(|error| error.to_string()),
+        Some((_, "json")) => serde_json::from_str::<Value>(text).err().map(|error| error.to_string()),
+        Some((_, "ts")) if !path.starts_with("typescript/runtime/") => {
+            let parsed = Parser::new(&allocator, text, SourceType::ts()).parse();
+            let checked = SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program);
+            parsed.diagnostics.errors().chain(checked.diagnostics.errors()).next().map(|error| error.to_string())
+        }
+        _ => None,
+    };
+    assert_eq!(error, None, "seed {seed}, {path}:\n{text}");
 }
 
 #[test]
@@ -54,11 +82,9 @@ fn random_catalogs_generate_and_regenerate() {
             let first = model_with(tools.clone(), json!({}), &last.lock);
             last = model_with(tools, json!({}), &first.lock);
             assert_eq!(first.lock, last.lock, "seed {seed}");
-            assert_eq!(
-                sdk_files(&[first], &options).unwrap(),
-                sdk_files(&[last.clone()], &options).unwrap(),
-                "seed {seed}"
-            );
+            let files = sdk_files(&[first], &options).unwrap();
+            assert_eq!(files, sdk_files(&[last.clone()], &options).unwrap(), "seed {seed}");
+            files.iter().for_each(|(path, text)| assert_parses(path, text, seed));
         }
     }
 }

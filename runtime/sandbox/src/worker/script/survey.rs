@@ -188,6 +188,17 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
         }
     }
 
+    /// QuickJS notes a position only at a name, so `[][0].x` would be blamed on the line before.
+    fn visit_member_expression(&mut self, member: &mut MemberExpression<'a>) {
+        walk_mut::walk_member_expression(self, member);
+        let object = member.object_mut();
+        if object.is_literal() || matches!(object, Expression::ArrayExpression(_) | Expression::ObjectExpression(_)) {
+            let span = object.span();
+            let parts = [Expression::new_identifier(span, THROW_HOOK, &self.builder), object.take_in(&self.builder)];
+            *object = Expression::new_sequence_expression(span, parts, &self.builder);
+        }
+    }
+
     /// A thrown string has no stack, so the hook notes where it came from.
     fn visit_throw_statement(&mut self, throw: &mut ThrowStatement<'a>) {
         walk_mut::walk_throw_statement(self, throw);
