@@ -106,21 +106,25 @@ const lenient = { strict: false, validateSchema: false, validateFormats: false, 
 /** A validator in the schema's dialect, which is 2020-12 unless it names an older one. Formats only annotate. */
 export function validator(schema: Schema): (value: unknown) => boolean {
   const Dialect = /draft-0/.test(String(schema.$schema)) ? Ajv : Ajv2020;
-  // Servers write patterns such as `\_`, which are errors in Unicode mode.
-  const unicodeRegExp = JSON.stringify(schema).includes('\\p{');
-  const ajv = new Dialect({ ...lenient, meta: false, unicodeRegExp, ownProperties: true, inlineRefs: false });
+  const ajv = new Dialect({ ...lenient, meta: false, unicodeRegExp: false, ownProperties: true, inlineRefs: false });
   return ajv.compile(schema);
+}
+
+/** The faker gives up a pattern whose first matches are too short, so it is told how long to make them. */
+function withLengthInPattern(_key: string, node: { pattern?: unknown; minLength?: number } | null): unknown {
+  if (typeof node?.pattern !== 'string' || !node.minLength) return node;
+  return { ...node, pattern: node.pattern.replace(/^(\^\[[^\]]+\])[+*]\$$/, `$1{${node.minLength}}$$`) };
 }
 
 function validValues(schema: Schema): unknown[] {
   const isValid = validator(schema);
-  // The faker does not know Unicode classes, so it gets a part of each.
-  const fakeable = JSON.stringify(schema).replaceAll('\\\\p{L}', 'a-zé').replaceAll('\\\\p{N}', '0-9');
   const found = new Set<string>();
   const attempt = (options: GenerateOptions, seed: number): boolean => {
     let text: string;
     try {
-      text = JSON.stringify(generateSync(JSON.parse(fakeable), { ...options, seed }));
+      text = JSON.stringify(
+        generateSync(JSON.parse(JSON.stringify(schema), withLengthInPattern), { ...options, seed }),
+      );
     } catch {
       return false;
     }
