@@ -19,43 +19,25 @@ pub(super) fn string_enum(name: &Ident, variants: &[(String, String)]) -> TokenS
             #unlisted(String),
         }
 
-        impl #name {
-            /// The value on the wire.
-            pub fn as_str(&self) -> &str {
-                match self {
-                    #(Self::#variants => #values,)*
-                    Self::#unlisted(value) => value,
-                }
-            }
-        }
-
-        impl From<&str> for #name {
-            fn from(value: &str) -> Self {
-                match value {
-                    #(#values => Self::#variants,)*
-                    _ => Self::#unlisted(value.to_owned()),
-                }
-            }
-        }
-
-        wire::string_enum!(#name);
+        wire::string_enum!(#name => #(#variants = #values),*);
     }
 }
 
 pub(super) fn union(name: &Ident, variants: &[Variant], members: &[Member<'_>], in_input: bool) -> TokenStream {
     let unlisted = ident(UNLISTED);
     let names: Vec<_> = variants.iter().map(|variant| ident(&variant.name)).collect();
-    let types = members.iter().map(|member| member.unnamed(&TokenStream::new()));
-    let tags = variants.iter().map(|variant| {
-        let (keys, values): (Vec<_>, Vec<_>) = variant.tags.iter().cloned().unzip();
-        quote!(&[#((#keys, #values)),*])
+    let types = members.iter().map(Member::full);
+    let rows = names.iter().zip(variants).zip(members).map(|((name, variant), member)| {
+        let tags = variant.tags.iter().map(|(key, value)| quote!(#key = #value));
+        let tags = (!variant.tags.is_empty()).then(|| quote!((#(#tags),*)));
+        let numbers = (*member.ty.core() == Type::Number).then(|| quote!(as numbers));
+        quote!(#name #tags #numbers)
     });
     let is_unique = |ty: &Type| members.iter().filter(|other| is_same(other.ty, ty)).count() == 1;
     let convertible = names.iter().zip(members).filter(|(_, member)| in_input && is_unique(member.ty));
     let conversions = convertible.map(|(variant, member)| conversion(name, variant, member));
     quote! {
-        #[derive(Debug, Clone, PartialEq, Serialize)]
-        #[serde(crate = "self::serde", untagged)]
+        #[derive(Debug, Clone, PartialEq)]
         #[non_exhaustive]
         pub enum #name {
             #(#names(#types),)*
@@ -63,12 +45,7 @@ pub(super) fn union(name: &Ident, variants: &[Variant], members: &[Member<'_>], 
             #unlisted(Value),
         }
 
-        impl<'de> Deserialize<'de> for #name {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let union = wire::Union::read(deserializer)?;
-                Ok(union #(.variant(Self::#names, #tags))* .or(Self::#unlisted))
-            }
-        }
+        wire::union!(#name => #(#rows),*);
 
         #(#conversions)*
     }

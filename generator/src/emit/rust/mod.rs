@@ -119,7 +119,7 @@ fn pretty(server: &ServerModel, tokens: TokenStream) -> Result<String, EmitError
     let mut item_ended = false;
     for line in prettyplease::unparse(&file).lines() {
         let code = line.trim_start();
-        if item_ended && ["///", "#[", "impl", "pub fn"].iter().any(|start| code.starts_with(start)) {
+        if item_ended && ["///", "#[", "impl", "pub fn", "pub type"].iter().any(|start| code.starts_with(start)) {
             text.push('\n');
         }
         item_ended = !code.starts_with("//") && code.ends_with(['}', ';']);

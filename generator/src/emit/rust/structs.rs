@@ -5,10 +5,13 @@ use quote::{format_ident, quote};
 
 use super::docs::docs;
 use super::types::{Member, ident};
-use crate::model::rust::{Field, Struct, Type};
+use crate::model::rust::{Declaration, Field, Struct, Type};
 
 pub(super) fn tuple(name: &Ident, members: &[Member<'_>]) -> TokenStream {
-    let items = members.iter().map(|member| member.unnamed(&quote!(pub)));
+    let items = members.iter().map(|member| {
+        let (numbers, ty) = (member.numbers().into_iter(), member.full());
+        quote!(#(#[serde(#numbers)])* pub #ty)
+    });
     quote! {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(crate = "self::serde")]
@@ -16,27 +19,47 @@ pub(super) fn tuple(name: &Ident, members: &[Member<'_>]) -> TokenStream {
     }
 }
 
-pub(super) fn structure(name: &Ident, structure: &Struct, members: &[Member<'_>], in_input: bool) -> TokenStream {
+/// Serde's derive decodes fastest and gives an error's path, so results have it. It is slow to compile, so the
+/// many structs that are only sent get a table for `wire::object!` instead.
+pub(super) fn structure(name: &Ident, structure: &Struct, members: &[Member<'_>], usage: &Declaration) -> TokenStream {
     let slots: Vec<_> = structure.fields.iter().zip(members).map(|(field, member)| Slot { field, member }).collect();
     let rest = members.get(slots.len());
-    let fields = slots.iter().map(Slot::declaration);
+    let derives_serde = usage.in_result;
+    let fields = slots.iter().map(|slot| slot.declaration(derives_serde));
     let extra = rest.map(|rest| {
         let (ty, numbers) = (rest.full(), rest.numbers().into_iter());
+        let serde = derives_serde.then(|| quote!(#[serde(flatten #(, #numbers)*)]));
         quote! {
             /// The keys that have no field.
-            #[serde(flatten #(, #numbers)*)]
+            #serde
             pub extra: BTreeMap<String, #ty>,
         }
     });
-    let default = (in_input && slots.iter().all(|slot| !slot.field.required)).then(|| quote!(Default,));
-    let methods = in_input.then(|| methods(name, structure, &slots, rest));
+    let default = (usage.in_input && slots.iter().all(|slot| !slot.field.required)).then(|| quote!(Default,));
+    let (derives, table) = if derives_serde {
+        let derives = quote! {
+            #[derive(Debug, Clone, #default PartialEq, Serialize, Deserialize)]
+            #[serde(crate = "self::serde")]
+        };
+        (derives, None)
+    } else {
+        let rest = rest.map(|rest| row(quote!(rest extra), rest));
+        let rows = slots.iter().map(Slot::row).chain(rest);
+        (quote!(#[derive(Debug, Clone, #default PartialEq)]), Some(quote!(wire::object!(#name => #(#rows),*);)))
+    };
+    let methods = usage.in_input.then(|| methods(name, structure, &slots, rest));
     quote! {
-        #[derive(Debug, Clone, #default PartialEq, Serialize, Deserialize)]
-        #[serde(crate = "self::serde")]
+        #derives
         #[non_exhaustive]
         pub struct #name { #(#fields,)* #extra }
+        #table
         #methods
     }
+}
+
+fn row(start: TokenStream, member: &Member<'_>) -> TokenStream {
+    let numbers = member.numbers().map(|_| quote!(as numbers));
+    quote!(#start #numbers)
 }
 
 fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&Member<'_>>) -> TokenStream {
@@ -99,21 +122,43 @@ impl Slot<'_> {
         }
     }
 
-    fn declaration(&self) -> TokenStream {
-        let Field { name, wire, doc, required, ty, .. } = self.field;
+    /// Whether null is a value of the field's own type, and so differs from absence without a `Maybe`.
+    fn holds_null(&self) -> bool {
+        matches!(self.field.ty, Type::Value | Type::Unit)
+    }
+
+    fn row(&self) -> TokenStream {
+        let Field { name, wire, required, .. } = self.field;
+        let mode = match required {
+            true => quote!(required),
+            false if self.has_three_states() => quote!(maybe),
+            false if self.holds_null() => quote!(optional_json),
+            false => quote!(optional),
+        };
+        let (field, key) = (ident(name), (name != wire).then(|| quote!(= #wire)));
+        row(quote!(#mode #field #key), self.member)
+    }
+
+    fn declaration(&self, derives_serde: bool) -> TokenStream {
+        let (docs, name, ty) = (docs(&self.field.doc), ident(&self.field.name), self.ty());
+        let serde = if derives_serde { self.serde_attribute() } else { None };
+        quote!(#docs #serde pub #name: #ty)
+    }
+
+    fn serde_attribute(&self) -> Option<TokenStream> {
+        let Field { name, wire, required, .. } = self.field;
         let mut options = Vec::from_iter((name != wire).then(|| quote!(rename = #wire)));
         if self.has_three_states() {
             options.push(quote!(default, skip_serializing_if = "Maybe::is_absent"));
         } else if !required {
             options.push(quote!(default, skip_serializing_if = "Option::is_none"));
-            options.extend(
-                matches!(ty, Type::Value | Type::Unit).then(|| quote!(deserialize_with = "wire::read_present")),
-            );
+            options.extend(self.holds_null().then(|| quote!(deserialize_with = "wire::read_present")));
+        } else if self.member.is_nullable() && *self.member.ty.core() == Type::Integer {
+            // Serde reads a missing `Option` as `None`, but not under `deserialize_with`.
+            options.push(quote!(default));
         }
         options.extend(self.member.numbers());
-        let serde = (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]));
-        let (docs, name, ty) = (docs(doc), ident(name), self.ty());
-        quote!(#docs #serde pub #name: #ty)
+        (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]))
     }
 
     /// A parameter for this field, and the field's value made from it if that is not the parameter itself.

@@ -24,7 +24,7 @@ pub(super) fn declarations(server: &ServerModel) -> Result<TokenStream, EmitErro
             types.map(|(position, ty)| Member { ty, boxed: boxed.contains(&(at, position)) }).collect();
         let name = ident(&declaration.name);
         let item = match &declaration.body {
-            Body::Struct(structure) => structs::structure(&name, structure, &members, declaration.in_input),
+            Body::Struct(structure) => structs::structure(&name, structure, &members, declaration),
             Body::Tuple(_) => structs::tuple(&name, &members),
             Body::Enum(variants) => enums::string_enum(&name, variants),
             Body::Union(variants) => enums::union(&name, variants, &members, declaration.in_input),
@@ -40,7 +40,7 @@ pub(super) fn declarations(server: &ServerModel) -> Result<TokenStream, EmitErro
     let items = items.into_iter().map(|(_, item)| item);
     Ok(quote! {
         use std::collections::BTreeMap;
-        use toolbind_runtime::serde::{self, Deserialize, Deserializer, Serialize};
+        use toolbind_runtime::serde::{self, Deserialize, Serialize};
         use toolbind_runtime::serde_json::Value;
         use toolbind_runtime::wire::{self, Maybe};
         #(#items)*
@@ -97,11 +97,5 @@ impl Member<'_> {
             Type::Number => Some(quote!(serialize_with = "wire::write_numbers")),
             _ => None,
         }
-    }
-
-    /// The member of a tuple or of a variant.
-    pub fn unnamed(&self, visibility: &TokenStream) -> TokenStream {
-        let (numbers, ty) = (self.numbers().into_iter(), self.full());
-        quote!(#(#[serde(#numbers)])* #visibility #ty)
     }
 }

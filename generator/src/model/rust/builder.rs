@@ -32,7 +32,13 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     while let Some((name, members)) = builder.declared.get_index(declarations.len()) {
         let (name, members) = (name.clone(), members.clone());
         let body = builder.body(&name, &members);
-        declarations.push(Declaration { name, doc: graph[members[0]].doc.clone(), body, in_input: false });
+        declarations.push(Declaration {
+            name,
+            doc: graph[members[0]].doc.clone(),
+            body,
+            in_input: false,
+            in_result: false,
+        });
     }
 
     let mut aliases = BTreeMap::new();
@@ -47,7 +53,9 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
             aliases.insert(alias.clone(), Type::Named { name: name.clone(), declaration });
         }
     }
-    mark_inputs(&mut declarations, tools.iter().filter_map(|tool| root_types.remove(&tool.input.name)).collect());
+    let inputs = tools.iter().filter_map(|tool| root_types.remove(&tool.input.name)).collect();
+    mark_reachable(&mut declarations, inputs, |declaration| &mut declaration.in_input);
+    mark_reachable(&mut declarations, root_types.values().cloned().collect(), |declaration| &mut declaration.in_result);
 
     // The roots come first, so a type that is also used within another goes by that name.
     let mut names = HashMap::new();
@@ -61,10 +69,10 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     Layout { declarations, aliases, outputs: root_types, classes: builder.classes, names }
 }
 
-fn mark_inputs(declarations: &mut [Declaration], mut pending: Vec<Type>) {
+fn mark_reachable(declarations: &mut [Declaration], mut pending: Vec<Type>, mark: fn(&mut Declaration) -> &mut bool) {
     while let Some(ty) = pending.pop() {
         if let Type::Named { declaration, .. } = ty.core()
-            && !std::mem::replace(&mut declarations[*declaration].in_input, true)
+            && !std::mem::replace(mark(&mut declarations[*declaration]), true)
         {
             pending.extend(declarations[*declaration].body.types().into_iter().cloned());
         }
@@ -116,6 +124,7 @@ impl Builder<'_> {
         let mut inside = |hint: &str| Box::new(self.type_at(parent, place, &inner, hint));
         match graph[ids[0]].kind {
             Kind::Nullable(_) => Type::Option(inside(hint)),
+            Kind::Array(_) if hint.ends_with("Item") => Type::Vec(inside(hint)),
             Kind::Array(_) => Type::Vec(inside(&names::singular(hint))),
             Kind::Map(_) => Type::Map(inside(&format!("{hint}Value"))),
             _ => {
@@ -155,7 +164,7 @@ impl Builder<'_> {
         let name = if self.lock.is_free_type_name(&wanted) {
             self.lock.add_type(&wanted)
         } else {
-            self.lock.add_type(&names::pascal(&format!("{stem} {}", wanted.strip_prefix(stem).unwrap_or(&wanted))))
+            self.lock.add_type(&joined(stem, &wanted))
         };
         self.by_classes.insert(key, name.clone());
         name
@@ -233,6 +242,13 @@ impl Builder<'_> {
         let arguments = self.entry(name).new.iter().map(|wire| sources.get_index_of(wire.as_str())).collect();
         Struct { fields, rest, arguments }
     }
+}
+
+/// One name after the other, without saying twice what the first ends and the second starts with.
+fn joined(stem: &str, name: &str) -> String {
+    let word_ends = name.match_indices(|c: char| c.is_ascii_uppercase()).map(|(at, _)| at).chain([name.len()]);
+    let shared = word_ends.rev().find(|&end| stem.ends_with(&name[..end])).unwrap_or(0);
+    names::pascal(&format!("{stem} {}", &name[shared..]))
 }
 
 /// Gives a required field its position in `new`, or returns the constant that makes one needless.

@@ -41,6 +41,8 @@ pub(crate) struct Declaration {
     pub body: Body,
     /// Whether callers build it, and so need `new` and setters.
     pub in_input: bool,
+    /// Whether replies are decoded into it.
+    pub in_result: bool,
 }
 
 #[derive(Debug, Clone)]

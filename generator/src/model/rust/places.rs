@@ -108,7 +108,13 @@ fn member_key(graph: &Graph, id: TypeId) -> String {
     let node = &graph[id];
     let word = match (&node.kind, scalar(graph, id)) {
         (Kind::Object(object), _) => {
-            let tags: Vec<_> = tags(graph, id).into_iter().map(|(_, value)| value).collect();
+            let mut tags = tags(graph, id);
+            // Beside a required constant, an optional one is only an option with a single choice.
+            let is_required = |wire: &str| object.field(wire).is_some_and(|field| field.required);
+            if tags.iter().any(|(wire, _)| is_required(wire)) {
+                tags.retain(|(wire, _)| is_required(wire));
+            }
+            let tags: Vec<_> = tags.into_iter().map(|(_, value)| value).collect();
             let mut required: Vec<_> = object.fields.iter().filter(|f| f.required).map(|f| f.wire.as_str()).collect();
             required.sort_unstable();
             required.truncate(3);

@@ -11,6 +11,15 @@ pub fn write_numbers<T: Serialize, S: Serializer>(numbers: &T, serializer: S) ->
     value.serialize(serializer)
 }
 
+/// A value that is written by [`write_numbers`].
+pub(super) struct Numbers<'a, T>(pub &'a T);
+
+impl<T: Serialize> Serialize for Numbers<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_numbers(self.0, serializer)
+    }
+}
+
 /// Reads integers, or collections of them, that may be written as floats.
 pub fn read_integers<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     let mut value = Value::deserialize(deserializer)?;
@@ -21,7 +30,7 @@ pub fn read_integers<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserialize
 pub(super) fn make_whole(value: &mut Value) {
     match value {
         Value::Number(number) if number.is_f64() => {
-            let fits = |float: &f64| float.fract() == 0.0 && float.abs() < i64::MAX as f64;
+            let fits = |float: &f64| float.fract() == 0.0 && (i64::MIN as f64..i64::MAX as f64).contains(float);
             if let Some(whole) = number.as_f64().filter(fits) {
                 *number = (whole as i64).into();
             }

@@ -25,10 +25,10 @@ impl<T: Serialize> Union<T> {
     }
 
     /// Tries a variant, unless one of its constant fields differs or an earlier variant fits exactly.
-    pub fn variant<V: DeserializeOwned>(mut self, wrap: fn(V) -> T, tags: &[(&str, &str)]) -> Self {
+    pub fn variant<V: DeserializeOwned>(&mut self, wrap: fn(V) -> T, tags: &[(&str, &str)]) {
         let settled = self.candidates.last().is_some_and(|(_, lost)| lost.is_empty());
         if settled || tags.iter().any(|(key, tag)| self.value.get(key).is_some_and(|found| found != tag)) {
-            return self;
+            return;
         }
         if let Ok(candidate) = V::deserialize(&self.value).map(wrap)
             && let Ok(kept) = serde_json::to_value(&candidate)
@@ -39,7 +39,6 @@ impl<T: Serialize> Union<T> {
             find_differences(&self.value, &kept, "", &mut lost);
             self.candidates.push((candidate, lost));
         }
-        self
     }
 
     /// The variant that loses only what no variant knows, such as a field that the server has added.
@@ -63,7 +62,7 @@ fn find_differences(sent: &Value, kept: &Value, place: &str, found: &mut BTreeSe
         _ if sent == kept => {}
         (Value::Object(sent), Value::Object(kept)) => {
             for key in sent.keys().chain(kept.keys().filter(|key| !sent.contains_key(*key))) {
-                let place = format!("{place}/{key}");
+                let place = format!("{place}/{}", key.replace('~', "~0").replace('/', "~1"));
                 match sent.get(key).zip(kept.get(key)) {
                     Some((sent, kept)) => find_differences(sent, kept, &place, found),
                     None => drop(found.insert(place)),

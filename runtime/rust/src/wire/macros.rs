@@ -1,0 +1,104 @@
+//! Each macro turns a table of a type's members into its trait implementations.
+//!
+//! They expand in a module whose type names a server chose, hence `__S` and `__D`.
+
+/// Gives serde to a struct. A row is a method of `Reader` and `Writer`, a field, and its key if that differs:
+/// `Search => required query, optional type_ = "type", maybe limit as numbers, rest extra`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __object {
+    ($name:ident => $($mode:ident $field:ident $(= $key:literal)? $(as $numbers:ident)?),*) => {
+        impl $crate::serde::Serialize for $name {
+            fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
+                let mut writer = $crate::wire::Writer::new(serializer);
+                let _fields = &mut writer;
+                $(_fields $(.$numbers())? .$mode($crate::__object!(@key $field $($key)?), &self.$field);)*
+                writer.end()
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
+                $crate::wire::Reader::read(deserializer, |_fields| {
+                    Some(Self {$(
+                        $field: $crate::__object!(@$mode _fields $(.$numbers())? .$mode($crate::__object!(@key $field $($key)?)))
+                    ),*})
+                })
+            }
+        }
+    };
+    (@key $field:ident) => { stringify!($field) };
+    (@key $field:ident $key:literal) => { $key };
+    (@required $read:expr) => { $read? };
+    (@$mode:ident $read:expr) => { $read };
+}
+
+/// Gives serde to a union. A row is a variant and its constant fields: `Shape => Circle("kind" = "circle"), Number as numbers`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __union {
+    ($name:ident => $($variant:ident $(($($key:literal = $tag:literal),*))? $(as $numbers:ident)?),*) => {
+        impl $crate::serde::Serialize for $name {
+            fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
+                match self {
+                    $(Self::$variant(value) => $crate::__union!(@write $($numbers)?)(value, serializer),)*
+                    Self::Unlisted(value) => $crate::serde::Serialize::serialize(value, serializer),
+                }
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
+                let mut union = $crate::wire::Union::read(deserializer)?;
+                $(union.variant(Self::$variant, &[$($(($key, $tag)),*)?]);)*
+                Ok(union.or(Self::Unlisted))
+            }
+        }
+    };
+    (@write) => { $crate::serde::Serialize::serialize };
+    (@write numbers) => { $crate::wire::write_numbers };
+}
+
+/// Gives `as_str`, `From<&str>`, `Display` and serde to an enum of strings: `Detail => Concise = "concise", Full = "full"`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __string_enum {
+    ($name:ident => $($variant:ident = $value:literal),*) => {
+        impl $name {
+            /// The value on the wire.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Self::$variant => $value,)*
+                    Self::Unlisted(value) => value,
+                }
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(value: &str) -> Self {
+                match value {
+                    $($value => Self::$variant,)*
+                    _ => Self::Unlisted(String::from(value)),
+                }
+            }
+        }
+
+        impl $crate::serde::Serialize for $name {
+            fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $name {
+            fn deserialize<__D: $crate::serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
+                $crate::wire::read_string(deserializer)
+            }
+        }
+
+        impl ::std::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
