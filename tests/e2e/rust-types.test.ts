@@ -1,6 +1,7 @@
 /** Values pass through generated Rust types, both those that are sent and those that replies are decoded into. */
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
+import { generateSdk, runRust, succeed, tempDir, writeFile } from '../support/index.js';
 import { RustCrates } from '../support/rust-types.js';
 
 const object = (properties: object, more = {}) => ({ type: 'object', properties, ...more });
@@ -81,3 +82,27 @@ for (const [at, { tool, role }] of types.entries()) {
     for (const [sent, reason] of refused) assert.match((await pass([[at, sent]]))[0]?.error ?? 'accepted', reason);
   });
 }
+
+test('types have short names, and setters take plain values', async () => {
+  const box = tagged('box', { fit: { enum: ['shrink'] }, item: { type: 'array', items: object({ id: number }) } });
+  const draw = object(
+    { id: number, width: { type: ['number', 'null'] }, shape: { oneOf: [box, tagged('line', {})] } },
+    { required: ['id'] },
+  );
+  const tools = [
+    { name: 'draw', inputSchema: draw },
+    { name: 'put_shape', inputSchema: object({ shape: object({ name: string }) }) },
+  ];
+  const sdk = await generateSdk(['--catalog', writeFile(tempDir(), 'canvas.json', JSON.stringify({ tools }))]);
+  const program = `
+    use canvas_mcp::*;
+    fn main() {
+        let shape = Shape::Box(ShapeBox::new().item(vec![Item::new().id(0.5)]));
+        let put = PutShapeInput::new().shape(PutShape::new().name("n"));
+        println!("{}", json!([DrawInput::new(7).width(2).shape(shape), DrawInput::new(7.0).width(2.5), put]));
+    }`;
+  assert.equal(
+    await succeed(runRust(sdk, ['canvas'], program)),
+    '[{"id":7,"width":2,"shape":{"kind":"box","item":[{"id":0.5}]}},{"id":7,"width":2.5},{"shape":{"name":"n"}}]\n',
+  );
+});

@@ -163,7 +163,9 @@ impl Slot<'_> {
 
     /// A parameter for this field, and the field's value made from it if that is not the parameter itself.
     fn parameter(&self, name: &Ident) -> (TokenStream, Option<TokenStream>) {
-        let converts = self.member.boxed || matches!(self.member.ty, Type::String | Type::Value | Type::Named { .. });
+        // Many servers call an id or a count a `number`, so an `f64` also takes `7`.
+        let converts = self.member.boxed
+            || matches!(self.member.ty, Type::String | Type::Number | Type::Value | Type::Named { .. });
         let (ty, value) = (self.member.full(), if converts { quote!(#name.into()) } else { quote!(#name) });
         if self.has_three_states() {
             let ty = self.ty();

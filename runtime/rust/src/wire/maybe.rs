@@ -63,6 +63,13 @@ impl From<&str> for Maybe<String> {
     }
 }
 
+/// Lets a setter take `7` as well as `7.0`.
+impl From<i32> for Maybe<f64> {
+    fn from(value: i32) -> Self {
+        Self::Value(value.into())
+    }
+}
+
 impl<T: Serialize> Serialize for Maybe<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.as_option().serialize(serializer)
