@@ -1,5 +1,8 @@
 //! What a schema says in words, and what it says that no type can.
 
+use std::hash::{Hash, Hasher};
+
+use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 /// Keywords that become notes, with their labels.
@@ -22,11 +25,28 @@ const NOTED: [(&str, &str); 13] = [
 /// Schema libraries put this bound on every integer, so it says nothing.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
+/// Beside a `format`, a pattern longer than this is a schema library's spelling of that format.
+const LONG_PATTERN: usize = 80;
+
 /// Descriptions, and short notes such as a default or a bound. Each is held once.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Doc {
-    texts: Vec<String>,
-    notes: Vec<String>,
+    texts: IndexSet<String>,
+    notes: IndexSet<String>,
+}
+
+impl PartialEq for Doc {
+    fn eq(&self, other: &Self) -> bool {
+        self.texts.as_slice() == other.texts.as_slice() && self.notes.as_slice() == other.notes.as_slice()
+    }
+}
+
+impl Eq for Doc {}
+
+impl Hash for Doc {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.texts.as_slice(), self.notes.as_slice()).hash(state);
+    }
 }
 
 impl Doc {
@@ -38,20 +58,52 @@ impl Doc {
         add_once(&mut self.notes, note);
     }
 
-    pub fn add(&mut self, other: &Self) {
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.texts.iter().chain(&self.notes).map(String::len).sum()
+    }
+
+    pub fn add_texts(&mut self, other: &Self) {
         other.texts.iter().for_each(|text| self.add_text(text));
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.add_texts(other);
         other.notes.iter().for_each(|note| self.add_note(note));
     }
 
     pub fn add_schema(&mut self, schema: &Map<String, Value>) {
         for (keyword, value) in schema {
-            if let ("description", Value::String(text)) = (keyword.as_str(), value) {
-                self.add_text(text);
+            let is_container = |value: &Value| value.is_object() || value.is_array();
+            match (keyword.as_str(), value) {
+                ("description", Value::String(text)) => self.add_text(text),
+                // No type comes of `items` beside a type that is no array, but its words still describe the value.
+                ("items", _) if schema.get("type").is_some_and(|name| name.is_string() && name != "array") => {
+                    self.add_text(value["description"].as_str().unwrap_or_default());
+                }
+                ("propertyNames", Value::Object(keys)) => self.add_keys(keys),
+                // Draft 3 put this on the property. It is no part of later drafts, so the type leaves it optional.
+                ("required", Value::Bool(true)) => self.add_note("required"),
+                ("const", _) if is_container(value) => self.add_note(&format!("exactly {value}")),
+                ("enum", Value::Array(list)) if list.iter().any(is_container) => {
+                    self.add_note(&format!("one of {value}"))
+                }
+                _ => {}
             }
             let Some((_, label)) = NOTED.iter().find(|(noted, _)| noted == keyword) else {
                 continue;
             };
+            // In draft 4, a flag makes the bound exclusive.
+            let flagged = |flag: &str| schema.get(flag).is_some_and(|value| *value == true);
+            let label = match *label {
+                "min" if flagged("exclusiveMinimum") => "above",
+                "max" if flagged("exclusiveMaximum") => "below",
+                label => label,
+            };
             match (keyword.as_str(), value) {
+                ("default", Value::Null) => {}
+                ("pattern", Value::String(pattern))
+                    if pattern.len() > LONG_PATTERN && schema.contains_key("format") => {}
                 ("deprecated", Value::Bool(true)) => self.add_note(label),
                 ("default", _) => self.add_note(&format!("{label} {value}")),
                 (_, Value::String(text)) => self.add_note(&format!("{label} {text}")),
@@ -63,17 +115,31 @@ impl Doc {
         }
     }
 
+    /// What `propertyNames` says of a map's keys.
+    fn add_keys(&mut self, keys: &Map<String, Value>) {
+        if let Some(Value::String(text)) = keys.get("description") {
+            self.add_text(&format!("Keys: {text}"));
+        }
+        if let Some(list) = keys.get("enum") {
+            self.add_note(&format!("keys {list}"));
+        }
+        if let Some(Value::String(pattern)) = keys.get("pattern") {
+            self.add_note(&format!("key pattern {pattern}"));
+        }
+    }
+
     /// The non-empty lines, free of control characters, with the notes last.
     pub fn lines(&self) -> Vec<String> {
         let texts = self.texts.iter().flat_map(|text| text.lines()).map(one_line);
-        let notes = (!self.notes.is_empty()).then(|| one_line(&format!("({})", self.notes.join(", "))));
+        let notes = Vec::from_iter(self.notes.iter().map(String::as_str)).join(", ");
+        let notes = (!notes.is_empty()).then(|| one_line(&format!("({notes})")));
         texts.filter(|line| !line.is_empty()).chain(notes).collect()
     }
 }
 
-fn add_once(list: &mut Vec<String>, entry: &str) {
-    if !entry.is_empty() && !list.iter().any(|known| known == entry) {
-        list.push(entry.to_owned());
+fn add_once(list: &mut IndexSet<String>, entry: &str) {
+    if !entry.is_empty() {
+        list.insert(entry.to_owned());
     }
 }
 

@@ -14,7 +14,7 @@ const MAX_ROUNDS: usize = 200;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct TypeId(pub usize);
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     #[default]
     Any,
@@ -40,19 +40,38 @@ pub(crate) enum Kind {
     Union(Vec<TypeId>),
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Object {
     pub fields: Vec<Field>,
     /// The type of the other keys, if the schema speaks of them.
     pub rest: Option<TypeId>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Field {
     pub wire: String,
     pub ty: TypeId,
     pub required: bool,
     pub doc: Doc,
+}
+
+/// What is known of an array's items by position, where its length varies. None of them is a container.
+#[derive(Debug, Clone)]
+pub(crate) struct Positions {
+    pub leading: Vec<Position>,
+    pub rest: Option<TypeId>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Position {
+    pub ty: TypeId,
+    pub required: bool,
+}
+
+impl Positions {
+    pub fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.leading.iter().map(|position| position.ty).chain(self.rest)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -63,6 +82,8 @@ pub(crate) struct Node {
     pub definition: Option<String>,
     pub title: Option<String>,
     pub in_result: bool,
+    /// Narrows an array, for a language that can say it.
+    pub positions: Option<Positions>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -140,9 +161,14 @@ impl Graph {
     }
 
     /// Groups identical types, recursive ones included, by refining a partition until it is stable.
-    pub fn classes(&self, open_enums_differ: bool) -> Classes {
-        let children: Vec<_> = self.nodes.iter().map(|node| node.kind.children()).collect();
-        let (mut classes, mut count) = number(self.nodes.iter().map(|node| Surface { node, open_enums_differ }));
+    /// Unless `exact`, open enums equal closed ones, and [`Positions`] don't count.
+    pub fn classes(&self, exact: bool) -> Classes {
+        let children = self.nodes.iter().map(|node| {
+            let positions = node.positions.iter().filter(|_| exact).flat_map(Positions::types);
+            node.kind.children().into_iter().chain(positions).collect()
+        });
+        let children: Vec<Vec<_>> = children.collect();
+        let (mut classes, mut count) = number(self.nodes.iter().map(|node| Surface { node, exact }));
         for _ in 0..MAX_ROUNDS {
             let (finer, finer_count) = number(
                 children
@@ -184,24 +210,26 @@ fn number<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<TypeId>, usize) {
 /// A node without its children.
 struct Surface<'a> {
     node: &'a Node,
-    open_enums_differ: bool,
+    exact: bool,
 }
 
 type SurfaceFields<'a> = Vec<(&'a str, bool, &'a Doc)>;
 
 impl Surface<'_> {
     fn key(&self) -> impl Hash + Eq {
-        let Node { kind, doc, .. } = self.node;
+        let Node { kind, doc, positions, .. } = self.node;
+        let positions = positions.as_ref().filter(|_| self.exact);
+        let positions = positions.map(|known| Vec::from_iter(known.leading.iter().map(|position| position.required)));
         let (mut literal, mut strings, mut fields) = (None, None, SurfaceFields::new());
         match kind {
             Kind::Literal(value) => literal = Some(value),
-            Kind::Enum { values, open } => strings = Some((values, *open && self.open_enums_differ)),
+            Kind::Enum { values, open } => strings = Some((values, *open && self.exact)),
             Kind::Object(object) => {
                 fields.extend(object.fields.iter().map(|f| (f.wire.as_str(), f.required, &f.doc)));
             }
             _ => {}
         }
-        (std::mem::discriminant(kind), doc, literal, strings, fields)
+        (std::mem::discriminant(kind), doc, literal, strings, fields, positions)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 
 use crate::model::doc::{Doc, one_line};
-use crate::model::graph::{Kind, Object, TypeId};
+use crate::model::graph::{Kind, Object, Positions, TypeId};
 use crate::model::{Root, ServerModel};
 
 /// An object without comments stays on one line up to this length.
@@ -59,6 +59,9 @@ impl<'a> Printer<'a> {
     }
 
     fn written_out(&mut self, id: TypeId, indent: &str) -> IndexSet<String> {
+        if let Some(positions) = &self.server.graph[id].positions {
+            return IndexSet::from([self.positions(positions)]);
+        }
         IndexSet::from([match &self.server.graph[id].kind {
             Kind::Any => "any".to_owned(),
             Kind::Never => "never".to_owned(),
@@ -92,6 +95,24 @@ impl<'a> Printer<'a> {
             }
             Kind::Object(object) => self.object(object, indent),
         }])
+    }
+
+    /// A tuple of varying length. Its items are written out, since only what the array's own type needs is declared.
+    fn positions(&mut self, positions: &Positions) -> String {
+        let graph = &self.server.graph;
+        let mut operand = |id: TypeId, suffix: &str| {
+            let mut types = self.written_out(graph.non_null(id), "");
+            types.extend((graph.non_null(id) != id).then(|| "null".to_owned()));
+            if types.len() > 1 && !suffix.is_empty() {
+                format!("({}){suffix}", joined(types))
+            } else {
+                joined(types) + suffix
+            }
+        };
+        let leading = positions.leading.iter().map(|item| operand(item.ty, if item.required { "" } else { "?" }));
+        let mut items: Vec<_> = leading.collect();
+        items.extend(positions.rest.map(|rest| format!("...{}", operand(rest, "[]"))));
+        format!("[{}]", items.join(", "))
     }
 
     fn object(&mut self, object: &Object, indent: &str) -> String {

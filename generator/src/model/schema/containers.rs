@@ -4,24 +4,23 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::part::Part;
-use super::{Job, Reader};
-use crate::model::graph::{Field, Kind, Object, TypeId};
+use super::{Job, Reader, Role};
+use crate::model::graph::{Field, Kind, Object, Position, Positions, TypeId};
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn object(&mut self, job: &Job<'a>) -> Kind {
         let mut properties: IndexMap<&str, Vec<Part<'a>>> = IndexMap::new();
         let mut required = IndexSet::new();
         for part in &job.parts {
-            if part.get("properties").is_some_and(|value| !value.is_object()) {
-                self.warn(part, "`properties` is not an object, and is ignored".into());
-            }
             for (wire, property) in part.entries("properties") {
                 properties.entry(wire).or_default().push(property);
             }
-            let names = part.get("required").and_then(Value::as_array).into_iter().flatten();
-            required.extend(names.filter_map(Value::as_str));
+            required.extend(part.required());
         }
-        for wire in &required {
+        let closed = job.parts.iter().any(is_closed);
+        let conditional = self.conditional_keys(job);
+        let is_free_form = properties.is_empty() && required.is_empty();
+        for wire in required.iter().chain(conditional.keys().filter(|_| !closed)) {
             properties.entry(wire).or_default();
         }
         let mut fields = Vec::new();
@@ -30,15 +29,22 @@ impl<'a> Reader<'a, '_> {
                 let unpatterned = job.parts.iter().filter(|part| part.get("patternProperties").is_none());
                 parts.extend(unpatterned.filter_map(additional));
             }
-            let (ty, doc) = self.type_of(parts, job.place.inside());
+            let only_conditional = parts.is_empty();
+            let (ty, mut doc) = self.type_of(parts, job.place.inside());
+            if let Some(said) = conditional.get(wire) {
+                if only_conditional { doc.add(said) } else { doc.add_texts(said) }
+            }
             fields.push(Field { wire: wire.to_owned(), ty, required: required.contains(wire), doc });
         }
 
-        let closed = job.parts.iter().any(is_closed);
         // Servers write `properties: {}` for a tool without arguments, but also for a free-form value.
         let lists_arguments = job.place.arguments && job.parts.iter().any(|part| part.get("properties").is_some());
-        let free_form = fields.is_empty() && !closed && !lists_arguments;
-        let rest = self.rest(job, closed).or_else(|| free_form.then(|| self.graph.add_kind(Kind::Any)));
+        // A schema that lets any other type of value pass gives no reason to refuse other keys.
+        let untyped = !job.place.arguments && job.parts.iter().all(|part| part.get("type").is_none());
+        let unevaluated = job.parts.iter().any(|part| part.get("unevaluatedProperties").is_some_and(|v| *v != false));
+        let uncertain = job.parts.iter().any(|part| part.uncertain);
+        let open = !closed && (untyped || unevaluated || uncertain || (is_free_form && !lists_arguments));
+        let rest = self.rest(job, closed).or_else(|| open.then(|| self.graph.add_kind(Kind::Any)));
         match rest {
             Some(values) if fields.is_empty() && !job.place.arguments => Kind::Map(values),
             _ => Kind::Object(Object { fields, rest }),
@@ -77,9 +83,12 @@ impl<'a> Reader<'a, '_> {
         if closed && length > 1 && bounds("minItems").any(|min| min >= length) {
             return Kind::Tuple(members);
         }
-        if !closed {
-            members.push(self.inner_type(job, rest.into_iter().collect()));
-        }
+        let least = bounds("minItems").max().unwrap_or(0);
+        let leading = members.iter().zip(0..).map(|(&ty, at)| Position { ty, required: at < least }).collect();
+        let rest = (!closed).then(|| self.inner_type(job, rest.into_iter().collect()));
+        // The runtimes check a result's items without regard to their positions.
+        self.graph[job.id].positions = (self.role == Role::Input).then_some(Positions { leading, rest });
+        members.extend(rest);
         Kind::Array(self.graph.add_kind(Kind::Union(members)))
     }
 }

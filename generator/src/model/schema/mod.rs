@@ -3,12 +3,14 @@
 //! A type is the set of subschemas that a value must satisfy. Each set is read once, breadth first,
 //! so recursion ends and references that fan out cost no more than their text.
 
+mod conditions;
 mod containers;
 mod part;
+mod references;
 mod scalars;
 mod tidy;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
@@ -21,6 +23,8 @@ use super::graph::{Graph, Kind, Node, TypeId};
 const MAX_DEPTH: usize = 64;
 /// The most steps that one schema may take: one for each place, and one for each subschema there.
 const MAX_VISITS: usize = 100_000;
+/// Descriptions and listed values take a step for each this many bytes, so that their copies are bounded too.
+const BYTES_PER_STEP: usize = 100;
 /// The most alternatives that unions which hold at once may multiply into.
 const MAX_COMBINATIONS: usize = 256;
 
@@ -56,7 +60,7 @@ pub(super) fn read(
     let (id, doc) = reader.type_of(vec![root], place);
     while let Some(job) = reader.queue.pop_front() {
         let kind = reader.kind_of(&job);
-        if reader.visits > MAX_VISITS {
+        if reader.is_spent() {
             let message = format!("too large, at over {MAX_VISITS} steps to read; the rest accepts any JSON");
             reader.warnings.push((pointer.to_owned(), message));
             break;
@@ -64,10 +68,7 @@ pub(super) fn read(
         reader.graph[job.id].kind = kind;
     }
     graph[id].doc.add(&doc);
-    if !tidy::tidy(graph, first, role) {
-        let message = "arrays or maps hold only each other, endlessly or too deep; any JSON is accepted there";
-        warnings.push((pointer.to_owned(), message.into()));
-    }
+    warnings.extend(tidy::tidy(graph, first, role).into_iter().map(|message| (pointer.to_owned(), message.into())));
     id
 }
 
@@ -105,6 +106,10 @@ struct Reader<'a, 'g> {
 }
 
 impl<'a> Reader<'a, '_> {
+    fn is_spent(&self) -> bool {
+        self.visits > MAX_VISITS
+    }
+
     /// The type of a value that satisfies all `parts`, and what is said of this use alone.
     fn type_of(&mut self, parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
         self.type_beside(&[], parts, place)
@@ -112,20 +117,23 @@ impl<'a> Reader<'a, '_> {
 
     /// Like [`Self::type_of`], with `shared` parts that are already expanded and described.
     fn type_beside(&mut self, shared: &[Part<'a>], parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
-        if self.visits > MAX_VISITS {
+        if self.is_spent() {
             return (self.graph.add_kind(Kind::Any), Doc::default());
         }
         let mut own = self.document.expand(parts, self.warnings);
-        self.visits += 1 + own.len() + shared.len();
-        own.retain(|part| !shared.iter().any(|known| std::ptr::eq(known.schema, part.schema)));
+        self.visits += 1 + own.iter().chain(shared).map(Part::steps).sum::<usize>();
+        let known: HashSet<_> = shared.iter().map(|part| std::ptr::from_ref(part.schema)).collect();
+        own.retain(|part| !known.contains(&std::ptr::from_ref(part.schema)));
         let (own, describing): (Vec<_>, Vec<_>) = own.into_iter().partition(Part::constrains);
         let parts: Vec<_> = shared.iter().filter(|part| part.constrains()).chain(&own).cloned().collect();
         let mut identity: Vec<_> = parts.iter().map(Part::identity).collect();
         identity.sort_unstable();
         let id = *self.known.entry((identity, place.arguments)).or_insert_with(|| {
             let title = own.iter().find_map(|part| part.get("title")?.as_str());
+            let doc = doc_of(&own);
+            self.visits += doc.size() / BYTES_PER_STEP;
             let id = self.graph.add(Node {
-                doc: doc_of(&own),
+                doc,
                 definition: own.first().and_then(|part| part.definition.clone()),
                 title: title.map(str::to_owned),
                 ..Node::default()
@@ -133,7 +141,9 @@ impl<'a> Reader<'a, '_> {
             self.queue.push_back(Job { id, parts, place });
             id
         });
-        (id, doc_of(&describing))
+        let doc = doc_of(&describing);
+        self.visits += doc.size() / BYTES_PER_STEP;
+        (id, doc)
     }
 
     /// The type of an item, a map's value or the like, whose description goes to its `owner`.
@@ -144,7 +154,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn warn(&mut self, part: &Part<'a>, message: String) {
-        self.warnings.push((part.pointer.clone(), message));
+        self.warnings.push((part.pointer(), message));
     }
 
     fn kind_of(&mut self, job: &Job<'a>) -> Kind {
@@ -152,7 +162,7 @@ impl<'a> Reader<'a, '_> {
             self.warn(part, format!("nested over {MAX_DEPTH} levels deep; any JSON is accepted here"));
             return Kind::Any;
         }
-        if job.parts.iter().any(|part| *part.schema == false) {
+        if job.parts.iter().any(Part::allows_nothing) {
             return Kind::Never;
         }
         let splits = job.parts.iter().enumerate().filter_map(|(at, part)| Some((part.next_split()?, at)));
@@ -198,6 +208,16 @@ impl<'a> Reader<'a, '_> {
 
 fn doc_of(parts: &[Part<'_>]) -> Doc {
     let mut doc = Doc::default();
-    parts.iter().filter_map(|part| part.schema.as_object()).for_each(|schema| doc.add_schema(schema));
+    for part in parts {
+        part.schema.as_object().into_iter().for_each(|schema| doc.add_schema(schema));
+        let mut choices = Vec::new();
+        for branch in part.refinements() {
+            doc.add_text(branch.text("description").unwrap_or_default());
+            choices.push(Vec::from_iter(branch.required()).join(" and "));
+        }
+        if choices.iter().all(|keys| !keys.is_empty()) && !choices.is_empty() {
+            doc.add_note(&format!("needs {}", choices.join(", or ")));
+        }
+    }
     doc
 }

@@ -1,11 +1,12 @@
 //! Subschemas, and the expansion of `$ref` and `allOf` into a flat list of them.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::rc::Rc;
 
-use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::references::{REFERENCES, Targets};
 use crate::model::diagnostic::Warning;
 
 /// Keywords that split a type into alternatives, in the order in which they are taken.
@@ -15,36 +16,79 @@ pub(super) const SPLITS: [&str; 3] = ["nullable", "oneOf", "anyOf"];
 const SHAPING: [&str; 8] =
     ["type", "enum", "const", "properties", "additionalProperties", "patternProperties", "items", "prefixItems"];
 
+/// Keywords that can add keys to an object.
+const REFINING: [&str; 6] =
+    ["then", "else", "dependencies", "dependentRequired", "dependentSchemas", "unevaluatedProperties"];
+
 /// One subschema that a value must satisfy.
 #[derive(Debug, Clone)]
 pub(super) struct Part<'a> {
     pub schema: &'a Value,
-    pub pointer: String,
-    /// The enclosing schema with an `$id`, against which `#` resolves.
-    base: &'a Value,
+    step: Rc<Step>,
     /// The definition through which this was reached.
     pub definition: Option<String>,
     /// How many of [`SPLITS`] have been dealt with.
     pub splits_done: usize,
+    /// Whether more may hold than is known: its reference can't be resolved, or is dynamic, and so meant to be extended.
+    pub uncertain: bool,
+}
+
+/// The last step of a JSON pointer. The first is the whole pointer to the schema.
+#[derive(Debug)]
+struct Step {
+    key: String,
+    parent: Option<Rc<Step>>,
 }
 
 impl<'a> Part<'a> {
     pub fn root(schema: &'a Value, pointer: &str) -> Self {
-        Self { schema, pointer: pointer.to_owned(), base: schema, definition: None, splits_done: 0 }
+        Self::new(schema, pointer, None)
+    }
+
+    fn new(schema: &'a Value, key: &str, parent: Option<Rc<Step>>) -> Self {
+        let step = Rc::new(Step { key: key.to_owned(), parent });
+        Self { schema, step, definition: None, splits_done: 0, uncertain: false }
+    }
+
+    pub fn pointer(&self) -> String {
+        let steps =
+            std::iter::successors(Some(&self.step), |step| step.parent.as_ref()).map(|step| match step.parent {
+                Some(_) => format!("/{}", step.key.replace('~', "~0").replace('/', "~1")),
+                None => step.key.clone(),
+            });
+        Vec::from_iter(steps).into_iter().rev().collect()
+    }
+
+    /// This subschema's key, if it is directly under one of `keywords`.
+    pub fn key_in(&self, keywords: &[&str]) -> Option<String> {
+        keywords.contains(&self.step.parent.as_ref()?.key.as_str()).then(|| self.step.key.clone())
     }
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
         self.schema.get(keyword)
     }
 
-    fn below(&self, key: &str, schema: &'a Value) -> Self {
-        let pointer = format!("{}/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
-        let base = if resource_id(schema).is_some() { schema } else { self.base };
-        Self { base, pointer, ..Self::root(schema, "") }
+    pub fn text(&self, keyword: &str) -> Option<&'a str> {
+        self.get(keyword)?.as_str()
     }
 
+    pub fn required(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// The keyword by which this refers to another schema, and its value.
+    pub fn reference(&self) -> Option<(&'static str, &'a Value)> {
+        REFERENCES.into_iter().find_map(|keyword| Some((keyword, self.get(keyword)?)))
+    }
+
+    fn below(&self, key: &str, schema: &'a Value) -> Self {
+        Self::new(schema, key, Some(self.step.clone()))
+    }
+
+    /// What is under a key of an object, or an index of an array.
     pub fn child(&self, key: &str) -> Option<Self> {
-        self.get(key).map(|schema| self.below(key, schema))
+        let schema = self.get(key).or_else(|| self.schema.get(key.parse::<usize>().ok()?))?;
+        Some(self.below(key, schema))
     }
 
     /// The subschemas in the array under `keyword`.
@@ -65,44 +109,92 @@ impl<'a> Part<'a> {
 
     /// The index in [`SPLITS`] of the next keyword to deal with.
     pub fn next_split(&self) -> Option<usize> {
-        (self.splits_done..SPLITS.len()).find(|&at| match (SPLITS[at], self.get(SPLITS[at])) {
+        (self.splits_done..SPLITS.len()).find(|&at| self.splits_by(SPLITS[at]))
+    }
+
+    fn splits_by(&self, keyword: &str) -> bool {
+        match (keyword, self.get(keyword)) {
             ("nullable", value) => value == Some(&Value::Bool(true)),
             // Branches that only list `required` keys or bounds refine a type without splitting it.
             (_, Some(Value::Array(branches))) => branches.iter().any(|branch| {
-                let mut keywords = SHAPING.iter().chain(&SPLITS).chain(&["$ref", "allOf"]);
-                keywords.any(|keyword| branch.get(keyword).is_some())
+                let mut keywords = SHAPING.iter().chain(&SPLITS).chain(&REFERENCES).chain(&["allOf"]);
+                allows_nothing(branch) || keywords.any(|keyword| branch.get(keyword).is_some())
             }),
             _ => false,
-        })
+        }
+    }
+
+    /// The alternatives that don't split the type.
+    pub fn refinements(&self) -> impl Iterator<Item = Self> {
+        ["oneOf", "anyOf"].into_iter().filter(|key| !self.splits_by(key)).flat_map(|key| self.list(key))
+    }
+
+    /// The subschemas that hold for only some of the values.
+    pub fn conditions(&self) -> Vec<Self> {
+        let branches = ["if", "then", "else"].into_iter().filter_map(|keyword| self.child(keyword));
+        let dependent = ["dependentSchemas", "dependencies"].into_iter().flat_map(|keyword| self.entries(keyword));
+        let dependent = dependent.map(|(_, part)| part).filter(|part| part.schema.is_object());
+        branches.chain(dependent).chain(self.refinements()).collect()
+    }
+
+    pub fn allows_nothing(&self) -> bool {
+        allows_nothing(self.schema)
     }
 
     /// Whether this says anything about the type, besides describing it.
     pub fn constrains(&self) -> bool {
-        let shapes = |key: &String| key == "required" || SHAPING.contains(&key.as_str());
-        *self.schema == false
-            || self.schema.as_object().is_some_and(|schema| schema.keys().any(shapes))
+        let shapes = |(key, value): (&String, &Value)| {
+            SHAPING.contains(&key.as_str()) || (REFINING.contains(&key.as_str()) && *value != false)
+        };
+        self.uncertain
+            || self.required().next().is_some()
+            || self.allows_nothing()
+            || self.schema.as_object().is_some_and(|schema| schema.iter().any(shapes))
             || self.next_split().is_some()
+            || self.refinements().any(|branch| branch.get("required").is_some())
+    }
+
+    /// The steps that one look at this takes.
+    pub fn steps(&self) -> usize {
+        let keywords = self.schema.as_object().map_or(0, |schema| schema.len());
+        1 + keywords / 16 + self.refinements().count()
     }
 
     pub fn identity(&self) -> (*const Value, usize) {
         (self.schema, self.splits_done)
     }
+
+    /// Warns of each keyword whose value has the wrong form.
+    fn check(&self, warnings: &mut Vec<Warning>) {
+        for (keyword, value) in self.schema.as_object().into_iter().flatten() {
+            let (fits, form) = match keyword.as_str() {
+                "properties" | "patternProperties" => (value.is_object(), "an object"),
+                "required" | "enum" | "prefixItems" | "allOf" | "anyOf" | "oneOf" => (value.is_array(), "an array"),
+                _ => continue,
+            };
+            // Servers in Go write null for an empty list or map.
+            if !fits && !value.is_null() {
+                warnings.push((self.pointer(), format!("`{keyword}` is not {form}, and is ignored")));
+            }
+        }
+    }
 }
 
-fn resource_id(schema: &Value) -> Option<&str> {
-    schema.get("$id")?.as_str().filter(|id| !id.starts_with('#'))
+/// Zod writes `{"not": {}}` for `undefined`, as one branch of an optional value.
+fn allows_nothing(schema: &Value) -> bool {
+    let allows_all = |schema: &Value| *schema == true || schema.as_object().is_some_and(|keys| keys.is_empty());
+    *schema == false || schema.get("not").is_some_and(allows_all)
 }
 
-/// One schema, within which references resolve. Nothing is fetched.
+/// One schema, within which references resolve.
 pub(super) struct Document<'a> {
     root: Part<'a>,
-    /// Subschemas by `$id` and by `#anchor`; none where a name is ambiguous.
-    named: OnceCell<HashMap<String, Option<Part<'a>>>>,
+    targets: OnceCell<Targets<'a>>,
 }
 
 impl<'a> Document<'a> {
     pub fn new(root: Part<'a>) -> Self {
-        Self { root, named: OnceCell::new() }
+        Self { root, targets: OnceCell::new() }
     }
 
     /// The given parts and all that they include, each once.
@@ -110,82 +202,36 @@ impl<'a> Document<'a> {
         let (mut parts, mut seen) = (Vec::new(), HashSet::new());
         let mut repeated = false;
         pending.reverse();
-        while let Some(part) = pending.pop() {
+        while let Some(mut part) = pending.pop() {
             if !seen.insert(std::ptr::from_ref(part.schema)) {
                 repeated = true;
                 continue;
             }
             if !part.schema.is_object() && !part.schema.is_boolean() {
-                warnings.push((part.pointer, "not a schema; any JSON is accepted here".into()));
+                warnings.push((part.pointer(), "not a schema; any JSON is accepted here".into()));
                 continue;
             }
+            part.check(warnings);
             let inherit = |inner: Part<'a>| Part { definition: part.definition.clone(), ..inner };
             pending.extend(part.list("allOf").into_iter().rev().map(inherit));
-            if let Some(reference) = part.get("$ref").or(part.get("$dynamicRef")) {
-                match self.resolve(&part) {
+            if let Some((keyword, reference)) = part.reference() {
+                part.uncertain = keyword != "$ref";
+                match self.targets.get_or_init(|| Targets::of(&self.root)).resolve(&part) {
                     Some(target) => pending.push(target),
-                    None => warnings.push((
-                        part.pointer.clone(),
-                        format!("the reference {reference} can't be resolved within the schema, and is ignored"),
-                    )),
+                    None => {
+                        let message =
+                            format!("the reference {reference} can't be resolved within the schema, and is ignored");
+                        warnings.push((part.pointer(), message));
+                        part.uncertain = true;
+                    }
                 }
             }
             parts.push(part);
         }
         if repeated && parts.iter().all(|part| part.get("$ref").is_some() && !part.constrains()) {
             let message = "the reference leads only to itself; any JSON is accepted here";
-            warnings.extend(parts.first().map(|part| (part.pointer.clone(), message.into())));
+            warnings.extend(parts.first().map(|part| (part.pointer(), message.into())));
         }
         parts
-    }
-
-    fn resolve(&self, from: &Part<'a>) -> Option<Part<'a>> {
-        let reference = from.get("$ref")?.as_str()?;
-        let (resource, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let fragment = percent_decode_str(fragment).decode_utf8().ok()?;
-        if !fragment.is_empty() && !fragment.starts_with('/') {
-            return self.named(reference);
-        }
-        let start = match (resource, resource_id(from.base)) {
-            ("", Some(id)) if from.base.pointer(&fragment).is_some() => self.named(id)?,
-            ("", _) => self.root.clone(),
-            _ => self.named(resource)?,
-        };
-        let mut steps = fragment.rsplit('/');
-        let (key, parent) = (steps.next(), steps.next());
-        let is_definition = matches!(parent, Some("$defs" | "definitions" | "schemas"));
-        let schema = start.schema.pointer(&fragment)?;
-        Some(Part {
-            schema,
-            pointer: format!("{}{fragment}", start.pointer),
-            base: if resource_id(schema).is_some() { schema } else { start.base },
-            definition: key.filter(|_| is_definition).map(|key| key.replace("~1", "/").replace("~0", "~")),
-            splits_done: 0,
-        })
-    }
-
-    fn named(&self, name: &str) -> Option<Part<'a>> {
-        self.named.get_or_init(|| self.find_names()).get(name)?.clone()
-    }
-
-    fn find_names(&self) -> HashMap<String, Option<Part<'a>>> {
-        let mut named = HashMap::new();
-        let mut pending = vec![self.root.clone()];
-        while let Some(part) = pending.pop() {
-            let text = |keyword: &str| part.get(keyword).and_then(Value::as_str);
-            let anchor = text("$anchor").map(|anchor| format!("#{anchor}"));
-            for name in text("$id").map(str::to_owned).into_iter().chain(anchor) {
-                named.entry(name).and_modify(|known| *known = None).or_insert_with(|| Some(part.clone()));
-            }
-            for (key, value) in part.schema.as_object().into_iter().flat_map(Map::iter) {
-                match value {
-                    _ if matches!(key.as_str(), "enum" | "const" | "default" | "examples") => {}
-                    Value::Array(_) => pending.extend(part.list(key)),
-                    Value::Object(_) => pending.push(part.below(key, value)),
-                    _ => {}
-                }
-            }
-        }
-        named
     }
 }

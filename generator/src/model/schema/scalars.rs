@@ -1,10 +1,12 @@
 //! `type`, `enum` and `const`.
 
+use std::collections::HashSet;
+
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::{Job, Reader, Role};
-use crate::model::graph::Kind;
+use super::{BYTES_PER_STEP, Job, Reader, Role};
+use crate::model::graph::{Kind, Node};
 
 const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
@@ -20,7 +22,7 @@ impl<'a> Reader<'a, '_> {
         let mut kinds = if job.place.arguments {
             types.retain(|name| *name == "object");
             types.iter().map(|_| self.object(job)).collect()
-        } else if let Some(values) = listed_values(job) {
+        } else if let Some(values) = self.listed_values(job) {
             self.literals(job, &values, &types)
         } else if declared.is_none() && !has_contents {
             return Kind::Any;
@@ -30,9 +32,22 @@ impl<'a> Reader<'a, '_> {
             }
             types.iter().map(|name| self.kind_named(job, name)).collect()
         };
+        // Between a union's branch and what stands beside it, a contradiction only rules out that branch.
+        let in_union = job.parts.len() > 1 && job.parts.iter().any(|part| part.splits_done > 0);
+        if let Some(part) = job.parts.first().filter(|_| kinds.is_empty() && !job.place.arguments && !in_union) {
+            self.warn(part, "the declared types and values contradict each other; any JSON is accepted here".into());
+            return Kind::Any;
+        }
         match kinds.len() {
             1 => kinds.remove(0),
-            _ => Kind::Union(kinds.into_iter().map(|kind| self.graph.add_kind(kind)).collect()),
+            _ => {
+                let mut positions = self.graph[job.id].positions.take();
+                let members = kinds.into_iter().map(|kind| {
+                    let positions = positions.take_if(|_| matches!(kind, Kind::Array(_)));
+                    self.graph.add(Node { kind, positions, ..Node::default() })
+                });
+                Kind::Union(members.collect())
+            }
         }
     }
 
@@ -80,26 +95,29 @@ impl<'a> Reader<'a, '_> {
             kinds.insert(0, Kind::Enum { values: strings.into_iter().collect(), open });
         }
         kinds.extend(others.into_iter().map(|name| self.kind_named(job, name)));
-        if let ([part], []) = (job.parts.as_slice(), kinds.as_slice()) {
-            self.warn(part, "no listed value has the declared type; any JSON is accepted here".into());
-            kinds.push(Kind::Any);
-        }
         kinds
     }
-}
 
-/// The values that every `enum` and `const` allows.
-fn listed_values<'a>(job: &Job<'a>) -> Option<Vec<&'a Value>> {
-    let lists = job.parts.iter().flat_map(|part| {
-        let constant = part.get("const").map(|value| vec![value]);
-        let listed = part.get("enum").and_then(Value::as_array).map(|list| list.iter().collect());
-        constant.into_iter().chain(listed)
-    });
-    let same = |a: &Value, b: &Value| a == b || (a.is_number() && a.as_f64() == b.as_f64());
-    lists.reduce(|mut kept, list| {
-        kept.retain(|value| list.iter().any(|other| same(value, other)));
-        kept
-    })
+    /// The values that every `enum` and `const` allows.
+    fn listed_values(&mut self, job: &Job<'a>) -> Option<Vec<&'a Value>> {
+        let mut lists = Vec::new();
+        for part in &job.parts {
+            lists.extend(part.get("const").map(|value| vec![value]));
+            match part.get("enum").and_then(Value::as_array) {
+                Some(list) if list.is_empty() => self.warn(part, "`enum` is empty, and is ignored".into()),
+                list => lists.extend(list.map(Vec::from_iter)),
+            }
+        }
+        let bytes = lists.iter().flatten().map(|value| 8 + value.as_str().map_or(0, str::len));
+        self.visits += bytes.sum::<usize>() / BYTES_PER_STEP;
+        // `1` and `1.0` are the same value.
+        let plain = |value: &Value| value.as_f64().map_or_else(|| value.clone(), Value::from);
+        lists.into_iter().reduce(|mut kept, list| {
+            let list: HashSet<_> = list.into_iter().map(plain).collect();
+            kept.retain(|value| list.contains(&plain(value)));
+            kept
+        })
+    }
 }
 
 fn type_name(value: &Value) -> &'static str {

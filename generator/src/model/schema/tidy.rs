@@ -4,15 +4,21 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 
-use super::{MAX_DEPTH, Role};
+use super::{BYTES_PER_STEP, MAX_DEPTH, MAX_VISITS, Role};
 use crate::model::doc::Doc;
 use crate::model::graph::{Graph, Kind, Node, TypeId};
 
-/// Tidies the nodes from `first` on. Returns false if a chain of arrays or maps had to be cut.
-pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> bool {
+/// The most bytes of descriptions that one schema's fields may take from the types that they share.
+const MAX_REPEATED: usize = 256 * 1024;
+/// The longest enum that is written out at a position in an array.
+const MAX_POSITION_BYTES: usize = 200;
+
+/// Tidies the nodes from `first` on, and gives a message for each limit that was met.
+pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> Vec<&'static str> {
     let fresh = |graph: &Graph| (first..graph.nodes.len()).map(TypeId);
     let unions = fresh(graph).filter(|&id| matches!(graph[id].kind, Kind::Union(_)));
-    let flattened: Vec<_> = unions.map(|id| (id, Members::of(graph, id))).collect();
+    let mut steps = 0;
+    let flattened: Vec<_> = unions.map(|id| (id, Members::of(graph, id, &mut steps))).collect();
     for (id, members) in flattened {
         members.store(graph, id, role);
     }
@@ -27,9 +33,27 @@ pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> bool {
         };
     }
 
-    move_docs_to_fields(graph, &fresh(graph).collect::<Vec<_>>());
+    for id in fresh(graph) {
+        let positions = graph[id].positions.take();
+        graph[id].positions = positions.filter(|positions| positions.types().all(|id| is_small(graph, id)));
+    }
+
+    let all_repeated = move_docs_to_fields(graph, &fresh(graph).collect::<Vec<_>>());
     graph.nodes[first..].iter_mut().for_each(|node| node.in_result = role == Role::Output);
-    endless.is_empty()
+    let limits = [
+        (steps > MAX_VISITS, "too large, with unions that include too many others; the rest accept any JSON"),
+        (!endless.is_empty(), "arrays or maps hold only each other, endlessly or too deep; any JSON is accepted there"),
+        (!all_repeated, "shared descriptions are too long to repeat; later properties go without them"),
+    ];
+    limits.into_iter().filter_map(|(met, message)| met.then_some(message)).collect()
+}
+
+/// Whether a type needs no name, however often it is used.
+fn is_small(graph: &Graph, id: TypeId) -> bool {
+    match &graph[graph.non_null(id)].kind {
+        Kind::Enum { values, .. } => values.iter().map(|value| value.len() + 5).sum::<usize>() <= MAX_POSITION_BYTES,
+        kind => !kind.is_nameable() && kind.wrapped().is_none(),
+    }
 }
 
 /// The members of a union and of the unions within it.
@@ -37,7 +61,7 @@ pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> bool {
 struct Members {
     strings: IndexSet<String>,
     open: bool,
-    scalars: Vec<Kind>,
+    scalars: IndexSet<Kind>,
     containers: Vec<TypeId>,
     /// The one definition that the strings came from.
     enum_definition: Option<String>,
@@ -47,7 +71,7 @@ struct Members {
 }
 
 impl Members {
-    fn of(graph: &Graph, union: TypeId) -> Self {
+    fn of(graph: &Graph, union: TypeId, steps: &mut usize) -> Self {
         let mut members = Self::default();
         let (mut pending, mut seen) = (vec![union], HashSet::new());
         let mut alone = true;
@@ -56,6 +80,10 @@ impl Members {
                 continue;
             }
             let Node { kind, doc, definition, .. } = &graph[id];
+            *steps += 1 + doc.size() / BYTES_PER_STEP;
+            if *steps > MAX_VISITS {
+                return Self { scalars: IndexSet::from([Kind::Any]), ..Self::default() };
+            }
             match kind {
                 Kind::Union(inner) => {
                     if alone && members.union_definition.is_none() {
@@ -68,16 +96,20 @@ impl Members {
                     members.enum_definition = definition.clone().filter(|_| members.strings.is_empty());
                     members.strings.extend(values.iter().cloned());
                     members.open |= open;
+                    *steps += values.iter().map(|value| 8 + value.len()).sum::<usize>() / BYTES_PER_STEP;
                 }
                 Kind::Array(_) | Kind::Map(_) | Kind::Tuple(_) | Kind::Object(_) => {
                     members.containers.push(id);
                     continue;
                 }
                 Kind::Never => continue,
-                scalar if members.scalars.contains(scalar) => {}
-                scalar => members.scalars.push(scalar.clone()),
+                scalar => drop(members.scalars.insert(scalar.clone())),
             }
-            match (kind.constant(), doc.lines()) {
+            let value = match kind {
+                Kind::Literal(value) => Some(value.to_string()),
+                _ => kind.constant().map(str::to_owned),
+            };
+            match (value, doc.lines()) {
                 (Some(value), lines) if !lines.is_empty() => {
                     members.doc.add_text(&format!("{value}: {}", lines.join(" ")));
                 }
@@ -132,8 +164,8 @@ impl Members {
 
 /// Only an object that is a definition or a union's member keeps a description of its own.
 /// The others go to the fields that use the type, so that types which differ only there are one.
-/// The root keeps what it gathers, for its tool to take.
-fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) {
+/// The root keeps what it gathers, for its tool to take. Returns false if [`MAX_REPEATED`] was met.
+fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) -> bool {
     let mut keeps: HashSet<TypeId> = HashSet::new();
     for &id in ids {
         match &graph[id].kind {
@@ -142,10 +174,19 @@ fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) {
             _ => {}
         }
     }
-    let gather = |graph: &Graph, id: TypeId, doc: &mut Doc| {
+    let (mut given, mut repeated, mut steps, mut lost) = (HashSet::new(), 0, 0, false);
+    let mut gather = |graph: &Graph, id: TypeId, doc: &mut Doc| {
         let (mut pending, mut seen) = (vec![id], HashSet::new());
         while let Some(id) = pending.pop() {
+            steps += 1;
             if !keeps.contains(&id) && seen.insert(id) {
+                if !given.insert(id) {
+                    repeated += graph[id].doc.size();
+                    if repeated > MAX_REPEATED || steps > 10 * MAX_VISITS {
+                        lost = true;
+                        continue;
+                    }
+                }
                 doc.add(&graph[id].doc);
                 match &graph[id].kind {
                     Kind::Object(object) => pending.extend(object.rest),
@@ -169,4 +210,5 @@ fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) {
         graph[id].doc = Doc::default();
     }
     graph[ids[0]].doc.add(&root_doc);
+    !lost
 }

@@ -1,6 +1,7 @@
 //! Tables of catalogs, and what the model must make of them.
 
 mod catalogs;
+mod coverage;
 mod evolution;
 mod random;
 mod schemas;
