@@ -1,19 +1,10 @@
-/**
- * The Rust of real catalogs compiles cleanly, and its types keep every valid value.
- * The largest catalogs are checked only with `TOOLBIND_ALL=1`.
- */
+/** The Rust of real catalogs compiles cleanly, and its types keep every valid value. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { type Passage, RustCrates, type TypeOfTool } from '../support/rust-types.js';
 import { changes } from './support/changes.js';
 import { catalogFiles, corpusSamples, type Schema, suiteGroups } from './support/samples.js';
-
-const LARGEST_BY_DEFAULT = 150_000;
-
-const isChosen = (file: string) => process.env.TOOLBIND_ALL === '1' || fs.statSync(file).size <= LARGEST_BY_DEFAULT;
-const chosen = catalogFiles().filter(({ set, file }) => set === 'awkward' || isChosen(file));
-const leftOut = catalogFiles().filter(({ server }) => !chosen.some((other) => other.server === server));
 
 interface Case extends TypeOfTool {
   label: string;
@@ -28,12 +19,11 @@ function isWrapped({ role, schema }: Case): boolean {
   return role === 'output' && String(keys) === 'result' && [schema.required].flat().includes('result');
 }
 
-const corpus: Case[] = corpusSamples()
-  .filter((sample) => chosen.some(({ server }) => server === sample.server))
-  .map((sample) => {
-    return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
-  });
+const corpus: Case[] = corpusSamples().map((sample) => {
+  return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
+});
 
+const catalogs = catalogFiles();
 const groups = suiteGroups();
 const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }) => {
   return { ...group, server: 'suite', tool: name, role: 'input', label: `${dialect} ${file}: ${description}` };
@@ -41,11 +31,9 @@ const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }
 const cases = [...corpus, ...suite];
 
 test('the Rust of real catalogs', async (t) => {
-  t.diagnostic(
-    `${chosen.length} catalogs and the suite; left out: ${leftOut.map((c) => c.server).join(' ') || 'none'}`,
-  );
+  t.diagnostic(`all ${catalogs.length} catalogs, and the suite`);
   const crates = await RustCrates.generate('types-rust', {
-    ...Object.fromEntries(chosen.map(({ server, file }) => [server, fs.readFileSync(file, 'utf8')])),
+    ...Object.fromEntries(catalogs.map(({ server, file }) => [server, fs.readFileSync(file, 'utf8')])),
     suite: JSON.stringify({ tools: groups.map(({ name, schema }) => ({ name, inputSchema: schema })) }),
   });
 
@@ -90,7 +78,7 @@ test('the Rust of real catalogs', async (t) => {
   });
 
   await t.test("has no doctest, since a server's text stays text", async () => {
-    assert.deepEqual(await crates.doctests(), { crates: chosen.length + 1, tests: 0 });
+    assert.deepEqual(await crates.doctests(), { crates: catalogs.length + 1, tests: 0 });
   });
 
   await t.test('passes cargo doc', () => crates.document());
