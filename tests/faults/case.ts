@@ -72,6 +72,8 @@ export interface Case {
   steps: Step[];
   /** How many entries of each event the ledger ends with. */
   ledger?: Record<string, Count>;
+  /** What differs in the sandbox. */
+  inSandbox?: Partial<Case>;
   /** Anything else about the ledger. */
   check?: (ledger) => void;
 }
@@ -80,7 +82,7 @@ const CURSOR = { argument: 'cursor', style: 'cursor', next: '/next_cursor', item
 
 export const TOOLS = [
   { name: 'read', readOnly: true, repeatable: true },
-  { name: 'write' },
+  ...['write', 'ask', 'given', 'regional', 'surroundings'].map((name) => ({ name })),
   { name: 'list', readOnly: true, repeatable: true, paging: CURSOR },
   { name: 'given_pages', readOnly: true, repeatable: true, paging: CURSOR },
   { name: 'large', readOnly: true, repeatable: true },

@@ -4,12 +4,6 @@ import { once } from 'node:events';
 import readline from 'node:readline';
 import { root } from '../support/folders.js';
 
-export interface DriverSpec {
-  name: string;
-  /** Builds the driver if need be, and gives its command line. Called once. */
-  prepare(): Promise<string[]>;
-}
-
 export function startDriver([command, ...args]: string[], env: Record<string, string> = {}) {
   const child = spawn(command, args, {
     cwd: root,

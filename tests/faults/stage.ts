@@ -18,23 +18,30 @@ export async function createStage(transport: 'stdio' | 'http', script) {
   return { dir, ledger, endpoint: { command: process.execPath, args: [SERVER, dir] } };
 }
 
-/** Runs the server on one port. A spare process waits for each death that the script holds. */
+/** Runs the server on one port. Spare processes wait for the deaths that the script holds, or for any if it `restarts`. */
 async function superviseHttp(dir, script) {
   const { port, release } = await reservePort();
-  const deaths = (script.calls ?? []).filter((fault) => fault?.do.startsWith('die-')).length;
-  const children = Array.from({ length: deaths + 1 }, () =>
-    spawn(process.execPath, [SERVER, dir, String(port)], { stdio: ['pipe', 'pipe', 'inherit'] }),
-  );
-  const exits = children.map((child) => once(child, 'exit'));
-  await Promise.all(children.map((child) => once(child.stdout, 'data')));
+  const deaths = script.restarts ? 2 : (script.calls ?? []).filter((fault) => fault?.do.startsWith('die-')).length;
+  const [children, exits, loaded] = [[], [], []];
   let stopped = false;
+
+  function addSpare() {
+    const child = spawn(process.execPath, [SERVER, dir, String(port)], { stdio: ['pipe', 'pipe', 'inherit'] });
+    children.push(child);
+    exits.push(once(child, 'exit'));
+    loaded.push(once(child.stdout, 'data'));
+  }
+  while (children.length <= deaths) addSpare();
+  await Promise.all(loaded);
 
   async function up(turn = 0) {
     const child = children[turn];
+    await loaded[turn];
     if (stopped || !child) return;
     exits[turn].then(() => up(turn + 1));
     child.stdin.write('listen\n');
     await once(child.stdout, 'data');
+    if (script.restarts && !stopped) addSpare();
   }
 
   async function stop() {

@@ -6,4 +6,5 @@ export * from './process.js';
 export * from './rust.js';
 export * from './scripted.js';
 export * from './toolbind.js';
+export * from './tools.js';
 export * from './typescript.js';

@@ -62,6 +62,7 @@ export const cases: Case[] = [
     script: { calls: [{ do: 'die-during' }] },
     steps: [{ op: 'call', tool: 'read:new', ...unknown }],
     ledger: { ran: 1 },
+    inSandbox: { steps: [{ op: 'call', tool: 'read:new', error: 'invalid_arguments' }], ledger: { ran: 0 } },
   },
   {
     name: 'a hundred calls lost together cause one reconnect',

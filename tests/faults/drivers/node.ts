@@ -35,6 +35,9 @@ async function perform(request, reply, signal) {
       return mcp.readMcpResource(server, request.uri, options);
     case 'reconnects':
       return reconnects;
+    case 'memory':
+      gc();
+      return process.memoryUsage().heapUsed + process.memoryUsage().external;
     case 'close':
       return mcp.closeMcp(server);
     default:

@@ -210,7 +210,7 @@ impl Session<'_> {
         error
     }
 
-    async fn death(&self, worker: &mut Worker) -> ScriptError {
+    async fn death(&mut self, worker: &mut Worker) -> ScriptError {
         let status = worker.exit_status().await;
         let cause = status.map_or("no exit status".to_owned(), |status| status.to_string());
         match self.stage {

@@ -1,4 +1,6 @@
-//! Drives the Rust runtime over JSON lines. See ../README.md.
+//! Drives the Rust runtime over JSON lines, directly or with `--sandbox`. See ../README.md.
+
+mod sandbox;
 
 use std::{
     collections::HashMap,
@@ -32,8 +34,13 @@ impl<S: Subscriber> Layer<S> for CountReconnects {
     }
 }
 
+fn main() {
+    toolbind_sandbox::run_worker_if_asked();
+    drive();
+}
+
 #[tokio::main]
-async fn main() {
+async fn drive() {
     let ours = Targets::new().with_target("toolbind_runtime", Level::INFO).with_target("fault_driver", Level::INFO);
     tracing_subscriber::registry().with(ours).with(CountReconnects).init();
     let mut clients = HashMap::new();
@@ -73,6 +80,10 @@ fn open(request: &Value) -> Server {
 }
 
 async fn answer(server: Server, request: Value) -> Value {
+    let is_call = !matches!(request["op"].as_str(), Some("reconnects" | "close" | "memory"));
+    if is_call && std::env::args().any(|argument| argument == "--sandbox") {
+        return sandbox::answer(server, request).await;
+    }
     let progress = Arc::new(AtomicU64::new(0));
     let mut reply = json!({ "value": null });
     if let Err(error) = perform(&server, &request, progress.clone(), &mut reply["value"]).await {
@@ -113,6 +124,7 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
         "reconnects" => {
             *value = RECONNECTS.lock().unwrap().get(&Span::current().id().unwrap()).copied().unwrap_or(0).into()
         }
+        "memory" => *value = memory_stats::memory_stats().unwrap().physical_mem.into(),
         "close" => server.close().await,
         op => panic!("unknown op {op}"),
     }

@@ -1,0 +1,36 @@
+//! Makes each request from a script in the sandbox.
+
+use serde_json::Value;
+use toolbind_runtime::Server;
+use toolbind_sandbox::{Binding, Job, Limits, Sandbox};
+
+const SCRIPT: &str = "
+    import { McpError, pagedTool, readMcpResource } from './client.js';
+
+    const reply = { value: null, progress: 0 };
+    const tool = pagedTool(server, request.tool);
+    const options = { timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
+    try {
+        if (request.op === 'call') reply.value = await tool(request.input, options);
+        else if (request.op === 'raw') reply.value = await tool.raw(request.input, options);
+        else if (request.op === 'read') reply.value = await readMcpResource(server, request.uri, options);
+        else {
+            reply.value = [];
+            for await (const each of tool[request.op](request.input, options)) {
+                if (reply.value.push(each) === request.take) break;
+            }
+        }
+    } catch (error) {
+        if (!(error instanceof McpError)) throw error;
+        reply.error = { ...error, message: error.message, raw: error.raw };
+    }
+    return reply;";
+
+pub async fn answer(server: Server, request: Value) -> Value {
+    let script = format!("const server = {}, request = {request};{SCRIPT}", Value::from(server.name()));
+    let mut limits = Limits::default();
+    limits.output = 64 << 20;
+    let outcome = Sandbox::new().run(Job::new(script, [Binding::new(server, Vec::new())]).limits(limits)).await;
+    assert_eq!(outcome.error, None);
+    outcome.result.unwrap().to_value().unwrap()
+}

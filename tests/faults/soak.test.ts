@@ -1,0 +1,96 @@
+/** Ten thousand mixed calls, 32 at a time, while the server is killed at random. */
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { HTTP_OLDER, HTTP_STATELESS, STDIO_OLDER, STDIO_STATELESS, TOOLS } from './case.js';
+import { startDriver } from './driver.js';
+import { DRIVERS } from './runtimes.js';
+import { createStage, isRunning, until } from './stage.js';
+
+const CALLS = 10_000;
+const AT_ONCE = 32;
+const FEWEST_KILLS = 100;
+/** Over the last 7,000 calls, so a leak of 600 bytes a call shows. */
+const MOST_GROWTH = 4_000_000;
+
+function seeded(seed) {
+  let state = seed;
+  return (below) => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state % below;
+  };
+}
+
+async function soak(t, commandLine, { transport, revision }) {
+  const stage = await createStage(transport, { revision, restarts: true });
+  const driver = startDriver(commandLine);
+  t.after(() => Promise.all([driver.end('SIGKILL'), stage.stop?.()]));
+  const send = (request) => driver.send({ client: 'soak', ...request }).reply;
+  const manifest = { format: 1, name: 'faulty', endpoint: stage.endpoint, protocolVersion: revision, tools: TOOLS };
+  await stage.up?.();
+  await send({ op: 'open', manifest, sdkDir: stage.dir });
+
+  const [mix, gaps] = [seeded(20_261), seeded(7)];
+  const killed = new Set();
+  const writes = new Map();
+  let [started, untilKill, warmMemory] = [0, 50, 0];
+
+  function countDownToKill() {
+    if (--untilKill > 0) return;
+    untilKill = 35 + gaps(50);
+    const { pid } = stage.ledger.entries('start').at(-1);
+    if (!killed.has(pid)) process.kill(pid, 'SIGKILL');
+    killed.add(pid);
+  }
+
+  async function call(number) {
+    const kind = mix(10);
+    const input = { number, prefix: `${number}-` };
+    const reply = await send(
+      kind === 0 ? { op: 'items', tool: 'list', input } : { op: 'call', tool: kind < 5 ? 'write' : 'read', input },
+    );
+    const isWrite = kind > 0 && kind < 5;
+    if (isWrite) writes.set(number, reply.error?.kind ?? 'ok');
+    if (isWrite && reply.error) return assert.equal(reply.error.kind, 'outcome_unknown', reply.error.message);
+    assert.equal(reply.error, undefined);
+    assert.deepEqual(reply.value, kind === 0 ? Array.from({ length: 23 }, (_, index) => input.prefix + index) : input);
+    countDownToKill();
+  }
+
+  const lane = async () => {
+    while (started < CALLS) {
+      if (++started === CALLS * 0.3) send({ op: 'memory' }).then(({ value }) => (warmMemory = value));
+      await call(started);
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, lane));
+  const growth = (await send({ op: 'memory' })).value - warmMemory;
+
+  const ran = stage.ledger.entries('ran').flatMap(({ tool, input }) => (tool === 'write' ? [input.number] : []));
+  const distinct = new Set(ran);
+  const unknown = [...writes.values()].filter((outcome) => outcome !== 'ok').length;
+  t.diagnostic(`${killed.size} kills, ${writes.size} writes, ${unknown} of unknown outcome, ${growth} bytes of growth`);
+  assert.equal(distinct.size, ran.length, 'a write ran twice');
+  for (const [number, outcome] of writes)
+    assert.ok(outcome !== 'ok' || distinct.has(number), `write ${number} is lost`);
+  assert.ok(killed.size >= FEWEST_KILLS && unknown > 0);
+  assert.ok(warmMemory > 0 && growth < MOST_GROWTH);
+
+  assert.equal(await driver.end('eof'), 0);
+  await stage.stop?.();
+  for (const { pid } of stage.ledger.entries('start'))
+    await until(`${pid} to end`, async () => !(await isRunning(pid)));
+}
+
+describe('soak', { concurrency: 2 }, () => {
+  const runs = [
+    ['rust', STDIO_OLDER],
+    ['node', STDIO_STATELESS],
+    ['rust', HTTP_STATELESS],
+    ['node', HTTP_OLDER],
+  ] as const;
+  for (const [runtime, setting] of runs) {
+    it(`${runtime} [${setting.transport} ${setting.revision}]`, { timeout: 400_000 }, (t) =>
+      soak(t, DRIVERS[runtime], setting),
+    );
+  }
+});
