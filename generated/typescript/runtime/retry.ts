@@ -9,6 +9,8 @@ import type { CallOptions, Progress } from './types.js';
 
 /** The waits between a call's five tries. */
 const BACKOFF_MS = [100, 300, 900, 2000];
+/** A try is not counted if the server has answered other calls since the one before, up to so many times. */
+const SPARE_TRIES = 10;
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
 
 export interface Job {
@@ -29,6 +31,7 @@ export async function run(link: Link, job: Job, { signal, onProgress }: CallOpti
   const options = { signal: deadline.signal, timeout: MAX_TIMER_MS, onprogress };
   let mayHaveRun = false;
   let last: Fault | undefined;
+  let [spared, answers] = [0, link.answers];
   try {
     for (let tries = 0; ; tries++) {
       let connection: Connection | undefined;
@@ -36,7 +39,9 @@ export async function run(link: Link, job: Job, { signal, onProgress }: CallOpti
       try {
         if (last) await link.pause(delay(last, tries - 1), deadline);
         connection = link.take() ?? (await link.connect(deadline));
-        return await job.send(connection, options);
+        const result = await job.send(connection, options);
+        link.answers++;
+        return result;
       } catch (error) {
         if (deadline.expired) throw timedOut(link, job, connection !== undefined || mayHaveRun, last);
         deadline.signal.throwIfAborted();
@@ -45,7 +50,9 @@ export async function run(link: Link, job: Job, { signal, onProgress }: CallOpti
         if (connection) link.release(connection, fault);
       }
       mayHaveRun ||= fault.kind === 'outcome_unknown';
-      const allowed = fault.traits.transient && (job.repeatable || !mayHaveRun) && tries < BACKOFF_MS.length;
+      if (link.answers !== answers && spared < SPARE_TRIES) spared++;
+      answers = link.answers;
+      const allowed = fault.traits.transient && (job.repeatable || !mayHaveRun) && tries - spared < BACKOFF_MS.length;
       if (!allowed || (fault.traits.retryAfterMs ?? 0) > Math.max(0, deadline.remainingMs)) {
         throw failed(link, job, fault, mayHaveRun);
       }
@@ -57,7 +64,7 @@ export async function run(link: Link, job: Job, { signal, onProgress }: CallOpti
 }
 
 function delay(fault: Fault, retry: number): number {
-  return fault.traits.retryAfterMs ?? (BACKOFF_MS[retry] ?? 0) * fault.jitter;
+  return fault.traits.retryAfterMs ?? (BACKOFF_MS[Math.min(retry, BACKOFF_MS.length - 1)] ?? 0) * fault.jitter;
 }
 
 function failed(link: Link, job: Job, fault: Fault, mayHaveRun: boolean): McpError {

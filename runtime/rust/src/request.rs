@@ -1,6 +1,9 @@
 //! Sees one request through: its deadline, its tries, and the rule for sending it again.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, InputResponses, ReadResourceRequest,
@@ -18,6 +21,8 @@ use crate::{
 
 /// The pause before each further try, before jitter.
 const BACKOFF_MS: [u64; 4] = [100, 300, 900, 2000];
+/// A try is not counted if the server has answered other calls since the one before, up to so many times.
+const SPARE_TRIES: usize = 10;
 const MAX_INPUT_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy)]
@@ -56,6 +61,11 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options
     }
 }
 
+fn backoff(retry: usize) -> Duration {
+    let middle = BACKOFF_MS[retry.min(BACKOFF_MS.len() - 1)];
+    Duration::from_millis(fastrand::u64(middle * 3 / 4..=middle * 5 / 4))
+}
+
 struct Request<'a> {
     link: &'a Arc<Link>,
     method: Method<'a>,
@@ -76,12 +86,15 @@ struct Input {
 
 impl Request<'_> {
     async fn run(&mut self) -> Result<Value, Error> {
-        let mut pauses = BACKOFF_MS.into_iter();
+        let (mut retries, mut spared, mut answers) = (0, 0, self.link.answers.load(Ordering::Relaxed));
         let mut pause = Duration::ZERO;
         let closes = self.link.closes();
         loop {
             let fault = match self.try_once(pause).await {
-                Ok(result) => return Ok(result),
+                Ok(result) => {
+                    self.link.answers.fetch_add(1, Ordering::Relaxed);
+                    return Ok(result);
+                }
                 Err(fault) => fault,
             };
             self.awaiting_reply = false;
@@ -92,7 +105,11 @@ impl Request<'_> {
                 Verdict::Final => false,
             };
             self.may_have_run |= fault.verdict == Verdict::MayHaveRun;
-            let backoff = pauses.next().map(|ms| Duration::from_millis(fastrand::u64(ms * 3 / 4..=ms * 5 / 4)));
+            let others_got_through =
+                std::mem::replace(&mut answers, self.link.answers.load(Ordering::Relaxed)) != answers;
+            spared += usize::from(others_got_through && spared < SPARE_TRIES);
+            let backoff = (retries < BACKOFF_MS.len() + spared).then(|| backoff(retries));
+            retries += 1;
             match backoff.map(|backoff| backoff.max(fault.retry_after.unwrap_or_default())) {
                 Some(next) if resend && next < self.deadline.remaining() => pause = next,
                 _ => return Err(self.give_up(fault)),

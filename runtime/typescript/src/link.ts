@@ -18,6 +18,8 @@ interface Policy {
 /** The connection that all calls to a server share, made again when it is lost, until the owner closes it. */
 export class Link {
   readonly dialer: Dialer;
+  /** How many requests have been answered. */
+  answers = 0;
   readonly #policy: Policy;
   readonly #whenClosed = new Set<() => void>();
   /** Every connection that isn't gone yet, with the number of calls on it. */

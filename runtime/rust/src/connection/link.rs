@@ -38,6 +38,8 @@ pub(crate) struct Link {
     pub timeout: Duration,
     pub elicitor: Arc<Elicitor>,
     pub secrets: Arc<Secrets>,
+    /// How many requests have been answered.
+    pub answers: AtomicU64,
     reconnect: bool,
     dialer: Arc<Dialer>,
     state: Mutex<State>,
@@ -78,6 +80,7 @@ impl Link {
             dialer: Arc::new(dialer),
             state: Mutex::default(),
             closes: AtomicU64::new(0),
+            answers: AtomicU64::new(0),
         })
     }
 
