@@ -15,7 +15,7 @@ pub(crate) enum Verdict {
     Final,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Fault {
     pub error: Error,
     pub verdict: Verdict,
@@ -75,6 +75,17 @@ impl Fault {
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         Self::new(error, Verdict::Final)
+    }
+}
+
+/// rmcp logs this. The error's text is left out, because it has not been cleared of secrets yet.
+impl fmt::Debug for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Fault")
+            .field("kind", &self.error.kind())
+            .field("verdict", &self.verdict)
+            .field("code", &self.code)
+            .finish_non_exhaustive()
     }
 }
 

@@ -13,15 +13,16 @@ use rmcp::{
 };
 use serde_json::json;
 
-use crate::elicitation::Elicitor;
+use crate::{elicitation::Elicitor, endpoint::Secrets};
 
 pub(super) struct Handler {
     elicitor: Arc<Elicitor>,
+    pub secrets: Arc<Secrets>,
 }
 
 impl Handler {
-    pub fn new(elicitor: Arc<Elicitor>) -> Self {
-        Self { elicitor }
+    pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>) -> Self {
+        Self { elicitor, secrets }
     }
 }
 

@@ -12,7 +12,7 @@ use std::{
 use futures::{FutureExt, future::BoxFuture};
 use rmcp::{
     RoleClient,
-    model::ProtocolVersion,
+    model::{ErrorCode, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle},
     transport::{IntoTransport, Transport},
 };
@@ -100,8 +100,9 @@ impl Dialer {
                 if matches!(refusal, Refusal::Closed) {
                     self.skip_probe.store(true, Ordering::Relaxed);
                 }
-                // What `initialize` met says more than what the probe met.
-                self.open(second).await.map_err(|last| if second == Era::Older { last } else { refusal })
+                // What `initialize` met says more than what the probe met, unless it shows that the probe was right.
+                let says_more = |last: &Refusal| second == Era::Older && !last.is_about_the_revision();
+                self.open(second).await.map_err(|last| if says_more(&last) { last } else { refusal })
             }
             outcome => outcome,
         };
@@ -124,7 +125,7 @@ impl Dialer {
 
     async fn open(&self, era: Era) -> Result<Session, Refusal> {
         self.stop_last_process().await;
-        let handler = Handler::new(self.elicitor.clone());
+        let handler = Handler::new(self.elicitor.clone(), self.secrets.clone());
         let address = match &self.dial {
             Dial::Transport(open) => return open.0(handler, era).await,
             Dial::Endpoint(address) => address,
@@ -163,6 +164,10 @@ impl Dialer {
 }
 
 impl Refusal {
+    fn is_about_the_revision(&self) -> bool {
+        matches!(self, Self::Fault(fault) if fault.code == Some(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0))
+    }
+
     /// Whether starting in the other era could go better.
     fn may_be_about(&self, era: Era) -> bool {
         match self {
@@ -192,13 +197,13 @@ async fn shake_hands(
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None }
         }
     };
-    serve_client_with_lifecycle(handler, Tracker::new(transport), lifecycle).await.map_err(refusal)
+    let tracker = Tracker::new(transport, handler.secrets.clone());
+    serve_client_with_lifecycle(handler, tracker, lifecycle).await.map_err(refusal)
 }
 
 fn refusal(error: ClientInitializeError) -> Refusal {
-    let refused = |cause: &dyn Display| {
-        Refusal::Fault(Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {cause}")))
-    };
+    let failed = |cause: &dyn Display| Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {cause}"));
+    let refused = |cause: &dyn Display| Refusal::Fault(failed(cause));
     match error {
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refusal(*fallback),
         ClientInitializeError::ConnectionClosed(_) => Refusal::Closed,
@@ -206,7 +211,7 @@ fn refusal(error: ClientInitializeError) -> Refusal {
             fault if fault.error.message() == StdioTransport::INPUT_CLOSED => Refusal::Closed,
             fault => Refusal::Fault(fault),
         },
-        ClientInitializeError::JsonRpcError(error) => refused(&error.message),
+        ClientInitializeError::JsonRpcError(error) => Refusal::Fault(failed(&error.message).with_code(error.code.0)),
         ClientInitializeError::ExpectedInitResult(_) => refused(&"the reply is not an MCP server's"),
         other => refused(&other),
     }

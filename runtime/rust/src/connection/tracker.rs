@@ -11,14 +11,15 @@ use std::{
 use rmcp::{
     RoleClient,
     model::{
-        ClientJsonRpcMessage, ClientNotification, ErrorData, GetExtensions, GetMeta, JsonRpcMessage, ProgressToken,
-        RequestId, ServerJsonRpcMessage, ServerNotification, ServerResult,
+        ClientJsonRpcMessage, ClientNotification, ErrorCode, ErrorData, GetExtensions, GetMeta, JsonRpcMessage,
+        ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification, ServerResult,
     },
     transport::Transport,
 };
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::{Progress, deadline::Deadline, lock};
+use crate::{Progress, deadline::Deadline, endpoint::Secrets, lock};
 
 const UNSENT: u8 = 0;
 const SENT: u8 = 1;
@@ -66,11 +67,12 @@ pub(super) struct Tracker<T> {
     transport: T,
     waiting: Arc<Mutex<Waiting>>,
     queued: VecDeque<ServerJsonRpcMessage>,
+    secrets: Arc<Secrets>,
 }
 
 impl<T> Tracker<T> {
-    pub fn new(transport: T) -> Self {
-        Self { transport, waiting: Arc::default(), queued: VecDeque::new() }
+    pub fn new(transport: T, secrets: Arc<Secrets>) -> Self {
+        Self { transport, waiting: Arc::default(), queued: VecDeque::new(), secrets }
     }
 
     /// Some servers echo a numeric id as a string.
@@ -80,6 +82,14 @@ impl<T> Tracker<T> {
     }
 
     fn observe(&mut self, mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
+        // rmcp logs each message, and an error may echo a credential. It reads the revisions in one kind of error.
+        if let JsonRpcMessage::Error(failure) = &mut message {
+            let ErrorData { code, message, data, .. } = &mut failure.error;
+            *message = self.secrets.hide(message).into();
+            if let Some(data) = data.as_mut().filter(|_| *code != ErrorCode::UNSUPPORTED_PROTOCOL_VERSION) {
+                hide_in(data, &self.secrets);
+            }
+        }
         match &mut message {
             JsonRpcMessage::Response(response) => {
                 // Our requests want their result untouched. rmcp's own want it typed.
@@ -122,6 +132,15 @@ impl<T> Tracker<T> {
             JsonRpcMessage::Request(_) => {}
         }
         message
+    }
+}
+
+fn hide_in(value: &mut Value, secrets: &Secrets) {
+    match value {
+        Value::String(text) => *text = secrets.hide(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| hide_in(item, secrets)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| hide_in(field, secrets)),
+        _ => {}
     }
 }
 
