@@ -4,6 +4,7 @@ import { MAX_TIMER_MS } from './deadline.js';
 import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
+import { checkHeaderMarks } from './param-headers.js';
 import type { Wire } from './wire.js';
 
 const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
@@ -78,6 +79,7 @@ export class Connection {
     const params = { name, arguments: input };
     const inputSchema = this.#schemas?.get(name);
     if (inputSchema === undefined) return this.request('tools/call', params, options);
+    checkHeaderMarks(inputSchema);
     const toolDefinition = { name, inputSchema } as Tool;
     return this.#client.callTool(params, { ...options, toolDefinition }).then(original);
   }

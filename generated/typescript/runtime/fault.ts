@@ -81,8 +81,15 @@ export function statusFault(status: number, body: string, hadSession: boolean, r
       help: 'only 307 and 308 within the same origin are followed: use the final URL',
     });
   }
-  return new Fault('protocol', `the server answered HTTP ${status}`, {
-    help: 'check that the URL is a Streamable HTTP endpoint; the retired HTTP+SSE transport is not supported',
+  const kind = status === 404 || status === 405 ? 'unreachable' : 'protocol';
+  return new Fault(kind, `the server answered HTTP ${status}`, {
+    help: 'check the URL: an MCP endpoint often ends in /mcp',
+  });
+}
+
+export function retiredTransport(): Fault {
+  return new Fault('unreachable', 'the server speaks the retired HTTP+SSE transport, which is not supported', {
+    help: 'use its Streamable HTTP endpoint, which often ends in /mcp, or start it over stdio',
   });
 }
 

@@ -1,4 +1,4 @@
-import { type ClientRequest, request as httpRequest, type IncomingMessage } from 'node:http';
+import { type ClientRequest, request as httpRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import {
   type JSONRPCMessage,
@@ -9,7 +9,15 @@ import {
 import { within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
 import { exchange, readBody, retryAfterMs } from './exchange.js';
-import { blameProvider, errorWithoutId, type Fault, MAX_REPLY_BYTES, statusFault, tooLarge } from './fault.js';
+import {
+  blameProvider,
+  errorWithoutId,
+  type Fault,
+  MAX_REPLY_BYTES,
+  retiredTransport,
+  statusFault,
+  tooLarge,
+} from './fault.js';
 import { parseJson } from './json.js';
 import type { ServerOptions } from './options.js';
 import type { Wire } from './wire.js';
@@ -17,6 +25,9 @@ import type { Wire } from './wire.js';
 /** Tells our `fetch` which request it is sending. It never leaves the process. */
 const REQUEST_TAG = 'x-toolbind-request';
 const GOODBYE_MS = 1000;
+const GREETING_MS = 2000;
+/** How a server of the retired HTTP+SSE transport meets a POST. */
+const NO_POST_HERE = [400, 404, 405];
 const SMALL_BODY_BYTES = 16 * 1024;
 
 /**
@@ -30,6 +41,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
   readonly #open = new Map<ClientRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
+  #initializeId: RequestId | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(endpoint: HttpEndpoint, authProvider: ServerOptions['authProvider']) {
@@ -53,6 +65,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if ('method' in message && 'id' in message) {
+      if (message.method === 'initialize') this.#initializeId = message.id;
       // `abandon` stands in for the request's signal, which Node 20 would tie to the transport's for good.
       const headers = { ...options?.headers, [REQUEST_TAG]: JSON.stringify(message.id) };
       const sending = super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
@@ -95,7 +108,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     const { [REQUEST_TAG]: tag, ...headers } = { ...this.#endpoint.headers, ...Object.fromEntries(given) };
     const id: RequestId | undefined = tag === undefined ? undefined : JSON.parse(tag);
     const method = init.method ?? 'GET';
-    const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, { method, headers });
+    const request = open(url, { method, headers });
     this.#open.set(request, id);
     // The server's own stream stays open for as long as the session.
     if (method === 'GET') request.once('socket', (socket) => socket.unref());
@@ -112,12 +125,37 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       if (method === 'POST' && (status === 429 || status >= 500)) {
         throw statusFault(status, body.toString(), 'mcp-session-id' in headers, retryAfterMs(reply));
       }
+      const refusesGreeting = id !== undefined && id === this.#initializeId && NO_POST_HERE.includes(status);
+      if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
       const fault = status === 200 ? idlessError(body) : undefined;
       if (fault) throw fault;
       return new Response(body.length > 0 ? body : null, head);
     } catch (error) {
       if (this.#open.has(request)) this.#drop(request);
       throw error;
+    }
+  }
+
+  /** Whether the URL greets a GET as the HTTP+SSE transport of 2024-11-05 does. */
+  async #isRetiredSse(url: URL, headers: Record<string, string>): Promise<boolean> {
+    const request = open(url, {
+      headers: { ...headers, accept: 'text/event-stream' },
+      signal: AbortSignal.timeout(GREETING_MS),
+    });
+    this.#open.set(request, undefined);
+    try {
+      let text = '';
+      for await (const chunk of await exchange(request, undefined)) {
+        text += chunk;
+        if (/^event: ?endpoint\r?\n/m.test(text)) return true;
+        if (text.length > SMALL_BODY_BYTES) break;
+      }
+      return false;
+    } catch {
+      // The refusal that led here is the fault to report.
+      return false;
+    } finally {
+      this.#drop(request);
     }
   }
 
@@ -143,6 +181,10 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       },
     });
   }
+}
+
+function open(url: URL, options: RequestOptions): ClientRequest {
+  return (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options);
 }
 
 /** The transport drops an error whose id is null, and only here is it known which request it answers. */
