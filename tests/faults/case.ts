@@ -52,12 +52,18 @@ export type Step =
   /** Wait until the stdio server and all that it started are gone, or the first HTTP server is. */
   | { op: 'gone' }
   | { op: 'sleep'; ms: number }
+  /** Let go of the client, with no close before it. The driver lives on. */
+  | { op: 'drop' }
+  /** The client's `Debug` or `util.inspect` output, and the most detailed log so far, hold none of this text. */
+  | { op: 'inspect'; hides: string[] }
   /** End the driver, with no close before it. */
   | { op: 'end'; how: 'eof' | NodeJS.Signals };
 
 export interface Case {
   name: string;
   on: { transport: 'stdio' | 'http'; revision: string }[];
+  /** The drivers that play it, if it means nothing in the others. */
+  only?: string[];
   /** The server's faults. */
   script?: object;
   down?: true;

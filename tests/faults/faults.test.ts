@@ -1,6 +1,7 @@
 /** Runs the table of cases against every runtime. See README.md. */
 import { after, before, describe, it } from 'node:test';
 import { cases as connecting } from './cases/connecting.js';
+import { cases as credentials } from './cases/credentials.js';
 import { cases as deadlines } from './cases/deadlines.js';
 import { cases as paging } from './cases/paging.js';
 import { cases as processes } from './cases/processes.js';
@@ -10,7 +11,7 @@ import { startDriver } from './driver.js';
 import { play } from './play.js';
 import { DRIVERS } from './runtimes.js';
 
-const TABLE = [...deadlines, ...connecting, ...resending, ...processes, ...paging, ...results];
+const TABLE = [...deadlines, ...connecting, ...resending, ...processes, ...credentials, ...paging, ...results];
 
 for (const [name, commandLine] of Object.entries(DRIVERS)) {
   describe(name, { concurrency: 8 }, () => {
@@ -20,14 +21,14 @@ for (const [name, commandLine] of Object.entries(DRIVERS)) {
     });
     after(() => shared?.end('SIGKILL'));
 
-    for (const scenario of TABLE) {
+    for (const scenario of TABLE.filter(({ only }) => only?.includes(name) ?? true)) {
       for (const setting of scenario.on) {
         it(`${name}: ${scenario.name} [${setting.transport} ${setting.revision}]`, { timeout: 90_000 }, (test) =>
           play(
             name === 'sandbox' ? { ...scenario, ...scenario.inSandbox } : scenario,
             setting,
             shared,
-            commandLine,
+            name,
             test.signal,
           ),
         );

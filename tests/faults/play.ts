@@ -1,16 +1,23 @@
 /** Plays one case against one driver, and checks what came of it. */
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Case, type Count, type Request, TOOLS } from './case.js';
 import { startDriver } from './driver.js';
+import { DRIVERS } from './runtimes.js';
 import { createStage, isRunning, until } from './stage.js';
 
 const SERVER_NAME = 'faulty-one';
 
-export async function play(scenario: Case, { transport, revision }, shared, commandLine: string[], signal) {
+export async function play(scenario: Case, { transport, revision }, shared, runtime: string, signal) {
   const stage = await createStage(transport, { revision, ...scenario.script });
-  const alone = scenario.env || scenario.steps.some((step) => step.op === 'end');
-  const driver = alone ? startDriver(commandLine, scenario.env?.(stage.endpoint)) : shared;
+  const uses = (op: string) => scenario.steps.some((step) => step.op === op);
+  // The TypeScript runtime has no log.
+  const log = uses('inspect') && runtime !== 'node' ? path.join(stage.dir, 'driver.log') : undefined;
+  const alone = scenario.env || log || uses('end') || uses('drop');
+  const env = { ...scenario.env?.(stage.endpoint), FAULT_DRIVER_LOG: log };
+  const driver = alone ? startDriver(DRIVERS[runtime], env) : shared;
   const client = stage.dir;
   const cleanUp = () => Promise.all([alone && driver.end('SIGKILL'), stage.stop?.()]);
   signal.addEventListener('abort', cleanUp);
@@ -27,7 +34,7 @@ export async function play(scenario: Case, { transport, revision }, shared, comm
     const opened = await driver.send({ op: 'open', client, manifest, sdkDir: stage.dir, elicit: scenario.elicit })
       .reply;
     assert.equal(opened.error, undefined);
-    await playSteps(scenario.steps, stage, driver, client);
+    await playSteps(scenario.steps, stage, driver, { client, endpoint: manifest.endpoint, log });
     for (const [event, count] of Object.entries(scenario.ledger ?? {})) {
       assertCount(stage.ledger.entries(event).length, count, `\`${event}\` in the ledger`);
     }
@@ -38,7 +45,7 @@ export async function play(scenario: Case, { transport, revision }, shared, comm
   }
 }
 
-async function playSteps(steps: Case['steps'], stage, driver, client) {
+async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint, log }) {
   const background = [];
   const settle = async (sent) => {
     for (const { reply, step, label } of sent) checkReply(await reply, step, label);
@@ -63,6 +70,19 @@ async function playSteps(steps: Case['steps'], stage, driver, client) {
       case 'sleep':
         await sleep(step.ms);
         break;
+      case 'drop':
+        await driver.send({ op: 'drop', client }).reply;
+        break;
+      case 'inspect': {
+        const { value } = await driver.send({ op: 'inspect', client, tool: 'read', input: endpoint }).reply;
+        const logged = log ? fs.readFileSync(log, 'utf8') : '';
+        if (log) assert.match(logged, /TRACE .*rmcp/);
+        const leaks = `${value}\n${logged}`
+          .split('\n')
+          .filter((line) => step.hides.some((text) => line.includes(text)));
+        assert.deepEqual(leaks, []);
+        break;
+      }
       case 'end': {
         const status = await driver.end(step.how);
         if (step.how === 'eof') assert.equal(status, 0);
@@ -86,7 +106,9 @@ async function playSteps(steps: Case['steps'], stage, driver, client) {
 async function processesGone({ ledger, endpoint }) {
   const starts = ledger.entries('start');
   assert.notEqual(starts.length, 0, 'no server was started');
-  for (const { pid } of endpoint.url ? [starts[0]] : [...starts, ...ledger.entries('grandchild')]) {
+  for (const { pid } of endpoint.url
+    ? [starts[0]]
+    : [...starts, ...ledger.entries('grandchild'), ...ledger.entries('wrapper')]) {
     await until(`process ${pid} to end`, async () => !(await isRunning(pid)));
   }
 }
@@ -107,7 +129,8 @@ function checkReply(reply, step: Request, label: string) {
   if (step.path !== undefined) assert.equal(error.path, step.path, context);
   const words = `${error.message}\n${error.help ?? ''}`.toLowerCase();
   for (const word of step.says ?? []) assert.ok(words.includes(word.toLowerCase()), `no "${word}": ${context}`);
-  for (const secret of step.hides ?? []) assert.ok(!JSON.stringify(error).includes(secret), `a secret: ${context}`);
+  for (const secret of step.hides ?? [])
+    assert.ok(!JSON.stringify(error).includes(secret), `"${secret}" shows: ${context}`);
 }
 
 function assertCount(actual: number, expected: Count, what: string) {

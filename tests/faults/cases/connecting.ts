@@ -72,20 +72,26 @@ export const cases: Case[] = [
     steps: [write({ background: true }), { op: 'sleep', ms: 150 }, { op: 'up' }],
     ledger: { ran: 1 },
   },
-  {
-    name: 'a server that crashes at its first two starts',
+  ...[1, 2, 3].map((crashingStarts) => ({
+    name: `a server that crashes at first, and then starts (crashes: ${crashingStarts})`,
     on: [STDIO_OLDER, STDIO_STATELESS],
-    script: { crashingStarts: 2 },
+    script: { crashingStarts },
     steps: [write()],
     ledger: { ran: 1 },
-  },
+  })),
   {
-    name: 'a server that crashes at every start is tried five times, and its stderr is shown',
+    name: 'a server that crashes at every start is tried five times, with growing pauses, and its stderr is shown',
     on: [STDIO_OLDER],
     script: { crashingStarts: 1000 },
     endpoint: (real) => ({ ...real, env: { FAULTY_KEY: SECRET } }),
     steps: [write({ error: 'unreachable', says: ['cannot open the database'], hides: [SECRET] })],
     ledger: { start: 5 },
+    check(ledger) {
+      const times = ledger.entries('start').map(({ at }) => at);
+      for (const [index, least] of [75, 225, 675, 1500].entries()) {
+        assert.ok(times[index + 1] - times[index] >= least, `starts at ${times}`);
+      }
+    },
   },
   {
     name: 'a command that is not installed',
@@ -138,6 +144,19 @@ export const cases: Case[] = [
     script: { everyRequest: { status: 200, headers: { 'content-type': 'text/html' }, body: '<h1>Welcome</h1>' } },
     steps: [read({ error: ['unreachable', 'protocol'] })],
     ledger: { request: [1, 2] },
+  },
+  ...[400, 404, 405].map((status) => ({
+    name: `a server of the retired HTTP+SSE transport, which meets a POST with ${status}, is named as one`,
+    on: HTTP,
+    script: { retiredSse: true, everyRequest: { status } },
+    steps: [write({ error: 'unreachable', says: ['speaks the retired HTTP+SSE transport', 'Streamable HTTP'] })],
+    ledger: { request: [2, 5] },
+  })),
+  {
+    name: 'a wrong path is not taken for the retired transport',
+    on: HTTP,
+    script: { everyRequest: { status: 404 } },
+    steps: [write({ error: 'unreachable', says: ['404', '/mcp'], hides: ['SSE'] })],
   },
   {
     name: '503 at the greeting means that the call did not run',

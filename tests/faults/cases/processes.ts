@@ -1,5 +1,29 @@
 /** A stdio server's surroundings, its noise, and its end. */
-import { type Case, HTTP, HTTP_OLDER, read, STDIO, STDIO_OLDER, write } from '../case.js';
+import { root } from '../../support/folders.js';
+import { type Case, HTTP, HTTP_OLDER, read, STDIO, STDIO_OLDER, type Step, write } from '../case.js';
+
+/** Launchers that stay between the owner and the server. */
+const WRAPPERS = {
+  npx: ({ args }) => ({
+    command: 'npx',
+    args: ['--offline', '--no', '--', 'tsx', ...args],
+    cwd: root,
+    env: { npm_config_update_notifier: 'false' },
+  }),
+  'a launcher that passes on no signal': ({ command, args }) => ({
+    command: 'sh',
+    args: ['-c', 'trap : INT TERM; "$@"; exit $?', 'launcher', command, ...args],
+  }),
+};
+const ENDINGS: Record<string, Step> = {
+  closes: { op: 'close' },
+  'drops the client': { op: 'drop' },
+  returns: { op: 'end', how: 'eof' },
+  'gets SIGINT': { op: 'end', how: 'SIGINT' },
+  'gets SIGTERM': { op: 'end', how: 'SIGTERM' },
+};
+/** On Node, a client lives as long as its module. */
+const CAN_DROP = ['rust', 'sandbox'];
 
 export const cases: Case[] = [
   {
@@ -51,6 +75,33 @@ export const cases: Case[] = [
       ledger: { grandchild: 1 },
     }),
   ),
+  ...Object.entries(WRAPPERS).flatMap(([wrapper, endpoint]) =>
+    Object.entries(ENDINGS).map(
+      ([ending, step]): Case => ({
+        name: `nothing is left under ${wrapper} when the owner ${ending}`,
+        on: [STDIO_OLDER],
+        only: step.op === 'drop' ? CAN_DROP : undefined,
+        script: { stubborn: true, wrapped: true },
+        endpoint,
+        steps: [read(), step, { op: 'gone' }],
+        ledger: { wrapper: 1, grandchild: 1 },
+      }),
+    ),
+  ),
+  {
+    name: 'a stubborn server and its child end with a dropped client, whose owner lives on',
+    on: STDIO,
+    only: CAN_DROP,
+    script: { stubborn: true },
+    steps: [read(), { op: 'drop' }, { op: 'gone' }, { op: 'end', how: 'eof' }],
+    ledger: { grandchild: 1 },
+  },
+  {
+    name: 'dropping the client ends its session',
+    on: [HTTP_OLDER],
+    only: CAN_DROP,
+    steps: [read(), { op: 'drop' }, { op: 'await', event: 'session-ended', count: 1 }],
+  },
   {
     name: 'an open session does not keep its owner alive',
     on: [HTTP_OLDER],

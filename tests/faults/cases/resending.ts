@@ -106,6 +106,20 @@ export const cases: Case[] = [
     steps: [write(unknown), read()],
     ledger: { ran: 3 },
   })),
+  ...[1, 4].map((cuts) => ({
+    name: `a stream is resumed from its last event id, and the write runs once (cuts: ${cuts})`,
+    on: [HTTP_OLDER],
+    script: { calls: [{ do: 'suspend', cuts }] },
+    steps: [write(), reconnects(0)],
+    ledger: { resumed: cuts, received: 1 },
+  })),
+  {
+    name: 'a stream that the server will not resume is a cut one',
+    on: [HTTP_OLDER],
+    script: { calls: Array(2).fill({ do: 'suspend', forgets: true }) },
+    steps: [write(unknown), read()],
+    ledger: { resumed: 0, ran: 3 },
+  },
   {
     name: '429 is resent after Retry-After',
     on: HTTP,

@@ -4,6 +4,7 @@ mod sandbox;
 
 use std::{
     collections::HashMap,
+    fs::File,
     sync::{
         Arc, LazyLock, Mutex,
         atomic::{AtomicU64, Ordering},
@@ -17,7 +18,7 @@ use futures::{
 };
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use toolbind_runtime::{Answer, Error, Server, call_mcp_tool};
+use toolbind_runtime::{Answer, Endpoint, Error, Server, call_mcp_tool};
 use tracing::{Event, Instrument, Level, Span, Subscriber, span::Id};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 
@@ -42,7 +43,14 @@ fn main() {
 #[tokio::main]
 async fn drive() {
     let ours = Targets::new().with_target("toolbind_runtime", Level::INFO).with_target("fault_driver", Level::INFO);
-    tracing_subscriber::registry().with(ours).with(CountReconnects).init();
+    match std::env::var_os("FAULT_DRIVER_LOG") {
+        Some(log) => tracing_subscriber::fmt()
+            .with_max_level(Level::TRACE)
+            .with_ansi(false)
+            .with_writer(File::create(log).unwrap())
+            .init(),
+        None => tracing_subscriber::registry().with(ours).with(CountReconnects).init(),
+    }
     let mut clients = HashMap::new();
     let running = Arc::new(Mutex::new(HashMap::<String, AbortHandle>::new()));
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
@@ -53,6 +61,7 @@ async fn drive() {
             "open" => {
                 drop(clients.insert(request["client"].to_string(), (open(&request), tracing::info_span!("client"))))
             }
+            "drop" => drop(clients.remove(&request["client"].to_string())),
             "abort" => running.lock().unwrap().get(&request["target"].to_string()).map_or((), AbortHandle::abort),
             _ => {
                 let (server, span) = clients[&request["client"].to_string()].clone();
@@ -79,8 +88,23 @@ fn open(request: &Value) -> Server {
     builder.on_elicit(move |_| std::future::ready(answer.clone())).build().unwrap()
 }
 
+/// The `Debug` output of what a program would make to reach this endpoint.
+fn inspect_settings(stored: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let entries = |field: &str| stored[field].as_object().into_iter().flatten();
+    let endpoint = match stored["url"].as_str() {
+        Some(url) => Endpoint::http(url),
+        None => Endpoint::stdio(text(&stored["command"]), stored["args"].as_array().unwrap().iter().map(text)),
+    };
+    let endpoint = entries("env").fold(endpoint, |endpoint, (name, value)| endpoint.env(name, text(value)));
+    let shown = format!("{endpoint:?}");
+    let builder = Server::builder(&json!({ "name": "inspected", "endpoint": stored }).to_string()).endpoint(endpoint);
+    let builder = entries("headers").fold(builder, |builder, (name, value)| builder.header(name, text(value)));
+    format!("{shown} {builder:?}")
+}
+
 async fn answer(server: Server, request: Value) -> Value {
-    let is_call = !matches!(request["op"].as_str(), Some("reconnects" | "close" | "memory"));
+    let is_call = !matches!(request["op"].as_str(), Some("reconnects" | "close" | "memory" | "inspect"));
     if is_call && std::env::args().any(|argument| argument == "--sandbox") {
         return sandbox::answer(server, request).await;
     }
@@ -125,6 +149,7 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
             *value = RECONNECTS.lock().unwrap().get(&Span::current().id().unwrap()).copied().unwrap_or(0).into()
         }
         "memory" => *value = memory_stats::memory_stats().unwrap().physical_mem.into(),
+        "inspect" => *value = format!("{server:?} {call:?} {}", inspect_settings(&request["input"])).into(),
         "close" => server.close().await,
         op => panic!("unknown op {op}"),
     }

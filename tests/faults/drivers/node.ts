@@ -1,6 +1,7 @@
 /** Drives the TypeScript runtime over JSON lines. See ../README.md. */
 import readline from 'node:readline';
 import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
 import { createClient } from '../../../runtime/typescript/src/index.js';
 import { McpError } from '../../../runtime/typescript/src/public.js';
 
@@ -38,6 +39,8 @@ async function perform(request, reply, signal) {
     case 'memory':
       gc();
       return process.memoryUsage().heapUsed + process.memoryUsage().external;
+    case 'inspect':
+      return inspect([mcp, tool], { depth: null, showHidden: true });
     case 'close':
       return mcp.closeMcp(server);
     default:

@@ -9,6 +9,8 @@ const event = (message) => `event: message\ndata: ${JSON.stringify(message)}\n\n
 
 export function serveHttp(port, script, ledger, handle) {
   const sessions = new Set();
+  /** What to do with the GET that resumes a stream, by the stream's last event id. */
+  const suspended = new Map();
 
   function refuse(response, { status, headers, body = '' }) {
     response.writeHead(status, headers).end(body);
@@ -29,9 +31,22 @@ export function serveHttp(port, script, ledger, handle) {
         refuse(response, fault);
       },
       cut: () => stream().write('event: message\ndata: {"jsonrpc":', () => response.destroy()),
+      suspend({ cuts = 1, forgets }, proceed) {
+        const id = randomUUID();
+        const resume = (next) => (cuts > 1 ? next.suspend({ cuts: cuts - 1 }, proceed) : proceed(next));
+        if (!forgets) suspended.set(id, resume);
+        stream().write(`id: ${id}\nretry: 50\ndata: \n\nevent: message\ndata: {"jsonrpc":`, () => response.destroy());
+      },
       reset: () => response.destroy(),
       onHangUp: (listener) => response.on('close', listener),
     };
+  }
+
+  function resume(request, response) {
+    const proceed = suspended.get(request.headers['last-event-id']);
+    if (!proceed) return refuse(response, { status: 400, body: 'Unknown event id' });
+    ledger.record('resumed');
+    return proceed(createExchange(request, response.writeHead(200, EVENT_STREAM)));
   }
 
   async function serve(request, response) {
@@ -42,6 +57,9 @@ export function serveHttp(port, script, ledger, handle) {
       return refuse(response, { status: 307, headers: { location: `http://localhost:${port}/landed` } });
     }
     if (url === '/landed') ledger.record('left-origin');
+    if (script.retiredSse && method === 'GET') {
+      return response.writeHead(200, EVENT_STREAM).write('event: endpoint\ndata: /messages?sessionId=1\n\n');
+    }
     if (script.everyRequest) return refuse(response, script.everyRequest);
     if (script.authorization && headers.authorization !== script.authorization)
       return refuse(response, { status: 401 });
@@ -49,6 +67,7 @@ export function serveHttp(port, script, ledger, handle) {
     const session = headers['mcp-session-id'];
     if (session !== undefined && !sessions.has(session)) return refuse(response, { status: 404 });
     if (method !== 'POST' && session === undefined) return refuse(response, { status: 405 });
+    if (method === 'GET' && 'last-event-id' in headers) return resume(request, response);
     if (method === 'GET') return response.writeHead(200, EVENT_STREAM).write(': open\n\n');
     if (method === 'DELETE') {
       sessions.delete(session);

@@ -1,6 +1,7 @@
 /**
  * JSON-RPC by hand, with the script's faults. A transport gives each message an exchange:
- * `send(message)`, `end(message, status?)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()` and `onHangUp(f)`.
+ * `send(message)`, `end(message, status?)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()`,
+ * `suspend(fault, proceed)` and `onHangUp(f)`.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { definitions, findTool } from './tools.mjs';
@@ -86,7 +87,7 @@ export function createProtocol(script, ledger) {
     ledger.record('received', { tool: params.name });
     if (fault?.do === 'die-before') return die();
     if (fault?.do === 'status') return exchange.refuse(fault);
-    if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message);
+    if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, 200, fault.data);
     if (fault?.do === 'error-without-id') {
       if (fault.streamed) exchange.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
       return reject(exchange, fault.id, -32700, 'Parse error');
@@ -109,6 +110,8 @@ export function createProtocol(script, ledger) {
     if (fault?.do === 'die-during') return die();
     if (fault?.do === 'cut') return exchange.cut();
     if (fault?.do === 'reset') return exchange.reset();
+    if (fault?.do === 'suspend')
+      return exchange.suspend(fault, (resumed) => answer(resumed, id, tool(params.arguments)));
     await answer(exchange, id, tool(params.arguments));
     if (fault?.do === 'die-after') die();
   }

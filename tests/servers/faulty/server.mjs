@@ -27,7 +27,8 @@ async function http() {
 }
 
 function stdio() {
-  ledger.record('start', { pid: process.pid });
+  ledger.record('start', { pid: process.pid, at: Date.now() });
+  if (script.wrapped) ledger.record('wrapper', { pid: process.ppid });
   if (ledger.entries('start').length <= (script.crashingStarts ?? 0)) {
     fs.writeSync(2, `cannot open the database ${process.env.FAULTY_KEY ?? ''}\n`);
     process.exit(1);

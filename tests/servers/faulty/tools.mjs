@@ -28,6 +28,7 @@ export const findTool = (name) => tools[name.split(':')[0]];
 
 export const definitions = Object.keys(tools).map((name) => ({
   name,
+  annotations: { readOnlyHint: name === 'read' },
   inputSchema: {
     type: 'object',
     properties: name === 'regional' ? { region: { type: 'string', 'x-mcp-header': 'Region' } } : {},
