@@ -40,3 +40,6 @@ export function readTree(dir: string, prefix = ''): Record<string, string> {
   }
   return files;
 }
+
+// No program that a test starts may read or write the real user's tokens.
+process.env.TOOLBIND_HOME = tempDir();

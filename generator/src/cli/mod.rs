@@ -5,6 +5,7 @@ mod demo;
 mod failure;
 mod generate;
 mod listener;
+mod login;
 mod paths;
 mod report;
 mod run;
@@ -56,6 +57,11 @@ enum Command {
     /// Call one tool, and print its result as JSON
     #[command(after_help = call::EXAMPLES)]
     Call(call::Args),
+    /// Log in to a server with OAuth, and keep the tokens for later calls
+    #[command(after_help = login::EXAMPLES)]
+    Login(login::Args),
+    /// Revoke and delete a server's stored tokens
+    Logout(login::Which),
     /// Show toolbind at work on two example servers, or serve one of them
     #[command(after_help = demo::EXAMPLES)]
     Demo(demo::Args),
@@ -77,6 +83,8 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Generate(args) => generate::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Call(args) => call::run(args).await,
+            Command::Login(args) => login::log_in(args).await,
+            Command::Logout(server) => login::log_out(server).await,
             Command::Demo(args) => demo::run(args).await,
         }
     });

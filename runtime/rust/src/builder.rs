@@ -1,12 +1,19 @@
 //! Sets up a client in another way than it was generated.
 
-use std::{fmt, marker::PhantomData, path::PathBuf, sync::Mutex, time::Duration};
+use std::{
+    fmt,
+    marker::PhantomData,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use futures::FutureExt;
+use futures::{FutureExt, TryFutureExt};
 use rmcp::{RoleClient, transport::IntoTransport};
 
 use crate::{
     Answer, Elicitation, Endpoint, Error, Server,
+    auth::{self, Login, LoginOptions, TokenSource},
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
     endpoint::Overrides,
@@ -63,6 +70,30 @@ impl<C: From<Server>> Builder<C> {
     /// Sends this header with every HTTP request, in place of a generated one of that name.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.overrides.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Asks `provide` for the bearer token of each HTTP request, in place of stored tokens or a generated header.
+    ///
+    /// After a 401 it is asked once more, with the token that was refused. Calls ask side by side, so keep the token,
+    /// and fetch another only if the refused one is the one that you have.
+    pub fn token_provider<F, E>(self, provide: impl Fn(Option<String>) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        self.tokens(TokenSource::Provider(Arc::new(move |refused| {
+            provide(refused).map_err(|error| error.to_string()).boxed()
+        })))
+    }
+
+    /// Leaves the tokens that `toolbind login` stored unread.
+    pub fn no_stored_tokens(self) -> Self {
+        if matches!(self.overrides.tokens, TokenSource::Stored) { self.tokens(TokenSource::Off) } else { self }
+    }
+
+    pub(crate) fn tokens(mut self, source: TokenSource) -> Self {
+        self.overrides.tokens = source;
         self
     }
 
@@ -133,6 +164,22 @@ impl<C: From<Server>> Builder<C> {
             on_elicit: self.on_elicit,
         });
         Ok(Server::new(link, manifest.tools, manifest.shapes, manifest.conventions).into())
+    }
+}
+
+/// For the command line; not a stable interface.
+#[doc(hidden)]
+impl Builder<Server> {
+    /// Finds the server's authorisation server, and starts a login there.
+    pub async fn login(self, options: LoginOptions) -> Result<Login, Error> {
+        let manifest = self.manifest?;
+        auth::log_in(&manifest.name, &self.overrides.over(manifest.endpoint), options).await
+    }
+
+    /// Deletes the server's stored tokens, and asks for them to be revoked. False if there were none.
+    pub async fn logout(self) -> Result<bool, Error> {
+        let manifest = self.manifest?;
+        auth::log_out(&manifest.name, &self.overrides.over(manifest.endpoint)).await
     }
 }
 

@@ -13,6 +13,7 @@
 //! # }
 //! ```
 
+mod auth;
 mod builder;
 mod call;
 mod connection;
@@ -30,6 +31,8 @@ mod shape;
 mod transport;
 pub mod wire;
 
+#[doc(hidden)]
+pub use auth::{Login, LoginOptions};
 pub use builder::Builder;
 pub use call::{Call, Paged, call_mcp_tool};
 pub use deadline::Progress;

@@ -3,12 +3,13 @@
 mod secrets;
 mod variables;
 
-use std::{fmt, path::PathBuf};
+use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
-pub(crate) use secrets::Secrets;
+use reqwest::Url;
+pub(crate) use secrets::{Secrets, shown_url};
 use variables::expand;
 
-use crate::{Error, ErrorKind, manifest::StoredEndpoint};
+use crate::{Error, ErrorKind, auth::TokenSource, manifest::StoredEndpoint};
 
 /// A URL to connect to, or a command to start. Its strings are taken as they are, with no `${VAR}` expansion.
 #[derive(Clone)]
@@ -20,10 +21,27 @@ pub(crate) enum Place {
     Stdio(StdioEndpoint),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct HttpEndpoint {
     pub url: String,
     pub headers: Vec<(String, String)>,
+    pub tokens: TokenSource,
+    /// Where each token is noted before it is sent.
+    pub secrets: Arc<Secrets>,
+}
+
+impl HttpEndpoint {
+    pub fn parsed_url(&self) -> Result<Url, Error> {
+        Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            Error::new(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
+                .with_help("write it like http://127.0.0.1:8000/mcp")
+        })
+    }
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 #[derive(Clone, Default)]
@@ -37,7 +55,7 @@ pub(crate) struct StdioEndpoint {
 impl Endpoint {
     /// A Streamable HTTP server. [`Builder::header`](crate::Builder::header) adds headers.
     pub fn http(url: impl Into<String>) -> Self {
-        Self(Place::Http(HttpEndpoint { url: url.into(), headers: Vec::new() }))
+        Self(Place::Http(HttpEndpoint { url: url.into(), ..HttpEndpoint::default() }))
     }
 
     /// A server to start, and to speak to over its standard input and output.
@@ -88,6 +106,7 @@ pub(crate) struct Overrides {
     pub url: Option<String>,
     pub headers: Vec<(String, String)>,
     pub sdk_dir: Option<PathBuf>,
+    pub tokens: TokenSource,
 }
 
 impl Overrides {
@@ -104,7 +123,7 @@ pub(crate) struct Address {
 
 impl Address {
     /// Reads the environment, and notes in `secrets` each value that errors must not show.
-    pub fn resolve(&self, server: &str, secrets: &Secrets) -> Result<Place, Error> {
+    pub fn resolve(&self, server: &str, secrets: &Arc<Secrets>) -> Result<Place, Error> {
         let url_variable =
             format!("{}_MCP_URL", server.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
         let url =
@@ -124,15 +143,25 @@ impl Address {
         };
         if let Place::Http(http) = &mut place {
             http.headers.extend(self.overrides.headers.iter().cloned());
+            http.tokens = self.overrides.tokens.clone();
+            http.secrets = secrets.clone();
         }
         secrets.note_all_in(&place);
         Ok(place)
     }
 
     fn http(&self, url: String, secrets: &Secrets) -> Result<Place, Error> {
-        let replaced = |name: &str| self.overrides.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+        let has_provider = matches!(self.overrides.tokens, TokenSource::Provider(_));
+        let replaced = |name: &str| {
+            (has_provider && name.eq_ignore_ascii_case("authorization"))
+                || self.overrides.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
+        };
         let headers = self.stored.headers.iter().filter(|(name, _)| !replaced(name));
-        Ok(Place::Http(HttpEndpoint { url, headers: expand_values(headers, "headers", secrets)? }))
+        Ok(Place::Http(HttpEndpoint {
+            url,
+            headers: expand_values(headers, "headers", secrets)?,
+            ..HttpEndpoint::default()
+        }))
     }
 
     fn stdio(&self, command: &str, secrets: &Secrets) -> Result<Place, Error> {

@@ -1,6 +1,6 @@
 //! Keeps credentials out of errors, even when a server echoes them.
 
-use std::{path::Path, sync::Mutex};
+use std::{collections::VecDeque, path::Path, sync::Mutex};
 
 use reqwest::Url;
 
@@ -10,19 +10,33 @@ use crate::lock;
 /// Shorter values, such as `1` or `true`, would match all over an error's text.
 const SHORTEST_SECRET: usize = 6;
 const SECRET_FLAG_WORDS: [&str; 6] = ["token", "key", "secret", "password", "auth", "header"];
+const TOKENS_KEPT: usize = 64;
 const HIDDEN: &str = "[hidden]";
 
-/// The values to hide, longest first, each with the text to show in its place.
 #[derive(Default)]
-pub(crate) struct Secrets(Mutex<Vec<(String, String)>>);
+pub(crate) struct Secrets {
+    /// The values to hide, longest first, each with the text to show in its place.
+    values: Mutex<Vec<(String, String)>>,
+    /// Newest first.
+    tokens: Mutex<VecDeque<String>>,
+}
 
 impl Secrets {
     pub fn note(&self, value: &str, shown_as: impl Into<String>) {
         let is_path = Path::new(value).is_absolute() && Path::new(value).exists();
-        let mut secrets = lock(&self.0);
+        let mut secrets = lock(&self.values);
         if value.len() >= SHORTEST_SECRET && !is_path && secrets.iter().all(|(known, _)| known != value) {
             let position = secrets.partition_point(|(known, _)| known.len() > value.len());
             secrets.insert(position, (value.to_owned(), shown_as.into()));
+        }
+    }
+
+    /// A client that runs for months sees tokens without end, so only the latest are kept.
+    pub fn note_token(&self, token: &str) {
+        let mut tokens = lock(&self.tokens);
+        if token.len() >= SHORTEST_SECRET && !tokens.iter().any(|known| known == token) {
+            tokens.truncate(TOKENS_KEPT - 1);
+            tokens.push_front(token.to_owned());
         }
     }
 
@@ -46,12 +60,13 @@ impl Secrets {
     }
 
     pub fn hide(&self, text: &str) -> String {
-        lock(&self.0).iter().fold(text.to_owned(), |text, (secret, shown_as)| text.replace(secret, shown_as))
+        let text = lock(&self.tokens).iter().fold(text.to_owned(), |text, token| text.replace(token, HIDDEN));
+        lock(&self.values).iter().fold(text, |text, (secret, shown_as)| text.replace(secret, shown_as))
     }
 }
 
 /// The URL without its user, password, query and fragment. It need not be a valid one.
-pub(super) fn shown_url(url: &str) -> String {
+pub(crate) fn shown_url(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
     let authority = rest.split('/').next().unwrap_or_default();

@@ -1,10 +1,10 @@
 //! Builds and sends the HTTP requests of one connection.
 
-use std::{error::Error as _, net::IpAddr, sync::Mutex, time::Duration};
+use std::{error::Error as _, sync::Mutex, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{
-    Method, RequestBuilder, Response, Url,
+    Method, RequestBuilder, Response, StatusCode, Url,
     header::{self, HeaderMap, HeaderName, HeaderValue},
     redirect,
 };
@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use crate::{
     ErrorKind,
-    endpoint::HttpEndpoint,
+    auth::{Authorizer, Refused},
+    endpoint::{HttpEndpoint, is_loopback},
     fault::Fault,
     lock,
     transport::{MAX_MESSAGE_BYTES, TOO_LARGE},
@@ -27,7 +28,7 @@ const SESSION_ID: &str = "mcp-session-id";
 const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 
 pub(super) struct Client {
-    pub server: String,
+    pub authorizer: Authorizer,
     http: reqwest::Client,
     url: Url,
     /// What `initialize` settled: the revision, and the session's id.
@@ -36,11 +37,7 @@ pub(super) struct Client {
 
 impl Client {
     pub fn new(server: &str, endpoint: &HttpEndpoint) -> Result<Self, Fault> {
-        let url =
-            Url::parse(&endpoint.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-                Fault::fatal(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
-                    .with_help("write it like http://127.0.0.1:8000/mcp")
-            })?;
+        let url = endpoint.parsed_url()?;
         let origin = url.origin();
         // Any header may be a credential, so a redirect to another origin is not followed at all.
         let same_origin = redirect::Policy::custom(move |attempt| {
@@ -68,7 +65,7 @@ impl Client {
         let http = builder.build().map_err(|error| {
             Fault::fatal(ErrorKind::Unreachable, format!("HTTP can't be set up: {}", root_cause(error)))
         })?;
-        Ok(Self { server: server.to_owned(), http, url, session: Mutex::default() })
+        Ok(Self { authorizer: Authorizer::new(server, &url, endpoint), http, url, session: Mutex::default() })
     }
 
     pub fn request(&self, method: Method) -> RequestBuilder {
@@ -95,7 +92,25 @@ impl Client {
         self.send(request).await
     }
 
+    /// A request that meets a 401 did not run, so it is sent once more if there is another token to try.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
+        let token = self.authorizer.token(None).await?;
+        let spare = request.try_clone();
+        let response = Self::send_with(request, token.as_deref()).await?;
+        let Some(spare) = spare.filter(|_| response.status() == StatusCode::UNAUTHORIZED) else { return Ok(response) };
+        match self.authorizer.token(Some(Refused(token.clone()))).await? {
+            Some(fresh) if token.as_ref() != Some(&fresh) => Self::send_with(spare, Some(&fresh)).await,
+            _ => Ok(response),
+        }
+    }
+
+    async fn send_with(mut request: RequestBuilder, token: Option<&str>) -> Result<Response, Fault> {
+        if let Some(token) = token {
+            if HeaderValue::from_str(token).is_err() {
+                return Err(Fault::fatal(ErrorKind::Auth, "the token has a character that HTTP does not allow"));
+            }
+            request = request.bearer_auth(token);
+        }
         request.send().await.map_err(|error| {
             if error.is_connect() {
                 Fault::did_not_run(format!("can't connect: {}", root_cause(error)))
@@ -172,9 +187,4 @@ fn header_text(text: &str) -> String {
         && text.trim() == text
         && !(text.starts_with("=?base64?") && text.ends_with("?="));
     if is_plain { text.to_owned() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

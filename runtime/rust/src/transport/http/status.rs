@@ -22,15 +22,13 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
     let is_page = content_type(&response) == "text/html";
     let moved_to =
         response.headers().get(header::LOCATION).and_then(|location| response.url().join(location.to_str().ok()?).ok());
+    let auth_help = matches!(status.as_u16(), 401 | 403).then(|| client.authorizer.help(&response));
     let body = read_body(response).await.unwrap_or_default();
     let about_session =
         client.has_session() && ["session", "not initialized"].iter().any(|words| body.to_lowercase().contains(words));
     let answered = format!("the server answered HTTP {status}");
     let mut fault = match (status.as_u16(), parse_message(&body)) {
-        (401 | 403, _) => Fault::fatal(ErrorKind::Auth, answered).with_help(format!(
-            "run `toolbind login {}`, or send a valid token in an `Authorization` header",
-            client.server
-        )),
+        (401 | 403, _) => Fault::fatal(ErrorKind::Auth, answered).with_help(auth_help.unwrap_or_default()),
         (429, _) => Fault::did_not_run(answered),
         (404, _) if client.has_session() => Fault::did_not_run("the session has expired").broken(),
         (400, _) if about_session => Fault::did_not_run("the session has expired").broken(),

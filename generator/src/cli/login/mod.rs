@@ -1,0 +1,146 @@
+//! `toolbind login` and `toolbind logout`.
+
+mod browser;
+mod redirect;
+
+use serde_json::json;
+use toolbind_runtime::{Builder, Error, ErrorKind, LoginOptions, Server};
+use url::Url;
+
+use self::redirect::Receiver;
+use super::failure::{Failure, Status};
+use super::source::{self, DEFAULT_SDK, Origin, Source, Target};
+use super::terminal::{self, Spinner};
+use crate::model::server_slug;
+use crate::sdk::Endpoint;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  toolbind login --url https://example.com/mcp
+  toolbind login tracker --scope issues:write
+  toolbind login tracker --no-browser
+  toolbind login tracker --client-id ID --client-secret-env SECRET --port 8976";
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A scope to ask for, on top of the last login's [default: what the server suggests]
+    #[arg(long, allow_hyphen_values = true)]
+    scope: Vec<String>,
+    /// A client that you registered with the provider
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// The environment variable that holds that client's secret
+    #[arg(long, value_name = "VAR", requires = "client_id")]
+    client_secret_env: Option<String>,
+    /// Your client metadata document, for a provider that takes one
+    #[arg(long, value_name = "URL", conflicts_with = "client_id", value_parser = metadata_url)]
+    client_metadata_url: Option<String>,
+    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: a free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Only print the link
+    #[arg(long)]
+    no_browser: bool,
+    #[command(flatten)]
+    server: Which,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Which {
+    /// The server; optional if the source has only one
+    #[arg(value_name = "SERVER")]
+    wanted: Option<String>,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
+    let target = args.server.target()?;
+    let client_secret = args.client_secret_env.as_deref().map(read_secret).transpose()?;
+    let receiver = Receiver::bind(args.port.unwrap_or(0)).await?;
+    let options = LoginOptions {
+        redirect_uri: receiver.redirect_uri(),
+        scopes: args.scope.iter().flat_map(|scopes| scopes.split_whitespace()).map(str::to_owned).collect(),
+        client_id: args.client_id,
+        client_secret,
+        client_metadata_url: args.client_metadata_url,
+    };
+    let spinner = Spinner::start(&format!("asking {} how to log in", target.name));
+    let login = builder(&target).login(options).await.map_err(|error| failure(&target, &error))?;
+    drop(spinner);
+
+    terminal::tell(format_args!("To log in to {}, open this link:\n\n  {}\n", target.name, login.link()));
+    if !args.no_browser
+        && let Err(error) = browser::open(login.link())
+    {
+        terminal::remark("note", format_args!("no browser could be started: {error}"));
+    }
+    terminal::tell("If the browser is on another machine, paste the address that it ends at here.");
+
+    let redirect = receiver.wait(&login).await?;
+    let outcome = login.finish(&redirect.url).await;
+    redirect.answer(outcome.is_ok()).await;
+    outcome.map_err(|error| failure(&target, &error))?;
+    terminal::print(format_args!("Logged in to {}.", target.name)).map(|()| Status::Done)
+}
+
+pub(super) async fn log_out(server: Which) -> Result<Status, Failure> {
+    let target = server.target()?;
+    let had_login = builder(&target).logout().await.map_err(|error| failure(&target, &error))?;
+    let done = if had_login { "Logged out of" } else { "There was no login to" };
+    terminal::print(format_args!("{done} {}.", target.name)).map(|()| Status::Done)
+}
+
+impl Which {
+    fn target(&self) -> Result<Target, Failure> {
+        let mut targets = self.source.targets(DEFAULT_SDK.as_ref())?;
+        let Some(wanted) = &self.wanted else {
+            let names = targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>().join(", ");
+            return <[Target; 1]>::try_from(targets).map(|[target]| target).map_err(|_| {
+                Failure::usage("no server is named").help(format!("give --url URL, or one of the servers: {names}"))
+            });
+        };
+        let name = server_slug(wanted);
+        let is_wanted = |it: &Target| it.name == name || matches!(it.origin, Origin::CommandLine { named: false });
+        let index = targets.iter().position(is_wanted).ok_or_else(|| source::unknown_server(wanted, &targets))?;
+        let mut target = targets.swap_remove(index);
+        target.name = name;
+        Ok(target)
+    }
+}
+
+/// Comes to the URL that a call would go to: a typed one, or else `<NAME>_MCP_URL`, or else the source's.
+fn builder(target: &Target) -> Builder<Server> {
+    let manifest = json!({"name": target.name, "endpoint": target.endpoint.as_ref().map(Endpoint::to_json)});
+    let builder = Server::builder(&manifest.to_string());
+    match (&target.origin, &target.endpoint) {
+        (Origin::CommandLine { .. }, Some(Endpoint::Http { url, .. })) if !url.contains("${") => builder.url(url),
+        _ => builder,
+    }
+}
+
+fn failure(target: &Target, error: &Error) -> Failure {
+    let mut failure = target.failure(error);
+    match error.kind() {
+        ErrorKind::InvalidArguments => failure.status = Status::Usage,
+        ErrorKind::Auth => failure.status = Status::Failed,
+        _ => {}
+    }
+    failure
+}
+
+/// The error leaves the name out, in case the secret itself was typed in its place.
+fn read_secret(variable: &str) -> Result<String, Failure> {
+    let secret = std::env::var(variable).ok().map(|secret| secret.trim().to_owned());
+    secret.filter(|secret| !secret.is_empty()).ok_or_else(|| {
+        Failure::usage("the variable that --client-secret-env names is not set")
+            .help("export the secret, and pass the variable's name without a `$`")
+    })
+}
+
+fn metadata_url(text: &str) -> Result<String, &'static str> {
+    let is_document = |url: Url| {
+        url.scheme() == "https" && url.path() != "/" && url.username().is_empty() && url.fragment().is_none()
+    };
+    Url::parse(text).is_ok_and(is_document).then(|| text.to_owned()).ok_or("expected an https URL with a path")
+}

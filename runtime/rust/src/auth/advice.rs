@@ -1,0 +1,44 @@
+//! Spells the `toolbind login` command for a server, so that it can be pasted into a shell in any folder.
+
+use reqwest::Url;
+use rmcp::transport::auth::WWWAuthenticateParams;
+
+use crate::endpoint::{HttpEndpoint, shown_url};
+
+pub(super) struct Advice {
+    name: Option<String>,
+    url: String,
+}
+
+impl Advice {
+    pub fn new(server: &str, url: &Url, endpoint: &HttpEndpoint) -> Self {
+        // A server that has not yet said its name goes by its host's.
+        let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        let is_name = letters(url.host_str().unwrap_or_default()) != letters(server) && !server.starts_with('-');
+        // A part that came from a variable is shown as `${VAR}`, which `--url` expands again.
+        Self { name: is_name.then(|| server.to_owned()), url: shown_url(&endpoint.secrets.hide(&endpoint.url)) }
+    }
+
+    pub fn login_command(&self, scopes: &[String]) -> String {
+        let mut words = vec!["toolbind", "login"];
+        words.extend(self.name.as_deref());
+        words.extend(["--url", &self.url]);
+        words.extend(scopes.iter().flat_map(|scope| ["--scope", scope]));
+        words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// The scopes that an `insufficient_scope` challenge names.
+pub(super) fn missing_scopes(challenge: &str, url: &Url) -> Vec<String> {
+    let params = WWWAuthenticateParams::parse(challenge, url);
+    let scopes = params.scope.as_deref().filter(|_| params.is_insufficient_scope());
+    scopes.unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+}
+
+fn quoted(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@%+,".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,114 @@
+//! Bearer tokens: those that `toolbind login` stored, or those that a program supplies.
+
+mod advice;
+mod grant;
+mod login;
+mod store;
+mod stored;
+
+use std::sync::{Arc, Mutex};
+
+use futures::future::BoxFuture;
+pub use login::{Login, LoginOptions};
+pub(crate) use login::{log_in, log_out};
+use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
+
+use self::{advice::Advice, stored::StoredTokens};
+use crate::{
+    ErrorKind,
+    endpoint::{HttpEndpoint, Secrets},
+    fault::Fault,
+    lock,
+};
+
+pub(crate) type Provider = Arc<dyn Fn(Option<String>) -> BoxFuture<'static, Result<String, String>> + Send + Sync>;
+
+/// Where a client's tokens come from.
+#[derive(Clone, Default)]
+pub(crate) enum TokenSource {
+    #[default]
+    Stored,
+    Provider(Provider),
+    Off,
+    /// Sends none, and keeps the server's challenge for a login.
+    Probe(Arc<Mutex<Option<String>>>),
+}
+
+/// A request that met a 401, with the token that it carried.
+#[derive(Clone)]
+pub(crate) struct Refused(pub Option<String>);
+
+/// The tokens of one connection.
+pub(crate) struct Authorizer {
+    source: TokenSource,
+    has_own_header: bool,
+    stored: StoredTokens,
+    secrets: Arc<Secrets>,
+    advice: Advice,
+}
+
+impl Authorizer {
+    pub fn new(server: &str, url: &Url, endpoint: &HttpEndpoint) -> Self {
+        Self {
+            source: endpoint.tokens.clone(),
+            has_own_header: has_own_header(url, endpoint),
+            stored: StoredTokens::new(url, endpoint.secrets.clone()),
+            secrets: endpoint.secrets.clone(),
+            advice: Advice::new(server, url, endpoint),
+        }
+    }
+
+    /// The token to send, if there is one.
+    pub async fn token(&self, refused: Option<Refused>) -> Result<Option<String>, Fault> {
+        match &self.source {
+            _ if self.has_own_header => Ok(None),
+            TokenSource::Off | TokenSource::Probe(_) => Ok(None),
+            TokenSource::Stored => {
+                self.stored.token(refused).await.map_err(|fault| {
+                    fault.with_help(format!("if this goes on, run `{}`", self.advice.login_command(&[])))
+                })
+            }
+            TokenSource::Provider(provider) => {
+                let token = provider(refused.and_then(|refused| refused.0))
+                    .await
+                    .map_err(|error| Fault::fatal(ErrorKind::Auth, format!("the token provider failed: {error}")))?;
+                self.secrets.note_token(token.trim());
+                Ok(Some(token.trim().to_owned()))
+            }
+        }
+    }
+
+    /// What to do about a 401 or 403.
+    pub fn help(&self, response: &Response) -> String {
+        let values = response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+        let challenge = values.collect::<Vec<_>>().join(", ");
+        let scopes = advice::missing_scopes(&challenge, response.url());
+        let command = self.advice.login_command(&scopes);
+        let needed = if scopes.is_empty() { String::new() } else { format!(" with the scope {}", scopes.join(" ")) };
+        let help = match &self.source {
+            _ if self.has_own_header => {
+                format!("send a valid token{needed} in the `Authorization` header, or remove it and run `{command}`")
+            }
+            TokenSource::Stored if scopes.is_empty() => {
+                format!("run `{command}`, or send a valid token in an `Authorization` header")
+            }
+            TokenSource::Stored => format!("the login lacks a scope: run `{command}`"),
+            TokenSource::Provider(_) => format!("have the `token_provider` give a valid token{needed}"),
+            TokenSource::Off => {
+                format!("stored tokens are turned off: set a `token_provider`, or an `Authorization` header{needed}")
+            }
+            TokenSource::Probe(seen) => {
+                *lock(seen) = Some(challenge);
+                String::new()
+            }
+        };
+        self.secrets.hide(&help)
+    }
+}
+
+/// A user and password in the URL become an `Authorization` header too.
+fn has_own_header(url: &Url, endpoint: &HttpEndpoint) -> bool {
+    !url.username().is_empty()
+        || url.password().is_some()
+        || endpoint.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"))
+}
