@@ -6,9 +6,18 @@ import { describe, it } from 'node:test';
 import { node22, root, run, succeed, toolFile } from '../support/index.js';
 
 const suite = (...args) =>
-  run(node22, ['--import', path.join(root, 'tests/servers/loopback-only.mjs'), toolFile('.bin/conformance'), ...args], {
-    cwd: root,
-  });
+  run(
+    node22,
+    [
+      '--import',
+      path.join(root, 'tests/interop/conformance-client/loopback.mjs'),
+      toolFile('.bin/conformance'),
+      ...args,
+    ],
+    {
+      cwd: root,
+    },
+  );
 const listed = [...(await succeed(suite('list'))).matchAll(/- (auth\/\S+) \[(.*)\]/g)];
 const manual = fs.readFileSync(path.join(root, 'docs/oauth.md'), 'utf8');
 const command = `${process.execPath} --import tsx tests/interop/oauth-user.ts`;
