@@ -18,6 +18,9 @@ pub struct ServerSettings {
     /// The deadline of a call. The default is 60 seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) timeout_ms: Option<u64>,
+    /// Globs over wire names that choose the tools to bind. One that starts with `!` leaves tools out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) filter: Vec<String>,
     /// Settings by the tool's wire name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tools: BTreeMap<String, ToolSettings>,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::failure::{Failure, Status};
+use super::hosts::HostConfig;
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{paths, report, terminal};
 use crate::sdk::{self, Endpoint, Language, Sdk};
@@ -13,6 +14,7 @@ pub(super) const EXAMPLES: &str = "\
 Examples:
   toolbind generate --url https://example.com/mcp --header 'Authorization: Bearer ${TOKEN}'
   toolbind generate --name files -- npx -y @modelcontextprotocol/server-filesystem .
+  toolbind generate --config .vscode/mcp.json --server github
   toolbind generate --catalog github.json --lang ts --out sdk
   toolbind generate --out sdk           Refresh every server of that SDK
   toolbind generate --out sdk --check   Exit 1 if it is out of date";
@@ -62,7 +64,11 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) -> Result<Status, Failure> {
     for target in &mut targets {
         if let Some(settings) = sdk.settings(&target.name) {
-            target.settings = settings.clone();
+            let given = std::mem::replace(&mut target.settings, settings.clone());
+            // What the user has disabled in a host stays disabled, whatever the folder said before.
+            if matches!(target.origin, Origin::Config(_)) && !given.filter.is_empty() {
+                target.settings.filter = given.filter;
+            }
         }
     }
     let catalogs = Target::refresh_all(&mut targets).await;
@@ -84,6 +90,10 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
         return Ok(status);
     }
 
+    if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
+        notes.extend(adopt_rules(&mut sdk, config));
+    }
+
     let plan = sdk.plan()?;
     if check {
         report::warnings(&plan);
@@ -101,7 +111,7 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
 
 /// Copies into `sdk` what the source knows about a server, and gives notes for the user.
 fn adopt(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
-    let mut endpoint = target.endpoint.clone();
+    let (mut endpoint, mut notes) = (target.endpoint.clone(), Vec::new());
     if let Origin::Sdk(other) = &target.origin {
         if paths::resolve(other.dir())? == paths::resolve(sdk.dir())? {
             return Ok(Vec::new());
@@ -109,21 +119,27 @@ fn adopt(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
         if let (None, Some(settings)) = (sdk.settings(&target.name), other.settings(&target.name)) {
             sdk.set_settings(&target.name, settings.clone());
         }
-        if let Some(Endpoint::Stdio { cwd: Some(cwd), .. }) = &mut endpoint
-            && Path::new(cwd).is_relative()
-            && !cwd.starts_with("${")
-        {
-            *cwd = paths::relative(&other.dir().join(&cwd), sdk.dir())?;
+        rebase(&mut endpoint, other.dir(), sdk.dir())?;
+    } else if let Origin::Config(config) = &target.origin {
+        if sdk.settings(&target.name).cloned().unwrap_or_default() != target.settings {
+            sdk.set_settings(&target.name, target.settings.clone());
+            if !target.settings.filter.is_empty() {
+                let (name, file) = (&target.name, config.file.display());
+                notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
+            }
         }
+        if paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))? {
+            return Ok(notes);
+        }
+        rebase(&mut endpoint, &config.workspace, sdk.dir())?;
     } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
         let here = paths::resolve(".".as_ref())?;
         if paths::resolve(sdk.dir())?.starts_with(&here) || names_relative_path(command, args) {
             *cwd = Some(paths::relative(&here, sdk.dir())?);
         }
     }
-    let Some(endpoint) = endpoint else { return Ok(Vec::new()) };
+    let Some(endpoint) = endpoint else { return Ok(notes) };
     let previous = sdk.endpoint(&target.name).cloned();
-    let mut notes = Vec::new();
     for secret in sdk.set_endpoint(&target.name, &endpoint) {
         let variable = secret.variable();
         notes.push(format!("{secret} is stored as ${{{variable}}}; set {variable} to its whole value"));
@@ -132,6 +148,32 @@ fn adopt(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
         notes.push(format!("server `{}` has a new endpoint; to keep two servers apart, use --name", target.name));
     }
     Ok(notes)
+}
+
+/// Copies a config's policy into `sdk`, and gives notes on what scripts may still call that the config forbids.
+fn adopt_rules(sdk: &mut Sdk, config: &HostConfig) -> Vec<String> {
+    let file = config.file.display();
+    let kept = config.servers.iter().filter(|server| !server.enabled && sdk.servers().any(|name| name == server.name));
+    let mut notes: Vec<String> = kept
+        .map(|server| {
+            format!("server `{}` is disabled in {file}; to remove it, take it out of toolbind.json", server.name)
+        })
+        .collect();
+    if !sdk.adopt_policy(&config.rules) {
+        notes.push(format!("the SDK keeps its own policy, which differs from that of {file}"));
+    }
+    notes
+}
+
+/// Makes a `cwd` that is relative to `from` relative to `to`.
+fn rebase(endpoint: &mut Option<Endpoint>, from: &Path, to: &Path) -> Result<(), Failure> {
+    if let Some(Endpoint::Stdio { cwd: Some(cwd), .. }) = endpoint
+        && Path::new(cwd).is_relative()
+        && !cwd.starts_with("${")
+    {
+        *cwd = paths::relative(&from.join(&cwd), to)?;
+    }
+    Ok(())
 }
 
 /// Whether the command line works only from the current folder.

@@ -4,6 +4,7 @@ mod call;
 mod demo;
 mod failure;
 mod generate;
+mod hosts;
 mod listener;
 mod login;
 mod paths;

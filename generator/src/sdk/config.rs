@@ -157,7 +157,7 @@ impl Config {
         changes::of_own_file(dir, FILE, format!("{bom}{root}"))
     }
 
-    fn edit(&mut self, parents: &[&str], key: &str, value: Option<Value>) {
+    pub(super) fn edit(&mut self, parents: &[&str], key: &str, value: Option<Value>) {
         let parents = parents.iter().map(|parent| parent.to_string()).collect();
         self.edits.push(Edit { parents, key: key.to_owned(), value });
     }

@@ -39,6 +39,25 @@ pub enum Endpoint {
 }
 
 impl Endpoint {
+    /// Reads an `mcpServers` entry. An empty one has no endpoint. The error completes "has a server `name` ...".
+    pub(crate) fn from_entry(entry: &Value) -> Result<Option<Self>, String> {
+        if !entry.is_object() {
+            return Err("that is not an object with `url` or `command`".into());
+        }
+        let (headers, env) = (table(&entry["headers"], "headers")?, table(&entry["env"], "env")?);
+        let (args, cwd) = (list(&entry["args"], "args")?, text(&entry["cwd"], "cwd")?);
+        match (text(&entry["url"], "url")?, text(&entry["command"], "command")?) {
+            (Some(_), Some(_)) => Err("with both `url` and `command`".into()),
+            _ if [&entry["type"], &entry["transport"], &entry["transport"]["type"]].into_iter().any(is_sse) => {
+                Err("that uses the retired HTTP+SSE transport; toolbind needs its Streamable HTTP URL".into())
+            }
+            (Some(url), None) => Ok(Some(Self::Http { url: url.trim().to_owned(), headers })),
+            (None, Some(command)) => Ok(Some(Self::Stdio { command, args, env, cwd })),
+            (None, None) if headers.is_empty() && args.is_empty() && env.is_empty() => Ok(None),
+            (None, None) => Err("with neither `url` nor `command`".into()),
+        }
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         json!(self)
     }
@@ -50,28 +69,54 @@ impl fmt::Debug for Endpoint {
     }
 }
 
-/// An `mcpServers` entry as it is written.
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "an object with `url` or `command`")]
-pub(super) struct Entry {
-    url: Option<String>,
-    headers: IndexMap<String, String>,
-    command: Option<String>,
-    args: Vec<String>,
-    env: IndexMap<String, String>,
-    cwd: Option<String>,
-}
+/// An `mcpServers` entry as it is written. It is taken apart by hand, since serde's errors quote values.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(super) struct Entry(Value);
 
 impl Entry {
-    /// An empty entry has no endpoint. The error completes "has a server `name` ...".
-    pub(super) fn into_endpoint(self) -> Result<Option<Endpoint>, &'static str> {
-        let Self { url, headers, command, args, env, cwd } = self;
-        match (url, command) {
-            (Some(_), Some(_)) => Err("with both `url` and `command`"),
-            (Some(url), None) => Ok(Some(Endpoint::Http { url, headers })),
-            (None, Some(command)) => Ok(Some(Endpoint::Stdio { command, args, env, cwd })),
-            (None, None) if headers.is_empty() && args.is_empty() && env.is_empty() => Ok(None),
-            (None, None) => Err("with neither `url` nor `command`"),
+    pub(super) fn into_endpoint(self) -> Result<Option<Endpoint>, String> {
+        Endpoint::from_entry(&self.0)
+    }
+}
+
+fn is_sse(transport: &Value) -> bool {
+    transport.as_str().is_some_and(|name| name.eq_ignore_ascii_case("sse"))
+}
+
+fn text(value: &Value, field: &str) -> Result<Option<String>, String> {
+    match value {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text.clone())),
+        _ => Err(format!("whose `{field}` is not a string")),
+    }
+}
+
+/// People leave the quotes off ports and switches.
+fn scalar(value: &Value, field: &str) -> Result<Option<String>, String> {
+    if value.is_number() || value.is_boolean() { Ok(Some(value.to_string())) } else { text(value, field) }
+}
+
+fn list(value: &Value, field: &str) -> Result<Vec<String>, String> {
+    let refusal = || format!("whose `{field}` is not a list of strings");
+    match value {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(items) => {
+            items.iter().map(|item| scalar(item, field).ok().flatten().ok_or_else(refusal)).collect()
         }
+        _ => Err(refusal()),
+    }
+}
+
+/// A name whose value is null is left out.
+fn table(value: &Value, field: &str) -> Result<IndexMap<String, String>, String> {
+    let pair = |(name, value): (&String, &Value)| {
+        let value = scalar(value, &format!("{field}.{name}")).transpose()?;
+        Some(value.map(|value| (name.clone(), value)))
+    };
+    match value {
+        Value::Null => Ok(IndexMap::new()),
+        Value::Object(pairs) => pairs.iter().filter_map(pair).collect(),
+        _ => Err(format!("whose `{field}` is not an object of names and values")),
     }
 }

@@ -4,8 +4,10 @@ mod changes;
 mod config;
 mod endpoint;
 mod error;
+mod filter;
 mod lock;
 mod policy;
+mod rules;
 mod secrets;
 mod stored;
 mod transaction;
@@ -19,7 +21,10 @@ pub use changes::{Change, ChangeKind};
 pub use config::Language;
 pub use endpoint::Endpoint;
 pub use error::Error;
+pub(crate) use filter::{filtered, misspelt_exclusions};
+pub(crate) use rules::Rules;
 pub use secrets::Secret;
+pub(crate) use secrets::{DOLLAR, WORKSPACE};
 
 use crate::catalog::Catalog;
 use crate::emit::{self, EmitOptions, RuntimeSource};
@@ -164,11 +169,13 @@ impl Sdk {
             let mut names = old_lock.servers.remove(name).unwrap_or_default();
             if let Some(catalog) = self.catalog(name)? {
                 let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
+                let settings = self.settings(name).cloned().unwrap_or_default();
+                plan.warnings.extend(misspelt_exclusions(name, &catalog, &settings));
                 let model = model::build(ServerSource {
                     name,
-                    catalog: &catalog,
+                    catalog: &filtered(catalog.clone(), &settings),
                     endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
-                    settings: &self.settings(name).cloned().unwrap_or_default(),
+                    settings: &settings,
                     lock: &names,
                 });
                 names = model.lock.clone();

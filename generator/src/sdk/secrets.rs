@@ -7,6 +7,13 @@ use heck::ToSnakeCase;
 
 use super::Endpoint;
 
+/// Expands to `$`. It is how a stored value spells a `${` that is no reference.
+pub(crate) const DOLLAR: &str = "${TOOLBIND_DOLLAR:-$}";
+/// The variable that stands for a host's `${workspaceFolder}`.
+pub(crate) const WORKSPACE: &str = "TOOLBIND_WORKSPACE";
+/// Beside a reference, more letters and digits than this are a credential, not a scheme such as `Bearer`.
+const LONGEST_SCHEME: usize = 12;
+
 /// The place of a literal that is not stored, and the variable that stands for it.
 #[derive(Clone, Debug)]
 pub struct Secret {
@@ -31,25 +38,29 @@ impl fmt::Display for Secret {
 
 impl Endpoint {
     /// This endpoint with a reference for each literal header, environment value, URL credential
-    /// and URL query value, and for each argument that is plainly a secret.
+    /// and URL query value, and for each argument that is plainly a secret. Names are sorted, so that
+    /// their order in a file does not reach generated code.
     pub(super) fn without_secrets(&self, server: &str) -> (Self, Vec<Secret>) {
         let mut vault = Vault { server, original: self.to_json().to_string(), secrets: Vec::new() };
         let mut endpoint = self.clone();
         match &mut endpoint {
             Self::Http { url, headers } => {
-                *url = vault.url(url, Suspect::Everything);
+                let safe = vault.url(url, Suspect::Everything);
+                *url = vault.defaults("", "the URL", &safe);
+                headers.sort_keys();
                 for (name, value) in headers {
                     *value = vault.take(name, format!("header `{name}`"), value);
                 }
             }
             Self::Stdio { args, env, .. } => {
+                env.sort_keys();
                 for (name, value) in env {
                     *value = vault.take(name, format!("environment value `{name}`"), value);
                 }
                 let mut previous = String::new();
                 for arg in args {
                     let safe = vault.argument(&previous, arg);
-                    previous = std::mem::replace(arg, safe);
+                    previous = std::mem::replace(arg, vault.defaults("", "an argument", &safe));
                 }
             }
         }
@@ -75,16 +86,40 @@ struct Vault<'a> {
 }
 
 impl Vault<'_> {
-    /// A reference to stand for `value`, unless it is empty or already has one.
+    /// A reference to stand for `value`, unless it is empty, or has a reference and nothing that is plainly a secret.
     fn take(&mut self, name: &str, place: String, value: &str) -> String {
-        if value.is_empty() || mask_references(value) != value {
-            return value.to_owned();
+        let unescaped = value.replace(DOLLAR, "_");
+        let mask = mask_references(&unescaped);
+        let spells_a_secret = names_a_secret(name)
+            && !value.contains(WORKSPACE)
+            && mask.matches(char::is_alphanumeric).count() > LONGEST_SCHEME;
+        if value.is_empty() || (mask != unescaped && !spells_a_secret) {
+            let value = self.defaults(name, &place, value);
+            return if value.contains("://") { self.url(&value, Suspect::PlainSecrets) } else { value };
         }
         let variable = self.new_variable(name);
         let stand_in = reference(&variable);
         let server = self.server.to_owned();
         self.secrets.push(Secret { server, place, variable });
         stand_in
+    }
+
+    /// `value` without each `:-default` that is plainly a secret.
+    fn defaults(&mut self, name: &str, place: &str, value: &str) -> String {
+        let mut safe = value.to_owned();
+        for inside in value.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)) {
+            let Some((variable, default)) = inside.split_once(":-") else { continue };
+            if default.is_empty() || variable == WORKSPACE || reference(inside) == DOLLAR {
+                continue;
+            }
+            let mut probe = Vault { server: self.server, original: String::new(), secrets: Vec::new() };
+            if names_a_secret(name) || names_a_secret(variable) || probe.argument("", default) != default {
+                safe = safe.replace(&reference(inside), &reference(variable));
+                let (server, place) = (self.server.to_owned(), format!("the default in {place}"));
+                self.secrets.push(Secret { server, place, variable: variable.to_owned() });
+            }
+        }
+        safe
     }
 
     /// Starts with the server's name, so that one server's secret is never sent to another.
@@ -246,6 +281,8 @@ mod tests {
             ("http://h?mcp_url=1", "http://h?mcp_url=${MY_DB_MCP_URL_2}"),
             ("${BASE}/mcp?to=http://a:b@c", "${BASE}/mcp?to=${MY_DB_TO}"),
             ("${URL:-http://h?a=1}", "${URL:-http://h?a=1}"),
+            ("${URL:-http://me:p@h}/mcp", "${URL}/mcp"),
+            ("http://h?token=${T:-t}&v=${V:-2}", "http://h?token=${T}&v=${V:-2}"),
         ] {
             let endpoint = Endpoint::Http { url: url.into(), headers: Default::default() };
             assert_eq!(stored(endpoint)["url"], expected);
@@ -264,6 +301,8 @@ mod tests {
             ("--dsn=pg://u:p@h/d?ssl=1", "--dsn=pg://u:${MY_DB_PASSWORD}@h/d?ssl=1"),
             ("http://h?token=t&v=2", "http://h?token=${MY_DB_TOKEN}&v=2"),
             ("--token|${MINE}", "--token|${MINE}"),
+            ("--token|${MINE:-t}|${API_KEY:-k}|${LOG:-info}", "--token|${MINE}|${API_KEY}|${LOG:-info}"),
+            ("--cookie|session=0123456789; user=${ME}", "--cookie|${MY_DB_COOKIE}"),
         ] {
             let args = args.split('|').map(String::from).collect();
             let endpoint = Endpoint::Stdio { command: "x".into(), args, env: Default::default(), cwd: None };

@@ -34,13 +34,13 @@ impl Scripting {
     pub(super) async fn start(options: &Options, targets: Vec<Target>) -> Result<Self, Failure> {
         let compiler = options.typecheck().then(|| Compiler::find(options.tsc.as_deref())).transpose()?;
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
-        let sdk = targets.first().and_then(Target::sdk).cloned();
+        let (stored, all) = targets.first().and_then(Target::policy).unzip();
         let servers = Servers::new(targets).await?;
 
-        let stored = sdk.as_ref().map(|sdk| sdk.policy().clone());
         let policies: Vec<Policy> = stored.into_iter().chain([options.policy()]).collect();
         // A server that `--server` leaves out is still known.
-        let known: Vec<&str> = sdk.as_ref().map_or_else(|| servers.names().collect(), |sdk| sdk.servers().collect());
+        let known: Vec<&str> =
+            all.as_ref().map_or_else(|| servers.names().collect(), |all| all.iter().map(String::as_str).collect());
         for warning in policies.iter().flat_map(|policy| policy::idle_globs(policy, &known)) {
             terminal::remark("warning", warning);
         }

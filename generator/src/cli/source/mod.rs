@@ -11,6 +11,8 @@ pub(super) use target::{Bound, Origin, Target};
 
 use self::saved::SavedCatalog;
 use super::failure::Failure;
+use super::hosts::HostConfig;
+use super::terminal;
 use crate::model::server_slug;
 use crate::sdk::Sdk;
 
@@ -19,7 +21,7 @@ pub(super) const DEFAULT_SDK: &str = "generated";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Source")]
-#[command(group(clap::ArgGroup::new("source").args(["url", "catalog", "sdk", "program"])))]
+#[command(group(clap::ArgGroup::new("source").args(["url", "config", "catalog", "sdk", "program"])))]
 pub(super) struct Source {
     /// A Streamable HTTP server
     #[arg(long)]
@@ -30,6 +32,9 @@ pub(super) struct Source {
     /// An environment variable for the command
     #[arg(long, value_name = "K=V")]
     env: Vec<String>,
+    /// An MCP host's config file, such as .mcp.json, .vscode/mcp.json or ~/.codex/config.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Saved tools/list replies, each named by its file's stem
     #[arg(long, value_name = "FILE", num_args = 1..)]
     catalog: Vec<PathBuf>,
@@ -62,12 +67,43 @@ impl Source {
             return Err(Failure::usage("--name needs a single server: --url, a command or one --catalog")
                 .help("to pick one of several servers, use --server"));
         }
+        if let Some(file) = &self.config {
+            return self.config_targets(file);
+        }
         let targets = if self.catalog.is_empty() {
             sdk_targets(self.sdk.as_deref().unwrap_or(default_sdk))?
         } else {
             self.catalog_targets()?
         };
         self.select(targets)
+    }
+
+    fn config_targets(&self, file: &Path) -> Result<Vec<Target>, Failure> {
+        let config = Arc::new(HostConfig::read(file)?);
+        let enabled = || config.servers.iter().filter(|server| server.enabled);
+        let mut targets: Vec<Target> = enabled().map(|server| Target::in_config(&config, server)).collect();
+        if targets.is_empty() {
+            return Err(
+                Failure::usage(format!("every server of {} is disabled", file.display())).help("enable one there")
+            );
+        }
+        let mut wanted = Vec::new();
+        for name in &self.server {
+            let server = config.find(name).ok_or_else(|| unknown_server(name, &targets))?;
+            if !server.enabled {
+                let message = format!("server `{}` is disabled in {}", server.key, file.display());
+                return Err(Failure::usage(message).help("enable it there"));
+            }
+            wanted.push(&server.name);
+        }
+        targets.retain(|target| wanted.is_empty() || wanted.contains(&&target.name));
+        for server in enabled().filter(|server| server.name != server_slug(&server.key)) {
+            terminal::remark(
+                "note",
+                format!("server {:?} is `{}` here, since another has its name", server.key, server.name),
+            );
+        }
+        Ok(targets)
     }
 
     fn catalog_targets(&self) -> Result<Vec<Target>, Failure> {
@@ -107,7 +143,7 @@ fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
     let sdk = Arc::new(Sdk::open(dir)?);
     if !sdk.exists() {
         return Err(Failure::usage(format!("no server is named, and {} is not an SDK folder", dir.display()))
-            .help("pass --url URL, -- COMMAND, --catalog FILE or --sdk DIR; or try `toolbind demo`"));
+            .help("pass --url URL, -- COMMAND, --config FILE, --catalog FILE or --sdk DIR; or try `toolbind demo`"));
     }
     Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
 }

@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use toolbind_runtime::{ErrorKind, Server};
+use toolbind_sandbox::Policy;
 
 use super::endpoint;
 use super::saved::SavedCatalog;
 use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
-use crate::cli::terminal::Spinner;
+use crate::cli::hosts::{HostConfig, HostServer};
+use crate::cli::terminal::{self, Spinner};
 use crate::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool, server_slug};
-use crate::sdk::{Endpoint, Sdk};
+use crate::sdk::{Endpoint, Sdk, filtered, misspelt_exclusions};
 use crate::settings::ServerSettings;
 
 pub(in crate::cli) struct Target {
@@ -29,6 +31,7 @@ pub(in crate::cli) enum Origin {
         named: bool,
     },
     Catalog(SavedCatalog),
+    Config(Arc<HostConfig>),
     Sdk(Arc<Sdk>),
 }
 
@@ -76,6 +79,26 @@ impl Target {
         }
     }
 
+    pub(super) fn in_config(config: &Arc<HostConfig>, server: &HostServer) -> Self {
+        Self {
+            name: server.name.clone(),
+            endpoint: server.endpoint.clone().ok(),
+            settings: server.settings.clone(),
+            origin: Origin::Config(config.clone()),
+        }
+    }
+
+    /// The policy that its source stores, and the names of all servers there.
+    pub fn policy(&self) -> Option<(Policy, Vec<String>)> {
+        match &self.origin {
+            Origin::Sdk(sdk) => Some((sdk.policy().clone(), sdk.servers().map(str::to_owned).collect())),
+            Origin::Config(config) => {
+                Some((config.rules.policy.clone(), config.servers.iter().map(|server| server.name.clone()).collect()))
+            }
+            _ => None,
+        }
+    }
+
     /// The SDK folder that it is from.
     pub fn sdk(&self) -> Option<&Arc<Sdk>> {
         match &self.origin {
@@ -114,10 +137,12 @@ impl Target {
         let lock = self.lock()?;
         let for_calls = |name: &str, catalog: &Catalog| self.build(name, catalog, &lock, model::build_for_calls);
         if let Some(catalog) = self.saved_catalog()? {
+            let catalog = self.offered(catalog);
             let CallModel { tools, manifest } = for_calls(&self.name, &catalog);
             return Ok(Bound { name: self.name.clone(), catalog, tools, server: self.server(&manifest)? });
         }
         let Listed { name, catalog, server } = self.list_tools().await?;
+        let catalog = self.offered(catalog);
         let CallModel { tools, manifest } = for_calls(&name, &catalog);
         let server = server.with_manifest(&manifest.to_string()).map_err(|error| self.failure(&error))?;
         Ok(Bound { name, catalog, tools, server })
@@ -147,10 +172,19 @@ impl Target {
         details.fold(Failure::new(status, message), |failure, (label, text)| failure.detail(label, text))
     }
 
+    /// `catalog` without the tools that the user has disabled.
+    fn offered(&self, catalog: Catalog) -> Catalog {
+        for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
+            terminal::remark("warning", warning);
+        }
+        filtered(catalog, &self.settings)
+    }
+
     fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {
         match &self.origin {
             Origin::CommandLine { .. } => Ok(None),
             Origin::Catalog(saved) => Ok(Some(saved.read()?.clone())),
+            Origin::Config(config) => config.check(&self.name).map(|()| None),
             Origin::Sdk(sdk) => Ok(sdk.catalog(&self.name)?),
         }
     }
@@ -189,7 +223,11 @@ impl Target {
     }
 
     fn server(&self, manifest: &serde_json::Value) -> Result<Server, Failure> {
-        let dir = self.sdk().map_or(Path::new("."), |sdk| sdk.dir());
+        let dir = match &self.origin {
+            Origin::Sdk(sdk) => sdk.dir(),
+            Origin::Config(config) => &config.workspace,
+            _ => Path::new("."),
+        };
         let mut builder = Server::builder(&manifest.to_string()).sdk_dir(dir);
         if let (Origin::CommandLine { .. }, Some(typed)) = (&self.origin, &self.endpoint) {
             builder = endpoint::insist_on(typed, builder);

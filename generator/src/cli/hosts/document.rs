@@ -1,0 +1,91 @@
+//! Which host a file is for, and where it keeps its servers.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::{syntax, workspace};
+use crate::cli::failure::Failure;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Host {
+    /// Claude Code, Claude Desktop, Cursor, Windsurf and the others with `mcpServers`.
+    Common,
+    Codex,
+    Gemini,
+    Opencode,
+    Toolbind,
+    VsCode,
+    Zed,
+}
+
+/// JSON pointers to a table of servers, and to the `inputs` that go with it. The first that a file has wins.
+const TABLES: [(&str, &str, Host); 8] = [
+    ("/mcpServers", "/inputs", Host::Common),
+    ("/servers", "/inputs", Host::VsCode),
+    ("/mcp/servers", "/mcp/inputs", Host::VsCode),
+    ("/mcp.servers", "/mcp.inputs", Host::VsCode),
+    ("/settings/mcp/servers", "/settings/mcp/inputs", Host::VsCode),
+    ("/context_servers", "/inputs", Host::Zed),
+    ("/mcp_servers", "/inputs", Host::Codex),
+    ("/mcp", "/inputs", Host::Opencode),
+];
+const GEMINI_SETTINGS: [&str; 6] = ["contextFileName", "general", "mcp", "security", "selectedAuthType", "ui"];
+const GEMINI_SERVER_KEYS: [&str; 4] = ["excludeTools", "httpUrl", "includeTools", "trust"];
+
+pub(super) struct Document {
+    pub host: Host,
+    pub root: Value,
+    pub servers: Map<String, Value>,
+    pub inputs: Value,
+    /// The folder that the file is in.
+    pub folder: PathBuf,
+    pub workspace: PathBuf,
+    /// What Claude Code keeps about the workspace, apart from its servers.
+    pub claude_settings: Vec<Value>,
+}
+
+impl Document {
+    pub(super) fn new(file: &Path, root: Value) -> Result<Self, Failure> {
+        let folder = workspace::folder_of(file)?;
+        let is_ours = file.ends_with("toolbind.json")
+            || (root["mcpServers"].is_object()
+                && ["format", "settings", "policy"].iter().any(|key| root.get(key).is_some()));
+        let workspace = if is_ours { folder.clone() } else { workspace::of(file)? };
+        let table = TABLES.iter().find_map(|(table, inputs, host)| {
+            let servers = root.pointer(table)?.as_object().filter(|servers| !servers.is_empty())?;
+            // `mcp` is also where other hosts have their settings.
+            let is_entry =
+                |entry: &Value| ["type", "command", "url", "enabled"].iter().any(|key| entry.get(key).is_some());
+            (*host != Host::Opencode || servers.values().any(is_entry))
+                .then(|| (servers.clone(), root.pointer(inputs).cloned().unwrap_or_default(), *host))
+        });
+        let (mut servers, inputs, host) = table.unwrap_or((Map::new(), Value::Null, Host::Common));
+        // `~/.claude.json` has servers for single projects too.
+        let project = &root["projects"][workspace.to_string_lossy().as_ref()];
+        servers.extend(project["mcpServers"].as_object().cloned().unwrap_or_default());
+        if servers.is_empty() {
+            return Err(Failure::usage(format!("{} has no MCP servers", file.display()))
+                .help("they go under `mcpServers`, `servers`, `mcp`, `context_servers` or `mcp_servers`"));
+        }
+        let is_gemini = folder.ends_with(".gemini")
+            || GEMINI_SETTINGS.iter().any(|key| root.get(key).is_some())
+            || servers.values().any(|entry| GEMINI_SERVER_KEYS.iter().any(|key| entry.get(key).is_some()));
+        let host = match host {
+            Host::Common if is_ours => Host::Toolbind,
+            Host::Common if is_gemini => Host::Gemini,
+            host => host,
+        };
+        let mut claude_settings = vec![project.clone()];
+        if file.ends_with(".mcp.json") || file.ends_with(".claude.json") {
+            claude_settings.extend(claude_settings_of(&workspace)?);
+        }
+        Ok(Self { host, root, servers, inputs, folder, workspace, claude_settings })
+    }
+}
+
+fn claude_settings_of(workspace: &Path) -> Result<Vec<Value>, Failure> {
+    let own = [".claude/settings.json", ".claude/settings.local.json"].map(|name| workspace.join(name));
+    let files = own.into_iter().chain(std::env::home_dir().map(|home| home.join(".claude/settings.json")));
+    files.filter(|file| file.is_file()).map(|file| syntax::parse(&file, &syntax::read(&file)?)).collect()
+}

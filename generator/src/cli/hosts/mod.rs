@@ -1,0 +1,96 @@
+//! Reads the config files of MCP hosts. No error here repeats a value from a file: it may be a secret.
+
+mod document;
+mod entry;
+mod switches;
+mod syntax;
+mod variables;
+mod workspace;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use self::document::{Document, Host};
+use super::failure::Failure;
+use crate::model::server_slug;
+use crate::sdk::{Endpoint, Rules};
+use crate::settings::ServerSettings;
+
+/// Leaves room for a number within the length of a slug.
+const STEM_LENGTH: usize = 32;
+
+pub(super) struct HostConfig {
+    pub file: PathBuf,
+    /// What a relative `cwd` starts at.
+    pub workspace: PathBuf,
+    pub servers: Vec<HostServer>,
+    /// Only a `toolbind.json` has any.
+    pub rules: Rules,
+}
+
+pub(super) struct HostServer {
+    /// Its name in the file.
+    pub key: String,
+    /// A slug that no other server of the file has.
+    pub name: String,
+    pub enabled: bool,
+    /// With variables in the stored form. The error completes "has a server `name` ...".
+    pub endpoint: Result<Endpoint, String>,
+    pub settings: ServerSettings,
+}
+
+impl HostConfig {
+    pub(super) fn read(file: &Path) -> Result<Self, Failure> {
+        let text = syntax::read(file)?;
+        let document = Document::new(file, syntax::parse(file, &text)?)?;
+        let rules = if document.host == Host::Toolbind { Rules::parse(file, &text)? } else { Rules::default() };
+        let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());
+        let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
+            let mut settings = rules.settings.get(key).or(rules.settings.get(&name)).cloned().unwrap_or_default();
+            let endpoint = switches::filter(&document, key, entry).and_then(|filter| {
+                settings.filter.extend(filter);
+                entry::endpoint(&document, entry)
+            });
+            HostServer {
+                key: key.clone(),
+                name,
+                enabled: switches::is_enabled(&document, key, entry),
+                endpoint,
+                settings,
+            }
+        });
+        Ok(Self { file: file.to_owned(), servers: servers.collect(), workspace: document.workspace, rules })
+    }
+
+    /// The name as the file spells it wins over a slug.
+    pub(super) fn find(&self, name: &str) -> Option<&HostServer> {
+        let by_key = self.servers.iter().find(|server| server.key == name);
+        by_key.or_else(|| self.servers.iter().find(|server| server.name == server_slug(name)))
+    }
+
+    /// Fails if this server's entry can't be used.
+    pub(super) fn check(&self, name: &str) -> Result<(), Failure> {
+        match self.servers.iter().find(|server| server.name == name) {
+            Some(HostServer { key, endpoint: Err(problem), .. }) => {
+                Err(Failure::usage(format!("{} has a server `{key}` {problem}", self.file.display()))
+                    .help("correct the entry, or pick the other servers with --server"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A key that is already a slug keeps it. `a-b` and `a_b` collide too, as crates and as variables.
+fn distinct_names(keys: &[&str]) -> Vec<String> {
+    let mut names: Vec<String> = keys.iter().map(|key| server_slug(key)).collect();
+    let mut order: Vec<usize> = (0..keys.len()).collect();
+    order.sort_by_key(|&at| (names[at] != keys[at], keys[at]));
+    let mut taken = BTreeSet::new();
+    order.retain(|&at| !taken.insert(names[at].replace('-', "_")));
+    for at in order {
+        let stem: String = names[at].chars().take(STEM_LENGTH).collect();
+        let mut numbered = (2..).map(|number| server_slug(&format!("{stem}-{number}")));
+        names[at] = numbered.find(|name| taken.insert(name.replace('-', "_"))).unwrap_or(stem);
+    }
+    names
+}

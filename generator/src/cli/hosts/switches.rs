@@ -1,0 +1,114 @@
+//! The servers and tools that the user has turned off in a host.
+
+use serde_json::Value;
+use wildmatch::WildMatch;
+
+use super::document::{Document, Host};
+
+const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];
+const EXCEPT: [&str; 3] = ["excludeTools", "disabled_tools", "disabledTools"];
+
+/// A glob over a server's tools, and whether they are kept. The last that matches decides.
+type Rule = (String, bool);
+
+pub(super) fn is_enabled(document: &Document, key: &str, entry: &Value) -> bool {
+    let lists = |list: &Value| strings(list).any(|name| name == key);
+    let gemini = &document.root["mcp"];
+    let off_in_claude =
+        |settings: &Value| lists(&settings["disabledMcpServers"]) || lists(&settings["disabledMcpjsonServers"]);
+    !(entry["disabled"] == true
+        || entry["enabled"] == false
+        || lists(&gemini["excluded"])
+        || (gemini["allowed"].is_array() && !lists(&gemini["allowed"]))
+        || document.claude_settings.iter().any(off_in_claude))
+}
+
+/// The server's `filter` setting. The error completes "has a server `name` ...".
+pub(super) fn filter(document: &Document, key: &str, entry: &Value) -> Result<Vec<String>, String> {
+    let is_unclear = |flag: &&str| !entry[flag].is_boolean() && !entry[flag].is_null();
+    if let Some(flag) = ["disabled", "enabled"].into_iter().find(is_unclear) {
+        return Err(format!("whose `{flag}` is not true or false"));
+    }
+    let mut rules: Vec<Rule> = Vec::new();
+    // In Codex, `tools` is a table of approvals.
+    for field in ONLY.into_iter().filter(|field| *field != "tools" || entry[field].is_array()) {
+        if let Some(names) = names(entry, field)? {
+            rules.push(("*".to_owned(), false));
+            rules.extend(names.into_iter().map(|name| (name, true)));
+        }
+    }
+    for field in EXCEPT {
+        rules.extend(names(entry, field)?.into_iter().flatten().map(|name| (name, false)));
+    }
+    let root = &document.root;
+    match document.host {
+        Host::Opencode => rules.extend(opencode(root, key)),
+        Host::Zed => rules.extend(zed(&root["agent"], key)),
+        Host::Common | Host::Gemini => {
+            for name in strings(&root["tools"]["exclude"]).chain(strings(&root["excludeTools"])) {
+                let tool = [format!("{key}__"), format!("mcp_{key}_")].iter().find_map(|it| name.strip_prefix(it));
+                rules.push((tool.unwrap_or(name).to_owned(), false));
+            }
+            rules.extend(document.claude_settings.iter().chain([root]).flat_map(|settings| claude(settings, key)));
+        }
+        _ => {}
+    }
+    let rules = rules.into_iter().skip_while(|(_, keeps)| *keeps);
+    Ok(rules.map(|(glob, keeps)| if keeps { glob } else { format!("!{glob}") }).collect())
+}
+
+/// A list that can't be read is an error, since ignoring it would turn tools on.
+fn names(entry: &Value, field: &str) -> Result<Option<Vec<String>>, String> {
+    serde_json::from_value(entry[field].clone()).map_err(|_| format!("whose `{field}` is not a list of tool names"))
+}
+
+/// `tools` and `permission` have globs over `SERVER_TOOL`.
+fn opencode(root: &Value, key: &str) -> Vec<Rule> {
+    let tools = pairs(&root["tools"]).map(|(glob, on)| (glob, *on != false));
+    let everything = (root["permission"] == "deny").then_some(("*", false));
+    let permissions =
+        pairs(&root["permission"]).map(|(glob, action)| (glob, action != "deny" && action["*"] != "deny"));
+    let prefix = format!("{}_", identifier(key));
+    let rules = tools.chain(everything).chain(permissions);
+    rules.flat_map(|(glob, keeps)| after_prefix(glob, &prefix).into_iter().map(move |glob| (glob, keeps))).collect()
+}
+
+/// The default profile's choice of tools, and `tool_permissions`.
+fn zed(agent: &Value, key: &str) -> Vec<Rule> {
+    let profile = &agent["profiles"][agent["default_profile"].as_str().unwrap_or("write")];
+    let others = (profile["enable_all_context_servers"] == false).then(|| ("*".to_owned(), false));
+    let chosen = pairs(&profile["context_servers"][key]["tools"]).map(|(tool, on)| (tool.to_owned(), *on == true));
+    let denied = pairs(&agent["tool_permissions"]["tools"]).filter(|(_, rule)| rule["default"] == "deny");
+    let denied = denied.filter_map(|(tool, _)| Some((tool.strip_prefix(&format!("mcp:{key}:"))?.to_owned(), false)));
+    others.into_iter().chain(chosen).chain(denied).collect()
+}
+
+/// `permissions.deny` has `mcp__SERVER`, and globs over `mcp__SERVER__TOOL`.
+fn claude(settings: &Value, key: &str) -> Vec<Rule> {
+    let server = format!("mcp__{}", identifier(key));
+    let globs =
+        |rule: &str| if rule == server { vec!["*".to_owned()] } else { after_prefix(rule, &format!("{server}__")) };
+    strings(&settings["permissions"]["deny"]).flat_map(globs).map(|glob| (glob, false)).collect()
+}
+
+/// The globs that together match a name just when `glob` matches `prefix` and then that name.
+fn after_prefix(glob: &str, prefix: &str) -> Vec<String> {
+    let cuts = glob.char_indices().filter(|(at, first)| {
+        // A star can take the end of the prefix, and go on into the name.
+        WildMatch::new(&glob[..at + usize::from(*first == '*')]).matches(prefix)
+    });
+    cuts.map(|(at, _)| glob[at..].to_owned()).collect()
+}
+
+/// A server's name as hosts put it into a tool's name.
+fn identifier(key: &str) -> String {
+    key.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn pairs(table: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    table.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+}

@@ -1,0 +1,223 @@
+//! Rewrites each host's variables as `${VAR}`, which the runtimes expand when they connect.
+
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::document::{Document, Host};
+use super::syntax;
+use crate::sdk::{DOLLAR, WORKSPACE};
+
+const HOME: &str = if cfg!(windows) { "${USERPROFILE}" } else { "${HOME}" };
+const WORKSPACE_NAMES: [&str; 3] = ["${workspaceFolder}", "${workspaceRoot}", "${CLAUDE_PROJECT_DIR}"];
+/// Variables of VS Code that only a running editor knows, by how they start.
+const EDITOR_STATE: [&str; 8] =
+    ["command:", "config:", "workspaceFolder:", "file", "relativeFile", "lineNumber", "selectedText", "execPath"];
+
+enum Piece {
+    Text(String),
+    /// In the stored form.
+    Reference(String),
+    Workspace,
+    /// The contents of a file, which are taken for a secret.
+    Contents(String),
+}
+
+/// Errors complete "has a server `name` ...".
+pub(super) struct Translator<'a> {
+    document: &'a Document,
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn new(document: &'a Document) -> Self {
+        Self { document }
+    }
+
+    pub(super) fn text(&self, text: &str, field: &str) -> Result<String, String> {
+        self.join(self.pieces(text, field)?, field, false)
+    }
+
+    /// Translates headers or environment values.
+    pub(super) fn values(&self, values: &mut IndexMap<String, String>, field: &str) -> Result<(), String> {
+        for (name, value) in values {
+            let field = format!("{field}.{name}");
+            // A file of Gemini's may have no other sign of its host.
+            let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
+            if let Some(name) = lone.filter(|name| self.document.host == Host::Common && bare_name(name) == Some(name))
+            {
+                *value = value.replace(name, &format!("{{{name}}}"));
+            }
+            let pieces = self.pieces(value, &field)?;
+            // Only a value with no reference is sure to be kept out of an SDK.
+            let is_hidden = pieces.iter().all(|piece| matches!(piece, Piece::Text(_) | Piece::Contents(_)));
+            *value = self.join(pieces, &field, is_hidden)?;
+        }
+        Ok(())
+    }
+
+    /// A file of the workspace is named relative to it, if the server starts there, so that an SDK can be committed.
+    pub(super) fn path(&self, text: &str, field: &str, in_workspace: bool) -> Result<String, String> {
+        match self.within_workspace(text) {
+            Some(relative) if in_workspace && self.document.workspace.join(&relative).is_file() => Ok(relative),
+            _ => self.text(text, field),
+        }
+    }
+
+    pub(super) fn folder(&self, text: &str, field: &str) -> Result<String, String> {
+        self.text(&self.within_workspace(text).unwrap_or_else(|| self.home(text)), field)
+    }
+
+    /// Spells a leading `~` as a variable, where the host has them.
+    pub(super) fn home(&self, text: &str) -> String {
+        match text.strip_prefix('~') {
+            Some(rest) if self.has_editor_variables() && (rest.is_empty() || rest.starts_with('/')) => {
+                format!("{HOME}{rest}")
+            }
+            _ => text.to_owned(),
+        }
+    }
+
+    /// A file that is read now, so its variables are too.
+    pub(super) fn file(&self, text: &str, field: &str, base: &Path) -> Result<PathBuf, String> {
+        let home = std::env::home_dir().unwrap_or_default();
+        let (base, text) = text.strip_prefix("~/").map_or((base, text), |rest| (&home, rest));
+        let mut path = String::new();
+        for piece in self.pieces(text, field)? {
+            path += &match piece {
+                Piece::Text(text) | Piece::Contents(text) => text,
+                Piece::Workspace => self.document.workspace.to_string_lossy().into_owned(),
+                Piece::Reference(reference) => {
+                    let inside = &reference[2..reference.len() - 1];
+                    let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, it)| (name, Some(it)));
+                    let value = std::env::var(name).ok().or(default.map(str::to_owned));
+                    value.ok_or_else(|| format!("whose `{field}` needs the variable {name}, which is not set"))?
+                }
+            };
+        }
+        Ok(base.join(path))
+    }
+
+    fn has_editor_variables(&self) -> bool {
+        matches!(self.document.host, Host::Common | Host::Gemini | Host::VsCode)
+    }
+
+    fn within_workspace(&self, text: &str) -> Option<String> {
+        let rest = WORKSPACE_NAMES.iter().find_map(|name| text.strip_prefix(name))?;
+        (self.has_editor_variables() && (rest.is_empty() || rest.starts_with(['/', '\\']))).then(|| format!(".{rest}"))
+    }
+
+    fn join(&self, pieces: Vec<Piece>, field: &str, is_hidden: bool) -> Result<String, String> {
+        let workspace = self.document.workspace.to_string_lossy();
+        let stored = |piece| match piece {
+            Piece::Text(text) => Ok(literal(&text)),
+            Piece::Reference(reference) => Ok(reference),
+            // A default ends at the first brace.
+            Piece::Workspace if workspace.contains('}') => Ok(literal(&workspace)),
+            Piece::Workspace => Ok(format!("${{{WORKSPACE}:-{workspace}}}")),
+            Piece::Contents(text) if is_hidden => Ok(literal(&text)),
+            Piece::Contents(_) => Err(format!(
+                "whose `{field}` reads a file, which works only in a header or environment value that has no variable"
+            )),
+        };
+        pieces.into_iter().map(stored).collect()
+    }
+
+    fn pieces(&self, text: &str, field: &str) -> Result<Vec<Piece>, String> {
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (start, _) in text.match_indices(['$', '{']) {
+            if start >= done
+                && let Some((piece, length)) = self.variable(&text[..start], &text[start..], field)?
+            {
+                pieces.extend([Piece::Text(text[done..start].to_owned()), piece]);
+                done = start + length;
+            }
+        }
+        pieces.push(Piece::Text(text[done..].to_owned()));
+        Ok(pieces)
+    }
+
+    /// The variable that `rest` starts with, and its length.
+    fn variable(&self, before: &str, rest: &str, field: &str) -> Result<Option<(Piece, usize)>, String> {
+        let host = self.document.host;
+        if host == Host::Gemini
+            && !before.ends_with(char::is_alphanumeric)
+            && let Some(name) = rest.strip_prefix('$').and_then(bare_name)
+        {
+            return Ok(Some((reference(name), name.len() + 1)));
+        }
+        let opening = if host == Host::Opencode { "{" } else { "${" };
+        let Some((inside, _)) = rest.strip_prefix(opening).and_then(|rest| rest.split_once('}')) else {
+            return Ok(None);
+        };
+        let whole = &rest[..opening.len() + inside.len() + 1];
+        let piece = match (host, inside.split_once(':').unwrap_or((inside, ""))) {
+            (Host::Codex | Host::Zed, _) => None,
+            (Host::Toolbind, _) => is_reference(inside).then(|| reference(inside)),
+            (_, ("env", name)) if is_reference(name) => Some(reference(name)),
+            (_, ("env", _)) => {
+                return Err(format!("whose `{field}` has a variable with more than letters, digits and `_`"));
+            }
+            (_, ("file", path)) if !path.is_empty() => {
+                let file = self.file(path, field, &self.document.folder)?;
+                let text = syntax::text(&file)
+                    .map_err(|problem| format!("whose `{field}` needs {}, which {problem}", file.display()))?;
+                Some(Piece::Contents(text.trim().to_owned()))
+            }
+            (Host::Opencode, _) => None,
+            _ if WORKSPACE_NAMES.contains(&whole) => Some(Piece::Workspace),
+            (_, ("input", id)) if !id.is_empty() => Some(self.input(id)),
+            (_, ("userHome", "")) => Some(Piece::Reference(HOME.to_owned())),
+            (_, ("pathSeparator" | "/", "")) => Some(Piece::Text(MAIN_SEPARATOR_STR.to_owned())),
+            (_, ("workspaceFolderBasename", "")) => Some(Piece::Text(
+                self.document.workspace.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            )),
+            (Host::VsCode, ("cwd", "")) => Some(Piece::Workspace),
+            (Host::VsCode, (kind, _)) if EDITOR_STATE.iter().any(|start| inside.starts_with(start)) => {
+                return Err(format!("whose `{field}` has a `{kind}` variable, which only the editor can fill in"));
+            }
+            _ if is_reference(inside) && inside.contains("${") => {
+                return Err(format!("whose `{field}` has a variable inside a default, which is not supported"));
+            }
+            _ => is_reference(inside).then(|| reference(inside)),
+        };
+        Ok(piece.map(|piece| (piece, whole.len())))
+    }
+
+    /// What VS Code would ask for is read from the variable that is the id in capitals.
+    fn input(&self, id: &str) -> Piece {
+        let mut name = id.to_ascii_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        if !is_name(&name) {
+            name.insert(0, '_');
+        }
+        let input = self.document.inputs.as_array().into_iter().flatten().find(|input| input["id"] == id);
+        let default = input.filter(|input| input["password"] != true).and_then(|input| input["default"].as_str());
+        match default.filter(|default| !default.contains('}')) {
+            Some(default) => reference(&format!("{name}:-{default}")),
+            None => reference(&name),
+        }
+    }
+}
+
+/// `text` in the stored form, in which `${` would start a reference.
+pub(super) fn literal(text: &str) -> String {
+    text.replace("${", &format!("{DOLLAR}{{"))
+}
+
+pub(super) fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+}
+
+fn is_reference(inside: &str) -> bool {
+    is_name(inside.split_once(":-").map_or(inside, |(name, _)| name))
+}
+
+fn reference(inside: &str) -> Piece {
+    Piece::Reference(format!("${{{inside}}}"))
+}
+
+/// The name that `text` starts with. It must be in capitals, or the `$` in a password would pass for a variable.
+fn bare_name(text: &str) -> Option<&str> {
+    let name = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').next()?;
+    (is_name(name) && !name.contains(|it: char| it.is_ascii_lowercase())).then_some(name)
+}

@@ -1,0 +1,31 @@
+//! The project folder that a host would open a config file for.
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::failure::Failure;
+use crate::cli::paths;
+
+/// Folders in which a project keeps a host's files.
+const HOST_FOLDERS: [&str; 9] =
+    [".claude", ".codex", ".cursor", ".gemini", ".kiro", ".opencode", ".roo", ".vscode", ".zed"];
+/// Folders under the home folder whose files hold for every project.
+const USER_FOLDERS: [&str; 6] =
+    [".codeium", ".config", ".copilot", ".vscode-server", "AppData", "Library/Application Support"];
+
+/// The folder of `file` itself, not of what it links to. A pipe has the current folder.
+pub(super) fn folder_of(file: &Path) -> Result<PathBuf, Failure> {
+    let folder = file.parent().filter(|_| file.is_file() && !file.starts_with("/dev"));
+    paths::resolve(&Path::new(".").join(folder.unwrap_or(".".as_ref())))
+}
+
+/// A user's own file belongs to no project, so it gets the current folder.
+pub(super) fn of(file: &Path) -> Result<PathBuf, Failure> {
+    let mut folder = folder_of(file)?;
+    if HOST_FOLDERS.iter().any(|name| folder.ends_with(name)) {
+        folder.pop();
+    }
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let is_users =
+        |home: PathBuf| folder == home || USER_FOLDERS.iter().any(|name| folder.starts_with(home.join(name)));
+    if home.is_some_and(is_users) { paths::resolve(".".as_ref()) } else { Ok(folder) }
+}
