@@ -294,3 +294,8 @@ test('names that collide get a number, in whatever order they come', async () =>
     assert.deepEqual(JSON.parse(picked).args, ['My Notes']);
   }
 });
+
+test('an empty toolbind.json is called empty', async () => {
+  const sdk = path.dirname(save('\r\n', 'toolbind.json'));
+  assert.match((await cli(['--out', sdk])).stderr, /toolbind.json is empty/);
+});

@@ -33,6 +33,9 @@ pub(super) struct Header {
 
 /// Parses JSON with comments.
 pub(super) fn parse<T: DeserializeOwned>(path: &Path, text: &str, help: &str) -> Result<T, Error> {
+    if text.trim_start_matches(BOM).trim().is_empty() {
+        return Err(Error::invalid(path, "is empty", help));
+    }
     check_format(path, decode::<Header>(path, text, help)?.format)?;
     decode(path, text, help)
 }
