@@ -14,7 +14,8 @@ export const manifests: Manifest[] = [
   "shapes": [
     {"object":[["hits",{"array":{"ref":1}},true],["next_cursor",{"union":["string","null"]},true]]},
     {"object":[["id","string",true],["title","string",true],["snippet","string",false],["score","number",false]]}
-  ]
+  ],
+  "conventions": {"next":["nextcursor","nextpagetoken","nexttoken","nextpagecursor","endcursor","aftercursor","continuationtoken","nextcontinuationtoken","nextmarker"],"maybeNext":["cursor","after","pagetoken","continuation","lastid"],"link":["next","nextpage","nextlink","odatanextlink","nexturl","nextpageurl","nextoffset","nextpagenumber"],"more":["hasmore","hasnextpage","hasnext","hasmoreresults","hasmorepages","moreresults","istruncated"],"last":["islast","islastpage","lastpage"],"total":["total","totalcount","totalitems","totalresults","totalrecords","totalelements","totalsize","odatacount"],"pageCount":["totalpages","pagecount","lastpage","numpages","nbpages"],"page":["page","currentpage","pagenumber","pagenum"],"notItems":["errors","warnings","links","included","meta","metadata","responsemetadata","pagination","paging","pageinfo","facets","aggregations"],"failure":["error","errors","errormessage","errormessages"],"cursorWords":["cursor","continuation","pagetoken","nextpage","nextkey","lastevaluatedkey","scrollid"],"notForwardWords":["prev","start","before","first","current"]}
 },
 {
   "format": 1,
@@ -31,6 +32,7 @@ export const manifests: Manifest[] = [
   "shapes": [
     {"object":[["roomIds",{"array":"string"},true],["nextCursor","string",false]]},
     {"object":[["roomId","string",true],["level","integer",true]]}
-  ]
+  ],
+  "conventions": {"next":["nextcursor","nextpagetoken","nexttoken","nextpagecursor","endcursor","aftercursor","continuationtoken","nextcontinuationtoken","nextmarker"],"maybeNext":["cursor","after","pagetoken","continuation","lastid"],"link":["next","nextpage","nextlink","odatanextlink","nexturl","nextpageurl","nextoffset","nextpagenumber"],"more":["hasmore","hasnextpage","hasnext","hasmoreresults","hasmorepages","moreresults","istruncated"],"last":["islast","islastpage","lastpage"],"total":["total","totalcount","totalitems","totalresults","totalrecords","totalelements","totalsize","odatacount"],"pageCount":["totalpages","pagecount","lastpage","numpages","nbpages"],"page":["page","currentpage","pagenumber","pagenum"],"notItems":["errors","warnings","links","included","meta","metadata","responsemetadata","pagination","paging","pageinfo","facets","aggregations"],"failure":["error","errors","errormessage","errormessages"],"cursorWords":["cursor","continuation","pagetoken","nextpage","nextkey","lastevaluatedkey","scrollid"],"notForwardWords":["prev","start","before","first","current"]}
 },
 ]

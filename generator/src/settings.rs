@@ -66,9 +66,7 @@ impl<'de> Deserialize<'de> for PagingSetting {
         match Value::deserialize(deserializer)? {
             Value::Bool(false) => Ok(Self::Off),
             stated => Paging::deserialize(stated).map(Self::Stated).map_err(|error| {
-                de::Error::custom(format!(
-                    "`paging` is false or an object with `argument`, `next` and `items`: {error}"
-                ))
+                de::Error::custom(format!("`paging` is false or an object with at least `argument`: {error}"))
             }),
         }
     }

@@ -2,6 +2,7 @@
 export * from './echo.js';
 export * from './folders.js';
 export * from './manual.js';
+export * from './paging.js';
 export * from './process.js';
 export * from './rust.js';
 export * from './scripted.js';

@@ -53,10 +53,10 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
     return Object.assign(tool<Input, Output>(server, name), {
       async *pages(input?: Input, options?: CallOptions): AsyncGenerator<Output, void, undefined> {
-        for await (const page of find(server, name).pages(name, input, options)) yield page.value as Output;
+        for await (const page of find(server, name).pages(name, input, false, options)) yield page.value as Output;
       },
       async *items(input?: Input, options?: CallOptions): AsyncGenerator<Item, void, undefined> {
-        for await (const page of find(server, name).pages(name, input, options)) {
+        for await (const page of find(server, name).pages(name, input, true, options)) {
           for (const item of page.items) yield item as Item;
         }
       },

@@ -13,6 +13,14 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** The keys that a JSON pointer leads through. */
+export function pointerKeys(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
 /** A value's JSON type, as a message words it. */
 export function describeType(value: unknown): string {
   if (value === undefined) return 'nothing';

@@ -9,6 +9,7 @@ export interface Manifest {
   timeoutMs?: number;
   tools?: ToolManifest[];
   shapes?: Shape[];
+  conventions?: Conventions;
   [later: string]: unknown;
 }
 
@@ -36,14 +37,40 @@ export interface ToolManifest {
   [later: string]: unknown;
 }
 
-/** `next` and `items` are JSON pointers into the result. */
+/** How one tool pages. What it leaves out is found in each reply, by the conventions. */
 export interface Paging {
+  /** The name of the argument that holds the position, or a JSON pointer to a nested one. */
   argument: string;
   style?: string;
+  /** The number of the first page or item. */
+  first?: number | undefined;
+  /** The number is sent as a string. */
+  asText?: boolean;
+  /** A cursor argument that takes over from the number if the reply has a cursor. */
+  orCursor?: string;
+  /** These three are JSON pointers into the result. */
   next?: string;
-  items?: string;
+  items?: string | undefined;
+  more?: string | undefined;
   [later: string]: unknown;
 }
+
+type Convention =
+  | 'next'
+  | 'maybeNext'
+  | 'link'
+  | 'more'
+  | 'last'
+  | 'total'
+  | 'pageCount'
+  | 'page'
+  | 'notItems'
+  | 'failure'
+  | 'cursorWords'
+  | 'notForwardWords';
+
+/** The names that replies give their paging fields, in lower case and without punctuation. */
+export type Conventions = Partial<Record<Convention, readonly string[]>>;
 
 export type Shape =
   | 'any'

@@ -58,6 +58,14 @@ impl Doc {
         add_once(&mut self.notes, note);
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().map(String::as_str)
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(String::as_str)
+    }
+
     /// In bytes.
     pub fn size(&self) -> usize {
         self.texts.iter().chain(&self.notes).map(String::len).sum()

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::ServerModel;
 use super::graph::{Kind, TypeId};
+use super::paging::CONVENTIONS;
 use super::tool::Tool;
 
 impl ServerModel {
@@ -16,6 +17,7 @@ impl ServerModel {
         while let Some(&id) = shapes.named.get_index(named.len()) {
             named.push(shapes.expanded(id));
         }
+        let pages = self.tools.iter().any(|tool| tool.paging.is_some());
         present([
             ("format", json!(1)),
             ("name", json!(self.name)),
@@ -25,6 +27,7 @@ impl ServerModel {
             ("timeoutMs", json!(self.settings.timeout_ms)),
             ("tools", Value::Array(tools)),
             ("shapes", Value::Array(named)),
+            ("conventions", json!(pages.then_some(&CONVENTIONS.replies))),
         ])
     }
 }

@@ -87,7 +87,8 @@ impl Tool {
         let output_schema = settings.output_schema.as_ref().or(present("outputSchema"));
         let (output, wrapped) = read_output(graph, output_schema.unwrap_or(&anything), &names.output, warnings);
         let paging = match &settings.paging {
-            None => Paging::detect(graph, input.ty, output.ty),
+            None => Paging::detect(name, read_only, graph, input.ty)
+                .and_then(|found| found.with_declared_result(graph, output.ty)),
             Some(PagingSetting::Off) => None,
             Some(PagingSetting::Stated(paging)) => match paging.fault(graph, input.ty) {
                 None => Some(paging.clone()),

@@ -5,7 +5,7 @@ import { describeType, isObject, type JsonObject } from './json.js';
 import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import { type Page, walkPages } from './paging.js';
+import { type Page, type Walk, walkPages } from './paging/index.js';
 import { decodeResult, toRawResult } from './result.js';
 import { type Job, run } from './retry.js';
 import type { CallOptions, RawResult, ResourceContents } from './types.js';
@@ -49,11 +49,20 @@ export class Server {
     return toRawResult(target, await this.#run(target, repeatable, send, options));
   }
 
-  pages(tool: string, input: unknown, options?: CallOptions): AsyncGenerator<Page, void, undefined> {
+  pages(
+    tool: string,
+    input: unknown,
+    wantsItems: boolean,
+    options?: CallOptions,
+  ): AsyncGenerator<Page, void, undefined> {
     const target = this.#target(tool);
-    return walkPages(target, this.#tool(tool).paging, snapshot(target, input), (page) =>
-      this.call(tool, page, options),
-    );
+    const { shapes = [], conventions = {} } = this.#manifest;
+    const fetchPage: Walk['fetchPage'] = async (page) => {
+      const raw = await this.raw(tool, page, options);
+      return { raw, value: decodeResult(target, raw, this.#tool(tool), shapes) };
+    };
+    const { paging } = this.#tool(tool);
+    return walkPages({ target, paging, conventions, wantsItems, fetchPage }, snapshot(target, input));
   }
 
   async readResource(uri: unknown, options: CallOptions = {}): Promise<ResourceContents[]> {

@@ -61,8 +61,10 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
 fn method(server: &ServerModel, tool: &Tool) -> TokenStream {
     let (name, input, output) = (ident(&tool.method), ident(&tool.input.name), ident(&tool.output.name));
     let (docs, wire) = (docs(&tool.doc), &tool.name);
-    let item =
-        tool.paging.as_ref().map(|paging| type_tokens(server.rust.item_type(tool, paging).unwrap_or(&Type::Value)));
+    let item = tool
+        .paging
+        .as_ref()
+        .map(|paging| type_tokens(server.rust.item_type(&server.graph, tool, paging).unwrap_or(&Type::Value)));
     let (paged, paging) = item.map(|item| (quote!(, Paged<#item>), quote!(.paged()))).unzip();
     quote! {
         #docs

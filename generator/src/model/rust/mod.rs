@@ -109,9 +109,9 @@ impl Layout {
     }
 
     /// The type of a paged tool's items, if its result declares it.
-    pub fn item_type(&self, tool: &Tool, paging: &Paging) -> Option<&Type> {
+    pub fn item_type(&self, graph: &Graph, tool: &Tool, paging: &Paging) -> Option<&Type> {
         let mut ty = self.outputs[&tool.output.name].non_null();
-        for key in paging.item_path() {
+        for key in paging.item_path(graph, tool.output.ty)? {
             let Type::Named { declaration, .. } = ty else { return None };
             let Body::Struct(structure) = &self.declarations[*declaration].body else { return None };
             ty = structure.fields.iter().find(|field| field.wire == key)?.ty.non_null();

@@ -73,28 +73,6 @@ fn results_are_unwrapped_and_their_enums_open() {
 }
 
 #[test]
-fn only_an_unambiguous_declared_cursor_pages() {
-    let (text, list) = (json!({"type": ["string", "null"]}), json!({"type": "array"}));
-    for (argument, output, expected) in [
-        ("cursor", json!({"hits": list, "next_cursor": text}), Some(("/next_cursor", "/hits"))),
-        ("pageToken", json!({"a/b": list, "nextPageToken": text}), Some(("/nextPageToken", "/a~1b"))),
-        (
-            "after",
-            json!({"nodes": list, "info": object(json!({"endCursor": text}), &[])}),
-            Some(("/info/endCursor", "/nodes")),
-        ),
-        ("cursor", json!({"hits": list, "errors": list, "nextCursor": text}), None),
-        ("cursor", json!({"hits": list}), None),
-        ("query", json!({"hits": list, "nextCursor": text}), None),
-    ] {
-        let input = object(json!({argument: text}), &[]);
-        let model = model(json!([{"name": "t", "inputSchema": input, "outputSchema": object(output, &[])}]));
-        let paging = model.tools[0].paging.as_ref();
-        assert_eq!(paging.map(|paging| (paging.next.as_str(), paging.items.as_str())), expected, "{argument}");
-    }
-}
-
-#[test]
 fn settings_win_in_the_manifest() {
     let input = object(json!({"cursor": {"type": "string", "x-mcp-header": "Cursor"}}), &[]);
     let page = object(json!({"hits": {"type": "array"}, "nextCursor": {"type": "string"}}), &["hits"]);
@@ -120,6 +98,8 @@ fn settings_win_in_the_manifest() {
         ],
         "shapes": [{"object": [["hits", {"array": "any"}, true], ["nextCursor", "string", false]]}],
     });
-    assert_eq!(model.manifest(), expected);
+    let mut manifest = model.manifest();
+    assert!(manifest.as_object_mut().unwrap().remove("conventions").is_some());
+    assert_eq!(manifest, expected);
     assert_eq!(model.diagnostics.iter().map(|found| found.tool.as_str()).collect::<Vec<_>>(), ["c", "gone"]);
 }

@@ -2,6 +2,7 @@
 
 mod page;
 mod pager;
+mod position;
 mod spec;
 
 use std::{

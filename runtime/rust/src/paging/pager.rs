@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::{
     page::{Page, integer, is_end},
-    spec::{Conventions, Paging, Style, plain},
+    position::Position,
+    spec::{Conventions, Paging, Style},
 };
 use crate::shape::type_name;
 
@@ -39,8 +40,7 @@ pub(super) struct Pager {
     /// The arguments for the next page.
     pub arguments: Map<String, Value>,
     paging: Paging,
-    /// The keys that lead to the position argument.
-    path: Vec<String>,
+    position: Position,
     wants_items: bool,
     /// The items before the next page, if that is known.
     count: Option<i64>,
@@ -54,14 +54,12 @@ pub(super) struct Pager {
 
 impl Pager {
     pub fn new(paging: Paging, arguments: Map<String, Value>, wants_items: bool) -> Self {
-        let path = match paging.argument.strip_prefix('/') {
-            Some(pointer) => pointer.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect(),
-            None => vec![paging.argument.clone()],
-        };
+        let has_cursor = paging.or_cursor.as_ref().is_some_and(|name| Position::new(name).get(&arguments).is_some());
+        let paging = if has_cursor { paging.by_cursor() } else { paging };
         let mut pager = Self {
+            position: Position::new(&paging.argument),
             arguments,
             paging,
-            path,
             wants_items,
             count: None,
             making_sure: false,
@@ -71,7 +69,7 @@ impl Pager {
             hasher: RandomState::new(),
         };
         let first = pager.paging.first.or((pager.paging.style == Style::Offset).then_some(0));
-        pager.count = match (pager.paging.style, pager.position().cloned()) {
+        pager.count = match (pager.paging.style, pager.position.get(&pager.arguments).cloned()) {
             (Style::Cursor, Some(cursor)) => {
                 pager.seen_cursors.insert(pager.hasher.hash_one(cursor));
                 None
@@ -79,7 +77,7 @@ impl Pager {
             (Style::Cursor, None) => Some(0),
             // Sent outright: without it, some servers give everything, and then page 2 all the same.
             (_, None) => {
-                first.into_iter().for_each(|first| pager.set_number(first));
+                first.into_iter().for_each(|first| pager.set_position(first.into()));
                 Some(0)
             }
             (Style::Page, Some(page)) => (integer(&page) == first).then_some(0),
@@ -104,6 +102,7 @@ impl Pager {
             ));
         };
         let page = Page::new(value, conventions);
+        self.prefer_cursor(&page, conventions);
         let pointer = match self.find_items(&page) {
             Err(_) if !self.wants_items && self.paging.style == Style::Cursor && !page.reports_failure() => {
                 self.count = None;
@@ -138,6 +137,17 @@ impl Pager {
         Ok(Step { items: pointer, goes_on })
     }
 
+    /// A tool that takes both a number and a cursor goes on by the cursor, if it gives one.
+    fn prefer_cursor(&mut self, page: &Page<'_>, conventions: &Conventions) {
+        let Some(position) = self.paging.or_cursor.as_deref().map(Position::new) else { return };
+        let fields = page.cursors(&position.name);
+        let mut cursors = fields.iter().filter_map(|field| field.cursor(&position.name, conventions));
+        if cursors.any(|cursor| cursor.is_string() && cursor != "" && integer(&cursor).is_none()) {
+            self.position.set(&mut self.arguments, None);
+            (self.paging, self.position) = (self.paging.by_cursor(), position);
+        }
+    }
+
     /// `None` for a page that leaves out its empty list.
     fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, Stuck> {
         let arrays = page.arrays();
@@ -151,14 +161,14 @@ impl Pager {
                 Some(Value::Array(_)) => Some(known),
                 None | Some(Value::Null)
                     if page.value.is_object()
-                        && (self.paging.items.is_some() || page.is_empty_page(&self.argument_name())) =>
+                        && (self.paging.items.is_some() || page.is_empty_page(&self.position.name)) =>
                 {
                     None
                 }
                 _ => return stuck(format!("the reply has no array at `{known}`"), POINTER_TO_FILL_IN),
             },
             (None, [only]) => Some((*only).to_owned()),
-            (None, []) if page.is_empty_page(&self.argument_name()) => None,
+            (None, []) if page.is_empty_page(&self.position.name) => None,
             (None, []) => return stuck("the reply has no array of items".to_owned(), POINTER_TO_FILL_IN),
             (None, [first, ..]) => {
                 return stuck(format!("the items could be at any of `{}`", arrays.join("`, `")), first);
@@ -175,7 +185,7 @@ impl Pager {
     fn next_cursor(&mut self, page: &Page<'_>, conventions: &Conventions, says_more: bool) -> Result<bool, Stuck> {
         let stuck = |cause: &str, pointer: &str| Err(self.stuck(cause, "next", pointer));
         let no_way_on = "the reply shows that there is more, but not how to get it";
-        let argument = self.argument_name();
+        let argument = self.position.name.clone();
         let cursor = if let Some(next) = &self.paging.next {
             page.at(next).cloned().unwrap_or_default()
         } else {
@@ -211,11 +221,7 @@ impl Pager {
             }
             cursor => {
                 self.seen_cursors.insert(self.hasher.hash_one(&cursor));
-                self.set_position(if self.paging.as_text && cursor.is_number() {
-                    cursor.to_string().into()
-                } else {
-                    cursor
-                });
+                self.set_position(cursor);
                 Ok(true)
             }
         }
@@ -228,7 +234,7 @@ impl Pager {
         if link.is_some_and(is_end) && !says_more {
             return Ok(false);
         }
-        let sent = self.position().and_then(integer);
+        let sent = self.position.get(&self.arguments).and_then(integer);
         if sent.is_none() {
             self.paging.first = page.page_number();
         }
@@ -251,9 +257,9 @@ impl Pager {
         });
         let step = if is_page { 1 } else { length };
         let next = told.or(current.map(|current| current.saturating_add(step)));
-        self.set_number(
-            next.ok_or_else(|| self.stuck("nothing says whether the first page is number 0 or 1", "first", 1))?,
-        );
+        let next =
+            next.ok_or_else(|| self.stuck("nothing says whether the first page is number 0 or 1", "first", 1))?;
+        self.set_position(next.into());
         Ok(true)
     }
 
@@ -270,33 +276,17 @@ impl Pager {
         }
         // Some servers' `total` counts just this page, so a page that may be full proves nothing.
         let may_be_full = length >= SMALLEST_DEFAULT_PAGE
-            || self.arguments.iter().any(|(name, value)| *name != self.path[0] && integer(value) == Some(length));
+            || self
+                .arguments
+                .iter()
+                .any(|(name, value)| *name != self.position.keys[0] && integer(value) == Some(length));
         self.making_sure = remaining == Some(0) && page.total() == Some(length) && may_be_full;
         Ok(remaining == Some(0) && !self.making_sure)
     }
 
-    fn argument_name(&self) -> String {
-        self.path.last().map(|name| plain(name)).unwrap_or_default()
-    }
-
-    fn position(&self) -> Option<&Value> {
-        let position = self.path[1..].iter().try_fold(self.arguments.get(&self.path[0])?, |value, key| value.get(key));
-        position.filter(|position| !position.is_null() && *position != "")
-    }
-
-    fn set_number(&mut self, number: i64) {
-        self.set_position(if self.paging.as_text { number.to_string().into() } else { number.into() });
-    }
-
     fn set_position(&mut self, position: Value) {
-        let mut slot = self.arguments.entry(&self.path[0]).or_insert(Value::Null);
-        for key in &self.path[1..] {
-            if !slot.is_object() {
-                *slot = json!({});
-            }
-            slot = &mut slot[key];
-        }
-        *slot = position;
+        let position = if self.paging.as_text && position.is_number() { position.to_string().into() } else { position };
+        self.position.set(&mut self.arguments, Some(position));
     }
 
     /// The tool's current setting, with the one field that would settle the matter.

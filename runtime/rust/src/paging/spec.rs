@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// How one tool pages. What it leaves out is found in each reply, by [`Conventions`].
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Paging {
     /// The name of the argument that holds the position, or a JSON pointer to a nested one.
@@ -16,12 +16,22 @@ pub(crate) struct Paging {
     /// The number is sent as a string.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub as_text: bool,
+    /// A cursor argument that takes over from the number if the reply has a cursor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub or_cursor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more: Option<String>,
+}
+
+impl Paging {
+    pub(super) fn by_cursor(&self) -> Self {
+        let argument = self.or_cursor.as_ref().unwrap_or(&self.argument).clone();
+        Self { argument, items: self.items.clone(), more: self.more.clone(), ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Default, Deserialize, Serialize)]

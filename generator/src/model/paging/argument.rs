@@ -1,0 +1,113 @@
+//! Finds the argument that holds a position in a list, by its name, type and description.
+
+use heck::ToSnakeCase;
+
+use super::conventions::{CONVENTIONS, plain};
+use super::{Paging, PagingStyle, pointer_step};
+use crate::model::graph::{Field, Graph, Kind, Object, TypeId};
+
+/// Whether the first verb in a tool's name says that it changes something.
+pub(super) fn is_named_as_a_write(tool: &str) -> bool {
+    let table = &CONVENTIONS.arguments;
+    let name = tool.to_snake_case();
+    name.split('_')
+        .find(|word| table.reading.has(word) || table.writing.has(word))
+        .is_some_and(|verb| table.writing.has(verb))
+}
+
+/// How a tool with this input pages. A number comes first, since counting on to an empty page can't end early.
+pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
+    let input = graph.object(input)?;
+    let mut found =
+        positions(graph, input, |wire| if wire.starts_with('/') { pointer_step(wire) } else { wire.into() });
+    if found.is_empty() {
+        for holder in &input.fields {
+            let address = |wire: &str| pointer_step(&holder.wire) + &pointer_step(wire);
+            found.extend(graph.object(holder.ty).into_iter().flat_map(|inner| positions(graph, inner, address)));
+        }
+    }
+    // Of two arguments of one style, nothing says which is the way on.
+    let only = |style: PagingStyle| {
+        let mut alike = found.iter().filter(|paging| paging.style == style);
+        alike.next().filter(|_| alike.next().is_none()).cloned()
+    };
+    let number = match (only(PagingStyle::Page), only(PagingStyle::Offset)) {
+        (Some(page), offset) if page.first.is_some() || offset.is_none() => Some(page),
+        (_, offset) => offset,
+    };
+    match (number, only(PagingStyle::Cursor)) {
+        (Some(number), cursor) => Some(Paging { or_cursor: cursor.map(|cursor| cursor.argument), ..number }),
+        (None, cursor) => cursor,
+    }
+}
+
+fn positions(graph: &Graph, object: &Object, address: impl Fn(&str) -> String) -> Vec<Paging> {
+    let fields = object.fields.iter();
+    fields
+        .filter_map(|field| Some(Paging { argument: address(&field.wire), ..position(graph, object, field)? }))
+        .collect()
+}
+
+fn position(graph: &Graph, holder: &Object, field: &Field) -> Option<Paging> {
+    let table = &CONVENTIONS.arguments;
+    let name = plain(&field.wire);
+    let lists = [&table.cursor, &table.cursor_unless_described, &table.cursor_if_described, &table.page, &table.offset];
+    if !lists.iter().any(|list| list.has(&name)) {
+        return None;
+    }
+    let admits = |is_wanted: fn(&Kind) -> bool| match &graph[graph.non_null(field.ty)].kind {
+        Kind::Union(members) => members.iter().any(|member| is_wanted(&graph[*member].kind)),
+        kind => is_wanted(kind),
+    };
+    let is_number = admits(|kind| matches!(kind, Kind::Integer | Kind::Number));
+    let is_text = admits(|kind| matches!(kind, Kind::String | Kind::Any));
+    let (description, notes) = (words(field.doc.texts()), words(field.doc.notes()));
+    let says = |list: &super::conventions::Words| description.iter().any(|word| list.has(word));
+    let says_pair = |a: &str, b: &str| description.windows(2).any(|pair| pair == [a, b]);
+    let styled = |style, first, as_text| Some(Paging { style, first, as_text, ..Paging::default() });
+
+    if table.page.has(&name) && (is_number || (is_text && (name != "page" || says_pair("page", "number")))) {
+        return styled(PagingStyle::Page, first_number(&notes).or(first_number(&description)), !is_number);
+    }
+    let counts_items =
+        !says(&table.other_units) && !holder.fields.iter().any(|it| table.other_sizes.has(&plain(&it.wire)));
+    if is_number && (table.offset.has(&name) || (table.offset_if_described.has(&name) && says(&table.offset_words))) {
+        let first = first_number(&notes).or(first_number(&description)).filter(|first| *first != 0);
+        return styled(PagingStyle::Offset, first, false).filter(|_| counts_items);
+    }
+    let is_described = says(&table.cursor_words) || says_pair("next", "page") || says_pair("previous", "response");
+    let is_unexplained = description.is_empty() && !notes.iter().any(|word| word == "format");
+    let is_cursor = match () {
+        () if table.cursor.has(&name) => is_text || is_number,
+        () if table.cursor_unless_described.has(&name) => is_text && (is_described || is_unexplained),
+        () => table.cursor_if_described.has(&name) && is_text && is_described,
+    };
+    styled(PagingStyle::Cursor, None, false).filter(|_| is_cursor)
+}
+
+fn words<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '.'));
+    words.map(|word| word.trim_matches('.').to_lowercase()).filter(|word| !word.is_empty()).collect()
+}
+
+/// Whether counting starts at 0 or at 1, if these words say so.
+fn first_number(words: &[String]) -> Option<i64> {
+    let value = |word: &str| match word {
+        "0" | "0.0" | "zero" => Some(0),
+        "1" | "1.0" | "one" => Some(1),
+        _ => None,
+    };
+    let after = |leads: &[&str]| {
+        let mut starts = (0..words.len()).filter(|at| leads.contains(&words[*at].as_str()));
+        starts.find_map(|at| {
+            let mut following = words[at + 1..].iter().map(String::as_str);
+            value(following.find(|word| !matches!(*word, "at" | "from" | "is" | "to" | "with" | "value"))?)
+        })
+    };
+    let based = words.windows(2).find_map(|pair| value(&pair[0]).filter(|_| matches!(&*pair[1], "based" | "indexed")));
+    let lowest = after(&["min", "minimum"]).or(after(&["above"]).filter(|bound| *bound == 0).map(|_| 1));
+    // An unsigned type brings a minimum of 0 with it, whatever the first page is.
+    let is_unsigned = words.iter().any(|word| word.starts_with("uint"));
+    let stated = based.or(after(&["start", "starts", "starting"])).or(after(&["default", "defaults"]));
+    stated.max(lowest.filter(|lowest| *lowest > 0 || !is_unsigned))
+}
