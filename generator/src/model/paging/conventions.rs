@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     pub offset_words: Words,
     /// An offset that is described in these does not count items...
     pub other_units: Words,
-    /// ...nor does one beside an argument of these names.
+    /// ...nor does one with no description beside an argument of these names.
     pub other_sizes: Words,
     /// Verbs in tools' names.
     pub reading: Words,
