@@ -19,6 +19,7 @@ mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
 mod emit;
+mod learn;
 mod library;
 mod model;
 #[cfg(feature = "cli")]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use crate::emit::{self, EmitError, EmitOptions, RuntimeSource};
+use crate::learn::Learned;
 use crate::model::{self, Diagnostic, ServerLock, ServerModel, ServerSource};
 use crate::{Catalog, ServerSettings};
 
@@ -60,5 +61,12 @@ pub fn sdk_files(name: &str, catalog: &Catalog, options: &Options) -> Result<Sdk
 
 fn build(name: &str, catalog: &Catalog, Options { url, settings, lock }: &Options) -> ServerModel {
     let endpoint = url.as_ref().map(|url| json!({ "url": url }));
-    model::build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings, lock })
+    model::build(ServerSource {
+        name,
+        catalog,
+        endpoint: endpoint.as_ref(),
+        settings,
+        lock,
+        learned: &Learned::default(),
+    })
 }

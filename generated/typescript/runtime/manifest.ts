@@ -30,6 +30,8 @@ export interface ToolManifest {
   repeatable?: boolean;
   /** A reply `{"result": X}` with no other key means X. */
   wrapped?: boolean;
+  /** A string that holds a JSON object or array means that JSON. */
+  jsonText?: boolean;
   /** Some input is marked `x-mcp-header`. */
   headerParams?: boolean;
   output?: Shape;

@@ -18,7 +18,8 @@ export function decodeResult(target: Target, raw: RawResult, tool: ToolManifest,
     throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
   }
   const found = plainValue(raw);
-  const value = tool.wrapped ? unwrap(found) : found;
+  const sent = tool.wrapped ? unwrap(found) : found;
+  const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent) : sent;
   if (tool.output === undefined) return value;
   const misfit = conform(value, tool.output, named);
   if (!misfit) return value;
@@ -39,6 +40,11 @@ function plainValue(raw: RawResult): unknown {
   if (text === undefined) return raw.content;
   // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
   if (raw.structuredContent === null && text === 'null') return null;
+  return parseContainer(text);
+}
+
+/** The JSON object or array that a text holds, or else the text. */
+function parseContainer(text: string): unknown {
   return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
 }
 

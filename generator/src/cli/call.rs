@@ -46,7 +46,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     printed.map(|()| Status::Done)
 }
 
-fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {
+pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {
     let failure = |problem: String| {
         Failure::usage(format!("the arguments {problem}"))
             .help(r#"pass one JSON object, quoted for the shell: '{"query": "matrix"}'"#)
@@ -61,7 +61,7 @@ fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {
     }
 }
 
-fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target, Failure> {
+pub(super) fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target, Failure> {
     let named = targets.iter().position(|target| without_server(name, &target.name).is_some());
     match (named.or((targets.len() == 1).then_some(0)), name.split_once('.')) {
         (Some(index), _) => Ok(targets.swap_remove(index)),
@@ -79,14 +79,14 @@ fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
 }
 
 /// A wire name wins over a function name. It may itself have dots.
-fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
+pub(super) fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
     without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
         let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);
         by_wire_name.or_else(|| bound.tools.iter().find(|tool| tool.function_name() == name || tool.method == name))
     })
 }
 
-fn unknown_tool(target: &Target, bound: &Bound, name: &str) -> Failure {
+pub(super) fn unknown_tool(target: &Target, bound: &Bound, name: &str) -> Failure {
     let server = &bound.name;
     let name = without_server(name, server).unwrap_or(name);
     let wanted = name.to_lowercase();

@@ -5,6 +5,7 @@ mod demo;
 mod failure;
 mod generate;
 mod hosts;
+mod learn;
 mod listener;
 mod login;
 mod paths;
@@ -58,6 +59,9 @@ enum Command {
     /// Call one tool, and print its result as JSON
     #[command(after_help = call::EXAMPLES)]
     Call(call::Args),
+    /// Infer result types from real replies, and regenerate
+    #[command(after_help = learn::EXAMPLES)]
+    Learn(learn::Args),
     /// Log in to a server with OAuth, and keep the tokens for later calls
     #[command(after_help = login::EXAMPLES)]
     Login(login::Args),
@@ -84,6 +88,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Generate(args) => generate::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Call(args) => call::run(args).await,
+            Command::Learn(args) => learn::run(args).await,
             Command::Login(args) => login::log_in(args).await,
             Command::Logout(server) => login::log_out(server).await,
             Command::Demo(args) => demo::run(args).await,

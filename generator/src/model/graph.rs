@@ -82,6 +82,8 @@ pub(crate) struct Node {
     pub definition: Option<String>,
     pub title: Option<String>,
     pub in_result: bool,
+    /// Inferred from samples, and so only a hint.
+    pub learned: bool,
     /// Narrows an array, for a language that can say it.
     pub positions: Option<Positions>,
 }
@@ -217,7 +219,9 @@ type SurfaceFields<'a> = Vec<(&'a str, bool, &'a Doc)>;
 
 impl Surface<'_> {
     fn key(&self) -> impl Hash + Eq {
-        let Node { kind, doc, positions, .. } = self.node;
+        let Node { kind, doc, positions, learned, .. } = self.node;
+        // Learned types that are alike today may part with the next sample, which would cost one of them its name.
+        let identity = learned.then_some(std::ptr::from_ref(self.node));
         let positions = positions.as_ref().filter(|_| self.exact);
         let positions = positions.map(|known| Vec::from_iter(known.leading.iter().map(|position| position.required)));
         let (mut literal, mut strings, mut fields) = (None, None, SurfaceFields::new());
@@ -229,7 +233,7 @@ impl Surface<'_> {
             }
             _ => {}
         }
-        (std::mem::discriminant(kind), doc, literal, strings, fields, positions)
+        (std::mem::discriminant(kind), doc, literal, strings, fields, positions, identity)
     }
 }
 

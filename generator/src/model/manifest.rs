@@ -40,13 +40,15 @@ struct Shapes<'a> {
 impl Shapes<'_> {
     fn tool(&mut self, tool: &Tool) -> Value {
         let flag = |set: bool| json!(set.then_some(true));
-        let declared = self.model.graph[tool.output.ty].kind != Kind::Any;
+        let output = &self.model.graph[tool.output.ty];
+        let declared = output.kind != Kind::Any && !output.learned;
         present([
             ("name", json!(tool.name)),
             ("function", json!(tool.function)),
             ("readOnly", flag(tool.is_read_only())),
             ("repeatable", flag(tool.repeatable)),
             ("wrapped", flag(tool.wrapped)),
+            ("jsonText", flag(tool.json_text)),
             ("headerParams", flag(tool.header_params)),
             ("output", json!(declared.then(|| self.shape(tool.output.ty)))),
             ("paging", json!(tool.paging)),

@@ -8,6 +8,7 @@ pub(crate) mod graph;
 mod lock;
 mod manifest;
 pub(crate) mod names;
+mod output;
 mod paging;
 pub(crate) mod rust;
 mod schema;
@@ -23,10 +24,12 @@ use serde_json::Value;
 pub use self::diagnostic::Diagnostic;
 pub use self::lock::ServerLock;
 pub use self::names::server_slug;
+pub(crate) use self::output::LEARNED;
 pub use self::paging::Paging;
 pub(crate) use self::tool::Root;
 pub use self::tool::Tool;
 use crate::catalog::Catalog;
+use crate::learn::Learned;
 use crate::settings::{ServerSettings, ToolSettings};
 
 /// What a server's model is built from.
@@ -42,6 +45,8 @@ pub struct ServerSource<'a> {
     pub settings: &'a ServerSettings,
     /// The names that earlier runs gave.
     pub lock: &'a ServerLock,
+    /// The shapes of results that have been seen.
+    pub learned: &'a Learned,
 }
 
 /// One server, ready to be printed.
@@ -128,7 +133,15 @@ fn read_tools(source: ServerSource<'_>) -> ServerModel {
     for (wire, definition) in definitions {
         let settings = source.settings.tools.get(wire).unwrap_or(&no_settings);
         let mut warnings = Vec::new();
-        tools.push(Tool::read(wire, definition, &lock.tools[wire], settings, &mut graph, &mut warnings));
+        tools.push(Tool::read(
+            wire,
+            definition,
+            &lock.tools[wire],
+            settings,
+            source.learned.get(wire),
+            &mut graph,
+            &mut warnings,
+        ));
         warnings.into_iter().for_each(|(pointer, message)| warn(wire, pointer, message));
     }
     diagnostics.sort();

@@ -7,8 +7,10 @@ use super::doc::Doc;
 use super::graph::{Graph, Kind, Object, TypeId};
 use super::lock::ToolLock;
 use super::names;
+use super::output::Output;
 use super::paging::Paging;
 use super::schema::{self, Role};
+use crate::learn::Shape;
 use crate::settings::{PagingSetting, ToolSettings};
 
 /// A tool, as both languages see it.
@@ -23,13 +25,16 @@ pub struct Tool {
     pub(crate) function: String,
     pub(crate) doc: Doc,
     pub(crate) input: Root,
-    /// After unwrapping. Any JSON, if the result is undeclared.
+    /// After unwrapping. Any JSON, if the result is neither declared nor learned.
     pub(crate) output: Root,
     pub(crate) wrapped: bool,
+    pub(crate) json_text: bool,
     pub(crate) repeatable: bool,
     pub(crate) header_params: bool,
     read_only: bool,
     typed: bool,
+    can_learn: bool,
+    needs_arguments: bool,
 }
 
 /// The type of a tool's input or output.
@@ -44,6 +49,16 @@ impl Tool {
     /// Whether the result's structure is known: more than a string or a free-form object.
     pub fn is_typed(&self) -> bool {
         self.typed
+    }
+
+    /// Whether no schema says what is in the result, so that replies can.
+    pub fn can_learn(&self) -> bool {
+        self.can_learn
+    }
+
+    /// Whether its schema may refuse `{}`.
+    pub fn needs_arguments(&self) -> bool {
+        self.needs_arguments
     }
 
     /// Whether the server says that the tool changes nothing.
@@ -66,6 +81,7 @@ impl Tool {
         definition: &Value,
         names: &ToolLock,
         settings: &ToolSettings,
+        learned: Option<&Shape>,
         graph: &mut Graph,
         warnings: &mut Vec<Warning>,
     ) -> Self {
@@ -84,11 +100,15 @@ impl Tool {
         let anything = json!({});
         let input_schema = present("inputSchema").unwrap_or(&anything);
         let input = read_input(graph, input_schema, &names.input, warnings);
-        let output_schema = settings.output_schema.as_ref().or(present("outputSchema"));
-        let (output, wrapped) = read_output(graph, output_schema.unwrap_or(&anything), &names.output, warnings);
+        let needs_arguments =
+            graph.object(input.ty).is_none_or(|object| object.fields.iter().any(|field| field.required))
+                || input.doc.notes().any(|note| note.starts_with("needs "))
+                || input_schema["minProperties"].as_u64().is_some_and(|least| least > 0);
+        let stated = settings.output_schema.as_ref();
+        let mut output = Output::declared(graph, stated, present("outputSchema"), &names.output, warnings);
         let paging = match &settings.paging {
             None => Paging::detect(name, read_only, graph, input.ty)
-                .and_then(|found| found.with_declared_result(graph, output.ty)),
+                .and_then(|found| found.with_declared_result(graph, output.root.ty)),
             Some(PagingSetting::Off) => None,
             Some(PagingSetting::Stated(paging)) => match paging.fault(graph, input.ty) {
                 None => Some(paging.clone()),
@@ -98,6 +118,14 @@ impl Tool {
                 }
             },
         };
+        // Only now, since samples must not settle how a tool pages.
+        if let Some(shape) = learned {
+            output.learn(graph, shape, warnings);
+        }
+        let Output { root: output, wrapped, json_text, can_learn } = output;
+        if graph[output.ty].learned {
+            doc.add_note("learned result type");
+        }
         let typed = match graph[graph.non_null(output.ty)].kind {
             Kind::Any | Kind::String => false,
             Kind::Map(values) => graph[values].kind != Kind::Any,
@@ -112,10 +140,13 @@ impl Tool {
             input,
             output,
             wrapped,
+            json_text,
             repeatable: settings.repeatable.unwrap_or(read_only || hint("idempotentHint")),
             header_params: has_header_params(input_schema),
             read_only,
             typed,
+            can_learn,
+            needs_arguments,
         }
     }
 }
@@ -128,27 +159,6 @@ fn read_input(graph: &mut Graph, schema: &Value, name: &str, warnings: &mut Vec<
         graph[ty].kind = Kind::Object(Object { fields: Vec::new(), rest });
     }
     Root { name: name.to_owned(), ty, doc: std::mem::take(&mut graph[ty].doc) }
-}
-
-/// The result's type, and whether it may arrive inside `{"result": ...}`.
-fn read_output(graph: &mut Graph, schema: &Value, name: &str, warnings: &mut Vec<Warning>) -> (Root, bool) {
-    let ty = schema::read(graph, schema, "/outputSchema", Role::Output, warnings);
-    let mut root = Root { name: name.to_owned(), ty, doc: std::mem::take(&mut graph[ty].doc) };
-    if let Kind::Object(Object { fields, .. }) = &graph[ty].kind
-        && let [only] = &fields[..]
-        && only.wire == "result"
-        && only.required
-    {
-        root.ty = only.ty;
-        root.doc.add(&only.doc);
-        return (root, true);
-    }
-    let is_object = |id: &TypeId| matches!(graph[*id].kind, Kind::Object(_) | Kind::Map(_) | Kind::Any);
-    let wrapped = match &graph[graph.non_null(ty)].kind {
-        Kind::Union(members) => !members.iter().any(is_object),
-        _ => !is_object(&graph.non_null(ty)),
-    };
-    (root, wrapped)
 }
 
 fn has_header_params(schema: &Value) -> bool {

@@ -5,6 +5,7 @@ mod config;
 mod endpoint;
 mod error;
 mod filter;
+mod learned;
 mod lock;
 mod policy;
 mod rules;
@@ -28,6 +29,7 @@ pub(crate) use secrets::{DOLLAR, WORKSPACE};
 
 use crate::catalog::Catalog;
 use crate::emit::{self, EmitOptions, RuntimeSource};
+use crate::learn::Learned;
 use crate::model::{self, ServerLock, ServerModel, ServerSource};
 use crate::settings::ServerSettings;
 use config::Config;
@@ -39,6 +41,7 @@ pub struct Sdk {
     dir: PathBuf,
     config: Config,
     new_catalogs: BTreeMap<String, Catalog>,
+    new_samples: BTreeMap<String, Learned>,
 }
 
 /// What generation would do to the folder.
@@ -64,7 +67,7 @@ impl Sdk {
             return Err(Error::invalid(&dir, "is a file, not a folder", "name a folder"));
         }
         let config = Config::read(&dir)?;
-        Ok(Self { dir, config, new_catalogs: BTreeMap::new() })
+        Ok(Self { dir, config, new_catalogs: BTreeMap::new(), new_samples: BTreeMap::new() })
     }
 
     /// The folder, as it was named.
@@ -177,6 +180,7 @@ impl Sdk {
                     endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
                     settings: &settings,
                     lock: &names,
+                    learned: &self.learned(name)?,
                 });
                 names = model.lock.clone();
                 files.insert(catalog_path(name), catalog.to_json());
@@ -193,6 +197,7 @@ impl Sdk {
         lock.files = files.keys().cloned().collect();
 
         plan.changes = changes::between(&self.dir, &old_lock.files, files)?;
+        plan.changes.extend(self.learned_changes()?);
         plan.changes.extend(self.config.change(&self.dir)?);
         // The lock goes last: until it is in place, the old one still owns the stale files.
         plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock.to_json())?);

@@ -150,10 +150,12 @@ impl Target {
     pub async fn reply(&self, arguments: &Map<String, Value>) -> Result<Reply, Error> {
         let spec = self.server.tool(&self.tool);
         let reply = Reply::new(self.send(arguments).await?, spec)?;
-        match &spec.output {
-            Some(shape) if self.declared => reply.conform(shape, self.server.shapes()),
-            _ => Ok(reply),
-        }
+        let reply = match &spec.output {
+            Some(shape) if self.declared => reply.conform(shape, self.server.shapes())?,
+            _ => reply,
+        };
+        self.server.observe(&self.tool, reply.value());
+        Ok(reply)
     }
 
     /// Makes an error ready for the caller of this tool.

@@ -52,6 +52,8 @@ pub(crate) struct ToolSpec {
     pub repeatable: bool,
     /// A reply of the form `{"result": X}` means `X`.
     pub wrapped: bool,
+    /// A string that holds a JSON object or array means that JSON.
+    pub json_text: bool,
     /// Some argument is marked `x-mcp-header`.
     pub header_params: bool,
     pub output: Option<Shape>,

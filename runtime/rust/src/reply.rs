@@ -85,7 +85,7 @@ impl Reply {
         {
             reply.pointer.push_str("/result");
         }
-        Ok(reply)
+        Ok(if tool.json_text { reply.parse_text() } else { reply })
     }
 
     /// The value as a page: JSON even if it came inside a string. `None` for content blocks, which are no items.
@@ -101,7 +101,7 @@ impl Reply {
         }
     }
 
-    fn value(&self) -> &Value {
+    pub fn value(&self) -> &Value {
         self.parsed.as_ref().unwrap_or(&self.raw).pointer(&self.pointer).unwrap_or(&Value::Null)
     }
 
@@ -128,7 +128,10 @@ impl Reply {
         if let Some(taken) = self.value_mut().and_then(|value| value.pointer_mut(pointer)).and_then(take_json) {
             return Ok(taken);
         }
-        let part = self.value().pointer(pointer).unwrap_or(&Value::Null);
+        // Text that is wanted as text may happen to hold JSON.
+        let wants_text = TypeId::of::<T>() == TypeId::of::<String>() && pointer.is_empty() && self.pointer.is_empty();
+        let text = self.raw.pointer(LONE_TEXT).filter(|_| wants_text);
+        let part = text.or(self.value().pointer(pointer)).unwrap_or(&Value::Null);
         // Tracking the path costs time, so it is done only once decoding has failed.
         let decoded = T::deserialize(part).or_else(|_| serde_path_to_error::deserialize(part));
         decoded.map_err(|error| {

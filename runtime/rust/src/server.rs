@@ -21,7 +21,10 @@ use crate::{
 pub struct Server {
     link: Arc<Link>,
     tools: Arc<Tools>,
+    observer: Option<Arc<Observer>>,
 }
+
+type Observer = dyn Fn(&str, &Value) + Send + Sync;
 
 struct Tools {
     by_name: HashMap<String, ToolSpec>,
@@ -87,7 +90,11 @@ impl Server {
 
     pub(crate) fn new(link: Arc<Link>, tools: Vec<ToolSpec>, shapes: Vec<Shape>, conventions: Conventions) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
-        Self { link, tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }) }
+        Self {
+            link,
+            tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }),
+            observer: None,
+        }
     }
 
     /// The name that errors and `<NAME>_MCP_URL` use.
@@ -108,7 +115,13 @@ impl Server {
     /// The same connection, with the tools of another manifest. Its name, endpoint and settings are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
         let Manifest { tools, shapes, conventions, .. } = Manifest::parse(manifest)?;
-        Ok(Self::new(self.link.clone(), tools, shapes, conventions))
+        Ok(Self { observer: self.observer.clone(), ..Self::new(self.link.clone(), tools, shapes, conventions) })
+    }
+
+    /// The same connection and tools, where `observe` gets the tool's name and the value of each successful call
+    /// or page, apart from raw ones. It replaces an earlier observer, and should return quickly.
+    pub fn observed(&self, observe: impl Fn(&str, &Value) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(observe)), ..self.clone() }
     }
 
     /// Reads every page of `tools/list`, with no cache.
@@ -136,6 +149,12 @@ impl Server {
         result
             .and_then(|result| serde_json::from_value(result).map_err(malformed))
             .map_err(|error| self.own(error, None))
+    }
+
+    pub(crate) fn observe(&self, tool: &str, value: &Value) {
+        if let Some(observer) = &self.observer {
+            observer(tool, value);
+        }
     }
 
     pub(crate) fn link(&self) -> &Arc<Link> {

@@ -10,6 +10,7 @@ use toolbind_sandbox::{Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
 use super::failure::{Failure, Status};
+use super::learn::Lesson;
 use super::scripting::{self, Scripting};
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
@@ -28,6 +29,9 @@ pub(super) struct Args {
     /// Print output, result, error and calls as one JSON object, at the end
     #[arg(long)]
     json: bool,
+    /// Infer result types from the replies that the script gets, and regenerate the SDK
+    #[arg(long)]
+    learn: bool,
     #[command(flatten)]
     options: scripting::Options,
     #[command(flatten)]
@@ -35,7 +39,8 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let targets = args.source.targets(DEFAULT_SDK.as_ref())?;
+    let mut targets = args.source.targets(DEFAULT_SDK.as_ref())?;
+    let lesson = args.learn.then(|| Lesson::start(&mut targets)).transpose()?;
     let script = match script::read(&args.script, args.options.limits().script_size)? {
         Ok(script) => script,
         Err(refusal) => {
@@ -70,7 +75,10 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 
     let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.status(error));
     let reported = printer.finish().await.and(report(outcome, args.json));
-    reported.and(scripting.finish().await).map(|()| status)
+    let finished = scripting.finish().await;
+    // A script that failed has still seen replies, and often failed for want of their types.
+    let learned = lesson.map_or(Ok(()), Lesson::finish_script);
+    reported.and(finished).and(learned).map(|()| status)
 }
 
 /// Prints what follows the script's own output.

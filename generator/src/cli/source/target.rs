@@ -1,5 +1,6 @@
 //! One server of a source, and the ways to its catalog, model and connection.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
 use crate::cli::hosts::{HostConfig, HostServer};
 use crate::cli::terminal::{self, Spinner};
+use crate::learn::{Learned, Learner};
 use crate::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool, server_slug};
 use crate::sdk::{Endpoint, Sdk, filtered, misspelt_exclusions};
 use crate::settings::ServerSettings;
@@ -23,6 +25,8 @@ pub(in crate::cli) struct Target {
     pub endpoint: Option<Endpoint>,
     pub settings: ServerSettings,
     pub origin: Origin,
+    /// Sees the results of calls once it is bound, and adds their shapes to each later model.
+    pub learner: Option<Learner>,
 }
 
 pub(in crate::cli) enum Origin {
@@ -51,6 +55,13 @@ struct Listed {
     server: Server,
 }
 
+/// What earlier runs and calls add to a catalog.
+#[derive(Default)]
+struct Known {
+    lock: ServerLock,
+    learned: Learned,
+}
+
 impl Target {
     pub fn at(endpoint: Endpoint, name: Option<&str>) -> Self {
         Self {
@@ -58,6 +69,7 @@ impl Target {
             endpoint: Some(endpoint),
             settings: ServerSettings::default(),
             origin: Origin::CommandLine { named: name.is_some() },
+            learner: None,
         }
     }
 
@@ -67,6 +79,7 @@ impl Target {
             endpoint: None,
             settings: ServerSettings::default(),
             origin: Origin::Catalog(catalog),
+            learner: None,
         }
     }
 
@@ -76,6 +89,7 @@ impl Target {
             endpoint: sdk.endpoint(name).cloned(),
             settings: sdk.settings(name).cloned().unwrap_or_default(),
             origin: Origin::Sdk(sdk.clone()),
+            learner: None,
         }
     }
 
@@ -85,6 +99,7 @@ impl Target {
             endpoint: server.endpoint.clone().ok(),
             settings: server.settings.clone(),
             origin: Origin::Config(config.clone()),
+            learner: None,
         }
     }
 
@@ -134,23 +149,28 @@ impl Target {
 
     /// Binds the saved catalog. Without one, the server is asked, and calls use that same connection.
     pub async fn bind(&self) -> Result<Bound, Failure> {
-        let lock = self.lock()?;
-        let for_calls = |name: &str, catalog: &Catalog| self.build(name, catalog, &lock, model::build_for_calls);
+        let known = self.known()?;
+        let for_calls = |name: &str, catalog: &Catalog| self.build(name, catalog, &known, model::build_for_calls);
         if let Some(catalog) = self.saved_catalog()? {
             let catalog = self.offered(catalog);
             let CallModel { tools, manifest } = for_calls(&self.name, &catalog);
-            return Ok(Bound { name: self.name.clone(), catalog, tools, server: self.server(&manifest)? });
+            return Ok(self.observed(Bound {
+                name: self.name.clone(),
+                catalog,
+                tools,
+                server: self.server(&manifest)?,
+            }));
         }
         let Listed { name, catalog, server } = self.list_tools().await?;
         let catalog = self.offered(catalog);
         let CallModel { tools, manifest } = for_calls(&name, &catalog);
         let server = server.with_manifest(&manifest.to_string()).map_err(|error| self.failure(&error))?;
-        Ok(Bound { name, catalog, tools, server })
+        Ok(self.observed(Bound { name, catalog, tools, server }))
     }
 
     /// The whole model, which the emitters need and calls don't.
     pub fn model(&self, catalog: &Catalog) -> Result<ServerModel, Failure> {
-        Ok(self.build(&self.name, catalog, &self.lock()?, model::build))
+        Ok(self.build(&self.name, catalog, &self.known()?, model::build))
     }
 
     /// Words an error of this server's runtime.
@@ -189,12 +209,33 @@ impl Target {
         }
     }
 
-    fn lock(&self) -> Result<ServerLock, Failure> {
-        Ok(self.sdk().map(|sdk| sdk.names(&self.name)).transpose()?.unwrap_or_default())
+    fn known(&self) -> Result<Known, Failure> {
+        let mut known = match self.sdk() {
+            Some(sdk) => Known { lock: sdk.names(&self.name)?, learned: sdk.learned(&self.name)? },
+            None => Known::default(),
+        };
+        if let Some(learner) = &self.learner {
+            known.learned.merge(learner.of(&self.name));
+        }
+        Ok(known)
+    }
+
+    /// Shows the learner the results that no schema describes.
+    fn observed(&self, mut bound: Bound) -> Bound {
+        let Some(learner) = self.learner.clone() else { return bound };
+        let name = bound.name.clone();
+        let wanted: HashSet<_> =
+            bound.tools.iter().filter(|tool| tool.can_learn()).map(|tool| tool.name.clone()).collect();
+        bound.server = bound.server.observed(move |tool, result| {
+            if wanted.contains(tool) {
+                learner.observe(&name, tool, result);
+            }
+        });
+        bound
     }
 
     async fn list_tools(&self) -> Result<Listed, Failure> {
-        let toolless = self.build(&self.name, &Catalog::default(), &ServerLock::default(), model::build_for_calls);
+        let toolless = self.build(&self.name, &Catalog::default(), &Known::default(), model::build_for_calls);
         let server = self.server(&toolless.manifest)?;
         let listing = match server.list_tools().await {
             Ok(listing) => listing,
@@ -217,9 +258,15 @@ impl Target {
         Ok(Listed { name, catalog, server })
     }
 
-    fn build<M>(&self, name: &str, catalog: &Catalog, lock: &ServerLock, build: fn(ServerSource<'_>) -> M) -> M {
+    fn build<M>(
+        &self,
+        name: &str,
+        catalog: &Catalog,
+        Known { lock, learned }: &Known,
+        build: fn(ServerSource<'_>) -> M,
+    ) -> M {
         let endpoint = self.endpoint.as_ref().map(Endpoint::to_json);
-        build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &self.settings, lock })
+        build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &self.settings, lock, learned })
     }
 
     fn server(&self, manifest: &serde_json::Value) -> Result<Server, Failure> {

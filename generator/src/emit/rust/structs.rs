@@ -22,7 +22,12 @@ pub(super) fn tuple(name: &Ident, members: &[Member<'_>]) -> TokenStream {
 /// Serde's derive decodes fastest and gives an error's path, so results have it. It is slow to compile, so the
 /// many structs that are only sent get a table for `wire::object!` instead.
 pub(super) fn structure(name: &Ident, structure: &Struct, members: &[Member<'_>], usage: &Declaration) -> TokenStream {
-    let slots: Vec<_> = structure.fields.iter().zip(members).map(|(field, member)| Slot { field, member }).collect();
+    let slots: Vec<_> = structure
+        .fields
+        .iter()
+        .zip(members)
+        .map(|(field, member)| Slot { field, member, learned: usage.learned })
+        .collect();
     let rest = members.get(slots.len());
     let derives_serde = usage.in_result;
     let fields = slots.iter().map(|slot| slot.declaration(derives_serde));
@@ -105,6 +110,7 @@ fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&M
 struct Slot<'a> {
     field: &'a Field,
     member: &'a Member<'a>,
+    learned: bool,
 }
 
 impl Slot<'_> {
@@ -148,7 +154,13 @@ impl Slot<'_> {
     fn serde_attribute(&self) -> Option<TokenStream> {
         let Field { name, wire, required, .. } = self.field;
         let mut options = Vec::from_iter((name != wire).then(|| quote!(rename = #wire)));
-        if self.has_three_states() {
+        if self.learned {
+            options.push(quote!(
+                default,
+                skip_serializing_if = "Option::is_none",
+                deserialize_with = "wire::read_learned"
+            ));
+        } else if self.has_three_states() {
             options.push(quote!(default, skip_serializing_if = "Maybe::is_absent"));
         } else if !required {
             options.push(quote!(default, skip_serializing_if = "Option::is_none"));

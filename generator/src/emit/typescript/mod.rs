@@ -12,7 +12,7 @@ use super::templates::render;
 use super::{EmitError, Files, add_copies, manifest_text};
 use crate::model::doc::Doc;
 use crate::model::graph::TypeId;
-use crate::model::{Root, ServerModel, Tool};
+use crate::model::{LEARNED, Root, ServerModel, Tool};
 
 const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/typescript_runtime.rs"));
 
@@ -124,6 +124,9 @@ fn named(printer: &mut Printer<'_>, id: TypeId) -> Option<TypeDeclaration> {
     let name = server.typescript.name(id)?;
     let mut doc = Doc::default();
     doc.add(&server.graph[id].doc);
+    if server.graph[id].learned {
+        doc.add_text(LEARNED);
+    }
     let roots = server.tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
     roots.filter(|root| root.name == name).for_each(|root| doc.add(&root.doc));
     Some(TypeDeclaration { doc: comment(&doc, ""), name: name.to_owned(), body: printer.definition(id, "") })

@@ -9,8 +9,8 @@ use super::{Body, Declaration, Field, Layout, Struct, Type, Variant, sharing};
 use crate::model::doc::Doc;
 use crate::model::graph::{self, Classes, Graph, Kind, TypeId};
 use crate::model::lock::{ServerLock, TypeLock};
-use crate::model::names;
 use crate::model::tool::{Root, Tool};
+use crate::model::{LEARNED, names};
 
 pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Layout {
     let classes = graph.classes(false);
@@ -32,13 +32,11 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     while let Some((name, members)) = builder.declared.get_index(declarations.len()) {
         let (name, members) = (name.clone(), members.clone());
         let body = builder.body(&name, &members);
-        declarations.push(Declaration {
-            name,
-            doc: graph[members[0]].doc.clone(),
-            body,
-            in_input: false,
-            in_result: false,
-        });
+        let (mut doc, learned) = (graph[members[0]].doc.clone(), graph[members[0]].learned);
+        if learned {
+            doc.add_text(LEARNED);
+        }
+        declarations.push(Declaration { name, doc, learned, body, in_input: false, in_result: false });
     }
 
     let mut aliases = BTreeMap::new();
@@ -220,11 +218,14 @@ impl Builder<'_> {
         }
         self.entry(name).name_fields(sources.keys().copied());
 
+        let learned = graph[members[0]].learned;
         let mut fields = Vec::new();
         for (&wire, twins) in &sources {
             let place = places::field_place(wire);
             let ty = self.type_at(name, &place, &within[&place], &names::pascal(wire));
-            let required = twins.len() == members.len() && twins.iter().all(|field| field.required);
+            // `None` stands for null too, so that a first null among the samples changes no type.
+            let ty = if learned { ty.non_null().clone() } else { ty };
+            let required = !learned && twins.len() == members.len() && twins.iter().all(|field| field.required);
             let entry = self.entry(name);
             let preset = if required { place_argument(entry, wire, &graph[twins[0].ty].kind) } else { None };
             let mut doc = Doc::default();
@@ -239,6 +240,8 @@ impl Builder<'_> {
             });
         }
         let rest = within.get(REST).map(|ids| self.type_at(name, REST, ids, &format!("{name}Extra")));
+        // Samples may have missed a field, which must still be within reach.
+        let rest = rest.or(learned.then_some(Type::Value));
         let arguments = self.entry(name).new.iter().map(|wire| sources.get_index_of(wire.as_str())).collect();
         Struct { fields, rest, arguments }
     }

@@ -43,6 +43,8 @@ pub(crate) struct Declaration {
     pub in_input: bool,
     /// Whether replies are decoded into it.
     pub in_result: bool,
+    /// Whether it is only a hint, whose fields give way to a reply that differs.
+    pub learned: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -107,6 +107,9 @@ pub(super) fn tags(graph: &Graph, id: TypeId) -> Vec<(String, String)> {
 fn member_key(graph: &Graph, id: TypeId) -> String {
     let node = &graph[id];
     let word = match (&node.kind, scalar(graph, id)) {
+        // A learned union has at most one of each, and what is in them changes with further samples.
+        (Kind::Object(_), _) if node.learned => "object",
+        (Kind::Array(_), _) if node.learned => "list",
         (Kind::Object(object), _) => {
             let mut tags = tags(graph, id);
             // Beside a required constant, an optional one is only an option with a single choice.

@@ -68,7 +68,7 @@ fn can_share(graph: &Graph, classes: &Classes, a: TypeId, b: TypeId) -> bool {
             (None, None, _, _) => discriminant(kind_a) == discriminant(kind_b),
             (a, b, _, _) => a == b,
         };
-        if !fits {
+        if !fits || graph[a].learned || graph[b].learned {
             return false;
         }
         pending.extend(kind_a.wrapped().zip(kind_b.wrapped()));

@@ -19,7 +19,7 @@ fn model_with(tools: Value, settings: Value, lock: &ServerLock) -> ServerModel {
     let settings = &serde_json::from_value(settings).unwrap();
     // Through text, as between two runs.
     let lock = &serde_json::from_str(&serde_json::to_string(lock).unwrap()).unwrap();
-    build(ServerSource { name: "test", catalog, endpoint: None, settings, lock })
+    build(ServerSource { name: "test", catalog, endpoint: None, settings, lock, learned: &Default::default() })
 }
 
 fn model(tools: Value) -> ServerModel {

@@ -6,7 +6,8 @@ mod numbers;
 mod object;
 mod union;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
+use serde_json::Value;
 
 pub use self::maybe::Maybe;
 #[doc(hidden)]
@@ -22,6 +23,12 @@ pub use crate::{__object as object, __string_enum as string_enum, __union as uni
 #[doc(hidden)]
 pub fn read_present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
+}
+
+/// Reads a field of a learned type. A value of another type than the samples had is `None`.
+#[doc(hidden)]
+pub fn read_learned<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Ok(Option::deserialize(Value::deserialize(deserializer)?).unwrap_or(None))
 }
 
 /// Reads an enum of strings.

@@ -1,0 +1,89 @@
+//! Tells the names of fields from keys that are data. In doubt a key is data, since field names are stored.
+
+use std::mem::discriminant;
+
+use heck::ToSnakeCase;
+use serde_json::{Map, Value};
+
+const LONGEST_NAME: usize = 64;
+const LONGEST_WORD: usize = 20;
+/// Other words with a digit, as in `room12`, are taken for ids.
+const WORDS_WITH_DIGITS: [&str; 26] = [
+    "address1", "address2", "base64", "e164", "ec2", "i18n", "ipv4", "ipv6", "iso8601", "k8s", "line1", "line2", "md5",
+    "oauth2", "p50", "p90", "p95", "p99", "s3", "sha1", "sha256", "sha512", "utf8", "v1", "v2", "x509",
+];
+/// Other keys in capitals, such as `AAPL`, are taken for codes.
+const CAPITALS: [&str; 7] = ["ARN", "ID", "IP", "TTL", "URI", "URL", "UUID"];
+/// A field with such a name says what its object is, not which one.
+const TAGS: [&str; 4] = ["type", "kind", "object", "role"];
+
+/// How many keys with alike values make a map. Records whose fields are all strings are common.
+const MANY_STRINGS: usize = 16;
+const MANY_OTHERS: usize = 8;
+/// How many fields of a value are compared, or searched for its key.
+const COMPARED_FIELDS: usize = 32;
+
+/// Whether a key is spelt as programmers spell fields: `next_cursor`, `pageInfo`, `content-type`, `@odata.count`.
+pub(super) fn is_field_name(key: &str) -> bool {
+    let name = key.strip_prefix("@odata.").or(key.strip_prefix(['@', '$'])).unwrap_or(key);
+    if name.len() > LONGEST_NAME || !name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')) {
+        return false;
+    }
+    if !name.contains(|c: char| c.is_ascii_lowercase()) {
+        return CAPITALS.contains(&name);
+    }
+    let snake = name.to_snake_case();
+    let words: Vec<&str> = snake.split('_').collect();
+    // Random letters of both cases fall apart into scraps, and hex digits may happen to be all letters.
+    let is_scraps = words.len() >= 4 && words.iter().filter(|word| word.len() <= 2).count() * 2 > words.len();
+    let is_hex = |word: &str| word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit());
+    let is_word = |word: &&str| {
+        WORDS_WITH_DIGITS.contains(word)
+            || (word.len() <= LONGEST_WORD && !is_hex(word) && word.chars().all(|c| c.is_ascii_alphabetic()))
+    };
+    !is_scraps && words.iter().all(is_word)
+}
+
+/// Whether all keys of an object are data, however they are spelt. `name` is the field that holds it.
+pub(super) fn is_map(object: &Map<String, Value>, name: &str) -> bool {
+    if object.is_empty() {
+        return false;
+    }
+    let data_keys = object.keys().filter(|key| !is_field_name(key)).count();
+    if data_keys == object.len() || is_named_as_a_map(name) || object.iter().all(|(key, value)| repeats(value, key)) {
+        return true;
+    }
+    let values: Vec<&Value> = object.values().filter(|value| !value.is_null()).collect();
+    if values.windows(2).any(|pair| discriminant(pair[0]) != discriminant(pair[1])) {
+        return false;
+    }
+    data_keys > 0
+        || match values[..] {
+            [Value::String(_), ..] => values.len() >= MANY_STRINGS,
+            [first @ Value::Object(_), _, ..] => values[1..].iter().all(|other| are_alike(first, other)),
+            _ => values.len() >= MANY_OTHERS,
+        }
+}
+
+/// `byUser`, `count_per_team` and `ownerMap`, but not `created_by`.
+fn is_named_as_a_map(name: &str) -> bool {
+    let snake = name.to_snake_case();
+    let words: Vec<&str> = snake.split('_').collect();
+    let [before @ .., last] = &words[..] else { return false };
+    before.iter().any(|word| matches!(*word, "by" | "per")) || (*last == "map" && !before.is_empty())
+}
+
+/// As in `{"ada": {"login": "ada"}}`.
+fn repeats(value: &Value, key: &str) -> bool {
+    let mut fields = value.as_object().into_iter().flatten().take(COMPARED_FIELDS);
+    fields.any(|(name, field)| {
+        field.as_str().is_some_and(|text| text.eq_ignore_ascii_case(key)) && !TAGS.contains(&name.as_str())
+    })
+}
+
+/// Whether two objects have at least half of their keys in common.
+fn are_alike(a: &Value, b: &Value) -> bool {
+    let (Value::Object(a), Value::Object(b)) = (a, b) else { return false };
+    let common = a.keys().take(COMPARED_FIELDS).filter(|key| b.contains_key(*key)).count();
+    common > 0 && common * 2 >= a.len().max(b.len()).min(COMPARED_FIELDS)
+}

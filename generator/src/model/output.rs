@@ -1,0 +1,91 @@
+//! A tool's result type: the user's schema, else the server's, else what was learned from replies.
+
+use serde_json::{Value, json};
+
+use super::diagnostic::Warning;
+use super::graph::{Graph, Kind, Object, TypeId};
+use super::schema::{self, Role};
+use super::tool::Root;
+use crate::learn::Shape;
+
+/// What the docs of a learned type say.
+pub(crate) const LEARNED: &str = "Learned from sample replies; a reply may differ.";
+
+/// A result's type, and how the runtimes get from a reply to a value of it.
+pub(super) struct Output {
+    pub root: Root,
+    /// It may arrive inside `{"result": ...}`.
+    pub wrapped: bool,
+    /// It may arrive as a string that holds its JSON.
+    pub json_text: bool,
+    /// No schema says what is in it.
+    pub can_learn: bool,
+}
+
+impl Output {
+    /// `stated` is the user's schema, and `served` the server's.
+    pub fn declared(
+        graph: &mut Graph,
+        stated: Option<&Value>,
+        served: Option<&Value>,
+        name: &str,
+        warnings: &mut Vec<Warning>,
+    ) -> Self {
+        let (root, wrapped) = read(graph, stated.or(served).unwrap_or(&json!({})), name, warnings);
+        let says_nothing = is_text(graph, root.ty) || graph[graph.core(root.ty)].kind == Kind::Any;
+        let mut output = Self { root, wrapped, json_text: false, can_learn: stated.is_none() && says_nothing };
+        if let (Some(_), Some(served)) = (stated, served) {
+            // The user describes the value, and the server's schema still says how it is sent.
+            let mut scratch = Graph::default();
+            let (sent, wrapped) = read(&mut scratch, served, name, &mut Vec::new());
+            output.wrapped |= wrapped;
+            output.json_text = is_text(&scratch, sent.ty) && !may_be_text(graph, output.root.ty);
+        }
+        output
+    }
+
+    /// Takes the type from `shape`, if that says more than the schema does.
+    pub fn learn(&mut self, graph: &mut Graph, shape: &Shape, warnings: &mut Vec<Warning>) {
+        let is_undeclared = graph[self.root.ty].kind == Kind::Any;
+        if !self.can_learn || shape.is_unknown() || !(is_undeclared || shape.has_structure()) {
+            return;
+        }
+        let first = graph.nodes.len();
+        self.root.ty = schema::read(graph, &shape.to_schema(), "/outputSchema", Role::Output, warnings);
+        graph.nodes[first..].iter_mut().for_each(|node| node.learned = true);
+        self.root.doc.add_text(LEARNED);
+        self.json_text = shape.has_structure();
+    }
+}
+
+fn is_text(graph: &Graph, id: TypeId) -> bool {
+    graph[graph.non_null(id)].kind == Kind::String
+}
+
+fn may_be_text(graph: &Graph, id: TypeId) -> bool {
+    match &graph[graph.non_null(id)].kind {
+        Kind::Union(members) => members.iter().all(|member| may_be_text(graph, *member)),
+        kind => matches!(kind, Kind::Any | Kind::String | Kind::Enum { .. }),
+    }
+}
+
+/// The result's type, and whether it may arrive inside `{"result": ...}`.
+fn read(graph: &mut Graph, schema: &Value, name: &str, warnings: &mut Vec<Warning>) -> (Root, bool) {
+    let ty = schema::read(graph, schema, "/outputSchema", Role::Output, warnings);
+    let mut root = Root { name: name.to_owned(), ty, doc: std::mem::take(&mut graph[ty].doc) };
+    if let Kind::Object(Object { fields, .. }) = &graph[ty].kind
+        && let [only] = &fields[..]
+        && only.wire == "result"
+        && only.required
+    {
+        root.ty = only.ty;
+        root.doc.add(&only.doc);
+        return (root, true);
+    }
+    let is_object = |id: &TypeId| matches!(graph[*id].kind, Kind::Object(_) | Kind::Map(_) | Kind::Any);
+    let wrapped = match &graph[graph.non_null(ty)].kind {
+        Kind::Union(members) => !members.iter().any(is_object),
+        _ => !is_object(&graph.non_null(ty)),
+    };
+    (root, wrapped)
+}
