@@ -32,7 +32,12 @@ pub(super) fn is_field_name(key: &str) -> bool {
     if !name.contains(|c: char| c.is_ascii_lowercase()) {
         return CAPITALS.contains(&name);
     }
-    let snake = name.to_snake_case();
+    name.split(['_', '-']).all(is_words)
+}
+
+/// Whether a run of letters and digits is one word, or several in camel case.
+fn is_words(run: &str) -> bool {
+    let snake = run.to_snake_case();
     let words: Vec<&str> = snake.split('_').collect();
     // Random letters of both cases fall apart into scraps, and hex digits may happen to be all letters.
     let is_scraps = words.len() >= 4 && words.iter().filter(|word| word.len() <= 2).count() * 2 > words.len();

@@ -126,7 +126,11 @@ impl Builder<'_> {
             Kind::Array(_) => Type::Vec(inside(&names::singular(hint))),
             Kind::Map(_) => Type::Map(inside(&format!("{hint}Value"))),
             _ => {
-                let name = self.locked_name(parent, place, ids).unwrap_or_else(|| self.new_name(parent, ids, hint));
+                let name = match self.locked_name(parent, place, ids) {
+                    Some(name) => name,
+                    None if graph[ids[0]].learned => self.learned_name(parent, place, ids, hint),
+                    None => self.new_name(parent, ids, hint),
+                };
                 self.entry(parent).uses.insert(place.to_owned(), name.clone());
                 let target = self.lock.aliases.get(&name).unwrap_or(&name);
                 let entry = self.declared.entry(target.clone());
@@ -142,6 +146,29 @@ impl Builder<'_> {
         let members = self.locked.get(self.lock.aliases.get(name).unwrap_or(name))?;
         let serves = |id: &TypeId| members.iter().any(|member| self.classes.of(*member) == self.classes.of(*id));
         ids.iter().all(serves).then(|| name.clone())
+    }
+
+    /// A further sample can move a type one level down, into a union or an `Option`. The names in it move along.
+    fn learned_name(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> String {
+        let before = self.entry(parent).clone();
+        let is_field = |place: &str| place.starts_with('.');
+        let earlier = before.uses.get(place).or(before.uses.get(INSIDE).filter(|_| !is_field(place)));
+        let is_vacant = |name: &&String| {
+            self.lock.types.contains_key(*name)
+                && !self.locked.contains_key(*name)
+                && !self.declared.contains_key(*name)
+                && !self.lock.tools.values().any(|tool| tool.input == **name || tool.output == **name)
+        };
+        if let Some(name) = earlier.filter(is_vacant) {
+            return name.clone();
+        }
+        let name = self.new_name(parent, ids, hint);
+        if !is_field(place) && place != REST {
+            let uses = before.uses.into_iter().filter(|(place, _)| is_field(place)).collect();
+            *self.entry(&name) =
+                TypeLock { uses, fields: before.fields, renamed: before.renamed, ..TypeLock::default() };
+        }
+        name
     }
 
     fn new_name(&mut self, parent: &str, ids: &[TypeId], hint: &str) -> String {
