@@ -223,7 +223,7 @@ test('the types within a result keep their names when it turns out to be null or
       [],
     );
   }
-  assert.match(readTree(sdk)['typescript/servers/desk/getProfile.ts'], /\| string \| null/);
+  assert.match(readTree(sdk)['typescript/servers/desk/getProfile.ts'], /Output = string \| \{.*\} \| null/s);
 });
 
 test('run --learn learns from every page, also of a script that fails, and makes no call of its own', async (t) => {

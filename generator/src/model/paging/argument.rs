@@ -70,7 +70,7 @@ fn position(graph: &Graph, holder: &Object, field: &Field) -> Option<Paging> {
         return styled(PagingStyle::Page, first_number(&notes).or(first_number(&description)), !is_number);
     }
     let has_other_size = holder.fields.iter().any(|other| table.other_sizes.has(&plain(&other.wire)));
-    let counts_items = !says(&table.other_units) && !(has_other_size && description.is_empty());
+    let counts_items = !(says(&table.other_units) || (has_other_size && description.is_empty()));
     if is_number && (table.offset.has(&name) || (table.offset_if_described.has(&name) && says(&table.offset_words))) {
         let first = first_number(&notes).or(first_number(&description)).filter(|first| *first != 0);
         return styled(PagingStyle::Offset, first, false).filter(|_| counts_items);
