@@ -18,6 +18,8 @@
 mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod drift;
 mod emit;
 mod learn;
 mod library;

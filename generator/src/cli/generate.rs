@@ -8,6 +8,7 @@ use super::failure::{Failure, Status};
 use super::hosts::HostConfig;
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{paths, report, terminal};
+use crate::drift;
 use crate::sdk::{self, Endpoint, Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\
@@ -74,10 +75,16 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
     let catalogs = Target::refresh_all(&mut targets).await;
 
     let (mut status, mut failed, mut notes) = (Status::Done, Vec::new(), Vec::new());
+    let mut drifted = Vec::new();
     for (target, catalog) in targets.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
                 notes.extend(adopt(&mut sdk, target)?);
+                // A stored catalog that can't be read is about to be replaced, which mends it.
+                if let Ok(Some(stored)) = sdk.catalog(&target.name) {
+                    let settings = sdk.settings(&target.name).cloned().unwrap_or_default();
+                    drifted.push((target.name.as_str(), drift::between(&stored, &catalog, &settings)));
+                }
                 sdk.set_catalog(&target.name, catalog);
             }
             Err(failure) => {
@@ -94,9 +101,13 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
         notes.extend(adopt_rules(&mut sdk, config));
     }
 
+    drifted.retain(|(_, changes)| !changes.is_empty());
+    let print_drift = || drifted.iter().try_for_each(|(server, changes)| report::drift(server, changes));
+
     let plan = sdk.plan()?;
     if check {
         report::warnings(&plan);
+        print_drift()?;
         report::checked(&sdk, &plan, &failed)?;
         return Ok(status.max(if plan.changes.is_empty() { Status::Done } else { Status::Failed }));
     }
@@ -105,6 +116,7 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
         terminal::remark("note", note);
     }
     report::warnings(&plan);
+    print_drift()?;
     report::written(&sdk, &plan, &failed)?;
     Ok(status)
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod demo;
+mod diff;
 mod failure;
 mod generate;
 mod hosts;
@@ -62,6 +63,9 @@ enum Command {
     /// Infer result types from real replies, and regenerate
     #[command(after_help = learn::EXAMPLES)]
     Learn(learn::Args),
+    /// Show what changed on the servers since generation, and exit 1 if it breaks callers
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(diff::Args),
     /// Log in to a server with OAuth, and keep the tokens for later calls
     #[command(after_help = login::EXAMPLES)]
     Login(login::Args),
@@ -89,6 +93,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Run(args) => run::run(args).await,
             Command::Call(args) => call::run(args).await,
             Command::Learn(args) => learn::run(args).await,
+            Command::Diff(args) => diff::run(args).await,
             Command::Login(args) => login::log_in(args).await,
             Command::Logout(server) => login::log_out(server).await,
             Command::Demo(args) => demo::run(args).await,

@@ -1,9 +1,10 @@
-//! What `generate` says when it is done.
+//! What `generate` and `diff` say when they are done.
 
 use std::path::Path;
 
 use super::failure::Failure;
 use super::terminal::{print, remark};
+use crate::drift::Change;
 use crate::model::ServerModel;
 use crate::sdk::{ChangeKind, Language, Plan, Sdk};
 
@@ -61,6 +62,40 @@ pub(super) fn checked(sdk: &Sdk, plan: &Plan, failed: &[&str]) -> Result<(), Fai
         print(format_args!("  and {} more", plan.changes.len() - LISTED_CHANGES))?;
     }
     print("Run the same command without --check to update it.")
+}
+
+/// What changed on a server, by tool. A server's text never starts a line, so it can't pass for one of ours.
+pub(super) fn drift(server: &str, changes: &[Change]) -> Result<(), Failure> {
+    if changes.is_empty() {
+        return print(format_args!("{server}: no changes"));
+    }
+    let breaking = changes.iter().filter(|change| change.breaking).count();
+    print(format_args!("{server}: {}, {breaking} breaking", count(changes.len(), "change")))?;
+    for of_tool in changes.chunk_by(|a, b| a.tool == b.tool) {
+        let heading = of_tool[0].tool.as_ref().map_or_else(|| "server".to_owned(), |tool| format!("tool {tool}"));
+        print(format_args!("  {}", visible(&heading)))?;
+        for Change { path, breaking, message, text, .. } in of_tool {
+            let label = if *breaking { "breaking" } else { "ok" };
+            let place = if path.is_empty() { String::new() } else { format!("{path}: ") };
+            print(format_args!("    {label:8}  {}", visible(&(place + message))))?;
+            for (sign, text) in text.iter().flat_map(|text| [('-', &text.old), ('+', &text.new)]) {
+                text.lines().try_for_each(|line| print(format_args!("{:14}{sign} {}", "", visible(line))))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Spells out line breaks, and the characters that a model reads but a terminal does not show.
+fn visible(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\n' | '\u{200b}'..='\u{200f}' | '\u{2028}' | '\u{2029}' | '\u{2060}'..='\u{2064}' | '\u{feff}' => {
+            format!("\\u{:04x}", u32::from(character))
+        }
+        '\u{e0000}'..='\u{e01ef}' => character.escape_unicode().to_string(),
+        _ => character.to_string(),
+    };
+    text.chars().map(spell).collect()
 }
 
 fn all_warnings(plan: &Plan) -> impl Iterator<Item = String> {

@@ -1,0 +1,103 @@
+//! `toolbind diff`: an SDK's stored catalogs against the servers as they are now.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::failure::{Failure, Status};
+use super::source::{DEFAULT_SDK, Origin, Source, Target};
+use super::{paths, report, terminal};
+use crate::catalog::Catalog;
+use crate::drift::{self, Change};
+use crate::sdk::Sdk;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  toolbind diff                          Compare generated/ with its live servers
+  toolbind diff --sdk sdk --server docs --json
+  toolbind diff --out sdk --name docs --url https://staging.example.com/mcp
+  toolbind diff --out sdk --catalog docs.json";
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The SDK folder to compare with the source [default: the --sdk folder, or generated]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the changes as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub(super) async fn run(args: Args) -> Result<Status, Failure> {
+    let dir = args.out.as_deref().or(args.source.sdk.as_deref()).unwrap_or(DEFAULT_SDK.as_ref());
+    let sdk = Sdk::open(dir)?;
+    if !sdk.exists() {
+        return Err(Failure::usage(format!("{} is not an SDK folder", dir.display()))
+            .help("name the SDK to compare with --sdk DIR or, beside another source, with --out DIR"));
+    }
+    let mut targets = comparable(&sdk, args.source.targets(dir)?)?;
+    let catalogs = Target::refresh_all(&mut targets).await;
+
+    let (mut status, mut breaking, mut servers) = (Status::Done, false, Vec::new());
+    for (Target { name, .. }, catalog) in targets.iter().zip(catalogs) {
+        match catalog.and_then(|catalog| changes(&sdk, name, &catalog)) {
+            Ok(changes) => {
+                breaking |= changes.iter().any(|change| change.breaking);
+                if !args.json {
+                    report::drift(name, &changes)?;
+                }
+                servers.push(json!({ "server": name, "changes": changes }));
+            }
+            Err(failure) => {
+                status = status.max(failure.report());
+                servers.push(json!({ "server": name, "error": failure.to_string() }));
+            }
+        }
+    }
+    if args.json {
+        terminal::print(format_args!("{:#}", json!({ "breaking": breaking, "servers": servers })))?;
+    }
+    Ok(status.max(if breaking { Status::Failed } else { Status::Done }))
+}
+
+/// The targets that have two versions. The others are not started.
+fn comparable(sdk: &Sdk, targets: Vec<Target>) -> Result<Vec<Target>, Failure> {
+    let mut kept = Vec::new();
+    for mut target in targets {
+        let name = &target.name;
+        let is_own = match target.sdk() {
+            Some(source) => paths::resolve(source.dir())? == paths::resolve(sdk.dir())?,
+            None => false,
+        };
+        let is_named = !matches!(target.origin, Origin::CommandLine { named: false });
+        if is_own && target.endpoint.is_none() {
+            terminal::remark("note", format!("server `{name}` has no endpoint, and is not compared"));
+        } else if is_named && sdk.servers().all(|server| server != name) {
+            terminal::remark("note", format!("server `{name}` is not in the SDK, and is not compared"));
+        } else {
+            if let Some(settings) = sdk.settings(name) {
+                target.settings = settings.clone();
+            }
+            kept.push(target);
+        }
+    }
+    if kept.is_empty() {
+        return Err(Failure::usage("there is nothing to compare").help(how_to_name_a_server(sdk)));
+    }
+    Ok(kept)
+}
+
+fn changes(sdk: &Sdk, server: &str, live: &Catalog) -> Result<Vec<Change>, Failure> {
+    let stored = sdk.catalog(server)?.ok_or_else(|| {
+        Failure::usage(format!("{} has no catalog of a server `{server}`", sdk.dir().display()))
+            .help(how_to_name_a_server(sdk))
+    })?;
+    Ok(drift::between(&stored, live, &sdk.settings(server).cloned().unwrap_or_default()))
+}
+
+fn how_to_name_a_server(sdk: &Sdk) -> String {
+    let servers = Vec::from_iter(sdk.servers()).join(", ");
+    format!("pass --url, a command or --catalog, and with --name which of the SDK's servers it is: {servers}")
+}

@@ -1,0 +1,194 @@
+//! A type as the set of things that its value may be, and which of two such sets' containers belong together.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use crate::model::graph::{Field, Graph, Kind, TypeId};
+
+/// How many levels tell a union's members apart. Those that are alike so far are paired in their order.
+const FINGERPRINT_DEPTH: usize = 8;
+
+/// The types of one version of a server.
+pub(super) struct Types<'a> {
+    pub graph: &'a Graph,
+    /// Equal for types of the same structure, whatever their order of fields and members.
+    fingerprints: Vec<u64>,
+}
+
+/// What a value may be.
+#[derive(Default)]
+pub(super) struct Alternatives {
+    pub any: bool,
+    /// The JSON types of which every value is allowed, but for arrays and objects.
+    pub scalars: BTreeSet<&'static str>,
+    /// Single values as JSON, with their types.
+    pub values: IndexSet<(String, &'static str)>,
+    /// Whether strings that `values` does not list are let through.
+    pub open: bool,
+    pub containers: Vec<TypeId>,
+}
+
+/// The containers of two versions of a type.
+pub(super) struct Pairing {
+    pub pairs: Vec<(TypeId, TypeId)>,
+    pub lost: Vec<TypeId>,
+    pub gained: Vec<TypeId>,
+}
+
+impl Alternatives {
+    pub fn allows_every(&self, scalar: &str) -> bool {
+        let lists = |value: &str| self.values.contains(&(value.to_owned(), "boolean"));
+        self.scalars.contains(scalar)
+            || match scalar {
+                "integer" => self.scalars.contains("number"),
+                "string" => self.open,
+                "boolean" => lists("true") && lists("false"),
+                _ => false,
+            }
+    }
+}
+
+impl<'a> Types<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        let mut fingerprints = vec![0; graph.nodes.len()];
+        for _ in 0..FINGERPRINT_DEPTH {
+            fingerprints = graph.nodes.iter().map(|node| fingerprint(&node.kind, &fingerprints)).collect();
+        }
+        Self { graph, fingerprints }
+    }
+
+    pub fn alternatives(&self, id: TypeId) -> Alternatives {
+        let (mut found, mut pending) = (Alternatives::default(), vec![id]);
+        while let Some(id) = pending.pop() {
+            match &self.graph[id].kind {
+                Kind::Any => found.any = true,
+                Kind::Never => {}
+                Kind::Null => found.scalars.extend(["null"]),
+                Kind::Boolean => found.scalars.extend(["boolean"]),
+                Kind::Integer => found.scalars.extend(["integer"]),
+                Kind::Number => found.scalars.extend(["number"]),
+                Kind::String => found.scalars.extend(["string"]),
+                Kind::Literal(value) => found.values.extend([match value.as_f64() {
+                    Some(number) => (number.to_string(), if number.fract() == 0.0 { "integer" } else { "number" }),
+                    None => (value.to_string(), "boolean"),
+                }]),
+                Kind::Enum { values, open } => {
+                    // A result's enum is open only as a precaution, whereas an input's really takes any string.
+                    found.open |= open;
+                    found.scalars.extend((*open && !self.graph[id].in_result).then_some("string"));
+                    found.values.extend(values.iter().map(|value| (Value::from(value.as_str()).to_string(), "string")));
+                }
+                Kind::Nullable(inner) => {
+                    found.scalars.insert("null");
+                    pending.push(*inner);
+                }
+                Kind::Union(members) => pending.extend(members.iter().rev()),
+                Kind::Array(_) | Kind::Tuple(_) | Kind::Map(_) | Kind::Object(_) => found.containers.push(id),
+            }
+        }
+        found
+    }
+
+    pub fn fields(&self, id: TypeId) -> &'a [Field] {
+        self.graph.object(id).map_or(&[], |object| &object.fields)
+    }
+
+    /// Such as `array`, or `object with "kind": "card"`.
+    pub fn describe(&self, container: TypeId) -> String {
+        match self.constants(container).first_key_value() {
+            Some((key, value)) => format!("object with {}: {}", Value::from(*key), Value::from(*value)),
+            None if self.is_list(container) => "array".to_owned(),
+            None => "object".to_owned(),
+        }
+    }
+
+    fn is_list(&self, id: TypeId) -> bool {
+        matches!(self.graph[id].kind, Kind::Array(_) | Kind::Tuple(_))
+    }
+
+    fn constants(&self, id: TypeId) -> BTreeMap<&'a str, &'a str> {
+        let constant = |field: &'a Field| Some((field.wire.as_str(), self.graph[field.ty].kind.constant()?));
+        self.fields(id).iter().filter_map(constant).collect()
+    }
+
+    /// What a container may share with its other version, from the surest sign to the weakest.
+    fn signs(&self, id: TypeId) -> [Option<u64>; 5] {
+        let constants = self.constants(id);
+        let names = |only_required: bool| {
+            let fields = self.fields(id).iter().filter(|field| field.required || !only_required);
+            let names = BTreeSet::from_iter(fields.map(|field| &field.wire));
+            (!names.is_empty()).then(|| hash((names, &constants)))
+        };
+        let tag = (!constants.is_empty()).then(|| hash(&constants));
+        [Some(self.fingerprints[id.0]), names(false), names(true), tag, Some(hash((self.is_list(id), tag)))]
+    }
+
+    /// Finds each of the `old` containers among the `new` ones, which are types of `newer`.
+    pub fn pair(&self, old: &[TypeId], newer: &Self, new: &[TypeId]) -> Pairing {
+        if let (&[old], &[new]) = (old, new)
+            && self.is_list(old) == newer.is_list(new)
+        {
+            return Pairing { pairs: vec![(old, new)], lost: Vec::new(), gained: Vec::new() };
+        }
+        let mut lost: Vec<_> = old.iter().map(|&id| (id, self.signs(id))).collect();
+        let mut gained: Vec<_> = new.iter().map(|&id| (id, newer.signs(id))).collect();
+        let mut pairs = Vec::new();
+        for rank in 0..5 {
+            let mut candidates: HashMap<u64, VecDeque<TypeId>> = HashMap::new();
+            for (id, sign) in gained.iter().filter_map(|(id, signs)| Some((*id, signs[rank]?))) {
+                candidates.entry(sign).or_default().push_back(id);
+            }
+            lost.retain(|(id, signs)| {
+                let partner = signs[rank].and_then(|sign| candidates.get_mut(&sign)?.pop_front());
+                pairs.extend(partner.map(|partner| (*id, partner)));
+                partner.is_none()
+            });
+            let taken = BTreeSet::from_iter(pairs.iter().map(|pair| pair.1));
+            gained.retain(|(id, _)| !taken.contains(id));
+        }
+        // A member that one version lists twice is still there.
+        let (old_twins, new_twins) = (self.by_fingerprint(old), newer.by_fingerprint(new));
+        let mut pairing = Pairing { pairs, lost: Vec::new(), gained: Vec::new() };
+        for (id, _) in lost {
+            match new_twins.get(&self.fingerprints[id.0]) {
+                Some(&twin) => pairing.pairs.push((id, twin)),
+                None => pairing.lost.push(id),
+            }
+        }
+        for (id, _) in gained {
+            match old_twins.get(&newer.fingerprints[id.0]) {
+                Some(&twin) => pairing.pairs.push((twin, id)),
+                None => pairing.gained.push(id),
+            }
+        }
+        pairing
+    }
+
+    fn by_fingerprint(&self, ids: &[TypeId]) -> HashMap<u64, TypeId> {
+        ids.iter().map(|&id| (self.fingerprints[id.0], id)).collect()
+    }
+}
+
+fn fingerprint(kind: &Kind, inner: &[u64]) -> u64 {
+    let of = |id: &TypeId| inner[id.0];
+    let contents = match kind {
+        Kind::Literal(value) => hash(value),
+        Kind::Enum { values, .. } => hash(BTreeSet::from_iter(values)),
+        Kind::Union(members) => hash(BTreeSet::from_iter(members.iter().map(of))),
+        Kind::Object(object) => {
+            let fields = object.fields.iter().map(|field| (&field.wire, field.required, of(&field.ty)));
+            hash((BTreeSet::from_iter(fields), object.rest.as_ref().map(of)))
+        }
+        other => hash(Vec::from_iter(other.children().iter().map(of))),
+    };
+    hash((std::mem::discriminant(kind), contents))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
