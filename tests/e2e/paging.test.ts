@@ -12,7 +12,31 @@ function walk(name, input, steps, items, more = {}) {
   return { name, input, exchanges, items, ...('says' in more && { error: 'paging' }), ...more };
 }
 
+const firstPage = { results: [1], next_cursor: 'a' };
+const refusal = { object: 'error', status: 429, code: 'rate_limited', message: 'Slow down.' };
+
 const CASES = [
+  walk('an error object in place of items', { cursor: text }, [{}, firstPage, { cursor: 'a' }, refusal], [1], {
+    says: 'reports an error',
+  }),
+  walk('an error object in place of the first page', { cursor: text }, [{}, refusal], [], {
+    byPages: true,
+    says: 'reports an error',
+  }),
+  walk(
+    'a later page with neither the list nor a cursor',
+    { cursor: text },
+    [{}, firstPage, { cursor: 'a' }, { message: 'Slow down.' }],
+    [firstPage],
+    { byPages: true, says: 'no array' },
+  ),
+  walk(
+    'pages that never had a list end with their cursor',
+    { cursor: text },
+    [{}, { text: 'a', next_cursor: 'a' }, { cursor: 'a' }, { text: 'b' }],
+    [{ text: 'a', next_cursor: 'a' }, { text: 'b' }],
+    { byPages: true },
+  ),
   walk(
     'other arguments are kept, around a nested cursor',
     { query: { type: 'object', properties: { q: text, page_token: text } } },

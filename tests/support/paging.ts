@@ -22,6 +22,8 @@ export interface PagingCase {
   outputSchema?: object;
   /** Every request that must be made, in order. Each result is sent as text. */
   exchanges: { arguments: object; result: unknown }[];
+  /** Walks `pages`, so that `items` holds whole pages. */
+  byPages?: boolean;
   items?: unknown[];
   error?: string;
   /** Words in the error. */
@@ -52,8 +54,9 @@ export async function assertPaging(t: TestContext, cases: PagingCase[]): Promise
   await generateSdk([], sdk);
 
   const inputs = cases.map(({ call = {} }) => JSON.stringify(call));
+  const walks = cases.map(({ byPages }) => (byPages ? 'pages' : 'items'));
   const script = `import * as api from './servers/api/index.js';
-    for (const walk of [${inputs.map((input, index) => `api.list${index}.items(${input})`)}]) {
+    for (const walk of [${inputs.map((input, index) => `api.list${index}.${walks[index]}(${input})`)}]) {
       const outcome = { items: [] };
       try { for await (const item of walk) outcome.items.push(item); }
       catch (error) { Object.assign(outcome, { error: error.kind, message: error.message }); }
@@ -76,7 +79,7 @@ export async function assertPaging(t: TestContext, cases: PagingCase[]): Promise
     #[tokio::main]
     async fn main() -> Result<(), Box<dyn std::error::Error>> {
         let api = api_mcp::Client::new()?;
-        ${inputs.map((input, index) => `report(api.list${index}(from_str(r#"${input}"#)?).items()).await;`).join('\n')}
+        ${inputs.map((input, index) => `report(api.list${index}(from_str(r#"${input}"#)?).${walks[index]}()).await;`).join('\n')}
         Ok(())
     }`;
   const runtimes = {

@@ -68,6 +68,7 @@ type Convention =
   | 'page'
   | 'notItems'
   | 'failure'
+  | 'outcome'
   | 'cursorWords'
   | 'notForwardWords';
 

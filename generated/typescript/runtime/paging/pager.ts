@@ -7,6 +7,7 @@ import { integer, isEnd, Reply } from './reply.js';
 /** No server cuts its pages shorter than this unless it is asked to. */
 const SMALLEST_DEFAULT_PAGE = 5;
 const POINTER_TO_FILL_IN = '/PATH/IN/THE/REPLY';
+const FAILED = 'the reply reports an error in place of items';
 const NO_WAY_ON = 'the reply shows that there is more, but not how to get it';
 
 /** Why paging can't go on, and the `paging` setting that could help. */
@@ -77,7 +78,7 @@ export class Pager {
     const isCursor = this.#paging.style === 'cursor';
     let items = this.#findItems(reply);
     if (items instanceof Stuck) {
-      if (this.#wantsItems || !isCursor || reply.reportsFailure()) return items;
+      if (this.#wantsItems || !isCursor || this.#isNoPage(reply)) return items;
       [items, this.#count] = [[], undefined];
     }
     if (!isCursor) {
@@ -95,6 +96,14 @@ export class Pager {
       ? this.#nextCursor(reply, more === true)
       : this.#nextNumber(reply, items.length, more === true);
     return { items, goesOn };
+  }
+
+  /** Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field. */
+  #isNoPage(reply: Reply): boolean {
+    const { next } = this.#paging;
+    const hasCursor = next === undefined ? reply.cursors(this.#position.name).length > 0 : reply.at(next) !== undefined;
+    const isBare = reply.arrays().length === 0 && !hasCursor && reply.saysMore() === undefined;
+    return reply.reportsFailure() || (this.#foundItems !== undefined && isBare);
   }
 
   /** A tool that takes both a number and a cursor goes on by the cursor, if it gives one. */
@@ -119,6 +128,7 @@ export class Pager {
     }
     const pointer = known ?? arrays[0];
     const there = pointer === undefined ? undefined : reply.at(pointer);
+    if (arrays.length === 0 && there === undefined && reply.reportsFailure()) return stuck(FAILED);
     const mayBeLeftOut = this.#paging.items !== undefined || reply.isEmptyPage(this.#position.name);
     if (!Array.isArray(there) && !(there == null && !Array.isArray(reply.value) && mayBeLeftOut)) {
       return stuck(
@@ -126,7 +136,7 @@ export class Pager {
       );
     }
     const items = Array.isArray(there) ? there : [];
-    if (items.length === 0 && reply.reportsFailure()) return stuck('the reply reports an error in place of items');
+    if (items.length === 0 && reply.reportsFailure()) return stuck(FAILED);
     this.#foundItems = pointer ?? found;
     return items;
   }

@@ -100,7 +100,10 @@ export class Reply {
   reportsFailure(): boolean {
     const isSet = (value: unknown): boolean => !isEnd(value) && !(Array.isArray(value) && value.length === 0);
     const atTop = this.#fields.filter((field) => field.pointer.lastIndexOf('/') === 0);
-    return atTop.some(({ name, value }) => this.#conventions.failure?.includes(name) && isSet(value));
+    const { failure = [], outcome = [] } = this.#conventions;
+    return atTop.some(
+      ({ name, value }) => (failure.includes(name) && isSet(value)) || (outcome.includes(name) && value === 'error'),
+    );
   }
 
   /** Some APIs leave out a list that is empty. Such a reply has nothing else, or has paging fields. */

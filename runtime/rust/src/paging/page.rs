@@ -124,10 +124,10 @@ impl<'a> Page<'a> {
     pub fn reports_failure(&self) -> bool {
         let at_top = |field: &&Field<'a>| field.pointer.rfind('/') == Some(0);
         let is_set = |value: &Value| !is_end(value) && value.as_array().is_none_or(|items| !items.is_empty());
-        self.fields
-            .iter()
-            .filter(at_top)
-            .any(|field| self.conventions.failure.contains(&field.name) && is_set(field.value))
+        self.fields.iter().filter(at_top).any(|field| {
+            (self.conventions.failure.contains(&field.name) && is_set(field.value))
+                || (self.conventions.outcome.contains(&field.name) && field.value == "error")
+        })
     }
 
     /// Some APIs leave out a list that is empty. Such a reply has nothing else, or has paging fields.

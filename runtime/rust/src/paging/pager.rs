@@ -16,6 +16,7 @@ use crate::shape::type_name;
 
 /// No server cuts its pages shorter than this unless it is asked to.
 const SMALLEST_DEFAULT_PAGE: i64 = 5;
+const FAILED: &str = "the reply reports an error in place of items";
 const POINTER_TO_FILL_IN: &str = "/PATH/IN/THE/REPLY";
 
 /// Why paging can't go on, and the `paging` setting that could help.
@@ -104,7 +105,7 @@ impl Pager {
         let page = Page::new(value, conventions);
         self.prefer_cursor(&page, conventions);
         let pointer = match self.find_items(&page) {
-            Err(_) if !self.wants_items && self.paging.style == Style::Cursor && !page.reports_failure() => {
+            Err(_) if !self.wants_items && self.paging.style == Style::Cursor && !self.is_no_page(&page) => {
                 self.count = None;
                 None
             }
@@ -137,6 +138,16 @@ impl Pager {
         Ok(Step { items: pointer, goes_on })
     }
 
+    /// Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field.
+    fn is_no_page(&self, page: &Page<'_>) -> bool {
+        let has_cursor = match &self.paging.next {
+            Some(next) => page.at(next).is_some(),
+            None => !page.cursors(&self.position.name).is_empty(),
+        };
+        let is_bare = page.arrays().is_empty() && !has_cursor && page.says_more().is_none();
+        page.reports_failure() || (self.found_items.is_some() && is_bare)
+    }
+
     /// A tool that takes both a number and a cursor goes on by the cursor, if it gives one.
     fn prefer_cursor(&mut self, page: &Page<'_>, conventions: &Conventions) {
         let Some(position) = self.paging.or_cursor.as_deref().map(Position::new) else { return };
@@ -156,6 +167,9 @@ impl Pager {
                 self.found_items.clone().filter(|found| arrays.is_empty() || arrays.contains(&found.as_str()))
             });
         let stuck = |cause: String, pointer: &str| Err(self.stuck(cause, "items", pointer));
+        if arrays.is_empty() && page.reports_failure() && known.as_deref().and_then(|known| page.at(known)).is_none() {
+            return stuck(FAILED.to_owned(), POINTER_TO_FILL_IN);
+        }
         let pointer = match (known, arrays.as_slice()) {
             (Some(known), _) => match page.at(&known) {
                 Some(Value::Array(_)) => Some(known),
@@ -176,7 +190,7 @@ impl Pager {
         };
         let is_empty = pointer.as_deref().and_then(|pointer| page.at(pointer)?.as_array()).is_none_or(Vec::is_empty);
         if is_empty && page.reports_failure() {
-            return stuck("the reply reports an error in place of items".to_owned(), POINTER_TO_FILL_IN);
+            return stuck(FAILED.to_owned(), POINTER_TO_FILL_IN);
         }
         self.found_items = pointer.clone().or(self.found_items.take());
         Ok(pointer)

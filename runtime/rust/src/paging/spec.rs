@@ -66,6 +66,8 @@ pub(crate) struct Conventions {
     pub not_items: Vec<String>,
     /// Fields that report a failure.
     pub failure: Vec<String>,
+    /// Fields that report a failure by the value `error`.
+    pub outcome: Vec<String>,
     /// Parts of a name that suggest a cursor which the other lists don't know...
     pub cursor_words: Vec<String>,
     /// ...unless it has one of these too.
