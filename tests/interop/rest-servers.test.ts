@@ -10,6 +10,7 @@ import { test } from 'node:test';
 import {
   generateSdk,
   node22,
+  readTree,
   root,
   run,
   runRust,
@@ -19,6 +20,7 @@ import {
   tempDir,
   toolbind,
   toolFile,
+  typecheck,
   writeFile,
 } from '../support/index.js';
 import { MARK, NUMBERS, restMock } from './rest-mock.js';
@@ -41,6 +43,7 @@ await report(notion.apiRetrieveAPageProperty.items({ page_id: 'p', property_id: 
 await report(gitlab.listLabels.items({ project_id: '1' }), (label) => label.name);
 await report(gitlab.getRepositoryTree.items({ project_id: '1', pagination: 'keyset' }), (file) => file.name);
 await report(notion.apiPostSearch.items({ query: 'busy' }), (page) => page.url);
+await report(notion.apiPostSearch.pages({ query: 'busy' }), (page) => page.object);
 await closeMcp();`;
 
 const PROGRAM = `use futures::StreamExt;
@@ -62,6 +65,26 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     report(gitlab.list_labels(ListLabelsInput::new("1")).items(), "/name").await;
     report(gitlab.get_repository_tree(GetRepositoryTreeInput::new("1").pagination("keyset")).items(), "/name").await;
     report(notion.api_post_search(ApiPostSearchInput::new().query("busy")).items(), "/url").await;
+    report(notion.api_post_search(ApiPostSearchInput::new().query("busy")).pages(), "/object").await;
+    Ok(())
+}`;
+
+const typedScript = (field) => `import { closeMcp } from './client.js';
+import * as gitlab from './servers/gitlab/index.js';
+import * as notion from './servers/notion/index.js';
+
+for await (const user of notion.apiGetUsers.items()) console.log(JSON.stringify(user.${field}));
+for await (const label of gitlab.listLabels.items({ project_id: '1' })) console.log(JSON.stringify(label.${field}));
+await closeMcp();`;
+
+const typedProgram = (field) => `use futures::TryStreamExt;
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let users = notion_mcp::Client::new()?.api_get_users(notion_mcp::ApiGetUsersInput::new()).items();
+    let labels = gitlab_mcp::Client::new()?.list_labels(gitlab_mcp::ListLabelsInput::new("1")).items();
+    users.try_collect::<Vec<_>>().await?.into_iter().for_each(|user| println!("{:?}", user.${field}.unwrap()));
+    labels.try_collect::<Vec<_>>().await?.into_iter().for_each(|label| println!("{:?}", label.${field}.unwrap()));
     Ok(())
 }`;
 
@@ -97,7 +120,7 @@ test("Notion's and GitLab's servers", async (t) => {
   await generateSdk(source('gitlab', '@zereight/mcp-gitlab/build/index.js'), sdk);
 
   // Notion's server sends the API's refusal as an ordinary result, which must not pass for the end.
-  const walks = [...Array(5).fill(NAMES), [...NAMES.slice(0, 3), 'paging']];
+  const walks = [...Array(5).fill(NAMES), [...NAMES.slice(0, 3), 'paging'], ['list', 'paging']];
   const runtimes = {
     'on Node': () => runScript(sdk, SCRIPT),
     'in the sandbox': () => toolbind(['run', '-', '--sdk', sdk], { input: SCRIPT }),
@@ -106,6 +129,29 @@ test("Notion's and GitLab's servers", async (t) => {
   for (const [where, start] of Object.entries(runtimes)) {
     await t.test(`page to the end ${where}`, async () => assert.deepEqual(await printed(start()), walks));
   }
+
+  await t.test('learn their types, and no value', async () => {
+    await succeed(toolbind(['learn', 'notion.API-get-users', '{}', '--sdk', sdk]));
+    await succeed(toolbind(['learn', 'gitlab.list_labels', '{"project_id": "1"}', '--sdk', sdk]));
+    for (const [file, text] of Object.entries(readTree(sdk))) assert.ok(!text.includes(MARK), file);
+    assert.equal(await succeed(toolbind(['diff', '--sdk', sdk])), 'gitlab: no changes\nnotion: no changes\n');
+  });
+
+  await t.test('a misspelt field then fails to compile in TypeScript', async () => {
+    assert.deepEqual(await printed(runScript(sdk, typedScript('name'))), [...NAMES, ...NAMES]);
+    writeFile(sdk, 'typescript/misspelt.ts', typedScript('nmae'));
+    const errors = (await typecheck(sdk)).stdout.match(/^\S.*/gm) ?? [];
+    assert.deepEqual(
+      errors.map((line) => /^\S*misspelt\.ts.*Property 'nmae' does not exist/.test(line) || line),
+      [true, true],
+    );
+  });
+
+  await t.test('and in Rust', async () => {
+    const servers = ['notion', 'gitlab'];
+    assert.deepEqual(await printed(runRust(sdk, servers, typedProgram('name'))), [...NAMES, ...NAMES]);
+    await assert.rejects(runRust(sdk, servers, typedProgram('nmae')), /no field `nmae`.*no field `nmae`/s);
+  });
 
   await t.test('contact nothing but the mock', () => {
     assert.deepEqual(new Set(fs.readFileSync(env.ATTEMPTS, 'utf8').trimEnd().split('\n')), new Set(['mock']));
