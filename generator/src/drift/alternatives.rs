@@ -6,16 +6,20 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use crate::model::graph::{Field, Graph, Kind, TypeId};
+use crate::model::doc::Doc;
+use crate::model::graph::{Field, Graph, Kind, Node, TypeId};
 
 /// How many levels tell a union's members apart. Those that are alike so far are paired in their order.
 const FINGERPRINT_DEPTH: usize = 8;
+const SIGNS: usize = 6;
 
 /// The types of one version of a server.
 pub(super) struct Types<'a> {
     pub graph: &'a Graph,
     /// Equal for types of the same structure, whatever their order of fields and members.
     fingerprints: Vec<u64>,
+    /// The same, but descriptions and bounds count too.
+    annotated: Vec<u64>,
 }
 
 /// What a value may be.
@@ -54,10 +58,13 @@ impl Alternatives {
 impl<'a> Types<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let mut fingerprints = vec![0; graph.nodes.len()];
+        let mut annotated = Vec::from_iter(graph.nodes.iter().map(annotations));
         for _ in 0..FINGERPRINT_DEPTH {
             fingerprints = graph.nodes.iter().map(|node| fingerprint(&node.kind, &fingerprints)).collect();
+            let nodes = graph.nodes.iter().zip(&annotated);
+            annotated = nodes.map(|(node, own)| hash((own, fingerprint(&node.kind, &annotated)))).collect();
         }
-        Self { graph, fingerprints }
+        Self { graph, fingerprints, annotated }
     }
 
     pub fn alternatives(&self, id: TypeId) -> Alternatives {
@@ -115,7 +122,7 @@ impl<'a> Types<'a> {
     }
 
     /// What a container may share with its other version, from the surest sign to the weakest.
-    fn signs(&self, id: TypeId) -> [Option<u64>; 5] {
+    fn signs(&self, id: TypeId) -> [Option<u64>; SIGNS] {
         let constants = self.constants(id);
         let names = |only_required: bool| {
             let fields = self.fields(id).iter().filter(|field| field.required || !only_required);
@@ -123,7 +130,8 @@ impl<'a> Types<'a> {
             (!names.is_empty()).then(|| hash((names, &constants)))
         };
         let tag = (!constants.is_empty()).then(|| hash(&constants));
-        [Some(self.fingerprints[id.0]), names(false), names(true), tag, Some(hash((self.is_list(id), tag)))]
+        let (annotated, bare) = (self.annotated[id.0], self.fingerprints[id.0]);
+        [Some(annotated), Some(bare), names(false), names(true), tag, Some(hash((self.is_list(id), tag)))]
     }
 
     /// Finds each of the `old` containers among the `new` ones, which are types of `newer`.
@@ -136,7 +144,7 @@ impl<'a> Types<'a> {
         let mut lost: Vec<_> = old.iter().map(|&id| (id, self.signs(id))).collect();
         let mut gained: Vec<_> = new.iter().map(|&id| (id, newer.signs(id))).collect();
         let mut pairs = Vec::new();
-        for rank in 0..5 {
+        for rank in 0..SIGNS {
             let mut candidates: HashMap<u64, VecDeque<TypeId>> = HashMap::new();
             for (id, sign) in gained.iter().filter_map(|(id, signs)| Some((*id, signs[rank]?))) {
                 candidates.entry(sign).or_default().push_back(id);
@@ -170,6 +178,15 @@ impl<'a> Types<'a> {
     fn by_fingerprint(&self, ids: &[TypeId]) -> HashMap<u64, TypeId> {
         ids.iter().map(|&id| (self.fingerprints[id.0], id)).collect()
     }
+}
+
+fn annotations(node: &Node) -> u64 {
+    let said = |doc: &Doc| hash(BTreeSet::from_iter(doc.texts().chain(doc.notes())));
+    let fields = match &node.kind {
+        Kind::Object(object) => &object.fields[..],
+        _ => &[],
+    };
+    hash((said(&node.doc), BTreeSet::from_iter(fields.iter().map(|field| (&field.wire, said(&field.doc))))))
 }
 
 fn fingerprint(kind: &Kind, inner: &[u64]) -> u64 {

@@ -142,6 +142,7 @@ fn a_schema_that_is_only_rewritten_has_not_changed() {
     let (string, integer) = (json!({ "type": "string" }), json!({ "type": "integer" }));
     let point = json!({ "type": "object", "description": "A point.", "properties": { "a": string, "b": integer } });
     let (a, b) = (object(json!({ "a": string })), object(json!({ "a": integer })));
+    let short = object(json!({ "a": { "type": "string", "maxLength": 3 } }));
     let table = json!([
         [point, { "$ref": "#/$defs/Point" }],
         [{ "type": "array", "items": point }, { "type": "array", "items": { "allOf": [{ "$ref": "#/$defs/Point" }] } }],
@@ -151,6 +152,7 @@ fn a_schema_that_is_only_rewritten_has_not_changed() {
         [{ "enum": ["a", "b"] }, { "oneOf": [{ "const": "b" }, { "const": "a" }] }],
         [{ "type": "boolean" }, { "enum": [true, false] }],
         [{ "anyOf": [a, b] }, { "anyOf": [b, a, b] }],
+        [{ "anyOf": [a, short] }, { "anyOf": [short, a] }],
         [{ "type": "integer", "minimum": 1 }, { "type": "integer", "exclusiveMinimum": 0.0 }],
         [string, { "type": "string", "minLength": 0, "title": "X" }],
     ]);
