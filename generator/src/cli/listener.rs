@@ -1,10 +1,12 @@
-//! Serves an MCP server over Streamable HTTP.
+//! Serves an MCP server over Streamable HTTP or stdio.
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
+use axum::Router;
 use axum::serve::ListenerExt;
-use rmcp::ServerHandler;
+use rmcp::service::ServerInitializeError;
+use rmcp::{ServerHandler, ServiceExt};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
@@ -45,30 +47,62 @@ impl Listener {
         format!("http://{}{PATH}", self.address)
     }
 
+    pub(super) fn is_loopback(&self) -> bool {
+        self.address.ip().is_loopback()
+    }
+
     /// Serves until the future is dropped. Each session or stateless request gets its own handler.
     pub(super) async fn serve<H: ServerHandler>(
         self,
         handler: impl Fn() -> H + Send + Sync + 'static,
     ) -> Result<(), Failure> {
-        let sessions = Arc::new(LocalSessionManager::default());
-        let service = StreamableHttpService::new(move || Ok(handler()), sessions, self.config());
-        // Replies are streamed in small writes, which Nagle's algorithm would hold back.
-        let socket = self.socket.tap_io(|stream| drop(stream.set_nodelay(true)));
-        axum::serve(socket, axum::Router::new().route_service(PATH, service))
-            .await
-            .map_err(|error| Failure::failed(format!("can't serve {}: {error}", self.address)))
+        let routes = route(self.config(&[]), handler);
+        self.serve_until(routes, std::future::pending()).await
     }
 
-    /// Only loopback names and the bound address pass as `Host` or `Origin`, which keeps other
+    /// After `shutdown` it takes no more connections, and returns once the requests under way are answered.
+    pub(super) async fn serve_until(
+        self,
+        routes: Router,
+        shutdown: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<(), Failure> {
+        // Replies are streamed in small writes, which Nagle's algorithm would hold back.
+        let socket = self.socket.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let served = axum::serve(socket, routes).with_graceful_shutdown(shutdown).await;
+        served.map_err(|error| Failure::failed(format!("can't serve {}: {error}", self.address)))
+    }
+
+    /// Only loopback names, the bound address and `other_hosts` pass as `Host` or `Origin`, which keeps other
     /// sites' pages out, by DNS rebinding or otherwise.
-    fn config(&self) -> StreamableHttpServerConfig {
+    pub(super) fn config(&self, other_hosts: &[String]) -> StreamableHttpServerConfig {
         let bound = match self.address {
             SocketAddr::V4(address) => address.ip().to_string(),
             SocketAddr::V6(address) => format!("[{}]", address.ip()),
         };
-        let hosts = ["localhost", "127.0.0.1", "[::1]", &bound];
-        StreamableHttpServerConfig::default()
-            .with_allowed_hosts(hosts)
-            .with_allowed_origins(hosts.map(|host| format!("http://{host}:*")))
+        let own = ["localhost", "127.0.0.1", "[::1]", &bound].map(str::to_owned);
+        let hosts = own.iter().chain(other_hosts);
+        let origins = hosts.clone().flat_map(|host| ["http", "https"].map(|scheme| format!("{scheme}://{host}:*")));
+        StreamableHttpServerConfig::default().with_allowed_hosts(hosts).with_allowed_origins(origins)
+    }
+}
+
+/// The MCP endpoint.
+pub(super) fn route<H: ServerHandler>(
+    config: StreamableHttpServerConfig,
+    handler: impl Fn() -> H + Send + Sync + 'static,
+) -> Router {
+    let sessions = Arc::new(LocalSessionManager::default());
+    Router::new().route_service(PATH, StreamableHttpService::new(move || Ok(handler()), sessions, config))
+}
+
+/// Serves one client, until it closes standard input.
+pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Failure> {
+    match handler.serve(rmcp::transport::stdio()).await {
+        Ok(session) => {
+            session.waiting().await.map(drop).map_err(|error| Failure::failed(format!("the server stopped: {error}")))
+        }
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(Failure::usage(format!("no MCP session was opened: {error}"))
+            .help("start this command from an MCP client, or add --http PORT")),
     }
 }

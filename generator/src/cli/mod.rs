@@ -1,5 +1,6 @@
 //! The `toolbind` command line.
 
+mod budget;
 mod call;
 mod demo;
 mod diff;
@@ -13,6 +14,8 @@ mod paths;
 mod report;
 mod run;
 mod scripting;
+mod search;
+mod serve;
 mod signals;
 mod source;
 mod terminal;
@@ -32,6 +35,7 @@ Examples:
   toolbind                                       Refresh every server of the SDK
   toolbind --check                               Exit 1 if the SDK is out of date
   toolbind run script.ts                         Run a script against the SDK, in the sandbox
+  toolbind serve --config .mcp.json              Give an MCP host all those servers as three tools
   toolbind call docs.search_docs '{\"query\": \"matrix\"}'
 
 Exit status: 0 done, 1 the job failed, 2 bad usage or config, 3 a server can't be reached,
@@ -57,6 +61,15 @@ enum Command {
     /// Run a TypeScript or JavaScript script in the sandbox, with the servers' tools as functions
     #[command(after_help = run::EXAMPLES)]
     Run(run::Args),
+    /// Be an MCP server whose three tools search the source's tools and run scripts against them
+    #[command(after_help = serve::EXAMPLES)]
+    Serve(serve::Args),
+    /// Find tools by words, or list them all
+    #[command(after_help = search::EXAMPLES)]
+    Search(search::Args),
+    /// Show what the tools cost in tokens, called directly and through `serve`
+    #[command(after_help = budget::EXAMPLES)]
+    Budget(budget::Args),
     /// Call one tool, and print its result as JSON
     #[command(after_help = call::EXAMPLES)]
     Call(call::Args),
@@ -91,6 +104,9 @@ fn run(command: Command) -> Result<Status, Failure> {
         match command {
             Command::Generate(args) => generate::run(args).await,
             Command::Run(args) => run::run(args).await,
+            Command::Serve(args) => serve::run(args).await,
+            Command::Search(args) => search::run(args).await,
+            Command::Budget(args) => budget::run(args).await,
             Command::Call(args) => call::run(args).await,
             Command::Learn(args) => learn::run(args).await,
             Command::Diff(args) => diff::run(args).await,

@@ -1,11 +1,28 @@
 //! The user's or the system's wish that a command stop.
 
-use super::failure::Failure;
+use tokio_util::sync::CancellationToken;
+
+use super::failure::{Failure, Status};
 
 /// Ctrl-C and SIGTERM. From its making on, they no longer end the process by themselves.
 pub(super) struct Interrupts {
     #[cfg(unix)]
     signals: [tokio::signal::unix::Signal; 2],
+}
+
+impl Interrupts {
+    /// Cancelled at the first signal. A second ends the process, and its workers and servers with it.
+    pub(super) fn into_token(mut self) -> CancellationToken {
+        let token = CancellationToken::new();
+        let signalled = token.clone();
+        tokio::spawn(async move {
+            self.next().await;
+            signalled.cancel();
+            self.next().await;
+            std::process::exit(Status::Failed as i32);
+        });
+        token
+    }
 }
 
 #[cfg(unix)]

@@ -8,7 +8,6 @@ mod typescript;
 use std::collections::{BTreeMap, HashSet};
 
 pub use self::rust::rust_module;
-#[allow(unused_imports)]
 pub use self::typescript::typescript_declarations;
 pub(crate) use self::typescript::{client_types, server_modules};
 use crate::model::ServerModel;

@@ -91,6 +91,18 @@ impl ServerLock {
         name
     }
 
+    /// This lock with a name for each of these tools, as a model of them would give.
+    pub(crate) fn with_tools<'a>(&self, wires: impl Iterator<Item = &'a str>) -> Self {
+        let mut lock = self.without_invalid_names();
+        lock.name_tools(wires);
+        lock
+    }
+
+    /// The TypeScript function of a tool that has a name.
+    pub(crate) fn function(&self, wire: &str) -> Option<String> {
+        self.tools.get(wire).map(|tool| names::javascript(&tool.name))
+    }
+
     pub(super) fn name_tools<'a>(&mut self, wires: impl Iterator<Item = &'a str>) {
         let mut taken: HashSet<_> = self.tools.values().map(|tool| folded(&tool.name)).collect();
         for (wire, wanted) in in_naming_order(wires.filter(|wire| !self.tools.contains_key(*wire)), names::snake) {

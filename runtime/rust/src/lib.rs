@@ -29,6 +29,7 @@ mod request;
 mod server;
 mod shape;
 mod transport;
+mod watch;
 pub mod wire;
 
 #[doc(hidden)]

@@ -18,6 +18,7 @@ pub struct Job {
     pub(crate) servers: Vec<Binding>,
     pub(crate) limits: Limits,
     pub(crate) policies: Vec<Policy>,
+    pub(crate) media_bytes: Option<usize>,
     pub(crate) on_event: OnEvent,
     pub(crate) check: Option<Check>,
     pub(crate) cancelled: BoxFuture<'static, ()>,
@@ -94,6 +95,7 @@ impl Job {
             servers: servers.into_iter().collect(),
             limits: Limits::default(),
             policies: Vec::new(),
+            media_bytes: None,
             on_event: Box::new(|_| {}),
             check: None,
             cancelled: std::future::pending().boxed(),
@@ -109,6 +111,14 @@ impl Job {
     /// Adds a policy. A call must pass every one.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policies.push(policy);
+        self
+    }
+
+    /// Moves the MCP image, audio and resource link blocks in the result to [`Outcome::attachments`](crate::Outcome).
+    ///
+    /// Their `data` may add up to `media_bytes`. The rest of them counts as output.
+    pub fn attachments(mut self, media_bytes: usize) -> Self {
+        self.media_bytes = Some(media_bytes);
         self
     }
 

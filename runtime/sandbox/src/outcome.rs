@@ -21,6 +21,9 @@ pub struct Outcome {
     pub output: String,
     /// What it returned, unless that was `undefined`.
     pub result: Option<Returned>,
+    /// The content blocks taken out of the result, if the job asked for that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Value>,
     /// Why it did not finish.
     pub error: Option<ScriptError>,
     /// Its calls, in the order that it made them.

@@ -1,7 +1,6 @@
 //! Which calls a script may make.
 
 use serde::{Deserialize, Serialize};
-use toolbind_runtime::ToolInfo;
 use wildmatch::WildMatch;
 
 /// Rules for a script's calls. The default allows all.
@@ -21,9 +20,9 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Whether a script may call this tool of `server`.
-    pub fn allows(&self, server: &str, tool: ToolInfo<'_>) -> bool {
-        self.objection(server, [tool.name, tool.function], tool.read_only).is_none()
+    /// Whether a script may call the tool of `server` that has this wire name and function name.
+    pub fn allows(&self, server: &str, wire_name: &str, function: &str, read_only: bool) -> bool {
+        self.objection(server, [wire_name, function], read_only).is_none()
     }
 
     /// Why the tool with these names may not be called.

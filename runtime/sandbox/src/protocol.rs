@@ -19,6 +19,7 @@ pub(crate) struct Start {
     pub longest_text: usize,
     /// The worker sends its parsed source, and waits for `Proceed`.
     pub checked: bool,
+    pub attaches: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -102,6 +103,8 @@ pub(crate) enum FromWorker {
     /// Asks for the next page of a request.
     Next(u64),
     Cancel(u64),
+    /// A content block of the result that follows.
+    Attachment(serde_json::Map<String, Value>),
     /// The script has returned. Calls and timers may be left.
     Returned {
         text: Option<Text>,

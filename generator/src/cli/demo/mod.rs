@@ -11,8 +11,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use rmcp::service::ServerInitializeError;
-use rmcp::{ServerHandler, ServiceExt};
+use rmcp::ServerHandler;
 
 use super::failure::{Failure, Status};
 use super::listener::{self, Listener};
@@ -62,12 +61,5 @@ async fn serve<H: ServerHandler>(
         terminal::tell(format_args!("listening on {}", listener.url()));
         return listener.serve(handler).await;
     }
-    match handler().serve(rmcp::transport::stdio()).await {
-        Ok(session) => {
-            session.waiting().await.map(drop).map_err(|error| Failure::failed(format!("the server stopped: {error}")))
-        }
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(Failure::usage(format!("no MCP session was opened: {error}"))
-            .help("start this command from an MCP client, or add --http PORT")),
-    }
+    listener::serve_stdio(handler()).await
 }

@@ -64,7 +64,7 @@ async fn run_script(dir: &Path) -> Result<Outcome, Failure> {
     let sdk = Arc::new(Sdk::open(dir)?);
     let targets = sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect();
     let scripting = Scripting::start(&Options::default(), targets).await?;
-    let outcome = Sandbox::new().run(scripting.job(SCRIPT.to_owned(), |_, _| {})).await;
+    let outcome = Sandbox::new().run(scripting.job(SCRIPT.to_owned(), |_| {})).await;
     scripting.finish().await.map(|()| outcome)
 }
 

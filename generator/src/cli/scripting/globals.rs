@@ -16,7 +16,7 @@ const LANGUAGE: &str = "constructor decodeURI decodeURIComponent encodeURI encod
     unescape valueOf";
 
 /// A global for each of `servers`, in their order. Each is free, and no two are the same.
-pub(super) fn assign(servers: &[&str]) -> Vec<String> {
+pub(in crate::cli) fn assign(servers: &[&str]) -> Vec<String> {
     let wanted: Vec<String> = servers.iter().map(|server| preferred(server)).collect();
     let mut given: Vec<String> = Vec::new();
     for own in &wanted {

@@ -12,6 +12,8 @@ use std::sync::Arc;
 use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::{Event, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
+pub(super) use self::globals::assign as assign_globals;
+pub(super) use self::servers::Member;
 pub(super) use self::options::{Options, flag_of};
 use self::servers::Servers;
 use self::trace::Trace;
@@ -20,46 +22,71 @@ use super::failure::{Failure, Status};
 use super::source::Target;
 use super::terminal;
 
-/// Makes jobs, which share their servers' connections.
-pub(super) struct Scripting {
-    servers: Arc<Servers>,
+/// What holds for every script.
+#[derive(Clone)]
+pub(super) struct Rules {
     limits: Limits,
     policies: Vec<Policy>,
     trace: Option<Arc<Trace>>,
     compiler: Option<Compiler>,
 }
 
-impl Scripting {
-    /// Contacts only a server that was typed on the command line, for its name and its tools.
-    pub(super) async fn start(options: &Options, targets: Vec<Target>) -> Result<Self, Failure> {
+/// Makes jobs, which share their servers' connections.
+pub(super) struct Scripting {
+    servers: Arc<Servers>,
+    rules: Rules,
+}
+
+impl Rules {
+    pub(super) fn new(options: &Options, targets: &[Target]) -> Result<Self, Failure> {
         let compiler = options.typecheck().then(|| Compiler::find(options.tsc.as_deref())).transpose()?;
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
-        let (stored, all) = targets.first().and_then(Target::policy).unzip();
-        let servers = Servers::new(targets).await?;
+        let stored = targets.first().and_then(Target::policy).map(|(policy, _)| policy);
+        let policies = stored.into_iter().chain([options.policy()]).collect();
+        Ok(Self { limits: options.limits(), policies, trace, compiler })
+    }
+}
 
-        let policies: Vec<Policy> = stored.into_iter().chain([options.policy()]).collect();
-        // A server that `--server` leaves out is still known.
-        let known: Vec<&str> =
-            all.as_ref().map_or_else(|| servers.names().collect(), |all| all.iter().map(String::as_str).collect());
-        for warning in policies.iter().flat_map(|policy| policy::idle_globs(policy, &known)) {
-            terminal::remark("warning", warning);
-        }
-        Ok(Self { servers: Arc::new(servers), limits: options.limits(), policies, trace, compiler })
+impl Scripting {
+    /// Contacts only a server that was typed on the command line without a name.
+    pub(super) async fn start(options: &Options, targets: Vec<Target>) -> Result<Self, Failure> {
+        Self::with_rules(Rules::new(options, &targets)?, targets).await
     }
 
-    /// A job under the flags' limits and policy. `on_output` gets each text, and whether it is for standard error.
-    pub(super) fn job(&self, script: String, on_output: impl Fn(&str, bool) + Send + Sync + 'static) -> Job {
-        let mut job = Job::new(script.clone(), self.servers.bindings()).limits(self.limits);
-        job = self.policies.iter().cloned().fold(job, Job::policy);
-        if let Some(compiler) = self.compiler.clone() {
+    pub(super) async fn with_rules(rules: Rules, targets: Vec<Target>) -> Result<Self, Failure> {
+        // A server that `--server` leaves out is still known.
+        let stored_names = targets.first().and_then(Target::policy).map(|(_, names)| names).unwrap_or_default();
+        let servers = Arc::new(Servers::new(targets).await?);
+        let names = servers.iter().map(|member| member.name());
+        let known: Vec<&str> = stored_names.iter().map(String::as_str).chain(names.filter(|_| stored_names.is_empty())).collect();
+        for warning in rules.policies.iter().flat_map(|policy| policy::idle_globs(policy, &known)) {
+            terminal::remark("warning", warning);
+        }
+        Ok(Self { servers, rules })
+    }
+
+    pub(super) fn members(&self) -> impl Iterator<Item = &Arc<Member>> {
+        self.servers.iter()
+    }
+
+    pub(super) fn policies(&self) -> &[Policy] {
+        &self.rules.policies
+    }
+
+    /// A job under the flags' limits and policy.
+    pub(super) fn job(&self, script: String, on_event: impl Fn(Event<'_>) + Send + Sync + 'static) -> Job {
+        let Rules { limits, policies, trace, compiler } = self.rules.clone();
+        let mut job = Job::new(script.clone(), self.members().map(Member::binding)).limits(limits);
+        job = policies.into_iter().fold(job, Job::policy);
+        if let Some(compiler) = compiler {
             let servers = self.servers.clone();
             job = job.check(move |parsed| async move { compiler.check(&script, &parsed, &servers).await });
         }
-        let trace = self.trace.clone();
-        job.on_event(move |event| match (event, &trace) {
-            (Event::Output { text, to_stderr, .. }, _) => on_output(text, to_stderr),
-            (Event::Call { record, arguments, .. }, Some(trace)) => trace.add(record, arguments),
-            _ => {}
+        job.on_event(move |event| {
+            if let (Event::Call { record, arguments, .. }, Some(trace)) = (event, &trace) {
+                trace.add(record, arguments);
+            }
+            on_event(event);
         })
     }
 
@@ -73,8 +100,8 @@ impl Scripting {
     }
 
     /// Closes the servers. It fails if the trace lacks a call.
-    pub(super) async fn finish(self) -> Result<(), Failure> {
+    pub(super) async fn finish(&self) -> Result<(), Failure> {
         self.servers.close().await;
-        self.trace.map_or(Ok(()), |trace| trace.check())
+        self.rules.trace.as_ref().map_or(Ok(()), |trace| trace.check())
     }
 }

@@ -1,14 +1,17 @@
 //! The servers that scripts can use. Each is bound when a script first uses it, and then stays.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::future::join_all;
 use tokio::sync::OnceCell;
+use toolbind_runtime::Server;
 use toolbind_sandbox::Binding;
 
 use super::globals;
+use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
+use crate::cli::search::Shelf;
 use crate::cli::source::{Bound, Origin, Target};
 use crate::cli::terminal::Spinner;
 use crate::model::ServerModel;
@@ -17,44 +20,47 @@ pub(super) struct Servers {
     members: Vec<Arc<Member>>,
 }
 
-pub(super) struct Member {
-    target: Target,
+pub(in crate::cli) struct Member {
+    pub target: Arc<Target>,
     pub global: String,
-    bound: OnceCell<Bound>,
+    /// It outlasts every change of the tools.
+    connection: OnceLock<Server>,
+    /// A script keeps the tools that it started with.
+    current: Mutex<(Arc<Tools>, Option<Binding>)>,
     has_bad_file: AtomicBool,
 }
 
+#[derive(Default)]
+struct Tools {
+    /// Without it, the saved catalog counts, or the server is asked.
+    listed: Option<Arc<Shelf>>,
+    bound: OnceCell<Bound>,
+}
+
 impl Servers {
+    /// Contacts only a server that has yet to tell its name.
     pub(super) async fn new(mut targets: Vec<Target>) -> Result<Self, Failure> {
-        let mut bound = Vec::new();
+        let mut starts = Vec::new();
         for target in &mut targets {
-            bound.push(match target.origin {
-                Origin::CommandLine { .. } => {
-                    let _spinner = Spinner::start(&format!("waiting for {}", target.name));
-                    let typed = target.bind().await?;
-                    target.name.clone_from(&typed.name);
-                    OnceCell::from(typed)
-                }
-                _ => OnceCell::new(),
-            });
+            let (connection, mut tools) = (OnceLock::new(), Tools::default());
+            if let Origin::CommandLine { named: false } = target.origin {
+                let _spinner = Spinner::start(&format!("waiting for {}", target.name));
+                let bound = target.bind().await?;
+                target.name.clone_from(&bound.name);
+                connection.get_or_init(|| bound.server.clone());
+                tools.bound = bound.into();
+            }
+            starts.push((connection, Mutex::new((Arc::new(tools), None))));
         }
         let globals = globals::assign(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
-        let members = targets.into_iter().zip(globals).zip(bound);
-        let members =
-            members.map(|((target, global), bound)| Member { target, global, bound, has_bad_file: false.into() });
-        Ok(Self { members: members.map(Arc::new).collect() })
+        let members = targets.into_iter().zip(globals).zip(starts).map(|((target, global), (connection, current))| {
+            Arc::new(Member { target: Arc::new(target), global, connection, current, has_bad_file: false.into() })
+        });
+        Ok(Self { members: members.collect() })
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(Member::name)
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().map(Arc::as_ref)
-    }
-
-    pub(super) fn bindings(&self) -> Vec<Binding> {
-        self.members.iter().map(Member::binding).collect()
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Member>> {
+        self.members.iter()
     }
 
     /// Whether a catalog or the lock was found to be unusable.
@@ -63,36 +69,53 @@ impl Servers {
     }
 
     pub(super) async fn close(&self) {
-        join_all(self.iter().filter_map(|member| member.bound.get()).map(|bound| bound.server.close())).await;
+        join_all(self.iter().filter_map(|member| member.connection.get()).map(Server::close)).await;
     }
 }
 
 impl Member {
-    pub(super) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.target.name
     }
 
+    /// The one connection. A `saved` catalog tells which protocol revision worked before.
+    pub fn connection(&self, saved: Option<&Catalog>) -> Result<Server, Failure> {
+        self.target.connection(&self.connection, saved)
+    }
+
+    /// Gives later scripts these tools.
+    pub fn replace_tools(&self, shelf: Arc<Shelf>) {
+        *self.current() = (Arc::new(Tools { listed: Some(shelf), bound: OnceCell::new() }), None);
+    }
+
     pub(super) async fn model(&self) -> Result<ServerModel, Failure> {
-        self.target.model(&self.bound().await?.catalog)
+        let tools = self.current().0.clone();
+        self.target.model(&self.bound(&tools).await?.catalog)
+    }
+
+    pub(super) fn binding(self: &Arc<Self>) -> Binding {
+        let (tools, binding) = &mut *self.current();
+        let (member, tools) = (self.clone(), tools.clone());
+        let load = move || {
+            let (member, tools) = (member.clone(), tools.clone());
+            async move {
+                let bound = member.bound(&tools).await.map_err(|failure| failure.unavailable())?;
+                Ok((bound.server.clone(), bound.catalog.tools.clone()))
+            }
+        };
+        binding.get_or_insert_with(|| Binding::lazy(self.name(), load).global(&self.global)).clone()
     }
 
     /// A failure is not kept, so the next script tries again.
-    async fn bound(&self) -> Result<&Bound, Failure> {
-        let bound = self.bound.get_or_try_init(|| self.target.bind()).await;
+    async fn bound<'a>(&self, tools: &'a Tools) -> Result<&'a Bound, Failure> {
+        let bind = || self.target.bind_on(&self.connection, tools.listed.as_ref().map(|shelf| shelf.catalog()));
+        let bound = tools.bound.get_or_try_init(bind).await;
         let is_bad_file = bound.as_ref().is_err_and(|failure| failure.status == Status::Usage);
         self.has_bad_file.store(is_bad_file, Ordering::Relaxed);
         bound
     }
 
-    fn binding(self: &Arc<Self>) -> Binding {
-        let member = self.clone();
-        let load = move || {
-            let member = member.clone();
-            async move {
-                let bound = member.bound().await.map_err(|failure| failure.unavailable())?;
-                Ok((bound.server.clone(), bound.catalog.tools.clone()))
-            }
-        };
-        Binding::lazy(self.name(), load).global(&self.global)
+    fn current(&self) -> MutexGuard<'_, (Arc<Tools>, Option<Binding>)> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

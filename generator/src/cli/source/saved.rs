@@ -8,24 +8,23 @@ use std::sync::OnceLock;
 use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 
-/// It is read when it is first needed, and only once, since it may be a pipe.
+/// It is read when it is needed. Only the text of a pipe is kept, since that can be read only once.
+#[derive(Clone)]
 pub(in crate::cli) struct SavedCatalog {
     file: PathBuf,
-    contents: OnceLock<Result<Catalog, Failure>>,
+    text: OnceLock<Result<String, Failure>>,
 }
 
 impl SavedCatalog {
     pub(super) fn at(file: &Path) -> Result<Self, Failure> {
         fs::metadata(file).map_err(|error| unreadable(file, error))?;
-        Ok(Self { file: file.to_owned(), contents: OnceLock::new() })
+        Ok(Self { file: file.to_owned(), text: OnceLock::new() })
     }
 
-    pub fn read(&self) -> Result<&Catalog, Failure> {
-        let contents = self.contents.get_or_init(|| {
-            let text = fs::read_to_string(&self.file).map_err(|error| unreadable(&self.file, error))?;
-            Catalog::parse(&text).map_err(|error| unreadable(&self.file, error))
-        });
-        contents.as_ref().map_err(Failure::clone)
+    pub fn read(&self) -> Result<Catalog, Failure> {
+        let read = || fs::read_to_string(&self.file).map_err(|error| unreadable(&self.file, error));
+        let text = if self.file.is_file() { read()? } else { self.text.get_or_init(read).clone()? };
+        Catalog::parse(&text).map_err(|error| unreadable(&self.file, error))
     }
 }
 

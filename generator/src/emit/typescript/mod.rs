@@ -64,8 +64,7 @@ pub(crate) fn client_types() -> Files {
     files
 }
 
-/// One tool's function with every type that it needs, as TypeScript that imports nothing.
-#[allow(dead_code)]
+/// One tool's function with every type that it needs, as the body of a `declare namespace`.
 pub fn typescript_declarations(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
     let mut printer = Printer::new(server);
     let needs_input =

@@ -12,17 +12,19 @@ use rmcp::{
     service::{NotificationContext, RequestContext},
 };
 use serde_json::json;
+use tokio::sync::watch;
 
 use crate::{elicitation::Elicitor, endpoint::Secrets};
 
 pub(super) struct Handler {
     elicitor: Arc<Elicitor>,
     pub secrets: Arc<Secrets>,
+    changes: watch::Sender<()>,
 }
 
 impl Handler {
-    pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>) -> Self {
-        Self { elicitor, secrets }
+    pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>, changes: watch::Sender<()>) -> Self {
+        Self { elicitor, secrets, changes }
     }
 }
 
@@ -41,9 +43,12 @@ impl Service<RoleClient> for Handler {
 
     async fn handle_notification(
         &self,
-        _: ServerNotification,
+        notification: ServerNotification,
         _: NotificationContext<RoleClient>,
     ) -> Result<(), ErrorData> {
+        if matches!(notification, ServerNotification::ToolListChangedNotification(_)) {
+            self.changes.send_replace(());
+        }
         Ok(())
     }
 

@@ -17,6 +17,8 @@ use rmcp::{
     transport::{IntoTransport, Transport},
 };
 
+use tokio::sync::watch;
+
 use super::{Connection, Origin, Session, handler::Handler, tracker::Tracker, transport_fault};
 use crate::{
     ErrorKind,
@@ -76,6 +78,8 @@ pub(super) struct Dialer {
     skip_probe: AtomicBool,
     elicitor: Arc<Elicitor>,
     secrets: Arc<Secrets>,
+    /// Marked when the list of tools may have changed: the server says so, or there is a new connection.
+    pub changes: watch::Sender<()>,
     /// The other end of the latest attempt.
     origin: Mutex<Origin>,
 }
@@ -89,7 +93,7 @@ impl Dialer {
         secrets: Arc<Secrets>,
     ) -> Self {
         let skip_probe = protocol_version.is_some_and(|version| version < ProtocolVersion::NO_INITIALIZE.as_str());
-        Self { name, dial, skip_probe: skip_probe.into(), elicitor, secrets, origin: Mutex::default() }
+        Self { name, dial, skip_probe: skip_probe.into(), elicitor, secrets, changes: watch::Sender::new(()), origin: Mutex::default() }
     }
 
     pub async fn connect(&self) -> Result<Connection, Fault> {
@@ -111,6 +115,7 @@ impl Dialer {
             Ok(session) => {
                 let connection = Connection::new(session, origin);
                 self.skip_probe.store(connection.has_sessions(), Ordering::Relaxed);
+                self.changes.send_replace(());
                 return Ok(connection);
             }
             Err(Refusal::Closed) if origin.process.is_some() => {
@@ -125,7 +130,7 @@ impl Dialer {
 
     async fn open(&self, era: Era) -> Result<Session, Refusal> {
         self.stop_last_process().await;
-        let handler = Handler::new(self.elicitor.clone(), self.secrets.clone());
+        let handler = Handler::new(self.elicitor.clone(), self.secrets.clone(), self.changes.clone());
         let address = match &self.dial {
             Dial::Transport(open) => return open.0(handler, era).await,
             Dial::Endpoint(address) => address,

@@ -153,6 +153,11 @@ impl Link {
         }
     }
 
+    /// Changes when the list of tools may have.
+    pub fn changes(&self) -> tokio::sync::watch::Receiver<()> {
+        self.dialer.changes.subscribe()
+    }
+
     pub fn no_answer(&self, timeout: Duration) -> Fault {
         self.dialer.no_answer(timeout)
     }

@@ -19,9 +19,9 @@ pub(crate) use link::{Link, LinkSettings};
 use rmcp::{
     Peer, RoleClient, ServiceError,
     model::{
-        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult,
+        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult, SubscriptionFilter,
     },
-    service::{PeerRequestOptions, RequestHandle, RunningService},
+    service::{PeerRequestOptions, RequestHandle, RunningService, Subscription},
     transport::DynamicTransportError,
 };
 use serde_json::{Map, Value, json};
@@ -134,6 +134,15 @@ impl Connection {
         };
         self.broken.fetch_or(fault.broken, Ordering::Relaxed);
         Err(self.origin.describe(fault))
+    }
+
+    /// Since 2026-07-28, a server tells of a changed list only on a subscription. `None` if none is needed or given.
+    pub async fn subscribe_to_tools(&self) -> Option<Subscription> {
+        let tells = self.peer.peer_info()?.capabilities.tools.as_ref()?.list_changed == Some(true);
+        if self.has_sessions() || !tells {
+            return None;
+        }
+        self.peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await.ok()
     }
 
     /// The JSON of a [`Listing`](crate::Listing).

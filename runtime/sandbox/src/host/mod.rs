@@ -6,17 +6,21 @@ mod calls;
 mod input_schema;
 mod process;
 mod session;
+mod spares;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub(crate) use self::input_schema::InputSchema;
 use self::process::Worker;
+use self::spares::Spares;
 use crate::{Job, Limit, Limits, Outcome, ScriptError, ScriptErrorKind};
 
-/// Runs scripts, each in a worker process of its own.
+/// Runs scripts, each in a worker process of its own. Clones share the workers that are kept ready.
 #[derive(Debug, Clone, Default)]
 pub struct Sandbox {
     program: Option<PathBuf>,
+    spares: Option<Arc<Spares>>,
 }
 
 impl Sandbox {
@@ -31,11 +35,20 @@ impl Sandbox {
         self
     }
 
+    /// Keeps `count` workers started, for jobs that have these limits. Call it last, within a tokio runtime.
+    pub fn keep_ready(mut self, count: usize, limits: Limits) -> Self {
+        self.spares = Some(Spares::start(self.program.clone(), limits, count));
+        self
+    }
+
     /// Runs a script to its end. Whatever it does, this returns within its time limit.
     pub async fn run(&self, job: Job) -> Outcome {
         let worker = match job.script.len() > job.limits.script_size {
             true => Err(limit_error(Limit::ScriptSize, &job.limits)),
-            false => Worker::start(self.program.as_deref(), &job.limits),
+            false => match self.spares.as_ref().and_then(|spares| spares.take(&job.limits)) {
+                Some(worker) => Ok(worker),
+                None => Worker::start(self.program.as_deref(), &job.limits),
+            },
         };
         match worker {
             Ok(worker) => session::run(worker, job).await,

@@ -19,6 +19,7 @@ const LONGEST_REQUEST: usize = 64 << 20;
 const ESCAPED_SIZE: usize = 6;
 
 /// Dropping it kills the process.
+#[derive(Debug)]
 pub(super) struct Worker {
     child: Child,
     input: ChildStdin,
@@ -55,6 +56,10 @@ impl Worker {
         let Some(line) = self.output.next().await else { return Ok(None) };
         let message = line.ok().and_then(|line| serde_json::from_str(&line).ok());
         message.map(Some).ok_or_else(|| worker_error("the worker sent a message that is malformed or too long"))
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
     }
 
     pub async fn exit_status(&mut self) -> Option<ExitStatus> {

@@ -8,6 +8,7 @@ use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::admission::Rules;
 use super::budget::Budget;
@@ -24,7 +25,7 @@ use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, S
 const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
-    let Job { script, servers, limits, policies, on_event, check, cancelled } = job;
+    let Job { script, servers, limits, policies, media_bytes, on_event, check, cancelled } = job;
     let rules = Arc::new(Rules { servers, policies });
     let mut session = Session {
         calls: Calls::new(rules.clone(), limits, &on_event),
@@ -37,6 +38,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         script,
         rules,
         limits,
+        media_bytes,
         check,
     };
     let stopped = tokio::select! {
@@ -54,6 +56,8 @@ struct Session<'a> {
     script: String,
     rules: Arc<Rules>,
     limits: Limits,
+    /// What is left for attachments, if they are wanted.
+    media_bytes: Option<usize>,
     on_event: &'a OnEvent,
     check: Option<Check>,
     stage: Stage,
@@ -92,6 +96,7 @@ impl Session<'_> {
             servers: names.map(|it| ServerName { name: it.name.clone(), global: it.global.clone() }).collect(),
             longest_text: self.limits.output,
             checked: self.check.is_some(),
+            attaches: self.media_bytes.is_some(),
         };
         worker.send(&start).await;
         while self.stage != Stage::Finished {
@@ -129,6 +134,7 @@ impl Session<'_> {
                 self.calls.returned = true;
                 text.map_or(Ok(()), |text| self.keep_result(text, is_json))?;
             }
+            (Stage::Running, FromWorker::Attachment(block)) => self.attach(block)?,
             (Stage::Running, FromWorker::Finished) => self.stage = Stage::Finished,
             _ => return Err(worker_error("the worker sent a message out of turn")),
         }
@@ -170,6 +176,22 @@ impl Session<'_> {
             Returned::text(text)
         });
         self.require_room("of its result were dropped")
+    }
+
+    fn attach(&mut self, mut block: Map<String, Value>) -> Result<(), ScriptError> {
+        let data = block.remove("data").filter(Value::is_string);
+        let size = data.as_ref().and_then(Value::as_str).map_or(0, str::len);
+        self.media_bytes = self.media_bytes.and_then(|left| left.checked_sub(size));
+        if self.media_bytes.is_none() {
+            let message = "the images and audio in the result are past their size limit";
+            return Err(ScriptError::new(ScriptErrorKind::Limit(Limit::Output), message));
+        }
+        let mut block = Value::Object(block);
+        self.budget.take(Text::new(block.to_string(), usize::MAX));
+        self.require_room("of its result were dropped")?;
+        data.into_iter().for_each(|data| block["data"] = data);
+        self.outcome.attachments.push(block);
+        Ok(())
     }
 
     fn require_room(&self, fate: &str) -> Result<(), ScriptError> {

@@ -58,8 +58,9 @@ export function failToCompile(error) {
  * @param {(...hooksThenImports: unknown[]) => Promise<unknown>} script
  * @param {{ specifier: string, name: string | null }[]} imports
  * @param {{ name: string, global: string }[]} servers
+ * @param {boolean} attaches Whether content blocks in the result are sent apart.
  */
-export function run(script, imports, servers) {
+export function run(script, imports, servers, attaches) {
   for (const { name, global } of servers) {
     if (!(global in globalThis)) defineLazily(global, () => client().server(name));
   }
@@ -79,7 +80,7 @@ export function run(script, imports, servers) {
     if (typeof result === 'function') result = await result();
     if (result === undefined) returned(undefined, false);
     else if (typeof result === 'string') returned(result.toWellFormed(), false);
-    else returned(/** @type {typeof import('./result.js')} */ (load('result.js')).toJson(result), true);
+    else returned(/** @type {typeof import('./result.js')} */ (load('result.js')).toJson(result, attaches), true);
     hasReturned = true;
   }
 

@@ -93,7 +93,7 @@ fn run(ctx: &Ctx<'_>, mut channel: Channel) -> Result<(), Failure> {
     let mut options = EvalOptions::default();
     options.filename = Some("script".to_owned());
     let ran = match ctx.eval_with_options::<Value<'_>, _>(code, options) {
-        Ok(function) => call("run")?.call::<_, ()>((function, imports, to_js(json!(start.servers))?)),
+        Ok(function) => call("run")?.call::<_, ()>((function, imports, to_js(json!(start.servers))?, start.attaches)),
         Err(_) => call("failToCompile")?.call((ctx.catch(),)),
     };
     ran.catch(ctx).map_err(|escaped| match escaped {

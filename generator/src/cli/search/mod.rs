@@ -1,0 +1,87 @@
+//! `toolbind search`, and the search that `serve` offers.
+
+mod index;
+mod shelf;
+mod terms;
+mod view;
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use serde_json::json;
+
+pub(super) use self::index::Index;
+pub(super) use self::shelf::Shelf;
+pub(super) use self::view::{Detail, overview, page};
+use super::failure::{Failure, Status};
+use super::scripting::assign_globals;
+use super::source::{DEFAULT_SDK, Source, Target};
+use super::terminal::{self, Spinner};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  toolbind search                              List every tool of the SDK
+  toolbind search open pull requests --limit 3 --detail types
+  toolbind search rooms.setVolume --detail types
+  toolbind search weather --config .mcp.json --json";
+
+const DEFAULT_LIMIT: usize = 10;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// What the tool should do, or its name
+    words: Vec<String>,
+    /// Show at most this many [default: 10, or with no words all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// How much to show of each
+    #[arg(long, default_value = "summary")]
+    detail: Detail,
+    /// Print an array of objects with `server`, `tool`, `function` and, by detail, `description` and `types`
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub(super) async fn run(args: Args) -> Result<Status, Failure> {
+    let (shelves, status) = read_shelves(args.source.targets(DEFAULT_SDK.as_ref())?).await;
+    let (index, query) = (Index::new(shelves), args.words.join(" "));
+    let mut hits = index.search(&query);
+    hits.truncate(args.limit.unwrap_or(if query.trim().is_empty() { usize::MAX } else { DEFAULT_LIMIT }));
+    if args.json {
+        let objects = hits.iter().map(|hit| {
+            let mut object = json!({ "server": hit.shelf.name(), "tool": hit.entry.name, "function": hit.entry.function });
+            if args.detail != Detail::Names {
+                object["description"] = hit.entry.definition()["description"].take();
+            }
+            if args.detail == Detail::Types {
+                object["types"] = hit.show(Detail::Types).into();
+            }
+            object
+        });
+        terminal::print(json!(objects.collect::<Vec<_>>()))?;
+    } else if hits.is_empty() {
+        terminal::remark("note", "no tool matches; try other words, or none to list all");
+    } else {
+        terminal::print(hits.iter().map(|hit| hit.show(args.detail)).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(status)
+}
+
+/// Each server's saved tools or, failing those, its live ones. One that fails is reported, and shows in the status.
+pub(super) async fn read_shelves(mut targets: Vec<Target>) -> (Vec<Arc<Shelf>>, Status) {
+    let policies = Vec::from_iter(targets.first().and_then(Target::policy).map(|(policy, _)| policy));
+    let spinner = Spinner::start("reading the tools");
+    let catalogs = join_all(targets.iter_mut().map(Target::catalog)).await;
+    drop(spinner);
+    let globals = assign_globals(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
+    let (mut shelves, mut status) = (Vec::new(), Status::Done);
+    for ((target, global), catalog) in targets.into_iter().zip(globals).zip(catalogs) {
+        match catalog.and_then(|catalog| Shelf::new(Arc::new(target), &global, catalog, &policies)) {
+            Ok(shelf) => shelves.push(Arc::new(shelf)),
+            Err(failure) => status = status.max(failure.report()),
+        }
+    }
+    (shelves, status)
+}

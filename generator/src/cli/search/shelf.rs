@@ -1,0 +1,123 @@
+//! One server's tools, packed small and ready to be searched.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+use toolbind_sandbox::Policy;
+
+use super::terms::terms;
+use crate::catalog::Catalog;
+use crate::cli::failure::Failure;
+use crate::cli::source::Target;
+use crate::emit;
+use crate::model::ServerLock;
+
+const SUMMARY_CHARACTERS: usize = 140;
+/// Of one text. More adds little to a search, and a server may send any amount.
+const INDEXED_BYTES: usize = 4_000;
+
+pub(in crate::cli) struct Shelf {
+    target: Arc<Target>,
+    pub global: String,
+    /// The catalog without its tools.
+    pub about: Catalog,
+    /// The terms of the server's name and instructions.
+    pub(super) terms: String,
+    /// Ordered by wire name.
+    entries: Vec<Entry>,
+    lock: ServerLock,
+}
+
+pub(in crate::cli) struct Entry {
+    pub name: String,
+    pub function: String,
+    /// The start of its description, on one line.
+    pub summary: String,
+    /// The terms of its name, its description and its parameters.
+    pub(super) terms: [Box<str>; 3],
+    /// As JSON, which takes a tenth of the memory of a parsed value.
+    definition: Box<str>,
+    is_allowed: bool,
+}
+
+impl Shelf {
+    pub fn new(target: Arc<Target>, global: &str, catalog: Catalog, policies: &[Policy]) -> Result<Self, Failure> {
+        let mut about = target.offered(catalog);
+        let tools = std::mem::take(&mut about.tools);
+        // Of two tools with one name, the first counts.
+        let tools: BTreeMap<&str, &Value> = tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
+        let lock = target.lock()?.with_tools(tools.keys().copied());
+        let entry = |(name, tool): (&str, &Value)| {
+            let function = lock.function(name)?;
+            let read_only = tool["annotations"]["readOnlyHint"] == true;
+            let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
+            Some(Entry {
+                is_allowed: policies.iter().all(|policy| policy.allows(&target.name, name, &function, read_only)),
+                summary: shortened(if description.is_empty() { title } else { description }, SUMMARY_CHARACTERS),
+                terms: [name, &format!("{title} {description}"), &parameters(tool)].map(|text| indexed(text).into()),
+                definition: tool.to_string().into(),
+                name: name.to_owned(),
+                function,
+            })
+        };
+        let entries = tools.into_iter().filter_map(entry).collect();
+        let own_text = ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
+        let terms = indexed(&format!("{} {} {}", target.name, own_text.join(" "), about.instructions.as_deref().unwrap_or_default()));
+        Ok(Self { global: global.to_owned(), target, about, terms, entries, lock })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.target.name
+    }
+
+    /// The tools that a script may call.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_allowed)
+    }
+
+    /// The catalog again, denied tools included, so that calling one says why it can't be.
+    pub fn catalog(&self) -> Catalog {
+        Catalog { tools: self.entries.iter().map(Entry::definition).collect(), ..self.about.clone() }
+    }
+
+    pub fn has_same_tools(&self, other: &Self) -> bool {
+        self.about == other.about && self.entries.iter().map(|it| &it.definition).eq(other.entries.iter().map(|it| &it.definition))
+    }
+
+    /// A tool's function and types, with what has been learned of its result by now.
+    pub(super) fn declaration(&self, entry: &Entry) -> String {
+        let catalog = Catalog { tools: vec![entry.definition()], ..Catalog::default() };
+        let model = self.target.model_under(&catalog, &self.lock);
+        let body = model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
+        format!("declare namespace {} {{\n{}}}", self.global, body.unwrap_or_else(|error| format!("// {error}\n")))
+    }
+}
+
+impl Entry {
+    pub fn definition(&self) -> Value {
+        serde_json::from_str(&self.definition).expect("it was written as JSON")
+    }
+}
+
+fn indexed(text: &str) -> String {
+    terms(&text[..text.floor_char_boundary(INDEXED_BYTES)])
+}
+
+/// The parameters' names, then their descriptions and listed values.
+fn parameters(tool: &Value) -> String {
+    let properties = tool["inputSchema"]["properties"].as_object().into_iter().flatten();
+    let words = properties.clone().flat_map(|(_, schema)| {
+        [&schema["description"]].into_iter().chain(schema["enum"].as_array().into_iter().flatten()).filter_map(Value::as_str)
+    });
+    properties.map(|(name, _)| name.as_str()).chain(words).collect::<Vec<_>>().join(" ")
+}
+
+/// The start of a text, on one line.
+pub(super) fn shortened(text: &str, characters: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None => line,
+    }
+}

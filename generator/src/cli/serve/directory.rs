@@ -1,0 +1,132 @@
+//! The tools of every server as they are now, and the answers to `search`.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::follower::{Follower, State};
+use crate::cli::scripting::{Member, Scripting};
+use crate::cli::search::{self, Detail, Index, Shelf};
+use crate::model::server_slug;
+
+/// For so long after the start, a search waits for servers that have not answered yet.
+const START_PATIENCE: Duration = Duration::from_secs(2);
+/// A search within one server waits so long for it.
+const SERVER_PATIENCE: Duration = Duration::from_secs(20);
+const LONGEST_QUERY: usize = 2_000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Query {
+    query: Option<String>,
+    server: Option<String>,
+    detail: Option<Detail>,
+    cursor: Option<String>,
+}
+
+pub(super) struct Directory {
+    servers: Vec<Followed>,
+    index: Mutex<Arc<Index>>,
+    started: Instant,
+}
+
+struct Followed {
+    member: Arc<Member>,
+    state: watch::Receiver<State>,
+    task: AbortOnDropHandle<()>,
+}
+
+impl Directory {
+    /// Connects to every server in the background.
+    pub fn start(scripting: &Scripting) -> Self {
+        let follow = |member: &Arc<Member>| {
+            let (sender, state) = watch::channel(State::default());
+            let follower = Follower { member: member.clone(), policies: scripting.policies().to_vec(), state: sender };
+            Followed { member: member.clone(), state, task: AbortOnDropHandle::new(tokio::spawn(follower.run())) }
+        };
+        let servers = scripting.members().map(follow).collect();
+        Self { servers, index: Mutex::new(Arc::new(Index::new(Vec::new()))), started: Instant::now() }
+    }
+
+    pub fn stop(&self) {
+        self.servers.iter().for_each(|server| server.task.abort());
+    }
+
+    pub async fn search(self: Arc<Self>, query: Query) -> Result<String, String> {
+        let server = query.server.as_deref().filter(|name| !name.is_empty()).map(|name| self.find(name)).transpose()?;
+        let (awaited, deadline) = match server {
+            Some(at) => (&self.servers[at..=at], Instant::now() + SERVER_PATIENCE),
+            None => (&self.servers[..], self.started + START_PATIENCE),
+        };
+        for Followed { member, state, .. } in awaited {
+            let mut state = state.clone();
+            let settled = state.wait_for(|state| state.shelf.is_some() || state.problem.is_some());
+            // Reading a saved catalog can't hang, so it is always waited for.
+            let deadline = if member.target.is_saved() { Instant::now() + SERVER_PATIENCE } else { deadline };
+            let _ = tokio::time::timeout_at(deadline, settled).await;
+        }
+        let answer = tokio::task::spawn_blocking(move || self.answer(&query, server));
+        answer.await.map_err(|error| format!("the search failed: {error}"))?
+    }
+
+    fn answer(&self, query: &Query, server: Option<usize>) -> Result<String, String> {
+        let cursor = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map_or(Ok(0), str::parse);
+        let start = cursor.map_err(|_| "`cursor` must be one that an earlier search gave")?;
+        let words = query.query.as_deref().unwrap_or_default().trim();
+        let words = &words[..words.floor_char_boundary(LONGEST_QUERY)];
+        let chosen = server.map_or(&self.servers[..], |at| &self.servers[at..=at]);
+        let index = self.index();
+        let is_chosen = |shelf: &Shelf| server.is_none() || chosen[0].member.name() == shelf.name();
+
+        let mut parts = Vec::new();
+        if words.is_empty() && start == 0 {
+            let shelves = index.shelves.iter().filter(|shelf| is_chosen(shelf));
+            parts.extend(shelves.map(|shelf| search::overview(shelf, server.is_some())));
+        }
+        if !words.is_empty() || server.is_some() || query.detail.is_some() {
+            let mut hits = index.search(words);
+            hits.retain(|hit| is_chosen(hit.shelf));
+            let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });
+            parts.push(match search::page(&hits, detail, start) {
+                nothing if nothing.is_empty() => "No tool matches. Try other words, or no query for the servers.".into(),
+                page => page,
+            });
+        }
+        parts.extend(chosen.iter().filter_map(Followed::trouble));
+        Ok(if parts.is_empty() { "There are no servers.".to_owned() } else { parts.join("\n") })
+    }
+
+    fn find(&self, name: &str) -> Result<usize, String> {
+        let by_global = self.servers.iter().position(|server| server.member.global == name);
+        by_global.or_else(|| self.servers.iter().position(|server| server.member.name() == server_slug(name))).ok_or_else(|| {
+            let names: Vec<&str> = self.servers.iter().map(|server| server.member.global.as_str()).collect();
+            format!("there is no such server; the servers are {}", names.join(", "))
+        })
+    }
+
+    /// Built anew at the first search after a list has changed.
+    fn index(&self) -> Arc<Index> {
+        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let shelves: Vec<_> = self.servers.iter().filter_map(|server| server.state.borrow().shelf.clone()).collect();
+        if !index.shelves.iter().map(Arc::as_ptr).eq(shelves.iter().map(Arc::as_ptr)) {
+            *index = Arc::new(Index::new(shelves));
+        }
+        index.clone()
+    }
+}
+
+impl Followed {
+    fn trouble(&self) -> Option<String> {
+        let (state, global) = (self.state.borrow(), &self.member.global);
+        match (&state.problem, &state.shelf) {
+            (Some(problem), Some(_)) => Some(format!("// {global} is down, and its tools are as last listed: {problem}")),
+            (Some(problem), None) => Some(format!("// {global} is down: {problem}")),
+            (None, None) => Some(format!("// {global} is down or still starting; search again for its tools")),
+            (None, Some(_)) => None,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What a model reads of `serve`. The tools never change, so a host's prompt cache holds.
+
+use rmcp::model::Tool;
+use serde_json::{Value, json};
+
+pub(super) const SEARCH: &str = "search";
+pub(super) const EXECUTE: &str = "execute";
+pub(super) const EXECUTE_READ_ONLY: &str = "execute_read_only";
+
+/// The servers' names stop after this many bytes.
+const NAMES_CAP: usize = 600;
+
+const SEARCH_TEXT: &str = "Find tools to call in execute. Gives the best matches as TypeScript declarations. \
+    No query lists the servers, or with server its tools. An exact name gives that tool in full.";
+const EXECUTE_TEXT: &str = "Run TypeScript that calls the tools found by search. Each server is a global: \
+    `const r = await server.toolName({arg: 1})`. Results come parsed; failures throw. \
+    Top-level await, return and Promise.all work. If a tool has items, it pages for you: \
+    `for await (const x of server.toolName.items({}))`. \
+    Only what you return or console.log comes back, so filter and summarise in the script. \
+    Look at a sample before relying on an `any` result. Returned image blocks are shown. \
+    No fetch, files or packages, and no state between runs.";
+const EXECUTE_READ_ONLY_TEXT: &str = "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
+
+pub(in crate::cli) fn tools() -> Vec<Tool> {
+    let text = json!({ "type": "string" });
+    let detail = json!({ "type": "string", "enum": ["names", "summary", "types"] });
+    let search = json!({ "type": "object", "properties": { "query": text, "server": text, "detail": detail, "cursor": text } });
+    let code = json!({ "type": "object", "properties": { "code": text }, "required": ["code"] });
+    let tool = |name: &str, description: &str, input: &Value, read_only: bool| {
+        let annotations = json!({ "readOnlyHint": read_only });
+        let tool = json!({ "name": name, "description": description, "inputSchema": input, "annotations": annotations });
+        serde_json::from_value(tool).expect("it has a tool's fields")
+    };
+    vec![
+        tool(SEARCH, SEARCH_TEXT, &search, true),
+        tool(EXECUTE, EXECUTE_TEXT, &code, false),
+        tool(EXECUTE_READ_ONLY, EXECUTE_READ_ONLY_TEXT, &code, true),
+    ]
+}
+
+pub(in crate::cli) fn instructions<'a>(mut globals: impl Iterator<Item = &'a str>) -> String {
+    let mut names = String::new();
+    while let Some(global) = globals.next() {
+        names += if names.is_empty() { " Servers: " } else { ", " };
+        if names.len() + global.len() > NAMES_CAP {
+            names += &format!("and {} more", globals.count() + 1);
+            break;
+        }
+        names += global;
+    }
+    format!("Search for tools first, then call them from a script.{names}")
+}
