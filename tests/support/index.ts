@@ -6,6 +6,7 @@ export * from './paging.js';
 export * from './process.js';
 export * from './rust.js';
 export * from './scripted.js';
+export * from './serve.js';
 export * from './toolbind.js';
 export * from './tools.js';
 export * from './typescript.js';

@@ -58,7 +58,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let served = count(&tokenizer, &json!(serve::tools()).to_string()) + count(&tokenizer, &instructions);
 
     if args.json {
-        let report = json!({ "tools": tools, "servers": servers, "total": total, "estimate": estimate, "serve": served });
+        let report =
+            json!({ "tools": tools, "servers": servers, "total": total, "estimate": estimate, "serve": served });
         return terminal::print(report).map(|()| status);
     }
     terminal::print(format_args!("{}\n{}", table("tool", &tools), table("server", &servers)))?;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use axum::Router;
 use axum::serve::ListenerExt;
 use rmcp::service::ServerInitializeError;
-use rmcp::{ServerHandler, ServiceExt};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
 
 use super::failure::Failure;

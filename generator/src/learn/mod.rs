@@ -42,11 +42,22 @@ impl Learned {
 
 /// Gathers shapes from calls as they return. Clones share what was seen.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Learner(Arc<Mutex<BTreeMap<String, Learned>>>);
+pub(crate) struct Learner {
+    seen: Arc<Mutex<BTreeMap<String, Learned>>>,
+    skips_json_text: bool,
+}
 
 impl Learner {
+    /// A learner that never changes what a call gives, as learning that a string holds JSON would.
+    pub fn in_passing() -> Self {
+        Self { skips_json_text: true, ..Self::default() }
+    }
+
     /// Takes in one successful result, in a bounded number of steps.
     pub fn observe(&self, server: &str, tool: &str, result: &Value) {
+        if self.skips_json_text && result.as_str().is_some_and(|text| text.trim_start().starts_with(['{', '['])) {
+            return;
+        }
         let shape = sample::shape_of_result(result);
         self.servers().entry(server.to_owned()).or_default().add(tool.to_owned(), shape);
     }
@@ -62,6 +73,6 @@ impl Learner {
     }
 
     fn servers(&self) -> MutexGuard<'_, BTreeMap<String, Learned>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

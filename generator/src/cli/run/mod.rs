@@ -5,8 +5,7 @@ mod script;
 
 use std::path::PathBuf;
 
-use tokio_util::sync::CancellationToken;
-use toolbind_sandbox::{Outcome, Sandbox, ScriptErrorKind};
+use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
 use super::failure::{Failure, Status};
@@ -54,20 +53,12 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         started = Scripting::start(&args.options, targets) => started?,
         () = interrupts.next() => return Err(Failure::failed("cancelled before the script started")),
     };
-    let cancelled = CancellationToken::new();
-    let cancel = cancelled.clone();
-    tokio::spawn(async move {
-        interrupts.next().await;
-        cancel.cancel();
-        // The report may be stuck behind a reader that has stopped. Servers end with this process.
-        interrupts.next().await;
-        std::process::exit(Status::Failed as i32);
-    });
+    let cancelled = interrupts.into_token();
 
     let printer = Printer::start();
     let (print, streams) = (printer.sink(), !args.json);
-    let job = scripting.job(script, move |text, to_stderr| {
-        if streams {
+    let job = scripting.job(script, move |event| {
+        if let (true, Event::Output { text, to_stderr }) = (streams, event) {
             print(text, to_stderr);
         }
     });

@@ -13,8 +13,8 @@ use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::{Event, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
 pub(super) use self::globals::assign as assign_globals;
-pub(super) use self::servers::Member;
 pub(super) use self::options::{Options, flag_of};
+pub(super) use self::servers::Member;
 use self::servers::Servers;
 use self::trace::Trace;
 use self::typecheck::Compiler;
@@ -58,7 +58,8 @@ impl Scripting {
         let stored_names = targets.first().and_then(Target::policy).map(|(_, names)| names).unwrap_or_default();
         let servers = Arc::new(Servers::new(targets).await?);
         let names = servers.iter().map(|member| member.name());
-        let known: Vec<&str> = stored_names.iter().map(String::as_str).chain(names.filter(|_| stored_names.is_empty())).collect();
+        let known: Vec<&str> =
+            stored_names.iter().map(String::as_str).chain(names.filter(|_| stored_names.is_empty())).collect();
         for warning in rules.policies.iter().flat_map(|policy| policy::idle_globs(policy, &known)) {
             terminal::remark("warning", warning);
         }

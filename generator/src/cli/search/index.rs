@@ -79,7 +79,8 @@ impl Tokenizer for Spaces {
 
 impl Field {
     fn new(documents: Vec<&str>) -> Self {
-        let embedder: Embedder<u32, Spaces> = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).build();
+        let embedder: Embedder<u32, Spaces> =
+            EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).build();
         let mut scorer = Scorer::new();
         (0..).zip(&documents).for_each(|(id, terms)| scorer.upsert(&id, embedder.embed(terms)));
         Self { embedder, scorer, documents: documents.len() }

@@ -51,7 +51,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     hits.truncate(args.limit.unwrap_or(if query.trim().is_empty() { usize::MAX } else { DEFAULT_LIMIT }));
     if args.json {
         let objects = hits.iter().map(|hit| {
-            let mut object = json!({ "server": hit.shelf.name(), "tool": hit.entry.name, "function": hit.entry.function });
+            let mut object =
+                json!({ "server": hit.shelf.name(), "tool": hit.entry.name, "function": hit.entry.function });
             if args.detail != Detail::Names {
                 object["description"] = hit.entry.definition()["description"].take();
             }

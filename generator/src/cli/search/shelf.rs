@@ -9,9 +9,8 @@ use toolbind_sandbox::Policy;
 use super::terms::terms;
 use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
-use crate::cli::source::Target;
+use crate::cli::source::{Known, Target};
 use crate::emit;
-use crate::model::ServerLock;
 
 const SUMMARY_CHARACTERS: usize = 140;
 /// Of one text. More adds little to a search, and a server may send any amount.
@@ -26,7 +25,8 @@ pub(in crate::cli) struct Shelf {
     pub(super) terms: String,
     /// Ordered by wire name.
     entries: Vec<Entry>,
-    lock: ServerLock,
+    /// Its lock names every tool, so that the model of a single one agrees with that of all.
+    known: Known,
 }
 
 pub(in crate::cli) struct Entry {
@@ -46,10 +46,12 @@ impl Shelf {
         let mut about = target.offered(catalog);
         let tools = std::mem::take(&mut about.tools);
         // Of two tools with one name, the first counts.
-        let tools: BTreeMap<&str, &Value> = tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
-        let lock = target.lock()?.with_tools(tools.keys().copied());
+        let tools: BTreeMap<&str, &Value> =
+            tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
+        let mut known = target.known()?;
+        known.lock = known.lock.with_tools(tools.keys().copied());
         let entry = |(name, tool): (&str, &Value)| {
-            let function = lock.function(name)?;
+            let function = known.lock.function(name)?;
             let read_only = tool["annotations"]["readOnlyHint"] == true;
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
             Some(Entry {
@@ -63,8 +65,13 @@ impl Shelf {
         };
         let entries = tools.into_iter().filter_map(entry).collect();
         let own_text = ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
-        let terms = indexed(&format!("{} {} {}", target.name, own_text.join(" "), about.instructions.as_deref().unwrap_or_default()));
-        Ok(Self { global: global.to_owned(), target, about, terms, entries, lock })
+        let terms = indexed(&format!(
+            "{} {} {}",
+            target.name,
+            own_text.join(" "),
+            about.instructions.as_deref().unwrap_or_default()
+        ));
+        Ok(Self { global: global.to_owned(), target, about, terms, entries, known })
     }
 
     pub fn name(&self) -> &str {
@@ -82,14 +89,16 @@ impl Shelf {
     }
 
     pub fn has_same_tools(&self, other: &Self) -> bool {
-        self.about == other.about && self.entries.iter().map(|it| &it.definition).eq(other.entries.iter().map(|it| &it.definition))
+        self.about == other.about
+            && self.entries.iter().map(|it| &it.definition).eq(other.entries.iter().map(|it| &it.definition))
     }
 
     /// A tool's function and types, with what has been learned of its result by now.
     pub(super) fn declaration(&self, entry: &Entry) -> String {
         let catalog = Catalog { tools: vec![entry.definition()], ..Catalog::default() };
-        let model = self.target.model_under(&catalog, &self.lock);
-        let body = model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
+        let model = self.target.model_with(&catalog, &self.known);
+        let body =
+            model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
         format!("declare namespace {} {{\n{}}}", self.global, body.unwrap_or_else(|error| format!("// {error}\n")))
     }
 }
@@ -108,7 +117,10 @@ fn indexed(text: &str) -> String {
 fn parameters(tool: &Value) -> String {
     let properties = tool["inputSchema"]["properties"].as_object().into_iter().flatten();
     let words = properties.clone().flat_map(|(_, schema)| {
-        [&schema["description"]].into_iter().chain(schema["enum"].as_array().into_iter().flatten()).filter_map(Value::as_str)
+        [&schema["description"]]
+            .into_iter()
+            .chain(schema["enum"].as_array().into_iter().flatten())
+            .filter_map(Value::as_str)
     });
     properties.map(|(name, _)| name.as_str()).chain(words).collect::<Vec<_>>().join(" ")
 }

@@ -92,7 +92,9 @@ impl Directory {
             hits.retain(|hit| is_chosen(hit.shelf));
             let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });
             parts.push(match search::page(&hits, detail, start) {
-                nothing if nothing.is_empty() => "No tool matches. Try other words, or no query for the servers.".into(),
+                nothing if nothing.is_empty() => {
+                    "No tool matches. Try other words, or no query for the servers.".into()
+                }
                 page => page,
             });
         }
@@ -102,10 +104,12 @@ impl Directory {
 
     fn find(&self, name: &str) -> Result<usize, String> {
         let by_global = self.servers.iter().position(|server| server.member.global == name);
-        by_global.or_else(|| self.servers.iter().position(|server| server.member.name() == server_slug(name))).ok_or_else(|| {
-            let names: Vec<&str> = self.servers.iter().map(|server| server.member.global.as_str()).collect();
-            format!("there is no such server; the servers are {}", names.join(", "))
-        })
+        by_global
+            .or_else(|| self.servers.iter().position(|server| server.member.name() == server_slug(name)))
+            .ok_or_else(|| {
+                let names: Vec<&str> = self.servers.iter().map(|server| server.member.global.as_str()).collect();
+                format!("there is no such server; the servers are {}", names.join(", "))
+            })
     }
 
     /// Built anew at the first search after a list has changed.
@@ -123,7 +127,9 @@ impl Followed {
     fn trouble(&self) -> Option<String> {
         let (state, global) = (self.state.borrow(), &self.member.global);
         match (&state.problem, &state.shelf) {
-            (Some(problem), Some(_)) => Some(format!("// {global} is down, and its tools are as last listed: {problem}")),
+            (Some(problem), Some(_)) => {
+                Some(format!("// {global} is down, and its tools are as last listed: {problem}"))
+            }
             (Some(problem), None) => Some(format!("// {global} is down: {problem}")),
             (None, None) => Some(format!("// {global} is down or still starting; search again for its tools")),
             (None, Some(_)) => None,

@@ -68,7 +68,9 @@ impl Follower {
     ) -> Result<Option<Arc<Shelf>>, Failure> {
         let _turn = SHELVING.acquire().await;
         let (member, policies) = (self.member.clone(), self.policies.clone());
-        let pack = move || read()?.map(|catalog| Shelf::new(member.target.clone(), &member.global, catalog, &policies)).transpose();
+        let pack = move || {
+            read()?.map(|catalog| Shelf::new(member.target.clone(), &member.global, catalog, &policies)).transpose()
+        };
         let packed = tokio::task::spawn_blocking(pack).await.map_err(|error| Failure::failed(error.to_string()))?;
         let Some(shelf) = packed?.map(Arc::new) else { return Ok(None) };
         self.state.send_modify(|state| {

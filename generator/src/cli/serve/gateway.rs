@@ -78,7 +78,8 @@ impl Gateway {
     }
 
     async fn answer(&self, tool: &str, arguments: Value, calls: Arc<AtomicUsize>) -> Result<CallToolResult, String> {
-        let (scripting, directory) = self.servers().await.map_err(|failure| format!("the server is down\n{failure}"))?;
+        let (scripting, directory) =
+            self.servers().await.map_err(|failure| format!("the server is down\n{failure}"))?;
         if tool == SEARCH {
             let text = directory.clone().search(read(arguments)?).await?;
             return Ok(CallToolResult::success(vec![ContentBlock::text(text)]));

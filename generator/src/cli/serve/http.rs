@@ -50,10 +50,17 @@ impl Options {
     pub async fn bind(self) -> Result<Option<Http>, Failure> {
         let Some(address) = self.address else { return Ok(None) };
         let variable = self.token_env.as_deref().unwrap_or(TOKEN_VARIABLE);
-        let token = std::env::var(variable).ok().map(|token| Arc::from(token.trim())).filter(|token: &Arc<str>| !token.is_empty());
+        let token = std::env::var(variable)
+            .ok()
+            .map(|token| Arc::from(token.trim()))
+            .filter(|token: &Arc<str>| !token.is_empty());
         if token.is_none() && (self.token_env.is_some() || !address.ip().is_loopback()) {
-            return Err(Failure::usage(format!("serving on {address} needs a bearer token, and {variable} is not set"))
-                .help(format!("set {variable} to a long random text, and have clients send `Authorization: Bearer` with it")));
+            return Err(Failure::usage(format!(
+                "serving on {address} needs a bearer token, and {variable} is not set"
+            ))
+            .help(format!(
+                "set {variable} to a long random text, and have clients send `Authorization: Bearer` with it"
+            )));
         }
         Ok(Some(Http { listener: Listener::bind(address).await?, token, hosts: self.allow_host }))
     }
@@ -73,11 +80,12 @@ impl Http {
             config.allowed_hosts.clear();
         }
         let cancellations = gateway.cancellations();
-        let routes = listener::route(config.with_legacy_session_mode(false).with_json_response(true), move || gateway.clone())
-            .layer(middleware::from_fn_with_state(cancellations, cancellations::watch))
-            .layer(DefaultBodyLimit::max(body_limit))
-            .layer(middleware::from_fn_with_state(self.token, require_token))
-            .route(HEALTH_PATH, get("ok\n"));
+        let routes =
+            listener::route(config.with_legacy_session_mode(false).with_json_response(true), move || gateway.clone())
+                .layer(middleware::from_fn_with_state(cancellations, cancellations::watch))
+                .layer(DefaultBodyLimit::max(body_limit))
+                .layer(middleware::from_fn_with_state(self.token, require_token))
+                .route(HEALTH_PATH, get("ok\n"));
         terminal::tell(format_args!("listening on {}", self.listener.url()));
         self.listener.serve_until(routes, shutdown).await
     }
@@ -85,10 +93,12 @@ impl Http {
 
 async fn require_token(State(token): State<Option<Arc<str>>>, request: Request, next: Next) -> Response {
     let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let sent = header.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let sent =
+        header.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let sent = sent.map_or("", |(_, token)| token.trim());
     if token.is_some_and(|token| !bool::from(token.as_bytes().ct_eq(sent.as_bytes()))) {
-        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], "a bearer token is needed\n").into_response();
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], "a bearer token is needed\n")
+            .into_response();
     }
     next.run(request).await
 }

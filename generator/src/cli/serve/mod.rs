@@ -13,10 +13,11 @@ use clap::builder::RangedU64ValueParser;
 use self::gateway::Gateway;
 pub(super) use self::tools::{instructions, tools};
 use super::failure::{Failure, Status};
-use super::scripting;
 use super::listener::serve_stdio;
+use super::scripting;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Origin, Source};
+use crate::learn::Learner;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +41,8 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(Args { max_scripts, http, options, source }: Args) -> Result<Status, Failure> {
-    let targets = source.targets(DEFAULT_SDK.as_ref())?;
+    let mut targets = source.targets(DEFAULT_SDK.as_ref())?;
+    targets.iter_mut().for_each(|target| target.learner = Some(Learner::in_passing()));
     let is_unnamed = targets.iter().any(|target| matches!(target.origin, Origin::CommandLine { named: false }));
     let (http, script_size) = (http.bind().await?, options.limits().script_size);
     let stop = Interrupts::listen()?.into_token();

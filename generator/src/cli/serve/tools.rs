@@ -19,16 +19,19 @@ const EXECUTE_TEXT: &str = "Run TypeScript that calls the tools found by search.
     Only what you return or console.log comes back, so filter and summarise in the script. \
     Look at a sample before relying on an `any` result. Returned image blocks are shown. \
     No fetch, files or packages, and no state between runs.";
-const EXECUTE_READ_ONLY_TEXT: &str = "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
+const EXECUTE_READ_ONLY_TEXT: &str =
+    "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
 
 pub(in crate::cli) fn tools() -> Vec<Tool> {
     let text = json!({ "type": "string" });
     let detail = json!({ "type": "string", "enum": ["names", "summary", "types"] });
-    let search = json!({ "type": "object", "properties": { "query": text, "server": text, "detail": detail, "cursor": text } });
+    let search =
+        json!({ "type": "object", "properties": { "query": text, "server": text, "detail": detail, "cursor": text } });
     let code = json!({ "type": "object", "properties": { "code": text }, "required": ["code"] });
     let tool = |name: &str, description: &str, input: &Value, read_only: bool| {
         let annotations = json!({ "readOnlyHint": read_only });
-        let tool = json!({ "name": name, "description": description, "inputSchema": input, "annotations": annotations });
+        let tool =
+            json!({ "name": name, "description": description, "inputSchema": input, "annotations": annotations });
         serde_json::from_value(tool).expect("it has a tool's fields")
     };
     vec![

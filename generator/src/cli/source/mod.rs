@@ -7,7 +7,7 @@ mod target;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use target::{Bound, Origin, Target};
+pub(super) use target::{Bound, Known, Origin, Target};
 
 use self::saved::SavedCatalog;
 use super::failure::Failure;

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::future::join_all;
-use toolbind_runtime::{ErrorKind, Server};
+use toolbind_runtime::{ErrorKind, Listing, Server};
 use toolbind_sandbox::Policy;
 
 use super::endpoint;
@@ -19,6 +19,7 @@ use crate::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool,
 use crate::sdk::{Endpoint, Sdk, filtered, misspelt_exclusions};
 use crate::settings::ServerSettings;
 
+#[derive(Clone)]
 pub(in crate::cli) struct Target {
     pub name: String,
     /// As the user gave it, literal secrets included.
@@ -29,6 +30,7 @@ pub(in crate::cli) struct Target {
     pub learner: Option<Learner>,
 }
 
+#[derive(Clone)]
 pub(in crate::cli) enum Origin {
     /// `--url` or a command. Unless it is `named`, it takes the name in its catalog.
     CommandLine {
@@ -48,17 +50,10 @@ pub(in crate::cli) struct Bound {
     pub server: Server,
 }
 
-/// A server's answer to `tools/list`, and the connection that it came over.
-struct Listed {
-    name: String,
-    catalog: Catalog,
-    server: Server,
-}
-
 /// What earlier runs and calls add to a catalog.
 #[derive(Default)]
-struct Known {
-    lock: ServerLock,
+pub(in crate::cli) struct Known {
+    pub lock: ServerLock,
     learned: Learned,
 }
 
@@ -133,12 +128,7 @@ impl Target {
             let saved = if target.endpoint.is_none() { target.saved_catalog()? } else { None };
             let catalog = match saved {
                 Some(catalog) => Ok(catalog),
-                None => {
-                    let Listed { name, catalog, server } = target.list_tools().await?;
-                    server.close().await;
-                    target.name = name;
-                    Ok(catalog)
-                }
+                None => target.live_catalog().await,
             };
             pending.borrow_mut().retain(|other| *other != name);
             spinner.say(&waiting(&pending.borrow()));
@@ -147,30 +137,59 @@ impl Target {
         .await
     }
 
+    /// The saved catalog or, without one, the server's.
+    pub async fn catalog(&mut self) -> Result<Catalog, Failure> {
+        match self.saved_catalog()? {
+            Some(catalog) => Ok(catalog),
+            None => self.live_catalog().await,
+        }
+    }
+
     /// Binds the saved catalog. Without one, the server is asked, and calls use that same connection.
     pub async fn bind(&self) -> Result<Bound, Failure> {
-        let known = self.known()?;
-        let for_calls = |name: &str, catalog: &Catalog| self.build(name, catalog, &known, model::build_for_calls);
-        if let Some(catalog) = self.saved_catalog()? {
-            let catalog = self.offered(catalog);
-            let CallModel { tools, manifest } = for_calls(&self.name, &catalog);
-            return Ok(self.observed(Bound {
-                name: self.name.clone(),
-                catalog,
-                tools,
-                server: self.server(&manifest)?,
-            }));
+        let connection = OnceLock::new();
+        let bound = self.bind_on(&connection, None).await;
+        if let (Err(_), Some(server)) = (&bound, connection.get()) {
+            server.close().await;
         }
-        let Listed { name, catalog, server } = self.list_tools().await?;
-        let catalog = self.offered(catalog);
-        let CallModel { tools, manifest } = for_calls(&name, &catalog);
+        bound
+    }
+
+    /// As [`Self::bind`], over a connection that the caller keeps, and with a `newer` catalog if it has one.
+    pub async fn bind_on(&self, connection: &OnceLock<Server>, newer: Option<Catalog>) -> Result<Bound, Failure> {
+        let known = self.known()?;
+        let saved = if newer.is_some() { newer } else { self.saved_catalog()? };
+        let server = self.connection(connection, saved.as_ref())?;
+        let catalog = self.offered(match saved {
+            Some(catalog) => catalog,
+            None => server.list_tools().await.map_err(|error| self.failure(&error))?.into(),
+        });
+        let name = self.name_by(&catalog);
+        let CallModel { tools, manifest } = self.build(&name, &catalog, &known, model::build_for_calls);
         let server = server.with_manifest(&manifest.to_string()).map_err(|error| self.failure(&error))?;
         Ok(self.observed(Bound { name, catalog, tools, server }))
+    }
+
+    /// The server in `slot`, which is made if need be. A `saved` catalog tells which protocol revision worked before.
+    pub fn connection(&self, slot: &OnceLock<Server>, saved: Option<&Catalog>) -> Result<Server, Failure> {
+        if let Some(server) = slot.get() {
+            return Ok(server.clone());
+        }
+        let toolless =
+            Catalog { protocol_version: saved.and_then(|it| it.protocol_version.clone()), ..Catalog::default() };
+        let server =
+            self.server(&self.build(&self.name, &toolless, &Known::default(), model::build_for_calls).manifest)?;
+        Ok(slot.get_or_init(|| server).clone())
     }
 
     /// The whole model, which the emitters need and calls don't.
     pub fn model(&self, catalog: &Catalog) -> Result<ServerModel, Failure> {
         Ok(self.build(&self.name, catalog, &self.known()?, model::build))
+    }
+
+    /// As [`Self::model`], with what is `known` read before, and all that the learner has seen since.
+    pub fn model_with(&self, catalog: &Catalog, known: &Known) -> ServerModel {
+        self.build(&self.name, catalog, known, model::build)
     }
 
     /// Words an error of this server's runtime.
@@ -193,31 +212,32 @@ impl Target {
     }
 
     /// `catalog` without the tools that the user has disabled.
-    fn offered(&self, catalog: Catalog) -> Catalog {
+    pub fn offered(&self, catalog: Catalog) -> Catalog {
         for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
             terminal::remark("warning", warning);
         }
         filtered(catalog, &self.settings)
     }
 
-    fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {
+    pub fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {
         match &self.origin {
             Origin::CommandLine { .. } => Ok(None),
-            Origin::Catalog(saved) => Ok(Some(saved.read()?.clone())),
+            Origin::Catalog(saved) => Ok(Some(saved.read()?)),
             Origin::Config(config) => config.check(&self.name).map(|()| None),
             Origin::Sdk(sdk) => Ok(sdk.catalog(&self.name)?),
         }
     }
 
-    fn known(&self) -> Result<Known, Failure> {
-        let mut known = match self.sdk() {
+    /// Whether its tools may be on disk.
+    pub fn is_saved(&self) -> bool {
+        matches!(self.origin, Origin::Catalog(_) | Origin::Sdk(_))
+    }
+
+    pub fn known(&self) -> Result<Known, Failure> {
+        Ok(match self.sdk() {
             Some(sdk) => Known { lock: sdk.names(&self.name)?, learned: sdk.learned(&self.name)? },
             None => Known::default(),
-        };
-        if let Some(learner) = &self.learner {
-            known.learned.merge(learner.of(&self.name));
-        }
-        Ok(known)
+        })
     }
 
     /// Shows the learner the results that no schema describes.
@@ -234,28 +254,22 @@ impl Target {
         bound
     }
 
-    async fn list_tools(&self) -> Result<Listed, Failure> {
-        let toolless = self.build(&self.name, &Catalog::default(), &Known::default(), model::build_for_calls);
-        let server = self.server(&toolless.manifest)?;
-        let listing = match server.list_tools().await {
-            Ok(listing) => listing,
-            Err(error) => {
-                server.close().await;
-                return Err(self.failure(&error));
-            }
-        };
+    /// Asks the server, and takes its name if it has none.
+    async fn live_catalog(&mut self) -> Result<Catalog, Failure> {
+        let server = self.connection(&OnceLock::new(), None)?;
+        let listing = server.list_tools().await;
+        server.close().await;
+        let catalog = listing.map_err(|error| self.failure(&error))?.into();
+        self.name = self.name_by(&catalog);
+        Ok(catalog)
+    }
+
+    fn name_by(&self, catalog: &Catalog) -> String {
         let given = match self.origin {
-            Origin::CommandLine { named: false } => listing.server_info["name"].as_str(),
+            Origin::CommandLine { named: false } => catalog.server_info["name"].as_str(),
             _ => None,
         };
-        let name = server_slug(given.filter(|name| !name.trim().is_empty()).unwrap_or(&self.name));
-        let catalog = Catalog {
-            server_info: listing.server_info,
-            protocol_version: Some(listing.protocol_version),
-            instructions: listing.instructions,
-            tools: listing.tools,
-        };
-        Ok(Listed { name, catalog, server })
+        given.filter(|name| !name.trim().is_empty()).map_or(self.name.clone(), server_slug)
     }
 
     fn build<M>(
@@ -266,6 +280,9 @@ impl Target {
         build: fn(ServerSource<'_>) -> M,
     ) -> M {
         let endpoint = self.endpoint.as_ref().map(Endpoint::to_json);
+        let mut learned = learned.clone();
+        self.learner.iter().for_each(|learner| learned.merge(learner.of(name)));
+        let learned = &learned;
         build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &self.settings, lock, learned })
     }
 
@@ -280,5 +297,11 @@ impl Target {
             builder = endpoint::insist_on(typed, builder);
         }
         builder.build().map_err(|error| self.failure(&error))
+    }
+}
+
+impl From<Listing> for Catalog {
+    fn from(Listing { server_info, protocol_version, instructions, tools, .. }: Listing) -> Self {
+        Self { server_info, protocol_version: Some(protocol_version), instructions, tools }
     }
 }

@@ -93,7 +93,15 @@ impl Dialer {
         secrets: Arc<Secrets>,
     ) -> Self {
         let skip_probe = protocol_version.is_some_and(|version| version < ProtocolVersion::NO_INITIALIZE.as_str());
-        Self { name, dial, skip_probe: skip_probe.into(), elicitor, secrets, changes: watch::Sender::new(()), origin: Mutex::default() }
+        Self {
+            name,
+            dial,
+            skip_probe: skip_probe.into(),
+            elicitor,
+            secrets,
+            changes: watch::Sender::new(()),
+            origin: Mutex::default(),
+        }
     }
 
     pub async fn connect(&self) -> Result<Connection, Fault> {

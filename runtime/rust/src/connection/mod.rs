@@ -19,7 +19,8 @@ pub(crate) use link::{Link, LinkSettings};
 use rmcp::{
     Peer, RoleClient, ServiceError,
     model::{
-        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult, SubscriptionFilter,
+        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult,
+        SubscriptionFilter,
     },
     service::{PeerRequestOptions, RequestHandle, RunningService, Subscription},
     transport::DynamicTransportError,

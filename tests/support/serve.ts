@@ -1,0 +1,53 @@
+/** `toolbind serve`, and the official TypeScript client as its host. */
+import path from 'node:path';
+import type { TestContext } from 'node:test';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { root, tempDir, writeFile } from './folders.js';
+import { type HttpServer, startServer } from './process.js';
+import { binary } from './toolbind.js';
+
+/** The example servers, as entries of `mcpServers`. */
+export const DEMOS = {
+  docs: { command: binary, args: ['demo', 'docs'] },
+  rooms: { command: binary, args: ['demo', 'rooms'] },
+};
+
+/** Saves a host's config, and gives the flags that name it. */
+export function configFlags(mcpServers: object): string[] {
+  return ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify({ mcpServers }))];
+}
+
+/** Serves over HTTP until the test ends. */
+export async function startServe(
+  t: TestContext,
+  flags: string[],
+  env: Record<string, string> = {},
+): Promise<HttpServer> {
+  const server = await startServer(binary, ['serve', '--http', '0', ...flags], { env });
+  t.after(server.stop);
+  return server;
+}
+
+/** Connects to a URL, or starts `serve` over stdio with these flags. With `modern`, it speaks 2026-07-28. */
+export async function connectHost(t: TestContext, where: string | string[], { modern = false } = {}) {
+  const client = new Client({ name: 'host', version: '1' }, modern ? { versionNegotiation: { mode: 'auto' } } : {});
+  const PATH = [path.dirname(binary), path.join(root, 'node_modules/.bin'), process.env.PATH].join(path.delimiter);
+  const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
+  await client.connect(
+    typeof where === 'string'
+      ? new StreamableHTTPClientTransport(new URL(where))
+      : new StdioClientTransport({ command: binary, args: ['serve', ...where], env, stderr: 'ignore' }),
+  );
+  t.after(() => client.close());
+  async function call(name: string, input: Record<string, unknown>, options?: object) {
+    const { content, isError = false } = await client.callTool({ name, arguments: input }, options);
+    return { content, isError, text: content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n') };
+  }
+  return {
+    client,
+    call,
+    search: async (input: Record<string, unknown> = {}) => (await call('search', input)).text,
+    execute: (code: string, options?: object) => call('execute', { code }, options),
+  };
+}
