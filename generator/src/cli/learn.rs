@@ -136,8 +136,7 @@ async fn call_harmless(target: &Target) -> Vec<Failure> {
         Err(failure) => return vec![failure],
     };
     let (policy, _) = target.policy().unwrap_or_default();
-    let is_allowed =
-        |tool: &Tool| bound.server.tools().any(|it| it.name == tool.name && policy.allows(&bound.name, it));
+    let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
     let no_arguments = Map::new();
     let calls = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).map(|tool| (tool, &no_arguments));
