@@ -20,6 +20,8 @@ test('search finds split, stemmed, unspaced and exact words', async () => {
     ['waiting reviews', 'listPullRequests'],
     ['明天天气怎么样', 'forecast'],
     ['postal', 'send'],
+    ['forcast', 'forecast'],
+    ['cast', 'forecast'],
     ['recipients', 'send'],
     ['the', 'the'],
     ['zebra', undefined],

@@ -1,20 +1,37 @@
 //! Ranks tools against a query, by BM25.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
 
-use super::shelf::{Entry, Shelf};
-use super::terms::terms;
+use super::shelf::{Entry, Shelf, ToolTerms};
+use super::terms::{Vocabulary, terms};
 
-/// For a tool's name, description and parameters. Each is scored apart, so a long list of parameters drowns no name.
-const WEIGHTS: [f32; 3] = [1.0, 1.0, 0.3];
-const SERVER_WEIGHT: f32 = 0.5;
+/// How often a tool's name counts beside its description.
+const NAME_REPEATS: usize = 3;
+/// The name again, by itself, so that a short one that the query covers beats a longer one.
+const NAME_WEIGHT: f32 = 0.25;
+/// Parameters are scored apart, so that a long list of them drowns nothing.
+const PARAMETERS_WEIGHT: f32 = 0.15;
+const SERVER_NAME_WEIGHT: f32 = 1.0;
+/// All that a server and its tools say, which shows its subject.
+const SERVER_TEXT_WEIGHT: f32 = 0.3;
+/// For a term that the query may have meant.
+const NEAR_TERM_WEIGHT: f32 = 0.5;
+/// Authors list their main tools first. The first gains this share, and the fifth half as much.
+const FIRST_LISTED_BONUS: f32 = 0.6;
+/// Less than BM25's usual 0.75, since a thorough description is no worse a match.
+const LENGTH_PENALTY: f32 = 0.5;
 
 pub(in crate::cli) struct Index {
     pub shelves: Vec<Arc<Shelf>>,
-    fields: [Field; 3],
-    servers: Field,
+    tools: Field,
+    names: Field,
+    parameters: Field,
+    server_names: Field,
+    server_texts: Field,
+    vocabulary: Vocabulary,
 }
 
 #[derive(Clone, Copy)]
@@ -27,32 +44,56 @@ pub(in crate::cli) struct Hit<'a> {
 
 impl Index {
     pub fn new(shelves: Vec<Arc<Shelf>>) -> Self {
-        let entries = || shelves.iter().flat_map(|shelf| shelf.entries());
-        let fields = [0, 1, 2].map(|field| Field::new(entries().map(|entry| &*entry.terms[field]).collect()));
-        let servers = Field::new(shelves.iter().map(|shelf| shelf.terms.as_str()).collect());
-        Self { shelves, fields, servers }
+        let tools = || shelves.iter().flat_map(|shelf| shelf.entries().map(move |entry| (shelf, &entry.terms)));
+        let tool_text = |(shelf, terms): (&Arc<Shelf>, &ToolTerms)| {
+            format!("{}{} {}", format!("{} ", terms.name).repeat(NAME_REPEATS), terms.description, shelf.name_terms)
+        };
+        let server_text = |shelf: &Arc<Shelf>| {
+            let tools = shelf.entries().flat_map(|entry| [&*entry.terms.name, &*entry.terms.description]);
+            tools.chain([&*shelf.text_terms]).collect::<Vec<_>>().join(" ")
+        };
+        let names = tools().flat_map(|(shelf, terms)| [&*shelf.name_terms, &*terms.name]);
+        let texts = tools().flat_map(|(shelf, terms)| [&*shelf.text_terms, &*terms.description, &*terms.parameters]);
+        Self {
+            tools: Field::new(tools().map(tool_text)),
+            names: Field::new(tools().map(|(_, terms)| &terms.name)),
+            parameters: Field::new(tools().map(|(_, terms)| &terms.parameters)),
+            server_names: Field::new(shelves.iter().map(|shelf| &shelf.name_terms)),
+            server_texts: Field::new(shelves.iter().map(server_text)),
+            vocabulary: Vocabulary::new(names, texts),
+            shelves,
+        }
     }
 
     /// The tools that match, best first. A blank query gives all, in order.
     pub fn search(&self, query: &str) -> Vec<Hit<'_>> {
         let query = query.trim();
         let terms = terms(query);
-        let mut distinct: Vec<&str> = terms.split_whitespace().collect();
-        distinct.sort_unstable();
-        distinct.dedup();
-        let terms = distinct.join(" ");
-
+        let terms: BTreeSet<&str> = terms.split_whitespace().collect();
+        let scores = self.scores(&terms).zip(self.scores(&self.vocabulary.near(&terms)));
+        let tools = self.shelves.iter().flat_map(|shelf| shelf.entries().map(move |entry| (shelf, entry)));
         let mut scored = Vec::new();
-        for (shelf, score) in self.shelves.iter().zip(self.servers.scores(&terms)) {
-            let hits = shelf.entries().map(|entry| Hit { shelf, entry, is_exact: is_named(shelf, entry, query) });
-            scored.extend(hits.map(|hit| (hit, score * SERVER_WEIGHT)));
+        for ((shelf, entry), (own, near)) in tools.zip(scores) {
+            let hit = Hit { shelf, entry, is_exact: is_named(shelf, entry, query) };
+            let bonus = FIRST_LISTED_BONUS / (1.0 + entry.position as f32 / 4.0);
+            let score = (own + near * NEAR_TERM_WEIGHT) * (1.0 + bonus);
+            scored.extend((query.is_empty() || hit.is_exact || score > 0.0).then_some((hit, score)));
         }
-        for (field, weight) in self.fields.iter().zip(WEIGHTS) {
-            scored.iter_mut().zip(field.scores(&terms)).for_each(|((_, total), score)| *total += score * weight);
-        }
-        scored.retain(|(hit, score)| query.is_empty() || hit.is_exact || *score > 0.0);
         scored.sort_by(|a, b| b.0.is_exact.cmp(&a.0.is_exact).then(b.1.total_cmp(&a.1)));
         scored.into_iter().map(|(hit, _)| hit).collect()
+    }
+
+    /// One for each tool, in order.
+    fn scores(&self, terms: &BTreeSet<&str>) -> impl Iterator<Item = f32> + use<'_> {
+        let terms = Vec::from_iter(terms.iter().copied()).join(" ");
+        let servers = self.server_names.scores(&terms).into_iter().zip(self.server_texts.scores(&terms));
+        let servers = servers.map(|(name, text)| name * SERVER_NAME_WEIGHT + text * SERVER_TEXT_WEIGHT);
+        let servers = self.shelves.iter().zip(servers).flat_map(|(shelf, score)| shelf.entries().map(move |_| score));
+        let [tools, names, parameters] = [&self.tools, &self.names, &self.parameters].map(|field| field.scores(&terms));
+        let total = move |(at, server): (usize, f32)| {
+            server + tools[at] + names[at] * NAME_WEIGHT + parameters[at] * PARAMETERS_WEIGHT
+        };
+        servers.enumerate().map(total)
     }
 }
 
@@ -78,9 +119,10 @@ impl Tokenizer for Spaces {
 }
 
 impl Field {
-    fn new(documents: Vec<&str>) -> Self {
-        let embedder: Embedder<u32, Spaces> =
-            EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).build();
+    fn new(documents: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        let documents: Vec<_> = documents.collect();
+        let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
+        let embedder = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).b(LENGTH_PENALTY).build();
         let mut scorer = Scorer::new();
         (0..).zip(&documents).for_each(|(id, terms)| scorer.upsert(&id, embedder.embed(terms)));
         Self { embedder, scorer, documents: documents.len() }

@@ -1,6 +1,6 @@
 //! One server's tools, packed small and ready to be searched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -21,8 +21,9 @@ pub(in crate::cli) struct Shelf {
     pub global: String,
     /// The catalog without its tools.
     pub about: Catalog,
-    /// The terms of the server's name and instructions.
-    pub(super) terms: String,
+    pub(super) name_terms: Box<str>,
+    /// Of its own description and instructions.
+    pub(super) text_terms: Box<str>,
     /// Ordered by wire name.
     entries: Vec<Entry>,
     /// Its lock names every tool, so that the model of a single one agrees with that of all.
@@ -34,11 +35,18 @@ pub(in crate::cli) struct Entry {
     pub function: String,
     /// The start of its description, on one line.
     pub summary: String,
-    /// The terms of its name, its description and its parameters.
-    pub(super) terms: [Box<str>; 3],
+    pub(super) terms: ToolTerms,
+    /// In the server's list, from 0.
+    pub(super) position: usize,
     /// As JSON, which takes a tenth of the memory of a parsed value.
     definition: Box<str>,
     is_allowed: bool,
+}
+
+pub(super) struct ToolTerms {
+    pub name: Box<str>,
+    pub description: Box<str>,
+    pub parameters: Box<str>,
 }
 
 impl Shelf {
@@ -46,32 +54,35 @@ impl Shelf {
         let mut about = target.offered(catalog);
         let tools = std::mem::take(&mut about.tools);
         // Of two tools with one name, the first counts.
-        let tools: BTreeMap<&str, &Value> =
-            tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
+        let named = tools.iter().enumerate().rev().filter_map(|(at, tool)| Some((tool["name"].as_str()?, (at, tool))));
+        let tools: BTreeMap<&str, (usize, &Value)> = named.collect();
         let mut known = target.known()?;
         known.lock = known.lock.with_tools(tools.keys().copied());
-        let entry = |(name, tool): (&str, &Value)| {
+        let entry = |(name, (position, tool)): (&str, (usize, &Value))| {
             let function = known.lock.function(name)?;
             let read_only = tool["annotations"]["readOnlyHint"] == true;
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
             Some(Entry {
                 is_allowed: policies.iter().all(|policy| policy.allows(&target.name, name, &function, read_only)),
                 summary: shortened(if description.is_empty() { title } else { description }, SUMMARY_CHARACTERS),
-                terms: [name, &format!("{title} {description}"), &parameters(tool)].map(|text| indexed(text).into()),
+                terms: ToolTerms {
+                    name: indexed(name),
+                    description: indexed(&format!("{title} {description}")),
+                    parameters: indexed(&parameters(tool)),
+                },
+                position,
                 definition: tool.to_string().into(),
                 name: name.to_owned(),
                 function,
             })
         };
         let entries = tools.into_iter().filter_map(entry).collect();
-        let own_text = ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
-        let terms = indexed(&format!(
-            "{} {} {}",
-            target.name,
-            own_text.join(" "),
-            about.instructions.as_deref().unwrap_or_default()
-        ));
-        Ok(Self { global: global.to_owned(), target, about, terms, entries, known })
+        let [name, title, description] =
+            ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
+        let name_terms = indexed(&format!("{} {name} {title}", target.name));
+        let name_terms = Vec::from_iter(BTreeSet::from_iter(name_terms.split(' '))).join(" ").into();
+        let text_terms = indexed(&format!("{description} {}", about.instructions.as_deref().unwrap_or_default()));
+        Ok(Self { global: global.to_owned(), target, about, name_terms, text_terms, entries, known })
     }
 
     pub fn name(&self) -> &str {
@@ -109,8 +120,8 @@ impl Entry {
     }
 }
 
-fn indexed(text: &str) -> String {
-    terms(&text[..text.floor_char_boundary(INDEXED_BYTES)])
+fn indexed(text: &str) -> Box<str> {
+    terms(&text[..text.floor_char_boundary(INDEXED_BYTES)]).into()
 }
 
 /// The parameters' names, then their descriptions and listed values.

@@ -1,9 +1,16 @@
 //! Cuts text into the terms that are searched.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use bm25::{DefaultTokenizer, Language, Tokenizer};
 use heck::ToSnakeCase;
+
+/// Shorter terms are near too many others.
+const SHORTEST_NEAR: usize = 4;
+const LEAST_LIKENESS: f64 = 0.75;
+/// Comparing with every known term is slow, and a query may be long.
+const MOST_CORRECTIONS: usize = 8;
 
 static ENGLISH: LazyLock<DefaultTokenizer> = LazyLock::new(|| DefaultTokenizer::new(Language::English));
 
@@ -33,4 +40,35 @@ pub(super) fn terms(text: &str) -> String {
 fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30ff}'
         | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+/// The terms that tools have.
+pub(super) struct Vocabulary {
+    of_names: BTreeSet<Box<str>>,
+    all: BTreeSet<Box<str>>,
+}
+
+impl Vocabulary {
+    pub fn new<'a>(names: impl Iterator<Item = &'a str>, texts: impl Iterator<Item = &'a str>) -> Self {
+        let (mut of_names, mut all) = (BTreeSet::new(), BTreeSet::new());
+        of_names.extend(names.flat_map(str::split_whitespace).map(Box::from));
+        all.extend(texts.flat_map(str::split_whitespace).map(Box::from).chain(of_names.iter().cloned()));
+        Self { of_names, all }
+    }
+
+    /// What a query may have meant: names that start or end with one of its terms, and the likest to a term that no
+    /// tool has.
+    pub fn near(&self, terms: &BTreeSet<&str>) -> BTreeSet<&str> {
+        let long = || terms.iter().copied().filter(|term| term.is_ascii() && term.len() >= SHORTEST_NEAR);
+        let is_compound = |name: &&str| {
+            long().any(|term| name.len() > term.len() + 2 && (name.starts_with(term) || name.ends_with(term)))
+        };
+        let corrections = long().filter(|term| !self.all.contains(*term)).take(MOST_CORRECTIONS).filter_map(|term| {
+            let alike = self.all.iter().filter(|known| known.len().abs_diff(term.len()) <= 2);
+            let likest = alike.map(|known| (strsim::normalized_damerau_levenshtein(term, known), &**known));
+            likest.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+        });
+        let compounds = self.of_names.iter().map(|name| &**name).filter(is_compound);
+        compounds.chain(corrections).filter(|near| !terms.contains(near)).collect()
+    }
 }
