@@ -1,0 +1,33 @@
+// The paging job by hand on the official client: `node by-hand.mjs [PAGES]` prints its one line.
+import { fileURLToPath } from 'node:url';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+
+/** Starts the benchmark's server, and connects to it. */
+export async function connect(pages = 50) {
+  const client = new Client({ name: 'by-hand', version: '1' });
+  const args = [fileURLToPath(new URL('server.mjs', import.meta.url)), String(pages)];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  return client;
+}
+
+/** Reduces every page to one line. */
+export async function sum(client) {
+  let [count, total] = [0, 0];
+  let cursor;
+  do {
+    const { structuredContent: page } = await client.callTool({ name: 'list_records', arguments: { cursor } });
+    for (const record of page.records) {
+      count += 1;
+      total += record.value;
+    }
+    cursor = page.nextCursor;
+  } while (cursor);
+  return `${count} records, total ${total}`;
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const client = await connect(process.argv[2]);
+  console.log(await sum(client));
+  await client.close();
+}
