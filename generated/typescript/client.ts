@@ -2,6 +2,9 @@
 import { manifests } from './manifest.js'
 import { createClient } from './runtime/index.js'
 
+// `npm run build` puts this file one folder deeper.
+const sdkDir = new URL(import.meta.url.endsWith('/dist/client.js') ? '../..' : '..', import.meta.url)
+
 export * from './runtime/public.js'
 export const { callMcpTool, closeMcp, configureMcp, readMcpResource, tool, pagedTool } =
-  createClient(manifests, new URL('..', import.meta.url))
+  createClient(manifests, sdkDir)
