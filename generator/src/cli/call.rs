@@ -29,8 +29,8 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let input = read_input(args.input)?;
     let mut target = pick_server(args.source.targets(DEFAULT_SDK.as_ref())?, &args.tool)?;
+    let input = read_input(args.input)?;
     let spinner = Spinner::start(&format!("calling {}", args.tool));
     let bound = target.bind().await?;
     target.name.clone_from(&bound.name);
@@ -65,6 +65,10 @@ pub(super) fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target
     let named = targets.iter().position(|target| without_server(name, &target.name).is_some());
     match (named.or((targets.len() == 1).then_some(0)), name.split_once('.')) {
         (Some(index), _) => Ok(targets.swap_remove(index)),
+        (None, None) if targets.iter().any(|target| target.name == name) => {
+            Err(Failure::usage(format!("`{name}` is a server, not a tool"))
+                .help(format!("write {name}.TOOL; `toolbind search --server {name}` lists its tools")))
+        }
         (None, None) if !targets.is_empty() => {
             Err(Failure::usage(format!("`{name}` does not say which server it is on"))
                 .help(format!("write SERVER.TOOL, such as {}.{name}", targets[0].name)))

@@ -131,6 +131,10 @@ fn adopt(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
         if let (None, Some(settings)) = (sdk.settings(&target.name), other.settings(&target.name)) {
             sdk.set_settings(&target.name, settings.clone());
         }
+        let learned = other.learned(&target.name)?;
+        if learned.tools().next().is_some() {
+            sdk.add_learned(&target.name, learned);
+        }
         rebase(&mut endpoint, other.dir(), sdk.dir())?;
     } else if let Origin::Config(config) = &target.origin {
         if sdk.settings(&target.name).cloned().unwrap_or_default() != target.settings {

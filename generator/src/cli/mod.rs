@@ -2,6 +2,7 @@
 
 mod budget;
 mod call;
+mod completions;
 mod demo;
 mod diff;
 mod failure;
@@ -19,6 +20,7 @@ mod serve;
 mod signals;
 mod source;
 mod terminal;
+mod tips;
 
 use std::process::ExitCode;
 
@@ -83,15 +85,19 @@ enum Command {
     #[command(after_help = login::EXAMPLES)]
     Login(login::Args),
     /// Revoke and delete a server's stored tokens
+    #[command(after_help = login::LOGOUT_EXAMPLES)]
     Logout(login::Which),
     /// Show toolbind at work on two example servers, or serve one of them
     #[command(after_help = demo::EXAMPLES)]
     Demo(demo::Args),
+    /// Print the script that completes toolbind's commands and flags in a shell
+    #[command(after_help = completions::EXAMPLES)]
+    Completions(completions::Args),
 }
 
 /// Runs the command that the process's arguments name, and gives its exit status.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| tips::added_to(error).exit());
     let command = cli.command.unwrap_or(Command::Generate(cli.generate));
     let status = run(command).unwrap_or_else(|failure| failure.report());
     ExitCode::from(status as u8)
@@ -113,6 +119,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Login(args) => login::log_in(args).await,
             Command::Logout(server) => login::log_out(server).await,
             Command::Demo(args) => demo::run(args).await,
+            Command::Completions(args) => completions::run(&args),
         }
     });
     // A pending read of standard input can't be cancelled, so don't wait for it.

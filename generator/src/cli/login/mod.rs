@@ -21,6 +21,11 @@ Examples:
   toolbind login tracker --no-browser
   toolbind login tracker --client-id ID --client-secret-env SECRET --port 8976";
 
+pub(super) const LOGOUT_EXAMPLES: &str = "\
+Examples:
+  toolbind logout tracker
+  toolbind logout --url https://example.com/mcp";
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A scope to ask for, on top of the last login's [default: what the server suggests]
@@ -93,6 +98,9 @@ pub(super) async fn log_out(server: Which) -> Result<Status, Failure> {
 
 impl Which {
     fn target(&self) -> Result<Target, Failure> {
+        if self.wanted.as_ref().is_some_and(|wanted| wanted.contains("://")) {
+            return Err(Failure::usage("SERVER is a name, not a URL").help("put `--url` before a server's URL"));
+        }
         let mut targets = self.source.targets(DEFAULT_SDK.as_ref())?;
         let Some(wanted) = &self.wanted else {
             let names = targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>().join(", ");

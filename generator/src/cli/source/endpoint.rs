@@ -24,8 +24,17 @@ pub(super) fn from_flags(source: &Source) -> Result<Option<Endpoint>, Failure> {
         return Ok(Some(Endpoint::Http { url: check_url(url)?, headers: headers(&source.header)? }));
     }
     let Some((command, args)) = source.program.split_first() else { return Ok(None) };
+    if args.is_empty() && is_whole_line(command) {
+        return Err(Failure::usage("the command and its arguments are one word")
+            .help("leave out the quotes around what follows `--`"));
+    }
     let (command, args) = (command.clone(), args.to_vec());
     Ok(Some(Endpoint::Stdio { command, args, env: variables(&source.env)?, cwd: None }))
+}
+
+/// Whether `command` is no program, but starts with one and a space.
+fn is_whole_line(command: &str) -> bool {
+    command.split_once(' ').is_some_and(|(first, _)| which::which(first).is_ok() && which::which(command).is_err())
 }
 
 /// What to call a server until it has said its name.

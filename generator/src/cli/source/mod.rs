@@ -1,5 +1,7 @@
 //! The source: the flags with which every command names its servers.
 
+mod binding;
+mod catalogs;
 mod endpoint;
 mod saved;
 mod target;
@@ -7,11 +9,13 @@ mod target;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use target::{Bound, Known, Origin, Target};
+pub(super) use binding::{Bound, Known};
+pub(super) use target::{Origin, Target};
 
 use self::saved::SavedCatalog;
 use super::failure::Failure;
 use super::hosts::HostConfig;
+use super::report::for_shell;
 use super::terminal;
 use crate::model::server_slug;
 use crate::sdk::Sdk;
@@ -142,8 +146,24 @@ pub(super) fn unknown_server(name: &str, targets: &[Target]) -> Failure {
 fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
     let sdk = Arc::new(Sdk::open(dir)?);
     if !sdk.exists() {
-        return Err(Failure::usage(format!("no server is named, and {} is not an SDK folder", dir.display()))
-            .help("pass --url URL, -- COMMAND, --config FILE, --catalog FILE or --sdk DIR; or try `toolbind demo`"));
+        let help = match enclosing_sdk(dir) {
+            Some(above) => format!("there is one above it: pass --sdk {}", for_shell(&above)),
+            None => {
+                "pass --url URL, -- COMMAND, --config FILE, --catalog FILE or --sdk DIR; or try `toolbind demo`".into()
+            }
+        };
+        return Err(
+            Failure::usage(format!("no server is named, and {} is not an SDK folder", dir.display())).help(help)
+        );
     }
     Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
+}
+
+/// The SDK folder that `dir` is inside of, for a user who stands in its `typescript/`, or names that.
+fn enclosing_sdk(dir: &Path) -> Option<PathBuf> {
+    let dir = std::path::absolute(dir).ok()?;
+    dir.ancestors()
+        .find(|above| above.join("toolbind.lock").is_file())
+        .filter(|above| *above != dir)
+        .map(Path::to_owned)
 }

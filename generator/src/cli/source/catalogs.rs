@@ -1,0 +1,89 @@
+//! A target's catalog, from disk or from the server.
+
+use std::sync::OnceLock;
+
+use futures::future::join_all;
+use toolbind_runtime::Listing;
+
+use super::{Origin, Target};
+use crate::catalog::Catalog;
+use crate::cli::failure::Failure;
+use crate::cli::terminal::{self, Spinner};
+use crate::model::server_slug;
+use crate::sdk::{filtered, misspelt_exclusions};
+
+impl Target {
+    /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
+    pub async fn refresh_all(targets: &mut [Self]) -> Vec<Result<Catalog, Failure>> {
+        let waiting = |names: &[String]| format!("waiting for {}", names.join(", "));
+        let pending: Vec<String> = targets.iter().map(|target| target.name.clone()).collect();
+        let spinner = Spinner::start(&waiting(&pending));
+        let pending = std::cell::RefCell::new(pending);
+        join_all(targets.iter_mut().map(async |target| {
+            let name = target.name.clone();
+            let saved = if target.endpoint.is_none() { target.saved_catalog()? } else { None };
+            let catalog = match saved {
+                Some(catalog) => Ok(catalog),
+                None => target.live_catalog().await,
+            };
+            pending.borrow_mut().retain(|other| *other != name);
+            spinner.say(&waiting(&pending.borrow()));
+            catalog
+        }))
+        .await
+    }
+
+    /// The saved catalog or, without one, the server's.
+    pub async fn catalog(&mut self) -> Result<Catalog, Failure> {
+        match self.saved_catalog()? {
+            Some(catalog) => Ok(catalog),
+            None => self.live_catalog().await,
+        }
+    }
+
+    /// `catalog` without the tools that the user has disabled.
+    pub fn offered(&self, catalog: Catalog) -> Catalog {
+        for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
+            terminal::remark("warning", warning);
+        }
+        filtered(catalog, &self.settings)
+    }
+
+    pub fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {
+        match &self.origin {
+            Origin::CommandLine { .. } => Ok(None),
+            Origin::Catalog(saved) => Ok(Some(saved.read()?)),
+            Origin::Config(config) => config.check(&self.name).map(|()| None),
+            Origin::Sdk(sdk) => Ok(sdk.catalog(&self.name)?),
+        }
+    }
+
+    /// Whether its tools may be on disk.
+    pub fn is_saved(&self) -> bool {
+        matches!(self.origin, Origin::Catalog(_) | Origin::Sdk(_))
+    }
+
+    /// Asks the server, and takes its name if it has none.
+    async fn live_catalog(&mut self) -> Result<Catalog, Failure> {
+        let server = self.connection(&OnceLock::new(), None)?;
+        let listing = server.list_tools().await;
+        server.close().await;
+        let catalog = listing.map_err(|error| self.failure(&error))?.into();
+        self.name = self.name_by(&catalog);
+        Ok(catalog)
+    }
+
+    pub(super) fn name_by(&self, catalog: &Catalog) -> String {
+        let given = match self.origin {
+            Origin::CommandLine { named: false } => catalog.server_info["name"].as_str(),
+            _ => None,
+        };
+        given.filter(|name| !name.trim().is_empty()).map_or(self.name.clone(), server_slug)
+    }
+}
+
+impl From<Listing> for Catalog {
+    fn from(Listing { server_info, protocol_version, instructions, tools, .. }: Listing) -> Self {
+        Self { server_info, protocol_version: Some(protocol_version), instructions, tools }
+    }
+}
