@@ -1,5 +1,6 @@
 //! Prints models as Rust and TypeScript. The same models give the same bytes.
 
+pub(crate) mod parallel;
 mod readme;
 mod rust;
 mod templates;

@@ -1,7 +1,7 @@
 //! The types of one server, free of references and dialects.
 
 use std::collections::HashMap;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 use std::ops::{Index, IndexMut};
 
 use serde_json::Value;
@@ -170,14 +170,16 @@ impl Graph {
             node.kind.children().into_iter().chain(positions).collect()
         });
         let children: Vec<Vec<_>> = children.collect();
-        let (mut classes, mut count) = number(self.nodes.iter().map(|node| Surface { node, exact }));
+        let (mut classes, mut count) = number(self.nodes.iter().map(|node| node.surface(exact)));
         for _ in 0..MAX_ROUNDS {
-            let (finer, finer_count) = number(
-                children
-                    .iter()
-                    .zip(&classes)
-                    .map(|(children, own)| (*own, children.iter().map(|child| classes[child.0]).collect::<Vec<_>>())),
-            );
+            // Each type's class and then its children's, end to end in one buffer.
+            let signatures = children.iter().zip(&classes).flat_map(|(children, own)| {
+                std::iter::once(own.0).chain(children.iter().map(|child| classes[child.0].0))
+            });
+            let signatures: Vec<usize> = signatures.collect();
+            let mut rest = signatures.as_slice();
+            let (finer, finer_count) =
+                number(children.iter().map(|children| rest.split_off(..=children.len()).unwrap_or_default()));
             if finer_count == count {
                 return Classes(classes);
             }
@@ -204,30 +206,25 @@ impl Classes {
 
 /// Maps each key to the position of its first occurrence, and counts the distinct ones.
 fn number<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<TypeId>, usize) {
-    let mut first = HashMap::new();
+    let mut first = HashMap::with_capacity(keys.size_hint().0);
     let ids = keys.enumerate().map(|(at, key)| *first.entry(key).or_insert(TypeId(at))).collect();
     (ids, first.len())
 }
 
-/// A node without its children.
-struct Surface<'a> {
-    node: &'a Node,
-    exact: bool,
-}
-
 type SurfaceFields<'a> = Vec<(&'a str, bool, &'a Doc)>;
 
-impl Surface<'_> {
-    fn key(&self) -> impl Hash + Eq {
-        let Node { kind, doc, positions, learned, .. } = self.node;
+impl Node {
+    /// What tells this type from others, apart from its children.
+    fn surface(&self, exact: bool) -> impl Hash + Eq {
+        let Self { kind, doc, positions, learned, .. } = self;
         // Learned types that are alike today may part with the next sample, which would cost one of them its name.
-        let identity = learned.then_some(std::ptr::from_ref(self.node));
-        let positions = positions.as_ref().filter(|_| self.exact);
+        let identity = learned.then_some(std::ptr::from_ref(self));
+        let positions = positions.as_ref().filter(|_| exact);
         let positions = positions.map(|known| Vec::from_iter(known.leading.iter().map(|position| position.required)));
         let (mut literal, mut strings, mut fields) = (None, None, SurfaceFields::new());
         match kind {
             Kind::Literal(value) => literal = Some(value),
-            Kind::Enum { values, open } => strings = Some((values, *open && self.exact)),
+            Kind::Enum { values, open } => strings = Some((values, *open && exact)),
             Kind::Object(object) => {
                 fields.extend(object.fields.iter().map(|f| (f.wire.as_str(), f.required, &f.doc)));
             }
@@ -236,20 +233,6 @@ impl Surface<'_> {
         (std::mem::discriminant(kind), doc, literal, strings, fields, positions, identity)
     }
 }
-
-impl Hash for Surface<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key().hash(state);
-    }
-}
-
-impl PartialEq for Surface<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
-impl Eq for Surface<'_> {}
 
 impl Index<TypeId> for Graph {
     type Output = Node;

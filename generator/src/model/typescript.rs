@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::doc::Doc;
 use super::graph::{Classes, Graph, Kind, TypeId};
 use super::lock::ServerLock;
 use super::tool::Tool;
@@ -10,26 +11,28 @@ use super::{names, rust};
 /// A type this short costs no more to repeat than to name and import.
 const SHORT_ENUM: usize = 60;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Layout {
     classes: Classes,
     names: HashMap<TypeId, String>,
     /// Named types that more than one tool uses.
     shared: BTreeSet<TypeId>,
+    /// For a type that has the name of a tool's input or output, what is said of that.
+    root_docs: HashMap<TypeId, Doc>,
 }
 
 impl Layout {
     /// Names nothing, and compares no types.
     pub(super) fn blank(graph: &Graph) -> Self {
-        Self { classes: graph.singletons(), names: HashMap::new(), shared: BTreeSet::new() }
+        Self { classes: graph.singletons(), ..Self::default() }
     }
 
     pub(super) fn new(graph: &Graph, tools: &[Tool], rust: &rust::Layout, lock: &mut ServerLock) -> Self {
-        let mut layout = Self { classes: graph.classes(true), names: HashMap::new(), shared: BTreeSet::new() };
+        let mut layout = Self { classes: graph.classes(true), ..Self::default() };
         let uses = layout.count_uses(graph, tools);
 
         let roots = tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
-        let mut owners: HashMap<_, _> = roots.map(|root| (root.name.clone(), layout.class(root.ty))).collect();
+        let mut owners: HashMap<_, _> = roots.clone().map(|root| (root.name.clone(), layout.class(root.ty))).collect();
         for (id, count) in uses {
             let Some(wanted) = rust.name_of(id) else { continue };
             if (count > 1 && !is_short(graph, id)) || lock.exported.contains(wanted) {
@@ -38,6 +41,12 @@ impl Layout {
                 lock.exported.insert(wanted.to_owned());
                 owners.insert(name.clone(), id);
                 layout.names.insert(id, name);
+            }
+        }
+
+        for root in roots {
+            if layout.name(root.ty) == Some(&root.name) {
+                layout.root_docs.insert(layout.class(root.ty), root.doc.clone());
             }
         }
 
@@ -79,6 +88,10 @@ impl Layout {
 
     pub fn name(&self, id: TypeId) -> Option<&str> {
         self.names.get(&self.class(id)).map(String::as_str)
+    }
+
+    pub fn root_doc(&self, id: TypeId) -> Option<&Doc> {
+        self.root_docs.get(&self.class(id))
     }
 
     pub fn shared(&self) -> &BTreeSet<TypeId> {

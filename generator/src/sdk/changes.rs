@@ -1,6 +1,6 @@
 //! Compares generated files with the folder, and refuses to touch what is not ours.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -40,7 +40,13 @@ pub(super) fn between(
         .filter(|path| !files.contains_key(*path) && first_link(dir, path).is_none() && dir.join(path).is_file());
     let mut changes: Vec<Change> =
         stale.map(|path| Change { path: path.clone(), kind: ChangeKind::Remove, text: None }).collect();
+    let mut absent = HashMap::new();
     for (path, text) in files {
+        let folder = folder_of(&path);
+        if *absent.entry(folder.to_owned()).or_insert_with(|| is_absent(dir, folder)) {
+            changes.push(Change { path, kind: ChangeKind::Add, text: Some(text) });
+            continue;
+        }
         let Some(change) = of_own_file(dir, &path, text)? else { continue };
         if change.kind == ChangeKind::Update && !own.contains(&path) {
             return Err(in_the_way(&dir.join(path), "is in the way, and toolbind did not write it"));
@@ -54,7 +60,7 @@ pub(super) fn between(
 pub(super) fn of_own_file(dir: &Path, path: &str, text: String) -> Result<Option<Change>, Error> {
     let file = dir.join(path);
     let kind = match fs::read(&file) {
-        Ok(old) if str::from_utf8(&old).is_ok_and(|old| old.lines().eq(text.lines())) => {
+        Ok(old) if old == text.as_bytes() || str::from_utf8(&old).is_ok_and(|old| old.lines().eq(text.lines())) => {
             return Ok(None);
         }
         Ok(_) => ChangeKind::Update,
@@ -72,6 +78,15 @@ pub(super) fn of_own_file(dir: &Path, path: &str, text: String) -> Result<Option
         return Err(in_the_way(&link, "is a symbolic link, and toolbind does not write through one"));
     }
     Ok(Some(Change { path: path.to_owned(), kind, text: Some(text) }))
+}
+
+pub(super) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Whether a folder is not there and nothing is in its way, so that its files need no look.
+fn is_absent(dir: &Path, folder: &str) -> bool {
+    matches!(dir.join(folder).try_exists(), Ok(false)) && first_link(dir, folder).is_none()
 }
 
 /// The first symbolic link on the way from `dir` to `path`.

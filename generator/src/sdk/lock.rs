@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Error, config, stored};
@@ -13,12 +12,19 @@ use crate::model::ServerLock;
 pub(super) const FILE: &str = "toolbind.lock";
 const HELP: &str = "restore it from version control; after a merge, take either side";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Lock {
     pub servers: BTreeMap<String, ServerLock>,
     /// Relative to the folder, with `/` between the parts.
     pub files: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    format: u64,
+    #[serde(flatten)]
+    lock: &'a Lock,
 }
 
 /// The lock, with each server's part still as text.
@@ -51,9 +57,8 @@ impl Lock {
         Ok(lock)
     }
 
-    pub(super) fn to_json(&self) -> String {
-        let lock = json!({ "format": stored::FORMAT, "servers": self.servers, "files": self.files });
-        format!("{lock:#}\n")
+    pub(super) fn to_json(&self) -> serde_json::Result<String> {
+        Ok(serde_json::to_string_pretty(&Stored { format: stored::FORMAT, lock: self })? + "\n")
     }
 }
 

@@ -13,6 +13,7 @@ mod secrets;
 mod stored;
 mod transaction;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -28,7 +29,7 @@ pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
 
 use crate::catalog::Catalog;
-use crate::emit::{self, EmitOptions, RuntimeSource};
+use crate::emit::{self, EmitOptions, RuntimeSource, parallel};
 use crate::learn::Learned;
 use crate::model::{self, ServerLock, ServerModel, ServerSource};
 use crate::settings::ServerSettings;
@@ -57,6 +58,16 @@ pub struct Plan {
     /// Entries of `toolbind.json` that have no effect.
     pub warnings: Vec<String>,
     dir: PathBuf,
+}
+
+/// One server's part of a [`Plan`]. Without a catalog, a server only keeps its names.
+#[derive(Default)]
+struct ServerPlan {
+    names: ServerLock,
+    model: Option<ServerModel>,
+    catalog: Option<String>,
+    secrets: Vec<Secret>,
+    warnings: Vec<String>,
 }
 
 impl Sdk {
@@ -168,28 +179,14 @@ impl Sdk {
         let mut files = BTreeMap::new();
         let mut old_lock = Lock::read(&self.dir)?;
         let mut lock = Lock::default();
-        for name in self.servers() {
-            let mut names = old_lock.servers.remove(name).unwrap_or_default();
-            if let Some(catalog) = self.catalog(name)? {
-                let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
-                let settings = self.settings(name).cloned().unwrap_or_default();
-                plan.warnings.extend(misspelt_exclusions(name, &catalog, &settings));
-                let model = model::build(ServerSource {
-                    name,
-                    catalog: &filtered(catalog.clone(), &settings),
-                    endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
-                    settings: &settings,
-                    lock: &names,
-                    learned: &self.learned(name)?,
-                });
-                names = model.lock.clone();
-                files.insert(catalog_path(name), catalog.to_json());
-                plan.secrets.extend(secrets.into_iter().flatten());
-                plan.models.push(model);
-            } else {
-                plan.warnings.push(format!("server `{name}` has no catalog yet, so it has no code"));
-            }
-            lock.servers.insert(name.to_owned(), names);
+        let servers = self.servers().map(|name| (name, old_lock.servers.remove(name).unwrap_or_default()));
+        for (name, part) in self.servers().zip(parallel::map(servers, |(name, names)| self.plan_server(name, names))) {
+            let part = part?;
+            files.extend(part.catalog.map(|text| (catalog_path(name), text)));
+            plan.models.extend(part.model);
+            plan.secrets.extend(part.secrets);
+            plan.warnings.extend(part.warnings);
+            lock.servers.insert(name.to_owned(), part.names);
         }
         let code = emit::sdk_files(&plan.models, &self.emit_options()?)
             .map_err(|error| Error::internal(&self.dir, format!("can't be generated: {error}")))?;
@@ -200,8 +197,38 @@ impl Sdk {
         plan.changes.extend(self.learned_changes()?);
         plan.changes.extend(self.config.change(&self.dir)?);
         // The lock goes last: until it is in place, the old one still owns the stale files.
-        plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock.to_json())?);
+        let lock = lock.to_json().map_err(|error| Error::internal(&self.dir, format!("can't be locked: {error}")))?;
+        plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock)?);
         Ok(plan)
+    }
+
+    fn plan_server(&self, name: &str, names: ServerLock) -> Result<ServerPlan, Error> {
+        let catalog = match self.new_catalogs.get(name) {
+            Some(catalog) => Some(Cow::Borrowed(catalog)),
+            None => self.catalog(name)?.map(Cow::Owned),
+        };
+        let Some(catalog) = catalog else {
+            let warnings = vec![format!("server `{name}` has no catalog yet, so it has no code")];
+            return Ok(ServerPlan { names, warnings, ..ServerPlan::default() });
+        };
+        let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
+        let settings = self.settings(name).cloned().unwrap_or_default();
+        let kept = (!settings.filter.is_empty()).then(|| filtered(Catalog::clone(&catalog), &settings));
+        let model = model::build(ServerSource {
+            name,
+            catalog: kept.as_ref().unwrap_or(&catalog),
+            endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
+            settings: &settings,
+            lock: &names,
+            learned: &self.learned(name)?,
+        });
+        Ok(ServerPlan {
+            names: model.lock.clone(),
+            model: Some(model),
+            catalog: Some(catalog.to_json()),
+            secrets: secrets.unwrap_or_default(),
+            warnings: misspelt_exclusions(name, &catalog, &settings),
+        })
     }
 
     fn emit_options(&self) -> Result<EmitOptions, Error> {

@@ -1,9 +1,12 @@
 //! Makes a set of changes to a folder: all of them, or none.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::changes::folder_of;
 use super::{Change, ChangeKind, Error};
+use crate::emit::parallel;
 
 /// Writes every new text aside, then swaps the files in by renaming, which can be undone.
 pub(super) fn apply(dir: &Path, changes: &[Change]) -> Result<(), Error> {
@@ -13,29 +16,53 @@ pub(super) fn apply(dir: &Path, changes: &[Change]) -> Result<(), Error> {
     let mut folders = Journal::default();
     folders.create_dir(dir).map_err(failed(dir))?;
     let staging = tempfile::Builder::new().prefix(".toolbind-").tempdir_in(dir).map_err(failed(dir))?;
-    let aside = |side: &str, index: usize| staging.path().join(format!("{side}-{index}"));
-    for (index, change) in changes.iter().enumerate() {
-        if let Some(text) = &change.text {
-            fs::write(aside("new", index), text).map_err(failed(&dir.join(&change.path)))?;
-        }
-    }
+    let new = staging.path().join("new");
+    let by_folder = changes.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));
+    parallel::map(by_folder, |changes| stage(dir, &new, changes)).into_iter().collect::<Result<(), _>>()?;
 
     // Declared after `staging`, so that it is undone while the old files are still there.
     let mut swaps = Journal::default();
+    let mut new_folders = HashSet::new();
     for (index, change) in changes.iter().enumerate() {
-        let file = dir.join(&change.path);
-        swaps.swap(&file, change.kind, &aside("new", index), &aside("old", index)).map_err(failed(&file))?;
+        let mut path = change.path.as_str();
+        if change.kind == ChangeKind::Add {
+            if folders_above(path).any(|folder| new_folders.contains(folder)) {
+                continue;
+            }
+            // A new folder moves in at once, with all that it holds.
+            if let Some(folder) = folders_above(path).find(|folder| !dir.join(folder).is_dir()) {
+                new_folders.insert(folder);
+                path = folder;
+            }
+        }
+        let (file, old) = (dir.join(path), staging.path().join(format!("old-{index}")));
+        swaps.swap(&file, change.kind, &new.join(path), &old).map_err(failed(&file))?;
     }
     swaps.commit();
     folders.commit();
 
     for change in changes.iter().filter(|change| change.kind == ChangeKind::Remove) {
-        for (end, _) in change.path.rmatch_indices('/') {
+        for folder in folders_above(&change.path).rev() {
             // This fails, as it should, on a folder that still holds something.
-            let _ = fs::remove_dir(dir.join(&change.path[..end]));
+            let _ = fs::remove_dir(dir.join(folder));
         }
     }
     Ok(())
+}
+
+/// Writes the texts of one folder's changes under `new`.
+fn stage(dir: &Path, new: &Path, changes: &[Change]) -> Result<(), Error> {
+    let texts = changes.iter().filter_map(|change| Some((&change.path, change.text.as_ref()?)));
+    for (index, (path, text)) in texts.enumerate() {
+        let folder = if index == 0 { fs::create_dir_all(new.join(folder_of(path))) } else { Ok(()) };
+        folder.and_then(|()| fs::write(new.join(path), text)).map_err(failed(&dir.join(path)))?;
+    }
+    Ok(())
+}
+
+/// The folders on the way to a file, from the outermost.
+fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
 fn failed(path: &Path) -> impl FnOnce(io::Error) -> Error {
@@ -55,7 +82,7 @@ impl Journal {
     fn swap(&mut self, file: &Path, kind: ChangeKind, new: &Path, old: &Path) -> io::Result<()> {
         match kind {
             ChangeKind::Remove => return self.rename(file, old),
-            ChangeKind::Add => file.parent().map_or(Ok(()), |parent| self.create_dir(parent))?,
+            ChangeKind::Add => {}
             ChangeKind::Update => {
                 fs::set_permissions(new, fs::metadata(file)?.permissions())?;
                 self.rename(file, old)?;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use self::printer::{Printer, comment, key, string};
 use super::templates::render;
-use super::{EmitError, Files, add_copies, manifest_text};
+use super::{EmitError, Files, add_copies, manifest_text, parallel};
 use crate::model::doc::Doc;
 use crate::model::graph::TypeId;
 use crate::model::{LEARNED, Root, ServerModel, Tool};
@@ -25,14 +25,15 @@ struct TypeDeclaration {
 
 pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel]) -> Result<(), EmitError> {
     add_copies(files, "typescript/runtime", RUNTIME);
-    let manifests = json!({ "manifests": servers.iter().map(|server| manifest_text(server)).collect::<Vec<_>>() });
+    let parts = parallel::map(servers, |server| (manifest_text(server), server_modules(server, |_| true)));
+    let (manifests, modules): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    let manifests = json!({ "manifests": manifests });
     for name in ["client.ts", "manifest.ts", "package.json", "tsconfig.json"] {
         let path = format!("typescript/{name}");
         files.insert(path.clone(), render(&path, &manifests)?);
     }
-    for server in servers {
-        let modules = server_modules(server, |_| true)?;
-        files.extend(modules.into_iter().map(|(path, text)| (format!("typescript/{path}"), text)));
+    for modules in modules {
+        files.extend(modules?.into_iter().map(|(path, text)| (format!("typescript/{path}"), text)));
     }
     Ok(())
 }
@@ -126,8 +127,9 @@ fn named(printer: &mut Printer<'_>, id: TypeId) -> Option<TypeDeclaration> {
     if server.graph[id].learned {
         doc.add_text(LEARNED);
     }
-    let roots = server.tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
-    roots.filter(|root| root.name == name).for_each(|root| doc.add(&root.doc));
+    if let Some(root) = server.typescript.root_doc(id) {
+        doc.add(root);
+    }
     Some(TypeDeclaration { doc: comment(&doc, ""), name: name.to_owned(), body: printer.definition(id, "") })
 }
 

@@ -64,7 +64,8 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
             names.entry(builder.classes.of(member)).or_insert_with(|| name.clone());
         }
     }
-    Layout { declarations, aliases, outputs: root_types, classes: builder.classes, names }
+    let positions = builder.declared.into_keys().zip(0..).collect();
+    Layout { declarations, aliases, outputs: root_types, positions, classes: builder.classes, names }
 }
 
 fn mark_reachable(declarations: &mut [Declaration], mut pending: Vec<Type>, mark: fn(&mut Declaration) -> &mut bool) {

@@ -89,6 +89,8 @@ pub(crate) struct Layout {
     pub aliases: BTreeMap<String, Type>,
     /// The type behind each tool's output name.
     outputs: HashMap<String, Type>,
+    /// Where each name is among the declarations.
+    positions: HashMap<String, usize>,
     classes: Classes,
     names: HashMap<TypeId, String>,
 }
@@ -104,7 +106,7 @@ impl Layout {
     }
 
     pub fn structure(&self, name: &str) -> Option<&Struct> {
-        match &self.declarations.iter().find(|declaration| declaration.name == name)?.body {
+        match &self.declarations[*self.positions.get(name)?].body {
             Body::Struct(structure) => Some(structure),
             _ => None,
         }
