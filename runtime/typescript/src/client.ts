@@ -1,6 +1,7 @@
 import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import { eachItem } from './paging/items.js';
 import { Server } from './server.js';
 import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
 
@@ -55,11 +56,8 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
       async *pages(input?: Input, options?: CallOptions): AsyncGenerator<Output, void, undefined> {
         for await (const page of find(server, name).pages(name, input, false, options)) yield page.value as Output;
       },
-      async *items(input?: Input, options?: CallOptions): AsyncGenerator<Item, void, undefined> {
-        for await (const page of find(server, name).pages(name, input, true, options)) {
-          for (const item of page.items) yield item as Item;
-        }
-      },
+      items: (input?: Input, options?: CallOptions) =>
+        eachItem<Item>(() => find(server, name).pages(name, input, true, options)),
     });
   }
 
