@@ -2,11 +2,36 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { root, targetDir } from '../support/folders.js';
+import { type Outcome, type RunOptions, run, succeed } from '../support/process.js';
 
 /** A line of the table. It holds if `ours / baseline` is at most `most`; with `Infinity` it is only reported. */
 export type Row = { work: string; ours: number; baseline: number; unit: string; most: number };
 
+export function row(work: string, [ours, baseline]: number[], unit: string, most: number): Row {
+  return { work, ours, baseline, unit, most };
+}
+
 export const releaseBinary = path.join(targetDir, 'release/toolbind');
+
+export function toolbind(args: string[], options?: RunOptions): Promise<Outcome> {
+  return run(releaseBinary, args, options);
+}
+
+/** Builds a `[[bench]]` of tests/Cargo.toml, and gives the program's path. */
+export async function rustProgram(name: string): Promise<string> {
+  const args = ['build', '--release', '--locked', '--workspace', '--bench', name, '--message-format=json'];
+  const messages = cargoMessages(await succeed(run('cargo', args, { cwd: root, timeoutMs: 1_800_000 })));
+  return messages.find((message) => message.executable && message.target.name === name).executable;
+}
+
+export function cargoMessages(stdout: string) {
+  return stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
+
+/** The most that a process has had resident, as Linux counts it. */
+export function peakMegabytes(pid: number): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
 
 /** The benchmark's server, as an entry of `mcpServers`. */
 export function recordsServer(pages = 50): { command: string; args: string[] } {
@@ -58,4 +83,13 @@ export async function timed(job: () => Promise<unknown>): Promise<number> {
 /** The median time of each job in milliseconds, sampled as `sample` does. */
 export function medians(rounds: number, ...jobs: (() => Promise<unknown>)[]): Promise<number[]> {
   return sample(rounds, ...jobs.map((job) => () => timed(job)));
+}
+
+/** A job that gives the mean of several runs of another. */
+export function meanOf(runs: number, job: () => Promise<number>): () => Promise<number> {
+  return async () => {
+    let total = 0;
+    for (let done = 0; done < runs; done++) total += await job();
+    return total / runs;
+  };
 }

@@ -1,0 +1,65 @@
+/** A generated TypeScript client on Node, beside the bare official client. */
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { run, succeed, tempDir } from '../support/index.js';
+import { bundle } from './bundle.js';
+import { connect, sum } from './by-hand.mjs';
+import { meanOf, medians, pagingLine, type Row, recordsServer, row, sample, timed, toolbind } from './support.js';
+
+const JOBS = `
+  import { listRecords } from './servers/records/index.js';
+  export { closeMcp as close } from './client.js';
+  export const call = () => listRecords({});
+  export async function sum() {
+    let [count, total] = [0, 0];
+    for await (const record of listRecords.items({})) {
+      count += 1;
+      total += record.value;
+    }
+    return count + ' records, total ' + total;
+  }`;
+
+async function generated(pages: number) {
+  const { command, args } = recordsServer(pages);
+  const sdk = path.join(tempDir(), 'sdk');
+  await succeed(toolbind(['generate', '--out', sdk, '--lang', 'ts', '--name', 'records', '--', command, ...args]));
+  const url = pathToFileURL(await bundle(JOBS, path.join(sdk, 'typescript'), { packages: 'external' })).href;
+  const jobs = await import(url);
+  return { ...jobs, url, paging: async () => assert.equal(await jobs.sum(), pagingLine(pages)) };
+}
+
+/** The peak memory of a process that pages to the end. A small young generation keeps garbage from hiding the rest. */
+async function peakOf(url: string): Promise<number> {
+  const program = `const jobs = await import(${JSON.stringify(url)});
+    await jobs.sum();
+    await jobs.close();
+    console.log(process.resourceUsage().maxRSS / 1024);`;
+  return Number(
+    await succeed(run(process.execPath, ['--max-semi-space-size=1', '--input-type=module', '-e', program])),
+  );
+}
+
+export async function measure(): Promise<Row[]> {
+  const [usual, long, bare] = [await generated(50), await generated(500), await connect()];
+  // The official client checks results against the schemas that it has listed, and this one has listed none.
+  const paging = await medians(100, usual.paging, async () => assert.equal(await sum(bare), pagingLine()));
+  const call = await medians(3000, usual.call, () => bare.callTool({ name: 'list_records', arguments: {} }));
+  const growth = await sample(
+    10,
+    () => timed(long.paging),
+    meanOf(10, () => timed(usual.paging)),
+  );
+  await Promise.all([usual.close(), long.close(), bare.close()]);
+  const peaks = await sample(
+    3,
+    () => peakOf(long.url),
+    () => peakOf(usual.url),
+  );
+  return [
+    row('TypeScript: one call, beside the official client', call, 'ms', 1.1),
+    row('TypeScript: the paging job, beside the official client', paging, 'ms', 1.1),
+    row('TypeScript: ten times the pages', growth, 'ms', 11),
+    row('TypeScript: ten times the pages, peak memory', peaks, 'MB', 1.1),
+  ];
+}
