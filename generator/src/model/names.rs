@@ -29,7 +29,7 @@ const TYPE_NAMES: &str = "BTreeMap Box Builder Call Client Clone Debug Default D
 pub(crate) const UNLISTED: &str = "Unlisted";
 
 fn listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|entry| entry == name)
+    list.contains(name) && list.split(' ').any(|entry| entry == name)
 }
 
 /// Windows reserves these file names, whatever their extension.

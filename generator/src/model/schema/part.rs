@@ -65,7 +65,11 @@ impl<'a> Part<'a> {
     }
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
-        self.schema.get(keyword)
+        // Most schemas have a handful of keywords, which are quicker to compare than one is to hash.
+        match self.schema.as_object()? {
+            few if few.len() <= 16 => few.iter().find_map(|(key, value)| (key == keyword).then_some(value)),
+            many => many.get(keyword),
+        }
     }
 
     pub fn text(&self, keyword: &str) -> Option<&'a str> {
