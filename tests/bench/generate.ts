@@ -18,6 +18,8 @@ const CODEMODE = `
     fs.writeFileSync(path.join(out, path.basename(file, '.json') + '.d.ts'), types);
   }`;
 
+const WORKERS_STUB = 'export class DurableObject {} export class RpcTarget {} export class WorkerEntrypoint {}';
+
 /** A job that generates into a new folder each time. */
 function intoNewFolder(generate: (out: string) => Promise<unknown>) {
   const dir = tempDir();
@@ -34,7 +36,7 @@ function ours(catalogs: string[]) {
 }
 
 async function codemode(catalogs: string[]) {
-  const stub = writeFile(tempDir(), 'stub.mjs', 'export class DurableObject {}\nexport class RpcTarget {}');
+  const stub = writeFile(tempDir(), 'stub.mjs', WORKERS_STUB);
   const program = await bundle(CODEMODE, path.join(root, 'tests/tools'), { alias: { 'cloudflare:workers': stub } });
   return intoNewFolder((out) => succeed(run(process.execPath, [program, out, ...catalogs])));
 }
