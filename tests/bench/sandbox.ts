@@ -1,0 +1,131 @@
+/** Scripts in the sandbox, through `serve` and `run`, beside the same work by hand on Node. */
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
+import { configFlags, root, run, succeed, tempDir, writeFile } from '../support/index.js';
+import { connect, sum } from './by-hand.mjs';
+import { corpusFiles, medians, pagingLine, type Row, recordsServer, releaseBinary, sample } from './support.js';
+
+const PAGING = `let [count, total] = [0, 0];
+for await (const record of records.listRecords.items()) {
+  count += 1;
+  total += record.value;
+}
+return \`\${count} records, total \${total}\`;`;
+
+async function serve(flags: string[]) {
+  const client = new Client({ name: 'host', version: '1' });
+  const transport = new StdioClientTransport({ command: releaseBinary, args: ['serve', ...flags] });
+  await client.connect(transport);
+  async function call(name: string, input: Record<string, unknown>): Promise<string> {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    assert.ok(!isError, content[0].text);
+    return content[0].text;
+  }
+  return { client, call, pid: transport.pid as number };
+}
+
+async function warmRows(): Promise<Row[]> {
+  const [host, direct] = [await serve(configFlags({ records: recordsServer() })), await connect()];
+  const paging = await medians(
+    60,
+    async () => assert.equal(await host.call('execute', { code: PAGING }), pagingLine()),
+    async () => assert.equal(await sum(direct), pagingLine()),
+  );
+  // In runs, back to back, so that starting the next worker is part of each script's cost.
+  const RUN = 50;
+  const repeated = (job: () => Promise<unknown>) => async () => {
+    for (let done = 0; done < RUN; done++) await job();
+  };
+  const empty = await medians(
+    30,
+    repeated(() => host.call('execute', { code: '' })),
+    repeated(() => direct.callTool({ name: 'empty', arguments: {} })),
+  );
+
+  const served = [JSON.stringify((await host.client.listTools()).tools), host.client.getInstructions()];
+  served.push(await host.call('search', { query: 'list records' }), PAGING, pagingLine());
+  const read = [JSON.stringify((await direct.listTools()).tools)];
+  for (let cursor = '0'; cursor; ) {
+    const { content, structuredContent } = await direct.callTool({ name: 'list_records', arguments: { cursor } });
+    read.push(content[0].text);
+    cursor = structuredContent.nextCursor;
+  }
+  const tokens = (texts: string[]) => texts.reduce((total, text) => total + countTokens(text), 0);
+  await Promise.all([host.client.close(), direct.close()]);
+  return [
+    { work: 'Paging job, warm `serve`', ours: paging[0], baseline: paging[1], unit: 'ms', most: 1.25 },
+    { work: 'Empty script, warm `serve`', ours: empty[0] / RUN, baseline: empty[1] / RUN, unit: 'ms', most: 10 },
+    { work: 'Tokens of the paging job', ours: tokens(served), baseline: tokens(read), unit: 'tokens', most: Infinity },
+  ];
+}
+
+async function generate(source: string[]): Promise<string[]> {
+  const sdk = tempDir();
+  await succeed(run(releaseBinary, ['--out', sdk, '--lang', 'ts', ...source]));
+  return ['--sdk', sdk];
+}
+
+async function processRows(): Promise<Row[]> {
+  const records = await generate(configFlags({ records: recordsServer() }));
+  const script = writeFile(tempDir(), 'script.ts', PAGING);
+  const prints = (command: string, args: string[]) => async () =>
+    assert.equal(await succeed(run(command, args)), `${pagingLine()}\n`);
+  const whole = await medians(
+    20,
+    prints(releaseBinary, ['run', script, ...records]),
+    prints(process.execPath, [path.join(root, 'tests/bench/by-hand.mjs')]),
+  );
+  const empty = (sdk: string[]) => () => succeed(run(releaseBinary, ['run', '-', ...sdk], { input: '' }));
+  const start = await medians(100, empty(await generate(['--catalog', ...corpusFiles()])), empty(records));
+  return [
+    { work: 'Paging job, `toolbind run`', ours: whole[0], baseline: whole[1], unit: 'ms', most: 0.5 },
+    { work: 'Empty `run`, 2,023 tools beside 2', ours: start[0], baseline: start[1], unit: 'ms', most: Infinity },
+  ];
+}
+
+/** The peak resident megabytes of a process and its children, added up. Pages that they share count for each. */
+function peakMemory(pid: number): number {
+  const tasks = fs.readdirSync(`/proc/${pid}/task`);
+  const children = tasks.flatMap(
+    (task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+  );
+  const own = Number(/^VmHWM:\s+(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+  return children.reduce((total, child) => total + peakMemory(Number(child)), own);
+}
+
+async function memoryRow(): Promise<Row> {
+  const HOLD = `globalThis.held = process.argv.slice(1).map((file) => JSON.parse(fs.readFileSync(file, 'utf8')));
+    console.log('held');
+    process.stdin.resume();`;
+  const [ours, baseline] = await sample(
+    5,
+    async () => {
+      const host = await serve(['--catalog', ...corpusFiles()]);
+      for (const query of ['list pull requests', 'create an incident']) await host.call('search', { query });
+      await host.call('execute', { code: 'typeof github.listPullRequests' });
+      await sleep(200);
+      const peak = peakMemory(host.pid);
+      await host.client.close();
+      return peak;
+    },
+    async () => {
+      const node = spawn(process.execPath, ['-e', HOLD, ...corpusFiles()]);
+      await once(node.stdout, 'data');
+      const peak = peakMemory(node.pid as number);
+      node.kill();
+      return peak;
+    },
+  );
+  return { work: 'Peak memory of `serve` with the corpus', ours, baseline, unit: 'MiB', most: 1 };
+}
+
+export async function measure(): Promise<Row[]> {
+  return [...(await warmRows()), ...(await processRows()), await memoryRow()];
+}
