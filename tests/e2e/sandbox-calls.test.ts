@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { serveMcp, toolbind, toolList } from '../support/index.js';
+import { connectHost, serveMcp, toolbind, toolList } from '../support/index.js';
 
 const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
 
@@ -71,21 +71,27 @@ test('a fault deep in the arguments gives its path and the keys that are valid t
 });
 
 if (process.platform === 'linux') {
-  test('the worker has no environment, no file but its channel, and a filter', async (t) => {
-    const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
-    const parent = (pid) => /^PPid:\s+(\d+)/m.exec(read(pid, 'status'))[1];
-    const isOurs = (pid) => {
-      try {
-        return read(pid, 'cmdline').startsWith('toolbind-worker') && parent(parent(pid)) === String(process.pid);
-      } catch {
-        return false;
-      }
-    };
-    const run = await serve(t, () => {
-      const pid = fs.readdirSync('/proc').find(isOurs);
-      const seccomp = /^Seccomp:\s+(\d)/m.exec(read(pid, 'status'))[1];
-      return text(JSON.stringify([read(pid, 'environ'), fs.readdirSync(`/proc/${pid}/fd`), seccomp]));
-    });
-    assert.equal((await run('scripted.write()')).stdout, '["",["0","1"],"2"]\n');
+  const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  const descendants = (pid) =>
+    fs
+      .readdirSync(`/proc/${pid}/task`)
+      .flatMap((task) => read(pid, `task/${task}/children`).match(/\d+/g) ?? [])
+      .flatMap((child) => [child, ...descendants(child)]);
+
+  /** The environment and open files of each worker that is under a filter of its own. */
+  function describeWorkers() {
+    const filters = (pid) => /^Seccomp_filters:\s+(\d+)/m.exec(read(pid, 'status'))[1];
+    const workers = descendants(process.pid).filter((pid) => filters(pid) > filters(process.pid));
+    return text([...new Set(workers.map((pid) => `${read(pid, 'environ')}|${fs.readdirSync(`/proc/${pid}/fd`)}`))]);
+  }
+
+  test('a worker has no environment, no file but its channel, and a filter', async (t) => {
+    const run = await serve(t, describeWorkers);
+    assert.equal((await run('scripted.write()')).stdout, '|0,1\n');
+  });
+
+  test('so has one that `serve` keeps ready', async (t) => {
+    const url = await serveMcp(t, { 'tools/list': () => toolList('write'), 'tools/call': describeWorkers });
+    assert.equal((await (await connectHost(t, ['--url', url])).execute('scripted.write()')).text, '|0,1');
   });
 }

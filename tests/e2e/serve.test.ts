@@ -70,6 +70,18 @@ describe('serve', { concurrency: 3 }, () => {
     assert.match((await host.call('execute', { script: '1' })).text, /missing field `code`/);
   });
 
+  it('each script draws its own random numbers, and a runaway is killed', async (t) => {
+    const server = await startServe(t, [...configFlags({ none: { command: 'no-such-program' } }), '--timeout', '1']);
+    const host = await connectHost(t, server.url);
+    assert.notEqual((await host.execute('Math.random()')).text, (await host.execute('Math.random()')).text);
+    assert.match((await host.execute("/^(a+)+$/.test('a'.repeat(64) + '!')")).text, /time limit/);
+    const children = async (pid) => (await run('pgrep', ['-P', String(pid), '-r', 'R,S,D'])).stdout.match(/\d+/g) ?? [];
+    const [nursery] = await children(server.pid);
+    await until('only the spare to be left', async () => (await children(nursery)).length === 1);
+    process.kill(Number(nursery), 'SIGKILL');
+    await until('a script to run again', async () => (await host.execute('1 + 1')).text === '2');
+  });
+
   it('execute_read_only refuses writes, and denied tools are hidden', async (t) => {
     const host = await connectHost(t, [...configFlags(DEMOS), '--deny', '*.reboot_*']);
     const code = "await rooms.setVolume({ roomId: 'room-01', level: 5 }); 'set'";
@@ -119,6 +131,7 @@ describe('serve', { concurrency: 3 }, () => {
       /function setVolume.*dead is down: .*no-such-program.*silent is down or still starting/s,
     );
     assert.equal((await host.execute('dead.anything().catch((error) => error.kind)')).text, 'unreachable');
+    assert.match((await host.execute('Object.keys(dead)')).text, /can't be listed/);
   });
 
   for (const transport of ['stdio', 'http']) {

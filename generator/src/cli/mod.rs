@@ -25,6 +25,7 @@ mod tips;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tokio::runtime::Builder;
 
 use failure::{Failure, Status};
 
@@ -104,7 +105,14 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Status, Failure> {
-    let runtime = tokio::runtime::Runtime::new()
+    // Handing a call from thread to thread costs more than one client can gain by it.
+    let mut builder = match &command {
+        Command::Serve(args) if !args.is_http() => Builder::new_current_thread(),
+        _ => Builder::new_multi_thread(),
+    };
+    let runtime = builder
+        .enable_all()
+        .build()
         .map_err(|error| Failure::failed(format!("can't start worker threads: {error}")))?;
     let outcome = runtime.block_on(async {
         match command {

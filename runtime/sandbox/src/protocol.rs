@@ -7,8 +7,9 @@ use toolbind_runtime::ErrorKind;
 
 /// The first argument of a worker. Its bytes of memory and its seconds follow.
 pub(crate) const WORKER_ARGUMENT: &str = "--toolbind-worker";
-/// The exit status of a worker that met its memory limit.
-pub(crate) const OUT_OF_MEMORY: i32 = 77;
+/// A further argument that makes it a nursery, which forks workers on the host's orders.
+#[cfg(target_os = "linux")]
+pub(crate) const NURSERY_ARGUMENT: &str = "--nursery";
 
 /// The first message to a worker.
 #[derive(Serialize, Deserialize)]

@@ -23,7 +23,7 @@ use crate::cli::failure::Failure;
 use crate::cli::scripting::{Options, Rules, Scripting};
 use crate::cli::source::Target;
 
-const READY_WORKERS: usize = 2;
+const READY_WORKERS: usize = 1;
 const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -28,7 +28,7 @@ pub(super) struct Options {
     /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, and port 0 a free port
     #[arg(long = "http", value_name = "ADDR", help_heading = HEADING, value_parser = listener::parse_address)]
     #[arg(num_args = 0..=1, default_missing_value = "8000")]
-    address: Option<SocketAddr>,
+    pub address: Option<SocketAddr>,
     /// The variable that holds the bearer token which clients must send; needed on any address but loopback
     /// [default: TOOLBIND_TOKEN]
     #[arg(long, value_name = "VAR", help_heading = HEADING, requires = "address")]

@@ -40,7 +40,14 @@ pub(super) struct Args {
     source: Source,
 }
 
+impl Args {
+    pub(super) fn is_http(&self) -> bool {
+        self.http.address.is_some()
+    }
+}
+
 pub(super) async fn run(Args { max_scripts, http, options, source }: Args) -> Result<Status, Failure> {
+    share_one_arena();
     let mut targets = source.targets(DEFAULT_SDK.as_ref())?;
     targets.iter_mut().for_each(|target| target.learner = Some(Learner::in_passing()));
     let is_unnamed = targets.iter().any(|target| matches!(target.origin, Origin::CommandLine { named: false }));
@@ -58,4 +65,13 @@ pub(super) async fn run(Args { max_scripts, http, options, source }: Args) -> Re
         None => stop.run_until_cancelled(serve_stdio(gateway.clone())).await.unwrap_or(Ok(())),
     };
     served.and(gateway.finish().await).map(|()| Status::Done)
+}
+
+/// Otherwise each thread that has once parsed a catalog keeps that much memory to itself.
+fn share_one_arena() {
+    // SAFETY: this only sets an option of the allocator.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }

@@ -4,6 +4,8 @@ mod admission;
 mod budget;
 mod calls;
 mod input_schema;
+#[cfg(target_os = "linux")]
+mod nursery;
 mod process;
 mod session;
 mod spares;

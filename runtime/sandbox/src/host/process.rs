@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use serde::Serialize;
-use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::process::{Child, Command};
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 use super::worker_error;
@@ -19,31 +19,38 @@ const LONGEST_REQUEST: usize = 64 << 20;
 const ESCAPED_SIZE: usize = 6;
 
 /// Dropping it kills the process.
-#[derive(Debug)]
 pub(super) struct Worker {
-    child: Child,
-    input: ChildStdin,
-    output: FramedRead<ChildStdout, LinesCodec>,
+    process: Process,
+    input: Box<dyn AsyncWrite + Send + Unpin>,
+    output: FramedRead<Box<dyn AsyncRead + Send + Unpin>, LinesCodec>,
+}
+
+pub(super) enum Process {
+    Child(Child),
+    #[cfg(target_os = "linux")]
+    Forked {
+        _handle: super::nursery::Fork,
+    },
 }
 
 impl Worker {
     pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, ScriptError> {
-        let program = program.map_or_else(this_program, |program| Ok(program.to_owned()))?;
-        let mut command = Command::new(&program);
-        command.args([WORKER_ARGUMENT, &limits.memory.to_string(), &limits.time.as_secs().to_string()]);
-        command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
-        // In a group of its own, it leaves Ctrl-C to the host, which has calls to report.
-        #[cfg(unix)]
-        command.arg0("toolbind-worker").process_group(0);
-        let mut child = command
-            .spawn()
-            .map_err(|error| worker_error(format!("can't start the worker {}: {error}", program.display())))?;
+        let mut child = spawn(command(program, limits)?.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
             unreachable!("both are piped")
         };
+        Ok(Self::new(Process::Child(child), input, output, limits))
+    }
+
+    pub fn new(
+        process: Process,
+        input: impl AsyncWrite + Send + Unpin + 'static,
+        output: impl AsyncRead + Send + Unpin + 'static,
+        limits: &Limits,
+    ) -> Self {
         let texts = limits.output.max(limits.script_size).saturating_mul(ESCAPED_SIZE);
         let lines = LinesCodec::new_with_max_length(texts.saturating_add(LONGEST_REQUEST));
-        Ok(Self { child, input, output: FramedRead::new(output, lines) })
+        Self { process, input: Box::new(input), output: FramedRead::new(Box::new(output), lines) }
     }
 
     pub async fn send(&mut self, message: &impl Serialize) {
@@ -58,13 +65,35 @@ impl Worker {
         message.map(Some).ok_or_else(|| worker_error("the worker sent a message that is malformed or too long"))
     }
 
-    pub fn is_running(&mut self) -> bool {
-        matches!(self.child.try_wait(), Ok(None))
+    /// A worker that waits for its script says nothing, unless it has failed.
+    pub fn is_waiting(&mut self) -> bool {
+        self.output.next().now_or_never().is_none()
     }
 
     pub async fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.child.wait().await.ok()
+        match &mut self.process {
+            Process::Child(child) => child.wait().await.ok(),
+            #[cfg(target_os = "linux")]
+            Process::Forked { .. } => None,
+        }
     }
+}
+
+pub(super) fn command(program: Option<&Path>, limits: &Limits) -> Result<Command, ScriptError> {
+    let mut command = Command::new(program.map_or_else(this_program, |program| Ok(program.to_owned()))?);
+    command.args([WORKER_ARGUMENT, &limits.memory.to_string(), &limits.time.as_secs().to_string()]);
+    command.env_clear().stderr(Stdio::null()).kill_on_drop(true);
+    // In a group of its own, it leaves Ctrl-C to the host, which has calls to report.
+    #[cfg(unix)]
+    command.arg0("toolbind-worker").process_group(0);
+    Ok(command)
+}
+
+pub(super) fn spawn(command: &mut Command) -> Result<Child, ScriptError> {
+    let started = command.spawn();
+    started.map_err(|error| {
+        worker_error(format!("can't start the worker {}: {error}", command.as_std().get_program().display()))
+    })
 }
 
 fn this_program() -> Result<PathBuf, ScriptError> {

@@ -16,9 +16,7 @@ use super::calls::{Calls, News};
 use super::process::Worker;
 use super::{limit_error, worker_error};
 use crate::job::{Check, OnEvent};
-use crate::protocol::{
-    Answer, Failure, FailureKind, FromWorker, OUT_OF_MEMORY, Reply, ServerName, Start, Text, ToolName,
-};
+use crate::protocol::{Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName};
 use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind};
 
 /// How long the writes under way get to end once a script has been stopped at a limit.
@@ -233,16 +231,12 @@ impl Session<'_> {
     }
 
     async fn death(&mut self, worker: &mut Worker) -> ScriptError {
-        let status = worker.exit_status().await;
-        let cause = status.map_or("no exit status".to_owned(), |status| status.to_string());
+        let cause = worker.exit_status().await.map(|status| format!(" ({status})")).unwrap_or_default();
         match self.stage {
-            _ if status.and_then(|status| status.code()) == Some(OUT_OF_MEMORY) => {
-                limit_error(Limit::Memory, &self.limits)
-            }
-            Stage::Starting => worker_error(format!("the worker ended before it was ready ({cause})")),
+            Stage::Starting => worker_error(format!("the worker ended before it was ready{cause}")),
             // The parser recurses, and has no limit but its stack.
             Stage::Parsing => ScriptError::new(ScriptErrorKind::Syntax, "the script nests too deeply to be parsed"),
-            _ => worker_error(format!("the worker crashed ({cause})")),
+            _ => worker_error(format!("the worker crashed{cause}")),
         }
     }
 }

@@ -1,48 +1,71 @@
 //! Workers that have started, and wait for their one script.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::process::Worker;
 use crate::Limits;
 
-#[derive(Debug)]
 pub(super) struct Spares {
     program: Option<PathBuf>,
     limits: Limits,
-    waiting: Mutex<VecDeque<Worker>>,
+    count: usize,
+    stock: Mutex<Stock>,
+}
+
+#[derive(Default)]
+struct Stock {
+    waiting: VecDeque<Worker>,
+    #[cfg(target_os = "linux")]
+    nursery: Option<Arc<super::nursery::Nursery>>,
 }
 
 impl Spares {
     pub fn start(program: Option<PathBuf>, limits: Limits, count: usize) -> Arc<Self> {
-        let spares = Arc::new(Self { program, limits, waiting: Mutex::default() });
-        (0..count).for_each(|_| spares.add_one());
-        spares
+        let spares = Self { program, limits, count, stock: Mutex::default() };
+        spares.refill(&mut spares.stock.lock().unwrap_or_else(PoisonError::into_inner));
+        Arc::new(spares)
     }
 
     /// The worker that has waited longest, if it suits `limits`. Another is started in its place.
-    pub fn take(self: &Arc<Self>, limits: &Limits) -> Option<Worker> {
+    pub fn take(&self, limits: &Limits) -> Option<Worker> {
         if *limits != self.limits {
             return None;
         }
-        let mut worker = self.waiting().pop_front()?;
-        self.add_one();
-        worker.is_running().then_some(worker)
+        let mut stock = self.stock.lock().unwrap_or_else(PoisonError::into_inner);
+        stock.waiting.retain_mut(Worker::is_waiting);
+        let worker = stock.waiting.pop_front();
+        self.refill(&mut stock);
+        worker
     }
 
-    /// Starting a process blocks, and a script should not wait for its successor.
-    fn add_one(self: &Arc<Self>) {
-        let spares = self.clone();
-        tokio::task::spawn_blocking(move || {
-            // A script that finds no spare starts its own worker, and reports what fails.
-            if let Ok(worker) = Worker::start(spares.program.as_deref(), &spares.limits) {
-                spares.waiting().push_back(worker);
-            }
-        });
+    /// A script that finds no spare starts its own worker, and reports what fails.
+    fn refill(&self, stock: &mut Stock) {
+        while stock.waiting.len() < self.count
+            && let Some(worker) = self.start_one(stock)
+        {
+            stock.waiting.push_back(worker);
+        }
     }
 
-    fn waiting(&self) -> MutexGuard<'_, VecDeque<Worker>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    #[cfg(target_os = "linux")]
+    fn start_one(&self, stock: &mut Stock) -> Option<Worker> {
+        stock.nursery.as_ref().and_then(|nursery| nursery.fork(&self.limits).ok()).or_else(|| {
+            stock.nursery = super::nursery::Nursery::start(self.program.as_deref(), &self.limits);
+            stock.nursery.as_ref()?.fork(&self.limits).ok()
+        })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn start_one(&self, _: &mut Stock) -> Option<Worker> {
+        Worker::start(self.program.as_deref(), &self.limits).ok()
+    }
+}
+
+impl fmt::Debug for Spares {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spares").field("count", &self.count).finish_non_exhaustive()
     }
 }

@@ -127,13 +127,42 @@ async function* walk(operation, request, input) {
   let reply = await request.start(operation, input);
   try {
     for (; ; reply = await request.next()) {
-      if (operation === 'pages') yield reply.value;
-      else for (const item of /** @type {unknown[]} */ (reply.value)) yield item;
+      yield reply.value;
       if (!reply.more) return;
     }
   } finally {
     if (reply.more) request.cancel();
   }
+}
+
+/** Each item of each batch. Written out, since a generator's `yield` takes twice as long. @param {AsyncGenerator<unknown>} batches */
+function flatten(batches) {
+  /** @type {unknown[]} */
+  let items = [];
+  let taken = 0;
+  /** @type {Promise<unknown> | undefined} */
+  let fetching;
+  /** @returns {Promise<unknown>} */
+  function next() {
+    if (fetching) return fetching.then(next, next);
+    if (taken < items.length) return Promise.resolve({ value: items[taken++], done: false });
+    fetching = fetchBatch();
+    return fetching;
+  }
+  async function fetchBatch() {
+    try {
+      for (let batch = await batches.next(); !batch.done; batch = await batches.next()) {
+        [items, taken] = [/** @type {unknown[]} */ (batch.value), 1];
+        if (items.length > 0) return { value: items[0], done: false };
+      }
+      return { value: undefined, done: true };
+    } finally {
+      fetching = undefined;
+    }
+  }
+  /** @param {'return' | 'throw'} how @returns {(value: unknown) => Promise<unknown>} */
+  const stop = (how) => (value) => batches[how](value).finally(() => (items = []));
+  return { __proto__: Object.getPrototypeOf(batches), next, return: stop('return'), throw: stop('throw') };
 }
 
 /** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */
@@ -163,10 +192,14 @@ function tool(server, name) {
 
 /** @param {string} server @param {string} name */
 function pagedTool(server, name) {
-  /** @param {'pages' | 'items'} operation @returns {(input?: unknown, options?: Options) => AsyncGenerator<unknown>} */
-  const walking = (operation) => (input, options) =>
-    walk(operation, new Request({ server, tool: name }, options), input);
-  return Object.assign(tool(server, name), { pages: walking('pages'), items: walking('items') });
+  /** @param {'pages' | 'items'} operation @param {unknown} input @param {Options} [options] */
+  const start = (operation, input, options) => walk(operation, new Request({ server, tool: name }, options), input);
+  return Object.assign(tool(server, name), {
+    /** @param {unknown} [input] @param {Options} [options] */
+    pages: (input, options) => start('pages', input, options),
+    /** @param {unknown} [input] @param {Options} [options] */
+    items: (input, options) => flatten(start('items', input, options)),
+  });
 }
 
 /** @type {Map<string, Record<string, unknown>>} */
@@ -186,7 +219,12 @@ function makeServer(name) {
     // Its tools are unknown, so any name gives a function, whose call says why. With a `then`, it would pass for a promise.
     return new Proxy(
       {},
-      { get: (_, key) => (typeof key === 'string' && key !== 'then' ? pagedTool(name, key) : undefined) },
+      {
+        get: (_, key) => (typeof key === 'string' && key !== 'then' ? pagedTool(name, key) : undefined),
+        ownKeys() {
+          throw new Error(`the tools of \`${name}\` can't be listed, since it is unavailable; call one to see why`);
+        },
+      },
     );
   }
   const functions = Object.create(null);

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Write};
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use crate::protocol::{Answer, FromWorker, Reply, Start, to_line};
+
+const READER_STACK: usize = 64 << 10;
 
 pub(super) struct Channel {
     lines: Receiver<Vec<u8>>,
@@ -14,8 +16,12 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub fn new(lines: Receiver<Vec<u8>>) -> Self {
-        Self { lines, held: VecDeque::new() }
+    /// Starts the thread that reads, and waits for it: starting takes system calls that are soon forbidden.
+    pub fn open() -> io::Result<Self> {
+        let (sender, lines) = mpsc::channel();
+        std::thread::Builder::new().stack_size(READER_STACK).spawn(move || forward_input(&sender))?;
+        lines.recv().map_err(io::Error::other)?;
+        Ok(Self { lines, held: VecDeque::new() })
     }
 
     pub fn start(&self) -> Option<Start> {
@@ -43,11 +49,14 @@ impl Channel {
 }
 
 /// Reads until the host closes the channel. Reading never stops, so the host's writes never block for long.
-pub(super) fn forward_input(lines: &Sender<Vec<u8>>) {
+fn forward_input(lines: &Sender<Vec<u8>>) {
+    let _ = lines.send(Vec::new());
     let input = io::BufReader::with_capacity(64 << 10, io::stdin());
     for line in input.split(b'\n').map_while(Result::ok) {
         let _ = lines.send(line);
     }
+    // The host is gone, and a busy script would never notice.
+    std::process::exit(1)
 }
 
 pub(super) fn send(message: &FromWorker) {

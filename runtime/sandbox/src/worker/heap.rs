@@ -2,7 +2,8 @@
 
 use rquickjs::allocator::{Allocator, RustAllocator};
 
-use crate::protocol::OUT_OF_MEMORY;
+use super::channel;
+use crate::protocol::{Failure, FailureKind, FromWorker};
 
 pub(super) struct Heap {
     limit: usize,
@@ -16,16 +17,20 @@ impl Heap {
 
     fn allocate(&mut self, size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
         if size > self.limit.saturating_sub(self.used) {
-            std::process::exit(OUT_OF_MEMORY);
+            give_up();
         }
         let block = allocate();
         if block.is_null() && size > 0 {
-            std::process::exit(OUT_OF_MEMORY);
+            give_up();
         }
         // SAFETY: the block has just come from `RustAllocator`.
         self.used += if block.is_null() { 0 } else { unsafe { Self::usable_size(block) } };
         block
     }
+}
+
+fn give_up() -> ! {
+    channel::exit_with(&FromWorker::Failed(Failure::new(FailureKind::Memory, "")))
 }
 
 // SAFETY: every block comes from `RustAllocator` and goes back to it.

@@ -5,15 +5,17 @@ mod directory;
 mod heap;
 mod modules;
 mod natives;
+#[cfg(target_os = "linux")]
+mod nursery;
 mod restrictions;
 mod script;
 mod web;
 
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::Receiver;
 
 use rquickjs::context::EvalOptions;
-use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Function, Runtime, Value};
+use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Function, Object, Runtime, Value};
 use serde_json::json;
 
 use self::channel::Channel;
@@ -38,18 +40,14 @@ pub fn run_worker_if_asked() {
     }
     let mut number = || arguments.next()?.to_str()?.parse::<u64>().ok();
     let (Some(memory), Some(seconds)) = (number(), number()) else { std::process::exit(2) };
+    let last_argument = arguments.next();
     heap::share_one_arena();
-    let (sender, lines) = std::sync::mpsc::channel();
     let work = move || {
-        // Without this, a panic would end only this thread.
-        let worked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(lines, memory, seconds)));
+        let worked = std::panic::catch_unwind(|| work(memory, seconds, last_argument));
         let failure = worked.unwrap_or_else(|_| Err(broken("it panicked"))).err();
         channel::exit_with(&failure.map_or(FromWorker::Finished, FromWorker::Failed))
     };
-    if std::thread::Builder::new().stack_size(THREAD_STACK).spawn(work).is_ok() {
-        channel::forward_input(&sender);
-    }
-    // The host is gone, and a busy script would never notice.
+    let _ = std::thread::Builder::new().stack_size(THREAD_STACK).spawn(work).map(std::thread::JoinHandle::<()>::join);
     std::process::exit(1)
 }
 
@@ -57,25 +55,41 @@ pub(crate) fn is_offered() -> bool {
     OFFERED.load(Ordering::Relaxed)
 }
 
-fn work(lines: Receiver<Vec<u8>>, memory: u64, seconds: u64) -> Result<(), Failure> {
-    restrictions::apply(memory, seconds).map_err(|cause| broken(format!("it can't be confined: {cause}")))?;
+fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<(), Failure> {
     let runtime = Runtime::new_with_alloc(heap::Heap::new(memory)).map_err(broken)?;
     runtime.set_max_stack_size(SCRIPT_STACK);
     runtime.set_loader(modules::BuiltIn, modules::BuiltIn);
     runtime.set_host_promise_rejection_tracker(Some(Box::new(natives::track_rejection)));
     let context = Context::full(&runtime).map_err(broken)?;
-    let outcome = context.with(|ctx| run(&ctx, Channel::new(lines)));
+    let outcome = context.with(|ctx| {
+        let main = prepare(&ctx).map_err(broken)?;
+        #[cfg(target_os = "linux")]
+        if last_argument.is_some_and(|argument| argument == crate::protocol::NURSERY_ARGUMENT) {
+            nursery::fork_workers(&ctx);
+        }
+        // Nothing untrusted has been read so far.
+        let channel = Channel::open().map_err(broken)?;
+        restrictions::apply(memory, seconds).map_err(|cause| broken(format!("it can't be confined: {cause}")))?;
+        run(&ctx, &main, channel)
+    });
     // The process is about to end, which frees it all at once.
     std::mem::forget((context, runtime));
     outcome
 }
 
-fn run(ctx: &Ctx<'_>, mut channel: Channel) -> Result<(), Failure> {
-    let main = modules::load(ctx, "main.js").map_err(broken)?;
+/// Sets up the globals, and gives the exports of `main.js`.
+fn prepare<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
+    // QuickJS has seeded its own already, so forked workers would all draw the same numbers.
+    ctx.globals().get::<_, Object<'_>>("Math")?.set("random", Function::new(ctx.clone(), fastrand::f64)?)?;
+    let main = modules::load(ctx, "main.js")?;
+    let globals = ctx.json_parse(json!(web::GLOBALS).to_string())?;
+    main.get::<_, Function<'_>>("defineGlobals")?.call::<_, ()>((globals,))?;
+    Ok(main)
+}
+
+fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<(), Failure> {
     let call = |name: &str| main.get::<_, Function<'_>>(name).map_err(broken);
     let to_js = |value: serde_json::Value| ctx.json_parse(value.to_string()).map_err(broken);
-    call("defineGlobals")?.call::<_, ()>((to_js(json!(web::GLOBALS))?,)).map_err(broken)?;
-
     let start = channel.start().ok_or_else(|| broken("its first message is malformed"))?;
     channel::send(&FromWorker::Started);
     let script = script::compile(&start.script)?;
