@@ -1,6 +1,7 @@
 //! A server's tools, as it sent them.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 const FORMAT: u64 = 1;
 
@@ -16,6 +17,19 @@ pub struct Catalog {
     pub instructions: Option<String>,
     /// The entries of `tools/list`, unchanged.
     pub tools: Vec<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored<'a> {
+    format: u64,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    server_info: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protocol_version: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+    tools: &'a [Value],
 }
 
 /// Why a text is not a catalog.
@@ -65,15 +79,13 @@ impl Catalog {
 
     /// The stored form, which [`Catalog::parse`] reads back.
     pub fn to_json(&self) -> String {
-        let entries = [
-            ("format", json!(FORMAT)),
-            ("serverInfo", self.server_info.clone()),
-            ("protocolVersion", json!(self.protocol_version)),
-            ("instructions", json!(self.instructions)),
-            ("tools", json!(self.tools)),
-        ];
-        let present = entries.into_iter().filter(|(_, value)| !value.is_null());
-        let root: Map<String, Value> = present.map(|(key, value)| (key.to_owned(), value)).collect();
-        format!("{:#}\n", Value::Object(root))
+        let stored = Stored {
+            format: FORMAT,
+            server_info: &self.server_info,
+            protocol_version: self.protocol_version.as_deref(),
+            instructions: self.instructions.as_deref(),
+            tools: &self.tools,
+        };
+        serde_json::to_string_pretty(&stored).expect("JSON values can be written as JSON") + "\n"
     }
 }

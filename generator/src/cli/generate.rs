@@ -8,7 +8,9 @@ use super::failure::{Failure, Status};
 use super::hosts::HostConfig;
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{paths, report, terminal};
+use crate::catalog::Catalog;
 use crate::drift;
+use crate::emit::parallel;
 use crate::sdk::{self, Endpoint, Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\
@@ -53,11 +55,6 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         sdk.set_runtime(&locate_runtime(runtime, out)?);
     }
     let targets = args.source.targets(out)?;
-    for target in &targets {
-        if let Origin::Catalog(saved) = &target.origin {
-            saved.read()?;
-        }
-    }
     update(sdk, targets, args.check).await
 }
 
@@ -72,7 +69,10 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
             }
         }
     }
-    let catalogs = Target::refresh_all(&mut targets).await;
+    let catalogs = match saved_catalogs(&targets) {
+        Some(saved) => saved?.into_iter().map(Ok).collect(),
+        None => Target::refresh_all(&mut targets).await,
+    };
 
     let (mut status, mut failed, mut notes) = (Status::Done, Vec::new(), Vec::new());
     let mut drifted = Vec::new();
@@ -118,7 +118,18 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
     report::warnings(&plan);
     print_drift()?;
     report::written(&sdk, &plan, &failed)?;
+    // The process is about to end, and freeing large catalogs takes as long as reading them.
+    std::mem::forget((sdk, plan));
     Ok(status)
+}
+
+/// The catalogs, if the source is `--catalog`. One that can't be read stops the command.
+fn saved_catalogs(targets: &[Target]) -> Option<Result<Vec<Catalog>, Failure>> {
+    let files = targets.iter().map(|target| match &target.origin {
+        Origin::Catalog(saved) => Some(saved),
+        _ => None,
+    });
+    Some(parallel::map(files.collect::<Option<Vec<_>>>()?, |saved| saved.read()).into_iter().collect())
 }
 
 /// Copies into `sdk` what the source knows about a server, and gives notes for the user.
