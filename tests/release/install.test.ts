@@ -30,11 +30,18 @@ function shell(bin: string, cwd: string, script: string): Promise<string> {
 const unpacked = folder('unpacked');
 const installed = folder('installed/bin');
 
+/** In one target folder, cargo takes the builds of two checkouts for each other's. Dependencies are still shared. */
+const forgetBuilds = () =>
+  shell(installed, root, 'cargo clean --release --locked -p generator -p toolbind-runtime -p toolbind-sandbox');
+
 describe('an installed toolbind', () => {
+  after(forgetBuilds);
   before(async () => {
+    await forgetBuilds();
     const clone = folder(path.basename(base));
     await succeed(run('git', ['clone', '--quiet', root, clone]));
     await shell(installed, base, `cargo install --locked --git ${pathToFileURL(clone)} generator --root installed`);
+    await forgetBuilds();
     await shell(unpacked, clone, 'tar -xzf "$(scripts/release ../dist)" -C ../unpacked --strip-components 1');
     fs.rmSync(clone, { recursive: true });
     // cargo keeps copies of the clone, under its name, which is unique to this run.
