@@ -23,7 +23,7 @@ fn list(folder: &Path, prefix: &str, extension: &str, entries: &mut Vec<String>)
         let name = format!("{prefix}{}", file.file_name().display());
         if file.file_type()?.is_dir() {
             list(&file.path(), &format!("{name}/"), extension, entries)?;
-        } else if name.ends_with(extension) && !name.ends_with(".test.ts") {
+        } else if name.ends_with(extension) {
             entries.push(entry(&name, &file.path()));
         }
     }

@@ -1,5 +1,7 @@
 //! A server's tools, as it sent them.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -51,6 +53,16 @@ pub enum CatalogError {
 }
 
 impl Catalog {
+    /// Each tool's position and definition, by name. Of two tools with one name, the first counts.
+    pub(crate) fn definitions(&self) -> BTreeMap<&str, (usize, &Value)> {
+        self.tools
+            .iter()
+            .enumerate()
+            .rev()
+            .filter_map(|(at, tool)| Some((tool["name"].as_str()?, (at, tool))))
+            .collect()
+    }
+
     /// Reads a stored catalog, a `tools/list` result, a JSON-RPC reply or an array of tools.
     pub fn parse(text: &str) -> Result<Self, CatalogError> {
         let text = text.trim_start_matches('\u{feff}');

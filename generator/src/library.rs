@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::emit::{self, EmitError, EmitOptions, RuntimeSource};
 use crate::learn::Learned;
 use crate::model::{self, Diagnostic, ServerLock, ServerModel, ServerSource};
+use crate::settings::filtered;
 use crate::{Catalog, ServerSettings};
 
 /// What is known about a server beside its catalog.
@@ -63,10 +64,23 @@ fn build(name: &str, catalog: &Catalog, Options { url, settings, lock }: &Option
     let endpoint = url.as_ref().map(|url| json!({ "url": url }));
     model::build(ServerSource {
         name,
-        catalog,
+        catalog: &filtered(catalog.clone(), settings),
         endpoint: endpoint.as_ref(),
         settings,
         lock,
         learned: &Learned::default(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_filter_leaves_tools_out() {
+        let catalog = Catalog::parse(r#"[{"name": "read_it"}, {"name": "wipe_it"}]"#).unwrap();
+        let settings = serde_json::from_value(json!({"filter": ["!wipe_*"]})).unwrap();
+        let code = rust_module("disk", &catalog, &Options { settings, ..Options::default() }).unwrap().code;
+        assert!(code.contains("read_it") && !code.contains("wipe_it"), "{code}");
+    }
 }

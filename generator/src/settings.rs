@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
+use wildmatch::WildMatch;
 
+use crate::catalog::Catalog;
 use crate::model::Paging;
 
 /// Settings for a server and its tools.
@@ -26,10 +28,22 @@ pub struct ServerSettings {
     pub(crate) tools: BTreeMap<String, ToolSettings>,
 }
 
+/// `catalog` with only the tools that the filter keeps. The last glob that matches a tool decides.
+pub(crate) fn filtered(mut catalog: Catalog, settings: &ServerSettings) -> Catalog {
+    let rule = |glob: &String| (WildMatch::new(glob.strip_prefix('!').unwrap_or(glob)), !glob.starts_with('!'));
+    let rules: Vec<_> = settings.filter.iter().map(rule).collect();
+    // A list that starts by naming tools means "only these".
+    let keeps_others = rules.first().is_none_or(|(_, keeps)| !keeps);
+    catalog.tools.retain(|tool| {
+        let name = tool["name"].as_str().unwrap_or_default();
+        rules.iter().rfind(|(glob, _)| glob.matches(name)).map_or(keeps_others, |(_, keeps)| *keeps)
+    });
+    catalog
+}
+
 /// Settings for a tool. Each wins over what the server declares.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[non_exhaustive]
 pub(crate) struct ToolSettings {
     /// Whether a call that may have run can be sent again.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +58,6 @@ pub(crate) struct ToolSettings {
 
 /// The `paging` setting.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub(crate) enum PagingSetting {
     /// `false`: the tool does not page.
     Off,

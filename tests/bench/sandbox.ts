@@ -10,7 +10,18 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { configFlags, root, run, succeed, tempDir, writeFile } from '../support/index.js';
 import { connect, sum } from './by-hand.mjs';
-import { corpusFiles, medians, pagingLine, type Row, recordsServer, releaseBinary, sample } from './support.js';
+import {
+  corpusFiles,
+  medians,
+  pagingLine,
+  peakMegabytes,
+  type Row,
+  recordsServer,
+  releaseBinary,
+  row,
+  sample,
+  toolbind,
+} from './support.js';
 
 const PAGING = `let [count, total] = [0, 0];
 for await (const record of records.listRecords.items()) {
@@ -60,15 +71,20 @@ async function warmRows(): Promise<Row[]> {
   const tokens = (texts: string[]) => texts.reduce((total, text) => total + countTokens(text), 0);
   await Promise.all([host.client.close(), direct.close()]);
   return [
-    { work: 'Paging job, warm `serve`', ours: paging[0], baseline: paging[1], unit: 'ms', most: 1.25 },
-    { work: 'Empty script, warm `serve`', ours: empty[0] / RUN, baseline: empty[1] / RUN, unit: 'ms', most: 10 },
-    { work: 'Tokens of the paging job', ours: tokens(served), baseline: tokens(read), unit: 'tokens', most: Infinity },
+    row('Paging job, warm `serve`', paging, 'ms', 1.25),
+    row(
+      'Empty script, warm `serve`',
+      empty.map((ms) => ms / RUN),
+      'ms',
+      10,
+    ),
+    row('Tokens of the paging job', [served, read].map(tokens), 'tokens', Infinity),
   ];
 }
 
 async function generate(source: string[]): Promise<string[]> {
   const sdk = tempDir();
-  await succeed(run(releaseBinary, ['--out', sdk, '--lang', 'ts', ...source]));
+  await succeed(toolbind(['--out', sdk, '--lang', 'ts', ...source]));
   return ['--sdk', sdk];
 }
 
@@ -82,11 +98,11 @@ async function processRows(): Promise<Row[]> {
     prints(releaseBinary, ['run', script, ...records]),
     prints(process.execPath, [path.join(root, 'tests/bench/by-hand.mjs')]),
   );
-  const empty = (sdk: string[]) => () => succeed(run(releaseBinary, ['run', '-', ...sdk], { input: '' }));
+  const empty = (sdk: string[]) => () => succeed(toolbind(['run', '-', ...sdk], { input: '' }));
   const start = await medians(100, empty(await generate(['--catalog', ...corpusFiles()])), empty(records));
   return [
-    { work: 'Paging job, `toolbind run`', ours: whole[0], baseline: whole[1], unit: 'ms', most: 0.5 },
-    { work: 'Empty `run`, 2,023 tools beside 2', ours: start[0], baseline: start[1], unit: 'ms', most: Infinity },
+    row('Paging job, `toolbind run`', whole, 'ms', 0.5),
+    row('Empty `run`, 2,023 tools beside 2', start, 'ms', Infinity),
   ];
 }
 
@@ -96,15 +112,14 @@ function peakMemory(pid: number): number {
   const children = tasks.flatMap(
     (task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
   );
-  const own = Number(/^VmHWM:\s+(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
-  return children.reduce((total, child) => total + peakMemory(Number(child)), own);
+  return children.reduce((total, child) => total + peakMemory(Number(child)), peakMegabytes(pid));
 }
 
 async function memoryRow(): Promise<Row> {
   const HOLD = `globalThis.held = process.argv.slice(1).map((file) => JSON.parse(fs.readFileSync(file, 'utf8')));
     console.log('held');
     process.stdin.resume();`;
-  const [ours, baseline] = await sample(
+  const peaks = await sample(
     5,
     async () => {
       const host = await serve(['--catalog', ...corpusFiles()]);
@@ -123,7 +138,7 @@ async function memoryRow(): Promise<Row> {
       return peak;
     },
   );
-  return { work: 'Peak memory of `serve` with the corpus', ours, baseline, unit: 'MiB', most: 1 };
+  return row('Peak memory of `serve` with the corpus', peaks, 'MB', 1);
 }
 
 export async function measure(): Promise<Row[]> {

@@ -92,6 +92,13 @@ const cases: [string, Args, number, RegExp][] = [
     2,
     /password/,
   ],
+  ['a --runtime with a token', ['--catalog', 'shop.json', '--runtime', 'https://hush@git.example/r'], 2, /token/],
+  [
+    'a --runtime whose password has a slash',
+    ['--catalog', 'shop.json', '--runtime', 'ssh://me:a/hush@git.example/r'],
+    2,
+    /password/,
+  ],
 ];
 
 for (const [name, source, expected, cause] of cases) {

@@ -43,6 +43,7 @@ test('each host is known by its content, and has its own variables', async (t) =
     ['Cursor', { mcpServers: withValue('${env:V}${/}${userHome}') }, `v/${HOME}`],
     ['Gemini', { ui: {}, mcpServers: withValue('$V:${V} pa$word') }, 'v:v pa$word'],
     ['Gemini with no other sign', { mcpServers: withValue('Bearer $V') }, 'Bearer v'],
+    ['a variable spelt like a part of its scheme', { mcpServers: withValue('Bearer $B') }, 'Bearer b'],
     ['VS Code', { inputs, servers: withValue('${input:v} ${input:my-pick}') }, 'v first'],
     ['VS Code settings', { 'editor.tabSize': 2, mcp: { inputs, servers: withValue('${input:my-pick}') } }, 'first'],
     ['a number', { servers: withValue(4000) }, '4000'],
@@ -55,7 +56,7 @@ test('each host is known by its content, and has its own variables', async (t) =
   ];
   for (const [host, config, expected] of cases) {
     await t.test(host, async () => {
-      const { env } = await look(save(config), { V: 'v', A: 'own' });
+      const { env } = await look(save(config), { V: 'v', A: 'own', B: 'b' });
       assert.deepEqual([env.A, env.V], [expected, undefined]);
     });
   }

@@ -4,17 +4,15 @@ use serde_json::{Map, Value};
 use toolbind_runtime::call_mcp_tool;
 
 use super::failure::{Failure, Status};
-use super::source::{self, Bound, DEFAULT_SDK, Origin, Source, Target};
+use super::lookup::{find_tool, pick_server, unknown_tool};
+use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
-use crate::model::{Tool, server_slug};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind call docs.search_docs '{"query": "matrix"}'
   toolbind call docs.searchDocs - < arguments.json
   toolbind call list_rooms -- toolbind demo rooms
   toolbind call get_page '{"id": "algebra/matrices"}' --url http://localhost:8080/mcp"#;
-
-const SUGGESTIONS: usize = 3;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -58,53 +56,5 @@ pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure
         Ok(Value::Object(input)) => Ok(input),
         Ok(_) => Err(failure("are not an object".to_owned())),
         Err(error) => Err(failure(format!("are not JSON: {error}"))),
-    }
-}
-
-pub(super) fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target, Failure> {
-    let named = targets.iter().position(|target| without_server(name, &target.name).is_some());
-    match (named.or((targets.len() == 1).then_some(0)), name.split_once('.')) {
-        (Some(index), _) => Ok(targets.swap_remove(index)),
-        (None, None) if targets.iter().any(|target| target.name == name) => {
-            Err(Failure::usage(format!("`{name}` is a server, not a tool"))
-                .help(format!("write {name}.TOOL; `toolbind search --server {name}` lists its tools")))
-        }
-        (None, None) if !targets.is_empty() => {
-            Err(Failure::usage(format!("`{name}` does not say which server it is on"))
-                .help(format!("write SERVER.TOOL, such as {}.{name}", targets[0].name)))
-        }
-        (None, parts) => Err(source::unknown_server(parts.map_or(name, |parts| parts.0), &targets)),
-    }
-}
-
-/// The tool's part of `name`, if `name` starts with this server.
-fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
-    name.split_once('.').filter(|(head, _)| server_slug(head) == server).map(|(_, tool)| tool)
-}
-
-/// A wire name wins over a function name. It may itself have dots.
-pub(super) fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
-    without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
-        let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);
-        by_wire_name.or_else(|| bound.tools.iter().find(|tool| tool.function_name() == name || tool.method == name))
-    })
-}
-
-pub(super) fn unknown_tool(target: &Target, bound: &Bound, name: &str) -> Failure {
-    let server = &bound.name;
-    let name = without_server(name, server).unwrap_or(name);
-    let wanted = name.to_lowercase();
-    let likeness = |tool: &&Tool| strsim::sorensen_dice(&wanted, &tool.name.to_lowercase());
-    let mut tools: Vec<(f64, &Tool)> = bound.tools.iter().map(|it| (likeness(&it), it)).collect();
-    tools.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let nearest = tools.iter().take(SUGGESTIONS).map(|(_, tool)| format!("{server}.{}", tool.name));
-
-    let mut failure = Failure::usage(format!("server `{server}` has no tool `{name}`"));
-    if !tools.is_empty() {
-        failure = failure.detail("nearest", nearest.collect::<Vec<_>>().join(", "));
-    }
-    match target.origin {
-        Origin::Sdk(_) => failure.help("if the tool is new, run `toolbind generate` first"),
-        _ => failure,
     }
 }

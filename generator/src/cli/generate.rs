@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::failure::{Failure, Status};
-use super::hosts::HostConfig;
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{paths, report, terminal};
+use super::{adopt, paths, report, terminal};
 use crate::catalog::Catalog;
 use crate::drift;
 use crate::emit::parallel;
-use crate::sdk::{self, Endpoint, Language, Sdk};
+use crate::sdk::{self, Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -79,7 +78,7 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
     for (target, catalog) in targets.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
-                notes.extend(adopt(&mut sdk, target)?);
+                notes.extend(adopt::server(&mut sdk, target)?);
                 // A stored catalog that can't be read is about to be replaced, which mends it.
                 if let Ok(Some(stored)) = sdk.catalog(&target.name) {
                     let settings = sdk.settings(&target.name).cloned().unwrap_or_default();
@@ -98,7 +97,7 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
     }
 
     if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
-        notes.extend(adopt_rules(&mut sdk, config));
+        notes.extend(adopt::rules(&mut sdk, config));
     }
 
     drifted.retain(|(_, changes)| !changes.is_empty());
@@ -130,88 +129,6 @@ fn saved_catalogs(targets: &[Target]) -> Option<Result<Vec<Catalog>, Failure>> {
         _ => None,
     });
     Some(parallel::map(files.collect::<Option<Vec<_>>>()?, |saved| saved.read()).into_iter().collect())
-}
-
-/// Copies into `sdk` what the source knows about a server, and gives notes for the user.
-fn adopt(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
-    let (mut endpoint, mut notes) = (target.endpoint.clone(), Vec::new());
-    if let Origin::Sdk(other) = &target.origin {
-        if paths::resolve(other.dir())? == paths::resolve(sdk.dir())? {
-            return Ok(Vec::new());
-        }
-        if let (None, Some(settings)) = (sdk.settings(&target.name), other.settings(&target.name)) {
-            sdk.set_settings(&target.name, settings.clone());
-        }
-        let learned = other.learned(&target.name)?;
-        if learned.tools().next().is_some() {
-            sdk.add_learned(&target.name, learned);
-        }
-        rebase(&mut endpoint, other.dir(), sdk.dir())?;
-    } else if let Origin::Config(config) = &target.origin {
-        if sdk.settings(&target.name).cloned().unwrap_or_default() != target.settings {
-            sdk.set_settings(&target.name, target.settings.clone());
-            if !target.settings.filter.is_empty() {
-                let (name, file) = (&target.name, config.file.display());
-                notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
-            }
-        }
-        if paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))? {
-            return Ok(notes);
-        }
-        rebase(&mut endpoint, &config.workspace, sdk.dir())?;
-    } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
-        let here = paths::resolve(".".as_ref())?;
-        if paths::resolve(sdk.dir())?.starts_with(&here) || names_relative_path(command, args) {
-            *cwd = Some(paths::relative(&here, sdk.dir())?);
-        }
-    }
-    let Some(endpoint) = endpoint else { return Ok(notes) };
-    let previous = sdk.endpoint(&target.name).cloned();
-    for secret in sdk.set_endpoint(&target.name, &endpoint) {
-        let variable = secret.variable();
-        notes.push(format!("{secret} is stored as ${{{variable}}}; set {variable} to its whole value"));
-    }
-    if previous.is_some() && previous.as_ref() != sdk.endpoint(&target.name) {
-        notes.push(format!("server `{}` has a new endpoint; to keep two servers apart, use --name", target.name));
-    }
-    Ok(notes)
-}
-
-/// Copies a config's policy into `sdk`, and gives notes on what scripts may still call that the config forbids.
-fn adopt_rules(sdk: &mut Sdk, config: &HostConfig) -> Vec<String> {
-    let file = config.file.display();
-    let kept = config.servers.iter().filter(|server| !server.enabled && sdk.servers().any(|name| name == server.name));
-    let mut notes: Vec<String> = kept
-        .map(|server| {
-            format!("server `{}` is disabled in {file}; to remove it, take it out of toolbind.json", server.name)
-        })
-        .collect();
-    if !sdk.adopt_policy(&config.rules) {
-        notes.push(format!("the SDK keeps its own policy, which differs from that of {file}"));
-    }
-    notes
-}
-
-/// Makes a `cwd` that is relative to `from` relative to `to`.
-fn rebase(endpoint: &mut Option<Endpoint>, from: &Path, to: &Path) -> Result<(), Failure> {
-    if let Some(Endpoint::Stdio { cwd: Some(cwd), .. }) = endpoint
-        && Path::new(cwd).is_relative()
-        && !cwd.starts_with("${")
-    {
-        *cwd = paths::relative(&from.join(&cwd), to)?;
-    }
-    Ok(())
-}
-
-/// Whether the command line works only from the current folder.
-fn names_relative_path(command: &str, args: &[String]) -> bool {
-    let command = Some(command).filter(|command| command.contains(std::path::is_separator));
-    let values = args.iter().map(|arg| arg.split_once('=').map_or(arg.as_str(), |(_, value)| value));
-    command
-        .into_iter()
-        .chain(values)
-        .map(Path::new)
-        .any(|path| path.is_relative() && (path.starts_with(".") || path.starts_with("..") || path.exists()))
 }
 
 /// `--runtime` as the SDK folder stores it.

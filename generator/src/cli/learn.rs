@@ -1,19 +1,19 @@
 //! `toolbind learn`: calls tools, stores the shapes of their results, and regenerates.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use futures::future::join_all;
 use serde_json::{Map, Value};
 use toolbind_runtime::call_mcp_tool;
 
-use super::call::{find_tool, pick_server, read_input, unknown_tool};
+use super::call::read_input;
 use super::failure::{Failure, Status};
+use super::lesson::Lesson;
+use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::report;
 use super::source::{Bound, DEFAULT_SDK, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::learn::Learner;
 use crate::model::Tool;
-use crate::sdk::{Plan, Sdk};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind learn                      Call every read-only tool that needs no argument
@@ -30,58 +30,6 @@ pub(super) struct Args {
     inputs: Vec<String>,
     #[command(flatten)]
     source: Source,
-}
-
-/// Learning whose outcome goes into an SDK folder.
-pub(super) struct Lesson {
-    dir: PathBuf,
-    learner: Learner,
-}
-
-impl Lesson {
-    /// Learns from each call to `targets` from now on.
-    pub(super) fn start(targets: &mut [Target]) -> Result<Self, Failure> {
-        let sdk = targets.first().and_then(Target::sdk).ok_or_else(|| {
-            Failure::usage("learned types are kept in an SDK folder, and no server of one is named")
-                .help("run `toolbind generate` with this source first, then name its folder with --sdk")
-        })?;
-        let lesson = Self { dir: sdk.dir().to_owned(), learner: Learner::default() };
-        targets.iter_mut().for_each(|target| target.learner = Some(lesson.learner.clone()));
-        Ok(lesson)
-    }
-
-    /// Stores what was seen, and says so on standard error, which leaves standard output to the script.
-    pub(super) fn finish_script(self) -> Result<(), Failure> {
-        let note = match self.store()? {
-            None => "nothing was learned: no tool without a declared result gave one".to_owned(),
-            Some((_, plan)) => {
-                let (tools, dir) = (self.tools().join(", "), self.dir.display());
-                let state = if plan.changes.is_empty() { "was up to date" } else { "is regenerated" };
-                format!("learned from {tools}; {dir} {state}")
-            }
-        };
-        terminal::remark("note", note);
-        Ok(())
-    }
-
-    fn tools(&self) -> Vec<String> {
-        let servers = self.learner.all();
-        servers.iter().flat_map(|(server, seen)| seen.tools().map(move |tool| format!("{server}.{tool}"))).collect()
-    }
-
-    /// Regenerates from the stored catalogs, if anything was seen.
-    fn store(&self) -> Result<Option<(Sdk, Plan)>, Failure> {
-        let seen = self.learner.all();
-        if seen.is_empty() {
-            return Ok(None);
-        }
-        // Opened anew, since the folder may have changed while the calls ran.
-        let mut sdk = Sdk::open(&self.dir)?;
-        seen.into_iter().for_each(|(server, learned)| sdk.add_learned(&server, learned));
-        let plan = sdk.plan()?;
-        plan.write()?;
-        Ok(Some((sdk, plan)))
-    }
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {

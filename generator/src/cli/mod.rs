@@ -1,5 +1,6 @@
 //! The `toolbind` command line.
 
+mod adopt;
 mod budget;
 mod call;
 mod completions;
@@ -9,8 +10,10 @@ mod failure;
 mod generate;
 mod hosts;
 mod learn;
+mod lesson;
 mod listener;
 mod login;
+mod lookup;
 mod paths;
 mod report;
 mod run;
@@ -108,6 +111,7 @@ fn run(command: Command) -> Result<Status, Failure> {
     // Handing a call from thread to thread costs more than one client can gain by it.
     let mut builder = match &command {
         Command::Serve(args) if !args.is_http() => Builder::new_current_thread(),
+        Command::Run(_) => Builder::new_current_thread(),
         _ => Builder::new_multi_thread(),
     };
     let runtime = builder

@@ -117,7 +117,7 @@ impl<'a> Annotations<'a> {
                 }
                 Effect::Divisor => {
                     let was = bounds(was, 1.0);
-                    bounds(is, 1.0).iter().any(|is| !was.iter().any(|was| (was.0 / is.0).fract() == 0.0))
+                    bounds(is, 1.0).iter().any(|is| !was.iter().any(|was| divides(is.0, was.0)))
                 }
                 Effect::Rule => !is.is_subset(was),
                 Effect::Remark => false,
@@ -141,4 +141,10 @@ fn bound(note: &str, labels: &[&str], sign: f64, whole: bool) -> Option<(f64, bo
     let (at, number) = labels.iter().enumerate().find_map(|(at, label)| Some((at, note.strip_prefix(label)?)))?;
     let (number, exclusive) = (sign * number.parse::<f64>().ok()?, at > 0);
     Some(if whole && exclusive { (number.floor() + 1.0, false) } else { (number, exclusive) })
+}
+
+/// Allows for rounding, by which 0.3 / 0.1 is not quite 3.
+fn divides(divisor: f64, number: f64) -> bool {
+    let times = number / divisor;
+    (times - times.round()).abs() <= times.abs() * 4.0 * f64::EPSILON
 }

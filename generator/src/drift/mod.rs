@@ -19,8 +19,7 @@ use crate::catalog::Catalog;
 use crate::learn::Learned;
 use crate::model::graph::Kind;
 use crate::model::{self, Paging, ServerLock, ServerModel, ServerSource, Tool};
-use crate::sdk::filtered;
-use crate::settings::ServerSettings;
+use crate::settings::{ServerSettings, filtered};
 
 /// One difference.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -77,17 +76,15 @@ pub(crate) fn between(old: &Catalog, new: &Catalog, settings: &ServerSettings) -
 
 /// The model of those tools of `catalog` that `other` lacks, or defines differently.
 fn model_of_difference(catalog: &Catalog, other: &Catalog, settings: &ServerSettings) -> ServerModel {
-    let others = definitions(other);
-    let differing = definitions(catalog).into_iter().filter(|(name, tool)| others.get(name) != Some(tool));
-    let tools = differing.map(|(_, tool)| tool.clone()).collect();
+    let others = other.definitions();
+    let differing = catalog
+        .definitions()
+        .into_iter()
+        .filter(|(name, (_, tool))| others.get(name).map(|other| other.1) != Some(tool));
+    let tools = differing.map(|(_, (_, tool))| tool.clone()).collect();
     let catalog = &filtered(Catalog { tools, ..Catalog::default() }, settings);
     let (lock, learned) = (&ServerLock::default(), &Learned::default());
     model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
-}
-
-/// As in the model, the first definition of a name counts.
-fn definitions(catalog: &Catalog) -> BTreeMap<&str, &Value> {
-    catalog.tools.iter().rev().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect()
 }
 
 fn of_tool(old: &Tool, new: &Tool, old_types: &Types<'_>, new_types: &Types<'_>) -> Vec<Change> {

@@ -80,6 +80,7 @@ fn bounds_and_notes() {
         ["number", { "exclusiveMaximum": 1 }, { "maximum": 1 }, "input.x: now max 1, was below 1"],
         ["number", { "multipleOf": 2 }, { "multipleOf": 4 }, "!input.x: now multiple of 4, was multiple of 2"],
         ["number", { "multipleOf": 4 }, { "multipleOf": 2 }, "input.x: now multiple of 2, was multiple of 4"],
+        ["number", { "multipleOf": 0.3 }, { "multipleOf": 0.1 }, "input.x: now multiple of 0.1, was multiple of 0.3"],
         ["string", { "minLength": 1 }, { "minLength": 2 }, "!input.x: now min length 2, was min length 1"],
         ["string", {}, { "maxLength": 0 }, "!input.x: now max length 0"],
         ["string", {}, { "pattern": "^a" }, "!input.x: now pattern ^a"],

@@ -6,7 +6,7 @@ mod rust;
 mod templates;
 mod typescript;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 pub use self::rust::rust_module;
 pub use self::typescript::typescript_declarations;
@@ -29,7 +29,6 @@ pub struct EmitOptions {
 
 /// Where generated crates find `toolbind-runtime`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RuntimeSource {
     /// In a copy within the SDK folder.
     #[default]
@@ -44,9 +43,6 @@ pub enum RuntimeSource {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EmitError {
-    /// Two servers would write the same files.
-    #[error("two servers are named `{0}`; rename one")]
-    DuplicateServer(String),
     /// A fault in toolbind, whatever the catalog holds.
     #[error("could not generate {what}: {cause}; this is a bug in toolbind, please report it")]
     Internal {
@@ -65,13 +61,7 @@ impl EmitError {
 
 /// The generated files of an SDK folder, by relative path: `rust/**`, `typescript/**` and `README.md`.
 pub fn sdk_files(servers: &[ServerModel], options: &EmitOptions) -> Result<BTreeMap<String, String>, EmitError> {
-    let mut names = HashSet::new();
-    if let Some(twin) = servers.iter().find(|server| !names.insert(&server.name)) {
-        return Err(EmitError::DuplicateServer(twin.name.clone()));
-    }
-    let mut servers: Vec<_> = servers.iter().collect();
-    servers.sort_by_key(|server| &server.name);
-
+    let servers: Vec<_> = servers.iter().collect();
     let mut files = Files::new();
     if options.rust {
         rust::add_files(&mut files, &servers, &options.runtime)?;

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::{EmitError, EmitOptions, rust, templates, typescript};
 use crate::model::graph::Kind;
+use crate::model::names::capitals;
 use crate::model::{ServerModel, Tool};
 
 pub(super) fn readme(servers: &[&ServerModel], options: &EmitOptions) -> Result<String, EmitError> {
     let rows = servers.iter().map(|server| {
-        let variable = format!("{}_MCP_URL", server.name.to_ascii_uppercase().replace('-', "_"));
+        let variable = format!("{}_MCP_URL", capitals(&server.name));
         json!({ "name": server.name, "tools": server.tools.len(), "variable": variable })
     });
     let tools = servers.iter().flat_map(|server| server.tools.iter().map(move |tool| (*server, tool)));

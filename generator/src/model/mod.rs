@@ -10,6 +10,7 @@ mod manifest;
 pub(crate) mod names;
 mod output;
 mod paging;
+mod pointer;
 pub(crate) mod rust;
 mod schema;
 #[cfg(test)]
@@ -51,7 +52,6 @@ pub struct ServerSource<'a> {
 
 /// One server, ready to be printed.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct ServerModel {
     /// The server's name, safe in paths.
     pub name: String,

@@ -20,6 +20,19 @@ const JAVASCRIPT_WORDS: &str = "arguments await break case catch class const con
 /// Files and imports of a server's folder. A module that exports `then` can't be awaited.
 const MODULE_MEMBERS: &str = "index types tool pagedtool then";
 
+/// What the sandbox adds to the language's globals.
+pub(crate) const SANDBOX_GLOBALS: &str = "AbortController AbortSignal DOMException InternalError TextDecoder \
+    TextEncoder URL URLSearchParams atob btoa clearImmediate clearInterval clearTimeout console performance \
+    queueMicrotask setImmediate setInterval setTimeout structuredClone";
+
+/// The exports of `client.js` that need no import.
+pub(crate) const CLIENT_GLOBALS: &str = "McpError callMcpTool closeMcp readMcpResource";
+
+/// The language's own globals that start in lower case, as a server's does, and what the global object inherits.
+const LANGUAGE_GLOBALS: &str = "constructor decodeURI decodeURIComponent encodeURI encodeURIComponent \
+    escape globalThis hasOwnProperty isFinite isNaN isPrototypeOf parseFloat parseInt propertyIsEnumerable \
+    toLocaleString toString unescape valueOf";
+
 /// Names that generated code relies on, in either language.
 const TYPE_NAMES: &str = "BTreeMap Box Builder Call Client Clone Debug Default Deserialize Deserializer \
     Endpoint Eq Err Error ErrorKind From Hash Into MANIFEST Maybe None Object Ok Option Paged PartialEq Record \
@@ -92,6 +105,11 @@ pub(crate) fn pascal(wire: &str) -> String {
     snake(wire).to_upper_camel_case()
 }
 
+/// `name` as it stands in an environment variable.
+pub(crate) fn capitals(name: &str) -> String {
+    name.to_ascii_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_")
+}
+
 /// The name of one element of a list called `plural`.
 pub(crate) fn singular(plural: &str) -> String {
     let stem = |suffix: &str| plural.strip_suffix(suffix).filter(|stem| stem.len() > 1);
@@ -136,7 +154,8 @@ pub(crate) fn javascript(snake: &str) -> String {
 
 /// The JavaScript name of a server.
 pub(crate) fn global(server: &str) -> String {
-    javascript(&snake(server))
+    let name = javascript(&snake(server));
+    escaped(&name, [SANDBOX_GLOBALS, CLIENT_GLOBALS, LANGUAGE_GLOBALS].iter().any(|list| listed(list, &name)))
 }
 
 pub(crate) fn is_snake(name: &str) -> bool {

@@ -39,7 +39,7 @@ impl Output {
             let mut scratch = Graph::default();
             let (sent, wrapped) = read(&mut scratch, served, name, &mut Vec::new());
             output.wrapped |= wrapped;
-            output.json_text = is_text(&scratch, sent.ty) && !may_be_text(graph, output.root.ty);
+            output.json_text = is_text(&scratch, sent.ty) && !is_text_or_anything(graph, output.root.ty);
         }
         output
     }
@@ -62,9 +62,9 @@ fn is_text(graph: &Graph, id: TypeId) -> bool {
     graph[graph.non_null(id)].kind == Kind::String
 }
 
-fn may_be_text(graph: &Graph, id: TypeId) -> bool {
+fn is_text_or_anything(graph: &Graph, id: TypeId) -> bool {
     match &graph[graph.non_null(id)].kind {
-        Kind::Union(members) => members.iter().all(|member| may_be_text(graph, *member)),
+        Kind::Union(members) => members.iter().all(|member| is_text_or_anything(graph, *member)),
         kind => matches!(kind, Kind::Any | Kind::String | Kind::Enum { .. }),
     }
 }

@@ -15,7 +15,6 @@ use crate::settings::{PagingSetting, ToolSettings};
 
 /// A tool, as both languages see it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Tool {
     /// The name on the wire.
     pub name: String,

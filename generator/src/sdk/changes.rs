@@ -8,7 +8,6 @@ use super::Error;
 
 /// One file that generation would add, rewrite or remove.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Change {
     /// Relative to the SDK folder, with `/` between the parts.
     pub path: String,

@@ -12,7 +12,7 @@ use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::lock::Lock;
 use super::{Error, policy, stored};
-use crate::model::server_slug;
+use crate::model::names::{capitals, server_slug};
 use crate::settings::ServerSettings;
 
 pub(super) const FILE: &str = "toolbind.json";
@@ -22,7 +22,6 @@ const ALL_LANGUAGES: [Language; 2] = [Language::Rust, Language::TypeScript];
 
 /// A language that toolbind generates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Language {
     /// A crate for each server.
     #[serde(rename = "rust")]
@@ -35,7 +34,8 @@ pub enum Language {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Contents {
-    mcp_servers: Option<BTreeMap<String, endpoint::Entry>>,
+    /// Entries are taken apart by hand, since serde's errors quote values.
+    mcp_servers: Option<BTreeMap<String, Value>>,
     settings: BTreeMap<String, ServerSettings>,
     policy: policy::Entry,
     languages: Option<Vec<Language>>,
@@ -86,7 +86,7 @@ impl Config {
                 let problem = format!("has a server {name:?}, which can't name a folder or crate");
                 return Err(Error::invalid(&path, problem, format!("rename it to {slug:?}")));
             }
-            let endpoint = entry.into_endpoint().map_err(|problem| {
+            let endpoint = Endpoint::from_entry(&entry).map_err(|problem| {
                 let help = "give it `url` and `headers`, or `command`, `args`, `env` and `cwd`";
                 Error::invalid(&path, format!("has a server `{name}` {problem}"), help)
             })?;
@@ -137,6 +137,18 @@ impl Config {
     pub(super) fn unused_settings(&self) -> Vec<String> {
         let unused = self.settings.keys().filter(|name| !self.servers.contains_key(*name));
         unused.map(|name| format!("{FILE} has settings for `{name}`, but no such server")).collect()
+    }
+
+    /// `a-b` and `a_b` would read the same variables, so one's secret would be sent to the other.
+    pub(super) fn refuse_shared_variables(&self, dir: &Path) -> Result<(), Error> {
+        let mut by_prefix = BTreeMap::new();
+        for (name, _) in self.servers.iter().filter(|(_, endpoint)| endpoint.is_some()) {
+            if let Some(other) = by_prefix.insert(capitals(name), name) {
+                let problem = format!("can't hold both `{other}` and `{name}`, which would share their variables");
+                return Err(Error::invalid(dir, problem, "give one of them another name"));
+            }
+        }
+        Ok(())
     }
 
     /// What the edits do to the file.

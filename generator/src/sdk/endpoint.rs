@@ -3,7 +3,7 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 /// The properties of an `mcpServers` entry that make up its endpoint.
@@ -12,7 +12,6 @@ pub(super) const KEYS: [&str; 6] = ["url", "headers", "command", "args", "env", 
 /// How to reach a server. Any string may hold `${VAR}` or `${VAR:-default}`.
 #[derive(Clone, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
-#[non_exhaustive]
 pub enum Endpoint {
     /// A Streamable HTTP server.
     Http {
@@ -66,17 +65,6 @@ impl Endpoint {
 impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Endpoint({})", self.without_secrets("hidden").0.to_json())
-    }
-}
-
-/// An `mcpServers` entry as it is written. It is taken apart by hand, since serde's errors quote values.
-#[derive(Deserialize)]
-#[serde(transparent)]
-pub(super) struct Entry(Value);
-
-impl Entry {
-    pub(super) fn into_endpoint(self) -> Result<Option<Endpoint>, String> {
-        Endpoint::from_entry(&self.0)
     }
 }
 

@@ -1,23 +1,8 @@
-//! The `filter` setting: which of a server's tools get bindings.
-
-use wildmatch::WildMatch;
+//! The `filter` setting: entries that miss their tool.
 
 use crate::catalog::Catalog;
 use crate::model::server_slug;
 use crate::settings::ServerSettings;
-
-/// `catalog` with only the tools that the filter keeps. The last glob that matches a tool decides.
-pub(crate) fn filtered(mut catalog: Catalog, settings: &ServerSettings) -> Catalog {
-    let rule = |glob: &String| (WildMatch::new(glob.strip_prefix('!').unwrap_or(glob)), !glob.starts_with('!'));
-    let rules: Vec<_> = settings.filter.iter().map(rule).collect();
-    // A list that starts by naming tools means "only these".
-    let keeps_others = rules.first().is_none_or(|(_, keeps)| !keeps);
-    catalog.tools.retain(|tool| {
-        let name = tool["name"].as_str().unwrap_or_default();
-        rules.iter().rfind(|(glob, _)| glob.matches(name)).map_or(keeps_others, |(_, keeps)| *keeps)
-    });
-    catalog
-}
 
 /// A warning for each tool that stays on because its name in the filter is slightly off.
 pub(crate) fn misspelt_exclusions(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {

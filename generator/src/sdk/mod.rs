@@ -23,7 +23,7 @@ pub use changes::{Change, ChangeKind};
 pub use config::Language;
 pub use endpoint::Endpoint;
 pub use error::Error;
-pub(crate) use filter::{filtered, misspelt_exclusions};
+pub(crate) use filter::misspelt_exclusions;
 pub(crate) use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
@@ -32,7 +32,7 @@ use crate::catalog::Catalog;
 use crate::emit::{self, EmitOptions, RuntimeSource, parallel};
 use crate::learn::Learned;
 use crate::model::{self, ServerLock, ServerModel, ServerSource};
-use crate::settings::ServerSettings;
+use crate::settings::{ServerSettings, filtered};
 use config::Config;
 use lock::Lock;
 
@@ -47,7 +47,6 @@ pub struct Sdk {
 
 /// What generation would do to the folder.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Plan {
     /// The model of each server that has a catalog, in the order of their names.
     pub models: Vec<ServerModel>,
@@ -121,11 +120,8 @@ impl Sdk {
         &self.config.languages
     }
 
-    /// A server's latest catalog, if it ever gave one.
+    /// A server's stored catalog, if it ever gave one.
     pub fn catalog(&self, server: &str) -> Result<Option<Catalog>, Error> {
-        if let Some(catalog) = self.new_catalogs.get(server) {
-            return Ok(Some(catalog.clone()));
-        }
         let path = self.dir.join(catalog_path(server));
         let parse = |text: String| {
             Catalog::parse(&text).map_err(|error| {
@@ -136,24 +132,22 @@ impl Sdk {
         stored::read(&path)?.map(parse).transpose()
     }
 
-    /// Replaces a server's catalog. A new server is added under [`model::server_slug`] of `server`.
+    /// Replaces a server's catalog. A server that is new is added.
     pub fn set_catalog(&mut self, server: &str, catalog: Catalog) {
-        let server = model::server_slug(server);
-        self.config.add_server(&server);
-        self.new_catalogs.insert(server, catalog);
+        self.config.add_server(server);
+        self.new_catalogs.insert(server.to_owned(), catalog);
     }
 
     /// Replaces a server's endpoint. Its literal secrets are stored as references, and returned.
     pub fn set_endpoint(&mut self, server: &str, endpoint: &Endpoint) -> Vec<Secret> {
-        let server = model::server_slug(server);
-        let (endpoint, secrets) = endpoint.without_secrets(&server);
-        self.config.set_endpoint(&server, endpoint);
+        let (endpoint, secrets) = endpoint.without_secrets(server);
+        self.config.set_endpoint(server, endpoint);
         secrets
     }
 
     /// Replaces a server's settings.
     pub fn set_settings(&mut self, server: &str, settings: ServerSettings) {
-        self.config.set_settings(&model::server_slug(server), settings);
+        self.config.set_settings(server, settings);
     }
 
     /// Chooses the languages, for this and later generations.
@@ -169,6 +163,7 @@ impl Sdk {
 
     /// Generates every file in memory, and compares them with the folder.
     pub fn plan(&self) -> Result<Plan, Error> {
+        self.config.refuse_shared_variables(&self.dir)?;
         let mut plan = Plan {
             models: Vec::new(),
             changes: Vec::new(),
@@ -235,9 +230,9 @@ impl Sdk {
         let runtime = match &self.config.runtime {
             None => RuntimeSource::Copy,
             Some(url) if is_git_url(url) => {
-                if secrets::url_has_password(url) {
+                if secrets::git_url_has_secret(url) {
                     let help = "take it out of the URL, and let git's credential helper supply it";
-                    return Err(Error::invalid(&self.dir, "can't hold the runtime's password", help));
+                    return Err(Error::invalid(&self.dir, "can't hold the runtime's password or token", help));
                 }
                 RuntimeSource::Git(url.clone())
             }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use heck::ToSnakeCase;
 
 use super::Endpoint;
+use crate::model::names::{capitals, numbered};
 
 /// Expands to `$`. It is how a stored value spells a `${` that is no reference.
 pub(crate) const DOLLAR: &str = "${TOOLBIND_DOLLAR:-$}";
@@ -68,8 +69,10 @@ impl Endpoint {
     }
 }
 
-pub(super) fn url_has_password(url: &str) -> bool {
-    user_info(url).is_some_and(|range| url[range].contains(':'))
+/// Over HTTP a lone user name is a token. Over SSH it is an account, such as `git`.
+pub(super) fn git_url_has_secret(url: &str) -> bool {
+    let is_http = url.to_ascii_lowercase().starts_with("http");
+    user_info(url).is_some_and(|range| is_http || url[range].contains(':'))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -135,12 +138,7 @@ impl Vault<'_> {
                 || self.original.contains(&reference(variable))
                 || self.secrets.iter().any(|secret| secret.variable == variable)
         };
-        let (mut variable, mut count) = (base.clone(), 1);
-        while taken(&variable) {
-            count += 1;
-            variable = format!("{base}_{count}");
-        }
-        variable
+        numbered(&base, "_", |variable| !taken(variable))
     }
 
     fn argument(&mut self, previous: &str, arg: &str) -> String {
@@ -176,9 +174,10 @@ impl Vault<'_> {
                 None => {}
             }
         }
-        let end = mask.find('#').unwrap_or(mask.len());
-        if let Some(mark) = mask[..end].find('?') {
-            let mut start = mark + 1;
+        let host = user_info(&mask).map_or(0, |user| user.end);
+        let end = mask[host..].find('#').map_or(mask.len(), |at| host + at);
+        if let Some(mark) = mask[host..end].find('?') {
+            let mut start = host + mark + 1;
             for pair in mask[start..end].split('&') {
                 let (name, skip) = pair
                     .split_once('=')
@@ -202,10 +201,14 @@ impl Vault<'_> {
 
 /// Where the `user:password` of a URL is.
 fn user_info(url: &str) -> Option<Range<usize>> {
-    let address = url.split(['?', '#']).next()?;
-    let start = address.find("://")? + 3;
-    let authority = address[start..].split('/').next()?;
-    Some(start..start + authority.rfind('@')?)
+    let start = url.split(['?', '#']).next()?.find("://")? + 3;
+    let authority = url[start..].split(['/', '?', '#']).next()?;
+    // What follows the colon is no port, so it is a password with an unescaped `/`, `?` or `#` in it.
+    let is_cut = !authority.contains(['@', '['])
+        && authority
+            .split_once(':')
+            .is_some_and(|(_, port)| port.contains(|it: char| !it.is_ascii_digit() && it != '$'));
+    Some(start..start + if is_cut { &url[start..] } else { authority }.rfind('@')?)
 }
 
 /// Whether a flag, variable or header name says that its value is a secret.
@@ -253,10 +256,6 @@ fn reference(variable: &str) -> String {
     format!("${{{variable}}}")
 }
 
-fn capitals(name: &str) -> String {
-    name.to_ascii_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -273,6 +272,8 @@ mod tests {
         for (url, expected) in [
             ("http://h:80/a@b", "http://h:80/a@b"),
             ("http://me:p@ss@h/", "http://me:${MY_DB_PASSWORD}@h/"),
+            ("http://me:p/a?s#s@h/?k=1", "http://me:${MY_DB_PASSWORD}@h/?k=${MY_DB_K}"),
+            ("http://h:${PORT}/a@b", "http://h:${PORT}/a@b"),
             ("http://tok@h/", "http://${MY_DB_USER}@h/"),
             ("http://h?k=é&k=2&e=#f", "http://h?k=${MY_DB_K}&k=${MY_DB_K_2}&e=#f"),
             ("http://h?a=${MY_DB_B}&b=2", "http://h?a=${MY_DB_B}&b=${MY_DB_B_2}"),

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::document::{Document, Host};
 use super::syntax;
+use crate::model::names::capitals;
 use crate::sdk::{DOLLAR, WORKSPACE};
 
 const HOME: &str = if cfg!(windows) { "${USERPROFILE}" } else { "${HOME}" };
@@ -45,7 +46,7 @@ impl<'a> Translator<'a> {
             let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
             if let Some(name) = lone.filter(|name| self.document.host == Host::Common && bare_name(name) == Some(name))
             {
-                *value = value.replace(name, &format!("{{{name}}}"));
+                *value = format!("{}{{{name}}}", &value[..value.len() - name.len()]);
             }
             let pieces = self.pieces(value, &field)?;
             // Only a value with no reference is sure to be kept out of an SDK.
@@ -185,7 +186,7 @@ impl<'a> Translator<'a> {
 
     /// What VS Code would ask for is read from the variable that is the id in capitals.
     fn input(&self, id: &str) -> Piece {
-        let mut name = id.to_ascii_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let mut name = capitals(id);
         if !is_name(&name) {
             name.insert(0, '_');
         }

@@ -120,11 +120,7 @@ impl Which {
 /// Comes to the URL that a call would go to: a typed one, or else `<NAME>_MCP_URL`, or else the source's.
 fn builder(target: &Target) -> Builder<Server> {
     let manifest = json!({"name": target.name, "endpoint": target.endpoint.as_ref().map(Endpoint::to_json)});
-    let builder = Server::builder(&manifest.to_string());
-    match (&target.origin, &target.endpoint) {
-        (Origin::CommandLine { .. }, Some(Endpoint::Http { url, .. })) if !url.contains("${") => builder.url(url),
-        _ => builder,
-    }
+    target.builder(&manifest)
 }
 
 fn failure(target: &Target, error: &Error) -> Failure {

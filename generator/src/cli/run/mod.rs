@@ -9,7 +9,7 @@ use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
 use super::failure::{Failure, Status};
-use super::learn::Lesson;
+use super::lesson::Lesson;
 use super::scripting::{self, Scripting};
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};

@@ -1,6 +1,6 @@
 //! One server's tools, packed small and ready to be searched.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -52,10 +52,8 @@ pub(super) struct ToolTerms {
 impl Shelf {
     pub fn new(target: Arc<Target>, global: &str, catalog: Catalog, policies: &[Policy]) -> Result<Self, Failure> {
         let mut about = target.offered(catalog);
-        let tools = std::mem::take(&mut about.tools);
-        // Of two tools with one name, the first counts.
-        let named = tools.iter().enumerate().rev().filter_map(|(at, tool)| Some((tool["name"].as_str()?, (at, tool))));
-        let tools: BTreeMap<&str, (usize, &Value)> = named.collect();
+        let listed = Catalog { tools: std::mem::take(&mut about.tools), ..Catalog::default() };
+        let tools = listed.definitions();
         let mut known = target.known()?;
         known.lock = known.lock.with_tools(tools.keys().copied());
         let entry = |(name, (position, tool)): (&str, (usize, &Value))| {

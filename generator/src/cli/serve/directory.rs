@@ -78,6 +78,10 @@ impl Directory {
         let start = cursor.map_err(|_| "`cursor` must be one that an earlier search gave")?;
         let words = query.query.as_deref().unwrap_or_default().trim();
         let words = &words[..words.floor_char_boundary(LONGEST_QUERY)];
+        let lists_tools = !words.is_empty() || server.is_some() || query.detail.is_some();
+        if start > 0 && !lists_tools {
+            return Err("send `cursor` with the `query`, `server` and `detail` of the search that gave it".into());
+        }
         let chosen = server.map_or(&self.servers[..], |at| &self.servers[at..=at]);
         let index = self.index();
         let is_chosen = |shelf: &Shelf| server.is_none() || chosen[0].member.name() == shelf.name();
@@ -87,7 +91,7 @@ impl Directory {
             let shelves = index.shelves.iter().filter(|shelf| is_chosen(shelf));
             parts.extend(shelves.map(|shelf| search::overview(shelf, server.is_some())));
         }
-        if !words.is_empty() || server.is_some() || query.detail.is_some() {
+        if lists_tools {
             let mut hits = index.search(words);
             hits.retain(|hit| is_chosen(hit.shelf));
             let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });

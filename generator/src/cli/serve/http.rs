@@ -25,7 +25,7 @@ const ENVELOPE_BYTES: usize = 64_000;
 #[derive(clap::Args)]
 #[group(id = "http_options")]
 pub(super) struct Options {
-    /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, and port 0 a free port
+    /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, port 0 a free port, and no ADDR port 8000
     #[arg(long = "http", value_name = "ADDR", help_heading = HEADING, value_parser = listener::parse_address)]
     #[arg(num_args = 0..=1, default_missing_value = "8000")]
     pub address: Option<SocketAddr>,

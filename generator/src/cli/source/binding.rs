@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use toolbind_runtime::Server;
+use toolbind_runtime::{Builder, Server};
 
 use super::{Origin, Target, endpoint};
 use crate::catalog::Catalog;
@@ -40,15 +40,18 @@ impl Target {
         bound
     }
 
-    /// As [`Self::bind`], over a connection that the caller keeps, and with a `newer` catalog if it has one.
+    /// As [`Self::bind`], over a connection that the caller keeps, and with `newer` offered tools if it has them.
     pub async fn bind_on(&self, connection: &OnceLock<Server>, newer: Option<Catalog>) -> Result<Bound, Failure> {
         let known = self.known()?;
-        let saved = if newer.is_some() { newer } else { self.saved_catalog()? };
+        let saved = match newer {
+            Some(newer) => Some(newer),
+            None => self.saved_catalog()?.map(|saved| self.offered(saved)),
+        };
         let server = self.connection(connection, saved.as_ref())?;
-        let catalog = self.offered(match saved {
+        let catalog = match saved {
             Some(catalog) => catalog,
-            None => server.list_tools().await.map_err(|error| self.failure(&error))?.into(),
-        });
+            None => self.offered(server.list_tools().await.map_err(|error| self.failure(&error))?.into()),
+        };
         let name = self.name_by(&catalog);
         let CallModel { tools, manifest } = self.build(&name, &catalog, &known, model::build_for_calls);
         let server = server.with_manifest(&manifest.to_string()).map_err(|error| self.failure(&error))?;
@@ -62,8 +65,8 @@ impl Target {
         }
         let toolless =
             Catalog { protocol_version: saved.and_then(|it| it.protocol_version.clone()), ..Catalog::default() };
-        let server =
-            self.server(&self.build(&self.name, &toolless, &Known::default(), model::build_for_calls).manifest)?;
+        let manifest = self.build(&self.name, &toolless, &Known::default(), model::build_for_calls).manifest;
+        let server = self.builder(&manifest).build().map_err(|error| self.failure(&error))?;
         Ok(slot.get_or_init(|| server).clone())
     }
 
@@ -112,16 +115,16 @@ impl Target {
         build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &self.settings, lock, learned })
     }
 
-    fn server(&self, manifest: &serde_json::Value) -> Result<Server, Failure> {
+    pub fn builder(&self, manifest: &serde_json::Value) -> Builder<Server> {
         let dir = match &self.origin {
             Origin::Sdk(sdk) => sdk.dir(),
             Origin::Config(config) => &config.workspace,
             _ => Path::new("."),
         };
-        let mut builder = Server::builder(&manifest.to_string()).sdk_dir(dir);
-        if let (Origin::CommandLine { .. }, Some(typed)) = (&self.origin, &self.endpoint) {
-            builder = endpoint::insist_on(typed, builder);
+        let builder = Server::builder(&manifest.to_string()).sdk_dir(dir);
+        match (&self.origin, &self.endpoint) {
+            (Origin::CommandLine { .. }, Some(typed)) => endpoint::insist_on(typed, builder),
+            _ => builder,
         }
-        builder.build().map_err(|error| self.failure(&error))
     }
 }

@@ -10,7 +10,8 @@ use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 use crate::cli::terminal::{self, Spinner};
 use crate::model::server_slug;
-use crate::sdk::{filtered, misspelt_exclusions};
+use crate::sdk::misspelt_exclusions;
+use crate::settings::filtered;
 
 impl Target {
     /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
@@ -78,7 +79,7 @@ impl Target {
             Origin::CommandLine { named: false } => catalog.server_info["name"].as_str(),
             _ => None,
         };
-        given.filter(|name| !name.trim().is_empty()).map_or(self.name.clone(), server_slug)
+        server_slug(given.filter(|name| !name.trim().is_empty()).unwrap_or(&self.name))
     }
 }
 

@@ -3,8 +3,9 @@
 use heck::ToSnakeCase;
 
 use super::conventions::{CONVENTIONS, plain};
-use super::{Paging, PagingStyle, pointer_step};
+use super::{Paging, PagingStyle, only};
 use crate::model::graph::{Field, Graph, Kind, Object, TypeId};
+use crate::model::pointer;
 
 /// Whether the first verb in a tool's name says that it changes something.
 pub(super) fn is_named_as_a_write(tool: &str) -> bool {
@@ -19,23 +20,20 @@ pub(super) fn is_named_as_a_write(tool: &str) -> bool {
 pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
     let input = graph.object(input)?;
     let mut found =
-        positions(graph, input, |wire| if wire.starts_with('/') { pointer_step(wire) } else { wire.into() });
+        positions(graph, input, |wire| if wire.starts_with('/') { pointer::step(wire) } else { wire.into() });
     if found.is_empty() {
         for holder in &input.fields {
-            let address = |wire: &str| pointer_step(&holder.wire) + &pointer_step(wire);
+            let address = |wire: &str| pointer::step(&holder.wire) + &pointer::step(wire);
             found.extend(graph.object(holder.ty).into_iter().flat_map(|inner| positions(graph, inner, address)));
         }
     }
     // Of two arguments of one style, nothing says which is the way on.
-    let only = |style: PagingStyle| {
-        let mut alike = found.iter().filter(|paging| paging.style == style);
-        alike.next().filter(|_| alike.next().is_none()).cloned()
-    };
-    let number = match (only(PagingStyle::Page), only(PagingStyle::Offset)) {
+    let sole = |style: PagingStyle| only(found.iter().filter(|paging| paging.style == style)).cloned();
+    let number = match (sole(PagingStyle::Page), sole(PagingStyle::Offset)) {
         (Some(page), offset) if page.first.is_some() || offset.is_none() => Some(page),
         (_, offset) => offset,
     };
-    match (number, only(PagingStyle::Cursor)) {
+    match (number, sole(PagingStyle::Cursor)) {
         (Some(number), cursor) => Some(Paging { or_cursor: cursor.map(|cursor| cursor.argument), ..number }),
         (None, cursor) => cursor,
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::conventions::CONVENTIONS;
 use self::conventions::plain;
 use super::graph::{Graph, Kind, TypeId};
+use super::pointer;
 
 /// As deep as the runtimes look into a reply.
 const MAX_DEPTH: usize = 3;
@@ -87,7 +88,7 @@ impl Paging {
         }
         let is_unknown = |argument: &&String| {
             let keys: Vec<String> =
-                if argument.starts_with('/') { keys(argument).collect() } else { vec![argument.to_string()] };
+                if argument.starts_with('/') { pointer::keys(argument).collect() } else { vec![argument.to_string()] };
             let mut holder = graph.object(input);
             keys.iter().any(|key| {
                 let Some(object) = holder else { return false };
@@ -102,7 +103,7 @@ impl Paging {
     /// The keys that lead from a result to its items, if its type shows them.
     pub(crate) fn item_path(&self, graph: &Graph, output: TypeId) -> Option<Vec<String>> {
         let pointer = self.items.clone().or_else(|| only_list(graph, &places(graph, output)))?;
-        Some(keys(&pointer).collect())
+        Some(pointer::keys(&pointer).collect())
     }
 
     /// The type of an item, if the result's type shows it.
@@ -136,7 +137,7 @@ fn places(graph: &Graph, output: TypeId) -> Vec<Place> {
         let fields = graph.object(parent.ty).into_iter().flat_map(|object| &object.fields);
         let within: Vec<Place> = fields
             .map(|field| Place {
-                pointer: parent.pointer.clone() + &pointer_step(&field.wire),
+                pointer: parent.pointer.clone() + &pointer::step(&field.wire),
                 name: field.wire.clone(),
                 ty: field.ty,
                 depth: parent.depth + 1,
@@ -157,12 +158,4 @@ fn only_list(graph: &Graph, places: &[Place]) -> Option<String> {
 
 fn only<T>(mut candidates: impl Iterator<Item = T>) -> Option<T> {
     candidates.next().filter(|_| candidates.next().is_none())
-}
-
-fn pointer_step(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
-}
-
-fn keys(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::references::{REFERENCES, Targets};
 use crate::model::diagnostic::Warning;
+use crate::model::pointer;
 
 /// Keywords that split a type into alternatives, in the order in which they are taken.
 pub(super) const SPLITS: [&str; 3] = ["nullable", "oneOf", "anyOf"];
@@ -53,7 +54,7 @@ impl<'a> Part<'a> {
     pub fn pointer(&self) -> String {
         let steps =
             std::iter::successors(Some(&self.step), |step| step.parent.as_ref()).map(|step| match step.parent {
-                Some(_) => format!("/{}", step.key.replace('~', "~0").replace('/', "~1")),
+                Some(_) => pointer::step(&step.key),
                 None => step.key.clone(),
             });
         Vec::from_iter(steps).into_iter().rev().collect()

@@ -7,6 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::part::Part;
+use crate::model::pointer;
 
 /// The address of a schema that gives itself none.
 const UNNAMED: &str = "toolbind:///schema";
@@ -116,12 +117,10 @@ impl<'a> Targets<'a> {
 
     fn within(&self, resource: usize, fragment: &str) -> Option<Part<'a>> {
         let Resource { root, anchors, .. } = &self.resources[resource];
-        let mut target = match fragment.strip_prefix('/') {
-            Some(pointer) => pointer
-                .split('/')
-                .try_fold(root.clone(), |part, step| part.child(&step.replace("~1", "/").replace("~0", "~")))?,
-            None if fragment.is_empty() => root.clone(),
-            None => anchors.get(fragment)?.clone(),
+        let mut target = if fragment.is_empty() || fragment.starts_with('/') {
+            pointer::keys(fragment).try_fold(root.clone(), |part, key| part.child(&key))?
+        } else {
+            anchors.get(fragment)?.clone()
         };
         target.definition = target.key_in(&["$defs", "definitions", "schemas"]);
         Some(target)

@@ -8,10 +8,9 @@ use serde_json::json;
 use tempfile::TempDir;
 use toolbind_sandbox::Parsed;
 
-use crate::cli::scripting::globals;
 use crate::cli::scripting::servers::Servers;
 use crate::emit;
-use crate::model::Tool;
+use crate::model::{Tool, names};
 
 pub(super) const SCRIPT: &str = "script.ts";
 /// Holds a type error. A compiler that does not report it has checked nothing, as after a syntax error.
@@ -41,7 +40,7 @@ pub(super) struct Project(TempDir);
 impl Project {
     pub(super) async fn write(parsed: &Parsed, servers: &Servers) -> Result<Self, String> {
         let mut typed = emit::client_types();
-        let client = globals::CLIENT.split(' ');
+        let client = names::CLIENT_GLOBALS.split(' ');
         let mut declarations: String = client.clone().map(of_client).collect();
         let mut untyped: String = client.map(anything).collect();
         for server in servers.iter() {
@@ -66,7 +65,7 @@ impl Project {
         let mut files = Files::from([
             (SCRIPT.to_owned(), parsed.source.clone()),
             (CANARY.to_owned(), "const canary: number = ''\n".to_owned()),
-            ("sandbox.d.ts".to_owned(), globals::SANDBOX.split(' ').map(anything).collect()),
+            ("sandbox.d.ts".to_owned(), names::SANDBOX_GLOBALS.split(' ').map(anything).collect()),
         ]);
         let untyped = Files::from([("untyped.d.ts".to_owned(), untyped)]);
         let configs = [(Tools::Typed, &typed), (Tools::Untyped, &untyped)]
