@@ -22,12 +22,16 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
+    /// Line by line, since the tail of a server's stderr may begin at any of them.
     pub fn note(&self, value: &str, shown_as: impl Into<String>) {
-        let is_path = Path::new(value).is_absolute() && Path::new(value).exists();
-        let mut secrets = lock(&self.values);
-        if value.len() >= SHORTEST_SECRET && !is_path && secrets.iter().all(|(known, _)| known != value) {
-            let position = secrets.partition_point(|(known, _)| known.len() > value.len());
-            secrets.insert(position, (value.to_owned(), shown_as.into()));
+        let shown_as = shown_as.into();
+        for line in value.lines().map(str::trim) {
+            let is_path = Path::new(line).is_absolute() && Path::new(line).exists();
+            let mut secrets = lock(&self.values);
+            if line.len() >= SHORTEST_SECRET && !is_path && secrets.iter().all(|(known, _)| known != line) {
+                let position = secrets.partition_point(|(known, _)| known.len() > line.len());
+                secrets.insert(position, (line.to_owned(), shown_as.clone()));
+            }
         }
     }
 
@@ -67,10 +71,21 @@ impl Secrets {
 
 /// The URL without its user, password, query and fragment. It need not be a valid one.
 pub(crate) fn shown_url(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or_default();
-    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
-    let authority = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    let scheme_end = url.find("://").filter(|&at| !url[..at].contains(['?', '#', '@']));
+    let (scheme, rest) = url.split_at(scheme_end.map_or(0, |at| at + "://".len()));
+    let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
+    if rest.contains('@') && (scheme.is_empty() || !is_only_host(authority)) {
+        return format!("{scheme}{HIDDEN}");
+    }
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    format!("{scheme}{host}{}", rest.split(['?', '#']).next().unwrap_or_default())
+}
+
+fn is_only_host(authority: &str) -> bool {
+    let without_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let host = without_port.map_or(authority, |(host, _)| host);
+    !host.is_empty() && (!host.contains(':') || host.starts_with('[') && host.ends_with(']'))
 }
 
 pub(super) fn shown_command(command: &str, args: &[String]) -> String {

@@ -110,9 +110,8 @@ impl Process {
         let mut tail = lock(&self.0.stderr);
         let is_cut = tail.len() == STDERR_TAIL_BYTES;
         let text = String::from_utf8_lossy(tail.make_contiguous());
-        let text = text.trim();
         // A cut first word could be the end of a secret, which would no longer be recognised.
-        text.split_once(char::is_whitespace).filter(|_| is_cut).map_or(text, |(_, whole)| whole).to_owned()
+        text.trim_start_matches(|c: char| is_cut && !c.is_whitespace()).trim().to_owned()
     }
 
     pub(super) fn begin_to_stop(&self) {
