@@ -143,7 +143,7 @@ impl Target {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
             let method = Method::CallTool { name: &self.tool, arguments, spec: self.server.tool(&self.tool) };
-            request::send(self.server.link(), method, &self.options).await.map(RawResult)
+            request::send(self.server.link(), method, &self.options).await.and_then(RawResult::new)
         })
     }
 
@@ -175,6 +175,8 @@ fn says_tool_is_unknown(error: &Error, tool: &str) -> bool {
         return false;
     }
     let text = error.message().to_lowercase().replace(['\'', '"', '`', ':'], "");
-    let named = format!("tool {} not found", tool.to_lowercase());
-    ["unknown tool", "tool not found", "no such tool", &named].iter().any(|words| text.contains(words))
+    let subjects = ["tool".to_owned(), format!("tool {}", tool.to_lowercase().replace(':', ""))];
+    let is_missing =
+        |subject: &String| ["not found", "does not exist"].iter().any(|end| text.contains(&format!("{subject} {end}")));
+    text.contains("unknown tool") || text.contains("no such tool") || subjects.iter().any(is_missing)
 }

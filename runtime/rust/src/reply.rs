@@ -20,6 +20,15 @@ use crate::{
 pub struct RawResult(pub(crate) Value);
 
 impl RawResult {
+    pub(crate) fn new(result: Value) -> Result<Self, Error> {
+        let fault = match &result["content"] {
+            _ if !result.is_object() => "the result is not an object",
+            Value::Array(_) | Value::Null => return Ok(Self(result)),
+            _ => "the result's `content` is not an array",
+        };
+        Err(Error::new(ErrorKind::Protocol, fault))
+    }
+
     /// The content blocks, kinds that MCP does not define included.
     pub fn content(&self) -> &[Value] {
         self.0["content"].as_array().map_or(&[], Vec::as_slice)
@@ -74,6 +83,8 @@ impl Reply {
         let (pointer, parsed) = match (raw.structured_content(), raw.content()) {
             (Some(_), _) => ("/structuredContent", None),
             (None, []) => ("", Some(Value::Null)),
+            // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
+            (None, [_]) if raw.0.get("structuredContent").is_some() && raw.text() == "null" => ("", Some(Value::Null)),
             (None, [block]) if block["type"] == "text" && block["text"].is_string() => {
                 parse_container(&block["text"]).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
             }

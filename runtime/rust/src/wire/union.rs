@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::numbers::make_whole;
+use crate::shape::pointer_step;
 
 /// A value that is being tried against each variant of `T`.
 #[derive(Debug)]
@@ -62,7 +63,7 @@ fn find_differences(sent: &Value, kept: &Value, place: &str, found: &mut BTreeSe
         _ if sent == kept => {}
         (Value::Object(sent), Value::Object(kept)) => {
             for key in sent.keys().chain(kept.keys().filter(|key| !sent.contains_key(*key))) {
-                let place = format!("{place}/{}", key.replace('~', "~0").replace('/', "~1"));
+                let place = format!("{place}{}", pointer_step(key));
                 match sent.get(key).zip(kept.get(key)) {
                     Some((sent, kept)) => find_differences(sent, kept, &place, found),
                     None => drop(found.insert(place)),
