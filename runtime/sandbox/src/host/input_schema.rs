@@ -11,6 +11,8 @@ const SHOWN_FAULTS: usize = 5;
 const SHOWN_KEYS: usize = 60;
 const SHOWN_VALUE_BYTES: usize = 60;
 const PATTERN_BACKTRACKS: usize = 100_000;
+const SCHEMA_MAPS: [&str; 6] =
+    ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
 
 /// A tool's input schema, compiled at the tool's first call.
 pub(crate) struct InputSchema {
@@ -55,8 +57,16 @@ fn spell_out_nullable(schema: &mut Value) {
     match schema {
         Value::Array(list) => list.iter_mut().for_each(spell_out_nullable),
         Value::Object(map) => {
-            let is_data = |key: &str| matches!(key, "const" | "enum");
-            map.iter_mut().filter(|(key, _)| !is_data(key)).for_each(|(_, inner)| spell_out_nullable(inner));
+            for (key, inner) in map.iter_mut() {
+                match (key.as_str(), inner) {
+                    ("const" | "enum", _) => {}
+                    // The keys in these are names, and no keywords.
+                    (key, Value::Object(named)) if SCHEMA_MAPS.contains(&key) => {
+                        named.values_mut().for_each(spell_out_nullable);
+                    }
+                    (_, inner) => spell_out_nullable(inner),
+                }
+            }
             if map.get("nullable") == Some(&Value::Bool(true)) {
                 *schema = json!({ "anyOf": [schema.take(), { "type": "null" }] });
             }
