@@ -56,3 +56,24 @@ impl Loader for BuiltIn {
         }
     }
 }
+
+/// Defines a module that exports each function under the name beside it.
+macro_rules! native_module {
+    ($(#[$doc:meta])* $module:ident: $($name:literal => $function:ident),* $(,)?) => {
+        $(#[$doc])*
+        pub(super) struct $module;
+
+        impl rquickjs::module::ModuleDef for $module {
+            fn declare(declarations: &rquickjs::module::Declarations<'_>) -> rquickjs::Result<()> {
+                $(declarations.declare($name)?;)*
+                Ok(())
+            }
+
+            fn evaluate<'js>(ctx: &rquickjs::Ctx<'js>, exports: &rquickjs::module::Exports<'js>) -> rquickjs::Result<()> {
+                $(exports.export($name, rquickjs::Function::new(ctx.clone(), $function)?)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+pub(super) use native_module;

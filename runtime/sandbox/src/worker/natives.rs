@@ -3,14 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
 
-use rquickjs::module::{Declarations, Exports, ModuleDef};
-use rquickjs::prelude::Func;
 use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result, Value};
 use serde::Deserialize;
 
 use super::channel::{self, Channel};
 use super::directory::Directory;
-use super::modules;
+use super::modules::{self, native_module};
 use super::script::Script;
 use crate::protocol::{Failure, FailureKind, FromWorker, Text};
 
@@ -62,28 +60,19 @@ pub(super) fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: V
     }
 }
 
-pub(super) struct Natives;
-
-impl ModuleDef for Natives {
-    fn declare(declarations: &Declarations<'_>) -> Result<()> {
-        let names = "describe fail finish load onRejection print receive resolve returned runJobs send";
-        names.split(' ').try_for_each(|name| declarations.declare(name).map(drop))
-    }
-
-    fn evaluate<'js>(_: &Ctx<'js>, exports: &Exports<'js>) -> Result<()> {
-        exports.export("describe", Func::from(describe))?;
-        exports.export("fail", Func::from(fail))?;
-        exports.export("finish", Func::from(finish))?;
-        exports.export("load", Func::from(load))?;
-        exports.export("onRejection", Func::from(on_rejection))?;
-        exports.export("print", Func::from(print))?;
-        exports.export("receive", Func::from(receive))?;
-        exports.export("resolve", Func::from(resolve))?;
-        exports.export("returned", Func::from(returned))?;
-        exports.export("runJobs", Func::from(run_jobs))?;
-        exports.export("send", Func::from(send))?;
-        Ok(())
-    }
+native_module! {
+    Natives:
+    "describe" => describe,
+    "fail" => fail,
+    "finish" => finish,
+    "load" => load,
+    "onRejection" => on_rejection,
+    "print" => print,
+    "receive" => receive,
+    "resolve" => resolve,
+    "returned" => returned,
+    "runJobs" => run_jobs,
+    "send" => send,
 }
 
 fn describe(ctx: Ctx<'_>, server: String) -> Result<Value<'_>> {

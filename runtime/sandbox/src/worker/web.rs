@@ -8,11 +8,12 @@ use icu_collator::preferences::CollationNumericOrdering;
 use icu_collator::{Collator, CollatorPreferences};
 use rquickjs::convert::List;
 use rquickjs::function::MutFn;
-use rquickjs::module::{Declarations, Exports, ModuleDef};
 use rquickjs::promise::PromiseState;
 use rquickjs::{Ctx, Exception, Function, Object, Promise, Result, TypedArray, Value, qjs};
 use unicode_width::UnicodeWidthChar;
 use url::{Url, form_urlencoded, quirks};
+
+use super::modules::native_module;
 
 macro_rules! modules {
     ($($file:literal),* $(,)?) => {
@@ -52,26 +53,9 @@ pub const GLOBALS: &[(&str, &str)] = &[
     ("structuredClone", "web/clone.js"),
 ];
 
-/// The module `toolbind:web`.
-pub struct Natives;
-
-macro_rules! natives {
-    ($($name:literal => $function:ident),* $(,)?) => {
-        impl ModuleDef for Natives {
-            fn declare(declarations: &Declarations<'_>) -> Result<()> {
-                $(declarations.declare($name)?;)*
-                Ok(())
-            }
-
-            fn evaluate<'js>(ctx: &Ctx<'js>, exports: &Exports<'js>) -> Result<()> {
-                $(exports.export($name, Function::new(ctx.clone(), $function)?)?;)*
-                Ok(())
-            }
-        }
-    };
-}
-
-natives! {
+native_module! {
+    /// The module `toolbind:web`.
+    Natives:
     "parseUrl" => parse_url,
     "updateUrl" => update_url,
     "parseQuery" => parse_query,

@@ -1,6 +1,7 @@
 // Values as Node's console prints them, except that nothing is left out and errors have no stack.
 import { kindOf, promiseState, proxyTarget } from 'toolbind:web';
 import { classOf, errorHeading, functionHeading, objectHeading } from './heading.js';
+import { INSPECT } from './interface.js';
 import { arrangeInRows, fitOneLine, LINE_WIDTH } from './layout.js';
 import { keyLiteral, literal } from './literal.js';
 
@@ -15,7 +16,6 @@ import { keyLiteral, literal } from './literal.js';
  * @property {(string | symbol)[]} keys
  */
 
-const CUSTOM = Symbol.for('nodejs.util.inspect.custom');
 /** An object with this many levels inside its last branch gets a line for each entry. */
 const LEVELS_ON_ONE_LINE = 3;
 /** @type {Record<string, { prototype: { valueOf(): unknown } }>} */
@@ -50,9 +50,9 @@ class Inspection {
     const target = proxyTarget(value);
     if (target) return this.show(target, depth);
 
-    if (typeof value[CUSTOM] === 'function' && value.constructor?.prototype !== value) {
+    if (typeof value[INSPECT] === 'function' && value.constructor?.prototype !== value) {
       const options = { ...this.#options, stylize: String };
-      const replacement = value[CUSTOM](Infinity, options, inspect);
+      const replacement = value[INSPECT](Infinity, options, inspect);
       if (typeof replacement === 'string') return indentLines(replacement, depth);
       if (replacement !== value) return this.show(replacement, depth);
     }
