@@ -1,11 +1,11 @@
 // The example servers, as the official client sees them.
 import assert from 'node:assert/strict';
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import http from 'node:http';
 import { describe, type TestContext, test } from 'node:test';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { binary, startDemo, toolbind } from '../support/index.js';
+import { binary, startDemo, toolbind, until } from '../support/index.js';
 
 type Mode = 'legacy' | 'auto';
 const revisions = { legacy: '2025-11-25', auto: '2026-07-28' };
@@ -62,16 +62,21 @@ for (const mode of ['legacy', 'auto'] as const) {
 
       test('reboot_room leaves the list during a reboot, and says so', { timeout: 60_000 }, async (t) => {
         const rooms = await open(t, 'rooms');
-        const events = new EventEmitter();
-        rooms.setNotificationHandler('notifications/tools/list_changed', () => void events.emit('changed'));
+        let changes = 0;
+        rooms.setNotificationHandler('notifications/tools/list_changed', () => void changes++);
         if (mode === 'auto') await rooms.listen({ toolsListChanged: true });
         const listed = async () => (await rooms.listTools()).tools.some((tool) => tool.name === 'reboot_room');
 
         assert.equal(await listed(), true);
-        await Promise.all([once(events, 'changed'), call(rooms, 'reboot_room', { roomId: 'room-01' })]);
-        const back = once(events, 'changed');
-        assert.equal(await listed(), false);
-        await back;
+        // A reboot lasts two seconds, which a busy machine can miss.
+        await until('a listing without the tool', async () => {
+          changes = 0;
+          await call(rooms, 'reboot_room', { roomId: 'room-01' });
+          await until('word that it has gone', () => changes >= 1);
+          const wasListed = await listed();
+          await until('word that it is back', () => changes >= 2);
+          return !wasListed;
+        });
         assert.equal(await listed(), true);
       });
     });

@@ -1,9 +1,16 @@
 /** `toolbind diff`, and the same summary from `generate`, against servers that change. */
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
-import { generateSdk, readTree, serveMcp, startDemo, tempDir, toolbind, writeFile } from '../support/index.js';
+import {
+  editConfig,
+  generateSdk,
+  readTree,
+  serveMcp,
+  startDemo,
+  tempDir,
+  toolbind,
+  writeFile,
+} from '../support/index.js';
 
 const object = (properties) => ({ type: 'object', properties });
 const orders = (maximum, order, description = 'Lists orders.') => ({
@@ -67,8 +74,7 @@ test('no change and an addition exit 0, a breaking change 1, and regenerating sa
 
 test('a tool that the filter hides does not count', async (t) => {
   const { state, sdk, diff } = await shop(t);
-  const config = JSON.parse(fs.readFileSync(path.join(sdk, 'toolbind.json'), 'utf8'));
-  writeFile(sdk, 'toolbind.json', JSON.stringify({ ...config, settings: { shop: { filter: ['!wipe*'] } } }));
+  editConfig(sdk, { settings: { shop: { filter: ['!wipe*'] } } });
   state.tools = [orders(100, {}), { ...wipe, name: 'wipe_all' }];
   assert.deepEqual(await diff(), { status: 0, stdout: 'shop: no changes\n', stderr: '' });
 });

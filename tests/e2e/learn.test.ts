@@ -5,20 +5,20 @@ import path from 'node:path';
 import { type TestContext, test } from 'node:test';
 import {
   buildRust,
+  editConfig,
   generateSdk,
   readTree,
-  root,
+  runInSandbox,
   runRust,
   runScript,
   serveMcp,
   succeed,
   toolbind,
+  tsc,
   typecheck,
   writeFile,
 } from '../support/index.js';
-import { runInSandbox } from '../support/run.js';
 
-const tsc = path.join(root, 'node_modules/.bin/tsc');
 const text = (value: unknown) => ({
   content: [{ type: 'text', text: typeof value === 'string' ? value : JSON.stringify(value) }],
 });
@@ -86,10 +86,7 @@ async function setUp(t: TestContext) {
     },
   });
   const sdk = await generateSdk(['--name', 'desk', '--url', url]);
-  const configure = (more: object) => {
-    const config = JSON.parse(fs.readFileSync(path.join(sdk, 'toolbind.json'), 'utf8'));
-    writeFile(sdk, 'toolbind.json', JSON.stringify({ ...config, ...more }));
-  };
+  const configure = (more: object) => editConfig(sdk, more);
   const learn = (...args: string[]) => toolbind(['learn', '--sdk', sdk, ...args]);
   called.length = 0;
   return { sdk, called, answers, configure, learn };

@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
-  binary,
   codeBlocks,
   connectHost,
   DEMOS,
+  PATH,
   root,
   run,
   runScript,
@@ -22,7 +22,6 @@ import {
 import { NODE_PROJECTS, useInNodeProject } from '../support/node-project.js';
 
 const PAGES = ['README.md', ...fs.readdirSync(path.join(root, 'docs')).map((page) => `docs/${page}`)];
-const PATH = [path.dirname(binary), path.join(root, 'node_modules/.bin'), process.env.PATH].join(path.delimiter);
 const [script] = codeBlocks('README.md', 'ts');
 
 const shell = (cwd: string, lines: string) => succeed(run('bash', ['-ec', lines], { cwd, env: { PATH } }));

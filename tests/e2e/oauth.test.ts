@@ -11,6 +11,7 @@ import {
   buildRust,
   codeBlocks,
   generateSdk,
+  PATH,
   readTree,
   root,
   run,
@@ -28,7 +29,7 @@ import { advisedCommand, BROWSER, OWN_CLIENT, Provider } from '../support/oauth.
 async function stage(t) {
   const provider = await Provider.start(t);
   const home = path.join(tempDir(), 'home');
-  const env = { TOOLBIND_HOME: home, BROWSER, PATH: `${path.dirname(binary)}${path.delimiter}${process.env.PATH}` };
+  const env = { TOOLBIND_HOME: home, BROWSER, PATH };
   const program = async (command, args, options = {}) => {
     const outcome = await run(command, args, { timeoutMs: 30_000, ...options, env: { ...env, ...options.env } });
     assert.doesNotMatch(outcome.stdout + outcome.stderr, /secret-[0-9a-f]{8}|own-client-secret/);

@@ -2,8 +2,17 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
-import { binary, generateSdk, root, runScript, startDemo, succeed, tempDir, writeFile } from '../support/index.js';
-import { runInSandbox } from '../support/run.js';
+import {
+  generateSdk,
+  PATH,
+  runInSandbox,
+  runScript,
+  startDemo,
+  succeed,
+  tempDir,
+  tsc,
+  writeFile,
+} from '../support/index.js';
 import { referenceServer } from '../support/servers.js';
 
 const notes = tempDir();
@@ -92,16 +101,16 @@ const scripts: Record<string, [script: string, expected: string[]]> = {
       () => readMcpResource('rooms', 'rooms://attic/log'),
       () => rooms.listRooms.items({ cursor: 'stale' }).next(),
       () => rooms.getRoomStatus([] as any),
-    ]) await failing().catch(({ server, tool, message }) => console.log(server, tool, message.startsWith(\`\${server}.\${tool}: \`)));
+    ]) await failing().catch(({ kind, server, tool, message }) => console.log(kind, server, tool, message.startsWith(\`\${server}.\${tool}: \`)));
     const settled = await Promise.allSettled(['room-01', 'attic'].map((roomId) => rooms.getRoomStatus({ roomId })));
     console.log(settled.map((each) => (each.status === 'rejected' ? each.reason.kind : each.value.roomId)));`,
     [
       'true true McpError true',
       'tool rooms set_volume kind,name,server,tool',
       'rooms.set_volume: room-05 is in a call. Ask the people in it, then call again with duringCall: true.',
-      'rooms resources/read true',
-      'rooms list_rooms true',
-      'rooms get_room_status true',
+      'invalid_arguments rooms resources/read true',
+      'tool rooms list_rooms true',
+      'invalid_arguments rooms get_room_status true',
       `[ 'room-01', 'tool' ]`,
     ],
   ],
@@ -136,12 +145,11 @@ const scripts: Record<string, [script: string, expected: string[]]> = {
 };
 
 const freshMemory = () => ({ env: { MEMORY_FILE_PATH: path.join(tempDir(), 'memory.jsonl') } });
-const typechecked = ['--tsc', path.join(root, 'node_modules/.bin/tsc')];
+const typechecked = ['--tsc', tsc];
 
 for (const [name, [script, lines]] of Object.entries(scripts)) {
   test(name, async () => {
     const expected = `${lines.join('\n')}\n`;
-    const PATH = `${path.dirname(binary)}${path.delimiter}${process.env.PATH}`;
     assert.equal(await succeed(runScript(sdk, script, { env: { PATH, ...freshMemory().env } })), expected);
     assert.equal(await succeed(runInSandbox(script, ['--sdk', sdk, ...typechecked], freshMemory())), expected);
   });

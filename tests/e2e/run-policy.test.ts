@@ -1,10 +1,7 @@
 /** What `--read-only`, `--allow`, `--deny` and `policy` in toolbind.json let through to a server. */
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
-import { generateSdk, succeed, writeFile } from '../support/index.js';
-import { runInSandbox, serveShop } from '../support/run.js';
+import { editConfig, generateSdk, runInSandbox, serveShop, succeed } from '../support/index.js';
 
 const TOOLS = ['list_items', 'delete_item', 'unmarked'];
 const tryEverything = `
@@ -30,8 +27,7 @@ async function expectOnly(allowed: string[], args: string[], called: string[]) {
 
 async function sdkWith(source: string[], edit: (config) => object) {
   const sdk = await generateSdk(['--lang', 'ts', ...source]);
-  const config = JSON.parse(fs.readFileSync(path.join(sdk, 'toolbind.json'), 'utf8'));
-  writeFile(sdk, 'toolbind.json', JSON.stringify({ ...config, ...edit(config) }));
+  editConfig(sdk, edit);
   return sdk;
 }
 

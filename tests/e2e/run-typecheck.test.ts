@@ -4,10 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as pause } from 'node:timers/promises';
-import { binary, root, run, succeed, tempDir, writeFile } from '../support/index.js';
-import { runInSandbox } from '../support/run.js';
+import { binary, root, run, runInSandbox, succeed, tempDir, tsc, writeFile } from '../support/index.js';
 
-const tsc = path.join(root, 'node_modules/.bin/tsc');
 const checked = (script: string, ...args: string[]) => runInSandbox(script, ['--tsc', tsc, ...args]);
 const WRITE = `await rooms.setVolume({ roomId: 'room-01', level: 5 });\n`;
 const SEARCH = `const page = await docs.searchDocs({ query: 'matrix' });\n`;

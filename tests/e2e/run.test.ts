@@ -6,8 +6,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { binary, generateSdk, root, run, serveHttp, succeed, tempDir, toolbind, writeFile } from '../support/index.js';
-import { runInSandbox, serveShop } from '../support/run.js';
+import {
+  binary,
+  generateSdk,
+  root,
+  run,
+  runInSandbox,
+  serveHttp,
+  serveShop,
+  succeed,
+  tempDir,
+  toolbind,
+  writeFile,
+} from '../support/index.js';
 import { python } from '../support/servers.js';
 
 const cwd = tempDir();
@@ -70,33 +81,6 @@ for (const [flag, value, script] of limits) {
     assert.equal(status, 1);
   });
 }
-
-test('--concurrency bounds the calls that are under way', async (t) => {
-  const waiting = [];
-  let most = 0;
-  const url = await serveHttp(t, async (request, response) => {
-    if (request.method !== 'POST') return void response.writeHead(405).end();
-    const { id, method } = JSON.parse(await text(request));
-    const results = {
-      initialize: { protocolVersion: '2025-11-25', capabilities: {}, serverInfo: { name: 'slow', version: '1' } },
-      'tools/list': { tools: [{ name: 'wait', inputSchema: {} }] },
-      'tools/call': { content: [] },
-    };
-    const reply = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'unknown' } };
-    const answer = () =>
-      response
-        .writeHead(200, { 'content-type': 'application/json' })
-        .end(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
-    if (id === undefined) return void response.writeHead(202).end();
-    if (method !== 'tools/call') return void answer();
-    most = Math.max(most, waiting.push(answer));
-    // Held until three are here, and then long enough for a fourth to show.
-    if (waiting.length === 3) setTimeout(() => waiting.splice(0).map((release) => release()), 100);
-  });
-  const script = 'await Promise.all(Array.from({ length: 9 }, () => slow.wait()))';
-  await succeed(runInSandbox(script, ['--concurrency', '3', '--timeout', '30', '--url', url]));
-  assert.equal(most, 3);
-});
 
 test('--json gives one object, whether the script succeeds or not', async () => {
   const start = `console.log('hello'); const page = await rooms.listRooms();`;

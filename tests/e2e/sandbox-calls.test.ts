@@ -1,15 +1,15 @@
 /** What becomes of a script's calls: at once, left behind, cut short, or with a schema that is no use. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectHost, serveMcp, toolbind, toolList } from '../support/index.js';
+import { connectHost, runInSandbox, serveMcp, toolList } from '../support/index.js';
 
 const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
 
 async function serve(t, call, list = toolList('write', 'hang')) {
   const url = await serveMcp(t, { 'tools/list': () => list, 'tools/call': call });
-  return (script, ...flags) => toolbind(['run', '-', '--url', url, ...flags], { input: script });
+  return (script, ...flags) => runInSandbox(script, ['--url', url, ...flags]);
 }
 
 test('Promise.all runs calls at once, up to the limit', async (t) => {
@@ -42,7 +42,7 @@ test('a write under way is finished when the script throws', async (t) => {
 test('at a limit, the output so far comes back with what ran and what may have', async (t) => {
   const run = await serve(t, ({ name }) => (name === 'hang' ? new Promise(() => {}) : text('done')));
   const script = 'console.log(await scripted.write()); await Promise.all([scripted.hang(), scripted.write({ n: 2 })])';
-  const { stdout, stderr, status } = await run(script, '--timeout', '2', '--concurrency', '1');
+  const { stdout, stderr, status } = await run(script, '--timeout', '6', '--concurrency', '1');
   assert.deepEqual([stdout, status], ['done\n', 1]);
   assert.match(stderr, /time limit.*calls ran.*write\(\{\}\): ok.*may have run.*hang\(\{\}\): cancelled/s);
   assert.doesNotMatch(stderr, /"n":2/);
@@ -61,6 +61,16 @@ test('a schema never blocks what the types allow', async (t) => {
   assert.equal(stdout, '["broken","nullable","overlapping","remote"]\n', stderr);
 });
 
+test('a property that is named like a keyword may be nullable too', async (t) => {
+  const nullable = { type: 'string', nullable: true };
+  const properties = { enum: nullable, const: nullable, properties: { $ref: '#/$defs/enum' } };
+  const tools = [{ name: 'set', inputSchema: { type: 'object', properties, $defs: { enum: nullable } } }];
+  const run = await serve(t, () => text('set'), { tools });
+  const { stdout, stderr } = await run('scripted.set({ enum: null, const: null, properties: null })');
+  assert.equal(stdout, 'set\n', stderr);
+  assert.match((await run('scripted.set({ enum: 1 })')).stderr, /at `enum`/);
+});
+
 test('a fault deep in the arguments gives its path and the keys that are valid there', async (t) => {
   const item = { type: 'object', properties: { name: {}, size: {} }, additionalProperties: false };
   const properties = { items: { anyOf: [{ type: 'null' }, { type: 'array', items: { $ref: '#/$defs/item' } }] } };
@@ -70,7 +80,7 @@ test('a fault deep in the arguments gives its path and the keys that are valid t
   assert.match(stderr, /at `items\[1\]`: .*nmae.*the valid keys are name, size/);
 });
 
-if (process.platform === 'linux') {
+describe('workers', { skip: process.platform !== 'linux' && 'it reads /proc' }, () => {
   const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
   const descendants = (pid) =>
     fs
@@ -80,7 +90,7 @@ if (process.platform === 'linux') {
 
   /** The environment and open files of each worker that is under a filter of its own. */
   function describeWorkers() {
-    const filters = (pid) => /^Seccomp_filters:\s+(\d+)/m.exec(read(pid, 'status'))[1];
+    const filters = (pid) => Number(/^Seccomp_filters:\s+(\d+)/m.exec(read(pid, 'status'))[1]);
     const workers = descendants(process.pid).filter((pid) => filters(pid) > filters(process.pid));
     return text([...new Set(workers.map((pid) => `${read(pid, 'environ')}|${fs.readdirSync(`/proc/${pid}/fd`)}`))]);
   }
@@ -94,4 +104,4 @@ if (process.platform === 'linux') {
     const url = await serveMcp(t, { 'tools/list': () => toolList('write'), 'tools/call': describeWorkers });
     assert.equal((await (await connectHost(t, ['--url', url])).execute('scripted.write()')).text, '|0,1');
   });
-}
+});

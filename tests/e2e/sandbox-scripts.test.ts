@@ -1,10 +1,10 @@
 /** Scripts in the forms that models write, and the errors that they get. */
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { root, toolbind } from '../support/index.js';
+import { runInSandbox } from '../support/index.js';
 
 async function run(script) {
-  const { stdout, stderr, status } = await toolbind(['run', '-', '--json'], { cwd: root, input: script });
+  const { stdout, stderr, status } = await runInSandbox(script, ['--json']);
   assert.notEqual(stdout, '', stderr);
   const outcome = JSON.parse(stdout);
   assert.equal(status, outcome.error ? 1 : 0, stdout);

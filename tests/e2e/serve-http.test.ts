@@ -3,8 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 import { test } from 'node:test';
-import { until } from '../faults/stage.js';
-import { configFlags, connectHost, DEMOS, serveMcp, startServe, toolbind, toolList } from '../support/index.js';
+import { configFlags, connectHost, DEMOS, serveMcp, startServe, toolbind, toolList, until } from '../support/index.js';
 
 const LIST = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' });
 

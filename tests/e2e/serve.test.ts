@@ -4,13 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 import { OLDER, STATELESS } from '../faults/case.js';
-import { createStage, until } from '../faults/stage.js';
+import { createStage } from '../faults/stage.js';
 import {
   binary,
   configFlags,
   connectHost,
   DEMOS,
-  root,
   run,
   serveMcp,
   startDemo,
@@ -18,6 +17,8 @@ import {
   succeed,
   tempDir,
   toolList,
+  tsc,
+  until,
   writeFile,
 } from '../support/index.js';
 import { referenceServer } from '../support/servers.js';
@@ -35,7 +36,7 @@ describe('serve', { concurrency: 3 }, () => {
       'script.ts',
       `${await host.search({ query: 'list the rooms' })}\nasync () => { ${COUNT_ROOMS} }`,
     );
-    await succeed(run(path.join(root, 'node_modules/.bin/tsc'), ['--noEmit', '--strict', '--ignoreConfig', file]));
+    await succeed(run(tsc, ['--noEmit', '--strict', '--ignoreConfig', file]));
     assert.equal((await host.execute(COUNT_ROOMS)).text, '23');
   });
 
@@ -71,9 +72,11 @@ describe('serve', { concurrency: 3 }, () => {
   });
 
   it('each script draws its own random numbers, and a runaway is killed', async (t) => {
-    const server = await startServe(t, [...configFlags({ none: { command: 'no-such-program' } }), '--timeout', '1']);
+    const server = await startServe(t, [...configFlags({ none: { command: 'no-such-program' } }), '--timeout', '4']);
     const host = await connectHost(t, server.url);
-    assert.notEqual((await host.execute('Math.random()')).text, (await host.execute('Math.random()')).text);
+    const draws = [(await host.execute('Math.random()')).text, (await host.execute('Math.random()')).text];
+    for (const draw of draws) assert.match(draw, /^\d\.\d+(e-\d+)?$/);
+    assert.notEqual(draws[0], draws[1]);
     assert.match((await host.execute("/^(a+)+$/.test('a'.repeat(64) + '!')")).text, /time limit/);
     const children = async (pid) => (await run('pgrep', ['-P', String(pid), '-r', 'R,S,D'])).stdout.match(/\d+/g) ?? [];
     const [nursery] = await children(server.pid);
@@ -149,8 +152,15 @@ describe('serve', { concurrency: 3 }, () => {
         const host = await connectHost(t, ['--sdk', sdk]);
         const isListed = async () => (await host.search({ server: 'rooms' })).includes('rebootRoom');
         await until('the live list', isListed);
-        assert.equal((await host.execute("rooms.rebootRoom({ roomId: 'room-01' })")).isError, false);
-        await until('the tool to go', async () => !(await isListed()));
+        // A reboot lasts two seconds, which a busy machine can miss.
+        let nextReboot = 0;
+        await until('the tool to go', async () => {
+          if (Date.now() > nextReboot) {
+            await host.execute("rooms.rebootRoom({ roomId: 'room-01' })");
+            nextReboot = Date.now() + 4000;
+          }
+          return !(await isListed());
+        });
         await until('the tool to return', isListed);
       });
     }

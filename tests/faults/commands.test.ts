@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, it } from 'node:test';
-import { binary, tempDir, writeFile } from '../support/index.js';
+import { binary, isRunning, tempDir, until, writeFile } from '../support/index.js';
 import { OLDER } from './case.js';
-import { createStage, isRunning, until } from './stage.js';
+import { createStage } from './stage.js';
 
 const COMMANDS = { call: 'write', run: writeFile(tempDir(), 'script.ts', 'await faulty.write();') };
 

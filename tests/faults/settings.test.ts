@@ -1,10 +1,8 @@
 /** `repeatable` and `reconnect` in toolbind.json reach generated code, and win over the server's annotations. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { before, test } from 'node:test';
-import { buildRust, generateSdk, run, runScript, succeed } from '../support/index.js';
-import { runInSandbox } from '../support/run.js';
+import { buildRust, editConfig, generateSdk, run, runInSandbox, runScript, succeed } from '../support/index.js';
 import { OLDER } from './case.js';
 import { createStage } from './stage.js';
 
@@ -53,9 +51,7 @@ before(async () => {
     ledgers[name] = ledger;
     sdk = await generateSdk(['--name', name, '--', endpoint.command, ...endpoint.args], sdk);
   }
-  const file = path.join(sdk, 'toolbind.json');
-  const settings = Object.fromEntries(NAMES.map((name) => [name, SERVERS[name].settings]));
-  fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(file, 'utf8')), settings }));
+  editConfig(sdk, { settings: Object.fromEntries(NAMES.map((name) => [name, SERVERS[name].settings])) });
   await generateSdk([], sdk);
 });
 

@@ -1,10 +1,11 @@
 /** Ten thousand mixed calls, 32 at a time, while the server is killed at random. */
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { isRunning, until } from '../support/process.js';
 import { HTTP_OLDER, HTTP_STATELESS, STDIO_OLDER, STDIO_STATELESS, TOOLS } from './case.js';
 import { startDriver } from './driver.js';
 import { DRIVERS } from './runtimes.js';
-import { createStage, isRunning, until } from './stage.js';
+import { createStage } from './stage.js';
 
 const CALLS = 10_000;
 const AT_ONCE = 32;

@@ -1,14 +1,12 @@
 /** The faulty server for one case: its folder, its ledger and, over HTTP, its process. */
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Ledger } from '../servers/faulty/ledger.mjs';
 import { root, tempDir, writeFile } from '../support/folders.js';
 
 const SERVER = path.join(root, 'tests/servers/faulty/server.mjs');
-const PATIENCE_MS = 30_000;
 
 export async function createStage(transport: 'stdio' | 'http', script) {
   const dir = tempDir();
@@ -69,20 +67,4 @@ async function reservePort() {
     accepted.destroy();
   };
   return { port: socket.localPort, release };
-}
-
-export async function until(what: string, condition: () => boolean | Promise<boolean>) {
-  for (const end = Date.now() + PATIENCE_MS; !(await condition()); await sleep(50)) {
-    if (Date.now() > end) throw new Error(`gave up waiting for ${what}`);
-  }
-}
-
-/** A zombie counts only while it has threads left: a container may have nobody to reap it. */
-export function isRunning(pid: number): Promise<boolean> {
-  return new Promise((resolve, reject) => {
-    execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, state) => {
-      if (typeof error?.code === 'string') reject(error);
-      else resolve(/^\s*([^Z\s]|Z.*l)/.test(state));
-    });
-  });
 }

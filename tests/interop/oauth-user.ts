@@ -1,12 +1,10 @@
-/** The client of the conformance suite's auth scenarios: a user who makes a call, and runs what its error advises. */
-import path from 'node:path';
-import { binary, run, toolbind } from '../support/index.js';
+import { PATH, run, toolbind } from '../support/index.js';
 import { advisedCommand, BROWSER } from '../support/oauth.js';
 
 const MOST_LOGINS = 3;
 const url = process.argv.at(-1) ?? '';
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
-const env = { BROWSER, SECRET: context.client_secret ?? '', PATH: `${path.dirname(binary)}:${process.env.PATH}` };
+const env = { BROWSER, SECRET: context.client_secret ?? '', PATH };
 
 // What the suite tells a client of its own identity. The metadata URL is only compared, never fetched.
 const flags = [

@@ -13,6 +13,7 @@ import {
   readTree,
   root,
   run,
+  runInSandbox,
   runRust,
   runScript,
   serveHttp,
@@ -123,7 +124,7 @@ test("Notion's and GitLab's servers", async (t) => {
   const walks = [...Array(5).fill(NAMES), [...NAMES.slice(0, 3), 'paging'], ['list', 'paging']];
   const runtimes = {
     'on Node': () => runScript(sdk, SCRIPT),
-    'in the sandbox': () => toolbind(['run', '-', '--sdk', sdk], { input: SCRIPT }),
+    'in the sandbox': () => runInSandbox(SCRIPT, ['--sdk', sdk]),
     'in Rust': () => runRust(sdk, ['notion', 'gitlab'], PROGRAM),
   };
   for (const [where, start] of Object.entries(runtimes)) {

@@ -4,9 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { TestContext } from 'node:test';
 import { succeed } from './process.js';
+import { runInSandbox } from './run.js';
 import { runRust } from './rust.js';
 import { serveMcp } from './scripted.js';
-import { generateSdk, toolbind } from './toolbind.js';
+import { generateSdk } from './toolbind.js';
 import { runScript, typecheck } from './typescript.js';
 
 export type EchoCall = [tool: string, input: object];
@@ -45,7 +46,7 @@ export async function assertCallsArrive(t: TestContext, tools: object[], calls: 
 
   const runtimes = {
     Node: () => runScript(sdk, script),
-    'the sandbox': () => toolbind(['run', '-', '--sdk', sdk], { input: script }),
+    'the sandbox': () => runInSandbox(script, ['--sdk', sdk]),
     Rust: () => runRust(sdk, ['echo'], program, { input: inputs }),
   };
   for (const [name, run] of Object.entries(runtimes)) {

@@ -1,14 +1,12 @@
 /** Pages through scripted exchanges, with generated code, in Rust, on Node and in the sandbox. */
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import type { TestContext } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
-import { writeFile } from './folders.js';
 import { succeed } from './process.js';
+import { runInSandbox } from './run.js';
 import { runRust } from './rust.js';
 import { serveMcp } from './scripted.js';
-import { generateSdk, toolbind } from './toolbind.js';
+import { editConfig, generateSdk } from './toolbind.js';
 import { runScript } from './typescript.js';
 
 export interface PagingCase {
@@ -49,8 +47,7 @@ export async function assertPaging(t: TestContext, cases: PagingCase[]): Promise
   });
   const sdk = await generateSdk(['--name', 'api', '--url', url]);
   const tools = Object.fromEntries(cases.map(({ setting }, index) => [`list${index}`, { paging: setting }]));
-  const config = JSON.parse(fs.readFileSync(path.join(sdk, 'toolbind.json'), 'utf8'));
-  writeFile(sdk, 'toolbind.json', JSON.stringify({ ...config, settings: { api: { tools } } }));
+  editConfig(sdk, { settings: { api: { tools } } });
   await generateSdk([], sdk);
 
   const inputs = cases.map(({ call = {} }) => JSON.stringify(call));
@@ -84,7 +81,7 @@ export async function assertPaging(t: TestContext, cases: PagingCase[]): Promise
     }`;
   const runtimes = {
     Node: () => runScript(sdk, script),
-    sandbox: () => toolbind(['run', '-', '--sdk', sdk], { input: script }),
+    sandbox: () => runInSandbox(script, ['--sdk', sdk]),
     Rust: () => runRust(sdk, ['api'], program),
   };
 

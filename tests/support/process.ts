@@ -1,6 +1,9 @@
-/** Runs programs to their end, and keeps HTTP servers running. */
-import { type ChildProcess, spawn } from 'node:child_process';
+/** Runs programs to their end, keeps HTTP servers running, and waits for what they do. */
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PATIENCE_MS = 30_000;
 
 export interface RunOptions {
   cwd?: string;
@@ -93,4 +96,20 @@ export async function startServer(
       await exited;
     },
   };
+}
+
+export async function until(what: string, condition: () => boolean | Promise<boolean>) {
+  for (const end = Date.now() + PATIENCE_MS; !(await condition()); await sleep(50)) {
+    if (Date.now() > end) throw new Error(`gave up waiting for ${what}`);
+  }
+}
+
+/** A zombie counts only while it has threads left: a container may have nobody to reap it. */
+export function isRunning(pid: number): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, state) => {
+      if (typeof error?.code === 'string') reject(error);
+      else resolve(/^\s*([^Z\s]|Z.*l)/.test(state));
+    });
+  });
 }

@@ -1,11 +1,9 @@
-/** `toolbind serve`, and the official TypeScript client as its host. */
-import path from 'node:path';
 import type { TestContext } from 'node:test';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { root, tempDir, writeFile } from './folders.js';
+import { tempDir, writeFile } from './folders.js';
 import { type HttpServer, startServer } from './process.js';
-import { binary } from './toolbind.js';
+import { binary, PATH } from './toolbind.js';
 
 /** The example servers, as entries of `mcpServers`. */
 export const DEMOS = {
@@ -32,7 +30,6 @@ export async function startServe(
 /** Connects to a URL, or starts `serve` over stdio with these flags. With `modern`, it speaks 2026-07-28. */
 export async function connectHost(t: TestContext, where: string | string[], { modern = false } = {}) {
   const client = new Client({ name: 'host', version: '1' }, modern ? { versionNegotiation: { mode: 'auto' } } : {});
-  const PATH = [path.dirname(binary), path.join(root, 'node_modules/.bin'), process.env.PATH].join(path.delimiter);
   const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
   await client.connect(
     typeof where === 'string'

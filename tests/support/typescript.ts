@@ -3,6 +3,8 @@ import path from 'node:path';
 import { root, writeFile } from './folders.js';
 import { type Outcome, type RunOptions, run } from './process.js';
 
+export const tsc = path.join(root, 'node_modules/.bin/tsc');
+
 let scripts = 0;
 
 /** Saves a script in the SDK's `typescript/` folder, and runs it from there with tsx. */
@@ -14,5 +16,5 @@ export function runScript(sdk: string, source: string, options: RunOptions = {})
 
 /** Checks the SDK's `typescript/` folder under its own tsconfig.json. */
 export function typecheck(sdk: string): Promise<Outcome> {
-  return run(path.join(root, 'node_modules/.bin/tsc'), ['--noEmit', '-p', path.join(sdk, 'typescript')]);
+  return run(tsc, ['--noEmit', '-p', path.join(sdk, 'typescript')]);
 }

@@ -9,7 +9,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { type GenerateOptions, generateSync } from 'json-schema-faker';
 import { root, targetDir, writeFile } from '../../support/folders.js';
 
-export const sharedDir = path.resolve(root, '../shared');
+const sharedDir = path.resolve(root, '../shared');
 
 export type Schema = Record<string, unknown>;
 
