@@ -19,13 +19,15 @@ export interface Expectation {
   error?: string | string[];
   /** Words in the error's message or help, in any case. */
   says?: string[];
-  /** Text that must be nowhere in the error. */
+  /** Text that must be nowhere in the error, apart from its raw result. */
   hides?: string[];
   path?: string;
   /** Fields of the raw result: the value of `raw`, or the one in the error. */
   raw?: object;
   progress?: Count;
   aborted?: true;
+  /** The reply comes no later than this. */
+  withinMs?: number;
 }
 
 export interface Request extends Expectation {
@@ -37,7 +39,7 @@ export interface Request extends Expectation {
   take?: number;
   /** Send so many at once. */
   times?: number;
-  /** Go on to the next step. The reply is checked at `join`, or at the end. */
+  /** Go on to the next step. The reply is checked at the end. */
   background?: true;
 }
 
@@ -45,8 +47,8 @@ export type Step =
   | Request
   /** Wait until the ledger has so many entries of an event. */
   | { op: 'await'; event: string; count: number }
-  /** Abort the requests in the background, or wait for them. */
-  | { op: 'abort' | 'join' }
+  /** Abort the requests in the background. */
+  | { op: 'abort' }
   /** Start the HTTP server of a case that begins `down`. */
   | { op: 'up' }
   /** Wait until the stdio server and all that it started are gone, or the first HTTP server is. */

@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isRunning, until } from '../support/process.js';
 import { type Case, type Count, type Request, TOOLS } from './case.js';
 import { startDriver } from './driver.js';
 import { DRIVERS } from './runtimes.js';
-import { createStage, isRunning, until } from './stage.js';
+import { createStage } from './stage.js';
 
 const SERVER_NAME = 'faulty-one';
 
@@ -48,7 +49,10 @@ export async function play(scenario: Case, { transport, revision }, shared, runt
 async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint, log }) {
   const background = [];
   const settle = async (sent) => {
-    for (const { reply, step, label } of sent) checkReply(await reply, step, label);
+    for (const { reply, step, label, sentAt } of sent) {
+      checkReply(await reply, step, label);
+      if (step.withinMs) assertCount(performance.now() - sentAt, [0, step.withinMs], `milliseconds for ${label}`);
+    }
   };
   for (const [index, step] of steps.entries()) {
     switch (step.op) {
@@ -57,9 +61,6 @@ async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint
         break;
       case 'abort':
         for (const { id } of background) await driver.send({ op: 'abort', target: id }).reply;
-        break;
-      case 'join':
-        await settle(background.splice(0));
         break;
       case 'up':
         await stage.up();
@@ -93,6 +94,7 @@ async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint
         const sent = Array.from({ length: times }, () => ({
           ...driver.send({ op, client, tool, input, uri, timeoutMs, take }),
           step,
+          sentAt: performance.now(),
           label: `step ${index + 1} (${op} ${tool ?? ''})`,
         }));
         if (step.background) background.push(...sent);
@@ -130,7 +132,7 @@ function checkReply(reply, step: Request, label: string) {
   const words = `${error.message}\n${error.help ?? ''}`.toLowerCase();
   for (const word of step.says ?? []) assert.ok(words.includes(word.toLowerCase()), `no "${word}": ${context}`);
   for (const secret of step.hides ?? [])
-    assert.ok(!JSON.stringify(error).includes(secret), `"${secret}" shows: ${context}`);
+    assert.ok(!JSON.stringify({ ...error, raw: undefined }).includes(secret), `"${secret}" shows: ${context}`);
 }
 
 function assertCount(actual: number, expected: Count, what: string) {

@@ -16,7 +16,7 @@ export const cases: Case[] = [
     on: [STDIO_OLDER],
     script: { calls: [null, { do: 'hang' }] },
     manifest: { timeoutMs: 2000 },
-    steps: [read({ timeoutMs: 60_000 }), write({ error: 'timeout' }), cancelled],
+    steps: [read({ timeoutMs: 60_000 }), write({ error: 'timeout', withinMs: 30_000 }), cancelled],
   },
   {
     name: 'an aborted call is cancelled',

@@ -138,7 +138,7 @@ export const cases: Case[] = [
     name: 'a Retry-After past the deadline is not waited for',
     on: [HTTP_OLDER],
     script: { laterCalls: status(429, { headers: { 'retry-after': '3600' } }) },
-    steps: [write({ error: 'unreachable' })],
+    steps: [write({ timeoutMs: 600_000, error: 'unreachable', withinMs: 30_000 })],
     ledger: { ran: 0 },
   },
   ...[502, 503].map((code) => ({

@@ -9,6 +9,7 @@ import {
   read,
   STDIO,
   STDIO_OLDER,
+  STDIO_STATELESS,
   write,
 } from '../case.js';
 
@@ -43,6 +44,17 @@ const DECLARED = {
     { name: 'given:numbers', wrapped: true, output: { array: 'number' } },
     { name: 'given:string', wrapped: true, output: 'string' },
     { name: 'given:pair', wrapped: true, output: { tuple: ['string', 'boolean'] } },
+    {
+      name: 'given:either',
+      output: {
+        union: ['string', 'null'].map((note) => ({
+          object: [
+            ['note', note, false],
+            ['size', 'integer', false],
+          ],
+        })),
+      },
+    },
     { name: 'given:counts', output: { object: [['name', 'string', false]], rest: 'integer' } },
   ],
 };
@@ -60,6 +72,8 @@ export const cases: Case[] = [
       given({ content: [text('words')], structuredContent: { result: 1 } }, { value: { result: 1 } }),
       given({ content: [text(' {"a": [1]}')] }, { value: { a: [1] } }),
       given({ content: [text('[1, 2]')], structuredContent: null }, { value: [1, 2] }),
+      given({ content: [text('null')], structuredContent: null }, { value: null }),
+      given({ content: [text('null')] }, { value: 'null' }),
       given({ content: [text('42')] }, { value: '42' }),
       given({ content: [text('[not JSON')] }, { value: '[not JSON' }),
       given({ content: [] }, { value: null }),
@@ -68,6 +82,21 @@ export const cases: Case[] = [
       given({ content: [text('1'), text('2')] }, { value: [text('1'), text('2')] }),
       given({ content: [text('[]')] }, { op: 'raw', raw: { content: [text('[]')] } }),
     ],
+  },
+  {
+    name: 'a result of the wrong form is not taken for an empty one',
+    on: [STDIO_OLDER, HTTP_OLDER],
+    steps: [
+      given({ content: 'words' }, { error: 'protocol', says: ['content'] }),
+      given({ content: text('words') }, { op: 'raw', error: 'protocol' }),
+      given([text('words')], { error: 'protocol' }),
+    ],
+  },
+  {
+    name: 'a numeric id that comes back as a string',
+    on: EVERY,
+    script: { stringIds: true, calls: [{ do: 'error', code: -32603, message: 'disk full' }] },
+    steps: [write({ error: 'protocol', says: ['disk full'] }), write()],
   },
   {
     name: 'an unknown content block is kept',
@@ -91,6 +120,9 @@ export const cases: Case[] = [
       given({ content: [text('{"a": 1}')] }, { value: '{"a": 1}' }, 'given:string'),
       declared('pair', { result: ['a', true] }, { value: ['a', true] }),
       declared('counts', { name: 'n', a: 1 }, { value: { name: 'n', a: 1 } }),
+      declared('either', { note: null }, { value: { note: null } }),
+      declared('either', { note: 'n', size: null }, { value: { note: 'n' } }),
+      given({ content: [text('null')], structuredContent: null }, { value: 'null' }, 'given:string'),
     ],
   },
   {
@@ -148,7 +180,9 @@ export const cases: Case[] = [
     manifest: { tools: [{ name: 'vanished' }] },
     steps: [
       { op: 'call', tool: 'vanished', error: 'invalid_arguments', says: ['regenerate'] },
-      given({ isError: true, content: [text('Unknown tool: given')] }, { error: 'tool', says: ['regenerate'] }),
+      ...['Unknown tool: given', 'Tool "given" does not exist', 'Tool: given not found'].map((words) =>
+        given({ isError: true, content: [text(words)] }, { error: 'tool', says: ['regenerate'] }),
+      ),
     ],
   },
   {
@@ -194,5 +228,15 @@ export const cases: Case[] = [
     name: 'a resource is read',
     on: EVERY,
     steps: [{ op: 'read', uri: 'log://a', value: [{ uri: 'log://a', text: 'text of log://a' }] }],
+  },
+  {
+    name: 'a missing resource is refused with the kind of its code: -32602',
+    on: [STDIO_STATELESS, HTTP_STATELESS],
+    steps: [{ op: 'read', uri: 'log://missing', error: 'invalid_arguments', says: ['No such log'] }],
+  },
+  {
+    name: 'a missing resource is refused with the kind of its code: -32002',
+    on: [STDIO_OLDER, HTTP_OLDER],
+    steps: [{ op: 'read', uri: 'log://missing', error: 'protocol', says: ['No such log'] }],
   },
 ];

@@ -30,10 +30,11 @@ export function createProtocol(script, ledger) {
   let held;
   let received = ledger.entries('received').length;
 
+  const echo = (id) => (script.stringIds ? String(id) : id);
   const answer = (exchange, id, result) =>
-    exchange.end({ jsonrpc: '2.0', id, result: stateless ? { resultType: 'complete', ...result } : result });
+    exchange.end({ jsonrpc: '2.0', id: echo(id), result: stateless ? { resultType: 'complete', ...result } : result });
   const reject = (exchange, id, code, message, status, data) =>
-    exchange.end({ jsonrpc: '2.0', id, error: { code, message, data } }, status);
+    exchange.end({ jsonrpc: '2.0', id: echo(id), error: { code, message, data } }, status);
 
   function cancel(exchange, id) {
     if (running.delete(keyOf(exchange, id))) ledger.record('cancelled');
@@ -88,6 +89,9 @@ export function createProtocol(script, ledger) {
     if (fault?.do === 'die-before') return die();
     if (fault?.do === 'status') return exchange.refuse(fault);
     if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, 200, fault.data);
+    if (fault?.do === 'tool-error') {
+      return answer(exchange, id, { isError: true, content: [{ type: 'text', text: fault.message }] });
+    }
     if (fault?.do === 'error-without-id') {
       if (fault.streamed) exchange.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
       return reject(exchange, fault.id, -32700, 'Parse error');
@@ -131,6 +135,7 @@ export function createProtocol(script, ledger) {
       case 'tools/call':
         return call(message, exchange);
       case 'resources/read':
+        if (params.uri === 'log://missing') return reject(exchange, id, stateless ? -32602 : -32002, 'No such log');
         return answer(exchange, id, { contents: [{ uri: params.uri, text: `text of ${params.uri}` }], ...UNCACHED });
       default:
         return reject(exchange, id, -32601, 'Method not found');

@@ -30,7 +30,7 @@ function stdio() {
   ledger.record('start', { pid: process.pid, at: Date.now() });
   if (script.wrapped) ledger.record('wrapper', { pid: process.ppid });
   if (ledger.entries('start').length <= (script.crashingStarts ?? 0)) {
-    fs.writeSync(2, `cannot open the database ${process.env.FAULTY_KEY ?? ''}\n`);
+    fs.writeSync(2, script.lastWords ?? `cannot open the database ${process.env.FAULTY_KEY ?? ''}\n`);
     process.exit(1);
   }
   if (script.stubborn) {
