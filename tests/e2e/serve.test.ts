@@ -55,6 +55,8 @@ describe('serve', { concurrency: 3 }, () => {
       cursor = /with cursor "(.+)"/.exec(text)?.[1];
     }
     assert.deepEqual([seen.length, new Set(seen).size], [30, 30]);
+    const astray = await host.call('search', { cursor: '5' });
+    assert.ok(astray.isError && astray.text.includes('with the `query`'), astray.text);
     assert.match(await host.search({ query: 'scripted.bake7' }), /The end\..*function bake7/s);
   });
 

@@ -80,12 +80,14 @@ export class Channel implements Transport {
       this.onmessage?.(message);
       return;
     }
-    const { id, result, error } = message as { id?: RequestId | null; result?: unknown; error?: unknown };
-    if (id == null) {
+    const { id: echoed, result, error } = message as { id?: RequestId | null; result?: unknown; error?: unknown };
+    if (echoed == null) {
       const fault = errorWithoutId(message);
       if (fault) this.#fail(fault);
       return;
     }
+    // Some servers echo a numeric id as a string.
+    const id = typeof echoed === 'string' && /^\d+$/.test(echoed) ? Number(echoed) : echoed;
     const waiting = this.#waiting.get(id);
     if (!waiting) return;
     this.#waiting.delete(id);

@@ -6,6 +6,7 @@ import { Fault, toFault } from './fault.js';
 import { HttpWire } from './http.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import type { Secrets } from './secrets.js';
 import { StdioWire } from './stdio.js';
 import type { Wire } from './wire.js';
 
@@ -22,14 +23,16 @@ export class Dialer {
   readonly #manifest: Manifest;
   readonly #options: () => ServerOptions;
   readonly #sdkDir: URL;
+  readonly #secrets: Secrets;
   readonly #opening = new Set<Connection>();
   #stateless: boolean;
 
-  constructor(manifest: Manifest, options: () => ServerOptions, sdkDir: URL) {
+  constructor(manifest: Manifest, options: () => ServerOptions, sdkDir: URL, secrets: Secrets) {
     this.elicitor = new Elicitor(options);
     this.#manifest = manifest;
     this.#options = options;
     this.#sdkDir = sdkDir;
+    this.#secrets = secrets;
     this.#stateless = (manifest.protocolVersion ?? FIRST_STATELESS_REVISION) >= FIRST_STATELESS_REVISION;
   }
 
@@ -81,7 +84,7 @@ export class Dialer {
     const options = this.#options();
     const { transport } = options;
     if (transport === undefined) {
-      this.address = new Address(this.#manifest, options, this.#sdkDir);
+      this.address = new Address(this.#manifest, options, this.#sdkDir, this.#secrets);
       const endpoint = this.address.resolve();
       return 'url' in endpoint ? new HttpWire(endpoint, options.authProvider) : new StdioWire(endpoint);
     }

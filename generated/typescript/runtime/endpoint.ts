@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Fault } from './fault.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import { type Secrets, secretArguments, shownCommand, shownUrl } from './secrets.js';
 
 export interface HttpEndpoint {
   url: URL;
@@ -18,19 +19,18 @@ export interface StdioEndpoint {
 }
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-/** Shorter values, such as `1` or `true`, are no secrets, and hiding them would garble a message. */
-const SHORTEST_SECRET = 6;
 
 /** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
 export class Address {
   readonly #written: Endpoint;
   readonly #urlVariable: string;
   readonly #sdkDir: URL;
-  readonly #secrets = new Set<string>();
+  readonly #secrets: Secrets;
 
-  constructor(manifest: Manifest, options: ServerOptions, sdkDir: URL) {
+  constructor(manifest: Manifest, options: ServerOptions, sdkDir: URL, secrets: Secrets) {
     this.#urlVariable = `${manifest.name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_MCP_URL`;
     this.#sdkDir = sdkDir;
+    this.#secrets = secrets;
     const generated = manifest.endpoint ?? {};
     const url = options.url ?? (options.command ? undefined : process.env[this.#urlVariable] || generated.url);
     if (url !== undefined) {
@@ -46,20 +46,11 @@ export class Address {
     };
   }
 
-  /** The endpoint for a message: not expanded, and without a password or query. */
+  /** The endpoint for a message: not expanded, and without its credentials. */
   get label(): string | undefined {
     const { url, command, args = [] } = this.#written;
-    if (url !== undefined) return `url: ${withoutCredentials(url)}`;
-    const words = args.map((arg) => (arg.includes('://') ? withoutCredentials(arg) : arg));
-    return command && `command: ${[command, ...words].join(' ')}`;
-  }
-
-  /** Hides the endpoint's secrets in text from elsewhere, such as a server's stderr. */
-  redact(text: string): string {
-    return [...this.#secrets]
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
-      .sort((a, b) => b.length - a.length)
-      .reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+    if (url !== undefined) return `url: ${shownUrl(url)}`;
+    return command && `command: ${shownCommand(command, args)}`;
   }
 
   /** The endpoint with its variables expanded. */
@@ -71,9 +62,11 @@ export class Address {
         help: `set ${this.#urlVariable}, or pass one to configureMcp`,
       });
     }
+    const expanded = args.map((arg, index) => this.#expand(arg, `args[${index}]`));
+    for (const secret of secretArguments(expanded)) this.#secrets.note(secret);
     return {
       command: this.#expand(command, 'command'),
-      args: args.map((arg, index) => this.#expand(arg, `args[${index}]`)),
+      args: expanded,
       env: this.#expandSecrets(env, 'env'),
       cwd: cwd === undefined ? undefined : resolve(fileURLToPath(this.#sdkDir), this.#expand(cwd, 'cwd')),
     };
@@ -85,7 +78,7 @@ export class Address {
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Fault('unreachable', 'the URL is not valid', { help: 'it must start with http:// or https://' });
     }
-    for (const secret of [url.password, url.search.slice(1), ...url.searchParams.values()]) this.#secrets.add(secret);
+    for (const secret of [url.password, url.search.slice(1), ...url.searchParams.values()]) this.#secrets.note(secret);
     return url;
   }
 
@@ -94,7 +87,7 @@ export class Address {
     for (const [name, value] of Object.entries(headers)) {
       const trimmed = value.trim();
       headers[name] = trimmed;
-      this.#secrets.add(trimmed.slice(trimmed.indexOf(' ') + 1));
+      this.#secrets.note(trimmed.slice(trimmed.indexOf(' ') + 1));
       try {
         validateHeaderName(name);
         validateHeaderValue(name, trimmed);
@@ -107,7 +100,7 @@ export class Address {
 
   #expandSecrets(written: Record<string, string>, field: string): Record<string, string> {
     const entries = Object.entries(written).map(([key, text]) => [key, this.#expand(text, `${field}.${key}`)] as const);
-    for (const [, value] of entries) this.#secrets.add(value);
+    for (const [, value] of entries) this.#secrets.note(value);
     return Object.fromEntries(entries);
   }
 
@@ -120,7 +113,7 @@ export class Address {
           help: `set ${name} in the environment`,
         });
       }
-      this.#secrets.add(value);
+      this.#secrets.note(value);
       return value;
     });
   }
@@ -128,9 +121,4 @@ export class Address {
 
 function lowerKeys(headers: Record<string, string> = {}): Record<string, string> {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-}
-
-/** Works on the text, since a URL with variables in it doesn't parse. */
-function withoutCredentials(url: string): string {
-  return url.replace(/(^|\/\/)[^/]*@/, '$1').replace(/[?#].*/s, '');
 }

@@ -1,3 +1,4 @@
+import type { Secrets } from './secrets.js';
 import type { RawResult } from './types.js';
 
 export type ErrorKind =
@@ -16,6 +17,8 @@ export type ErrorKind =
 export interface Target {
   server: string;
   tool: string;
+  /** What its errors must not show. */
+  secrets?: Secrets;
 }
 
 interface Details {
@@ -38,7 +41,7 @@ export class McpError extends Error {
   declare readonly raw?: RawResult;
 
   constructor(kind: ErrorKind, target: Target, text: string, { help, path, raw }: Details = {}) {
-    super(`${target.server}.${target.tool}: ${text}`);
+    super(`${target.server}.${target.tool}: ${target.secrets?.hide(text) ?? text}`);
     this.kind = kind;
     this.server = target.server;
     this.tool = target.tool;
@@ -53,8 +56,8 @@ export const REGENERATE = 'the server has changed since this SDK was made: regen
 
 /** The help for a server's error text, if the text says that the tool is unknown. */
 export function unknownToolHelp(text: string, tool: string): string | undefined {
-  const words = text.toLowerCase().replace(/['"`]/g, '');
-  const subjects = ['tool', `tool ${tool.toLowerCase()}`];
+  const words = text.toLowerCase().replace(/['"`:]/g, '');
+  const subjects = ['tool', `tool ${tool.toLowerCase().replaceAll(':', '')}`];
   const phrases = subjects.flatMap((subject) => [`${subject} not found`, `${subject} does not exist`]);
   return ['unknown tool', 'no such tool', ...phrases].some((phrase) => words.includes(phrase)) ? REGENERATE : undefined;
 }

@@ -1,3 +1,3 @@
 // What generated code imports. What a user imports is in public.ts.
-export { createClient, type McpClient } from './client.js';
+export { createClient } from './client.js';
 export type { Manifest } from './manifest.js';

@@ -13,6 +13,11 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** The JSON object or array that a text holds, or else the text. */
+export function parseContainer(text: string): unknown {
+  return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
+}
+
 /** The keys that a JSON pointer leads through. */
 export function pointerKeys(pointer: string): string[] {
   return pointer

@@ -69,10 +69,10 @@ export class ServerProcess {
   /** How it ended, with the end of its stderr. */
   get obituary(): string {
     const { exitCode, signalCode } = this.child;
-    const stderr = this.#stderr
-      .toString()
-      .replace(/[^\P{Cc}\n\t]/gu, '')
-      .trim();
+    const tail = this.#stderr.toString();
+    // A cut first word could be the end of a secret, which would no longer be recognised.
+    const whole = this.#stderr.length === STDERR_KEPT ? tail.replace(/^\S*/, '') : tail;
+    const stderr = whole.replace(/[^\P{Cc}\n\t]/gu, '').trim();
     const how = signalCode ?? (exitCode === null ? 'no status' : `status ${exitCode}`);
     return `the server exited (${how})${stderr && `\n  stderr: ${stderr.replaceAll('\n', '\n    ')}`}`;
   }

@@ -1,5 +1,5 @@
 import { McpError, REGENERATE, type Target, unknownToolHelp } from './error.js';
-import { isObject, type JsonObject, parseJson } from './json.js';
+import { isObject, type JsonObject, parseContainer } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
 import { conform } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
@@ -41,11 +41,6 @@ function plainValue(raw: RawResult): unknown {
   // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
   if (raw.structuredContent === null && text === 'null') return null;
   return parseContainer(text);
-}
-
-/** The JSON object or array that a text holds, or else the text. */
-function parseContainer(text: string): unknown {
-  return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
 }
 
 function unwrap(value: unknown): unknown {

@@ -72,8 +72,7 @@ function failed(link: Link, job: Job, fault: Fault, mayHaveRun: boolean): McpErr
   const kind = mayHaveRun && fault.kind === 'unreachable' ? 'outcome_unknown' : fault.kind;
   const help = fault.traits.help ?? (kind === 'outcome_unknown' && !job.repeatable ? CHECK_FIRST : undefined);
   if (fault.traits.code === undefined) return explain(link, job, kind, fault.message, help);
-  const text = link.dialer.address?.redact(fault.message) ?? fault.message;
-  return new McpError(kind, job.target, text, { help: unknownToolHelp(fault.message, job.target.tool) });
+  return new McpError(kind, job.target, fault.message, { help: unknownToolHelp(fault.message, job.target.tool) });
 }
 
 function timedOut(link: Link, job: Job, sent: boolean, last: Fault | undefined): McpError {
@@ -86,9 +85,8 @@ function timedOut(link: Link, job: Job, sent: boolean, last: Fault | undefined):
   return explain(link, job, 'unreachable', `no connection within ${job.timeoutMs} ms${cause}`, help);
 }
 
-/** An error that shows the endpoint, and none of its secrets. */
+/** An error that shows the endpoint. */
 function explain(link: Link, job: Job, kind: ErrorKind, text: string, help: string | undefined): McpError {
-  const { address } = link.dialer;
-  const lines = [address?.redact(text) ?? text, address?.label];
+  const lines = [text, link.dialer.address?.label];
   return new McpError(kind, job.target, lines.filter(Boolean).join('\n  '), { help });
 }

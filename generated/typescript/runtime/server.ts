@@ -1,6 +1,6 @@
-import { beforeTheCall } from './connection.js';
 import { Dialer } from './dialer.js';
 import { McpError, type Target } from './error.js';
+import { Fault } from './fault.js';
 import { describeType, isObject, type JsonObject } from './json.js';
 import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
@@ -8,6 +8,7 @@ import type { ServerOptions } from './options.js';
 import { type Page, type Walk, walkPages } from './paging/index.js';
 import { decodeResult, toRawResult } from './result.js';
 import { type Job, run } from './retry.js';
+import { Secrets } from './secrets.js';
 import type { CallOptions, RawResult, ResourceContents } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -18,6 +19,7 @@ export class Server {
   readonly #manifest: Manifest;
   readonly #tools: Map<string, ToolManifest>;
   readonly #sdkDir: URL;
+  readonly #secrets = new Secrets();
   #options: ServerOptions = {};
   #link: Link | undefined;
   #closed: Promise<unknown> = Promise.resolve();
@@ -71,7 +73,8 @@ export class Server {
     // Reading changes nothing, so there is no outcome to be unsure of.
     const send: Job['send'] = (connection, sending) =>
       connection.request(target.tool, { uri }, sending).catch((error) => {
-        throw beforeTheCall(connection.fault(error));
+        const fault = connection.fault(error);
+        throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.traits) : fault;
       });
     const { contents } = await this.#run(target, true, send, options);
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
@@ -93,12 +96,12 @@ export class Server {
   }
 
   #newLink(): Link {
-    const dialer = new Dialer(this.#manifest, () => this.#options, this.#sdkDir);
+    const dialer = new Dialer(this.#manifest, () => this.#options, this.#sdkDir, this.#secrets);
     return new Link(dialer, {
       timeoutMs: () => this.#timeoutMs(),
       mayReconnect: () => this.#options.reconnect ?? this.#manifest.reconnect ?? true,
       reconnected: (reason) => {
-        const event = { server: this.#manifest.name, reason: dialer.address?.redact(reason) ?? reason };
+        const event = { server: this.#manifest.name, reason: this.#secrets.hide(reason) };
         // Outside the attempt, so that a hook that throws is not taken for a failure to connect.
         queueMicrotask(() => this.#options.onReconnect?.(event));
       },
@@ -114,7 +117,7 @@ export class Server {
   }
 
   #target(tool: string): Target {
-    return { server: this.#manifest.name, tool };
+    return { server: this.#manifest.name, tool, secrets: this.#secrets };
   }
 }
 

@@ -78,17 +78,24 @@ class Checker {
     return undefined;
   }
 
-  /** When no branch fits, the one that got deepest is most likely the one that was meant. */
+  /**
+   * A branch that keeps every `null` wins over one that would drop some.
+   * When no branch fits, the one that got deepest is most likely the one that was meant.
+   */
   #union(value: unknown, branches: Shape[]): Misfit | undefined {
     const kept = this.absent.length;
+    let fitWithoutNulls: Checker['absent'] | undefined;
     let deepest: Misfit | undefined;
     for (const branch of branches) {
       const misfit = this.check(value, branch);
-      if (!misfit) return undefined;
-      if (this.absent.length > kept) this.absent.length = kept;
-      if (!deepest || misfit.steps.length > deepest.steps.length) deepest = misfit;
+      const dropped = this.absent.length > kept ? this.absent.splice(kept) : undefined;
+      if (!misfit && !dropped) return undefined;
+      if (!misfit) fitWithoutNulls ??= dropped;
+      else if (!deepest || misfit.steps.length > deepest.steps.length) deepest = misfit;
     }
-    return deepest ?? new Misfit('no value', describeType(value));
+    if (!fitWithoutNulls) return deepest ?? new Misfit('no value', describeType(value));
+    for (const field of fitWithoutNulls) this.absent.push(field);
+    return undefined;
   }
 }
 

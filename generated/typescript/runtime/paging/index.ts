@@ -1,6 +1,6 @@
 /** Pages through a tool, lazily. The Rust runtime follows the same steps, from the same table. */
 import { McpError, type Target } from '../error.js';
-import { type JsonObject, parseJson } from '../json.js';
+import { type JsonObject, parseContainer } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import type { RawResult } from '../types.js';
 import { Pager, Stuck } from './pager.js';
@@ -38,7 +38,7 @@ export async function* walkPages(walk: Walk, input: JsonObject): AsyncGenerator<
 
 /** A result that is declared as a string may hold the page as JSON. */
 function withoutText(value: unknown): unknown {
-  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
+  return typeof value === 'string' ? parseContainer(value) : value;
 }
 
 function pagingError(target: Target, { cause, entry }: Stuck, raw?: RawResult): McpError {
