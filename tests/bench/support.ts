@@ -28,9 +28,9 @@ export function cargoMessages(stdout: string) {
   return stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
 }
 
-/** The most that a process has had resident, as Linux counts it. */
+/** The most that a process has had resident, as Linux counts it. One that has ended has no figure, and counts as 0. */
 export function peakMegabytes(pid: number): number {
-  return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
 }
 
 /** The benchmark's server, as an entry of `mcpServers`. */
