@@ -209,6 +209,7 @@ test('a bad entry fails only its server, and says why without its values', async
   const { status, stderr } = await generate(file, sdk);
   assert.equal(status, 3);
   for (const [, message] of Object.values(bad)) assert.match(stderr, message);
+  assert.match(stderr, /`unset` was not added/);
   assert.doesNotMatch(stderr, /hush/);
   assert.deepEqual(Object.keys(stored(sdk).mcpServers), ['m']);
   assert.equal((await cli(['run', '-', '--config', file], {}, 'await old.look()')).status, 2);

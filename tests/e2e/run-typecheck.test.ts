@@ -22,6 +22,7 @@ const wrong: [string, RegExp][] = [
   [`${SEARCH}console.log('é😀', page.hits.map((hit) => hit.§titel))`, /'titel'.*'title'/],
   [`for await (const hit of docs.searchDocs.items({ query: 'a' })) hit.§name`, /'name' does not exist/],
   [`const page = docs.searchDocs({ query: 'a' }); page.§hits`, /Promise/],
+  [`for (const id of §rooms.listRooms.items()) id`, /Symbol\.iterator/],
   [`import * as d from './servers/docs/index.js';\n(await d.searchDocs({ query: 'a' })).§next`, /'next'/],
   [`import { listRooms } from './servers/rooms/listRooms.js';\n(await listRooms()).§ids`, /'ids'/],
   [`import * as d from '../sdk/typescript/servers/docs';\n(await d.searchDocs({ query: 'a' })).§next`, /'next'/],

@@ -119,3 +119,11 @@ describe('says what is wrong, and where', { concurrency: 4 }, () => {
 it('a promise in the result is an error, not an empty object', async () => {
   assert.match((await run('({ rooms: rooms.listRooms() })')).error.message, /`rooms` in the result is a promise/);
 });
+
+it('lazy results that are read as an array say how to read them', async () => {
+  for (const script of ['for (const id of rooms.listRooms.items()) id', 'rooms.listRooms.pages().map(String)']) {
+    assert.match((await runInSandbox(script)).stderr, /help: .*`for await`/);
+  }
+  assert.doesNotMatch((await runInSandbox('({}).map(String)')).stderr, /for await/);
+  assert.equal((await runInSandbox('(await Array.fromAsync(rooms.listRooms.items())).length')).stdout, '23\n');
+});

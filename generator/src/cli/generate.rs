@@ -88,6 +88,9 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
             }
             Err(failure) => {
                 status = status.max(failure.report());
+                if sdk.servers().all(|name| name != target.name) {
+                    notes.push(format!("server `{}` was not added; once it works, repeat this command", target.name));
+                }
                 failed.push(target.name.as_str());
             }
         }

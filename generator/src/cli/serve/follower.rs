@@ -85,7 +85,8 @@ impl Follower {
 
     fn report(&self, failure: &Failure) {
         let text = failure.to_string();
-        let line = text.trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ");
+        let lines = text.trim_start_matches("error: ").lines().map(str::trim).filter(|line| !line.is_empty());
+        let line = lines.collect::<Vec<_>>().join("; ").split_whitespace().collect::<Vec<_>>().join(" ");
         let problem = line[..line.floor_char_boundary(LONGEST_PROBLEM)].to_owned();
         self.state.send_modify(|state| {
             // Said once, however often it is tried.

@@ -13,6 +13,8 @@ import { waiting } from './main.js';
 const LONGEST_INPUT = 16 * 2 ** 20;
 const { stringify } = JSON;
 let lastId = 0;
+/** Whether the script has asked for `.items()` or `.pages()`. */
+export let hasPaged = false;
 
 export class McpError extends Error {
   /** @override */
@@ -193,7 +195,10 @@ function tool(server, name) {
 /** @param {string} server @param {string} name */
 function pagedTool(server, name) {
   /** @param {'pages' | 'items'} operation @param {unknown} input @param {Options} [options] */
-  const start = (operation, input, options) => walk(operation, new Request({ server, tool: name }, options), input);
+  function start(operation, input, options) {
+    hasPaged = true;
+    return walk(operation, new Request({ server, tool: name }, options), input);
+  }
   return Object.assign(tool(server, name), {
     /** @param {unknown} [input] @param {Options} [options] */
     pages: (input, options) => start('pages', input, options),

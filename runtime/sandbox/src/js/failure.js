@@ -3,6 +3,7 @@ import { fail, load } from 'toolbind:host';
 import { loop } from './main.js';
 
 const NO_HOST = 'the sandbox has no files, network, processes or packages; all of those go through tools';
+const LAZY = 'if this is from `.items()` or `.pages()`, read it with `for await` or `await Array.fromAsync(...)`';
 /** @type {Record<string, string>} */
 const MISSING_GLOBALS = {
   Buffer: 'use TextEncoder, TextDecoder, atob, btoa or Uint8Array',
@@ -26,17 +27,18 @@ export function uncaught(thrown, kind = 'thrown') {
     return report({ kind: 'memory' });
 
   const frame = /\bscript:(\d+):(\d+)/.exec(String(thrown.stack))?.slice(1).map(Number);
-  const { McpError } = /** @type {typeof import('./client.js')} */ (load('client.js'));
+  const { McpError, hasPaged } = /** @type {typeof import('./client.js')} */ (load('client.js'));
   if (thrown instanceof McpError) {
     const message = `McpError (${thrown.kind}): ${thrown.message}`;
     return report({ kind: { call: thrown.kind }, message, help: thrown.help, frame, offset });
   }
   const cause = thrown.cause === undefined ? '' : `\n  caused by: ${describe(thrown.cause)}`;
-  return report({ kind, message: describe(thrown) + cause, help: helpFor(thrown), frame, offset });
+  return report({ kind, message: describe(thrown) + cause, help: helpFor(thrown, hasPaged), frame, offset });
 }
 
-/** @param {Error} error @returns {string | undefined} */
-function helpFor(error) {
+/** @param {Error} error @param {boolean} hasPaged @returns {string | undefined} */
+function helpFor(error, hasPaged) {
+  if (hasPaged && error instanceof TypeError && /not iterable|not a function/.test(error.message)) return LAZY;
   if (error instanceof RangeError && /call stack/.test(error.message)) return 'look for a recursion that never ends';
   const name = error instanceof ReferenceError ? /^(\w+) is not defined/.exec(error.message)?.[1] : undefined;
   return name !== undefined && Object.hasOwn(MISSING_GLOBALS, name) ? MISSING_GLOBALS[name] : undefined;

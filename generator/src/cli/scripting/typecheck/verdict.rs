@@ -8,6 +8,7 @@ const MISSPELT_PROPERTY: u32 = 2551;
 const EXCESS_PROPERTY: [u32; 2] = [2353, 2561];
 const MISMATCH: [u32; 7] = [2322, 2345, 2559, 2739, 2740, 2741, 2820];
 const ARGUMENT_COUNT: u32 = 2554;
+const NOT_ITERABLE: u32 = 2488;
 
 /// What tsc infers where it knows nothing, as for the values of `Object.entries(anything)`.
 const VAGUE_TYPES: [&str; 5] = ["{}", "never", "object", "unknown", "unknown[]"];
@@ -51,6 +52,7 @@ pub(super) fn on(diagnostic: &Diagnostic, source: &str) -> Verdict {
             }
         }
         code if EXCESS_PROPERTY.contains(&code) || code == ARGUMENT_COUNT => Verdict::MistakeIfAboutTools,
+        NOT_ITERABLE if reason.starts_with("Type 'Async") || reason.starts_with("Type 'Promise<") => Verdict::Mistake,
         _ => Verdict::Harmless,
     }
 }
