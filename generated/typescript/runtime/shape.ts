@@ -61,13 +61,16 @@ class Checker {
   #object(value: unknown, { object: fields, rest }: ObjectShape): Misfit | undefined {
     if (!isObject(value)) return new Misfit('an object', describeType(value));
     for (const [name, shape, required] of fields) {
+      // Most fields are scalars that fit, and no object inherits one.
+      const field = value[name];
+      if (shape === 'integer' ? Number.isInteger(field) : typeof field === shape) continue;
       if (!Object.hasOwn(value, name)) {
         if (required) return new Misfit('a required field', 'nothing').under(name);
         continue;
       }
-      const misfit = this.check(value[name], shape);
+      const misfit = this.check(field, shape);
       if (!misfit) continue;
-      if (required || value[name] !== null) return misfit.under(name);
+      if (required || field !== null) return misfit.under(name);
       this.absent.push([value, name]);
     }
     if (rest === undefined || rest === 'any') return undefined;

@@ -1,6 +1,6 @@
 //! Checks arguments before they are sent, and says what would have been right.
 
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
 
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::paths::LocationSegment;
@@ -43,12 +43,6 @@ impl InputSchema {
         let keys = valid_keys(schema).filter(|keys| !faults.iter().any(|fault| fault.ends_with(keys)));
         Some(faults.join("; ") + &keys.map(|keys| format!("; for the input, {keys}")).unwrap_or_default())
     }
-}
-
-/// A process's first compilation also loads the meta-schemas, which can be done while the first worker starts.
-pub(super) fn warm_up() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| drop(tokio::task::spawn_blocking(|| compile(json!({"type": "object"})))));
 }
 
 fn compile(mut schema: Value) -> Option<(Validator, Value)> {

@@ -45,7 +45,6 @@ impl Sandbox {
 
     /// Runs a script to its end. Whatever it does, this returns within its time limit.
     pub async fn run(&self, job: Job) -> Outcome {
-        input_schema::warm_up();
         let worker = match job.script.len() > job.limits.script_size {
             true => Err(limit_error(Limit::ScriptSize, &job.limits)),
             false => match self.spares.as_ref().and_then(|spares| spares.take(&job.limits)) {
