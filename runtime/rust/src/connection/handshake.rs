@@ -16,8 +16,8 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle},
     transport::{IntoTransport, Transport},
 };
-
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::{Connection, Origin, Session, handler::Handler, tracker::Tracker, transport_fault};
 use crate::{
@@ -210,8 +210,10 @@ async fn shake_hands(
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None }
         }
     };
-    let tracker = Tracker::new(transport, handler.secrets.clone());
-    serve_client_with_lifecycle(handler, tracker, lifecycle).await.map_err(refusal)
+    let ended = CancellationToken::new();
+    let tracker = Tracker::new(transport, handler.secrets.clone(), ended.clone());
+    let service = serve_client_with_lifecycle(handler, tracker, lifecycle).await.map_err(refusal)?;
+    Ok(Session { service, ended })
 }
 
 fn refusal(error: ClientInitializeError) -> Refusal {

@@ -2,6 +2,7 @@
 
 mod handler;
 mod handshake;
+mod in_flight;
 mod link;
 mod param_headers;
 mod tracker;
@@ -22,23 +23,31 @@ use rmcp::{
         ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult,
         SubscriptionFilter,
     },
-    service::{PeerRequestOptions, RequestHandle, RunningService, Subscription},
+    service::{PeerRequestOptions, RunningService, Subscription},
     transport::DynamicTransportError,
 };
 use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
 pub(crate) use tracker::Exchange;
 
-use self::{handler::Handler, param_headers::ParamHeaders};
+use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders};
 use crate::{ErrorKind, deadline::Deadline, fault::Fault, lock, transport::Process};
 
 const MAX_LIST_PAGES: usize = 10_000;
 
-type Session = RunningService<RoleClient, Handler>;
+type Service = RunningService<RoleClient, Handler>;
+
+struct Session {
+    service: Service,
+    /// Cancelled once no reply can come any more.
+    ended: CancellationToken,
+}
 
 pub(crate) struct Connection {
     peer: Peer<RoleClient>,
-    /// Dropping the session closes the transport, so calls in flight keep a replaced connection open.
-    session: Mutex<Option<Session>>,
+    /// Dropping the service closes the transport, so calls in flight keep a replaced connection open.
+    service: Mutex<Option<Service>>,
+    ended: CancellationToken,
     origin: Origin,
     broken: AtomicBool,
     param_headers: Mutex<Option<ParamHeaders>>,
@@ -73,10 +82,11 @@ impl Origin {
 }
 
 impl Connection {
-    fn new(session: Session, origin: Origin) -> Self {
+    fn new(Session { service, ended }: Session, origin: Origin) -> Self {
         Self {
-            peer: session.peer().clone(),
-            session: Mutex::new(Some(session)),
+            peer: service.peer().clone(),
+            service: Mutex::new(Some(service)),
+            ended,
             origin,
             broken: AtomicBool::new(false),
             param_headers: Mutex::default(),
@@ -94,10 +104,10 @@ impl Connection {
 
     async fn close(&self) {
         self.broken.store(true, Ordering::Relaxed);
-        let session = lock(&self.session).take();
-        if let Some(session) = session {
-            // It fails only if the session's task panicked, which has ended it too.
-            let _ = session.cancel().await;
+        let service = lock(&self.service).take();
+        if let Some(service) = service {
+            // It fails only if the service's task panicked, which has ended it too.
+            let _ = service.cancel().await;
         }
         if let Some(process) = &self.origin.process {
             process.stop().await;
@@ -114,7 +124,7 @@ impl Connection {
         let exchange = Exchange::new(headers, deadline.clone());
         request.extensions_mut().insert(exchange.clone());
         let outcome = match self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await {
-            Ok(handle) => InFlight(Some(handle)).reply().await,
+            Ok(handle) => InFlight::new(handle, &self.ended).reply().await,
             Err(error) => Err(error),
         };
         let fault = match outcome {
@@ -208,32 +218,6 @@ impl Connection {
             *lock(&self.param_headers) = Some(ParamHeaders::from_tools(&tools));
         }
         lock(&self.param_headers).as_ref().map_or(Ok(Vec::new()), |known| known.of(tool, arguments))
-    }
-}
-
-/// A request that is cancelled on the server if it is dropped before its reply comes.
-struct InFlight(Option<RequestHandle<RoleClient>>);
-
-impl InFlight {
-    async fn reply(mut self) -> Result<ServerResult, ServiceError> {
-        let handle = self.0.as_mut().ok_or(ServiceError::TransportClosed)?;
-        let reply = (&mut handle.rx).await;
-        self.0 = None;
-        reply.unwrap_or(Err(ServiceError::TransportClosed))
-    }
-}
-
-impl Drop for InFlight {
-    fn drop(&mut self) {
-        if let Some(handle) = self.0.take() {
-            // The first poll queues the notification, ahead of a `close` that may follow at once.
-            let mut cancel = Box::pin(handle.cancel(Some("the caller stopped waiting".to_owned())));
-            if let (None, Ok(runtime)) =
-                (futures::FutureExt::now_or_never(&mut cancel), tokio::runtime::Handle::try_current())
-            {
-                runtime.spawn(cancel);
-            }
-        }
     }
 }
 

@@ -18,6 +18,7 @@ use rmcp::{
 };
 use serde::Deserialize;
 use serde_json::Value;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::{Progress, deadline::Deadline, endpoint::Secrets, lock};
 
@@ -68,11 +69,13 @@ pub(super) struct Tracker<T> {
     waiting: Arc<Mutex<Waiting>>,
     queued: VecDeque<ServerJsonRpcMessage>,
     secrets: Arc<Secrets>,
+    _ended: DropGuard,
 }
 
 impl<T> Tracker<T> {
-    pub fn new(transport: T, secrets: Arc<Secrets>) -> Self {
-        Self { transport, waiting: Arc::default(), queued: VecDeque::new(), secrets }
+    /// `ended` is cancelled when rmcp lets go of the transport.
+    pub fn new(transport: T, secrets: Arc<Secrets>, ended: CancellationToken) -> Self {
+        Self { transport, waiting: Arc::default(), queued: VecDeque::new(), secrets, _ended: ended.drop_guard() }
     }
 
     /// Some servers echo a numeric id as a string.
