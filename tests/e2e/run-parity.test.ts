@@ -60,6 +60,54 @@ const scripts: Record<string, [script: string, expected: string[]]> = {
     }`,
     ['10 true', '10 true', '3 false', 'room-11'],
   ],
+  'each way through a loop over items': [
+    `import { listRooms } from './servers/rooms/listRooms.js';
+    const seen: string[] = [];
+    const show = () => console.log(seen.splice(0).join());
+    for await (const id of listRooms.items()) {
+      if (!id.endsWith('1')) continue;
+      seen.push(id);
+      if (id === 'room-11') break;
+    }
+    show();
+    rooms: for await (const [, , , , , tens, ones] of listRooms.items()) {
+      for await (const other of listRooms.items()) {
+        if (ones !== '2') continue rooms;
+        if (tens === '2') break rooms;
+        if (other === 'room-20') seen.push(tens + ones);
+      }
+    }
+    show();
+    const later = [];
+    for await (let id of listRooms.items()) later.push(() => id);
+    let last;
+    for await (last of listRooms.items()) await null;
+    console.log(later.length, later[10](), last);
+    async function* renamed() {
+      for await (const id of listRooms.items()) {
+        if (id === 'room-03') return;
+        yield id.slice(5);
+      }
+    }
+    for await (const id of renamed()) seen.push(id);
+    try {
+      for await (const id of listRooms.items()) throw id;
+    } catch (id) { seen.push(id); }
+    try {
+      for await (const id of listRooms.items({ cursor: 'stale' })) seen.push(id);
+    } catch (error) { seen.push(error.kind); }
+    show();
+    const started = listRooms.items();
+    await started.next();
+    function* own() {
+      try { yield Promise.resolve('a'); yield 'b'; yield 'c'; } finally { seen.push('closed'); }
+    }
+    for (const source of [started, own()]) {
+      for await (const id of { items: () => source }.items()) if (seen.push(id) % 2 === 0) break;
+    }
+    show();`,
+    ['room-01,room-11', '02,12', '23 room-11 room-23', '01,02,room-01,tool', 'room-02,room-03,a,b,closed'],
+  ],
   'each kind of result': [
     `import { callMcpTool, readMcpResource } from './client.js';
     import * as docs from './servers/docs/index.js';

@@ -25,6 +25,23 @@ test('Promise.all runs calls at once, up to the limit', async (t) => {
   assert.equal(most, 5);
 });
 
+test('a loop over items asks for no page past the one that it leaves', async (t) => {
+  const asked = [];
+  const tools = [{ name: 'list', inputSchema: { type: 'object', properties: { cursor: { type: 'string' } } } }];
+  const endless = ({ arguments: { cursor = '0' } }) => {
+    asked.push(cursor);
+    return text(JSON.stringify({ items: [`${cursor}a`, `${cursor}b`], nextCursor: String(Number(cursor) + 1) }));
+  };
+  const run = await serve(t, endless, { tools });
+  for (const leave of ['break', 'return', 'throw item']) {
+    for (const last of ['1a', '1b']) {
+      const loop = `for await (const item of scripted.list.items()) if (item === '${last}') ${leave};`;
+      const { stdout, stderr } = await run(`await (async () => { ${loop} })().catch(() => {}); return 'left'`);
+      assert.deepEqual([stdout, stderr, asked.splice(0)], ['left\n', '', ['0', '1']], loop);
+    }
+  }
+});
+
 test('a call that is never awaited is finished and reported', async (t) => {
   const run = await serve(t, () => sleep(100, text('done')));
   const { stdout, stderr, status } = await run("scripted.write({ n: 1 }); return 'early'");

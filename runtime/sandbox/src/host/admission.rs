@@ -21,6 +21,8 @@ pub(super) struct Page {
     pub more: bool,
     /// A raw result with `isError`.
     pub is_error: bool,
+    /// What `value` was written from. It is freed after the page is sent, while the worker is busy with that.
+    _source: Box<dyn Send + Sync>,
 }
 
 /// Each item is one call, which is made when it is polled.
@@ -68,7 +70,7 @@ impl Rules {
             Operation::Pages => paged(call.paged::<Value>().pages()),
             Operation::Items => paged(call.paged::<Value>().batches()),
             Operation::Raw => {
-                let raw = call.raw().map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(&raw, false) }));
+                let raw = call.raw().map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw, false) }));
                 stream::once(raw.map(|raw| raw.map_err(call_error))).boxed()
             }
             _ => once(call.into_future()),
@@ -121,20 +123,21 @@ async fn validated(tool: &BoundTool, input: Value) -> Result<Value, CallError> {
     checked.map_err(|faults| invalid(format!("invalid arguments, not sent: {faults}")))
 }
 
-fn once<T: Serialize>(call: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pages {
-    stream::once(call.map(|result| result.map(|value| page(&value, false)).map_err(call_error))).boxed()
+fn once<T: Serialize + Send + Sync + 'static>(call: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pages {
+    stream::once(call.map(|result| result.map(|value| page(value, false)).map_err(call_error))).boxed()
 }
 
-fn paged<T: Serialize + Send + 'static>(pages: CallStream<T>) -> Pages {
+fn paged<T: Serialize + Send + Sync + 'static>(pages: CallStream<T>) -> Pages {
     let next = |mut pages: CallStream<T>| async {
-        let result = pages.next().await?.map(|value| page(&value, !pages.is_terminated()));
+        let result = pages.next().await?.map(|value| page(value, !pages.is_terminated()));
         Some((result.map_err(call_error), pages))
     };
     stream::unfold(pages, next).boxed()
 }
 
-fn page(value: &impl Serialize, more: bool) -> Page {
-    Page { value: to_raw_value(value).expect("it was read from JSON"), more, is_error: false }
+fn page(source: impl Serialize + Send + Sync + 'static, more: bool) -> Page {
+    let value = to_raw_value(&source).expect("it was read from JSON");
+    Page { value, more, is_error: false, _source: Box::new(source) }
 }
 
 fn invalid(text: impl Into<String>) -> CallError {

@@ -1,5 +1,6 @@
 /** What `client.js` and the servers' modules are on Node, over requests to the host. */
 import { describe, resolve, send } from 'toolbind:host';
+import { flatten } from './items.js';
 import { waiting } from './main.js';
 
 /**
@@ -135,36 +136,6 @@ async function* walk(operation, request, input) {
   } finally {
     if (reply.more) request.cancel();
   }
-}
-
-/** Each item of each batch. Written out, since a generator's `yield` takes twice as long. @param {AsyncGenerator<unknown>} batches */
-function flatten(batches) {
-  /** @type {unknown[]} */
-  let items = [];
-  let taken = 0;
-  /** @type {Promise<unknown> | undefined} */
-  let fetching;
-  /** @returns {Promise<unknown>} */
-  function next() {
-    if (fetching) return fetching.then(next, next);
-    if (taken < items.length) return Promise.resolve({ value: items[taken++], done: false });
-    fetching = fetchBatch();
-    return fetching;
-  }
-  async function fetchBatch() {
-    try {
-      for (let batch = await batches.next(); !batch.done; batch = await batches.next()) {
-        [items, taken] = [/** @type {unknown[]} */ (batch.value), 1];
-        if (items.length > 0) return { value: items[0], done: false };
-      }
-      return { value: undefined, done: true };
-    } finally {
-      fetching = undefined;
-    }
-  }
-  /** @param {'return' | 'throw'} how @returns {(value: unknown) => Promise<unknown>} */
-  const stop = (how) => (value) => batches[how](value).finally(() => (items = []));
-  return { __proto__: Object.getPrototypeOf(batches), next, return: stop('return'), throw: stop('throw') };
 }
 
 /** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */

@@ -76,7 +76,7 @@ export function run(script, imports, servers, attaches) {
       const exports = client().importModule(specifier);
       return name === null ? exports : exports[name];
     });
-    let result = await script(dynamicImport, noteThrow, ...values);
+    let result = await script(dynamicImport, noteThrow, inBatches, ...values);
     if (typeof result === 'function') result = await result();
     if (result === undefined) returned(undefined, false);
     else if (typeof result === 'string') returned(result.toWellFormed(), false);
@@ -102,6 +102,11 @@ export function run(script, imports, servers, attaches) {
 /** @param {unknown} specifier */
 async function dynamicImport(specifier) {
   return client().importModule(String(specifier).toWellFormed());
+}
+
+/** @param {AsyncIterable<unknown>} items */
+function inBatches(items) {
+  return /** @type {typeof import('./items.js')} */ (load('items.js')).inBatches(items);
 }
 
 /** @param {unknown} value @param {number} offset */

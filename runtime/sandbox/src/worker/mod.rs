@@ -26,6 +26,8 @@ use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
 const THREAD_STACK: usize = 16 << 20;
 /// The rest of the thread's stack is for the native code that a deep script calls.
 const SCRIPT_STACK: usize = 12 << 20;
+/// The heap's size when cycles are first looked for. That touches every page, which a forked worker must then copy.
+const FIRST_COLLECTION: u64 = 4 << 20;
 
 static OFFERED: AtomicBool = AtomicBool::new(false);
 
@@ -58,6 +60,7 @@ pub(crate) fn is_offered() -> bool {
 fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<(), Failure> {
     let runtime = Runtime::new_with_alloc(heap::Heap::new(memory)).map_err(broken)?;
     runtime.set_max_stack_size(SCRIPT_STACK);
+    runtime.set_gc_threshold(FIRST_COLLECTION.min(memory / 4) as usize);
     runtime.set_loader(modules::BuiltIn, modules::BuiltIn);
     runtime.set_host_promise_rejection_tracker(Some(Box::new(natives::track_rejection)));
     let context = Context::full(&runtime).map_err(broken)?;

@@ -10,6 +10,7 @@ const MODULES: &[(&str, &str)] = &[
     ("main.js", include_str!("../js/main.js")),
     ("client.js", include_str!("../js/client.js")),
     ("failure.js", include_str!("../js/failure.js")),
+    ("items.js", include_str!("../js/items.js")),
     ("result.js", include_str!("../js/result.js")),
     ("timers.js", include_str!("../js/timers.js")),
 ];

@@ -2,6 +2,7 @@
 
 mod body;
 mod fence;
+mod loops;
 mod survey;
 
 use std::collections::HashSet;
@@ -20,9 +21,10 @@ use crate::error::offset_of;
 use crate::protocol::{Failure, FailureKind};
 
 const FILE: &str = "script.ts";
-/// The first two parameters of the compiled function; the imported names follow.
+/// The first parameters of the compiled function; the imported names follow.
 const IMPORT_HOOK: &str = "$toolbind$import";
 const THROW_HOOK: &str = "$toolbind$throw";
+const BATCHES_HOOK: &str = "$toolbind$batches";
 
 #[derive(Default)]
 pub(super) struct Script {
@@ -129,6 +131,7 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     refuse_errors(&stripped.diagnostics)?;
 
     let findings = survey::run(&mut program, &stripped.scoping, &allocator, &mut script);
+    loops::await_once_a_page(&mut program, &allocator);
     body::make_function_body(&mut program, &findings, &allocator);
     let source_map_path = with_map.then(|| FILE.into());
     let options = CodegenOptions { comments: CommentOptions::disabled(), source_map_path, ..Default::default() };
@@ -137,7 +140,7 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     script.tokens =
         tokens.map(|it| [it.get_dst_line(), it.get_dst_col(), it.get_src_line(), it.get_src_col()]).collect();
     let imported: String = script.imports.iter().map(|import| format!(", {}", import.local)).collect();
-    script.code = format!("(async ({IMPORT_HOOK}, {THROW_HOOK}{imported}) => {{\n{}}})", printed.code);
+    script.code = format!("(async ({IMPORT_HOOK}, {THROW_HOOK}, {BATCHES_HOOK}{imported}) => {{\n{}}})", printed.code);
     Ok(script)
 }
 
