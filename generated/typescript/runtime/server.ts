@@ -43,12 +43,9 @@ export class Server {
     return decodeResult(this.#target(tool), raw, this.#tool(tool), this.#manifest.shapes ?? []);
   }
 
-  async raw(tool: string, input: unknown, options: CallOptions = {}): Promise<RawResult> {
+  async raw(tool: string, input: unknown, options?: CallOptions): Promise<RawResult> {
     const target = this.#target(tool);
-    const { repeatable = false, headerParams = false } = this.#tool(tool);
-    const args = snapshot(target, input);
-    const send: Job['send'] = (connection, sending) => connection.callTool(tool, args, headerParams, sending);
-    return toRawResult(target, await this.#run(target, repeatable, send, options));
+    return toRawResult(target, await this.#callTool(target, snapshot(target, input), options));
   }
 
   pages(
@@ -60,7 +57,7 @@ export class Server {
     const target = this.#target(tool);
     const { shapes = [], conventions = {} } = this.#manifest;
     const fetchPage: Walk['fetchPage'] = async (page) => {
-      const raw = await this.raw(tool, page, options);
+      const raw = toRawResult(target, await this.#callTool(target, page, options));
       return { raw, value: decodeResult(target, raw, this.#tool(tool), shapes) };
     };
     const { paging } = this.#tool(tool);
@@ -86,6 +83,12 @@ export class Server {
     this.#link = undefined;
     this.#closed = Promise.all([this.#closed, link?.close()]).then(() => {});
     await this.#closed;
+  }
+
+  #callTool(target: Target, input: JsonObject, options: CallOptions = {}): Promise<JsonObject> {
+    const { repeatable = false, headerParams = false } = this.#tool(target.tool);
+    const send: Job['send'] = (connection, sending) => connection.callTool(target.tool, input, headerParams, sending);
+    return this.#run(target, repeatable, send, options);
   }
 
   #run(target: Target, repeatable: boolean, send: Job['send'], options: CallOptions): Promise<JsonObject> {
