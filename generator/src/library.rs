@@ -1,5 +1,6 @@
 //! Generation for programs: one catalog in, source text out.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::json;
@@ -64,7 +65,7 @@ fn build(name: &str, catalog: &Catalog, Options { url, settings, lock }: &Option
     let endpoint = url.as_ref().map(|url| json!({ "url": url }));
     model::build(ServerSource {
         name,
-        catalog: &filtered(catalog.clone(), settings),
+        catalog: &filtered(Cow::Borrowed(catalog), settings),
         endpoint: endpoint.as_ref(),
         settings,
         lock,

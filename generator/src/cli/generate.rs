@@ -131,7 +131,8 @@ fn saved_catalogs(targets: &[Target]) -> Option<Result<Vec<Catalog>, Failure>> {
         Origin::Catalog(saved) => Some(saved),
         _ => None,
     });
-    Some(parallel::map(files.collect::<Option<Vec<_>>>()?, |saved| saved.read()).into_iter().collect())
+    let files = files.collect::<Option<Vec<_>>>()?;
+    Some(parallel::map(files, |saved| saved.bytes, |saved| saved.read()).into_iter().collect())
 }
 
 /// `--runtime` as the SDK folder stores it.

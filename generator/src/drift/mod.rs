@@ -8,6 +8,7 @@ mod annotations;
 mod tests;
 mod types;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -82,7 +83,7 @@ fn model_of_difference(catalog: &Catalog, other: &Catalog, settings: &ServerSett
         .into_iter()
         .filter(|(name, (_, tool))| others.get(name).map(|other| other.1) != Some(tool));
     let tools = differing.map(|(_, (_, tool))| tool.clone()).collect();
-    let catalog = &filtered(Catalog { tools, ..Catalog::default() }, settings);
+    let catalog = &filtered(Cow::Owned(Catalog { tools, ..Catalog::default() }), settings);
     let (lock, learned) = (&ServerLock::default(), &Learned::default());
     model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
 }

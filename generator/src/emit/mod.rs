@@ -61,15 +61,14 @@ impl EmitError {
 
 /// The generated files of an SDK folder, by relative path: `rust/**`, `typescript/**` and `README.md`.
 pub fn sdk_files(servers: &[ServerModel], options: &EmitOptions) -> Result<BTreeMap<String, String>, EmitError> {
-    let servers: Vec<_> = servers.iter().collect();
     let mut files = Files::new();
     if options.rust {
-        rust::add_files(&mut files, &servers, &options.runtime)?;
+        rust::add_files(&mut files, servers, &options.runtime)?;
     }
     if options.typescript {
-        typescript::add_files(&mut files, &servers)?;
+        typescript::add_files(&mut files, servers)?;
     }
-    files.insert("README.md".into(), readme::readme(&servers, options)?);
+    files.insert("README.md".into(), readme::readme(servers, options)?);
     Ok(files)
 }
 

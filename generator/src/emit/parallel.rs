@@ -1,5 +1,6 @@
 //! Spreads independent work over the cores.
 
+use std::cmp::Reverse;
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::{panic, thread};
@@ -7,11 +8,16 @@ use std::{panic, thread};
 /// As much as a main thread has, since schemas are walked by recursion.
 const STACK_BYTES: usize = 8 << 20;
 
-/// What `work` makes of each item, in the items' order.
-pub(crate) fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let items = Vec::from_iter(items);
+/// What `work` makes of each item, in the items' order. Large items start first, so that none is left to run alone.
+pub(crate) fn map<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    size: impl Fn(&T) -> usize,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let mut items = Vec::from_iter(items.into_iter().enumerate());
+    items.sort_by_key(|(_, item)| Reverse(size(item)));
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
-    let queue = Mutex::new(items.into_iter().enumerate());
+    let queue = Mutex::new(items.into_iter());
     let take = || queue.lock().ok()?.next();
     let drain = || Vec::from_iter(std::iter::from_fn(take).map(|(at, item)| (at, work(item))));
     let mut results = thread::scope(|scope| {

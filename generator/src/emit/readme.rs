@@ -7,12 +7,12 @@ use crate::model::graph::Kind;
 use crate::model::names::capitals;
 use crate::model::{ServerModel, Tool};
 
-pub(super) fn readme(servers: &[&ServerModel], options: &EmitOptions) -> Result<String, EmitError> {
+pub(super) fn readme(servers: &[ServerModel], options: &EmitOptions) -> Result<String, EmitError> {
     let rows = servers.iter().map(|server| {
         let variable = format!("{}_MCP_URL", capitals(&server.name));
         json!({ "name": server.name, "tools": server.tools.len(), "variable": variable })
     });
-    let tools = servers.iter().flat_map(|server| server.tools.iter().map(move |tool| (*server, tool)));
+    let tools = servers.iter().flat_map(|server| server.tools.iter().map(move |tool| (server, tool)));
     let candidates = tools.filter_map(|(server, tool)| Some((server, tool, sample_arguments(server, tool)?)));
     let best =
         candidates.min_by_key(|(_, tool, arguments)| (!tool.is_read_only(), tool.paging.is_none(), arguments.len()));

@@ -2,8 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use indexmap::IndexSet;
 use serde_json::{Map, Value};
+
+type Lines = indexmap::IndexSet<String, foldhash::fast::RandomState>;
 
 /// Keywords that become notes, with their labels.
 const NOTED: [(&str, &str); 13] = [
@@ -31,8 +32,8 @@ const LONG_PATTERN: usize = 80;
 /// Descriptions, and short notes such as a default or a bound. Each is held once.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Doc {
-    texts: IndexSet<String>,
-    notes: IndexSet<String>,
+    texts: Lines,
+    notes: Lines,
 }
 
 impl PartialEq for Doc {
@@ -145,7 +146,7 @@ impl Doc {
     }
 }
 
-fn add_once(list: &mut IndexSet<String>, entry: &str) {
+fn add_once(list: &mut Lines, entry: &str) {
     if !entry.is_empty() {
         list.insert(entry.to_owned());
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::{Index, IndexMut};
 
+use foldhash::fast::RandomState;
 use serde_json::Value;
 
 use super::doc::Doc;
@@ -206,7 +207,7 @@ impl Classes {
 
 /// Maps each key to the position of its first occurrence, and counts the distinct ones.
 fn number<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<TypeId>, usize) {
-    let mut first = HashMap::with_capacity(keys.size_hint().0);
+    let mut first = HashMap::with_capacity_and_hasher(keys.size_hint().0, RandomState::default());
     let ids = keys.enumerate().map(|(at, key)| *first.entry(key).or_insert(TypeId(at))).collect();
     (ids, first.len())
 }

@@ -67,7 +67,7 @@ pub fn server_slug(name: &str) -> String {
 /// Lower-case ASCII words joined by `_`, starting with a letter.
 pub(crate) fn snake(wire: &str) -> String {
     let ascii = deunicode::deunicode(wire);
-    let mut name = ascii.to_snake_case();
+    let mut name = if is_snake(&ascii) { ascii.clone() } else { ascii.to_snake_case() };
     if name.is_empty() {
         name = ascii.chars().map(symbol).collect::<Vec<_>>().join("_");
     } else if ascii.starts_with(['-', '+']) && !ascii.starts_with("--") {

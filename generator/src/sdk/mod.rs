@@ -175,7 +175,9 @@ impl Sdk {
         let mut old_lock = Lock::read(&self.dir)?;
         let mut lock = Lock::default();
         let servers = self.servers().map(|name| (name, old_lock.servers.remove(name).unwrap_or_default()));
-        for (name, part) in self.servers().zip(parallel::map(servers, |(name, names)| self.plan_server(name, names))) {
+        let tools = |name: &str| self.new_catalogs.get(name).map_or(0, |catalog| catalog.tools.len());
+        let parts = parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names));
+        for (name, part) in self.servers().zip(parts) {
             let part = part?;
             files.extend(part.catalog.map(|text| (catalog_path(name), text)));
             plan.models.extend(part.model);
@@ -208,10 +210,9 @@ impl Sdk {
         };
         let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
         let settings = self.settings(name).cloned().unwrap_or_default();
-        let kept = (!settings.filter.is_empty()).then(|| filtered(Catalog::clone(&catalog), &settings));
         let model = model::build(ServerSource {
             name,
-            catalog: kept.as_ref().unwrap_or(&catalog),
+            catalog: &filtered(Cow::Borrowed(&catalog), &settings),
             endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
             settings: &settings,
             lock: &names,

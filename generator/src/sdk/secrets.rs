@@ -162,7 +162,9 @@ impl Vault<'_> {
     fn url(&mut self, url: &str, suspect: Suspect) -> String {
         let mask = mask_references(url);
         let mut found: Vec<(Range<usize>, &str, String)> = Vec::new();
-        if let Some(user) = user_info(&mask) {
+        let user = user_info(&mask);
+        let host = user.as_ref().map_or(0, |user| user.end);
+        if let Some(user) = user {
             match mask[user.clone()].find(':').filter(|colon| colon + 1 < user.len()) {
                 Some(colon) => {
                     found.push((user.start + colon + 1..user.end, "password", "URL password".into()));
@@ -174,7 +176,6 @@ impl Vault<'_> {
                 None => {}
             }
         }
-        let host = user_info(&mask).map_or(0, |user| user.end);
         let end = mask[host..].find('#').map_or(mask.len(), |at| host + at);
         if let Some(mark) = mask[host..end].find('?') {
             let mut start = host + mark + 1;

@@ -18,7 +18,8 @@ pub(super) fn apply(dir: &Path, changes: &[Change]) -> Result<(), Error> {
     let staging = tempfile::Builder::new().prefix(".toolbind-").tempdir_in(dir).map_err(failed(dir))?;
     let new = staging.path().join("new");
     let by_folder = changes.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));
-    parallel::map(by_folder, |changes| stage(dir, &new, changes)).into_iter().collect::<Result<(), _>>()?;
+    let staged = parallel::map(by_folder, |changes| changes.len(), |changes| stage(dir, &new, changes));
+    staged.into_iter().collect::<Result<(), _>>()?;
 
     // Declared after `staging`, so that it is undone while the old files are still there.
     let mut swaps = Journal::default();

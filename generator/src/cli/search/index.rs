@@ -124,7 +124,14 @@ impl Field {
         let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
         let embedder = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).b(LENGTH_PENALTY).build();
         let mut scorer = Scorer::new();
-        (0..).zip(&documents).for_each(|(id, terms)| scorer.upsert(&id, embedder.embed(terms)));
+        for (id, terms) in (0..).zip(&documents) {
+            // It has an equal entry for each time that a term occurs, and the scorer reads only the first.
+            let mut embedding = embedder.embed(terms);
+            embedding.0.sort_unstable_by_key(|term| term.index);
+            embedding.0.dedup();
+            embedding.0.shrink_to_fit();
+            scorer.upsert(&id, embedding);
+        }
         Self { embedder, scorer, documents: documents.len() }
     }
 

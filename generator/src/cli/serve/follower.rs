@@ -12,6 +12,7 @@ use crate::cli::failure::Failure;
 use crate::cli::scripting::Member;
 use crate::cli::search::Shelf;
 use crate::cli::terminal;
+use crate::model::doc::one_line;
 
 const LONGEST_PROBLEM: usize = 400;
 
@@ -85,13 +86,13 @@ impl Follower {
 
     fn report(&self, failure: &Failure) {
         let text = failure.to_string();
-        let lines = text.trim_start_matches("error: ").lines().map(str::trim).filter(|line| !line.is_empty());
-        let line = lines.collect::<Vec<_>>().join("; ").split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = text.trim_start_matches("error: ");
+        let line = Vec::from_iter(text.lines().map(one_line).filter(|line| !line.is_empty())).join("; ");
         let problem = line[..line.floor_char_boundary(LONGEST_PROBLEM)].to_owned();
         self.state.send_modify(|state| {
             // Said once, however often it is tried.
             if state.problem.replace(problem).is_none() && self.member.target.endpoint.is_some() {
-                terminal::remark("warning", text.trim_start_matches("error: "));
+                terminal::remark("warning", text);
             }
         });
     }

@@ -1,5 +1,6 @@
 //! A target's catalog, from disk or from the server.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use futures::future::join_all;
@@ -47,7 +48,7 @@ impl Target {
         for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
             terminal::remark("warning", warning);
         }
-        filtered(catalog, &self.settings)
+        filtered(Cow::Owned(catalog), &self.settings).into_owned()
     }
 
     pub fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {

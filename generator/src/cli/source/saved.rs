@@ -11,14 +11,16 @@ use crate::cli::failure::Failure;
 /// It is read when it is needed. Only the text of a pipe is kept, since that can be read only once.
 #[derive(Clone)]
 pub(in crate::cli) struct SavedCatalog {
+    /// The file's size; that of a pipe is 0.
+    pub bytes: usize,
     file: PathBuf,
     text: OnceLock<Result<String, Failure>>,
 }
 
 impl SavedCatalog {
     pub(super) fn at(file: &Path) -> Result<Self, Failure> {
-        fs::metadata(file).map_err(|error| unreadable(file, error))?;
-        Ok(Self { file: file.to_owned(), text: OnceLock::new() })
+        let bytes = fs::metadata(file).map_err(|error| unreadable(file, error))?.len() as usize;
+        Ok(Self { bytes, file: file.to_owned(), text: OnceLock::new() })
     }
 
     pub fn read(&self) -> Result<Catalog, Failure> {

@@ -20,7 +20,7 @@ use crate::model::{ServerModel, Tool};
 
 const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rust_runtime.rs"));
 
-pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel], runtime: &RuntimeSource) -> Result<(), EmitError> {
+pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], runtime: &RuntimeSource) -> Result<(), EmitError> {
     let (source, location) = match runtime {
         RuntimeSource::Copy => {
             add_copies(files, "rust/toolbind-runtime", RUNTIME);

@@ -23,9 +23,10 @@ struct TypeDeclaration {
     body: String,
 }
 
-pub(super) fn add_files(files: &mut Files, servers: &[&ServerModel]) -> Result<(), EmitError> {
+pub(super) fn add_files(files: &mut Files, servers: &[ServerModel]) -> Result<(), EmitError> {
     add_copies(files, "typescript/runtime", RUNTIME);
-    let parts = parallel::map(servers, |server| (manifest_text(server), server_modules(server, |_| true)));
+    let print = |server| (manifest_text(server), server_modules(server, |_| true));
+    let parts = parallel::map(servers, |server| server.tools.len(), print);
     let (manifests, modules): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
     let manifests = json!({ "manifests": manifests });
     for name in ["client.ts", "manifest.ts", "package.json", "tsconfig.json"] {
