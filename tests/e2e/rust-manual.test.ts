@@ -12,10 +12,10 @@ const manifests = (page) =>
   );
 const [dependencies, buildDependencies] = manifests('docs/rust.md');
 
-async function output(t, manifest, files) {
+async function output(t, manifest, files, options?) {
   const docs = await startDemo('docs');
   t.after(docs.stop);
-  return succeed(run(await buildCrate(manifest, files), [], { env: { DOCS_MCP_URL: docs.url } }));
+  return succeed(run(await buildCrate(manifest, files, options), [], { env: { DOCS_MCP_URL: docs.url } }));
 }
 
 test('a first program', async (t) => {
@@ -35,5 +35,7 @@ test('generating in build.rs', async (t) => {
 
 test('embedding the sandbox', async (t) => {
   const files = { 'src/main.rs': codeBlocks('docs/sandbox.md', 'rust')[0] };
-  assert.equal(await output(t, manifests('docs/sandbox.md')[0], files), 'algebra/matrices, after 1 call\n');
+  // Compiling oxc and QuickJS again takes minutes. tests/release/run checks the crate with only its own features.
+  const printed = await output(t, manifests('docs/sandbox.md')[0], files, { likeTheCheckout: true });
+  assert.equal(printed, 'algebra/matrices, after 1 call\n');
 });

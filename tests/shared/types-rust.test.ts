@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { type Passage, RustCrates, type TypeOfTool } from '../support/rust-types.js';
 import { changes } from './support/changes.js';
-import { catalogFiles, corpusSamples, type Schema, suiteGroups } from './support/samples.js';
+import { type CatalogFile, catalogFiles, corpusSamples, type Schema, suiteGroups } from './support/samples.js';
 
 interface Case extends TypeOfTool {
   label: string;
@@ -19,11 +19,17 @@ function isWrapped({ role, schema }: Case): boolean {
   return role === 'output' && String(keys) === 'result' && [schema.required].flat().includes('result');
 }
 
-const corpus: Case[] = corpusSamples().map((sample) => {
-  return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
-});
+/** What fits in CI's time: awkward.json, and the corpus without its few catalogs that hold most of its bytes. */
+const fitsInCi = ({ set, file }: CatalogFile): boolean =>
+  set === 'awkward' || (set === 'corpus' && fs.statSync(file).size < 150_000);
+const catalogs = catalogFiles().filter((catalog) => !process.env.SHARED_QUICK || fitsInCi(catalog));
 
-const catalogs = catalogFiles();
+const corpus: Case[] = corpusSamples()
+  .filter((sample) => catalogs.some(({ server }) => server === sample.server))
+  .map((sample) => {
+    return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
+  });
+
 const groups = suiteGroups();
 const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }) => {
   return { ...group, server: 'suite', tool: name, role: 'input', label: `${dialect} ${file}: ${description}` };
@@ -31,7 +37,7 @@ const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }
 const cases = [...corpus, ...suite];
 
 test('the Rust of real catalogs', async (t) => {
-  t.diagnostic(`all ${catalogs.length} catalogs, and the suite`);
+  t.diagnostic(`${catalogs.length} of ${catalogFiles().length} catalogs, and the suite`);
   const crates = await RustCrates.generate('types-rust', {
     ...Object.fromEntries(catalogs.map(({ server, file }) => [server, fs.readFileSync(file, 'utf8')])),
     suite: JSON.stringify({ tools: groups.map(({ name, schema }) => ({ name, inputSchema: schema })) }),

@@ -17,19 +17,28 @@ export function buildRust(sdk: string, servers: string[], source: string): Promi
 /**
  * Builds a crate from its dependency tables and its files, and gives the program's path. A warning fails the build.
  *
- * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once.
+ * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once for each set of
+ * features. With `likeTheCheckout` they get the features that they have in the checkout, whose build then serves.
  */
-export async function buildCrate(dependencies: string, files: Record<string, string>): Promise<string> {
+export async function buildCrate(
+  dependencies: string,
+  files: Record<string, string>,
+  { likeTheCheckout = false } = {},
+): Promise<string> {
   const dir = tempDir();
   // Test files run side by side, and must not overwrite each other's programs.
   const name = `program-${randomUUID()}`;
   const head = `[package]\nname = "${name}"\nedition = "2024"\n\n[profile.dev]\ndebug = false\n`;
-  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n`);
+  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n${likeTheCheckout ? addCheckoutFeatures(dir) : ''}`);
   for (const [file, text] of Object.entries(files)) writeFile(dir, file, text);
   fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
 
   const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0' };
-  const build = run('cargo', ['build', '--offline', '--quiet'], { cwd: dir, env, timeoutMs: 900_000 });
+  const build = run('cargo', ['build', '--offline', '--quiet', '--workspace', '--bin', name], {
+    cwd: dir,
+    env,
+    timeoutMs: 900_000,
+  });
   await succeed(build);
   const { stderr } = await build;
   if (/^warning/m.test(stderr)) throw new Error(stderr);
@@ -38,6 +47,19 @@ export async function buildCrate(dependencies: string, files: Record<string, str
   fs.copyFileSync(path.join(targetDir, 'debug', name), program);
   removeArtifacts(name);
   return program;
+}
+
+/** Adds a member that is never built: cargo merges the features of all members. Gives the tables that go with it. */
+function addCheckoutFeatures(dir: string): string {
+  const generator = `generator = { path = ${JSON.stringify(path.join(root, 'generator'))} }`;
+  const dependencies = ['[dependencies]', generator, 'memory-stats = "1"', 'tracing-subscriber = "0.3"'];
+  writeFile(
+    dir,
+    'features/Cargo.toml',
+    `[package]\nname = "features"\nedition = "2024"\n\n${dependencies.join('\n')}\n`,
+  );
+  writeFile(dir, 'features/src/lib.rs', '');
+  return '[workspace]\nmembers = ["features"]\n\n[profile.dev.package.rquickjs-sys]\nopt-level = 1\n';
 }
 
 /** Builds a program as `buildRust` does, and runs it. */
