@@ -1,13 +1,12 @@
-// The paging job by hand on the official client: `node by-hand.mjs [PAGES]` prints its one line.
+// The paging job by hand on the official client: `node by-hand.mjs [SERVER]` prints its one line.
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 /** Starts the benchmark's server, and connects to it. */
-export async function connect(pages = 50) {
+export async function connect(server = fileURLToPath(new URL('server.mjs', import.meta.url))) {
   const client = new Client({ name: 'by-hand', version: '1' });
-  const args = [fileURLToPath(new URL('server.mjs', import.meta.url)), String(pages)];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [server] }));
   return client;
 }
 

@@ -4,6 +4,9 @@ import type { Row } from './support.js';
 
 const GROUPS = ['rust', 'typescript', 'sandbox', 'generate', 'check'];
 
+// Node reads these certificates at each start, which would slow down only the baselines.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : GROUPS;
 const unknown = chosen.find((group) => !GROUPS.includes(group));
 if (unknown !== undefined) {

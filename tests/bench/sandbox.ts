@@ -9,6 +9,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { configFlags, root, run, succeed, tempDir, writeFile } from '../support/index.js';
+import { bundle } from './bundle.js';
 import { connect, sum } from './by-hand.mjs';
 import {
   corpusFiles,
@@ -88,20 +89,38 @@ async function generate(source: string[]): Promise<string[]> {
   return ['--sdk', sdk];
 }
 
-async function processRows(): Promise<Row[]> {
-  const records = await generate(configFlags({ records: recordsServer() }));
+/** The time of the paging job as a whole process: by `run`, by hand, and of the server alone with its requests ready. */
+async function wholeProcess(server: string): Promise<number[]> {
+  const sdk = await generate(configFlags({ records: { command: process.execPath, args: [server] } }));
   const script = writeFile(tempDir(), 'script.ts', PAGING);
   const prints = (command: string, args: string[]) => async () =>
     assert.equal(await succeed(run(command, args)), `${pagingLine()}\n`);
-  const whole = await medians(
+  const handshake = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'none', version: '1' } };
+  const pages = Array.from({ length: 50 }, (_, page) => ({ name: 'list_records', arguments: { cursor: `${page}` } }));
+  const requests = [
+    { method: 'initialize', params: handshake },
+    ...pages.map((params) => ({ method: 'tools/call', params })),
+  ];
+  const input = requests.map((request, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...request })}\n`).join('');
+  return medians(
     20,
-    prints(releaseBinary, ['run', script, ...records]),
-    prints(process.execPath, [path.join(root, 'tests/bench/by-hand.mjs')]),
+    prints(releaseBinary, ['run', script, ...sdk]),
+    prints(process.execPath, [path.join(root, 'tests/bench/by-hand.mjs'), server]),
+    async () => assert.match(await succeed(run(process.execPath, [server], { input })), /"record 4999"/),
   );
+}
+
+async function processRows(): Promise<Row[]> {
+  const [server] = recordsServer().args;
+  const [ours, byHand, serverAlone] = await wholeProcess(server);
+  const bundled = await wholeProcess(await bundle(fs.readFileSync(server, 'utf8'), path.dirname(server), {}));
+  const records = await generate(configFlags({ records: recordsServer() }));
   const empty = (sdk: string[]) => () => succeed(toolbind(['run', '-', ...sdk], { input: '' }));
   const start = await medians(100, empty(await generate(['--catalog', ...corpusFiles()])), empty(records));
   return [
-    row('Paging job, `toolbind run`', whole, 'ms', 0.5),
+    row('Paging job, `toolbind run`', [ours, byHand], 'ms', 0.5),
+    row('Its server with no client', [serverAlone, byHand], 'ms', Infinity),
+    row('Paging job, `toolbind run`, with the server bundled', bundled, 'ms', 0.5),
     row('Empty `run`, 2,023 tools beside 2', start, 'ms', Infinity),
   ];
 }

@@ -18,6 +18,16 @@ const JOBS = `
       total += record.value;
     }
     return count + ' records, total ' + total;
+  }
+  export async function sumByPage() {
+    let [count, total] = [0, 0];
+    for await (const page of listRecords.pages({})) {
+      for (const record of page.records) {
+        count += 1;
+        total += record.value;
+      }
+    }
+    return count + ' records, total ' + total;
   }`;
 
 async function generated(pages: number) {
@@ -40,10 +50,23 @@ async function peakOf(url: string): Promise<number> {
   );
 }
 
+/** The job by items, by pages and by hand. Two server processes differ by a twentieth, so each gets several in turn. */
+async function pagingTimes(): Promise<number[]> {
+  const [byItem, byPage] = [await generated(50), await generated(50)];
+  const runs: number[][] = [];
+  while (runs.length < 7) {
+    // The official client checks results against the schemas that it has listed, and this one has listed none.
+    const bare = await connect();
+    const jobs = [byItem.sum, byPage.sumByPage, () => sum(bare)];
+    runs.push(await medians(40, ...jobs.map((job) => async () => assert.equal(await job(), pagingLine()))));
+    await Promise.all([byItem.close(), byPage.close(), bare.close()]);
+  }
+  return runs[0].map((_, job) => runs.reduce((total, run) => total + run[job], 0) / runs.length);
+}
+
 export async function measure(): Promise<Row[]> {
+  const [byItem, byPage, byHand] = await pagingTimes();
   const [usual, long, bare] = [await generated(50), await generated(500), await connect()];
-  // The official client checks results against the schemas that it has listed, and this one has listed none.
-  const paging = await medians(100, usual.paging, async () => assert.equal(await sum(bare), pagingLine()));
   const call = await medians(3000, usual.call, () => bare.callTool({ name: 'list_records', arguments: {} }));
   const growth = await sample(
     10,
@@ -58,7 +81,8 @@ export async function measure(): Promise<Row[]> {
   );
   return [
     row('TypeScript: one call, beside the official client', call, 'ms', 1.1),
-    row('TypeScript: the paging job, beside the official client', paging, 'ms', 1.1),
+    row('TypeScript: the paging job by `.items()`, beside the official client', [byItem, byHand], 'ms', 1.1),
+    row('TypeScript: the same by `.pages()`', [byPage, byHand], 'ms', 1.1),
     row('TypeScript: ten times the pages', growth, 'ms', 11),
     row('TypeScript: ten times the pages, peak memory', peaks, 'MB', 1.1),
   ];
