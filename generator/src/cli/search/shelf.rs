@@ -52,11 +52,15 @@ pub(super) struct ToolTerms {
 impl Shelf {
     pub fn new(target: Arc<Target>, global: &str, catalog: Catalog, policies: &[Policy]) -> Result<Self, Failure> {
         let mut about = target.offered(catalog);
-        let listed = Catalog { tools: std::mem::take(&mut about.tools), ..Catalog::default() };
-        let tools = listed.definitions();
         let mut known = target.known()?;
+        let tools = about.definitions();
         known.lock = known.lock.with_tools(tools.keys().copied());
-        let entry = |(name, (position, tool)): (&str, (usize, &Value))| {
+        let positions = Vec::from_iter(tools.into_values().map(|(position, _)| position));
+        let mut listed = std::mem::take(&mut about.tools);
+        let entry = |position: usize| {
+            // Taken, so that its memory serves the entries after it.
+            let tool = &listed[position].take();
+            let name = tool["name"].as_str()?;
             let function = known.lock.function(name)?;
             let read_only = tool["annotations"]["readOnlyHint"] == true;
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
@@ -74,7 +78,7 @@ impl Shelf {
                 function,
             })
         };
-        let entries = tools.into_iter().filter_map(entry).collect();
+        let entries = positions.into_iter().filter_map(entry).collect();
         let [name, title, description] =
             ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
         let name_terms = indexed(&format!("{} {name} {title}", target.name));
