@@ -60,7 +60,10 @@ async function soak(t, commandLine, { transport, revision }) {
   const lane = async () => {
     while (started < CALLS) {
       if (++started === CALLS * 0.3) send({ op: 'memory' }).then(({ value }) => (warmMemory = value));
-      await call(started);
+      const number = started;
+      // On a busy machine, kills would outrun the spares, and the server would stay down for longer than a call tries.
+      await stage.nextIsLoaded?.();
+      await call(number);
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, lane));

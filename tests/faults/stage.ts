@@ -21,7 +21,7 @@ async function superviseHttp(dir, script) {
   const { port, release } = await reservePort();
   const deaths = script.restarts ? 2 : (script.calls ?? []).filter((fault) => fault?.do.startsWith('die-')).length;
   const [children, exits, loaded] = [[], [], []];
-  let stopped = false;
+  let [stopped, serving] = [false, 0];
 
   function addSpare() {
     const child = spawn(process.execPath, [SERVER, dir, String(port)], { stdio: ['pipe', 'pipe', 'inherit'] });
@@ -36,6 +36,7 @@ async function superviseHttp(dir, script) {
     const child = children[turn];
     await loaded[turn];
     if (stopped || !child) return;
+    serving = turn;
     exits[turn].then(() => up(turn + 1));
     child.stdin.write('listen\n');
     await once(child.stdout, 'data');
@@ -49,7 +50,7 @@ async function superviseHttp(dir, script) {
     release();
   }
 
-  return { endpoint: { url: `http://127.0.0.1:${port}/mcp` }, up, stop };
+  return { endpoint: { url: `http://127.0.0.1:${port}/mcp` }, up, stop, nextIsLoaded: () => loaded[serving + 1] };
 }
 
 /**

@@ -12,6 +12,7 @@ use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
@@ -20,9 +21,12 @@ use crate::{
     ErrorKind,
     elicitation::{Elicitor, OnElicit},
     endpoint::Secrets,
-    fault::Fault,
+    fault::{Fault, Verdict},
     lock,
 };
+
+/// Jitter alone can make one pause this share of another.
+const SAME_PAUSE: f32 = 0.6;
 
 pub(crate) struct LinkSettings {
     pub name: String,
@@ -85,7 +89,21 @@ impl Link {
     }
 
     /// The connection, after `pause`. Calls that wait for a new one share its pause too, so they cause one attempt.
+    ///
+    /// An attempt that fails much sooner than `pause` was a newer call's, and does not use up a try of this one.
     pub async fn connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
+        let (started, closes) = (Instant::now(), self.closes());
+        loop {
+            let outcome = self.shared_connection(pause.saturating_sub(started.elapsed()), timeout).await;
+            let may_pass = |fault: &Fault| fault.verdict != Verdict::Final && fault.retry_after.is_none();
+            let is_early = started.elapsed() < pause.mul_f32(SAME_PAUSE);
+            if !(is_early && self.closes() == closes && outcome.as_ref().is_err_and(may_pass)) {
+                return outcome;
+            }
+        }
+    }
+
+    async fn shared_connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
         if !pause.is_zero() && self.settled().connection.as_ref().is_some_and(|connection| connection.is_usable()) {
             let closes = self.closes();
             tokio::time::sleep(pause).await;

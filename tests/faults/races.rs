@@ -1,6 +1,7 @@
-//! Calls that start at the very moment when their connection closes.
+//! Calls that race with a closing connection, or with each other for a new one.
 
-use std::time::Duration;
+use std::future::ready;
+use std::time::{Duration, Instant};
 
 use futures::{FutureExt, future::join_all};
 use serde_json::{Value, json};
@@ -11,12 +12,21 @@ use toolbind_runtime::{ErrorKind, Server, call_mcp_tool};
 const ROUNDS: usize = 1000;
 const CALLS: usize = 24;
 
-async fn hang_up_at_the_second_call(stream: DuplexStream) {
+const MANIFEST: &str = r#"{ "name": "brief", "protocolVersion": "2025-11-25" }"#;
+
+/// The client's end of a server that hangs up at the call after its last answer.
+fn server_that_answers(calls: usize) -> DuplexStream {
+    let (ours, theirs) = tokio::io::duplex(1 << 16);
+    tokio::spawn(answer(theirs, calls));
+    ours
+}
+
+async fn answer(stream: DuplexStream, calls: usize) {
     let (input, mut output) = tokio::io::split(stream);
     let mut lines = BufReader::new(input).lines();
     let handshake =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": { "name": "", "version": "" } });
-    let mut results = [handshake, json!({ "content": [] })].into_iter();
+    let mut results = [handshake].into_iter().chain(vec![json!({ "content": [] }); calls]);
     while let Some(line) = lines.next_line().await.unwrap() {
         let request: Value = serde_json::from_str(&line).unwrap();
         let Some(id) = request.get("id") else { continue };
@@ -30,10 +40,11 @@ async fn hang_up_at_the_second_call(stream: DuplexStream) {
 async fn no_call_is_left_waiting_on_a_closed_connection() {
     let mut calls = Vec::new();
     for _ in 0..ROUNDS {
-        let (ours, theirs) = tokio::io::duplex(1 << 16);
-        tokio::spawn(hang_up_at_the_second_call(theirs));
-        let builder = Server::builder(r#"{ "name": "brief", "protocolVersion": "2025-11-25" }"#);
-        let server = builder.transport(ours).timeout(Duration::from_secs(30)).build().unwrap();
+        let server = Server::builder(MANIFEST)
+            .transport(server_that_answers(1))
+            .timeout(Duration::from_secs(30))
+            .build()
+            .unwrap();
         call_mcp_tool::<Value>(&server, "write", ()).await.unwrap();
         for _ in 0..CALLS {
             let mut call = call_mcp_tool::<Value>(&server, "write", ()).into_future().shared();
@@ -45,5 +56,25 @@ async fn no_call_is_left_waiting_on_a_closed_connection() {
     for outcome in join_all(calls).await {
         let error = outcome.unwrap().unwrap_err();
         assert!(matches!(error.kind(), ErrorKind::OutcomeUnknown | ErrorKind::Unreachable), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn newer_calls_do_not_use_up_the_tries_of_an_older_one() {
+    let up_at = Instant::now() + Duration::from_millis(1200);
+    let open = move || ready(if Instant::now() < up_at { Err("it is down") } else { Ok(server_that_answers(1000)) });
+    let server = Server::builder(MANIFEST).transport_with(open).build().unwrap();
+    let call = || call_mcp_tool::<Value>(&server, "write", ()).into_future();
+    // Each is dropped for another as soon as it would wait, so one is always ready to connect at once.
+    let impatient = async {
+        loop {
+            let _ = call().now_or_never();
+            tokio::task::yield_now().await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = impatient => unreachable!(),
+        outcome = call() => assert_eq!(outcome.unwrap(), Value::Null),
     }
 }
