@@ -47,7 +47,7 @@ async fn no_call_is_left_waiting_on_a_closed_connection() {
             .unwrap();
         call_mcp_tool::<Value>(&server, "write", ()).await.unwrap();
         for _ in 0..CALLS {
-            let mut call = call_mcp_tool::<Value>(&server, "write", ()).into_future().shared();
+            let call = call_mcp_tool::<Value>(&server, "write", ()).into_future().shared();
             // The first poll sends it from this thread, while another one closes the connection.
             let _ = futures::poll!(call.clone());
             calls.push(tokio::spawn(call));
