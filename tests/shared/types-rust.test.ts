@@ -19,9 +19,9 @@ function isWrapped({ role, schema }: Case): boolean {
   return role === 'output' && String(keys) === 'result' && [schema.required].flat().includes('result');
 }
 
-/** What fits in CI's time: awkward.json, and the corpus without its few catalogs that hold most of its bytes. */
+/** What fits in CI's time: awkward.json, and the smaller catalogs of the corpus. */
 const fitsInCi = ({ set, file }: CatalogFile): boolean =>
-  set === 'awkward' || (set === 'corpus' && fs.statSync(file).size < 150_000);
+  set === 'awkward' || (set === 'corpus' && fs.statSync(file).size < 25_000);
 const catalogs = catalogFiles().filter((catalog) => !process.env.SHARED_QUICK || fitsInCi(catalog));
 
 const corpus: Case[] = corpusSamples()

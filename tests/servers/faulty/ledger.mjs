@@ -14,6 +14,7 @@ export class Ledger {
   /** The entries of one event. A line that is still being written is left out. */
   entries(event) {
     const lines = fs.existsSync(this.file) ? fs.readFileSync(this.file, 'utf8').split('\n').slice(0, -1) : [];
-    return lines.map((line) => JSON.parse(line)).filter((entry) => entry.event === event);
+    const start = JSON.stringify({ event }).slice(0, -1);
+    return lines.filter((line) => line.startsWith(start)).map((line) => JSON.parse(line));
   }
 }
