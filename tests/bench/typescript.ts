@@ -68,8 +68,10 @@ export async function measure(): Promise<Row[]> {
   const [byItem, byPage, byHand] = await pagingTimes();
   const [usual, long, bare] = [await generated(50), await generated(500), await connect()];
   const call = await medians(3000, usual.call, () => bare.callTool({ name: 'list_records', arguments: {} }));
+  // A new server, since the other has not been warmed by those calls either.
+  await usual.close();
   const growth = await sample(
-    10,
+    20,
     () => timed(long.paging),
     meanOf(10, () => timed(usual.paging)),
   );
