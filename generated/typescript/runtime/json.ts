@@ -13,6 +13,29 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** A value as JSON text, with each BigInt as a bare number. */
+export function stringifyJson(value: unknown): string {
+  // Some programs give BigInts a `toJSON`, with which they would be written as strings.
+  if ('toJSON' in BigInt.prototype) return writeWithBigInts(value) ?? 'null';
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return writeWithBigInts(value) ?? 'null';
+  }
+}
+
+/** Written out, since Node 20 has no `JSON.rawJSON`. */
+function writeWithBigInts(value: unknown): string | undefined {
+  if (typeof value === 'bigint') return String(value);
+  if (Array.isArray(value)) return `[${Array.from(value, (item) => writeWithBigInts(item) ?? 'null').join(',')}]`;
+  if (!isObject(value) || typeof value.toJSON === 'function') return JSON.stringify(value);
+  const members = Object.entries(value).flatMap(([key, member]) => {
+    const json = writeWithBigInts(member);
+    return json === undefined ? [] : `${JSON.stringify(key)}:${json}`;
+  });
+  return `{${members.join(',')}}`;
+}
+
 /** The JSON object or array that a text holds, or else the text. */
 export function parseContainer(text: string): unknown {
   return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
