@@ -23,7 +23,13 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         Ok(other) => Err(format!("the arguments must be an object, not {}", type_name(&other))),
         Err(error) => Err(format!("the arguments can't be written as JSON: {error}")),
     };
-    let target = Target { server: server.clone(), tool: tool.to_owned(), options: Options::default(), declared: true };
+    let target = Target {
+        server: server.clone(),
+        tool: tool.to_owned(),
+        options: Options::default(),
+        on_warning: None,
+        declared: true,
+    };
     let arguments = arguments.map_err(|message| target.own(Error::new(ErrorKind::InvalidArguments, message)));
     Call { target, arguments, types: PhantomData }
 }
@@ -52,6 +58,14 @@ impl<T, P> Call<T, P> {
     /// Calls `report` for each progress notification. It should return quickly.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.target.options.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Calls `report` when the call succeeds but may not be right, as when a list shrinks while it is paged.
+    ///
+    /// Without it, a warning is logged through `tracing`.
+    pub fn on_warning(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.target.on_warning = Some(Box::new(report));
         self
     }
 
@@ -129,11 +143,14 @@ impl<T, P> fmt::Debug for Call<T, P> {
     }
 }
 
+type OnWarning = Box<dyn Fn(&str) + Send + Sync>;
+
 /// The part of a call that is the same for every page and every result type.
 pub(crate) struct Target {
     pub server: Server,
     pub tool: String,
     options: Options,
+    on_warning: Option<OnWarning>,
     /// The result is held to the tool's declared type.
     declared: bool,
 }
@@ -156,6 +173,16 @@ impl Target {
         };
         self.server.observe(&self.tool, reply.value());
         Ok(reply)
+    }
+
+    /// Tells the caller of a doubt that is no reason to fail.
+    #[expect(dead_code)]
+    pub fn warn(&self, doubt: &str) {
+        let message = format!("{}.{}: {doubt}", self.server.name(), self.tool);
+        match &self.on_warning {
+            Some(report) => report(&message),
+            None => tracing::warn!("{message}"),
+        }
     }
 
     /// Makes an error ready for the caller of this tool.
