@@ -30,6 +30,9 @@ pub struct Outcome {
     pub calls: Vec<CallRecord>,
     /// How many bytes of output, result and error were cut off at the output limit.
     pub dropped_bytes: usize,
+    /// What was noticed while it ran.
+    #[serde(rename = "notes", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) noticed: Vec<String>,
 }
 
 /// A script's result. It prints as the string that it is, or else as compact JSON.
@@ -83,7 +86,8 @@ pub enum CallStatus {
 }
 
 impl Outcome {
-    /// What a reader must know beside the output: what a failed script changed, and which calls were not awaited.
+    /// What a reader must know beside the output: what was noticed during the run, what a failed script changed, and
+    /// which calls were not awaited.
     pub fn notes(&self) -> Vec<String> {
         let note = |heading: &str, is_listed: fn(&CallRecord) -> bool| {
             let calls: Vec<_> = self.calls.iter().filter(|call| is_listed(call)).collect();
@@ -99,7 +103,7 @@ impl Outcome {
             ],
             None => vec![note("these calls were not awaited, and ended after the script", |call| !call.awaited)],
         };
-        notes.into_iter().flatten().collect()
+        self.noticed.iter().cloned().chain(notes.into_iter().flatten()).collect()
     }
 }
 

@@ -100,6 +100,8 @@ pub(crate) enum FromWorker {
         text: Text,
         to_stderr: bool,
     },
+    /// Something that the reader of the outcome must know.
+    Note(String),
     Request(Request),
     /// Asks for the next page of a request.
     Next(u64),

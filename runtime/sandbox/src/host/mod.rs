@@ -4,6 +4,7 @@ mod admission;
 mod budget;
 mod calls;
 mod input_schema;
+mod notes;
 #[cfg(target_os = "linux")]
 mod nursery;
 mod process;

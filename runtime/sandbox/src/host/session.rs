@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use super::admission::Rules;
 use super::budget::Budget;
 use super::calls::{Calls, News};
+use super::notes::{Notes, Topic};
 use super::process::Worker;
 use super::{limit_error, worker_error};
 use crate::job::{Check, OnEvent};
@@ -28,6 +29,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let mut session = Session {
         calls: Calls::new(rules.clone(), limits, &on_event),
         budget: Budget::new(limits.output),
+        notes: Notes::default(),
         outcome: Outcome::default(),
         stage: Stage::Starting,
         described: HashSet::new(),
@@ -46,8 +48,14 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         () = session.run(worker) => None,
     };
     session.calls.cancel_all();
-    let Session { outcome, calls, budget, .. } = session;
-    Outcome { error: outcome.error.or(stopped), calls: calls.records, dropped_bytes: budget.dropped, ..outcome }
+    let Session { outcome, calls, budget, notes, .. } = session;
+    Outcome {
+        error: outcome.error.or(stopped),
+        calls: calls.records,
+        dropped_bytes: budget.dropped,
+        noticed: notes.to_vec(),
+        ..outcome
+    }
 }
 
 struct Session<'a> {
@@ -63,6 +71,7 @@ struct Session<'a> {
     described: HashSet<String>,
     descriptions: FuturesUnordered<BoxFuture<'static, Answer>>,
     budget: Budget,
+    notes: Notes,
     outcome: Outcome,
 }
 
@@ -114,6 +123,7 @@ impl Session<'_> {
         match (self.stage, message) {
             (_, FromWorker::Failed(failure)) => return Err(self.failure(failure)),
             (_, FromWorker::Describe(server)) => self.describe(server)?,
+            (_, FromWorker::Note(text)) => self.notes.add(Topic::Worker, &text),
             (Stage::Starting, FromWorker::Started) => self.stage = Stage::Parsing,
             (Stage::Parsing, FromWorker::Parsed { source, mut servers }) => {
                 if let Some(check) = self.check.take() {

@@ -1,0 +1,45 @@
+//! What a run has noticed, and its reader must be told. Notes are outside the output limit, so they have their own.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+const NOTES_OF_A_TOPIC: usize = 10;
+const NOTE_BYTES: usize = 1000;
+
+/// Each topic has its own room, so that many notes about one thing don't hide the only note about another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Topic {
+    Worker,
+}
+
+/// Clones add to one list.
+#[derive(Clone, Default)]
+pub(super) struct Notes(Arc<Mutex<Gathered>>);
+
+#[derive(Default)]
+struct Gathered {
+    kept: Vec<(Topic, String)>,
+    has_dropped: bool,
+}
+
+impl Notes {
+    /// The text may be a script's or a server's. It is kept on one line, so that it can't pass for a second message.
+    pub fn add(&self, topic: Topic, text: &str) {
+        let start = &text[..text.floor_char_boundary(NOTE_BYTES)];
+        let note = start.replace(char::is_control, " ") + if start.len() < text.len() { "..." } else { "" };
+        let mut gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if note.trim().is_empty() || gathered.kept.iter().any(|(_, kept)| *kept == note) {
+            return;
+        }
+        if gathered.kept.iter().filter(|(other, _)| *other == topic).count() < NOTES_OF_A_TOPIC {
+            gathered.kept.push((topic, note));
+        } else {
+            gathered.has_dropped = true;
+        }
+    }
+
+    pub fn to_vec(&self) -> Vec<String> {
+        let gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let dropped = gathered.has_dropped.then(|| "more notes like these were left out".to_owned());
+        gathered.kept.iter().map(|(_, note)| note.clone()).chain(dropped).collect()
+    }
+}
