@@ -64,7 +64,9 @@ export async function run(link: Link, job: Job, { signal, onProgress }: CallOpti
 }
 
 function delay(fault: Fault, retry: number): number {
-  return fault.traits.retryAfterMs ?? (BACKOFF_MS[Math.min(retry, BACKOFF_MS.length - 1)] ?? 0) * fault.jitter;
+  const backoff = (BACKOFF_MS[Math.min(retry, BACKOFF_MS.length - 1)] ?? 0) * fault.jitter;
+  // `Retry-After: 0` would use up all tries at once.
+  return Math.max(backoff, fault.traits.retryAfterMs ?? 0);
 }
 
 function failed(link: Link, job: Job, fault: Fault, mayHaveRun: boolean): McpError {

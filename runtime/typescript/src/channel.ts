@@ -1,6 +1,6 @@
 import type { JSONRPCMessage, RequestId, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
-import { isObject, type JsonObject } from './json.js';
+import { isObject, type JsonObject, stringifyJson } from './json.js';
 import type { Wire } from './wire.js';
 
 /** The requests whose results we read ourselves, each with the least result that the official client accepts. */
@@ -92,13 +92,21 @@ export class Channel implements Transport {
     if (!waiting) return;
     this.#waiting.delete(id);
     if (isObject(result)) {
-      const standIn = (result.resultType ?? 'complete') === 'complete' ? STAND_INS[waiting.method] : undefined;
-      this.onmessage?.({ jsonrpc: '2.0', id, result: standIn ? { ...standIn, original: result } : result });
+      const type = result.resultType ?? 'complete';
+      const standIn = STAND_INS[waiting.method];
+      if (standIn && type === 'complete') {
+        this.onmessage?.({ jsonrpc: '2.0', id, result: { ...standIn, original: result } });
+      } else if (standIn && type !== 'input_required') {
+        const text = `the result is of the type ${stringifyJson(type)}, which this client does not know`;
+        waiting.fail(new Fault('protocol', text));
+      } else {
+        this.onmessage?.({ jsonrpc: '2.0', id, result });
+      }
     } else if (isObject(error) && Number.isSafeInteger(error.code)) {
       const { code, message: text, data } = error;
       this.onmessage?.({ jsonrpc: '2.0', id, error: { code: code as number, message: String(text), data } });
     } else {
-      waiting.fail(new Fault('protocol', 'the reply has neither a result nor an error'));
+      waiting.fail(new Fault('protocol', 'the result is not an object'));
     }
   }
 

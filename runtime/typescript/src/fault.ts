@@ -9,7 +9,8 @@ import {
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
 import type { ErrorKind } from './error.js';
-import { isObject, parseJson } from './json.js';
+import { isObject } from './json.js';
+import { excerpt, hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const INVALID_PARAMS = -32602;
@@ -62,29 +63,33 @@ export function errorWithoutId(message: unknown): Fault | undefined {
 }
 
 /** The fault in an HTTP reply that is not a success. */
-export function statusFault(status: number, body: string, hadSession: boolean, retryAfterMs?: number): Fault {
-  if (status === 401 || status === 403) return authFault(`the server answered HTTP ${status}`);
-  if (status === 429) return notSent('the server answered HTTP 429: too many requests', { retryAfterMs });
-  const aboutSession = hadSession && /session|not initialized/i.test(body);
-  if ((status === 404 && hadSession) || (status === 400 && aboutSession)) {
-    return notSent(`the session has expired (HTTP ${status})`, { disconnects: true });
-  }
-  if (status >= 500) {
-    return mayHaveRun(`the server answered HTTP ${status}`, { retryAfterMs, disconnects: aboutSession });
-  }
-  const reply = parseJson(body);
-  if (isObject(reply) && isObject(reply.error) && typeof reply.error.code === 'number') {
-    return errorWithoutId(reply) ?? rpcFault(reply.error.code, String(reply.error.message));
-  }
+export function statusFault(refusal: Refusal, sessionIsLost: boolean, retryAfterMs?: number): Fault {
+  const { status, message, code } = refusal;
+  const answered = quoting(`the server answered HTTP ${status}`, message);
+  if (status === 401 || status === 403) return authFault(answered);
+  if (status === 429) return notSent(answered, { retryAfterMs });
+  if (status >= 500) return mayHaveRun(answered, { retryAfterMs, disconnects: sessionIsLost });
+  if (sessionIsLost)
+    return notSent(quoting(`the session has expired (HTTP ${status})`, message), { disconnects: true });
   if (status < 400) {
     return new Fault('unreachable', `a redirect (HTTP ${status}) was not followed`, {
       help: 'only 307 and 308 within the same origin are followed: use the final URL',
     });
   }
+  if (code !== undefined) return rpcFault(code, message);
   const kind = status === 404 || status === 405 ? 'unreachable' : 'protocol';
-  return new Fault(kind, `the server answered HTTP ${status}`, {
-    help: 'check the URL: an MCP endpoint often ends in /mcp',
+  return new Fault(kind, answered, { help: 'check the URL: an MCP endpoint often ends in /mcp' });
+}
+
+/** A successful HTTP reply that holds no reply to its request. */
+export function notMcp(contentType: string, body: string): Fault {
+  return new Fault('protocol', quoting(`the reply (${contentType}) is not an MCP reply to this request`, body), {
+    help: "check that the URL is the server's MCP endpoint, which often ends in /mcp",
   });
+}
+
+function quoting(ours: string, theirs: string): string {
+  return [ours, excerpt(theirs)].filter(Boolean).join(': ');
 }
 
 export function retiredTransport(): Fault {
@@ -111,13 +116,20 @@ function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
   if (error instanceof Fault) return error;
   if (!(error instanceof Error)) return undefined;
   if (error instanceof ProtocolError) return rpcFault(error.code, error.message);
-  if (error instanceof SdkHttpError) return statusFault(error.status, String(error.data.text ?? ''), hadSession);
+  if (error instanceof SdkHttpError) return httpFault(error, hadSession);
   if (isAuthError(error)) return authFault(error.message);
   if (error instanceof SdkError) return sdkFault(error);
   if (error.name === 'SyntaxError' || error.name === 'ZodError') {
     return new Fault('protocol', 'the reply is not a JSON-RPC message');
   }
   return undefined;
+}
+
+function httpFault(error: SdkHttpError, hadSession: boolean): Fault {
+  const refusal = readRefusal(error.status, String(error.data.text ?? ''));
+  // After a 5xx no write is sent again, so a hint is enough to start a new session.
+  const isLost = refusal.status >= 500 ? hintsAtLostSession(refusal) : provesLostSession(refusal);
+  return statusFault(refusal, hadSession && isLost);
 }
 
 function sdkFault(error: SdkError): Fault {

@@ -3,36 +3,62 @@ import { request as httpsRequest } from 'node:https';
 import {
   type JSONRPCMessage,
   type RequestId,
+  SdkHttpError,
   StreamableHTTPClientTransport,
   type TransportSendOptions,
+  UnauthorizedError,
 } from '@modelcontextprotocol/client';
 import { within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
+import { EventReader } from './events.js';
 import { exchange, readBody, retryAfterMs } from './exchange.js';
 import {
   blameProvider,
-  errorWithoutId,
   type Fault,
   MAX_REPLY_BYTES,
+  notMcp,
   retiredTransport,
   statusFault,
   tooLarge,
 } from './fault.js';
-import { parseJson } from './json.js';
+import { stringifyJson } from './json.js';
+import { readMessages } from './message.js';
 import type { ServerOptions } from './options.js';
+import { Secrets } from './secrets.js';
+import { hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
 import type { Wire } from './wire.js';
 
-/** Tells our `fetch` which request it is sending. It never leaves the process. */
-const REQUEST_TAG = 'x-toolbind-request';
 const GOODBYE_MS = 1000;
 const GREETING_MS = 2000;
 /** How a server of the retired HTTP+SSE transport meets a POST. */
 const NO_POST_HERE = [400, 404, 405];
 const SMALL_BODY_BYTES = 16 * 1024;
+const PING = stringifyJson({ jsonrpc: '2.0', id: 'session-check', method: 'ping' });
+const PING_MS = 5000;
+/** Tells the official transport that a stream has had its reply, and needs no resuming. No request has this id. */
+const ANSWERED = stringifyJson({ jsonrpc: '2.0', id: 'answered', result: {} });
+
+type HeaderFields = Record<string, string>;
+type PostOptions = Parameters<StreamableHTTPClientTransport['send']>[1];
+
+/** A message on its way out, and what came of it. */
+interface Post {
+  body: string;
+  /** Set for a request. */
+  id: RequestId | undefined;
+  isInitialize: boolean;
+  /** The messages of a JSON reply. */
+  received: JSONRPCMessage[];
+  /** The last 401 or 403. With an auth provider, the official transport drops its body. */
+  unauthorized?: Fault;
+}
 
 /**
  * The official Streamable HTTP transport, over `node:http`. The global `fetch` can't say whether a request left,
  * gives up on any reply after five minutes, and keeps the process alive while the server's own stream is open.
+ *
+ * The official transport keeps the session, logs in and resumes streams. Messages are written and read here, since it
+ * rounds large integers, can't write a BigInt, and drops a reply that it can't read.
  */
 export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   onfault: Wire['onfault'];
@@ -41,7 +67,9 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
   readonly #open = new Map<ClientRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
-  #initializeId: RequestId | undefined;
+  /** By the ticket that the official transport gives our `fetch` as the body. */
+  readonly #posts = new Map<unknown, Post>();
+  #tickets = 0;
   #closed: Promise<void> | undefined;
 
   constructor(endpoint: HttpEndpoint, authProvider: ServerOptions['authProvider']) {
@@ -65,15 +93,31 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if ('method' in message && 'id' in message) {
-      if (message.method === 'initialize') this.#initializeId = message.id;
       // `abandon` stands in for the request's signal, which Node 20 would tie to the transport's for good.
-      const headers = { ...options?.headers, [REQUEST_TAG]: JSON.stringify(message.id) };
-      const sending = super.send(message, { headers, onRequestStreamEnd: () => options?.onRequestStreamEnd?.() });
+      const onRequestStreamEnd = (): void => options?.onRequestStreamEnd?.();
+      const sending = this.#post(message, message.id, { headers: { ...options?.headers }, onRequestStreamEnd });
       return this.#hasProvider ? sending.catch(blameProvider) : sending;
     }
-    const sent = super.send(message).finally(() => this.#notifications.delete(sent));
+    const sent = this.#post(message, undefined, {}).finally(() => this.#notifications.delete(sent));
     this.#notifications.add(sent);
     return sent;
+  }
+
+  async #post(message: JSONRPCMessage, id: RequestId | undefined, options: PostOptions): Promise<void> {
+    const isInitialize = 'method' in message && message.method === 'initialize';
+    const post: Post = { body: stringifyJson(message), id, isInitialize, received: [] };
+    const ticket = ++this.#tickets;
+    this.#posts.set(String(ticket), post);
+    try {
+      await super.send(Object.defineProperty({ ...message }, 'toJSON', { value: () => ticket }), options);
+    } catch (error) {
+      const lacksBody = error instanceof UnauthorizedError || (error instanceof SdkHttpError && error.status === 401);
+      throw (lacksBody && post.unauthorized) || error;
+    } finally {
+      this.#posts.delete(String(ticket));
+    }
+    // Only now has the official transport noted the session's id.
+    for (const each of post.received) this.onmessage?.(each);
   }
 
   abandon(id: RequestId): void {
@@ -105,15 +149,16 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     // Only an authorisation server is at another origin, and the endpoint's headers are not for it.
     if (url.origin !== this.#endpoint.url.origin) return fetch(url, init);
     const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
-    const { [REQUEST_TAG]: tag, ...headers } = { ...this.#endpoint.headers, ...Object.fromEntries(given) };
-    const id: RequestId | undefined = tag === undefined ? undefined : JSON.parse(tag);
+    const headers = { ...this.#endpoint.headers, ...Object.fromEntries(given) };
+    const post = this.#posts.get(init.body);
+    const id = post?.id;
     const method = init.method ?? 'GET';
     const request = open(url, { method, headers });
     this.#open.set(request, id);
     // The server's own stream stays open for as long as the session.
     if (method === 'GET') request.once('socket', (socket) => socket.unref());
     try {
-      const reply = await exchange(request, init.body == null ? undefined : String(init.body));
+      const reply = await exchange(request, post?.body ?? init.body?.toString());
       const status = reply.statusCode ?? 0;
       const fields = Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]);
       const head = { status, headers: fields };
@@ -122,22 +167,56 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       }
       const body = await readBody(reply);
       this.#open.delete(request);
-      if (method === 'POST' && (status === 429 || status >= 500)) {
-        throw statusFault(status, body.toString(), 'mcp-session-id' in headers, retryAfterMs(reply));
+      if (post && status >= 300) {
+        const text = withoutToken(body.toString(), headers);
+        await this.#refused(post, readRefusal(status, text), url, headers, retryAfterMs(reply));
+        return new Response(text || null, head);
       }
-      const refusesGreeting = id !== undefined && id === this.#initializeId && NO_POST_HERE.includes(status);
-      if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
-      const fault = status === 200 ? idlessError(body) : undefined;
-      if (fault) throw fault;
-      return new Response(body.length > 0 ? body : null, head);
+      // After a 202, the reply comes on the session's own stream.
+      if (!post || id === undefined || (status === 202 && this.sessionId !== undefined)) {
+        return new Response(body.length > 0 ? body : null, head);
+      }
+      post.received = readMessages(body.toString()).map((message) => addressed(message, id));
+      if (post.received.some((message) => answers(message, id))) return new Response(null, { ...head, status: 202 });
+      throw notMcp(reply.headers['content-type'] ?? `HTTP ${status}`, withoutToken(body.toString(), headers));
     } catch (error) {
       if (this.#open.has(request)) this.#drop(request);
       throw error;
     }
   }
 
+  /** Throws, unless the official transport is to act on the refusal: to log in, follow a redirect or greet anew. */
+  async #refused(post: Post, refusal: Refusal, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
+    const { status } = refusal;
+    if (status === 401 || status === 403) post.unauthorized = statusFault(refusal, false);
+    const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(refusal, url, headers));
+    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(refusal, sessionIsLost, waitMs);
+    const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
+    if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
+  }
+
+  /** A tool's own error may speak of a session too. If a ping is refused in the same words, they are not the tool's. */
+  async #isSessionLost(refusal: Refusal, url: URL, headers: HeaderFields): Promise<boolean> {
+    if (provesLostSession(refusal)) return true;
+    if (!hintsAtLostSession(refusal)) return false;
+    if (refusal.status >= 500 && !refusal.namesRequest) return true;
+    const request = open(url, { method: 'POST', headers, signal: AbortSignal.timeout(PING_MS) });
+    this.#open.set(request, undefined);
+    try {
+      const reply = await exchange(request, PING);
+      if (reply.statusCode !== refusal.status) return false;
+      const text = withoutToken((await readBody(reply)).toString(), headers);
+      return readRefusal(refusal.status, text).message === refusal.message;
+    } catch {
+      // Nothing is proven.
+      return false;
+    } finally {
+      this.#drop(request);
+    }
+  }
+
   /** Whether the URL greets a GET as the HTTP+SSE transport of 2024-11-05 does. */
-  async #isRetiredSse(url: URL, headers: Record<string, string>): Promise<boolean> {
+  async #isRetiredSse(url: URL, headers: HeaderFields): Promise<boolean> {
     const request = open(url, {
       headers: { ...headers, accept: 'text/event-stream' },
       signal: AbortSignal.timeout(GREETING_MS),
@@ -159,22 +238,30 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     }
   }
 
-  /** A reply's event stream. One that we dropped never ends, so that the transport doesn't try to resume it. */
+  /**
+   * Delivers a stream's messages, and gives the official transport what it needs to resume the stream.
+   * One that we dropped never ends, so that the transport doesn't try to.
+   */
   #events(request: ClientRequest, reply: IncomingMessage, id: RequestId | undefined): ReadableStream<Uint8Array> {
-    let eventBytes = 0;
+    const events = new EventReader();
+    const forward = (stream: ReadableStreamDefaultController<Uint8Array>, chunk: Buffer): void => {
+      if (events.pendingBytes + chunk.length > MAX_REPLY_BYTES) {
+        this.#drop(request);
+        if (id !== undefined) this.onfault?.(tooLarge(), id);
+        return;
+      }
+      for (const { data, resumption } of events.read(chunk)) {
+        const messages = readMessages(data).map((message) => addressed(message, id));
+        for (const message of messages) this.onmessage?.(message);
+        const isAnswered = messages.some((message) => answers(message, id));
+        if (isAnswered || resumption)
+          stream.enqueue(Buffer.from(`${resumption}data: ${isAnswered ? ANSWERED : ''}\n\n`));
+      }
+    };
     return new ReadableStream({
       start: (stream) => {
-        reply.on('data', (chunk: Buffer) => {
-          eventBytes += chunk.length;
-          const fault = eventBytes > MAX_REPLY_BYTES ? tooLarge() : idlessError(chunk);
-          if (fault) {
-            this.#drop(request);
-            if (id !== undefined) this.onfault?.(fault, id);
-            return;
-          }
-          if (chunk.includes('\n\n') || chunk.includes('\n\r\n')) eventBytes = 0;
-          stream.enqueue(chunk);
-        });
+        // Data flows from a later tick, when the official transport has noted the session's id.
+        reply.on('data', (chunk: Buffer) => forward(stream, chunk));
         reply.once('close', () => {
           if (this.#open.delete(request)) stream.close();
         });
@@ -187,10 +274,19 @@ function open(url: URL, options: RequestOptions): ClientRequest {
   return (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options);
 }
 
-/** The transport drops an error whose id is null, and only here is it known which request it answers. */
-function idlessError(bytes: Buffer): Fault | undefined {
-  if (bytes.length > SMALL_BODY_BYTES || !bytes.includes('"error"')) return undefined;
-  const text = bytes.toString();
-  const events = Array.from(text.matchAll(/^data:(.*)$/gm), ([, data = '']) => data);
-  return [text, ...events].map((message) => errorWithoutId(parseJson(message))).find(Boolean);
+/** An error in the response to a request is that request's, whatever id it has. */
+function addressed(message: JSONRPCMessage, id: RequestId | undefined): JSONRPCMessage {
+  return id !== undefined && 'error' in message && !('method' in message) ? { ...message, id } : message;
+}
+
+/** Whether it is the reply to the request. Which request a resumed stream is for is not known, so any reply counts. */
+function answers(message: JSONRPCMessage, id: RequestId | undefined): boolean {
+  return !('method' in message) && (id === undefined || String(message.id) === String(id));
+}
+
+/** An auth provider's token is known only here, and a server may echo it. */
+function withoutToken(text: string, { authorization = '' }: HeaderFields): string {
+  const secrets = new Secrets();
+  secrets.note(authorization.split(' ').at(-1) ?? '');
+  return secrets.hide(text);
 }

@@ -2,7 +2,8 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { within } from './deadline.js';
 import type { StdioEndpoint } from './endpoint.js';
 import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fault.js';
-import { isObject, parseJson } from './json.js';
+import { stringifyJson } from './json.js';
+import { readMessages } from './message.js';
 import { ServerProcess } from './process.js';
 import type { Wire } from './wire.js';
 
@@ -43,7 +44,7 @@ export class StdioWire implements Wire {
 
   async send(message: JSONRPCMessage): Promise<void> {
     const stdin = this.#closed ? undefined : this.#process?.child.stdin;
-    const failed = !stdin || (await new Promise<unknown>((done) => stdin.write(`${JSON.stringify(message)}\n`, done)));
+    const failed = !stdin || (await new Promise<unknown>((done) => stdin.write(`${stringifyJson(message)}\n`, done)));
     if (!failed) return;
     await this.close();
     throw notSent(this.ending?.message ?? 'the server is not running', { disconnects: true });
@@ -92,7 +93,6 @@ export class StdioWire implements Wire {
   }
 
   #deliver(line: string): void {
-    const message = parseJson(line.trimStart());
-    if (isObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage);
+    for (const message of readMessages(line)) this.onmessage?.(message);
   }
 }

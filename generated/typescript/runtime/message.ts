@@ -1,0 +1,83 @@
+/** Tells JSON-RPC messages from whatever else a server writes. `message.rs` of the Rust runtime has the same rules. */
+import type { JSONRPCMessage } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject, parseJson, stringifyJson } from './json.js';
+
+const INTERNAL_ERROR = -32603;
+const REPLY_FIELDS = ['jsonrpc', 'id', 'result', 'error'];
+/** Each result that we ask for has one of these. */
+const RESULT_FIELDS = ['content', 'structuredContent', 'isError', 'resultType', 'contents', 'tools', 'protocolVersion'];
+const UNREADABLE = "the reply can't be read: it is cut short, or holds what JSON can't, such as NaN or 1e999";
+
+/** The messages in a text: one, a batch, or none if it is a banner or a log line. */
+export function readMessages(text: string): JSONRPCMessage[] {
+  // This takes off a byte order mark too.
+  const json = text.trimStart();
+  const parsed = parseJson(json) ?? unreadableReply(json);
+  return (Array.isArray(parsed) ? parsed : [parsed]).filter(isObject).flatMap((fields) => toMessage(fields) ?? []);
+}
+
+function toMessage(fields: JsonObject): JSONRPCMessage | undefined {
+  const { id, result, error } = fields;
+  if (fields.jsonrpc !== '2.0' && !isReplyWithoutVersion(fields)) return undefined;
+  if (error) return { jsonrpc: '2.0', id, error: toError(error) } as JSONRPCMessage;
+  if ('result' in fields) return id == null ? undefined : ({ jsonrpc: '2.0', id, result } as JSONRPCMessage);
+  if ('method' in fields) return fields as JSONRPCMessage;
+  if (id == null || !hasOnlyReplyFields(Object.keys(fields))) return undefined;
+  return toMessage(failure(id, 'the reply has neither a result nor an error'));
+}
+
+/** Some servers leave out `jsonrpc`. A log line may have an `id` and an `error` too, so all else must be right. */
+function isReplyWithoutVersion(fields: JsonObject): boolean {
+  const { id, result, error } = fields;
+  if (id == null || !hasOnlyReplyFields(Object.keys(fields))) return false;
+  if (error) return isObject(error) && Number.isInteger(error.code) && typeof error.message === 'string';
+  return isObject(result) && RESULT_FIELDS.some((field) => field in result);
+}
+
+function hasOnlyReplyFields(names: string[]): boolean {
+  return names.every((name) => REPLY_FIELDS.includes(name));
+}
+
+/** A well-formed error that keeps the server's words, whatever form they came in. */
+export function toError(error: unknown): { code: number; message: string; data?: unknown } {
+  const { code, message = error, data }: JsonObject = isObject(error) ? error : {};
+  return {
+    code: Number.isSafeInteger(code) ? (code as number) : INTERNAL_ERROR,
+    message: typeof message === 'string' ? message : stringifyJson(error),
+    data,
+  };
+}
+
+function failure(id: unknown, message: string): JsonObject {
+  return { jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message } };
+}
+
+/** An error in place of a reply that is not JSON, so that its call does not wait. */
+function unreadableReply(text: string): JsonObject | undefined {
+  if (!text.startsWith('{')) return undefined;
+  const fields = outerFields(text);
+  const firstOfResult = /^\{\s*"(\w+)"/.exec(fields.get('result') ?? '')?.[1] ?? '';
+  const isReply = fields.get('jsonrpc')?.startsWith('"2.0"')
+    ? fields.has('result') || fields.has('error')
+    : hasOnlyReplyFields([...fields.keys()]) && RESULT_FIELDS.includes(firstOfResult);
+  // An id that the text ends in may have lost digits.
+  const id = /^(\d+|"[^"]*")\s*[,}]/.exec(fields.get('id') ?? '')?.[1];
+  return isReply ? failure(id && parseJson(id), UNREADABLE) : undefined;
+}
+
+/** Each field of the outermost object, with the text from its value on. The JSON need not be valid. */
+function outerFields(text: string): Map<string, string> {
+  const fields = new Map<string, string>();
+  let [depth, stringStart, lastString] = [0, -1, ''];
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (stringStart >= 0) {
+      if (char === '\\') at++;
+      else if (char === '"') [lastString, stringStart] = [text.slice(stringStart, at), -1];
+    } else if (char === '"') stringStart = at + 1;
+    else if (char === '{' || char === '[') depth++;
+    else if (char === '}' || char === ']') depth--;
+    else if (char === ':' && depth === 1) fields.set(lastString, text.slice(at + 1).trimStart());
+  }
+  return fields;
+}

@@ -1,0 +1,31 @@
+/** Keeps a tool's result that is not understood from passing for an empty or a successful one. */
+import { McpError, type Target } from './error.js';
+import { type JsonObject, stringifyJson } from './json.js';
+import type { RawResult } from './types.js';
+
+const KNOWN_FIELDS = ['content', 'structuredContent', 'isError', 'resultType', '_meta'];
+/** A boolean, or "no" as some servers write it. */
+const CLEAR_ERROR_FLAGS: unknown[] = [true, false, undefined, null, 0, 'false'];
+const HELP = 'the tool may have run; read the whole result from `.raw()`';
+
+const cameWithoutContent = new WeakSet<object>();
+
+/** Gives a result that has no `content` an empty one. */
+export function fillContent(result: JsonObject): JsonObject {
+  if (result.content == null) cameWithoutContent.add(result);
+  result.content ??= [];
+  return result;
+}
+
+export function checkUnderstood(target: Target, raw: RawResult): void {
+  if (!CLEAR_ERROR_FLAGS.includes(raw.isError)) {
+    const said = raw.content.flatMap((block) => (block?.type === 'text' ? `: ${block.text}` : [])).join('');
+    const text = `the result's \`isError\` is ${stringifyJson(raw.isError)}, not a boolean${said}`;
+    throw new McpError('protocol', target, text, { raw, help: HELP });
+  }
+  if (!cameWithoutContent.has(raw) || raw.structuredContent != null || raw.isError === true) return;
+  const unknown = Object.keys(raw).find((field) => !KNOWN_FIELDS.includes(field));
+  if (unknown === undefined) return;
+  const text = `the result has no \`content\`, but a field \`${unknown}\` that this client does not know`;
+  throw new McpError('protocol', target, text, { raw, help: HELP });
+}
