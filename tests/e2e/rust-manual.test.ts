@@ -12,10 +12,10 @@ const manifests = (page) =>
   );
 const [dependencies, buildDependencies] = manifests('docs/rust.md');
 
-async function output(t, manifest, files, options?) {
+async function output(t, manifest, files) {
   const docs = await startDemo('docs');
   t.after(docs.stop);
-  return succeed(run(await buildCrate(manifest, files, options), [], { env: { DOCS_MCP_URL: docs.url } }));
+  return succeed(run(await buildCrate(manifest, files), [], { env: { DOCS_MCP_URL: docs.url } }));
 }
 
 test('a first program', async (t) => {
@@ -35,7 +35,6 @@ test('generating in build.rs', async (t) => {
 
 test('embedding the sandbox', async (t) => {
   const files = { 'src/main.rs': codeBlocks('docs/sandbox.md', 'rust')[0] };
-  // Compiling oxc and QuickJS again takes minutes. tests/release/run checks the crate with only its own features.
-  const printed = await output(t, manifests('docs/sandbox.md')[0], files, { likeTheCheckout: true });
+  const printed = await output(t, manifests('docs/sandbox.md')[0], files);
   assert.equal(printed, 'algebra/matrices, after 1 call\n');
 });

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { root, targetDir, tempDir, writeFile } from './folders.js';
 import { run, succeed } from './process.js';
+import { makeWorkspace } from './rust.js';
 import { generateSdk } from './toolbind.js';
 
 export interface TypeOfTool {
@@ -49,9 +50,7 @@ export class RustCrates {
     const files = Object.entries(catalogs).map(([server, text]) => writeFile(dir, `${server}.json`, text));
     // Cargo names artifacts after their path in the workspace, so each run overwrites the last one's.
     const sdk = await generateSdk(['--lang', 'rust', '--catalog', ...files]);
-    const members = '[workspace]\nresolver = "3"\nmembers = ["rust/*", "program"]\n';
-    writeFile(sdk, 'Cargo.toml', `${members}\n[profile.dev]\ndebug = false\n`);
-    fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(sdk, 'Cargo.lock'));
+    writeFile(sdk, 'Cargo.toml', makeWorkspace(sdk, ['rust/*', 'program']));
     return new RustCrates(sdk, name, Object.keys(catalogs));
   }
 
@@ -70,14 +69,12 @@ export class RustCrates {
     ];
     const manifest = [
       `[package]\nname = "${this.name}"\nedition = "2024"\n\n[dependencies]`,
-      // As in buildRust, so that dependencies have the same features and are compiled once.
-      'futures = "0.3"\ntokio = { version = "1", features = ["full"] }',
       `toolbind-runtime = { path = ${JSON.stringify(path.join(root, 'runtime/rust'))} }`,
       ...this.servers.map((server) => `${server}-mcp = { path = "../rust/${server}" }`),
     ];
     writeFile(this.sdk, 'program/Cargo.toml', manifest.join('\n'));
     writeFile(this.sdk, 'program/src/main.rs', source.join('\n'));
-    await this.cargo(['build', '--workspace', '--keep-going']);
+    await this.cargo(['build', '--workspace', '--bin', this.name, '--keep-going']);
 
     return async (values) => {
       const input = values.map(([type, json]) => `[${type},${json}]\n`).join('');
@@ -88,7 +85,7 @@ export class RustCrates {
     };
   }
 
-  /** Runs `cargo doc` on every crate. Call `build` first. */
+  /** Runs `cargo doc` on every crate, with only the features that it asks for itself. Call `build` first. */
   async document(): Promise<void> {
     // Rustdoc rewrites the search index of all earlier crates with each new one, so the folder is kept small.
     const bytes = (server: string) => fs.statSync(path.join(this.sdk, 'rust', server, 'src/types.rs')).size;

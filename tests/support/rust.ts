@@ -14,24 +14,14 @@ export function buildRust(sdk: string, servers: string[], source: string): Promi
   return buildCrate([...dependencies, ...crates].join('\n'), { 'src/main.rs': source });
 }
 
-/**
- * Builds a crate from its dependency tables and its files, and gives the program's path. A warning fails the build.
- *
- * The crate shares the workspace's lock file, profile and target folder, so dependencies are compiled once for each set of
- * features. With `likeTheCheckout` they get the features that they have in the checkout, whose build then serves.
- */
-export async function buildCrate(
-  dependencies: string,
-  files: Record<string, string>,
-  { likeTheCheckout = false } = {},
-): Promise<string> {
+/** Builds a crate from its dependency tables and its files, and gives the program's path. A warning fails the build. */
+export async function buildCrate(dependencies: string, files: Record<string, string>): Promise<string> {
   const dir = tempDir();
   // Test files run side by side, and must not overwrite each other's programs.
   const name = `program-${randomUUID()}`;
-  const head = `[package]\nname = "${name}"\nedition = "2024"\n\n[profile.dev]\ndebug = false\n`;
-  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n${likeTheCheckout ? addCheckoutFeatures(dir) : ''}`);
+  const head = `[package]\nname = "${name}"\nedition = "2024"\n`;
+  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n${makeWorkspace(dir, [])}`);
   for (const [file, text] of Object.entries(files)) writeFile(dir, file, text);
-  fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
 
   const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0' };
   const build = run('cargo', ['build', '--offline', '--quiet', '--workspace', '--bin', name], {
@@ -49,17 +39,28 @@ export async function buildCrate(
   return program;
 }
 
-/** Adds a member that is never built: cargo merges the features of all members. Gives the tables that go with it. */
+/**
+ * Prepares `dir` as a workspace that reuses the checkout's compiled dependencies, and gives the tables for its Cargo.toml.
+ *
+ * Cargo compiles a dependency again for each set of features, which takes minutes. It also merges the features of all
+ * members, so a member that depends on what the checkout does gives every dependency the checkout's features. That member
+ * is never built. It could hide a feature that a crate forgot to ask for, so OWN_FEATURES=1 leaves it out.
+ */
+export function makeWorkspace(dir: string, members: string[]): string {
+  fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
+  const all = process.env.OWN_FEATURES ? members : [...members, addCheckoutFeatures(dir)];
+  const quickJs = process.env.OWN_FEATURES ? '' : '[profile.dev.package.rquickjs-sys]\nopt-level = 1\n';
+  const profile = `[profile.dev]\ndebug = false\n\n${quickJs}`;
+  return `[workspace]\nresolver = "3"\nmembers = ${JSON.stringify(all)}\n\n${profile}`;
+}
+
 function addCheckoutFeatures(dir: string): string {
   const generator = `generator = { path = ${JSON.stringify(path.join(root, 'generator'))} }`;
   const dependencies = ['[dependencies]', generator, 'memory-stats = "1"', 'tracing-subscriber = "0.3"'];
-  writeFile(
-    dir,
-    'features/Cargo.toml',
-    `[package]\nname = "features"\nedition = "2024"\n\n${dependencies.join('\n')}\n`,
-  );
-  writeFile(dir, 'features/src/lib.rs', '');
-  return '[workspace]\nmembers = ["features"]\n\n[profile.dev.package.rquickjs-sys]\nopt-level = 1\n';
+  const head = '[package]\nname = "features"\nedition = "2024"\n';
+  writeFile(dir, 'features/Cargo.toml', `${head}\n${dependencies.join('\n')}\n`);
+  writeFile(dir, 'features/src/main.rs', 'fn main() {}\n');
+  return 'features';
 }
 
 /** Builds a program as `buildRust` does, and runs it. */
