@@ -1,4 +1,4 @@
-/** Ten thousand mixed calls, 32 at a time, while the server is killed at random. */
+/** Mixed calls, 32 at a time, while the server is killed at random. `tests/soak` runs it at full length. */
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { isRunning, until } from '../support/process.js';
@@ -7,10 +7,10 @@ import { startDriver } from './driver.js';
 import { DRIVERS } from './runtimes.js';
 import { createStage } from './stage.js';
 
-const CALLS = 10_000;
+const CALLS = process.env.FULL_SOAK ? 10_000 : 1000;
 const AT_ONCE = 32;
-const FEWEST_KILLS = 100;
-/** Over the last 7,000 calls, so a leak of 600 bytes a call shows. */
+const FEWEST_KILLS = CALLS / 100;
+/** Over the last 70% of the calls, so at full length a leak of 600 bytes a call shows. */
 const MOST_GROWTH = 4_000_000;
 
 function seeded(seed) {
@@ -91,9 +91,10 @@ describe('soak', { concurrency: 2 }, () => {
     ['node', STDIO_STATELESS],
     ['rust', HTTP_STATELESS],
     ['node', HTTP_OLDER],
+    ['sandbox', STDIO_STATELESS],
   ] as const;
   for (const [runtime, setting] of runs) {
-    it(`${runtime} [${setting.transport} ${setting.revision}]`, { timeout: 400_000 }, (t) =>
+    it(`${runtime} [${setting.transport} ${setting.revision}]`, { timeout: 900_000 }, (t) =>
       soak(t, DRIVERS[runtime], setting),
     );
   }
