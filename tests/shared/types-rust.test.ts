@@ -76,11 +76,11 @@ test('the Rust of real catalogs', async (t) => {
     t.diagnostic(`${await assertKept(suite)} values of ${suite.length} schemas`);
   });
 
-  await t.test('rejects some invalid values of the suite', async (t) => {
+  await t.test('rejects invalid values of the suite', async (t) => {
     const trials = await pass(suite, 'invalid');
     const rejected = trials.filter(({ error }) => error !== undefined).length;
     t.diagnostic(`${rejected} of ${trials.length} (${((100 * rejected) / trials.length).toFixed(1)}%)`);
-    assert.ok(rejected > 0);
+    assert.ok(rejected >= 202, 'fewer than docs/types.md says');
   });
 
   await t.test("has no doctest, since a server's text stays text", async () => {

@@ -56,7 +56,7 @@ test('no valid value of the JSON Schema Test Suite is refused', async (t) => {
   const refused = await refusals(sdk, [...valid, ...invalid]);
   const rejected = invalid.filter((trial) => refused.delete(trial));
   assert.deepEqual(explain(refused), []);
-  assert.ok(rejected.length > 0);
+  assert.ok(rejected.length >= 388, 'fewer than docs/types.md says');
   const share = ((100 * rejected.length) / invalid.length).toFixed(1);
   t.diagnostic(`${groups.length} schemas, ${valid.length / 2} valid values`);
   t.diagnostic(`the types reject ${rejected.length} of ${invalid.length} invalid values (${share}%)`);
