@@ -6,9 +6,11 @@ use std::sync::Arc;
 use axum::Router;
 use axum::serve::ListenerExt;
 use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ServerHandler, ServiceExt};
+use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
 
 use super::failure::Failure;
@@ -97,7 +99,15 @@ pub(super) fn route<H: ServerHandler>(
 
 /// Serves one client, until it closes standard input.
 pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Failure> {
-    match handler.serve(rmcp::transport::stdio()).await {
+    serve_one(handler, AsyncRwTransport::new(tokio::io::stdin(), tokio::io::stdout())).await
+}
+
+/// Serves the client at the other end of `transport`, until it leaves.
+pub(super) async fn serve_one(
+    handler: impl ServerHandler,
+    transport: impl Transport<RoleServer> + 'static,
+) -> Result<(), Failure> {
+    match handler.serve(transport).await {
         Ok(session) => {
             session.waiting().await.map(drop).map_err(|error| Failure::failed(format!("the server stopped: {error}")))
         }

@@ -47,6 +47,12 @@ pub use reply::RawResult;
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 pub use {rmcp, serde, serde_json};
 
+/// Parses JSON, where half a surrogate pair becomes U+FFFD. For the command line; not a stable interface.
+#[doc(hidden)]
+pub fn parse_json(text: &str) -> serde_json::Result<serde_json::Value> {
+    transport::parse_json(text)
+}
+
 /// Locks state that stays valid even if a thread panicked while it held the lock.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

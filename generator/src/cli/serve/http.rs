@@ -10,8 +10,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use subtle::ConstantTimeEq;
 
-use super::cancellations;
 use super::gateway::Gateway;
+use super::{cancellations, messages};
 use crate::cli::failure::Failure;
 use crate::cli::listener::{self, Listener};
 use crate::cli::terminal;
@@ -83,6 +83,7 @@ impl Http {
         let routes =
             listener::route(config.with_legacy_session_mode(false).with_json_response(true), move || gateway.clone())
                 .layer(middleware::from_fn_with_state(cancellations, cancellations::watch))
+                .layer(middleware::from_fn(messages::mend))
                 .layer(DefaultBodyLimit::max(body_limit))
                 .layer(middleware::from_fn_with_state(self.token, require_token))
                 .route(HEALTH_PATH, get("ok\n"));

@@ -5,15 +5,18 @@ mod directory;
 mod follower;
 mod gateway;
 mod http;
+mod messages;
 mod nesting;
+mod stdio;
 mod tools;
 
 use clap::builder::RangedU64ValueParser;
 
 use self::gateway::Gateway;
+use self::stdio::Stdio;
 pub(super) use self::tools::{instructions, tools};
 use super::failure::{Failure, Status};
-use super::listener::serve_stdio;
+use super::listener::serve_one;
 use super::scripting;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Origin, Source};
@@ -62,7 +65,7 @@ pub(super) async fn run(Args { max_scripts, http, options, source }: Args) -> Re
     }
     let served = match http {
         Some(http) => http.serve(gateway.clone(), script_size, stop.cancelled_owned()).await,
-        None => stop.run_until_cancelled(serve_stdio(gateway.clone())).await.unwrap_or(Ok(())),
+        None => stop.run_until_cancelled(serve_one(gateway.clone(), Stdio::open())).await.unwrap_or(Ok(())),
     };
     served.and(gateway.finish().await).map(|()| Status::Done)
 }

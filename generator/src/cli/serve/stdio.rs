@@ -1,0 +1,95 @@
+//! `serve`'s transport over standard input and output. rmcp's own drops a line that it can't parse, so the host
+//! would wait for ever.
+
+use std::io::{self, BufRead, Read};
+
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
+use rmcp::{ErrorData, RoleServer};
+use tokio::io::{Empty, Stdout};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::messages::{self, Reading};
+
+pub(super) struct Stdio {
+    readings: mpsc::Receiver<Reading>,
+    output: AsyncRwTransport<RoleServer, Empty, Stdout>,
+    /// An error reply that is being written. It is a task, since rmcp drops a `receive` whenever it has other work.
+    refusal: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl Stdio {
+    pub fn open() -> Self {
+        let (sender, readings) = mpsc::channel(1);
+        std::thread::spawn(move || {
+            let mut input = io::stdin().lock();
+            while let Ok(Some(reading)) = read_line(&mut input)
+                && sender.blocking_send(reading).is_ok()
+            {}
+        });
+        Self { readings, output: AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout()), refusal: None }
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.output.send(message)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if let Some(refusal) = &mut self.refusal {
+                let written = refusal.await;
+                self.refusal = None;
+                written.ok()?.ok()?;
+            }
+            match self.readings.recv().await? {
+                Ok(message) => return Some(message),
+                Err(reply) => self.refusal = reply.map(|it| tokio::spawn(self.output.send(JsonRpcMessage::Error(*it)))),
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        self.output.close().await
+    }
+}
+
+/// `None` at the end of the input.
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Reading>> {
+    let mut line = Vec::new();
+    if input.by_ref().take(DEFAULT_MAX_LINE_LENGTH as u64).read_until(b'\n', &mut line)? == 0 {
+        return Ok(None);
+    }
+    if line.len() < DEFAULT_MAX_LINE_LENGTH || line.ends_with(b"\n") {
+        return Ok(Some(if line.trim_ascii().is_empty() { Err(None) } else { messages::read(&line) }));
+    }
+    // The id may come last, so the rest of the line is searched for it, without being kept.
+    let mut rest = RestOfLine { input, has_ended: false };
+    let error = ErrorData::invalid_request(format!("the request is over {} MiB", DEFAULT_MAX_LINE_LENGTH >> 20), None);
+    let whole = io::BufReader::new(line.as_slice().chain(&mut rest));
+    let reply = messages::refusal(serde_json::Deserializer::from_reader(whole), error);
+    io::copy(&mut rest, &mut io::sink())?;
+    Ok(Some(Err(reply)))
+}
+
+struct RestOfLine<'a, R> {
+    input: &'a mut R,
+    has_ended: bool,
+}
+
+impl<R: BufRead> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.has_ended {
+            return Ok(0);
+        }
+        let mut piece = Vec::new();
+        self.input.by_ref().take(buffer.len() as u64).read_until(b'\n', &mut piece)?;
+        self.has_ended = piece.ends_with(b"\n");
+        piece.as_slice().read(buffer)
+    }
+}
