@@ -16,7 +16,7 @@ use crate::{
     auth::{self, Login, LoginOptions, TokenSource},
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
-    endpoint::Overrides,
+    endpoint::{Address, Overrides},
     lock,
     manifest::Manifest,
 };
@@ -170,16 +170,29 @@ impl<C: From<Server>> Builder<C> {
 /// For the command line; not a stable interface.
 #[doc(hidden)]
 impl Builder<Server> {
+    /// Uses the login of the URL, for a server that the user has given no name.
+    pub fn unnamed(self) -> Self {
+        self.tokens(TokenSource::StoredForUrl)
+    }
+
     /// Finds the server's authorisation server, and starts a login there.
     pub async fn login(self, options: LoginOptions) -> Result<Login, Error> {
-        let manifest = self.manifest?;
-        auth::log_in(&manifest.name, &self.overrides.over(manifest.endpoint), options).await
+        let (name, address) = self.into_address()?;
+        auth::log_in(&name, &address, options).await
     }
 
     /// Deletes the server's stored tokens, and asks for them to be revoked. False if there were none.
-    pub async fn logout(self) -> Result<bool, Error> {
+    ///
+    /// A login that one of the `others` uses too is kept for them.
+    pub async fn logout(self, others: Vec<Self>) -> Result<bool, Error> {
+        let (name, address) = self.into_address()?;
+        let others: Vec<_> = others.into_iter().filter_map(|other| other.into_address().ok()).collect();
+        auth::log_out(&name, &address, &others).await
+    }
+
+    fn into_address(self) -> Result<(String, Address), Error> {
         let manifest = self.manifest?;
-        auth::log_out(&manifest.name, &self.overrides.over(manifest.endpoint)).await
+        Ok((manifest.name, self.overrides.over(manifest.endpoint)))
     }
 }
 

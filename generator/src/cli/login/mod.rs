@@ -85,13 +85,17 @@ pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
     let redirect = receiver.wait(&login).await?;
     let outcome = login.finish(&redirect.url).await;
     redirect.answer(outcome.is_ok()).await;
-    outcome.map_err(|error| failure(&target, &error))?;
+    if !outcome.map_err(|error| failure(&target, &error))? {
+        let note = "this login is only for this name; `toolbind login --url URL` replaces the one that the URL shares";
+        terminal::remark("note", note);
+    }
     terminal::print(format_args!("Logged in to {}.", target.name)).map(|()| Status::Done)
 }
 
 pub(super) async fn log_out(server: Which) -> Result<Status, Failure> {
     let target = server.target()?;
-    let had_login = builder(&target).logout().await.map_err(|error| failure(&target, &error))?;
+    let others = target.neighbours().iter().map(builder).collect();
+    let had_login = builder(&target).logout(others).await.map_err(|error| failure(&target, &error))?;
     let done = if had_login { "Logged out of" } else { "There was no login to" };
     terminal::print(format_args!("{done} {}.", target.name)).map(|()| Status::Done)
 }
@@ -113,6 +117,9 @@ impl Which {
         let index = targets.iter().position(is_wanted).ok_or_else(|| source::unknown_server(wanted, &targets))?;
         let mut target = targets.swap_remove(index);
         target.name = name;
+        if let Origin::CommandLine { named } = &mut target.origin {
+            *named = true;
+        }
         Ok(target)
     }
 }

@@ -122,6 +122,8 @@ impl Target {
             _ => Path::new("."),
         };
         let builder = Server::builder(&manifest.to_string()).sdk_dir(dir);
+        let builder =
+            if matches!(self.origin, Origin::CommandLine { named: false }) { builder.unnamed() } else { builder };
         match (&self.origin, &self.endpoint) {
             (Origin::CommandLine { .. }, Some(typed)) => endpoint::insist_on(typed, builder),
             _ => builder,

@@ -88,6 +88,15 @@ impl Target {
         }
     }
 
+    /// All servers of its config or SDK, whichever of them were picked.
+    pub fn neighbours(&self) -> Vec<Self> {
+        match &self.origin {
+            Origin::Sdk(sdk) => sdk.servers().map(|name| Self::in_sdk(sdk, name)).collect(),
+            Origin::Config(config) => config.servers.iter().map(|server| Self::in_config(config, server)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The SDK folder that it is from.
     pub fn sdk(&self) -> Option<&Arc<Sdk>> {
         match &self.origin {

@@ -11,12 +11,11 @@ pub(super) struct Advice {
 }
 
 impl Advice {
-    pub fn new(server: &str, url: &Url, endpoint: &HttpEndpoint) -> Self {
-        // A server that has not yet said its name goes by its host's.
-        let letters = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let is_name = letters(url.host_str().unwrap_or_default()) != letters(server) && !server.starts_with('-');
+    pub fn new(entry: Option<&str>, endpoint: &HttpEndpoint) -> Self {
+        // With a dash in front it would be taken for a flag. A login's name does not count those.
+        let name = entry.map(|name| name.trim_start_matches('-').to_owned());
         // A part that came from a variable is shown as `${VAR}`, which `--url` expands again.
-        Self { name: is_name.then(|| server.to_owned()), url: shown_url(&endpoint.secrets.hide(&endpoint.url)) }
+        Self { name, url: shown_url(&endpoint.secrets.hide(&endpoint.url)) }
     }
 
     pub fn login_command(&self, scopes: &[String]) -> String {

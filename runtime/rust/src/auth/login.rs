@@ -9,10 +9,10 @@ use rmcp::transport::auth::{
 use serde_json::json;
 
 use super::{
-    TokenSource,
+    TokenSource, entry,
     grant::{self, Client, Grant, Tokens, issuer},
     has_own_header,
-    store::Slot,
+    slot::Slot,
 };
 use crate::{
     Endpoint, Error, ErrorKind, Server,
@@ -60,11 +60,13 @@ impl Login {
     }
 
     /// Trades the URL that the browser was sent back to for tokens, and stores them.
-    pub async fn finish(mut self, redirect: &str) -> Result<(), Error> {
+    ///
+    /// False if the URL has another login, which stays the one for clients that don't go by this entry's name.
+    pub async fn finish(mut self, redirect: &str) -> Result<bool, Error> {
         self.redeem(redirect).await.map_err(|error| own(error, &self.server, &self.secrets))
     }
 
-    async fn redeem(&mut self, redirect: &str) -> Result<(), Error> {
+    async fn redeem(&mut self, redirect: &str) -> Result<bool, Error> {
         let url = Url::parse(redirect).ok().filter(|_| self.is_answered_by(redirect));
         let url = url.ok_or_else(|| {
             failed("this is not the address that this login's link leads back to")
@@ -80,7 +82,7 @@ impl Login {
         self.secrets.note_token(&parameter(&url, "code").unwrap_or_default());
         let response = self.session.handle_callback_url(redirect).await.map_err(oauth_error)?;
         self.grant.tokens = Some(Tokens::from_response(&response).map_err(oauth_error)?);
-        self.slot.lock().await?.save(&self.grant)
+        self.slot.log_in(self.grant.clone()).await
     }
 }
 
@@ -95,21 +97,14 @@ pub(crate) async fn log_in(server: &str, address: &Address, options: LoginOption
     start(server, address, options, &secrets).await.map_err(|error| own(error, server, &secrets))
 }
 
-pub(crate) async fn log_out(server: &str, address: &Address) -> Result<bool, Error> {
+pub(crate) async fn log_out(server: &str, address: &Address, others: &[(String, Address)]) -> Result<bool, Error> {
     let secrets = Arc::default();
-    let forget = async {
-        let slot = Slot::of(&http_endpoint(server, address, &secrets)?.parsed_url()?);
-        if !slot.exists() {
-            return Ok(false);
-        }
-        let locked = slot.lock().await?;
-        let grant = slot.load();
-        locked.remove()?;
-        if let Ok(Some(grant)) = grant {
-            grant.revoke().await;
-        }
-        Ok(true)
+    let slot = |server: &str, address: &Address| {
+        let endpoint = http_endpoint(server, address, &secrets)?;
+        Ok::<_, Error>(Slot::of(&endpoint.parsed_url()?, entry(server, &endpoint)))
     };
+    let others: Vec<Slot> = others.iter().filter_map(|(server, address)| slot(server, address).ok()).collect();
+    let forget = async { slot(server, address)?.log_out(&others).await };
     forget.await.map_err(|error| own(error, server, &secrets))
 }
 
@@ -120,9 +115,9 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
         return Err(failed("it is given an `Authorization` header, which would win over a login")
             .with_help("remove the header, or the user and password in the URL"));
     }
-    let slot = Slot::of(&url);
+    let slot = Slot::of(&url, entry(server, &endpoint));
     let challenge = challenge(server, endpoint).await?;
-    let mut manager = grant::manager(&slot.url).await.map_err(oauth_error)?;
+    let mut manager = grant::manager(&slot.files.url).await.map_err(oauth_error)?;
     let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(oauth_error)?;
     if challenge.is_none() && !found.source.is_discovered() {
         return Err(failed("the server asks for no login, and names no authorisation server"));
@@ -132,7 +127,7 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     manager.set_metadata(authority.clone());
 
     // Nothing that one authorisation server knows is shown to another.
-    let last = slot.load().ok().flatten().filter(|last| issuer(&last.authority) == issuer(&authority));
+    let last = slot.last_grant().filter(|last| issuer(&last.authority) == issuer(&authority));
     let scopes = scopes(&manager, &authority, &options, last.as_ref()).await;
     let client = client(&mut manager, &authority, &options, last, &scopes).await?;
     secrets.note_token(client.secret.as_deref().unwrap_or_default());
@@ -143,7 +138,7 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     let session = AuthorizationSession::new(manager, request).await.map_err(|(_, error)| oauth_error(error))?;
     let link = Url::parse(session.get_authorization_url()).map_err(|error| oauth_error(error.into()))?;
     let resource = parameter(&link, "resource").unwrap_or_default();
-    let grant = Grant { url: slot.url.clone(), resource, challenge, authority, client, scopes, tokens: None };
+    let grant = Grant { url: slot.files.url.clone(), resource, challenge, authority, client, scopes, tokens: None };
     Ok(Login { server: server.to_owned(), session, link, slot, grant, secrets: secrets.clone() })
 }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod grant;
 mod login;
+mod slot;
 mod store;
 mod stored;
 
@@ -13,7 +14,7 @@ pub use login::{Login, LoginOptions};
 pub(crate) use login::{log_in, log_out};
 use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
 
-use self::{advice::Advice, stored::StoredTokens};
+use self::{advice::Advice, slot::Slot, stored::StoredTokens};
 use crate::{
     ErrorKind,
     endpoint::{HttpEndpoint, Secrets},
@@ -26,8 +27,11 @@ pub(crate) type Provider = Arc<dyn Fn(Option<String>) -> BoxFuture<'static, Resu
 /// Where a client's tokens come from.
 #[derive(Clone, Default)]
 pub(crate) enum TokenSource {
+    /// The login of the entry that has the server's name.
     #[default]
     Stored,
+    /// The login of a server that was given no name.
+    StoredForUrl,
     Provider(Provider),
     Off,
     /// Sends none, and keeps the server's challenge for a login.
@@ -49,12 +53,13 @@ pub(crate) struct Authorizer {
 
 impl Authorizer {
     pub fn new(server: &str, url: &Url, endpoint: &HttpEndpoint) -> Self {
+        let entry = entry(server, endpoint);
         Self {
             source: endpoint.tokens.clone(),
             has_own_header: has_own_header(url, endpoint),
-            stored: StoredTokens::new(url, endpoint.secrets.clone()),
+            stored: StoredTokens::new(Slot::of(url, entry), endpoint.secrets.clone()),
             secrets: endpoint.secrets.clone(),
-            advice: Advice::new(server, url, endpoint),
+            advice: Advice::new(entry, endpoint),
         }
     }
 
@@ -63,7 +68,7 @@ impl Authorizer {
         match &self.source {
             _ if self.has_own_header => Ok(None),
             TokenSource::Off | TokenSource::Probe(_) => Ok(None),
-            TokenSource::Stored => {
+            TokenSource::Stored | TokenSource::StoredForUrl => {
                 self.stored.token(refused).await.map_err(|fault| {
                     fault.with_help(format!("if this goes on, run `{}`", self.advice.login_command(&[])))
                 })
@@ -89,10 +94,10 @@ impl Authorizer {
             _ if self.has_own_header => {
                 format!("send a valid token{needed} in the `Authorization` header, or remove it and run `{command}`")
             }
-            TokenSource::Stored if scopes.is_empty() => {
+            TokenSource::Stored | TokenSource::StoredForUrl if scopes.is_empty() => {
                 format!("run `{command}`, or send a valid token in an `Authorization` header")
             }
-            TokenSource::Stored => format!("the login lacks a scope: run `{command}`"),
+            TokenSource::Stored | TokenSource::StoredForUrl => format!("the login lacks a scope: run `{command}`"),
             TokenSource::Provider(_) => format!("have the `token_provider` give a valid token{needed}"),
             TokenSource::Off => {
                 format!("stored tokens are turned off: set a `token_provider`, or an `Authorization` header{needed}")
@@ -104,6 +109,11 @@ impl Authorizer {
         };
         self.secrets.hide(&help)
     }
+}
+
+/// The name that the server's login goes by.
+fn entry<'a>(server: &'a str, endpoint: &HttpEndpoint) -> Option<&'a str> {
+    (!matches!(endpoint.tokens, TokenSource::StoredForUrl)).then_some(server)
 }
 
 /// A user and password in the URL become an `Authorization` header too.

@@ -1,95 +1,140 @@
-//! The token files: one for each server URL, readable by the user alone.
+//! The token files, readable by the user alone. Each server URL has a shared one, and may have one for each entry.
 
 use std::{
     env,
     fs::{self, DirBuilder, File, OpenOptions, TryLockError},
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
 use reqwest::Url;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::grant::Grant;
 use crate::{Error, ErrorKind};
 
+/// The first release reads the shared files too, and refuses a higher number. It passes over `entry`.
 const FORMAT: u64 = 1;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
-/// The place of one server's grant.
+/// The token files of one server URL. A method's `entry` picks that entry's own file, and `None` the shared one.
 #[derive(Clone)]
-pub(super) struct Slot {
+pub(super) struct TokenFiles {
     /// The server's URL without user, query and fragment: the resource that its tokens are for.
     pub url: String,
     /// A service may run with no home folder.
-    file: Option<PathBuf>,
+    folder: Option<PathBuf>,
 }
 
-/// The right to change a slot. Other processes wait until it is dropped.
-pub(super) struct Locked {
-    file: PathBuf,
-    _lock: File,
+/// What a token file holds.
+pub(super) struct Saved {
+    /// The entry that logged in or out, if it was one.
+    pub entry: Option<String>,
+    /// `None` for an entry that has logged out, while the shared login goes on.
+    pub grant: Option<Grant>,
 }
 
-impl Slot {
+/// The right to change a URL's files. Other processes wait until it is dropped.
+pub(super) struct Lock {
+    folder: PathBuf,
+    _file: File,
+}
+
+impl Saved {
+    /// Whether it can give no token that works.
+    pub fn is_over(&self) -> bool {
+        let tokens = self.grant.as_ref().and_then(|grant| grant.tokens.as_ref());
+        tokens.is_none_or(|tokens| tokens.refresh_token.is_none() && tokens.has_expired())
+    }
+}
+
+impl TokenFiles {
     pub fn of(url: &Url) -> Self {
         let url = format!("{}{}", url.origin().ascii_serialization(), url.path());
-        let file = home().map(|home| home.join("tokens").join(format!("{:x}.json", Sha256::digest(&url))));
-        Self { url, file }
+        Self { url, folder: home().map(|home| home.join("tokens")) }
     }
 
     /// A folder that can't be read holds no login, so that it doesn't fail a server which needs none.
-    pub fn load(&self) -> Result<Option<Grant>, Error> {
-        let Some((file, Ok(bytes))) = self.file.as_ref().map(|file| (file, fs::read(file))) else { return Ok(None) };
-        // serde's own message could quote a token.
-        let unusable = |why: &str| Error::new(ErrorKind::Auth, format!("the token file {} {why}", file.display()));
-        let saved: Value = serde_json::from_slice(&bytes).map_err(|_| unusable("is damaged"))?;
-        if saved["format"].as_u64().is_some_and(|format| format > FORMAT) {
-            return Err(unusable("is from a newer version of toolbind"));
-        }
-        let grant: Grant = serde_json::from_value(saved).map_err(|_| unusable("is damaged"))?;
-        if grant.url == self.url { Ok(Some(grant)) } else { Err(unusable("is another server's")) }
+    pub fn read(&self, entry: Option<&str>) -> Result<Option<Saved>, Error> {
+        self.folder.as_ref().map_or(Ok(None), |folder| self.read_file(&folder.join(self.name(entry))))
     }
 
-    pub fn exists(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| file.exists())
+    pub fn has(&self, entry: &str) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.join(self.name(Some(entry))).exists())
     }
 
-    pub async fn lock(&self) -> Result<Locked, Error> {
-        let file = self.file.clone().ok_or_else(|| {
+    pub async fn lock(&self) -> Result<Lock, Error> {
+        let folder = self.folder.clone().ok_or_else(|| {
             Error::new(ErrorKind::Auth, "there is no home folder to keep tokens in").with_help("set TOOLBIND_HOME")
         })?;
+        let file = folder.join(self.name(None));
         let lock = open_private(&file.with_extension("lock")).map_err(|error| unwritable(&file, &error))?;
         // Polled, since a thread that blocks on the lock would keep the program from ending.
         loop {
             match lock.try_lock() {
-                Ok(()) => return Ok(Locked { file, _lock: lock }),
+                Ok(()) => return Ok(Lock { folder, _file: lock }),
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL).await,
                 Err(TryLockError::Error(error)) => return Err(unwritable(&file, &error)),
             }
         }
     }
-}
 
-impl Locked {
-    /// A reader sees the old grant or the new one, never a part.
-    pub fn save(&self, grant: &Grant) -> Result<(), Error> {
-        let mut saved = json!(grant);
-        saved["format"] = FORMAT.into();
-        let draft = self.file.with_extension("new");
+    /// A reader sees the old file or the new one, never a part.
+    pub fn write(&self, lock: &Lock, entry: Option<&str>, saved: &Saved) -> Result<(), Error> {
+        let mut json =
+            saved.grant.as_ref().map_or_else(|| json!({"url": self.url, "logged_out": true}), |it| json!(it));
+        json["format"] = FORMAT.into();
+        if let Some(owner) = &saved.entry {
+            json["entry"] = owner.as_str().into();
+        }
+        let file = lock.folder.join(self.name(entry));
+        let draft = file.with_extension("new");
         let write = || {
-            let mut file = open_private(&draft)?;
-            file.write_all(format!("{saved:#}\n").as_bytes())?;
-            file.sync_all()?;
-            fs::rename(&draft, &self.file)
+            let mut opened = open_private(&draft)?;
+            opened.write_all(format!("{json:#}\n").as_bytes())?;
+            opened.sync_all()?;
+            fs::rename(&draft, &file)
         };
-        write().map_err(|error| unwritable(&self.file, &error))
+        write().map_err(|error| unwritable(&file, &error))
     }
 
-    pub fn remove(&self) -> Result<(), Error> {
-        fs::remove_file(&self.file).map_err(|error| unwritable(&self.file, &error))
+    pub fn remove(&self, lock: &Lock, entry: Option<&str>) -> Result<(), Error> {
+        let file = lock.folder.join(self.name(entry));
+        fs::remove_file(&file).map_err(|error| unwritable(&file, &error))
+    }
+
+    /// Removes the files that only keep an entry from using the shared login.
+    pub fn forget_logouts(&self, lock: &Lock) -> Result<(), Error> {
+        for file in fs::read_dir(&lock.folder).into_iter().flatten().flatten().map(|file| file.path()) {
+            if let Ok(Some(Saved { grant: None, .. })) = self.read_file(&file) {
+                fs::remove_file(&file).map_err(|error| unwritable(&file, &error))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, entry: Option<&str>) -> String {
+        let key = entry.map_or_else(|| self.url.clone(), |entry| format!("{} {entry}", self.url));
+        format!("{:x}.json", Sha256::digest(key))
+    }
+
+    fn read_file(&self, file: &Path) -> Result<Option<Saved>, Error> {
+        let Ok(bytes) = fs::read(file) else { return Ok(None) };
+        // serde's own message could quote a token.
+        let unusable = |why: &str| Error::new(ErrorKind::Auth, format!("the token file {} {why}", file.display()));
+        let json: Value = serde_json::from_slice(&bytes).map_err(|_| unusable("is damaged"))?;
+        if json["format"].as_u64().is_some_and(|format| format > FORMAT) {
+            return Err(unusable("is from a newer version of toolbind"));
+        }
+        let grant = (json["logged_out"] != true).then(|| Grant::deserialize(&json));
+        let grant = grant.transpose().map_err(|_| unusable("is damaged"))?;
+        if json["url"] != self.url {
+            return Err(unusable("is another server's"));
+        }
+        Ok(Some(Saved { entry: json["entry"].as_str().map(str::to_owned), grant }))
     }
 }
 
@@ -102,7 +147,7 @@ fn home() -> Option<PathBuf> {
 }
 
 /// Opens an empty file that only the user can read, in such a folder.
-fn open_private(file: &std::path::Path) -> io::Result<File> {
+fn open_private(file: &Path) -> io::Result<File> {
     let (mut folders, mut options) = (DirBuilder::new(), OpenOptions::new());
     #[cfg(unix)]
     {
@@ -114,7 +159,7 @@ fn open_private(file: &std::path::Path) -> io::Result<File> {
     options.write(true).create(true).truncate(true).open(file)
 }
 
-fn unwritable(file: &std::path::Path, error: &io::Error) -> Error {
+fn unwritable(file: &Path, error: &io::Error) -> Error {
     Error::new(ErrorKind::Auth, format!("can't write the token file {}: {error}", file.display()))
         .with_help("set TOOLBIND_HOME to a folder that you can write to")
 }

@@ -6,9 +6,8 @@ use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
-use reqwest::Url;
 
-use super::{Refused, grant::Tokens, store::Slot};
+use super::{Refused, grant::Tokens, slot::Slot};
 use crate::{ErrorKind, endpoint::Secrets, fault::Fault, lock};
 
 type Found = Result<Option<Tokens>, Fault>;
@@ -22,8 +21,8 @@ pub(super) struct StoredTokens {
 }
 
 impl StoredTokens {
-    pub fn new(url: &Url, secrets: Arc<Secrets>) -> Self {
-        Self { slot: Slot::of(url), secrets, latest: Mutex::default() }
+    pub fn new(slot: Slot, secrets: Arc<Secrets>) -> Self {
+        Self { slot, secrets, latest: Mutex::default() }
     }
 
     pub async fn token(&self, refused: Option<Refused>) -> Result<Option<String>, Fault> {
@@ -59,16 +58,17 @@ fn is_spent(tokens: Option<&Tokens>, refused: Option<&Refused>) -> bool {
 }
 
 async fn find(slot: Slot, secrets: Arc<Secrets>, refused: Option<Refused>) -> Found {
-    let load = || slot.load().map(|grant| grant.inspect(|grant| grant.note_secrets(&secrets)));
+    let load = || slot.load().map(|held| held.inspect(|held| held.grant.note_secrets(&secrets)));
     let needs_refresh = |tokens: &Tokens| tokens.refresh_token.is_some() && is_spent(Some(tokens), refused.as_ref());
-    let tokens = load()?.and_then(|grant| grant.tokens);
+    let tokens = load()?.and_then(|held| held.grant.tokens);
     if !tokens.as_ref().is_some_and(needs_refresh) {
         return Ok(tokens);
     }
-    let locked = slot.lock().await?;
+    let lock = slot.files.lock().await?;
     // Another process may have renewed them while this one waited.
-    let Some(mut grant) = load()? else { return Ok(None) };
-    let Some(old) = grant.tokens.clone().filter(needs_refresh) else { return Ok(grant.tokens) };
+    let Some(mut held) = load()? else { return Ok(None) };
+    let grant = &mut held.grant;
+    let Some(old) = grant.tokens.clone().filter(needs_refresh) else { return Ok(held.grant.tokens) };
     grant.tokens = match grant.refresh(&old).await {
         Ok(tokens) => tokens,
         Err(_) if !old.has_expired() && !is_refused(Some(&old), refused.as_ref()) => return Ok(Some(old)),
@@ -79,6 +79,7 @@ async fn find(slot: Slot, secrets: Arc<Secrets>, refused: Option<Refused>) -> Fo
         }
     };
     grant.note_secrets(&secrets);
-    locked.save(&grant)?;
-    Ok(grant.tokens)
+    let tokens = grant.tokens.clone();
+    slot.put_back(&lock, held)?;
+    Ok(tokens)
 }
