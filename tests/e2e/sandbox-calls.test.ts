@@ -1,9 +1,11 @@
 /** What becomes of a script's calls: at once, left behind, cut short, or with a schema that is no use. */
 import assert from 'node:assert/strict';
+import { EventEmitter, once } from 'node:events';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectHost, runInSandbox, serveMcp, toolList } from '../support/index.js';
+import { configFlags, connectHost, runInSandbox, serveMcp, succeed, toolList } from '../support/index.js';
+import { RECORDER, RECORDER_FLAGS } from '../support/recorder.js';
 
 const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
 
@@ -23,6 +25,50 @@ test('Promise.all runs calls at once, up to the limit', async (t) => {
   const script = '(await Promise.all(Array.from({ length: 20 }, () => scripted.write()))).length';
   assert.equal((await run(script, '--concurrency', '5')).stdout, '20\n');
   assert.equal(most, 5);
+});
+
+for (const concurrency of ['2', '16']) {
+  test(`calls go out in the script's order, ${concurrency} at once`, async () => {
+    // The names are computed, so each server is bound only at its first call.
+    const script = `const servers = ['one', 'two'];
+      const input = (n) => ({ n, rows: Array(n % 10 ? 0 : 5000).fill({ n }) });
+      const send = (n) => callMcpTool(servers[n % 2], n % 3 ? 'write' : 'read', input(n));
+      await Promise.all(Array.from({ length: 100 }, (_, n) => send(n)));
+      for (const server of servers) console.log(await callMcpTool(server, 'seen'));`;
+    const flags = ['--concurrency', concurrency, ...configFlags({ one: RECORDER, two: RECORDER })];
+    const from = (first) => `seen ${Array.from({ length: 50 }, (_, n) => first + 2 * n)}\n`;
+    assert.equal(await succeed(runInSandbox(script, flags)), from(0) + from(1));
+  });
+}
+
+test('a call that is refused or aborted holds up none behind it', async () => {
+  const script = `const stop = new AbortController();
+    const calls = [recorder.write({ n: 1 }), callMcpTool('recorder', 'no' + 'ne'), recorder.write({ n: 2 }),
+      recorder.write({ n: 3 }, { signal: stop.signal }), recorder.write({ n: 4 })];
+    stop.abort();
+    await Promise.allSettled(calls);
+    return (await recorder.seen()).replace(',3', '')`;
+  assert.equal(await succeed(runInSandbox(script, RECORDER_FLAGS)), 'seen 1,2,4\n');
+});
+
+test('a server that is slow to list its tools holds up no other', async (t) => {
+  const quickServer = new EventEmitter();
+  const quickWasCalled = once(quickServer, 'called');
+  const list = () => toolList('write');
+  const slow = await serveMcp(t, {
+    'tools/list': () => quickWasCalled.then(list),
+    'tools/call': () => text(1),
+  });
+  const quick = await serveMcp(t, { 'tools/list': list, 'tools/call': () => text(quickServer.emit('called')) });
+  const script = `const servers = [...Array(20).fill('slow'), 'quick'];
+    return (await Promise.all(servers.map((server) => callMcpTool(server, 'write')))).length`;
+  const flags = ['--timeout', '30', ...configFlags({ slow: { url: slow }, quick: { url: quick } })];
+  assert.equal(await succeed(runInSandbox(script, flags)), '21\n');
+});
+
+test("a script's own large numbers are sent", async () => {
+  const got = await succeed(runInSandbox('recorder.echo({ ids: [2 ** 53, 2 ** 64, -1e20, 1e30] })', RECORDER_FLAGS));
+  assert.deepEqual(JSON.parse(got.replace('got ', '')).params.arguments.ids, [2 ** 53, 2 ** 64, -1e20, 1e30]);
 });
 
 test('a loop over items asks for no page past the one that it leaves', async (t) => {

@@ -1,6 +1,6 @@
 //! A script's calls: their queue, their progress and their records.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use toolbind_runtime::{ErrorKind, Progress};
 
 use super::admission::{Admitted, Page, Pages, Rules};
+use super::queue::Queue;
 use super::{limit_error, worker_error};
 use crate::job::OnEvent;
 use crate::protocol::{CallError, Request};
@@ -41,7 +42,8 @@ pub(super) struct Calls<'a> {
     open: BTreeMap<u64, Open>,
     last_id: u64,
     held_bytes: usize,
-    queue: VecDeque<u64>,
+    /// A call stays first in its line while it is admitted, so that a later one which is quicker to check can't pass it.
+    queue: Queue,
     steps: FuturesUnordered<Abortable<BoxFuture<'static, (u64, Step)>>>,
     progress: (mpsc::Sender<Report>, mpsc::Receiver<Report>),
 }
@@ -49,6 +51,8 @@ pub(super) struct Calls<'a> {
 /// A request that has not had its last page.
 struct Open {
     request: Arc<Request>,
+    /// Its server's line in the queue.
+    line: usize,
     /// The index of its record, while a call is due.
     record: Option<usize>,
     /// Here between one page and the next.
@@ -66,6 +70,8 @@ enum Step {
 impl<'a> Calls<'a> {
     pub fn new(rules: Arc<Rules>, limits: Limits, on_event: &'a OnEvent) -> Self {
         Self {
+            // The last line is for the servers that don't exist.
+            queue: Queue::new(rules.servers.len() + 1),
             rules,
             limits,
             on_event,
@@ -74,7 +80,6 @@ impl<'a> Calls<'a> {
             open: BTreeMap::new(),
             last_id: 0,
             held_bytes: 0,
-            queue: VecDeque::new(),
             steps: FuturesUnordered::new(),
             progress: mpsc::channel(WAITING_REPORTS),
         }
@@ -91,7 +96,10 @@ impl<'a> Calls<'a> {
             return Err(limit_error(Limit::Memory, &self.limits).with_help(help));
         }
         let request = Arc::new(request);
-        self.open.insert(id, Open { request, record: None, pages: None, read_only: false, sent: None, step: None });
+        let servers = &self.rules.servers;
+        let line = servers.iter().position(|server| server.name == request.server).unwrap_or(servers.len());
+        self.open
+            .insert(id, Open { request, line, record: None, pages: None, read_only: false, sent: None, step: None });
         self.next_page(id)
     }
 
@@ -112,13 +120,14 @@ impl<'a> Calls<'a> {
             bytes: 0,
             milliseconds: 0,
         });
-        self.queue.push_back(id);
+        self.queue.push(open.line, id);
         Ok(())
     }
 
     pub fn cancel(&mut self, id: u64) {
         let Some(open) = self.open.get(&id) else { return };
         open.step.iter().for_each(AbortHandle::abort);
+        self.queue.remove(open.line, id);
         self.record(id, if open.sent.is_some() { CallStatus::Cancelled } else { CallStatus::NotSent }, 0);
         self.close(id);
     }
@@ -155,7 +164,7 @@ impl<'a> Calls<'a> {
 
     async fn advance(&mut self) -> Option<(u64, News)> {
         while self.steps.len() < self.limits.concurrency.max(1)
-            && let Some(id) = self.queue.pop_front()
+            && let Some(id) = self.queue.earliest(|id| self.open.get(&id).is_some_and(|open| open.step.is_none()))
         {
             self.start_step(id);
         }
@@ -165,15 +174,18 @@ impl<'a> Calls<'a> {
             Some(step) = self.steps.next() => step.ok()?,
         };
         let open = self.open.get_mut(&id)?;
+        open.step = None;
         let result = match step {
             Step::Decided(Ok(Admitted { tool, read_only, pages })) => {
                 let record = &mut self.records[open.record?];
                 (record.tool, record.read_only) = (tool, read_only);
                 (open.read_only, open.pages) = (read_only, Some(pages));
-                self.queue.push_front(id);
                 return None;
             }
-            Step::Decided(Err(error)) => Err(error),
+            Step::Decided(Err(error)) => {
+                self.queue.remove(open.line, id);
+                Err(error)
+            }
             Step::Answered(result, pages) => {
                 open.pages = Some(pages);
                 result.unwrap_or_else(|| Err(CallError::new(ErrorKind::Paging, "there is no further page", None)))
@@ -194,6 +206,8 @@ impl<'a> Calls<'a> {
         let Some(open) = self.open.get_mut(&id) else { return };
         let step = match open.pages.take() {
             Some(pages) => {
+                // The runtime sends calls in the order of their first polls, and `steps` polls in the order of pushes.
+                self.queue.remove(open.line, id);
                 open.sent = Some(Instant::now());
                 pages.into_future().map(move |(result, pages)| (id, Step::Answered(result, pages))).boxed()
             }

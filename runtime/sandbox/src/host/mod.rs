@@ -8,6 +8,7 @@ mod notes;
 #[cfg(target_os = "linux")]
 mod nursery;
 mod process;
+mod queue;
 mod session;
 mod spares;
 
