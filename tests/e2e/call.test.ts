@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { binary, type RunOptions, root, serveMcp, startDemo, succeed, toolbind, toolList } from '../support/index.js';
+import { RECORDER_FLAGS } from '../support/recorder.js';
 
 /** With no source, this uses the checkout's generated/. */
 const call = (args: string[], options?: RunOptions) => toolbind(['call', ...args], { cwd: root, ...options });
@@ -30,12 +31,26 @@ test('every kind of result prints as JSON', async () => {
   assert.equal(link.uri, 'rooms://room-05/log');
 });
 
+test('an integer of up to 64 bits is sent and printed exactly, and half an emoji is replaced', async () => {
+  const exact =
+    '{"ids":[9007199254740993,18446744073709551615,-9223372036854775807],"text":"\\" 123456789012345678901 "}';
+  assert.ok((await result(['echo', exact, ...RECORDER_FLAGS])).includes(exact));
+  const say = (json: string) => call(['say', JSON.stringify({ json }), ...RECORDER_FLAGS]);
+  const printed = await say(exact);
+  assert.deepEqual([printed.stdout.replace(/\s/g, ''), printed.stderr], [exact.replace(/\s/g, ''), '']);
+  assert.match((await say('{"id":123456789012345678901}')).stderr, /^note: .*past 64 bits/);
+  assert.match(await result(['echo', '{"text": "cut \\ud83d"}', ...RECORDER_FLAGS]), /"cut \ufffd"/);
+});
+
 const failures: [string[], number, RegExp][] = [
   [['docs.get_page', '{"id": "nope"}'], 5, /There is no page "nope"/],
   [['docs.serch_docs'], 2, /no tool `serch_docs`\n {2}nearest: docs\.search_docs/],
   [['dogs.get_page'], 2, /no server `dogs`\n.*docs, rooms/],
   [['get_page'], 2, /SERVER\.TOOL/],
   [['docs.get_page', '{id: 1}'], 2, /not JSON: .*column 2/],
+  [['docs.get_page', '{"id": [18446744073709551617]}'], 2, /18446744073709551617 does not fit in 64 bits/],
+  [['docs.get_page', '{"id":-9223372036854775809}'], 2, /does not fit in 64 bits/],
+  [['docs.get_page', '{"id": 18446744073709552000}'], 2, /does not fit in 64 bits/],
   [['docs.get_page', '[]'], 2, /not an object/],
   [['docs.get_page', '--sdk', 'no-such-folder'], 2, /no-such-folder is not an SDK folder/],
   [['docs.get_page', '--catalog', 'generated/catalogs/docs.json'], 3, /DOCS_MCP_URL/],

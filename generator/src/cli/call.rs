@@ -1,12 +1,14 @@
 //! `toolbind call`: one call, with its result as JSON.
 
 use serde_json::{Map, Value};
-use toolbind_runtime::call_mcp_tool;
+use toolbind_runtime::{call_mcp_tool, parse_json};
+use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
 use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
-use super::source::{DEFAULT_SDK, Source};
+use super::source::{Bound, DEFAULT_SDK, Source, Target};
 use super::terminal::{self, Spinner};
+use crate::model::Tool;
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind call docs.search_docs '{"query": "matrix"}'
@@ -32,16 +34,48 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let spinner = Spinner::start(&format!("calling {}", args.tool));
     let bound = target.bind().await?;
     target.name.clone_from(&bound.name);
+    let mut notes = Vec::new();
     let result = match find_tool(&bound, &args.tool) {
-        Some(tool) => {
-            call_mcp_tool::<Value>(&bound.server, &tool.name, input).await.map_err(|error| target.failure(&error))
-        }
+        Some(tool) => send(&target, &bound, tool, &input, &mut notes).await,
         None => Err(unknown_tool(&target, &bound, &args.tool)),
     };
     drop(spinner);
+    if result.as_ref().is_ok_and(has_huge_number) {
+        notes.push("the result has a number past 64 bits, whose last digits may have been rounded".to_owned());
+    }
+    notes.iter().for_each(|note| terminal::remark("note", note));
     let printed = result.and_then(|value| terminal::print(format_args!("{value:#}")));
     bound.server.close().await;
     printed.map(|()| Status::Done)
+}
+
+/// Calls `tool`, unless an argument is misspelt. What the user should know of the arguments is added to `notes`.
+pub(super) async fn send(
+    target: &Target,
+    bound: &Bound,
+    tool: &Tool,
+    input: &Map<String, Value>,
+    notes: &mut Vec<String>,
+) -> Result<Value, Failure> {
+    let (subject, input) = (format!("{}.{}", bound.name, tool.name), Value::Object(input.clone()));
+    if let Some(definition) = bound.catalog.tools.iter().find(|definition| definition["name"] == tool.name) {
+        let unknown = check_keys(&definition["inputSchema"], &input, tool.is_read_only())
+            .map_err(|fault| Failure::usage(format!("{subject}: invalid arguments, not sent: {fault}")))?;
+        notes.extend(unknown.iter().map(|note| format!("{subject}: {note}")));
+    }
+    call_mcp_tool::<Value>(&bound.server, &tool.name, input).await.map_err(|error| target.failure(&error))
+}
+
+/// An integer of up to 64 bits is read exactly, and a longer one as a double.
+fn has_huge_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.is_f64() && number.as_f64().is_some_and(|it| it <= i64::MIN as f64 || it >= u64::MAX as f64)
+        }
+        Value::Array(items) => items.iter().any(has_huge_number),
+        Value::Object(fields) => fields.values().any(has_huge_number),
+        _ => false,
+    }
 }
 
 pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {
@@ -52,8 +86,11 @@ pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure
     if text == "-" {
         text = std::io::read_to_string(std::io::stdin()).map_err(|error| failure(format!("can't be read: {error}")))?;
     }
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-        Ok(Value::Object(input)) => Ok(input),
+    match parse_json(text.trim_start_matches('\u{feff}')) {
+        Ok(Value::Object(input)) => match find_rounded_integer(&text, LargeIntegers::Typed) {
+            Some(fault) => Err(Failure::usage(format!("invalid arguments, not sent: {fault}"))),
+            None => Ok(input),
+        },
         Ok(_) => Err(failure("are not an object".to_owned())),
         Err(error) => Err(failure(format!("are not JSON: {error}"))),
     }

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use futures::future::join_all;
 use serde_json::{Map, Value};
-use toolbind_runtime::call_mcp_tool;
 
-use super::call::read_input;
+use super::call::{read_input, send};
 use super::failure::{Failure, Status};
 use super::lesson::Lesson;
 use super::lookup::{find_tool, pick_server, unknown_tool};
@@ -101,8 +100,9 @@ async fn call_each<'a>(
 ) -> Vec<Failure> {
     let mut failures: Vec<Failure> = Vec::new();
     for (tool, input) in calls {
-        let result = call_mcp_tool::<Value>(&bound.server, &tool.name, input).await;
-        failures.extend(result.err().map(|error| target.failure(&error)));
+        let mut notes = Vec::new();
+        failures.extend(send(target, bound, tool, input, &mut notes).await.err());
+        notes.iter().for_each(|note| terminal::remark("note", note));
         if failures.last().is_some_and(|failure| failure.status == Status::Unreachable) {
             break;
         }

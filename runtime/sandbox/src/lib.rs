@@ -19,6 +19,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod arguments;
 mod binding;
 mod error;
 mod host;

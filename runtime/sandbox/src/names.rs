@@ -13,6 +13,7 @@ pub(crate) fn nearest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>
     if names.is_empty() { "there are none".to_owned() } else { format!("the nearest: {}", names.join(", ")) }
 }
 
-fn folded(name: &str) -> String {
+/// A name without its case and its separators.
+pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).take(LONGEST_COMPARED).flat_map(char::to_lowercase).collect()
 }

@@ -8,8 +8,10 @@ use futures::{FutureExt, StreamExt, stream};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool};
+use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, parse_json};
 
+use super::notes::{Notes, Topic};
+use crate::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 use crate::binding::{BoundTool, Loaded, detailed};
 use crate::names::nearest;
 use crate::protocol::{CallError, Operation, Request};
@@ -37,6 +39,7 @@ pub(super) struct Admitted {
 pub(super) struct Rules {
     pub servers: Vec<Binding>,
     pub policies: Vec<Policy>,
+    pub notes: Notes,
 }
 
 impl Rules {
@@ -50,16 +53,24 @@ impl Rules {
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Admitted, CallError> {
         let loaded = self.load(&request.server).await?;
-        let input: Value = serde_json::from_str(&request.input)
+        let input = parse_json(&request.input)
             .map_err(|error| invalid(format!("the input is not JSON that can be sent: {error}")))?;
         if request.operation == Operation::ReadResource {
             return self.admit_read(request, loaded, &input);
         }
         let (name, tool) = find_tool(&loaded, &request.tool)?;
         self.authorise(&request.server, [name, &tool.function], tool.read_only)?;
-        let input = validated(tool, input).await?;
+        if let Some(fault) = find_rounded_integer(&request.input, LargeIntegers::FromScript) {
+            return Err(not_sent(&fault));
+        }
+        let (input, unknown_keys) = validated(tool, input).await?;
+        for note in unknown_keys {
+            self.notes.add(Topic::Arguments, &format!("{}.{name}: {note}", request.server));
+        }
 
-        let mut call = call_mcp_tool::<Value>(&loaded.server, name, input);
+        let notes = self.notes.clone();
+        let mut call = call_mcp_tool::<Value>(&loaded.server, name, input)
+            .on_warning(move |warning| notes.add(Topic::Calls, warning));
         if let Some(milliseconds) = request.timeout_ms {
             call = call.timeout(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX));
         }
@@ -112,15 +123,18 @@ fn find_tool<'a>(loaded: &'a Loaded, name: &str) -> Result<(&'a str, &'a BoundTo
     })
 }
 
+/// The input, and notes on the keys that its schema does not know.
+///
 /// On another thread, since a server's schema can make the check slow, and the time limit must still hold.
-async fn validated(tool: &BoundTool, input: Value) -> Result<Value, CallError> {
-    let schema = tool.schema.clone();
+async fn validated(tool: &BoundTool, input: Value) -> Result<(Value, Vec<String>), CallError> {
+    let (schema, read_only) = (tool.schema.clone(), tool.read_only);
     let check = tokio::task::spawn_blocking(move || {
         let faults = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| schema.faults(&input)));
-        faults.ok().flatten().map_or(Ok(input), Err)
+        faults.ok().flatten().map_or(Ok(()), Err)?;
+        check_keys(&schema.declared, &input, read_only).map(|notes| (input, notes))
     });
     let checked = check.await.map_err(|error| error.to_string()).flatten();
-    checked.map_err(|faults| invalid(format!("invalid arguments, not sent: {faults}")))
+    checked.map_err(|faults| not_sent(&faults))
 }
 
 fn once<T: Serialize + Send + Sync + 'static>(call: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pages {
@@ -142,6 +156,10 @@ fn page(source: impl Serialize + Send + Sync + 'static, more: bool) -> Page {
 
 fn invalid(text: impl Into<String>) -> CallError {
     CallError::new(ErrorKind::InvalidArguments, text, None)
+}
+
+fn not_sent(faults: &str) -> CallError {
+    invalid(format!("invalid arguments, not sent: {faults}"))
 }
 
 fn call_error(error: Error) -> CallError {

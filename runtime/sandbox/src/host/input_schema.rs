@@ -16,7 +16,7 @@ const SCHEMA_MAPS: [&str; 6] =
 
 /// A tool's input schema, compiled at the tool's first call.
 pub(crate) struct InputSchema {
-    declared: Value,
+    pub(super) declared: Value,
     compiled: OnceLock<Option<(Validator, Value)>>,
 }
 

@@ -8,6 +8,9 @@ const NOTE_BYTES: usize = 1000;
 /// Each topic has its own room, so that many notes about one thing don't hide the only note about another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Topic {
+    Arguments,
+    /// The runtime's warnings, such as that a list shrank while it was paged.
+    Calls,
     Worker,
 }
 

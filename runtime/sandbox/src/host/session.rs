@@ -25,11 +25,12 @@ const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let Job { script, servers, limits, policies, media_bytes, on_event, check, cancelled } = job;
-    let rules = Arc::new(Rules { servers, policies });
+    let notes = Notes::default();
+    let rules = Arc::new(Rules { servers, policies, notes: notes.clone() });
     let mut session = Session {
         calls: Calls::new(rules.clone(), limits, &on_event),
         budget: Budget::new(limits.output),
-        notes: Notes::default(),
+        notes,
         outcome: Outcome::default(),
         stage: Stage::Starting,
         described: HashSet::new(),
