@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -13,6 +14,7 @@ import { McpError } from '../../runtime/typescript/src/public.js';
 import { OLDER, STATELESS, TOOLS } from '../faults/case.js';
 import { createStage } from '../faults/stage.js';
 import { root } from '../support/folders.js';
+import { serveHttp } from '../support/scripted.js';
 
 function client(test, manifest = {}) {
   const mcp = createClient([{ format: 1, name: 'demo', tools: TOOLS, ...manifest }], pathToFileURL(root));
@@ -37,6 +39,33 @@ async function inMemory() {
   const [near, far] = InMemoryTransport.createLinkedPair();
   await greeter().connect(far);
   return near;
+}
+
+/** Opens a session for each `initialize`, and answers each call with its token. The first calls get `refusals` as their status. */
+async function tenants(test, refusals = []) {
+  const sessions = { opened: 0, closed: 0 };
+  const url = await serveHttp(test, async (request, response) => {
+    if (request.method === 'DELETE') sessions.closed++;
+    if (request.method !== 'POST') return void response.writeHead(405).end();
+    const { id, method, params } = JSON.parse(await text(request));
+    if (id === undefined) return void response.writeHead(202).end();
+    const reply = (result, headers = {}) =>
+      response
+        .writeHead(200, { 'content-type': 'application/json', ...headers })
+        .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+    if (method === 'initialize') {
+      const greeting = { protocolVersion: OLDER, capabilities: { tools: {} }, serverInfo: { name: 't', version: '1' } };
+      return reply(greeting, { 'mcp-session-id': `session-${++sessions.opened}` });
+    }
+    if (refusals.length > 0) return void response.writeHead(refusals.shift()).end();
+    const next = params.arguments.cursor ? null : 'second';
+    reply({ content: [], structuredContent: { items: [request.headers.authorization], next } });
+  });
+  const paging = { argument: 'cursor', style: 'cursor', next: '/next', items: '/items' };
+  const mcp = client(test, { endpoint: { url }, protocolVersion: OLDER, tools: [{ name: 'who', paging }] });
+  const headers = {};
+  const become = (token) => mcp.configureMcp('demo', { headers: Object.assign(headers, { Authorization: token }) });
+  return { who: mcp.pagedTool('demo', 'who'), become, sessions };
 }
 
 describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
@@ -96,6 +125,68 @@ describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
     first.ledger.record('moved');
     assert.deepEqual(await slow, { to: 'first' });
     assert.deepEqual(second.ledger.entries('ran'), [{ event: 'ran', tool: 'write', input: { to: 'second' } }]);
+  });
+
+  it('keeps the token that a call began with while it connects and retries, and then closes its session', async (test) => {
+    const { who, become, sessions } = await tenants(test, [429, 429, 429, 429]);
+    const tokens = ['a', 'b', 'c', 'd', 'e', 'f'];
+    const calls = tokens.map((token) => {
+      become(token);
+      return who();
+    });
+    assert.deepEqual(
+      (await Promise.all(calls)).flatMap((page) => page.items),
+      tokens,
+    );
+    while (sessions.closed < 5) await sleep(10, undefined, { signal: test.signal });
+    await who();
+    assert.deepEqual(sessions, { opened: 6, closed: 5 });
+  });
+
+  it('keeps the variables that a call began with when it connects again', async (test) => {
+    const { who, become, sessions } = await tenants(test, [404, 404, 404]);
+    test.after(() => delete process.env.TENANT_TOKEN);
+    become('${TENANT_TOKEN}');
+    const calls = ['a', 'b', 'c'].map((token) => {
+      process.env.TENANT_TOKEN = token;
+      return who();
+    });
+    assert.deepEqual(
+      (await Promise.all(calls)).flatMap((page) => page.items),
+      ['a', 'b', 'c'],
+    );
+    delete process.env.TENANT_TOKEN;
+    assert.deepEqual((await who()).items, ['c'], 'a secret may be wiped while its connection is up');
+    assert.equal(sessions.opened, 6);
+  });
+
+  it('keeps the token and the session that a walk began with', async (test) => {
+    const { who, become, sessions } = await tenants(test);
+    become('a');
+    const [items, pages] = [who.items(), who.pages()];
+    assert.equal((await items.next()).value, 'a');
+    become('b');
+    assert.deepEqual((await who()).items, ['b']);
+    const seen = [];
+    for await (const page of pages) seen.push(...page.items);
+    for await (const item of items) seen.push(item);
+    assert.deepEqual(seen, ['a', 'a', 'a']);
+    while (sessions.closed < 1) await sleep(10, undefined, { signal: test.signal });
+    assert.deepEqual(sessions, { opened: 2, closed: 1 });
+  });
+
+  it("refuses an integer that a transport of the program's own has rounded", async (test) => {
+    const [near, far] = InMemoryTransport.createLinkedPair();
+    const server = greeter();
+    server.registerTool('latest', {}, () => ({ content: [], structuredContent: { id: 2 ** 60 } }));
+    server.registerTool('as_text', {}, () => ({ content: [{ type: 'text', text: '{"id":9007199254740993}' }] }));
+    await server.connect(far);
+    const mcp = client(test);
+    mcp.configureMcp('demo', { transport: near });
+    const latest = await mcp.callMcpTool('demo', 'latest');
+    await assert.rejects(mcp.callMcpTool('demo', 'greet', latest), { kind: 'invalid_arguments', message: /rounded/ });
+    await assert.rejects(mcp.callMcpTool('demo', 'latest', {}, { bigInts: true }), { kind: 'decode' });
+    assert.deepEqual(await mcp.callMcpTool('demo', 'as_text', {}, { bigInts: true }), { id: 9007199254740993n });
   });
 
   it("lets the program's header replace a generated one whose variable is unset", async (test) => {
@@ -171,7 +262,7 @@ describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
     const { endpoint, ledger } = await faulty(test, 'stdio');
     const mcp = client(test, { endpoint });
     const invalid = { name: 'McpError', kind: 'invalid_arguments', message: /^demo\.write: / };
-    for (const input of [{ big: 1n }, [1], 'text'])
+    for (const input of [{ price: Number.NaN }, [1], 'text'])
       await assert.rejects(mcp.callMcpTool('demo', 'write', input), invalid);
     await assert.rejects(mcp.callMcpTool('demo', 'write', {}, { timeoutMs: Number.NaN }), invalid);
     await assert.rejects(mcp.callMcpTool('other', 'write'), { kind: 'unreachable', help: /demo/ });

@@ -1,7 +1,7 @@
 import type { Transport } from '@modelcontextprotocol/client';
 import { beforeTheCall, Connection, type Greeting } from './connection.js';
 import { Elicitor } from './elicitation.js';
-import { Address } from './endpoint.js';
+import { Address, type Variables } from './endpoint.js';
 import { Fault, toFault } from './fault.js';
 import { HttpWire } from './http.js';
 import type { Manifest } from './manifest.js';
@@ -15,30 +15,42 @@ const PROBE_MS = 5000;
 
 const usedTransports = new WeakSet<Transport>();
 
+/** Whether a server last spoke a stateless revision. Absent until it has answered. */
+export interface Era {
+  isStateless?: boolean;
+}
+
+/** What a dialer reads each time that it connects. */
+interface Settings {
+  readonly options: ServerOptions;
+  readonly variables: Variables;
+}
+
 /** Makes connections to one server, in whichever revision it speaks. */
 export class Dialer {
   /** Where the last attempt went. Absent with a transport of the program's own. */
   address: Address | undefined;
   readonly elicitor: Elicitor;
   readonly #manifest: Manifest;
-  readonly #options: () => ServerOptions;
+  readonly #settings: Settings;
   readonly #sdkDir: URL;
   readonly #secrets: Secrets;
   readonly #opening = new Set<Connection>();
-  #stateless: boolean;
+  readonly #era: Era;
 
-  constructor(manifest: Manifest, options: () => ServerOptions, sdkDir: URL, secrets: Secrets) {
-    this.elicitor = new Elicitor(options);
+  constructor(manifest: Manifest, settings: Settings, sdkDir: URL, secrets: Secrets, era: Era) {
+    this.elicitor = new Elicitor(() => settings.options);
     this.#manifest = manifest;
-    this.#options = options;
+    this.#settings = settings;
     this.#sdkDir = sdkDir;
     this.#secrets = secrets;
-    this.#stateless = (manifest.protocolVersion ?? FIRST_STATELESS_REVISION) >= FIRST_STATELESS_REVISION;
+    this.#era = era;
   }
 
   /** One attempt: the greeting that worked last, and the other one if the server's answer points to it. */
   async dial(timeoutMs: number, signal: AbortSignal): Promise<Connection> {
-    const probes = this.#stateless;
+    const { protocolVersion = FIRST_STATELESS_REVISION } = this.#manifest;
+    const probes = this.#era.isStateless ?? protocolVersion >= FIRST_STATELESS_REVISION;
     try {
       return await this.#open(probes ? { probeMs: Math.min(PROBE_MS, timeoutMs / 3) } : 'initialize', signal);
     } catch (error) {
@@ -69,7 +81,7 @@ export class Dialer {
     try {
       await connection.open(greeting);
       signal.throwIfAborted();
-      this.#stateless = connection.isStateless;
+      this.#era.isStateless = connection.isStateless;
       return connection;
     } catch (error) {
       await close();
@@ -81,10 +93,10 @@ export class Dialer {
   }
 
   async #wire(): Promise<Wire> {
-    const options = this.#options();
+    const { options, variables } = this.#settings;
     const { transport } = options;
     if (transport === undefined) {
-      this.address = new Address(this.#manifest, options, this.#sdkDir, this.#secrets);
+      this.address = new Address(this.#manifest, options, variables, this.#sdkDir, this.#secrets);
       const endpoint = this.address.resolve();
       return 'url' in endpoint ? new HttpWire(endpoint, options.authProvider) : new StdioWire(endpoint);
     }
@@ -99,7 +111,7 @@ export class Dialer {
   }
 
   #isSpent(): boolean {
-    const { transport } = this.#options();
+    const { transport } = this.#settings.options;
     return typeof transport === 'object' && usedTransports.has(transport);
   }
 }

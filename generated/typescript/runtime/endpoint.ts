@@ -20,30 +20,23 @@ export interface StdioEndpoint {
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
+/** The environment's values for the variables that an endpoint depends on. */
+export type Variables = Readonly<Record<string, string | undefined>>;
+
 /** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
 export class Address {
   readonly #written: Endpoint;
   readonly #urlVariable: string;
+  readonly #variables: Variables;
   readonly #sdkDir: URL;
   readonly #secrets: Secrets;
 
-  constructor(manifest: Manifest, options: ServerOptions, sdkDir: URL, secrets: Secrets) {
-    this.#urlVariable = `${manifest.name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_MCP_URL`;
+  constructor(manifest: Manifest, options: ServerOptions, variables: Variables, sdkDir: URL, secrets: Secrets) {
+    this.#written = writtenEndpoint(manifest, options, variables);
+    this.#urlVariable = urlVariable(manifest);
+    this.#variables = variables;
     this.#sdkDir = sdkDir;
     this.#secrets = secrets;
-    const generated = manifest.endpoint ?? {};
-    const url = options.url ?? (options.command ? undefined : process.env[this.#urlVariable] || generated.url);
-    if (url !== undefined) {
-      this.#written = { url, headers: { ...lowerKeys(generated.headers), ...lowerKeys(options.headers) } };
-      return;
-    }
-    const base = options.command ? {} : generated;
-    this.#written = {
-      command: options.command ?? base.command,
-      args: options.args ?? base.args,
-      env: { ...base.env, ...options.env },
-      cwd: options.cwd ?? base.cwd,
-    };
   }
 
   /** The endpoint for a message: not expanded, and without its credentials. */
@@ -106,7 +99,7 @@ export class Address {
 
   #expand(text: string, field: string): string {
     return text.replace(VARIABLE, (_match, name: string, fallback: string | undefined) => {
-      const value = process.env[name];
+      const value = this.#variables[name];
       if (fallback !== undefined && !value) return fallback;
       if (value === undefined) {
         throw new Fault('unreachable', `the variable ${name}, used in \`${field}\`, is not set`, {
@@ -117,6 +110,33 @@ export class Address {
       return value;
     });
   }
+}
+
+/** Reads, as they are at this moment, the variables that decide where a server is and who calls it. */
+export function readVariables(manifest: Manifest, options: ServerOptions): Variables {
+  if (options.transport) return {};
+  const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, process.env);
+  const texts = [url, command, cwd, ...args, ...Object.values(headers), ...Object.values(env)];
+  const names = texts.flatMap((text) => Array.from(String(text).matchAll(VARIABLE), ([, name = '']) => name));
+  if (options.url === undefined && !options.command) names.push(urlVariable(manifest));
+  return Object.fromEntries(names.map((name) => [name, process.env[name]]));
+}
+
+function urlVariable({ name }: Manifest): string {
+  return `${name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_MCP_URL`;
+}
+
+function writtenEndpoint(manifest: Manifest, options: ServerOptions, variables: Variables): Endpoint {
+  const generated = manifest.endpoint ?? {};
+  const url = options.url ?? (options.command ? undefined : variables[urlVariable(manifest)] || generated.url);
+  if (url !== undefined) return { url, headers: { ...lowerKeys(generated.headers), ...lowerKeys(options.headers) } };
+  const base = options.command ? {} : generated;
+  return {
+    command: options.command ?? base.command,
+    args: options.args ?? base.args,
+    env: { ...base.env, ...options.env },
+    cwd: options.cwd ?? base.cwd,
+  };
 }
 
 function lowerKeys(headers: Record<string, string> = {}): Record<string, string> {

@@ -1,4 +1,4 @@
-import { describeType, isObject, type JsonObject } from './json.js';
+import { describePath, describeType, isObject, type JsonObject } from './json.js';
 import type { ObjectShape, Shape } from './manifest.js';
 
 /** Where a value departs from its shape. The path is built on the way out, so a value that fits pays nothing. */
@@ -16,7 +16,7 @@ export class Misfit {
   }
 
   get path(): string {
-    return this.steps.map((step, at) => (typeof step === 'number' ? `[${step}]` : at ? `.${step}` : step)).join('');
+    return describePath(this.steps);
   }
 }
 
@@ -103,6 +103,7 @@ class Checker {
 }
 
 function checkScalar(value: unknown, shape: Extract<Shape, string>): Misfit | undefined {
+  if (typeof value === 'bigint' && (shape === 'integer' || shape === 'number')) return undefined;
   switch (shape) {
     case 'any':
       return undefined;

@@ -1,7 +1,9 @@
 import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import type { Page } from './paging/index.js';
 import { eachItem } from './paging/items.js';
+import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
 import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
 
@@ -16,7 +18,7 @@ export interface McpClient {
     resource: string | { uri: string } | ContentBlock,
     options?: CallOptions,
   ): Promise<ResourceContents[]>;
-  /** Changes a server's settings. A new endpoint applies from the next call. */
+  /** Changes a server's settings. A new endpoint applies from the next call; those that have begun keep theirs. */
   configureMcp(server: string, options: ServerOptions): void;
   /** Closes one server's connection, or all. A later call connects anew. */
   closeMcp(server?: string): Promise<void>;
@@ -31,7 +33,9 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   for (const { name, format } of manifests) {
     if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
   }
-  const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir)]));
+  // One for all servers, since an id from one is often an argument for another.
+  const rounded = new RoundedIntegers();
+  const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir, rounded)]));
 
   function find(server: string, tool: string): Server {
     const found = servers.get(server);
@@ -52,12 +56,14 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   }
 
   function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
+    /** The settings are those of now, but nothing is sent or thrown until the loop asks for a page. */
+    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<Page> {
+      const pages = servers.get(server)?.pages(name, input, wantsItems, options);
+      return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
+    }
     return Object.assign(tool<Input, Output>(server, name), {
-      async *pages(input?: Input, options?: CallOptions): AsyncGenerator<Output, void, undefined> {
-        for await (const page of find(server, name).pages(name, input, false, options)) yield page.value as Output;
-      },
-      items: (input?: Input, options?: CallOptions) =>
-        eachItem<Item>(() => find(server, name).pages(name, input, true, options)),
+      pages: (input?: Input, options?: CallOptions) => eachValue<Output>(prepare(input, false, options)),
+      items: (input?: Input, options?: CallOptions) => eachItem<Item>(prepare(input, true, options)),
     });
   }
 
@@ -77,4 +83,8 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
       await Promise.all(chosen.map((each) => each.close()));
     },
   };
+}
+
+async function* eachValue<Output>(pages: () => AsyncIterable<Page>): AsyncGenerator<Output, void, undefined> {
+  for await (const page of pages()) yield page.value as Output;
 }

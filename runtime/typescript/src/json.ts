@@ -1,16 +1,64 @@
+/** Reads and writes JSON. The sandbox runs this file too. */
+import { hasBigInteger, parseExactly } from './big-integers.js';
+
 export type JsonObject = Record<string, unknown>;
+
+const HUGE_EXPONENT = /\d[eE]\+?\d{3,}\s*[,\]}]/;
+const SURROGATE = /\\u[dD][89a-fA-F]/;
+/** An escaped backslash, a whole pair of escaped surrogates, or else half of a pair, which is captured. */
+const ESCAPES = /\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][\da-fA-F]{2}))/g;
+
+/** The message that a result came in. */
+export interface Source {
+  json: string;
+  /** Which of a batch of messages. */
+  index: number;
+}
+
+const sources = new WeakMap<object, Source>();
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The value of a JSON text, or undefined if it isn't JSON. */
+/**
+ * The value of a JSON text, or undefined if it isn't JSON. Half an emoji becomes U+FFFD.
+ * A JSON-RPC reply with an integer past 2^53 is kept for `takeSource`, since only the call knows how to read that.
+ */
 export function parseJson(text: string): unknown {
+  const json = wellFormed(text);
+  const value = parseOrNothing(json);
+  for (const [index, message] of (Array.isArray(value) ? value : [value]).entries()) {
+    if (!isObject(message) || !isObject(message.result)) continue;
+    if (!hasBigInteger(json)) break;
+    sources.set(message.result, { json, index });
+  }
+  return value;
+}
+
+/** The source of a result that `parseJson` read, once, and only if it has an integer past 2^53. */
+export function takeSource(result: JsonObject): Source | undefined {
+  const source = sources.get(result);
+  sources.delete(result);
+  return source;
+}
+
+function wellFormed(json: string): string {
+  return SURROGATE.test(json) ? json.replace(ESCAPES, (whole, half) => (half ? '\\ufffd' : whole)) : json;
+}
+
+function parseOrNothing(json: string): unknown {
   try {
-    return JSON.parse(text);
+    return HUGE_EXPONENT.test(json) ? JSON.parse(json, refuseInfinity) : JSON.parse(json);
   } catch {
     return undefined;
   }
+}
+
+/** A number such as 1e999 can't be read, as in Rust. */
+function refuseInfinity(_key: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new RangeError('a number is out of range');
+  return value;
 }
 
 /** A value as JSON text, with each BigInt as a bare number. */
@@ -37,8 +85,12 @@ function writeWithBigInts(value: unknown): string | undefined {
 }
 
 /** The JSON object or array that a text holds, or else the text. */
-export function parseContainer(text: string): unknown {
-  return /^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text;
+export function parseContainer(text: string, bigInts = false): unknown {
+  if (!/^\s*[[{]/.test(text)) return text;
+  const json = wellFormed(text);
+  const value = parseOrNothing(json);
+  if (value === undefined) return text;
+  return bigInts && hasBigInteger(json) ? parseExactly(json) : value;
 }
 
 /** The keys that a JSON pointer leads through. */
@@ -47,10 +99,16 @@ export function pointerKeys(pointer: string): string[] {
   return pointer.includes('~') ? keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) : keys;
 }
 
+/** A place in a value, such as `hits[0].id`. */
+export function describePath(steps: readonly (string | number)[]): string {
+  return steps.map((step, at) => (typeof step === 'number' ? `[${step}]` : at ? `.${step}` : step)).join('');
+}
+
 /** A value's JSON type, as a message words it. */
 export function describeType(value: unknown): string {
   if (value === undefined) return 'nothing';
   if (value === null) return 'null';
   if (Array.isArray(value)) return 'an array';
+  if (typeof value === 'bigint') return 'a number';
   return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
 }

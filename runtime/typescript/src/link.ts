@@ -34,6 +34,10 @@ export class Link {
     this.#policy = policy;
   }
 
+  get isConnected(): boolean {
+    return this.#current !== undefined && !this.#current.ending;
+  }
+
   /** The connection, if there is one. Every connection taken is handed back with `release`. */
   take(): Connection | undefined {
     if (this.#current?.ending) this.#lose(this.#current, this.#current.ending);
@@ -84,15 +88,6 @@ export class Link {
       clearTimeout(timer);
       this.#whenClosed.delete(wake);
     });
-  }
-
-  /** Later calls get a new connection. Those under way finish on the old one. */
-  renew(): void {
-    const connection = this.#current;
-    this.#current = undefined;
-    this.#loss = undefined;
-    if (connection) this.#closeIfUnused(connection);
-    if (this.#attempt) this.#giveUp(this.#attempt, notSent('the endpoint was changed'));
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,7 @@
 export { type ErrorKind, McpError } from './error.js';
 export type { ServerOptions } from './options.js';
 export type {
+  BigIntTool,
   CallOptions,
   ContentBlock,
   PagedToolFunction,
@@ -9,4 +10,5 @@ export type {
   ResourceContents,
   ToolFunction,
   Untyped,
+  WithBigInts,
 } from './types.js';

@@ -1,8 +1,10 @@
+import { parseExactly } from './big-integers.js';
 import { McpError, REGENERATE, type Target, unknownToolHelp } from './error.js';
-import { isObject, type JsonObject, parseContainer } from './json.js';
+import { isObject, type JsonObject, parseContainer, type Source, stringifyJson } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
 import { conform } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
+import { checkUnderstood, fillContent } from './understood.js';
 
 /** A reply to `tools/call` as a result. */
 export function toRawResult(target: Target, reply: JsonObject): RawResult {
@@ -11,15 +13,28 @@ export function toRawResult(target: Target, reply: JsonObject): RawResult {
   return reply as RawResult;
 }
 
+/** The result in a message, read again with its integers past 2^53 as BigInts. */
+export function toExactResult(target: Target, { json, index }: Source): RawResult {
+  const message = [parseExactly(json)].flat()[index] as { result: JsonObject };
+  return toRawResult(target, fillContent(message.result));
+}
+
 /** The value of a result, which fits the tool's declared output if it has one. */
-export function decodeResult(target: Target, raw: RawResult, tool: ToolManifest, named: readonly Shape[]): unknown {
+export function decodeResult(
+  target: Target,
+  raw: RawResult,
+  tool: ToolManifest,
+  named: readonly Shape[],
+  bigInts = false,
+): unknown {
+  checkUnderstood(target, raw);
   if (raw.isError === true) {
     const text = errorText(raw);
     throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
   }
-  const found = plainValue(raw);
+  const found = plainValue(raw, bigInts);
   const sent = tool.wrapped ? unwrap(found) : found;
-  const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent) : sent;
+  const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent, bigInts) : sent;
   if (tool.output === undefined) return value;
   const misfit = conform(value, tool.output, named);
   if (!misfit) return value;
@@ -33,14 +48,14 @@ export function decodeResult(target: Target, raw: RawResult, tool: ToolManifest,
   });
 }
 
-function plainValue(raw: RawResult): unknown {
+function plainValue(raw: RawResult, bigInts: boolean): unknown {
   if (raw.structuredContent != null) return raw.structuredContent;
   if (raw.content.length === 0) return null;
   const text = loneText(raw);
   if (text === undefined) return raw.content;
   // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
   if (raw.structuredContent === null && text === 'null') return null;
-  return parseContainer(text);
+  return parseContainer(text, bigInts);
 }
 
 function unwrap(value: unknown): unknown {
@@ -57,5 +72,5 @@ function loneText({ content }: RawResult): string | undefined {
 
 function errorText({ content, structuredContent }: RawResult): string {
   const text = content.flatMap((block) => textOf(block) ?? []).join('\n');
-  return text || (structuredContent == null ? 'the tool failed and gave no reason' : JSON.stringify(structuredContent));
+  return text || (structuredContent == null ? 'the tool failed and gave no reason' : stringifyJson(structuredContent));
 }

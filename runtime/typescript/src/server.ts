@@ -1,51 +1,80 @@
-import { Dialer } from './dialer.js';
+import { copyArguments, type Unsendable } from './arguments.js';
+import { hasBigInteger, unsafeNumbers } from './big-integers.js';
+import { Dialer, type Era } from './dialer.js';
+import { readVariables } from './endpoint.js';
 import { McpError, type Target } from './error.js';
 import { Fault } from './fault.js';
-import { describeType, isObject, type JsonObject } from './json.js';
+import { type JsonObject, parseContainer, type Source, stringifyJson, takeSource } from './json.js';
 import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import { type Page, type Walk, walkPages } from './paging/index.js';
-import { decodeResult, toRawResult } from './result.js';
+import { decodeResult, toExactResult, toRawResult } from './result.js';
 import { type Job, run } from './retry.js';
+import type { RoundedIntegers } from './rounded.js';
+import { Route } from './route.js';
 import { Secrets } from './secrets.js';
 import type { CallOptions, RawResult, ResourceContents } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider'] as const;
 
-/** One server: its manifest, the program's settings, and the link that its calls share. */
+/** A call or a walk through pages, with the settings that it began with. */
+interface Call {
+  target: Target;
+  route: Route;
+  timeoutMs: number;
+  options: CallOptions;
+}
+
+interface Reply {
+  raw: RawResult;
+  /** Present if it has an integer past 2^53. */
+  source: Source | undefined;
+}
+
+/** One server: its manifest, the program's settings, and the route that new calls take. */
 export class Server {
   readonly #manifest: Manifest;
   readonly #tools: Map<string, ToolManifest>;
   readonly #sdkDir: URL;
+  readonly #rounded: RoundedIntegers;
   readonly #secrets = new Secrets();
-  #options: ServerOptions = {};
-  #link: Link | undefined;
-  #closed: Promise<unknown> = Promise.resolve();
+  readonly #openRoutes = new Set<Route>();
+  #route: Route;
+  #era: Era = {};
 
-  constructor(manifest: Manifest, sdkDir: URL) {
+  constructor(manifest: Manifest, sdkDir: URL, rounded: RoundedIntegers) {
     this.#manifest = manifest;
     this.#tools = new Map(manifest.tools?.map((tool) => [tool.name, tool]));
     this.#sdkDir = sdkDir;
+    this.#rounded = rounded;
+    this.#route = this.#newRoute({});
   }
 
   configure(options: ServerOptions): void {
     const ways = [options.url, options.command, options.transport].filter((way) => way !== undefined).length;
     if (ways > 1) throw new TypeError(`${this.#manifest.name}: set only one of url, command and transport`);
     const replaced = ways === 1 && { url: undefined, command: undefined, transport: undefined };
-    this.#options = { ...this.#options, ...replaced, ...options };
-    if (ENDPOINT_OPTIONS.some((name) => name in options)) this.#link?.renew();
+    const merged = { ...this.#route.options, ...replaced, ...options };
+    if (!ENDPOINT_OPTIONS.some((name) => name in options)) {
+      this.#route.options = merged;
+      return;
+    }
+    // Copies, since a program may put the next tenant's token into the same object.
+    const { headers, env, args } = merged;
+    this.#reroute({ ...merged, headers: { ...headers }, env: { ...env }, args: args && [...args] });
   }
 
   async call(tool: string, input: unknown, options?: CallOptions): Promise<unknown> {
-    const raw = await this.raw(tool, input, options);
-    return decodeResult(this.#target(tool), raw, this.#tool(tool), this.#manifest.shapes ?? []);
+    const call = this.#begin(tool, options);
+    const { raw, source } = await this.#callTool(call, this.#copy(call, input));
+    return this.#decode(call, raw, source !== undefined && Boolean(call.options.bigInts));
   }
 
   async raw(tool: string, input: unknown, options?: CallOptions): Promise<RawResult> {
-    const target = this.#target(tool);
-    return toRawResult(target, await this.#callTool(target, snapshot(target, input), options));
+    const call = this.#begin(tool, options);
+    return (await this.#callTool(call, this.#copy(call, input))).raw;
   }
 
   pages(
@@ -54,84 +83,155 @@ export class Server {
     wantsItems: boolean,
     options?: CallOptions,
   ): AsyncGenerator<Page, void, undefined> {
-    const target = this.#target(tool);
-    const { shapes = [], conventions = {} } = this.#manifest;
-    const fetchPage: Walk['fetchPage'] = async (page) => {
-      const raw = toRawResult(target, await this.#callTool(target, page, options));
-      return { raw, value: decodeResult(target, raw, this.#tool(tool), shapes) };
-    };
-    const { paging } = this.#tool(tool);
-    return walkPages({ target, paging, conventions, wantsItems, fetchPage }, snapshot(target, input));
+    return this.#walk(this.#begin(tool, options), input, wantsItems);
   }
 
-  async readResource(uri: unknown, options: CallOptions = {}): Promise<ResourceContents[]> {
-    const target = this.#target('resources/read');
+  async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
+    const call = this.#begin('resources/read', options);
+    const { target } = call;
     if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
+    const params = this.#copy(call, { uri });
     // Reading changes nothing, so there is no outcome to be unsure of.
     const send: Job['send'] = (connection, sending) =>
-      connection.request(target.tool, { uri }, sending).catch((error) => {
+      connection.request(target.tool, params, sending).catch((error) => {
         const fault = connection.fault(error);
         throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.traits) : fault;
       });
-    const { contents } = await this.#run(target, true, send, options);
+    const { contents } = this.#read(call, await this.#run(call, true, send)).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
   }
 
   async close(): Promise<void> {
-    const link = this.#link;
-    this.#link = undefined;
-    this.#closed = Promise.all([this.#closed, link?.close()]).then(() => {});
-    await this.#closed;
+    this.#era = {};
+    await Promise.all(Array.from(this.#openRoutes, (route) => route.close()));
   }
 
-  #callTool(target: Target, input: JsonObject, options: CallOptions = {}): Promise<JsonObject> {
-    const { repeatable = false, headerParams = false } = this.#tool(target.tool);
-    const send: Job['send'] = (connection, sending) => connection.callTool(target.tool, input, headerParams, sending);
-    return this.#run(target, repeatable, send, options);
+  #begin(tool: string, options: CallOptions | undefined): Call {
+    const target = { server: this.#manifest.name, tool, secrets: this.#secrets };
+    if (this.#route.isOutdated) this.#reroute(this.#route.options);
+    const route = this.#route;
+    const { timeoutMs, signal, onProgress, bigInts } = options ?? {};
+    return { target, route, timeoutMs: timeoutMs ?? this.#timeoutMs(route), options: { signal, onProgress, bigInts } };
   }
 
-  #run(target: Target, repeatable: boolean, send: Job['send'], options: CallOptions): Promise<JsonObject> {
-    const timeoutMs = options.timeoutMs ?? this.#timeoutMs();
+  /** The input as it is now: the caller may change the object while the call waits. */
+  #copy({ target }: Call, input: unknown): JsonObject {
+    try {
+      return copyArguments(input, this.#rounded);
+    } catch (error) {
+      const { message, help } = error as Unsendable;
+      throw new McpError('invalid_arguments', target, message, { help });
+    }
+  }
+
+  /** The route stays open between pages, since a cursor may belong to its session. */
+  async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<Page, void, undefined> {
+    const { target, route } = call;
+    const { paging } = this.#tool(target.tool);
+    const { conventions = {} } = this.#manifest;
+    const fetchPage: Walk['fetchPage'] = (page) => this.#fetchPage(call, page, wantsItems);
+    route.enter();
+    try {
+      yield* walkPages({ target, paging, conventions, wantsItems, fetchPage }, this.#copy(call, input));
+    } finally {
+      route.leave();
+    }
+  }
+
+  async #fetchPage(
+    call: Call,
+    input: JsonObject,
+    wantsItems: boolean,
+  ): Promise<{ raw: RawResult; value: unknown; exact?: unknown }> {
+    // A transport of the program's own has rounded the cursor before we see it.
+    const { raw, source } = await this.#callTool(call, call.route.options.transport ? this.#copy(call, input) : input);
+    const bigInts = source !== undefined && Boolean(call.options.bigInts);
+    const value = this.#decode(call, raw, bigInts);
+    if (!source) return { raw, value };
+    const whole = bigInts ? value : this.#decode(call, toExactResult(call.target, source), true);
+    // A result that is declared as a string may hold the page as JSON.
+    const exact = typeof whole === 'string' ? parseContainer(whole, true) : whole;
+    return { raw, value: bigInts && wantsItems ? exact : value, exact };
+  }
+
+  #decode({ target }: Call, raw: RawResult, bigInts: boolean): unknown {
+    return decodeResult(target, raw, this.#tool(target.tool), this.#manifest.shapes ?? [], bigInts);
+  }
+
+  async #callTool(call: Call, input: JsonObject): Promise<Reply> {
+    const { tool } = call.target;
+    const { repeatable = false, headerParams = false } = this.#tool(tool);
+    const send: Job['send'] = (connection, sending) => connection.callTool(tool, input, headerParams, sending);
+    return this.#read(call, await this.#run(call, repeatable, send));
+  }
+
+  /** Takes note of a result's big integers, and gives them as the call asked for them. */
+  #read({ target, route, options }: Call, result: JsonObject): Reply {
+    const bigInts = Boolean(options.bigInts);
+    const source = route.options.transport ? this.#foreignSource(target, result, bigInts) : takeSource(result);
+    if (source) this.#rounded.noteReply(source.json, bigInts);
+    return { raw: source && bigInts ? toExactResult(target, source) : toRawResult(target, result), source };
+  }
+
+  /** A transport of the program's own hands over parsed results. Their numbers are rounded, but their text is whole. */
+  #foreignSource(target: Target, result: JsonObject, bigInts: boolean): Source | undefined {
+    const lost = unsafeNumbers(result);
+    for (const number of lost) this.#rounded.noteNumber(number);
+    if (bigInts && lost.length > 0) {
+      throw new McpError('decode', target, `the call ran, but its \`transport\` may have rounded ${lost[0]}`, {
+        raw: toRawResult(target, result),
+        help: 'to read integers past 2^53, configure the server by `url` or `command`',
+      });
+    }
+    // Written out again, a rounded number would pass for an exact one.
+    if (lost.length > 0) return undefined;
+    const json = stringifyJson({ result });
+    return hasBigInteger(json) ? { json, index: 0 } : undefined;
+  }
+
+  async #run({ target, route, timeoutMs, options }: Call, repeatable: boolean, send: Job['send']): Promise<JsonObject> {
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
-    this.#link ??= this.#newLink();
-    return run(this.#link, { target, repeatable, timeoutMs, send }, options);
+    route.enter();
+    try {
+      return await run(route.link, { target, repeatable, timeoutMs, send }, options);
+    } finally {
+      route.leave();
+    }
   }
 
-  #newLink(): Link {
-    const dialer = new Dialer(this.#manifest, () => this.#options, this.#sdkDir, this.#secrets);
+  #reroute(options: ServerOptions): void {
+    this.#route.retire();
+    this.#route = this.#newRoute(options);
+  }
+
+  #newRoute(options: ServerOptions): Route {
+    return new Route(
+      options,
+      readVariables(this.#manifest, options),
+      (route) => this.#newLink(route),
+      this.#openRoutes,
+    );
+  }
+
+  #newLink(route: Route): Link {
+    const dialer = new Dialer(this.#manifest, route, this.#sdkDir, this.#secrets, this.#era);
     return new Link(dialer, {
-      timeoutMs: () => this.#timeoutMs(),
-      mayReconnect: () => this.#options.reconnect ?? this.#manifest.reconnect ?? true,
+      timeoutMs: () => this.#timeoutMs(route),
+      mayReconnect: () => route.options.reconnect ?? this.#manifest.reconnect ?? true,
       reconnected: (reason) => {
         const event = { server: this.#manifest.name, reason: this.#secrets.hide(reason) };
         // Outside the attempt, so that a hook that throws is not taken for a failure to connect.
-        queueMicrotask(() => this.#options.onReconnect?.(event));
+        queueMicrotask(() => route.options.onReconnect?.(event));
       },
     });
   }
 
-  #timeoutMs(): number {
-    return this.#options.timeoutMs ?? this.#manifest.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  #timeoutMs(route: Route): number {
+    return route.options.timeoutMs ?? this.#manifest.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   }
 
   #tool(name: string): ToolManifest {
     return this.#tools.get(name) ?? { name };
   }
-
-  #target(tool: string): Target {
-    return { server: this.#manifest.name, tool, secrets: this.#secrets };
-  }
-}
-
-/** The input as JSON and as it is now: the caller may change the object while the call waits. */
-function snapshot(target: Target, input: unknown): JsonObject {
-  let copy: unknown;
-  try {
-    copy = JSON.parse(JSON.stringify(input ?? {}));
-  } catch (error) {
-    throw new McpError('invalid_arguments', target, `the input is not JSON: ${(error as Error).message}`);
-  }
-  if (isObject(copy)) return copy;
-  throw new McpError('invalid_arguments', target, `the input must be an object, not ${describeType(copy)}`);
 }

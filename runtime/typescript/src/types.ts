@@ -14,6 +14,8 @@ export interface CallOptions {
   /** Covers connecting, waiting and retries. Progress restarts it, up to ten times its length in all. */
   timeoutMs?: number | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
+  /** Gives each integer past 2^53 in the result as a BigInt. Without it, such an integer is rounded. */
+  bigInts?: boolean | undefined;
 }
 
 /** A block as the server sent it: `text`, `image`, `audio`, `resource_link`, `resource` or a newer type. */
@@ -53,3 +55,18 @@ export interface PagedToolFunction<Input, Output, Item> extends ToolFunction<Inp
   /** Every item of every page. */
   items(...args: Arguments<Input>): AsyncGenerator<Item, void, undefined>;
 }
+
+/** A type in which every `number` may also be a BigInt. */
+export type WithBigInts<Value> = Value extends number
+  ? Value | (number extends Value ? bigint : never)
+  : Value extends string | boolean | null | undefined | CallableFunction
+    ? Value
+    : { [Key in keyof Value]: WithBigInts<Value[Key]> };
+
+/** A tool's type for calls that send BigInts or set `bigInts`: `getPost as BigIntTool<typeof getPost>`. */
+export type BigIntTool<Tool> =
+  Tool extends PagedToolFunction<infer Input, infer Output, infer Item>
+    ? PagedToolFunction<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>>
+    : Tool extends ToolFunction<infer Input, infer Output>
+      ? ToolFunction<WithBigInts<Input>, WithBigInts<Output>>
+      : never;
