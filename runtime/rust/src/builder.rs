@@ -151,9 +151,11 @@ impl<C: From<Server>> Builder<C> {
     /// Makes the client. It connects at its first call.
     pub fn build(self) -> Result<C, Error> {
         let manifest = self.manifest?;
+        let address = self.overrides.over(manifest.endpoint);
+        let environment = address.environment.clone();
         let dial = match self.transport {
             Some(open) => Dial::Transport(open),
-            None => Dial::Endpoint(Box::new(self.overrides.over(manifest.endpoint))),
+            None => Dial::Endpoint(Box::new(address)),
         };
         let link = Link::new(LinkSettings {
             name: manifest.name,
@@ -163,7 +165,7 @@ impl<C: From<Server>> Builder<C> {
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
         });
-        Ok(Server::new(link, manifest.tools, manifest.shapes, manifest.conventions).into())
+        Ok(Server::new(link, environment, manifest.tools, manifest.shapes, manifest.conventions).into())
     }
 }
 

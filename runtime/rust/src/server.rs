@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
+    endpoint::{Environment, Hold},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
     request::{self, Method, Options},
@@ -20,6 +21,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Server {
     link: Arc<Link>,
+    environment: Environment,
     tools: Arc<Tools>,
     observer: Option<Arc<Observer>>,
 }
@@ -88,10 +90,17 @@ impl Server {
         Builder::new(manifest)
     }
 
-    pub(crate) fn new(link: Arc<Link>, tools: Vec<ToolSpec>, shapes: Vec<Shape>, conventions: Conventions) -> Self {
+    pub(crate) fn new(
+        link: Arc<Link>,
+        environment: Environment,
+        tools: Vec<ToolSpec>,
+        shapes: Vec<Shape>,
+        conventions: Conventions,
+    ) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         Self {
             link,
+            environment,
             tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }),
             observer: None,
         }
@@ -115,7 +124,10 @@ impl Server {
     /// The same connection, with the tools of another manifest. Its name, endpoint and settings are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
         let Manifest { tools, shapes, conventions, .. } = Manifest::parse(manifest)?;
-        Ok(Self { observer: self.observer.clone(), ..Self::new(self.link.clone(), tools, shapes, conventions) })
+        Ok(Self {
+            observer: self.observer.clone(),
+            ..Self::new(self.link.clone(), self.environment.clone(), tools, shapes, conventions)
+        })
     }
 
     /// The same connection and tools, where `observe` gets the tool's name and the value of each successful call
@@ -140,10 +152,12 @@ impl Server {
 
     /// Ends the connection, and waits for a stdio server to exit. A later call connects anew.
     pub async fn close(&self) {
+        self.environment.release();
         self.link.close().await;
     }
 
     async fn read<T: DeserializeOwned>(&self, method: Method<'_>) -> Result<T, Error> {
+        let _variables = self.hold_variables();
         let result = request::send(&self.link, method, &Options::default()).await;
         let malformed = |error| Error::new(ErrorKind::Protocol, format!("the reply is malformed: {error}"));
         result
@@ -155,6 +169,11 @@ impl Server {
         if let Some(observer) = &self.observer {
             observer(tool, value);
         }
+    }
+
+    /// A call keeps this from its start to its last page.
+    pub(crate) fn hold_variables(&self) -> Hold {
+        self.environment.hold()
     }
 
     pub(crate) fn link(&self) -> &Arc<Link> {

@@ -1,13 +1,14 @@
 //! Where a server is: as generated, as the environment says, or as the program says.
 
+mod environment;
 mod secrets;
 mod variables;
 
 use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
+pub(crate) use environment::{Environment, Hold};
 use reqwest::Url;
 pub(crate) use secrets::{Secrets, shown_url};
-use variables::expand;
 
 use crate::{Error, ErrorKind, auth::TokenSource, manifest::StoredEndpoint};
 
@@ -111,14 +112,15 @@ pub(crate) struct Overrides {
 
 impl Overrides {
     pub fn over(self, stored: Option<StoredEndpoint>) -> Address {
-        Address { overrides: self, stored: stored.unwrap_or_default() }
+        Address { overrides: self, stored: stored.unwrap_or_default(), environment: Environment::default() }
     }
 }
 
-/// An endpoint whose variables are read each time that a connection is made.
+/// An endpoint whose variables are expanded each time that a connection is made.
 pub(crate) struct Address {
     overrides: Overrides,
     stored: StoredEndpoint,
+    pub environment: Environment,
 }
 
 impl Address {
@@ -127,11 +129,11 @@ impl Address {
         let url_variable =
             format!("{}_MCP_URL", server.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
         let url =
-            self.overrides.url.clone().or_else(|| std::env::var(&url_variable).ok().filter(|url| !url.is_empty()));
+            self.overrides.url.clone().or_else(|| self.environment.get(&url_variable).filter(|url| !url.is_empty()));
         let mut place = match (&self.overrides.endpoint, url, &self.stored.url, &self.stored.command) {
             (Some(endpoint), ..) => endpoint.0.clone(),
             (None, Some(url), ..) => self.http(url, secrets)?,
-            (None, None, Some(url), _) => self.http(expand(url, "url", secrets)?, secrets)?,
+            (None, None, Some(url), _) => self.http(self.expand(url, "url", secrets)?, secrets)?,
             (None, None, None, Some(command)) => self.stdio(command, secrets)?,
             (None, None, None, None) => {
                 return Err(Error::new(
@@ -159,13 +161,14 @@ impl Address {
         let headers = self.stored.headers.iter().filter(|(name, _)| !replaced(name));
         Ok(Place::Http(HttpEndpoint {
             url,
-            headers: expand_values(headers, "headers", secrets)?,
+            headers: self.expand_values(headers, "headers", secrets)?,
             ..HttpEndpoint::default()
         }))
     }
 
     fn stdio(&self, command: &str, secrets: &Secrets) -> Result<Place, Error> {
-        let cwd = self.stored.cwd.as_ref().map(|cwd| expand(&cwd.to_string_lossy(), "cwd", secrets)).transpose()?;
+        let cwd =
+            self.stored.cwd.as_ref().map(|cwd| self.expand(&cwd.to_string_lossy(), "cwd", secrets)).transpose()?;
         let cwd = cwd.map(PathBuf::from).and_then(|cwd| match &self.overrides.sdk_dir {
             Some(sdk) if sdk.is_dir() => Some(sdk.join(cwd)),
             // A deployed program has left its SDK folder behind.
@@ -173,18 +176,25 @@ impl Address {
             _ => Some(cwd),
         });
         Ok(Place::Stdio(StdioEndpoint {
-            command: expand(command, "command", secrets)?,
-            args: self.stored.args.iter().map(|arg| expand(arg, "args", secrets)).collect::<Result<_, _>>()?,
-            env: expand_values(self.stored.env.iter(), "env", secrets)?,
+            command: self.expand(command, "command", secrets)?,
+            args: self.stored.args.iter().map(|arg| self.expand(arg, "args", secrets)).collect::<Result<_, _>>()?,
+            env: self.expand_values(self.stored.env.iter(), "env", secrets)?,
             cwd,
         }))
     }
-}
 
-fn expand_values<'a>(
-    entries: impl Iterator<Item = (&'a String, &'a String)>,
-    field: &str,
-    secrets: &Secrets,
-) -> Result<Vec<(String, String)>, Error> {
-    entries.map(|(name, value)| Ok((name.clone(), expand(value, &format!("{field}.{name}"), secrets)?))).collect()
+    fn expand(&self, text: &str, field: &str, secrets: &Secrets) -> Result<String, Error> {
+        variables::expand(text, field, &self.environment, secrets)
+    }
+
+    fn expand_values<'a>(
+        &self,
+        entries: impl Iterator<Item = (&'a String, &'a String)>,
+        field: &str,
+        secrets: &Secrets,
+    ) -> Result<Vec<(String, String)>, Error> {
+        entries
+            .map(|(name, value)| Ok((name.clone(), self.expand(value, &format!("{field}.{name}"), secrets)?)))
+            .collect()
+    }
 }

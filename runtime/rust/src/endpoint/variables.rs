@@ -1,10 +1,10 @@
 //! Expands `${VAR}` and `${VAR:-default}`.
 
-use super::Secrets;
+use super::{Environment, Secrets};
 use crate::{Error, ErrorKind};
 
 /// `field` names the setting that `text` came from, for the error.
-pub(super) fn expand(text: &str, field: &str, secrets: &Secrets) -> Result<String, Error> {
+pub(super) fn expand(text: &str, field: &str, environment: &Environment, secrets: &Secrets) -> Result<String, Error> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
@@ -14,7 +14,7 @@ pub(super) fn expand(text: &str, field: &str, secrets: &Secrets) -> Result<Strin
             rest = after;
             continue;
         };
-        match (std::env::var(name).ok(), default) {
+        match (environment.get(name), default) {
             (Some(value), _) if !value.is_empty() || default.is_none() => {
                 secrets.note(&value, format!("${{{name}}}"));
                 expanded.push_str(&value);
