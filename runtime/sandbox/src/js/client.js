@@ -1,5 +1,5 @@
 /** What `client.js` and the servers' modules are on Node, over requests to the host. */
-import { describe, resolve, send } from 'toolbind:host';
+import { describe, loadShared, resolve, send } from 'toolbind:host';
 import { flatten } from './items.js';
 import { waiting } from './main.js';
 
@@ -7,11 +7,13 @@ import { waiting } from './main.js';
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
- * @typedef {{ signal?: Signal, timeoutMs?: number, onProgress?: (progress: object) => void }} Options
+ * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, onProgress?: (progress: object) => void }} Options
  */
 
 /** In characters. At three bytes each, escaped once more, the request still fits the host's limit. */
 const LONGEST_INPUT = 16 * 2 ** 20;
+/** An input that is deeper may be circular, and takes the full check. */
+const DEEPEST_PLAIN = 32;
 const { stringify } = JSON;
 let lastId = 0;
 /** Whether the script has asked for `.items()` or `.pages()`. */
@@ -33,6 +35,36 @@ export class McpError extends Error {
   }
 }
 
+/** What the Node runtime does to values. It is loaded only for an input or a reply that is out of the ordinary. */
+function loadValues() {
+  const shared = loadShared();
+  return { ...shared, rounded: new shared.RoundedIntegers() };
+}
+/** @type {ReturnType<typeof loadValues> | undefined} */
+let values;
+/** The tools whose big integers have had their note. @type {Set<string>} */
+const noted = new Set();
+
+/** Whether `JSON.stringify` writes a value just as it is. @param {unknown} value @param {number} depth @returns {boolean} */
+function isPlain(value, depth) {
+  if (typeof value === 'string') return value.isWellFormed();
+  if (typeof value !== 'object') return typeof value === 'boolean' || Number.isFinite(value);
+  if (value === null) return true;
+  if (depth > DEEPEST_PLAIN || 'toJSON' in value) return false;
+  if (Array.isArray(value)) return value.findIndex((item) => !isPlain(item, depth + 1)) < 0;
+  if (Object.getPrototypeOf(value) !== Object.prototype || Object.getOwnPropertySymbols(value).length > 0) return false;
+  return Object.entries(value).every(
+    ([key, field]) => key.isWellFormed() && (field === undefined || isPlain(field, depth + 1)),
+  );
+}
+
+/** @param {string} _key @param {unknown} value */
+function writeBigInt(_key, value) {
+  if (typeof value !== 'bigint') return value;
+  if (value >= -(2n ** 63n) && value < 2n ** 64n) return JSON.rawJSON(String(value));
+  throw new RangeError(`invalid arguments, not sent: the sandbox can't send ${value}, which is longer than 64 bits`);
+}
+
 /** One request. It remembers where the script made it, since its errors come when that line is long gone. */
 class Request {
   #id = 0;
@@ -41,15 +73,16 @@ class Request {
   #options;
 
   /** @param {Target} target @param {Options} [options] */
-  constructor(target, options = {}) {
+  constructor(target, options) {
+    const { signal, timeoutMs, bigInts, onProgress } = options ?? {};
     this.#target = target;
-    this.#options = options;
+    this.#options = { signal, timeoutMs, bigInts, onProgress };
   }
 
   /** @param {string} operation @param {unknown} input */
   async start(operation, input) {
     const { timeoutMs, onProgress } = this.#options;
-    if (timeoutMs !== undefined && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
+    if (timeoutMs != null && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
     const request = {
       operation,
       server: String(this.#target.server).toWellFormed(),
@@ -85,9 +118,10 @@ class Request {
         reject(signal?.reason);
       };
       signal?.addEventListener('abort', abort);
-      waiting.set(this.#id, (reply) => {
-        if (reply.progress) return onProgress?.(reply.progress);
+      waiting.set(this.#id, (received) => {
+        if (received.progress) return onProgress?.(received.progress);
         stopWaiting();
+        const reply = received.json === undefined ? received : this.#readBigIntegers(received, received.json);
         if (reply.error) reject(this.#error(reply.error));
         else resolve(reply);
       });
@@ -95,17 +129,54 @@ class Request {
     });
   }
 
+  /** Takes note of a reply's integers past 2^53, and gives it as the call asked for it. @param {Reply} reply @param {string} json */
+  #readBigIntegers(reply, json) {
+    values ??= loadValues();
+    const { parseExactly, rounded } = values;
+    const bigInts = Boolean(this.#options.bigInts);
+    const first = rounded.noteReply(json, bigInts);
+    if (first !== undefined) {
+      const advice = 'to read it exactly, add the call option `{ bigInts: true }`';
+      this.#note(`the integer ${first} is past 2^53, so JavaScript rounds it to ${Number(first)}; ${advice}`);
+    }
+    return bigInts ? /** @type {Reply} */ (parseExactly(json)) : reply;
+  }
+
+  /** @param {string} text */
+  #note(text) {
+    const name = `${this.#target.server}.${this.#target.tool}`;
+    if (!noted.has(name)) send(stringify({ note: `${name}: ${text}`.toWellFormed() }));
+    noted.add(name);
+  }
+
   /** @param {unknown} input */
   #toJson(input) {
-    let json;
-    try {
-      json = stringify(input ?? {}) ?? '';
-    } catch (error) {
-      throw this.#invalid(`the input is not JSON: ${/** @type {Error} */ (error).message}`);
-    }
+    const json = this.#plainJson(input ?? {}) ?? this.#checkedJson(input);
     if (json.length > LONGEST_INPUT) throw this.#invalid(`the input is longer than ${LONGEST_INPUT} characters`);
-    if (json.startsWith('{')) return json;
-    throw this.#invalid(`the input must be an object, not ${Array.isArray(input) ? 'an array' : `a ${typeof input}`}`);
+    return json;
+  }
+
+  /** The JSON of an input that needs no further check. @param {unknown} input */
+  #plainJson(input) {
+    try {
+      const json =
+        typeof input === 'object' && !Array.isArray(input) && isPlain(input, 0) ? stringify(input) : undefined;
+      return json !== undefined && values && /\d{16}|\de\+/.test(json) ? undefined : json;
+    } catch {
+      // A getter threw, which the full check reports.
+      return undefined;
+    }
+  }
+
+  /** @param {unknown} input */
+  #checkedJson(input) {
+    values ??= loadValues();
+    try {
+      return stringify(values.copyArguments(input, values.rounded), writeBigInt);
+    } catch (error) {
+      const { message, help } = /** @type {Error & { help?: string }} */ (error);
+      throw this.#error({ kind: 'invalid_arguments', text: message, ...(help && { help }) });
+    }
   }
 
   /** @param {string} text */

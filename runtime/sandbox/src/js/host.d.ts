@@ -20,6 +20,8 @@ declare module 'toolbind:host' {
     error?: CallError;
     progress?: object;
     more: boolean;
+    /** The reply as it came, if it may have an integer past 2^53. */
+    json?: string;
   }
 
   /** A server's tools, or null if it is unavailable. It blocks. */
@@ -29,6 +31,10 @@ declare module 'toolbind:host' {
   /** The exports of one of the sandbox's own modules. */
   // biome-ignore lint/suspicious/noExplicitAny: callers give the module's type
   export function load(name: string): any;
+  /** The exports of the files that the sandbox shares with the Node runtime. Call it once. */
+  export function loadShared(): typeof import('../../../typescript/src/arguments.js') &
+    typeof import('../../../typescript/src/big-integers.js') &
+    typeof import('../../../typescript/src/rounded.js');
   /** Sends a message to the host, as JSON. */
   export function send(message: string): void;
   /** Waits at most this long for the host's next reply. */

@@ -1,11 +1,14 @@
 //! The module `toolbind:host`, which `js/host.d.ts` describes.
 
+mod shared;
+
 use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
 
 use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result, Value};
 use serde::Deserialize;
 
+use self::shared::load as load_shared;
 use super::channel::{self, Channel};
 use super::directory::Directory;
 use super::modules::{self, native_module};
@@ -66,6 +69,7 @@ native_module! {
     "fail" => fail,
     "finish" => finish,
     "load" => load,
+    "loadShared" => load_shared,
     "onRejection" => on_rejection,
     "print" => print,
     "receive" => receive,
@@ -107,7 +111,13 @@ fn send(json: String) {
 
 fn receive(ctx: Ctx<'_>, milliseconds: f64) -> Result<Option<Value<'_>>> {
     let patience = Duration::try_from_secs_f64(milliseconds.max(0.0) / 1000.0).unwrap_or(Duration::MAX);
-    with_world(|world| world.channel.reply(patience)).map(|line| ctx.json_parse(line)).transpose()
+    let Some(line) = with_world(|world| world.channel.reply(patience)) else { return Ok(None) };
+    let json = shared::may_have_big_integer(&line).then(|| String::from_utf8_lossy(&line).into_owned());
+    let reply = ctx.json_parse(line)?;
+    if let (Some(json), Some(fields)) = (json, reply.as_object()) {
+        fields.set("json", json)?;
+    }
+    Ok(Some(reply))
 }
 
 fn shortened(text: String) -> Text {

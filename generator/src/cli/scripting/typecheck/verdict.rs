@@ -83,7 +83,10 @@ fn is_inference_at_fault(reason: &str) -> bool {
         "number" => wanted.starts_with(|c: char| c.is_ascii_digit() || c == '-') || is_alias(wanted),
         _ => wanted.starts_with("true") || wanted.starts_with("false"),
     };
-    VAGUE_TYPES.contains(&given) || (WIDENED_TYPES.contains(&given) && has_literals)
+    // The types say `number` for every integer, and a BigInt is sent as one.
+    let takes_numbers = wanted.trim_end_matches(['\'', '.']).split(" | ").any(|member| member == "number");
+    let is_big_integer = given == "bigint" && (takes_numbers || is_alias(wanted));
+    is_big_integer || VAGUE_TYPES.contains(&given) || (WIDENED_TYPES.contains(&given) && has_literals)
 }
 
 /// A name may stand for a union of literals.
