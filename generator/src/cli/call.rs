@@ -40,16 +40,13 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         None => Err(unknown_tool(&target, &bound, &args.tool)),
     };
     drop(spinner);
-    if result.as_ref().is_ok_and(has_huge_number) {
-        notes.push("the result has a number past 64 bits, whose last digits may have been rounded".to_owned());
-    }
     notes.iter().for_each(|note| terminal::remark("note", note));
     let printed = result.and_then(|value| terminal::print(format_args!("{value:#}")));
     bound.server.close().await;
     printed.map(|()| Status::Done)
 }
 
-/// Calls `tool`, unless an argument is misspelt. What the user should know of the arguments is added to `notes`.
+/// Calls `tool`, unless an argument is misspelt. What the user should know of the call is added to `notes`.
 pub(super) async fn send(
     target: &Target,
     bound: &Bound,
@@ -63,19 +60,11 @@ pub(super) async fn send(
             .map_err(|fault| Failure::usage(format!("{subject}: invalid arguments, not sent: {fault}")))?;
         notes.extend(unknown.iter().map(|note| format!("{subject}: {note}")));
     }
-    call_mcp_tool::<Value>(&bound.server, &tool.name, input).await.map_err(|error| target.failure(&error))
-}
-
-/// An integer of up to 64 bits is read exactly, and a longer one as a double.
-fn has_huge_number(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => {
-            number.is_f64() && number.as_f64().is_some_and(|it| it <= i64::MIN as f64 || it >= u64::MAX as f64)
-        }
-        Value::Array(items) => items.iter().any(has_huge_number),
-        Value::Object(fields) => fields.values().any(has_huge_number),
-        _ => false,
-    }
+    let (warn, warnings) = std::sync::mpsc::channel();
+    let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);
+    let result = call.on_warning(move |warning| _ = warn.send(warning.to_owned())).await;
+    notes.extend(warnings.try_iter());
+    result.map_err(|error| target.failure(&error))
 }
 
 pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {

@@ -7,7 +7,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{
-    CallStream, Error, ErrorKind, Progress, RawResult, Server, paging,
+    CallStream, Error, ErrorKind, Progress, RawResult, Server,
+    endpoint::Hold,
+    integers::holds_rounded,
+    paging,
     reply::Reply,
     request::{self, Method, Options},
     shape::type_name,
@@ -29,6 +32,7 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         options: Options::default(),
         on_warning: None,
         declared: true,
+        _variables: server.hold_variables(),
     };
     let arguments = arguments.map_err(|message| target.own(Error::new(ErrorKind::InvalidArguments, message)));
     Call { target, arguments, types: PhantomData }
@@ -87,7 +91,11 @@ impl<T, P> Call<T, P> {
         P: 'static,
     {
         let Self { target, arguments, .. } = self;
-        async move { target.send(&arguments?).await.map_err(|error| target.own(error)) }
+        async move {
+            let raw = target.send(&arguments?).await.map_err(|error| target.own(error))?;
+            raw.structured_content().into_iter().for_each(|value| target.warn_if_rounded(value));
+            Ok(raw)
+        }
     }
 
     fn retype<U, Q>(self) -> Call<U, Q> {
@@ -153,6 +161,8 @@ pub(crate) struct Target {
     on_warning: Option<OnWarning>,
     /// The result is held to the tool's declared type.
     declared: bool,
+    /// Keeps the endpoint's variables as they were when the call was made.
+    _variables: Hold,
 }
 
 impl Target {
@@ -167,6 +177,7 @@ impl Target {
     pub async fn reply(&self, arguments: &Map<String, Value>) -> Result<Reply, Error> {
         let spec = self.server.tool(&self.tool);
         let reply = Reply::new(self.send(arguments).await?, spec)?;
+        self.warn_if_rounded(reply.value());
         let reply = match &spec.output {
             Some(shape) if self.declared => reply.conform(shape, self.server.shapes())?,
             _ => reply,
@@ -176,12 +187,17 @@ impl Target {
     }
 
     /// Tells the caller of a doubt that is no reason to fail.
-    #[expect(dead_code)]
     pub fn warn(&self, doubt: &str) {
         let message = format!("{}.{}: {doubt}", self.server.name(), self.tool);
         match &self.on_warning {
             Some(report) => report(&message),
             None => tracing::warn!("{message}"),
+        }
+    }
+
+    fn warn_if_rounded(&self, value: &Value) {
+        if holds_rounded(value) {
+            self.warn("the result has an integer past 64 bits, whose last digits were rounded");
         }
     }
 

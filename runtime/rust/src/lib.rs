@@ -24,6 +24,7 @@ mod elicitation;
 mod endpoint;
 mod error;
 mod fault;
+mod integers;
 mod manifest;
 mod paging;
 mod reply;
@@ -42,6 +43,8 @@ pub use deadline::Progress;
 pub use elicitation::{Answer, Elicitation};
 pub use endpoint::Endpoint;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
+pub use integers::{LargeIntegers, find_rounded_integer};
 pub use paging::CallStream;
 pub use reply::RawResult;
 pub use server::{Listing, ResourceContents, Server, ToolInfo};

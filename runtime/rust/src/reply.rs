@@ -14,34 +14,59 @@ use crate::{
     shape::{self, Misfit, Shape},
 };
 
-/// A whole `tools/call` result, as the server sent it.
+/// A whole `tools/call` result, as the server sent it. One that came without `content` has an empty one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(transparent)]
-pub struct RawResult(pub(crate) Value);
+pub struct RawResult {
+    json: Value,
+    #[serde(skip)]
+    came_without_content: bool,
+}
+
+const KNOWN_FIELDS: [&str; 5] = ["content", "structuredContent", "isError", "resultType", "_meta"];
 
 impl RawResult {
-    pub(crate) fn new(result: Value) -> Result<Self, Error> {
-        let fault = match &result["content"] {
-            _ if !result.is_object() => "the result is not an object",
-            Value::Array(_) | Value::Null => return Ok(Self(result)),
+    pub(crate) fn new(mut json: Value) -> Result<Self, Error> {
+        let fault = match &json["content"] {
+            _ if !json.is_object() => "the result is not an object",
+            Value::Array(_) => return Ok(Self { json, came_without_content: false }),
+            Value::Null => {
+                json["content"] = Value::Array(Vec::new());
+                return Ok(Self { json, came_without_content: true });
+            }
             _ => "the result's `content` is not an array",
         };
         Err(Error::new(ErrorKind::Protocol, fault))
     }
 
+    /// What in it is not understood, and would otherwise pass for an empty or a successful result.
+    fn unclear_part(&self) -> Option<String> {
+        let flag = &self.json["isError"];
+        // Some servers write "no" as 0 or as a string.
+        if !(flag.is_boolean() || flag.is_null() || flag.as_f64() == Some(0.0) || flag == "false") {
+            let said: String = self.blocks("text", "text").flat_map(|text| [": ", text]).collect();
+            return Some(format!("the result's `isError` is {flag}, not a boolean{said}"));
+        }
+        if !self.came_without_content || self.structured_content().is_some() || self.is_error() {
+            return None;
+        }
+        let unknown = self.json.as_object()?.keys().find(|field| !KNOWN_FIELDS.contains(&field.as_str()))?;
+        Some(format!("the result has no `content`, but a field `{unknown}` that this client does not know"))
+    }
+
     /// The content blocks, kinds that MCP does not define included.
     pub fn content(&self) -> &[Value] {
-        self.0["content"].as_array().map_or(&[], Vec::as_slice)
+        self.json["content"].as_array().map_or(&[], Vec::as_slice)
     }
 
     /// The `structuredContent`, if there is any.
     pub fn structured_content(&self) -> Option<&Value> {
-        self.0.get("structuredContent").filter(|value| !value.is_null())
+        self.json.get("structuredContent").filter(|value| !value.is_null())
     }
 
     /// Whether the tool reported a failure.
     pub fn is_error(&self) -> bool {
-        self.0["isError"] == true
+        self.json["isError"] == true
     }
 
     /// The text blocks, joined by line breaks.
@@ -56,7 +81,7 @@ impl RawResult {
 
     /// The result as JSON.
     pub fn into_json(self) -> Value {
-        self.0
+        self.json
     }
 
     fn blocks(&self, kind: &'static str, field: &'static str) -> impl Iterator<Item = &str> {
@@ -77,6 +102,11 @@ const LONE_TEXT: &str = "/content/0/text";
 
 impl Reply {
     pub fn new(raw: RawResult, tool: &ToolSpec) -> Result<Self, Error> {
+        if let Some(message) = raw.unclear_part() {
+            return Err(Error::new(ErrorKind::Protocol, message)
+                .with_help("the tool may have run; read the whole result from `.raw()`")
+                .with_raw(raw.json));
+        }
         if raw.is_error() {
             return Err(tool_error(raw));
         }
@@ -84,13 +114,15 @@ impl Reply {
             (Some(_), _) => ("/structuredContent", None),
             (None, []) => ("", Some(Value::Null)),
             // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
-            (None, [_]) if raw.0.get("structuredContent").is_some() && raw.text() == "null" => ("", Some(Value::Null)),
+            (None, [_]) if raw.json.get("structuredContent").is_some() && raw.text() == "null" => {
+                ("", Some(Value::Null))
+            }
             (None, [block]) if block["type"] == "text" && block["text"].is_string() => {
                 parse_container(&block["text"]).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
             }
             (None, _) => (BLOCKS, None),
         };
-        let mut reply = Self { raw: raw.0, pointer: pointer.to_owned(), parsed };
+        let mut reply = Self { raw: raw.json, pointer: pointer.to_owned(), parsed };
         if tool.wrapped
             && reply.value().as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
         {
@@ -178,7 +210,7 @@ fn take_json<T: 'static>(value: &mut Value) -> Option<T> {
 /// The JSON object or array that a string holds.
 fn parse_container(text: &Value) -> Option<Value> {
     let text = text.as_str()?.trim_start();
-    text.starts_with(['{', '[']).then(|| crate::transport::parse_json(text).ok())?
+    text.starts_with(['{', '[']).then(|| crate::transport::parse_reply_json(text).ok())?
 }
 
 fn tool_error(raw: RawResult) -> Error {
@@ -187,5 +219,5 @@ fn tool_error(raw: RawResult) -> Error {
         (_, Some(structured)) => structured.to_string(),
         (_, None) => "the tool failed, and did not say why".to_owned(),
     };
-    Error::new(ErrorKind::Tool, text).with_raw(raw.0)
+    Error::new(ErrorKind::Tool, text).with_raw(raw.json)
 }

@@ -13,9 +13,10 @@ use serde_json::{Map, Value};
 
 use crate::{
     Error, ErrorKind,
-    connection::{Connection, Link},
+    connection::{Connection, Link, Place},
     deadline::{Deadline, OnProgress},
     fault::{Fault, Verdict},
+    integers::refuse_rounded,
     manifest::ToolSpec,
 };
 
@@ -37,6 +38,13 @@ pub(crate) enum Method<'a> {
     ListTools,
 }
 
+/// A [`Method`] that owns its parts, as it may wait in a task of its own.
+enum Work {
+    CallTool { name: String, arguments: Map<String, Value>, repeatable: bool, header_params: bool },
+    ReadResource(String),
+    ListTools,
+}
+
 #[derive(Default)]
 pub(crate) struct Options {
     pub timeout: Option<Duration>,
@@ -45,10 +53,28 @@ pub(crate) struct Options {
 
 pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
     let deadline = Deadline::start(options.timeout.unwrap_or(link.timeout), options.on_progress.clone());
+    let work = match method {
+        Method::CallTool { name, arguments, spec } => {
+            refuse_rounded(arguments)?;
+            Work::CallTool {
+                name: name.to_owned(),
+                arguments: arguments.clone(),
+                repeatable: spec.repeatable,
+                header_params: spec.header_params,
+            }
+        }
+        Method::ReadResource(uri) => Work::ReadResource(uri.to_owned()),
+        Method::ListTools => Work::ListTools,
+    };
+    link.line.join(|place| send_from(place, link.clone(), work, deadline)).await
+}
+
+async fn send_from(place: Place, link: Arc<Link>, work: Work, deadline: Arc<Deadline>) -> Result<Value, Error> {
     let mut request = Request {
-        link,
-        method,
+        link: &link,
+        work: &work,
         deadline: &deadline,
+        place: Some(place),
         input: Input::default(),
         may_have_run: false,
         awaiting_reply: false,
@@ -68,8 +94,10 @@ fn backoff(retry: usize) -> Duration {
 
 struct Request<'a> {
     link: &'a Arc<Link>,
-    method: Method<'a>,
+    work: &'a Work,
     deadline: &'a Arc<Deadline>,
+    /// Kept until the request is first sent, however many attempts to connect that takes.
+    place: Option<Place>,
     input: Input,
     /// An earlier try may have run.
     may_have_run: bool,
@@ -121,37 +149,50 @@ impl Request<'_> {
 
     async fn try_once(&mut self, pause: Duration) -> Result<Value, Fault> {
         let connection = self.link.connection(pause, self.deadline.timeout).await?;
+        if let Some(place) = &mut self.place {
+            place.turn().await;
+        }
         self.awaiting_reply = true;
         for _ in 0..MAX_INPUT_ROUNDS {
             let result = self.round(&connection).await?;
             if result["resultType"] != "input_required" {
                 return Ok(result);
             }
-            self.input = self.gather_input(&result).await?;
+            self.input = gather_input(self.link, &result).await?;
         }
         Err(Fault::fatal(ErrorKind::Protocol, format!("the server still wanted input after {MAX_INPUT_ROUNDS} rounds")))
     }
 
-    async fn round(&self, connection: &Connection) -> Result<Value, Fault> {
+    async fn round(&mut self, connection: &Connection) -> Result<Value, Fault> {
         let Input { responses, state } = &self.input;
-        match self.method {
-            Method::ListTools => connection.listing(self.deadline).await,
-            Method::ReadResource(uri) => {
+        let mut place = self.place.take();
+        match self.work {
+            Work::ListTools => {
+                drop(place);
+                connection.listing(self.deadline).await
+            }
+            Work::ReadResource(uri) => {
                 let mut params = ReadResourceRequestParams::new(uri);
                 (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                 let request = ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params));
-                connection.exchange(request, Vec::new(), self.deadline).await
+                connection.exchange(request, Vec::new(), self.deadline, place).await
             }
-            Method::CallTool { name, arguments, spec } => {
+            Work::CallTool { name, arguments, header_params, .. } => {
                 let mut relisted = false;
                 loop {
                     let headers =
-                        connection.param_headers(name, arguments, spec.header_params, relisted, self.deadline).await?;
+                        connection.param_headers(name, arguments, *header_params, relisted, self.deadline).await?;
                     let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments.clone());
                     (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                     let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
-                    match connection.exchange(request, headers, self.deadline).await {
-                        Err(fault) if fault.code == Some(ErrorCode::HEADER_MISMATCH.0) && !relisted => relisted = true,
+                    match connection.exchange(request, headers, self.deadline, place.take()).await {
+                        Err(fault)
+                            if fault.code == Some(ErrorCode::HEADER_MISMATCH.0)
+                                && connection.mirrors_params()
+                                && !relisted =>
+                        {
+                            relisted = true
+                        }
                         outcome => return outcome,
                     }
                 }
@@ -159,37 +200,20 @@ impl Request<'_> {
         }
     }
 
-    async fn gather_input(&self, result: &Value) -> Result<Input, Fault> {
-        let mut responses = InputResponses::new();
-        for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-            let response = self.link.elicitor.respond(request).await.ok_or_else(|| {
-                Fault::fatal(
-                    ErrorKind::Protocol,
-                    format!("the server asked for {}, which this client does not offer", request["method"]),
-                )
-            })?;
-            responses.insert(key.clone(), response);
-        }
-        Ok(Input {
-            responses: Some(responses).filter(|responses| !responses.is_empty()),
-            state: result["requestState"].as_str().map(str::to_owned),
-        })
-    }
-
     fn is_repeatable(&self) -> bool {
-        match self.method {
-            Method::CallTool { spec, .. } => spec.repeatable,
-            Method::ReadResource(_) | Method::ListTools => true,
+        match self.work {
+            Work::CallTool { repeatable, .. } => *repeatable,
+            Work::ReadResource(_) | Work::ListTools => true,
         }
     }
 
     fn give_up(&self, fault: Fault) -> Error {
-        match (self.method, fault.error.kind()) {
-            (Method::CallTool { spec, .. }, ErrorKind::OutcomeUnknown) if !spec.repeatable => fault.error.with_help(
+        match (self.work, fault.error.kind()) {
+            (Work::CallTool { repeatable: false, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
                 "the call may have run, so it was not sent again: check its effect, or mark the tool `repeatable` in toolbind.json",
             ),
-            (Method::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
-            (Method::CallTool { .. }, _) => fault.error,
+            (Work::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
+            (Work::CallTool { .. }, _) => fault.error,
             // Reading changes nothing, so there is no outcome to be unsure of.
             _ => fault.before_the_call().error,
         }
@@ -206,4 +230,24 @@ impl Request<'_> {
         }
         self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout)).error
     }
+}
+
+async fn gather_input(link: &Link, result: &Value) -> Result<Input, Fault> {
+    let mut responses = InputResponses::new();
+    for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
+        let response = link.elicitor.respond(request).await.ok_or_else(|| {
+            Fault::fatal(
+                ErrorKind::Protocol,
+                format!("the server asked for {}, which this client does not offer", request["method"]),
+            )
+        })?;
+        responses.insert(key.clone(), response);
+    }
+    let responses = Some(responses).filter(|responses| !responses.is_empty());
+    let state = result["requestState"].as_str().map(str::to_owned);
+    if responses.is_none() && state.is_none() {
+        // The next round would be the very same call, sent again.
+        return Err(Fault::fatal(ErrorKind::Protocol, "the server wants input, but does not say which"));
+    }
+    Ok(Input { responses, state })
 }

@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::{Connection, Dial, handshake::Dialer};
+use super::{Connection, Dial, handshake::Dialer, line::Line};
 use crate::{
     ErrorKind,
     elicitation::{Elicitor, OnElicit},
@@ -44,6 +44,7 @@ pub(crate) struct Link {
     pub secrets: Arc<Secrets>,
     /// How many requests have been answered.
     pub answers: AtomicU64,
+    pub line: Line,
     reconnect: bool,
     dialer: Arc<Dialer>,
     state: Mutex<State>,
@@ -85,6 +86,7 @@ impl Link {
             state: Mutex::default(),
             closes: AtomicU64::new(0),
             answers: AtomicU64::new(0),
+            line: Line::default(),
         })
     }
 

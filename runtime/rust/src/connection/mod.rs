@@ -3,26 +3,23 @@
 mod handler;
 mod handshake;
 mod in_flight;
+mod line;
 mod link;
+mod listing;
 mod param_headers;
 mod tracker;
 
-use std::{
-    collections::HashSet,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering},
 };
 
 pub(crate) use handshake::{Dial, OpenTransport, open_with};
+pub(crate) use line::Place;
 pub(crate) use link::{Link, LinkSettings};
 use rmcp::{
     Peer, RoleClient, ServiceError,
-    model::{
-        ClientRequest, ErrorCode, ErrorData, GetExtensions, ListToolsRequest, PaginatedRequestParams, ServerResult,
-        SubscriptionFilter,
-    },
+    model::{ClientRequest, ErrorCode, ErrorData, GetExtensions, ServerResult, SubscriptionFilter},
     service::{PeerRequestOptions, RunningService, Subscription},
     transport::DynamicTransportError,
 };
@@ -31,9 +28,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use tracker::Exchange;
 
 use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders};
-use crate::{ErrorKind, deadline::Deadline, fault::Fault, lock, transport::Process};
-
-const MAX_LIST_PAGES: usize = 10_000;
+use crate::{Error, ErrorKind, deadline::Deadline, fault::Fault, lock, transport::Process};
 
 type Service = RunningService<RoleClient, Handler>;
 
@@ -114,22 +109,25 @@ impl Connection {
         }
     }
 
-    /// Sends one request, and gives its result as the server wrote it.
+    /// Sends one request, and gives its result as the server wrote it. Its `place` is given up once it is on its way.
     pub async fn exchange(
         &self,
         mut request: ClientRequest,
         headers: Vec<(String, String)>,
         deadline: &Arc<Deadline>,
+        place: Option<Place>,
     ) -> Result<Value, Fault> {
         let exchange = Exchange::new(headers, deadline.clone());
         request.extensions_mut().insert(exchange.clone());
-        let outcome = match self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await {
+        let queued = self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await;
+        drop(place);
+        let outcome = match queued {
             Ok(handle) => InFlight::new(handle, &self.ended).reply().await,
             Err(error) => Err(error),
         };
         let fault = match outcome {
-            Ok(ServerResult::CustomResult(result)) => return Ok(result.0),
-            Ok(typed) => return Ok(json!(typed)),
+            Ok(ServerResult::CustomResult(result)) => return of_known_type(result.0),
+            Ok(typed) => return of_known_type(json!(typed)),
             Err(ServiceError::McpError(error)) => return Err(rpc_fault(error)),
             Err(ServiceError::TransportSend(error)) => transport_fault(error),
             Err(ServiceError::TransportClosed) => {
@@ -156,49 +154,9 @@ impl Connection {
         self.peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await.ok()
     }
 
-    /// The JSON of a [`Listing`](crate::Listing).
-    pub async fn listing(&self, deadline: &Arc<Deadline>) -> Result<Value, Fault> {
-        let info = self.peer.peer_info();
-        let tools = match self.tools(deadline).await {
-            Err(fault)
-                if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0)
-                    && info.as_ref().is_some_and(|info| info.capabilities.tools.is_none()) =>
-            {
-                Vec::new()
-            }
-            tools => tools?,
-        };
-        let mut listing = json!({
-            "serverInfo": info.as_ref().map(|info| &info.server_info),
-            "protocolVersion": info.as_ref().map(|info| &info.protocol_version),
-            "instructions": info.as_ref().map(|info| &info.instructions),
-        });
-        listing["tools"] = Value::Array(tools);
-        Ok(listing)
-    }
-
-    async fn tools(&self, deadline: &Arc<Deadline>) -> Result<Vec<Value>, Fault> {
-        let faulty = |message: String| {
-            self.origin.describe(
-                Fault::fatal(ErrorKind::Protocol, message)
-                    .with_help("this is a fault of the server; report it to its authors"),
-            )
-        };
-        let (mut tools, mut seen, mut cursor) = (Vec::new(), HashSet::new(), None);
-        for _ in 0..MAX_LIST_PAGES {
-            let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-            let mut page = self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline).await?;
-            let Some(Value::Array(listed)) = page.get_mut("tools") else {
-                return Err(faulty("the reply to tools/list has no `tools` array".to_owned()));
-            };
-            tools.append(listed);
-            let Some(next) = page["nextCursor"].as_str() else { return Ok(tools) };
-            if !seen.insert(next.to_owned()) {
-                return Err(faulty(format!("tools/list repeats the cursor {next:?}, so the list would never end")));
-            }
-            cursor = Some(next.to_owned());
-        }
-        Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")))
+    /// Whether arguments marked `x-mcp-header` travel in headers too.
+    pub fn mirrors_params(&self) -> bool {
+        self.origin.is_http && !self.has_sessions()
     }
 
     /// The `Mcp-Param-*` headers of a call. The tools are listed first if some are `expected`, or after a `mismatch`.
@@ -210,7 +168,7 @@ impl Connection {
         mismatch: bool,
         deadline: &Arc<Deadline>,
     ) -> Result<Vec<(String, String)>, Fault> {
-        if !self.origin.is_http || self.has_sessions() {
+        if !self.mirrors_params() {
             return Ok(Vec::new());
         }
         if mismatch || (expected && lock(&self.param_headers).is_none()) {
@@ -219,6 +177,16 @@ impl Connection {
         }
         lock(&self.param_headers).as_ref().map_or(Ok(Vec::new()), |known| known.of(tool, arguments))
     }
+}
+
+/// A result of another type, such as a task's ticket, must not pass for an empty one.
+fn of_known_type(result: Value) -> Result<Value, Fault> {
+    let message = match &result["resultType"] {
+        _ if !result.is_object() => "the result is not an object".to_owned(),
+        known if known.is_null() || known == "complete" || known == "input_required" => return Ok(result),
+        other => format!("the result is of the type {other}, which this client does not know"),
+    };
+    Err(Error::new(ErrorKind::Protocol, message).with_raw(result).into())
 }
 
 fn rpc_fault(error: ErrorData) -> Fault {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    pin::Pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicU8, Ordering},
@@ -20,6 +21,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::line::begin;
 use crate::{Progress, deadline::Deadline, endpoint::Secrets, lock};
 
 const UNSENT: u8 = 0;
@@ -167,10 +169,12 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
             }
             _ => {}
         }
-        let sending = (!withdrawn).then(|| self.transport.send(message));
+        // rmcp gives each send a task of its own, and those run in any order.
+        let sending = (!withdrawn).then(|| begin(self.transport.send(message)));
         async move {
-            let Some(sending) = sending else { return Ok(()) };
-            sending.await.inspect_err(|_| {
+            let Some(mut sending) = sending else { return Ok(()) };
+            (&mut sending).await;
+            Pin::new(&mut sending).take_output().expect("it has just ended").inspect_err(|_| {
                 if let Some((id, waiting)) = tracked {
                     lock(&waiting).remove(&id);
                 }

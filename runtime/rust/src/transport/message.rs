@@ -1,54 +1,76 @@
 //! Reads JSON-RPC messages, and leaves each result as the server wrote it.
 
 use rmcp::model::{CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult};
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-/// `None` if the text is no JSON-RPC message: a banner, say, or a log line.
-pub(super) fn parse_message(text: &str) -> Option<ServerJsonRpcMessage> {
-    let text = text.trim_start_matches('\u{feff}');
-    let mut message = match parse_json(text) {
-        Ok(message) => message,
-        Err(error) => return unreadable_reply(text, &error),
+use super::unreadable::unreadable_reply;
+use crate::integers::remember_rounded;
+
+pub(super) const REPLY_FIELDS: [&str; 4] = ["jsonrpc", "id", "result", "error"];
+/// Each result that we ask for has one of these.
+pub(super) const RESULT_FIELDS: [&str; 7] =
+    ["content", "structuredContent", "isError", "resultType", "contents", "tools", "protocolVersion"];
+
+/// The messages in a text: one, a batch, or none if it is a banner or a log line.
+pub(super) fn parse_messages(text: &str) -> Vec<ServerJsonRpcMessage> {
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    match parse_reply_json(text) {
+        Ok(Value::Array(batch)) => batch.into_iter().filter_map(to_message).collect(),
+        Ok(single) => Vec::from_iter(to_message(single)),
+        Err(error) => Vec::from_iter(unreadable_reply(text, &error)),
+    }
+}
+
+fn to_message(mut message: Value) -> Option<ServerJsonRpcMessage> {
+    let has_only_reply_fields = message.as_object()?.keys().all(|name| REPLY_FIELDS.contains(&name.as_str()));
+    let id = RequestId::deserialize(&message["id"]).ok();
+    let error = message.get("error").filter(|error| !is_blank(error));
+    // Some servers leave out `jsonrpc`. A log line may have an `id` and an `error` too, so all else must be right.
+    let is_well_formed = || match error {
+        Some(error) => error["code"].is_i64() && error["message"].is_string(),
+        None => message["result"].as_object().is_some_and(is_mcp_result),
     };
+    if message["jsonrpc"] != "2.0" && !(id.is_some() && has_only_reply_fields && is_well_formed()) {
+        return None;
+    }
+    if let Some(error) = error {
+        return Some(JsonRpcMessage::error(error_data(error), id));
+    }
+    if let Some(result) = message.get_mut("result") {
+        return Some(JsonRpcMessage::response(ServerResult::CustomResult(CustomResult(result.take())), id?));
+    }
     if message.get("method").is_some() {
         return serde_json::from_value(message).ok();
     }
-    let id = message.get("id").and_then(|id| RequestId::deserialize(id).ok());
-    if let Some(error) = message.get("error").filter(|error| !error.is_null()) {
-        // Without an id, only the version tells a reply from a structured log line.
-        return (id.is_some() || message.get("jsonrpc").is_some())
-            .then(|| JsonRpcMessage::error(error_data(error), id));
-    }
-    let result = message.get_mut("result")?.take();
-    Some(JsonRpcMessage::response(ServerResult::CustomResult(CustomResult(result)), id?))
+    let empty = ErrorData::internal_error("the reply has neither a result nor an error", None);
+    (has_only_reply_fields && id.is_some()).then(|| JsonRpcMessage::error(empty, id))
 }
 
-fn error_data(error: &Value) -> ErrorData {
+/// How servers write "no error".
+fn is_blank(error: &Value) -> bool {
+    error.is_null() || error == false || error.as_f64() == Some(0.0) || error == ""
+}
+
+fn is_mcp_result(result: &Map<String, Value>) -> bool {
+    RESULT_FIELDS.iter().any(|field| result.contains_key(*field))
+}
+
+pub(super) fn error_data(error: &Value) -> ErrorData {
     let code =
         error["code"].as_i64().and_then(|code| code.try_into().ok()).map_or(ErrorCode::INTERNAL_ERROR, ErrorCode);
     let message = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
     ErrorData::new(code, message, error.get("data").filter(|data| !data.is_null()).cloned())
 }
 
-/// Fails the call whose reply is JSON, but nested too deeply or with too large a number.
-fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<ServerJsonRpcMessage> {
-    #[derive(Deserialize)]
-    struct Reply {
-        id: RequestId,
-        #[serde(rename = "result")]
-        _result: IgnoredAny,
-    }
-    let reply: Reply = serde_json::from_str(text).ok()?;
-    Some(JsonRpcMessage::error(
-        ErrorData::internal_error(format!("the reply can't be read: {cause}"), None),
-        Some(reply.id),
-    ))
-}
-
 /// Parses JSON. Half a surrogate pair, which a JavaScript server writes when it cuts a string inside an emoji, becomes U+FFFD.
 pub(crate) fn parse_json(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+}
+
+/// Parses JSON that came from a server, and notes the integers that this rounds.
+pub(crate) fn parse_reply_json(text: &str) -> serde_json::Result<Value> {
+    parse_json(text).inspect(|_| remember_rounded(text))
 }
 
 fn without_lone_surrogates(mut rest: &str) -> String {
@@ -81,14 +103,14 @@ mod tests {
     #[test]
     fn log_lines_are_not_messages() {
         for line in ["listening", "[1, 2]", r#"{"level": "warn", "error": "no cache"}"#, r#"{"result": 1}"#] {
-            assert!(parse_message(line).is_none(), "{line}");
+            assert!(parse_messages(line).is_empty(), "{line}");
         }
     }
 
     #[test]
     fn a_reply_nested_too_deeply_fails_its_own_call() {
-        let text = format!(r#"{{"result": {}{}, "id": 7}}"#, "[".repeat(500), "]".repeat(500));
-        let (_, id) = parse_message(&text).unwrap().into_error().unwrap();
+        let text = format!(r#"{{"result": {{"content": {}{}}}, "id": 7}}"#, "[".repeat(500), "]".repeat(500));
+        let (_, id) = parse_messages(&text).remove(0).into_error().unwrap();
         assert_eq!(id, Some(RequestId::Number(7)));
     }
 }

@@ -7,9 +7,10 @@ mod http;
 mod message;
 mod process;
 mod stdio;
+mod unreadable;
 
 pub(crate) use http::HttpTransport;
-pub(crate) use message::parse_json;
+pub(crate) use message::{parse_json, parse_reply_json};
 pub(crate) use process::Process;
 pub(crate) use stdio::StdioTransport;
 

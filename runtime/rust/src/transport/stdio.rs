@@ -1,6 +1,6 @@
 //! JSON-RPC as lines, over a child's standard input and output.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use rmcp::{
     RoleClient,
@@ -12,7 +12,7 @@ use tokio::{
     process::ChildStdout,
 };
 
-use super::{MAX_MESSAGE_BYTES, Process, TOO_LARGE, message::parse_message, process::Input};
+use super::{MAX_MESSAGE_BYTES, Process, TOO_LARGE, message::parse_messages, parse_json, process::Input};
 use crate::{connection::Exchange, endpoint::StdioEndpoint, fault::Fault};
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
@@ -24,6 +24,8 @@ pub(crate) struct StdioTransport {
     line: Vec<u8>,
     /// The current line is past the limit, and is being skipped.
     skipping: bool,
+    /// The rest of a batch.
+    received: VecDeque<ServerJsonRpcMessage>,
     process: Process,
 }
 
@@ -33,7 +35,17 @@ impl StdioTransport {
     pub fn spawn(endpoint: &StdioEndpoint) -> Result<(Self, Process), Fault> {
         let (process, input, output) = Process::spawn(endpoint)?;
         let output = BufReader::with_capacity(READ_BUFFER_BYTES, output);
-        Ok((Self { input, output, line: Vec::new(), skipping: false, process: process.clone() }, process))
+        Ok((
+            Self {
+                input,
+                output,
+                line: Vec::new(),
+                skipping: false,
+                received: VecDeque::new(),
+                process: process.clone(),
+            },
+            process,
+        ))
     }
 }
 
@@ -60,6 +72,9 @@ impl Transport<RoleClient> for StdioTransport {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
+            if let Some(message) = self.received.pop_front() {
+                return Some(message);
+            }
             let room = (MAX_MESSAGE_BYTES + 1 - self.line.len()) as u64;
             let read = (&mut self.output).take(room).read_until(b'\n', &mut self.line).await.ok()?;
             let line = std::mem::take(&mut self.line);
@@ -70,8 +85,10 @@ impl Transport<RoleClient> for StdioTransport {
                 (true, _) => {}
                 (false, true) => return Some(JsonRpcMessage::error(ErrorData::internal_error(TOO_LARGE, None), None)),
                 (false, false) => {
-                    if let Some(message) = parse_message(&String::from_utf8_lossy(&line)) {
-                        return Some(message);
+                    let text = String::from_utf8_lossy(&line);
+                    // Half a line at the end of the output is the server's death, not a reply that can't be read.
+                    if line.ends_with(b"\n") || parse_json(&text).is_ok() {
+                        self.received.extend(parse_messages(&text));
                     }
                 }
             }

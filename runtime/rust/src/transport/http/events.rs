@@ -14,7 +14,7 @@ use super::{Asked, Channel, client::Client, content_type};
 use crate::{
     ErrorKind,
     fault::Fault,
-    transport::{MAX_MESSAGE_BYTES, TOO_LARGE, message::parse_message},
+    transport::{MAX_MESSAGE_BYTES, TOO_LARGE},
 };
 
 /// How many times in a row a stream is opened again without bringing a new event.
@@ -72,10 +72,11 @@ impl<'a> EventStream<'a> {
     /// True if the reply to `asked` came before the stream ended.
     async fn read(&mut self, response: Response, asked: Option<&Asked<'_>>) -> Result<bool, Fault> {
         let unparsed = AtomicUsize::new(0);
+        let mut unfinished_line = Vec::new();
         let chunks = response.bytes_stream().map(|chunk| {
             let chunk = chunk.map_err(io::Error::other)?;
             let within_limit = unparsed.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len() <= MAX_MESSAGE_BYTES;
-            within_limit.then_some(chunk).ok_or_else(|| io::Error::other(TOO_LARGE))
+            within_limit.then(|| whole_lines(&mut unfinished_line, &chunk)).ok_or_else(|| io::Error::other(TOO_LARGE))
         });
         let mut events = std::pin::pin!(SseStream::from_bytes_stream(chunks));
         while let Some(Ok(event)) = events.next().await {
@@ -84,8 +85,7 @@ impl<'a> EventStream<'a> {
                 (self.last_event_id, self.fruitless_resumes) = (event.id, 0);
             }
             self.retry = event.retry.map_or(self.retry, Duration::from_millis);
-            if event.data.as_deref().and_then(parse_message).is_some_and(|message| self.channel.deliver(message, asked))
-            {
+            if event.data.is_some_and(|data| self.channel.deliver_all(&data, asked)) {
                 let _ = tokio::time::timeout(DRAIN, async { while let Some(Ok(_)) = events.next().await {} }).await;
                 return Ok(true);
             }
@@ -95,6 +95,17 @@ impl<'a> EventStream<'a> {
         }
         Ok(false)
     }
+}
+
+/// The lines that `chunk` completes, as UTF-8: the event parser gives up on a whole stream for one invalid byte.
+fn whole_lines(unfinished: &mut Vec<u8>, chunk: &[u8]) -> io::Cursor<String> {
+    let Some(last) = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
+        unfinished.extend_from_slice(chunk);
+        return io::Cursor::default();
+    };
+    let mut lines = std::mem::replace(unfinished, chunk[last + 1..].to_vec());
+    lines.extend_from_slice(&chunk[..=last]);
+    io::Cursor::new(String::from_utf8_lossy(&lines).into_owned())
 }
 
 async fn open(client: &Client, last_event_id: Option<&str>) -> Option<Response> {

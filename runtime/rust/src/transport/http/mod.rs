@@ -21,7 +21,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use self::{client::Client, events::EventStream};
-use super::message::parse_message;
+use super::message::parse_messages;
 use crate::{connection::Exchange, endpoint::HttpEndpoint, fault::Fault, lock};
 
 /// How long closing waits for the server to take a cancellation, or the end of the session.
@@ -116,10 +116,7 @@ impl Channel {
             "text/event-stream" => EventStream::new(self).until_reply(response, &asked).await,
             content_type => {
                 let text = client::read_body(response).await?;
-                let reply = parse_message(&text)
-                    .filter(|message| matches!(message, JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)));
-                self.deliver(reply.ok_or_else(|| status::not_mcp(content_type, &text))?, Some(&asked));
-                Ok(())
+                if self.deliver_all(&text, Some(&asked)) { Ok(()) } else { Err(status::not_mcp(content_type, &text)) }
             }
         }
     }
@@ -148,6 +145,15 @@ impl Channel {
             tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).stand_by()).await });
         }
         Ok(())
+    }
+
+    /// Hands each message of a text to rmcp. True if one is the reply to `asked`.
+    fn deliver_all(&self, text: &str, asked: Option<&Asked<'_>>) -> bool {
+        let mut is_answered = false;
+        for message in parse_messages(text) {
+            is_answered |= self.deliver(message, asked);
+        }
+        is_answered
     }
 
     /// Hands a message to rmcp. True if it is the reply to `asked`.
