@@ -35,7 +35,7 @@ export interface Request extends Expectation {
   tool?: string;
   input?: object;
   uri?: string;
-  timeoutMs?: number;
+  timeoutMs?: number | null;
   take?: number;
   /** Send so many at once. */
   times?: number;
@@ -90,9 +90,10 @@ const CURSOR = { argument: 'cursor', style: 'cursor', next: '/next_cursor', item
 
 export const TOOLS = [
   { name: 'read', readOnly: true, repeatable: true },
-  ...['write', 'ask', 'given', 'regional', 'surroundings'].map((name) => ({ name })),
+  ...['write', 'ask', 'given', 'verbatim', 'regional', 'surroundings'].map((name) => ({ name })),
   { name: 'list', readOnly: true, repeatable: true, paging: CURSOR },
   { name: 'given_pages', readOnly: true, repeatable: true, paging: CURSOR },
+  { name: 'verbatim:pages', readOnly: true, paging: CURSOR },
   { name: 'large', readOnly: true, repeatable: true },
 ];
 

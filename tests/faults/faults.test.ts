@@ -5,13 +5,25 @@ import { cases as credentials } from './cases/credentials.js';
 import { cases as deadlines } from './cases/deadlines.js';
 import { cases as paging } from './cases/paging.js';
 import { cases as processes } from './cases/processes.js';
+import { cases as replies } from './cases/replies.js';
 import { cases as resending } from './cases/resending.js';
 import { cases as results } from './cases/results.js';
+import { cases as statuses } from './cases/statuses.js';
 import { startDriver } from './driver.js';
 import { play } from './play.js';
 import { DRIVERS } from './runtimes.js';
 
-const TABLE = [...deadlines, ...connecting, ...resending, ...processes, ...credentials, ...paging, ...results];
+const TABLE = [
+  ...deadlines,
+  ...connecting,
+  ...resending,
+  ...processes,
+  ...credentials,
+  ...paging,
+  ...results,
+  ...replies,
+  ...statuses,
+];
 
 for (const [name, commandLine] of Object.entries(DRIVERS)) {
   describe(name, { concurrency: 8 }, () => {

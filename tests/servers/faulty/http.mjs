@@ -1,7 +1,7 @@
 /** Streamable HTTP on a loopback port: JSON replies, or an event stream once there is more than one message. */
 import { randomUUID } from 'node:crypto';
 import http from 'node:http';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { STATELESS } from './protocol.mjs';
 
 const EVENT_STREAM = { 'content-type': 'text/event-stream' };
@@ -26,6 +26,13 @@ export function serveHttp(port, script, ledger, handle) {
           if (response.headersSent || (script.streams && status === 200)) stream().end(event(message), written);
           else response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(message), written);
         }),
+      endVerbatim(texts) {
+        if (texts.length === 1 && !script.streams) {
+          return response.writeHead(200, { 'content-type': 'application/json' }).end(texts[0]);
+        }
+        for (const piece of texts.flatMap((data) => ['data: ', data, '\r\n\r\n'])) stream().write(piece);
+        response.end();
+      },
       refuse(fault) {
         if (fault.endsSession) sessions.delete(request.headers['mcp-session-id']);
         refuse(response, fault);
@@ -65,7 +72,12 @@ export function serveHttp(port, script, ledger, handle) {
       return refuse(response, { status: 401 });
 
     const session = headers['mcp-session-id'];
-    if (session !== undefined && !sessions.has(session)) return refuse(response, { status: 404 });
+    if (session !== undefined && !sessions.has(session)) {
+      if (!script.lostSession || method !== 'POST') return refuse(response, { status: 404 });
+      const { status, message } = script.lostSession;
+      const body = JSON.stringify({ jsonrpc: '2.0', id: (await json(request)).id, error: { code: -32000, message } });
+      return refuse(response, { status, body });
+    }
     if (method !== 'POST' && session === undefined) return refuse(response, { status: 405 });
     if (method === 'GET' && 'last-event-id' in headers) return resume(request, response);
     if (method === 'GET') return response.writeHead(200, EVENT_STREAM).write(': open\n\n');
@@ -75,14 +87,15 @@ export function serveHttp(port, script, ledger, handle) {
       return response.end();
     }
 
-    const message = await json(request);
+    const requestText = await text(request);
+    const message = JSON.parse(requestText);
     if (message.method === 'initialize' && script.revision !== STATELESS) {
       const id = randomUUID();
       sessions.add(id);
       response.setHeader('mcp-session-id', id);
     }
     if (message.id === undefined || message.method === undefined) response.writeHead(202).end();
-    await handle(message, createExchange(request, response));
+    await handle(message, { ...createExchange(request, response), requestText });
   }
 
   const server = http.createServer((request, response) => serve(request, response).catch(() => response.destroy()));

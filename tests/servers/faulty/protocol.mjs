@@ -1,6 +1,6 @@
 /**
  * JSON-RPC by hand, with the script's faults. A transport gives each message an exchange:
- * `send(message)`, `end(message, status?)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()`,
+ * `requestText`, `send(message)`, `end(message, status?)`, `endVerbatim(buffers)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()`,
  * `suspend(fault, proceed)` and `onHangUp(f)`.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -69,6 +69,14 @@ export function createProtocol(script, ledger) {
     report((await reply) ?? { action: 'error' });
   }
 
+  /** The caller supplies the text of each message, or of each page by its cursor. */
+  function verbatim({ id, params }, exchange) {
+    const { texts, pages, cursor = 'first', encoding } = params.arguments;
+    const chosen = texts ?? pages[cursor];
+    if (!chosen) return reject(exchange, id, -32602, `No page at ${cursor}`);
+    return exchange.endVerbatim(chosen.map((text) => Buffer.from(text.replaceAll('$ID', id), encoding)));
+  }
+
   async function reportProgress({ id, params }, exchange, forMs = Number.POSITIVE_INFINITY) {
     const progressToken = params._meta?.progressToken;
     for (let progress = 1; progress * 100 <= forMs && running.has(keyOf(exchange, id)); progress++) {
@@ -87,8 +95,8 @@ export function createProtocol(script, ledger) {
     received++;
     ledger.record('received', { tool: params.name });
     if (fault?.do === 'die-before') return die();
-    if (fault?.do === 'status') return exchange.refuse(fault);
-    if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, 200, fault.data);
+    if (fault?.do === 'status') return exchange.refuse({ ...fault, body: fault.body?.replaceAll('$ID', id) });
+    if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, fault.status ?? 200, fault.data);
     if (fault?.do === 'tool-error') {
       return answer(exchange, id, { isError: true, content: [{ type: 'text', text: fault.message }] });
     }
@@ -97,6 +105,11 @@ export function createProtocol(script, ledger) {
       return reject(exchange, fault.id, -32700, 'Parse error');
     }
     if (params.name === 'ask') return elicit(request, exchange);
+    if (params.name.startsWith('verbatim')) return verbatim(request, exchange);
+    if (params.name === 'mirror') {
+      const result = `{"content":[],"structuredContent":${exchange.requestText}}`;
+      return exchange.endVerbatim([Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result}}`)]);
+    }
     const tool = findTool(params.name);
     if (!tool) return reject(exchange, id, -32602, `Unknown tool: ${params.name}`, stateless ? 400 : 200);
     const mirrored = stateless && exchange.headers && params.name === 'regional';
@@ -135,6 +148,7 @@ export function createProtocol(script, ledger) {
       case 'tools/call':
         return call(message, exchange);
       case 'resources/read':
+        if (params.uri === 'log://deferred') return answer(exchange, id, { resultType: 'deferred', contents: [] });
         if (params.uri === 'log://missing') return reject(exchange, id, stateless ? -32602 : -32002, 'No such log');
         return answer(exchange, id, { contents: [{ uri: params.uri, text: `text of ${params.uri}` }], ...UNCACHED });
       default:

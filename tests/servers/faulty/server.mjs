@@ -46,7 +46,9 @@ function stdio() {
     if (script.flood) await write(process.stderr, 'warning: all is well\n'.repeat(100_000));
     await write(process.stdout, `${script.banner ?? ''}${JSON.stringify(message)}${script.lineEnd ?? '\n'}`);
   }
-  input.on('line', (line) => handle(JSON.parse(line), { send, end: send }));
+  const endVerbatim = (lines) =>
+    write(process.stdout, Buffer.concat(lines.flatMap((line) => [line, Buffer.from('\n')])));
+  input.on('line', (line) => handle(JSON.parse(line), { requestText: line, send, end: send, endVerbatim }));
 }
 
 if (port) await http();
