@@ -1,4 +1,4 @@
-//! Names and argument positions already given. Entries are never removed, so none is given twice.
+//! Names, argument positions and boxes already given. Names are never removed, so none is given twice.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -7,10 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 
+/// The format of the records that keep types as they are: boxes, and the lists of paged tools.
+pub(crate) const LAYOUT_FORMAT: u64 = 1;
+
 /// One server's part of `toolbind.lock`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ServerLock {
+    /// None in a lock from before there were such records.
+    #[serde(rename = "layoutFormat", skip_serializing_if = "Option::is_none")]
+    pub(crate) layout_format: Option<u64>,
     /// By wire name.
     pub(super) tools: BTreeMap<String, ToolLock>,
     /// By type name.
@@ -28,6 +34,9 @@ pub(super) struct ToolLock {
     pub name: String,
     pub input: String,
     pub output: String,
+    /// A JSON pointer to the list that the tool pages through, if its declared result has shown one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +60,9 @@ pub(super) struct TypeLock {
     /// The names of the types within, by their place.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub uses: BTreeMap<String, String>,
+    /// For each place that holds another type, and not in a list or map, whether it is in a `Box`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub boxed: BTreeMap<String, bool>,
 }
 
 impl ServerLock {
@@ -79,6 +91,16 @@ impl ServerLock {
             entry.new.retain(|wire| arguments.insert(wire.clone()));
         }
         lock
+    }
+
+    /// Whether it records boxes and the lists of paged tools.
+    pub(crate) fn has_layout(&self) -> bool {
+        self.layout_format.is_some()
+    }
+
+    /// The name of the type that `name` is, or is an alias of.
+    pub(super) fn target<'a>(&'a self, name: &'a str) -> &'a str {
+        self.aliases.get(name).map_or(name, String::as_str)
     }
 
     pub(super) fn is_free_type_name(&self, name: &str) -> bool {
@@ -111,12 +133,17 @@ impl ServerLock {
             let stem = name.to_upper_camel_case();
             let input = self.add_type(&format!("{stem}Input"));
             let output = self.add_type(&format!("{stem}Output"));
-            self.tools.insert(wire.to_owned(), ToolLock { name, input, output });
+            self.tools.insert(wire.to_owned(), ToolLock { name, input, output, items: None });
         }
     }
 }
 
 impl TypeLock {
+    /// The wire names of all fields that it has had.
+    pub fn wires(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().chain(self.renamed.keys()).map(String::as_str)
+    }
+
     pub fn name_fields<'a>(&mut self, wires: impl Iterator<Item = &'a str>) {
         let mut taken: HashSet<_> = self.fields.iter().chain(self.renamed.values()).cloned().collect();
         let unnamed = wires.filter(|wire| !self.fields.contains(*wire) && !self.renamed.contains_key(*wire));

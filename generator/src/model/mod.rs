@@ -12,7 +12,7 @@ mod output;
 mod paging;
 mod pointer;
 pub(crate) mod rust;
-mod schema;
+pub(crate) mod schema;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -23,10 +23,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::diagnostic::Diagnostic;
+pub(crate) use self::lock::LAYOUT_FORMAT;
 pub use self::lock::ServerLock;
 pub use self::names::server_slug;
 pub(crate) use self::output::LEARNED;
 pub use self::paging::Paging;
+pub(crate) use self::paging::PagingStyle;
 pub(crate) use self::tool::Root;
 pub use self::tool::Tool;
 use crate::catalog::Catalog;
@@ -92,7 +94,7 @@ pub(crate) struct CallModel {
 /// Builds a server's model. What can't be expressed is loosened, with a diagnostic.
 pub fn build(source: ServerSource<'_>) -> ServerModel {
     let mut model = read_tools(source);
-    model.rust = rust::Layout::new(&model.graph, &model.tools, &mut model.lock);
+    model.rust = rust::Layout::new(&model.graph, &model.tools, source.lock, &mut model.lock);
     model.typescript = typescript::Layout::new(&model.graph, &model.tools, &model.rust, &mut model.lock);
     model
 }
@@ -136,7 +138,7 @@ fn read_tools(source: ServerSource<'_>) -> ServerModel {
         tools.push(Tool::read(
             wire,
             definition,
-            &lock.tools[wire],
+            lock.tools.get_mut(wire).expect("every tool has just been named"),
             settings,
             source.learned.get(wire),
             &mut graph,

@@ -78,7 +78,7 @@ impl Tool {
     pub(super) fn read(
         name: &str,
         definition: &Value,
-        names: &ToolLock,
+        names: &mut ToolLock,
         settings: &ToolSettings,
         learned: Option<&Shape>,
         graph: &mut Graph,
@@ -107,7 +107,8 @@ impl Tool {
         let mut output = Output::declared(graph, stated, present("outputSchema"), &names.output, warnings);
         let paging = match &settings.paging {
             None => Paging::detect(name, read_only, graph, input.ty)
-                .and_then(|found| found.with_declared_result(graph, output.root.ty)),
+                .and_then(|found| found.with_declared_result(graph, output.root.ty))
+                .map(|found| with_locked_items(found, graph, output.root.ty, &mut names.items)),
             Some(PagingSetting::Off) => None,
             Some(PagingSetting::Stated(paging)) => match paging.fault(graph, input.ty) {
                 None => Some(paging.clone()),
@@ -148,6 +149,18 @@ impl Tool {
             needs_arguments,
         }
     }
+}
+
+/// A result that gains a second list does not show which one is paged through, so the lock's choice stands.
+fn with_locked_items(mut paging: Paging, graph: &Graph, output: TypeId, locked: &mut Option<String>) -> Paging {
+    if paging.items.is_none() && locked.is_some() {
+        let as_before = Paging { items: locked.clone(), ..paging.clone() };
+        if as_before.item_type(graph, output).is_some() {
+            paging = as_before;
+        }
+    }
+    locked.clone_from(&paging.items);
+    paging
 }
 
 fn read_input(graph: &mut Graph, schema: &Value, name: &str, warnings: &mut Vec<Warning>) -> Root {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Error, config, stored};
-use crate::model::ServerLock;
+use crate::model::{LAYOUT_FORMAT, ServerLock};
 
 pub(super) const FILE: &str = "toolbind.lock";
 const HELP: &str = "restore it from version control; after a merge, take either side";
@@ -42,7 +42,8 @@ impl Lock {
         let Some(text) = stored::read(&path)? else { return Ok(ServerLock::default()) };
         let outline: Outline = parse(&path, &text)?;
         stored::check_format(&path, outline.format)?;
-        outline.servers.get(server).map_or(Ok(ServerLock::default()), |part| parse(&path, part.get()))
+        let lock = outline.servers.get(server).map_or(Ok(ServerLock::default()), |part| parse(&path, part.get()))?;
+        check_layout_format(&path, &lock).map(|()| lock)
     }
 
     pub(super) fn read(dir: &Path) -> Result<Self, Error> {
@@ -50,6 +51,7 @@ impl Lock {
         let Some(text) = stored::read(&path)? else { return Ok(Self::default()) };
         stored::check_format(&path, parse::<stored::Header>(&path, &text)?.format)?;
         let lock: Self = parse(&path, &text)?;
+        lock.servers.values().try_for_each(|server| check_layout_format(&path, server))?;
         if let Some(file) = lock.files.iter().find(|file| !could_be_generated(file)) {
             let problem = format!("lists {file:?}, which toolbind can't have written");
             return Err(Error::invalid(&path, problem, "take that entry out"));
@@ -60,6 +62,12 @@ impl Lock {
     pub(super) fn to_json(&self) -> serde_json::Result<String> {
         Ok(serde_json::to_string_pretty(&Stored { format: stored::FORMAT, lock: self })? + "\n")
     }
+}
+
+fn check_layout_format(path: &Path, lock: &ServerLock) -> Result<(), Error> {
+    let Some(format) = lock.layout_format.filter(|format| *format > LAYOUT_FORMAT) else { return Ok(()) };
+    let problem = format!("has layout format {format}, and this toolbind reads format {LAYOUT_FORMAT}");
+    Err(Error::invalid(path, problem, "upgrade toolbind"))
 }
 
 fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Error> {

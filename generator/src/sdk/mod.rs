@@ -210,14 +210,20 @@ impl Sdk {
         };
         let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
         let settings = self.settings(name).cloned().unwrap_or_default();
-        let model = model::build(ServerSource {
-            name,
-            catalog: &filtered(Cow::Borrowed(&catalog), &settings),
-            endpoint: endpoint.map(|endpoint| endpoint.to_json()).as_ref(),
-            settings: &settings,
-            lock: &names,
-            learned: &self.learned(name)?,
-        });
+        let (endpoint, learned) = (endpoint.map(|endpoint| endpoint.to_json()), self.learned(name)?);
+        let build = |catalog: &Catalog, lock: &ServerLock| {
+            let catalog = &filtered(Cow::Borrowed(catalog), &settings);
+            let (endpoint, settings, learned) = (endpoint.as_ref(), &settings, &learned);
+            model::build(ServerSource { name, catalog, endpoint, settings, lock, learned })
+        };
+        // An older lock does not say which fields are boxed, but the catalog that it was written for does.
+        // If that catalog can't be read, the new one is about to mend it.
+        let needs_saved = !names.has_layout() && names != ServerLock::default() && self.new_catalogs.contains_key(name);
+        let names = match needs_saved.then(|| self.catalog(name).ok().flatten()).flatten() {
+            Some(saved) => build(&saved, &names).lock,
+            None => names,
+        };
+        let model = build(&catalog, &names);
         Ok(ServerPlan {
             names: model.lock.clone(),
             model: Some(model),

@@ -3,7 +3,6 @@
 mod client;
 mod docs;
 mod enums;
-mod layout;
 mod structs;
 mod types;
 
@@ -34,7 +33,7 @@ pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], runtime: &Ru
         let about = format!(" A typed client of the `{}` MCP server. Start at [`Client`].", server.name);
         let allowed = allowed_lints();
         let client = client::client(server, &quote!(include_str!("manifest.json")), "/../..");
-        let types = types::declarations(server)?;
+        let types = types::declarations(server);
         let lib = quote! {
             #![doc = #about]
             #![allow(#allowed)]
@@ -63,7 +62,7 @@ pub fn rust_module(server: &ServerModel) -> Result<String, EmitError> {
     let manifest = server.manifest().to_string();
     let allowed = allowed_lints();
     let client = client::client(server, &quote!(#manifest), "");
-    let types = types::declarations(server)?;
+    let types = types::declarations(server);
     let module = quote! {
         #[allow(unused_imports)]
         pub use self::toolbind_client::*;

@@ -4,8 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
 use super::docs::docs;
-use super::{enums, layout, structs};
-use crate::emit::EmitError;
+use super::{enums, structs};
 use crate::model::ServerModel;
 use crate::model::rust::{Body, Type};
 
@@ -15,13 +14,12 @@ pub(super) struct Member<'a> {
     pub boxed: bool,
 }
 
-pub(super) fn declarations(server: &ServerModel) -> Result<TokenStream, EmitError> {
-    let boxed = layout::boxed_members(&server.rust.declarations)?;
+pub(super) fn declarations(server: &ServerModel) -> TokenStream {
     let mut items = Vec::new();
     for (at, declaration) in server.rust.declarations.iter().enumerate() {
         let types = declaration.body.types().into_iter().enumerate();
         let members: Vec<_> =
-            types.map(|(position, ty)| Member { ty, boxed: boxed.contains(&(at, position)) }).collect();
+            types.map(|(position, ty)| Member { ty, boxed: server.rust.is_boxed(at, position) }).collect();
         let name = ident(&declaration.name);
         let item = match &declaration.body {
             Body::Struct(structure) => structs::structure(&name, structure, &members, declaration),
@@ -38,13 +36,13 @@ pub(super) fn declarations(server: &ServerModel) -> Result<TokenStream, EmitErro
     }
     items.sort_by_key(|(name, _)| *name);
     let items = items.into_iter().map(|(_, item)| item);
-    Ok(quote! {
+    quote! {
         use std::collections::BTreeMap;
         use toolbind_runtime::serde::{self, Deserialize, Serialize};
         use toolbind_runtime::serde_json::Value;
         use toolbind_runtime::wire::{self, Maybe};
         #(#items)*
-    })
+    }
 }
 
 pub(super) fn ident(name: &str) -> Ident {

@@ -27,7 +27,7 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     };
     builder.offer_locked_types(&roots);
 
-    let mut root_types: HashMap<_, _> = roots.iter().map(|root| (root.name.clone(), builder.root_type(root))).collect();
+    let root_types: HashMap<_, _> = roots.iter().map(|root| (root.name.clone(), builder.root_type(root))).collect();
     let mut declarations = Vec::new();
     while let Some((name, members)) = builder.declared.get_index(declarations.len()) {
         let (name, members) = (name.clone(), members.clone());
@@ -51,9 +51,10 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
             aliases.insert(alias.clone(), Type::Named { name: name.clone(), declaration });
         }
     }
-    let inputs = tools.iter().filter_map(|tool| root_types.remove(&tool.input.name)).collect();
+    let inputs = tools.iter().map(|tool| root_types[&tool.input.name].clone()).collect();
+    let outputs = tools.iter().map(|tool| root_types[&tool.output.name].clone()).collect();
     mark_reachable(&mut declarations, inputs, |declaration| &mut declaration.in_input);
-    mark_reachable(&mut declarations, root_types.values().cloned().collect(), |declaration| &mut declaration.in_result);
+    mark_reachable(&mut declarations, outputs, |declaration| &mut declaration.in_result);
 
     // The roots come first, so a type that is also used within another goes by that name.
     let mut names = HashMap::new();
@@ -65,7 +66,7 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
         }
     }
     let positions = builder.declared.into_keys().zip(0..).collect();
-    Layout { declarations, aliases, outputs: root_types, positions, classes: builder.classes, names }
+    Layout { declarations, aliases, roots: root_types, positions, classes: builder.classes, names, ..Layout::default() }
 }
 
 fn mark_reachable(declarations: &mut [Declaration], mut pending: Vec<Type>, mark: fn(&mut Declaration) -> &mut bool) {
@@ -133,10 +134,10 @@ impl Builder<'_> {
                     None => self.new_name(parent, ids, hint),
                 };
                 self.entry(parent).uses.insert(place.to_owned(), name.clone());
-                let target = self.lock.aliases.get(&name).unwrap_or(&name);
+                let target = self.lock.target(&name).to_owned();
                 let entry = self.declared.entry(target.clone());
                 let declaration = entry.index();
-                entry.or_insert_with(|| self.locked.get(target).cloned().unwrap_or_else(|| ids.to_vec()));
+                entry.or_insert_with(|| self.locked.get(&target).cloned().unwrap_or_else(|| ids.to_vec()));
                 Type::Named { name, declaration }
             }
         }
@@ -144,7 +145,7 @@ impl Builder<'_> {
 
     fn locked_name(&self, parent: &str, place: &str, ids: &[TypeId]) -> Option<String> {
         let name = self.lock.types.get(parent)?.uses.get(place)?;
-        let members = self.locked.get(self.lock.aliases.get(name).unwrap_or(name))?;
+        let members = self.locked.get(self.lock.target(name))?;
         let serves = |id: &TypeId| members.iter().any(|member| self.classes.of(*member) == self.classes.of(*id));
         ids.iter().all(serves).then(|| name.clone())
     }
@@ -200,7 +201,7 @@ impl Builder<'_> {
         let graph = self.graph;
         let mut within: IndexMap<String, Vec<TypeId>> = IndexMap::new();
         for (place, id) in
-            members.iter().flat_map(|&id| places::locked_within(graph, &self.classes, id, &self.lock.types[name]))
+            members.iter().flat_map(|&id| places::locked_within(graph, &self.classes, id, self.lock, name))
         {
             within.entry(place).or_default().push(id);
         }
@@ -233,7 +234,7 @@ impl Builder<'_> {
             };
             let mut tags = places::tags(self.graph, ids[0]);
             tags.retain(|tag| ids[1..].iter().all(|&id| places::tags(self.graph, id).contains(tag)));
-            Variant { ty: self.type_at(name, place, ids, &hint), name: variant, tags }
+            Variant { ty: self.type_at(name, place, ids, &hint), name: variant, place: place.clone(), tags }
         });
         variants.collect()
     }

@@ -4,9 +4,12 @@
 //! known. Identical types get one declaration. Rust types are nominal, so places that have shared a
 //! declaration keep sharing it while one declaration can serve them all.
 
+mod boxes;
 mod builder;
+mod heirs;
 mod places;
 mod sharing;
+mod skeleton;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,7 +17,7 @@ use super::doc::Doc;
 use super::graph::{Classes, Graph, TypeId};
 use super::lock::ServerLock;
 use super::paging::Paging;
-use super::tool::Tool;
+use super::tool::{Root, Tool};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Type {
@@ -78,6 +81,8 @@ pub(crate) struct Field {
 #[derive(Debug, Clone)]
 pub(crate) struct Variant {
     pub name: String,
+    /// What tells it from the other variants in the lock.
+    place: String,
     pub ty: Type,
     /// Fields with a constant, and that constant.
     pub tags: Vec<(String, String)>,
@@ -87,8 +92,9 @@ pub(crate) struct Variant {
 pub(crate) struct Layout {
     pub declarations: Vec<Declaration>,
     pub aliases: BTreeMap<String, Type>,
-    /// The type behind each tool's output name.
-    outputs: HashMap<String, Type>,
+    /// The type behind the name of each tool's input and output.
+    roots: HashMap<String, Type>,
+    boxed: boxes::Members,
     /// Where each name is among the declarations.
     positions: HashMap<String, usize>,
     classes: Classes,
@@ -96,8 +102,20 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Self {
-        builder::build(graph, tools, lock)
+    /// `earlier` is the lock as it was before this run.
+    pub(super) fn new(graph: &Graph, tools: &[Tool], earlier: &ServerLock, lock: &mut ServerLock) -> Self {
+        let mut layout = builder::build(graph, tools, lock);
+        layout.boxed = boxes::choose(&layout, tools, earlier, lock);
+        layout
+    }
+
+    pub fn root_type(&self, root: &Root) -> &Type {
+        &self.roots[&root.name]
+    }
+
+    /// Whether the member at this position of [`Body::types`] is in a `Box`.
+    pub fn is_boxed(&self, declaration: usize, position: usize) -> bool {
+        self.boxed.contains(&(declaration, position))
     }
 
     /// The name of the declaration that serves a type.
@@ -114,7 +132,7 @@ impl Layout {
 
     /// The type of a paged tool's items, if its result declares it.
     pub fn item_type(&self, graph: &Graph, tool: &Tool, paging: &Paging) -> Option<&Type> {
-        let mut ty = self.outputs[&tool.output.name].non_null();
+        let mut ty = self.root_type(&tool.output).non_null();
         for key in paging.item_path(graph, tool.output.ty)? {
             let Type::Named { declaration, .. } = ty else { return None };
             let Body::Struct(structure) = &self.declarations[*declaration].body else { return None };
@@ -141,6 +159,22 @@ impl Type {
             Self::Option(inner) | Self::Vec(inner) | Self::Map(inner) => inner.core(),
             other => other,
         }
+    }
+}
+
+impl Declaration {
+    /// [`Body::types`], each with its place.
+    fn members(&self) -> Vec<(String, &Type)> {
+        let places: Vec<String> = match &self.body {
+            Body::Struct(structure) => {
+                let fields = structure.fields.iter().map(|field| places::field_place(&field.wire));
+                fields.chain([places::REST.to_owned()]).collect()
+            }
+            Body::Tuple(items) => (0..items.len()).map(|at| at.to_string()).collect(),
+            Body::Enum(_) => Vec::new(),
+            Body::Union(variants) => variants.iter().map(|variant| variant.place.clone()).collect(),
+        };
+        places.into_iter().zip(self.body.types()).collect()
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Type;
+use super::{Type, heirs};
 use crate::model::graph::{Classes, Graph, Kind, TypeId};
-use crate::model::lock::TypeLock;
+use crate::model::lock::{ServerLock, TypeLock};
 use crate::model::names;
 
 /// The place of the values under keys that an object does not name.
@@ -67,33 +67,26 @@ pub(super) fn within(graph: &Graph, classes: &Classes, id: TypeId) -> IndexMap<S
     }
 }
 
-/// Like [`within`], but a union's member that has gained a required field or a tag value keeps its old key.
-pub(super) fn locked_within(graph: &Graph, classes: &Classes, id: TypeId, lock: &TypeLock) -> IndexMap<String, TypeId> {
-    let mut places = within(graph, classes, id);
-    if !matches!(graph[id].kind, Kind::Union(_)) {
-        return places;
-    }
-    for old in lock.variants.keys() {
-        if places.contains_key(old) {
-            continue;
-        }
-        let unlocked = places.iter().enumerate().filter(|(_, (key, _))| !lock.variants.contains_key(*key));
-        let heirs = unlocked.filter(|(_, (_, member))| old.split(' ').all(|word| mentions(graph, **member, word)));
-        if let [at] = heirs.map(|(at, _)| at).collect::<Vec<_>>()[..] {
-            let member = places[at];
-            places.shift_remove_index(at);
-            places.shift_insert(at, old.clone(), member);
-        }
-    }
-    places
+/// Like [`within`], for the declaration `name`: a union's members are under the keys that the lock has for them.
+pub(super) fn locked_within(
+    graph: &Graph,
+    classes: &Classes,
+    id: TypeId,
+    lock: &ServerLock,
+    name: &str,
+) -> IndexMap<String, TypeId> {
+    let places = within(graph, classes, id);
+    if matches!(graph[id].kind, Kind::Union(_)) { heirs::under_locked_keys(graph, places, lock, name) } else { places }
 }
 
-/// Whether an object has a required field of this name, or a field that lists this value.
-fn mentions(graph: &Graph, id: TypeId, word: &str) -> bool {
-    graph.object(id).into_iter().flat_map(|object| &object.fields).any(|field| {
-        (field.required && field.wire == word)
-            || matches!(&graph[field.ty].kind, Kind::Enum { values, .. } if values.iter().any(|value| value == word))
-    })
+/// Whether a type had this place when the lock was written.
+pub(super) fn is_known(entry: &TypeLock, place: &str) -> bool {
+    let is_field = |wire: &str| entry.fields.contains(wire) || entry.renamed.contains_key(wire);
+    entry.uses.contains_key(place)
+        || entry.variants.contains_key(place)
+        || place.strip_prefix('.').is_some_and(is_field)
+        // The lock does not list a tuple's items, whose places are their positions.
+        || (entry.variants.is_empty() && place.parse::<usize>().is_ok())
 }
 
 pub(super) fn tags(graph: &Graph, id: TypeId) -> Vec<(String, String)> {

@@ -9,46 +9,84 @@ use crate::model::lock::ServerLock;
 use crate::model::tool::Root;
 
 /// For each locked name, the types that it now serves, one of each class.
-pub(super) fn locked_members(
-    graph: &Graph,
-    classes: &Classes,
-    roots: &[&Root],
-    lock: &ServerLock,
-) -> HashMap<String, Vec<TypeId>> {
+type Served = HashMap<String, Vec<TypeId>>;
+/// Names, each with a class of types that must leave it to others.
+type Displaced = HashSet<(String, TypeId)>;
+
+/// Where two types can no longer share a name, the one that has not outgrown it keeps it; otherwise the first does.
+pub(super) fn locked_members(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock) -> Served {
+    let mut displaced = Displaced::new();
+    loop {
+        let before = displaced.len();
+        let served = assign(graph, classes, roots, lock, &mut displaced);
+        if displaced.len() == before {
+            return served;
+        }
+    }
+}
+
+/// Gives each name to the types that reach it first, and adds to `displaced` those that should not have had it.
+fn assign(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock, displaced: &mut Displaced) -> Served {
     let root_names: HashSet<_> = lock.tools.values().flat_map(|tool| [tool.input.as_str(), &tool.output]).collect();
-    let mut members: HashMap<String, Vec<TypeId>> = HashMap::new();
+    let mut members = Served::new();
     let mut queue = VecDeque::new();
     for root in roots {
         if places::needs_declaration(graph, root.ty) {
             members.insert(root.name.clone(), vec![root.ty]);
-            queue.extend(
-                places::locked_within(graph, classes, root.ty, &lock.types[&root.name])
-                    .into_iter()
-                    .map(|(place, id)| (root.name.as_str(), place, id)),
-            );
+            let within = places::locked_within(graph, classes, root.ty, lock, &root.name);
+            queue.extend(within.into_iter().map(|(place, id)| (root.name.as_str(), place, id)));
         } else {
             queue.push_back((&root.name, INSIDE.to_owned(), root.ty));
         }
     }
     while let Some((parent, place, id)) = queue.pop_front() {
         let id = graph.core(id);
-        let Some(name) = lock.types[parent].uses.get(&place) else { continue };
-        let name = lock.aliases.get(name).unwrap_or(name);
-        if !places::needs_declaration(graph, id) || root_names.contains(name.as_str()) || !lock.types.contains_key(name)
-        {
+        let Some(name) = lock.types[parent].uses.get(&place).map(|name| lock.target(name)) else { continue };
+        if !places::needs_declaration(graph, id) || root_names.contains(name) || !lock.types.contains_key(name) {
             continue;
         }
-        let known = members.entry(name.clone()).or_default();
-        if known.iter().all(|&other| classes.of(other) != classes.of(id) && can_share(graph, classes, other, id)) {
+        if displaced.contains(&(name.to_owned(), classes.of(id))) {
+            continue;
+        }
+        let known = members.entry(name.to_owned()).or_default();
+        if known.iter().any(|&other| classes.of(other) == classes.of(id)) {
+            continue;
+        }
+        let rivals = Vec::from_iter(known.iter().copied().filter(|&other| !can_share(graph, classes, other, id)));
+        let outgrew = |id: TypeId| has_outgrown(graph, classes, id, lock, name);
+        if rivals.is_empty() {
             known.push(id);
-            queue.extend(
-                places::locked_within(graph, classes, id, &lock.types[name])
-                    .into_iter()
-                    .map(|(place, id)| (name.as_str(), place, id)),
-            );
+            let within = places::locked_within(graph, classes, id, lock, name);
+            queue.extend(within.into_iter().map(|(place, id)| (name, place, id)));
+        } else if rivals.iter().all(|&rival| outgrew(rival)) && !outgrew(id) {
+            displaced.extend(rivals.into_iter().map(|rival| (name.to_owned(), classes.of(rival))));
         }
     }
     members
+}
+
+/// Whether a type, or one within it, has gained what the declaration `name` can't take on without breaking its users:
+/// a required input, or a first field in what was a map.
+fn has_outgrown(graph: &Graph, classes: &Classes, id: TypeId, lock: &ServerLock, name: &str) -> bool {
+    let (mut pending, mut seen) = (vec![(id, name)], HashSet::new());
+    while let Some((id, name)) = pending.pop() {
+        let Some(entry) = lock.types.get(name).filter(|_| seen.insert((id, name))) else { continue };
+        let was_required = |wire: &String| entry.new.contains(wire) || entry.presets.contains_key(wire);
+        let mut fields = graph.object(id).into_iter().flat_map(|object| &object.fields);
+        if !graph[id].in_result && fields.any(|field| field.required && !was_required(&field.wire)) {
+            return true;
+        }
+        for (place, inner) in places::locked_within(graph, classes, id, lock, name) {
+            let inner = graph.core(inner);
+            match entry.uses.get(&place) {
+                _ if !places::needs_declaration(graph, inner) => {}
+                Some(name) => pending.push((inner, lock.target(name))),
+                None if places::is_known(entry, &place) => return true,
+                None => {}
+            }
+        }
+    }
+    false
 }
 
 /// Whether two types differ only by what a server may add: enum values, variants, optional inputs

@@ -14,7 +14,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
-use self::part::{Document, Part, SPLITS};
+use self::part::SPLITS;
+pub(crate) use self::part::{Document, Part};
+pub(crate) use self::references::{BY_NAME, REFERENCES};
 use super::diagnostic::Warning;
 use super::doc::Doc;
 use super::graph::{Graph, Kind, Node, TypeId};

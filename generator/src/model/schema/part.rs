@@ -23,7 +23,7 @@ const REFINING: [&str; 6] =
 
 /// One subschema that a value must satisfy.
 #[derive(Debug, Clone)]
-pub(super) struct Part<'a> {
+pub(crate) struct Part<'a> {
     pub schema: &'a Value,
     step: Rc<Step>,
     /// The definition through which this was reached.
@@ -192,7 +192,7 @@ fn allows_nothing(schema: &Value) -> bool {
 }
 
 /// One schema, within which references resolve.
-pub(super) struct Document<'a> {
+pub(crate) struct Document<'a> {
     root: Part<'a>,
     targets: OnceCell<Targets<'a>>,
 }
@@ -200,6 +200,11 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn new(root: Part<'a>) -> Self {
         Self { root, targets: OnceCell::new() }
+    }
+
+    /// What the reference in `part` points to.
+    pub fn resolve(&self, part: &Part<'a>) -> Option<Part<'a>> {
+        self.targets.get_or_init(|| Targets::of(&self.root)).resolve(part)
     }
 
     /// The given parts and all that they include, each once.
@@ -221,7 +226,7 @@ impl<'a> Document<'a> {
             pending.extend(part.list("allOf").into_iter().rev().map(inherit));
             if let Some((keyword, reference)) = part.reference() {
                 part.uncertain = keyword != "$ref";
-                match self.targets.get_or_init(|| Targets::of(&self.root)).resolve(&part) {
+                match self.resolve(&part) {
                     Some(target) => pending.push(target),
                     None => {
                         let message =

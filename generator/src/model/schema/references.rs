@@ -12,13 +12,13 @@ use crate::model::pointer;
 /// The address of a schema that gives itself none.
 const UNNAMED: &str = "toolbind:///schema";
 
-pub(super) const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+pub(crate) const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 /// Keywords that hold values, in which `$id` and `$ref` mean nothing.
 const DATA: [&str; 4] = ["enum", "const", "default", "examples"];
 
 /// Keywords whose keys are the author's names.
-const BY_NAME: [&str; 6] =
+pub(crate) const BY_NAME: [&str; 6] =
     ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 
 /// The root, or a subschema with an `$id`.
