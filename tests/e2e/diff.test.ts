@@ -1,6 +1,7 @@
 /** `toolbind diff`, and the same summary from `generate`, against servers that change. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { changesBetween } from '../support/drift.js';
 import {
   editConfig,
   generateSdk,
@@ -147,4 +148,134 @@ test("a server's words can't steer the terminal, hide, or pass for the report", 
 `,
   );
   assert.equal(JSON.parse((await toolbind([...flags, '--json'])).stdout).servers[0].changes[0].new, instructions);
+});
+
+const [string, integer] = [{ type: 'string' }, { type: 'integer' }];
+const needing = (properties) => ({ ...object(properties), required: Object.keys(properties) });
+const takes = (schema) => ({ inputSchema: schema });
+const gives = (schema) => ({ outputSchema: schema });
+
+test('a result is compared as callers get it: learned, stated or wrapped', async () => {
+  const learnedText = { types: ['string'] };
+  const learnedId = { types: ['object'], fields: { id: learnedText } };
+  const [id, wrappedText] = [needing({ id: string }), needing({ result: string })];
+  const stated = { outputSchema: id };
+  const table: [{ learned?: object; setting?: object }, object, object, ...string[]][] = [
+    [{ learned: learnedText }, {}, gives(id), '!output: now object, was string', 'output: now declared, was learned'],
+    [{ learned: learnedId }, {}, gives(id), 'output: now declared, was learned'],
+    [{ learned: learnedId }, gives(id), {}, 'output: now learned, was declared'],
+    [{ learned: learnedText }, gives(id), {}, '!output: now string, was object', 'output: now learned, was declared'],
+    [{ learned: learnedId }, {}, gives(wrappedText), '!output: now arrives inside `result`'],
+    [{ learned: { types: ['array'] } }, {}, gives({ type: 'object' }), '!output: now object, was array'],
+    [{}, {}, gives(wrappedText), '!output: now arrives inside `result`', 'output: now string, was any JSON'],
+    [{}, gives(needing({ result: id })), gives(id), 'output: no longer arrives inside `result`'],
+    [
+      { setting: stated },
+      gives(needing({ result: id })),
+      gives(wrappedText),
+      '!output: now arrives as JSON in a string',
+    ],
+    [{ setting: stated }, gives(id), gives(needing({ id: integer })), '!output.id: now integer, was string'],
+    [
+      { setting: stated },
+      gives(id),
+      gives(needing({ id: string, age: integer })),
+      'output: the schema changed, but the `outputSchema` setting gives the type',
+    ],
+  ];
+  const column = (key) => Object.fromEntries(table.flatMap(([it], at) => (it[key] ? [[at, it[key]]] : [])));
+  const pairs = table.map(([, was, is]) => [was, is]);
+  const found = await changesBetween(pairs, { learned: column('learned'), settings: column('setting') });
+  assert.deepEqual(
+    found,
+    table.map((row) => row.slice(3)),
+  );
+});
+
+test('a change in the way of paging is told', async () => {
+  const list = { type: 'array', items: string };
+  const cursor = (result) => ({ ...takes(object({ cursor: string })), ...gives(object(result)) });
+  const page = (schema) => takes(object({ page: schema }));
+  const table: [object, object, ...string[]][] = [
+    [{}, takes(object({ cursor: string })), ': now pages'],
+    [cursor({ a: list }), cursor({ a: string }), '!: no longer pages'],
+    [page(integer), takes(object({ page: integer, cursor: string })), ': now also pages by "cursor"'],
+    [takes(object({ offset: integer })), page(integer), ': now pages by "page"'],
+    [page(integer), page({ ...integer, default: 0 }), '!: pages from 0, not from 1'],
+    [cursor({ a: list }), cursor({ b: list }), '!: paging takes its items from /b, not from /a'],
+    [cursor({ a: list }), cursor({ a: list, b: list })],
+  ];
+  const found = await changesBetween(table.map(([was, is]) => [was, is]));
+  const ofTool = found.map((lines) => lines.filter((line) => /^!?:/.test(line)));
+  assert.deepEqual(
+    ofTool,
+    table.map((row) => row.slice(2)),
+  );
+});
+
+test('a tool that comes to need a task refuses plain calls', async () => {
+  const task = (taskSupport) => ({ execution: { taskSupport } });
+  const found = await changesBetween([
+    [{}, task('required')],
+    [task('required'), task('optional')],
+    [{}, task('forbidden')],
+  ]);
+  assert.deepEqual(found, [['!: now runs only as a task'], [': no longer runs only as a task'], []]);
+});
+
+test('what stops a Rust program compiling is marked', async () => {
+  const tagged = (kind) => needing({ kind: { const: kind } });
+  const table: [object, object, ...string[]][] = [
+    [
+      gives(object({ a: string })),
+      gives(needing({ a: string })),
+      'output.a: now required [`Option<String>` becomes `String`]',
+    ],
+    [
+      takes(needing({ a: string })),
+      takes(object({ a: string })),
+      'input.a: now optional [`String` becomes `Option<String>`]',
+    ],
+    [takes(object({})), takes(needing({ a: string })), '!input.a: added, required [`List2Input::new` needs `a`]'],
+    [
+      takes(needing({ a: { type: 'array', items: integer } })),
+      takes(needing({ a: { type: 'array', items: { type: 'number' } } })),
+      'input.a[]: now number, was integer [`Vec<i64>` becomes `Vec<f64>`]',
+    ],
+    [
+      takes(object({ a: string })),
+      takes(object({ a: { type: ['string', 'null'] } })),
+      'input.a: now nullable [`Option<String>` becomes `Maybe<String>`]',
+    ],
+    [
+      gives(object({ state: { enum: ['a', 'b', 'c'] } })),
+      gives(object({ state: { enum: ['a', 'b'] } })),
+      'output.state: values removed: "c" [`State::C` is gone]',
+    ],
+    [
+      gives({ anyOf: ['x', 'y', 'z'].map(tagged) }),
+      gives({ anyOf: ['x', 'y'].map(tagged) }),
+      'output: alternative removed: object with "kind": "z" [`List6Output::Z` is gone]',
+    ],
+    [{}, gives(object({ a: string })), 'output: now object, was any JSON [`Value` becomes `List7Output`]'],
+    [takes(needing({ a: string })), takes({ ...object({ a: string, b: string }), required: ['a'] }), 'input.b: added'],
+  ];
+  const found = await changesBetween(
+    table.map(([was, is]) => [was, is]),
+    { languages: ['rust'] },
+  );
+  assert.deepEqual(
+    found,
+    table.map((row) => row.slice(2)),
+  );
+
+  const catalog = (schema) => writeFile(tempDir(), 'shop.json', JSON.stringify([{ name: 'get', ...gives(schema) }]));
+  const sdk = await generateSdk(['--catalog', catalog(object({ a: string })), '--lang', 'rust']);
+  const stdout = `shop: 1 change, 0 breaking, 1 that may stop Rust compiling
+  tool get
+    rust      output.a: now required
+              Rust: \`Option<String>\` becomes \`String\`
+`;
+  const outcome = await toolbind(['diff', '--out', sdk, '--catalog', catalog(needing({ a: string }))]);
+  assert.deepEqual(outcome, { status: 0, stdout, stderr: '' });
 });

@@ -9,7 +9,7 @@ use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{paths, report, terminal};
 use crate::catalog::Catalog;
 use crate::drift::{self, Change};
-use crate::sdk::Sdk;
+use crate::sdk::{Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -94,7 +94,23 @@ fn changes(sdk: &Sdk, server: &str, live: &Catalog) -> Result<Vec<Change>, Failu
         Failure::usage(format!("{} has no catalog of a server `{server}`", sdk.dir().display()))
             .help(how_to_name_a_server(sdk))
     })?;
-    Ok(drift::between(&stored, live, &sdk.settings(server).cloned().unwrap_or_default()))
+    between(sdk, server, &stored, live)
+}
+
+/// What differs between two catalogs of a server, for the callers of `sdk`.
+pub(super) fn between(sdk: &Sdk, server: &str, stored: &Catalog, live: &Catalog) -> Result<Vec<Change>, Failure> {
+    // The lock can be megabytes, and only tools depend on it.
+    let context = if stored.tools == live.tools {
+        drift::Context::default()
+    } else {
+        drift::Context {
+            settings: sdk.settings(server).cloned().unwrap_or_default(),
+            lock: sdk.names(server)?,
+            learned: sdk.learned(server)?,
+            has_rust: sdk.languages().contains(&Language::Rust),
+        }
+    };
+    Ok(drift::between(stored, live, &context))
 }
 
 fn how_to_name_a_server(sdk: &Sdk) -> String {

@@ -6,9 +6,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{adopt, paths, report, terminal};
+use super::{adopt, diff, paths, report, terminal};
 use crate::catalog::Catalog;
-use crate::drift;
 use crate::emit::parallel;
 use crate::sdk::{self, Language, Sdk};
 
@@ -81,8 +80,7 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
                 notes.extend(adopt::server(&mut sdk, target)?);
                 // A stored catalog that can't be read is about to be replaced, which mends it.
                 if let Ok(Some(stored)) = sdk.catalog(&target.name) {
-                    let settings = sdk.settings(&target.name).cloned().unwrap_or_default();
-                    drifted.push((target.name.as_str(), drift::between(&stored, &catalog, &settings)));
+                    drifted.push((target.name.as_str(), diff::between(&sdk, &target.name, &stored, &catalog)?));
                 }
                 sdk.set_catalog(&target.name, catalog);
             }

@@ -70,14 +70,23 @@ pub(super) fn drift(server: &str, changes: &[Change]) -> Result<(), Failure> {
         return print(format_args!("{server}: no changes"));
     }
     let breaking = changes.iter().filter(|change| change.breaking).count();
-    print(format_args!("{server}: {}, {breaking} breaking", count(changes.len(), "change")))?;
+    let in_rust = match changes.iter().filter(|change| !change.rust.is_empty()).count() {
+        0 => String::new(),
+        marked => format!(", {marked} that may stop Rust compiling"),
+    };
+    print(format_args!("{server}: {}, {breaking} breaking{in_rust}", count(changes.len(), "change")))?;
     for of_tool in changes.chunk_by(|a, b| a.tool == b.tool) {
         let heading = of_tool[0].tool.as_ref().map_or_else(|| "server".to_owned(), |tool| format!("tool {tool}"));
         print(format_args!("  {}", visible(&heading)))?;
-        for Change { path, breaking, message, text, .. } in of_tool {
-            let label = if *breaking { "breaking" } else { "ok" };
+        for Change { path, breaking, message, rust, text, .. } in of_tool {
+            let label = match (breaking, rust.is_empty()) {
+                (true, _) => "breaking",
+                (false, false) => "rust",
+                (false, true) => "ok",
+            };
             let place = if path.is_empty() { String::new() } else { format!("{path}: ") };
             print(format_args!("    {label:8}  {}", visible(&(place + message))))?;
+            rust.iter().try_for_each(|mark| print(format_args!("{:14}Rust: {mark}", "")))?;
             for (sign, text) in text.iter().flat_map(|text| [('-', &text.old), ('+', &text.new)]) {
                 text.lines().try_for_each(|line| print(format_args!("{:14}{sign} {}", "", visible(line))))?;
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Change;
 use super::types::Direction;
+use crate::model::LEARNED;
 use crate::model::doc::Doc;
 use crate::model::graph::{Graph, Kind, TypeId};
 
@@ -81,7 +82,8 @@ impl<'a> Annotations<'a> {
 
     fn add(&mut self, doc: &'a Doc) {
         self.size += 1 + doc.size();
-        self.texts.extend(doc.texts());
+        // The remark on a learned type is toolbind's, not the server's.
+        self.texts.extend(doc.texts().filter(|text| *text != LEARNED));
         for note in doc.notes() {
             let is_labelled = |labels: &[&str]| labels.iter().any(|label| note.starts_with(label));
             if let Some(row) = NOTES.iter().position(|(labels, ..)| is_labelled(labels)) {
@@ -144,7 +146,7 @@ fn bound(note: &str, labels: &[&str], sign: f64, whole: bool) -> Option<(f64, bo
 }
 
 /// Allows for rounding, by which 0.3 / 0.1 is not quite 3.
-fn divides(divisor: f64, number: f64) -> bool {
+pub(super) fn divides(divisor: f64, number: f64) -> bool {
     let times = number / divisor;
     (times - times.round()).abs() <= times.abs() * 4.0 * f64::EPSILON
 }

@@ -1,9 +1,14 @@
 //! What changed between two catalogs of a server, and whether it breaks a caller of the older one.
 //!
-//! It compares models, not schemas, so a schema that is only written differently has not changed. It does no I/O.
+//! It compares the models that generation would build, so a schema that is only written differently has not changed.
+//! `keywords/` then reads the schemas themselves, for what types leave out. It does no I/O.
 
 mod alternatives;
 mod annotations;
+mod keywords;
+mod output;
+mod paging;
+mod rust;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -18,9 +23,18 @@ use self::alternatives::Types;
 use self::types::Direction;
 use crate::catalog::Catalog;
 use crate::learn::Learned;
-use crate::model::graph::Kind;
-use crate::model::{self, Paging, ServerLock, ServerModel, ServerSource, Tool};
+use crate::model::{self, ServerLock, ServerModel, ServerSource, Tool};
 use crate::settings::{ServerSettings, filtered};
+
+/// What an SDK holds of a server beside its catalog, and so what else shapes its code.
+#[derive(Debug, Default)]
+pub(crate) struct Context {
+    pub settings: ServerSettings,
+    pub lock: ServerLock,
+    pub learned: Learned,
+    /// Whether the SDK has a Rust crate.
+    pub has_rust: bool,
+}
 
 /// One difference.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,6 +45,9 @@ pub(crate) struct Change {
     pub path: String,
     pub breaking: bool,
     pub message: String,
+    /// Why a Rust program may not compile after regeneration.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rust: Vec<String>,
     #[serde(flatten)]
     pub text: Option<Rewording>,
 }
@@ -44,7 +61,7 @@ pub(crate) struct Rewording {
 
 impl Change {
     fn new(path: &str, breaking: bool, message: impl Into<String>) -> Self {
-        Self { tool: None, path: path.to_owned(), breaking, message: message.into(), text: None }
+        Self { tool: None, path: path.to_owned(), breaking, message: message.into(), rust: Vec::new(), text: None }
     }
 
     fn of_text(path: &str, what: &str, old: String, new: String) -> Option<Self> {
@@ -53,21 +70,54 @@ impl Change {
     }
 }
 
-/// The changes to the tools that `settings` keeps, by tool, and within a tool with the breaking ones first.
-pub(crate) fn between(old: &Catalog, new: &Catalog, settings: &ServerSettings) -> Vec<Change> {
+/// One version of a tool.
+struct Side<'a> {
+    model: &'a ServerModel,
+    types: &'a Types<'a>,
+    tool: &'a Tool,
+    definition: &'a Value,
+}
+
+impl<'a> Side<'a> {
+    fn schema(&self, key: &str) -> &'a Value {
+        self.definition.get(key).filter(|schema| !schema.is_null()).unwrap_or(&Value::Bool(true))
+    }
+}
+
+/// The changes to the tools that the settings keep, by tool, and within a tool with the breaking ones first.
+pub(crate) fn between(old: &Catalog, new: &Catalog, context: &Context) -> Vec<Change> {
     let instructions = |catalog: &Catalog| catalog.instructions.as_deref().unwrap_or_default().trim().to_owned();
     let mut changes = Vec::from_iter(Change::of_text("", "instructions", instructions(old), instructions(new)));
+    if old.tools == new.tools {
+        return changes;
+    }
 
-    let (old, new) = (model_of_difference(old, new, settings), model_of_difference(new, old, settings));
-    let (old_types, new_types) = (Types::new(&old.graph), Types::new(&new.graph));
-    let mut tools: BTreeMap<&str, (Option<&Tool>, Option<&Tool>)> = BTreeMap::new();
-    old.tools.iter().for_each(|tool| tools.entry(&tool.name).or_default().0 = Some(tool));
-    new.tools.iter().for_each(|tool| tools.entry(&tool.name).or_default().1 = Some(tool));
+    let Context { settings, learned, .. } = context;
+    let build = |catalog: &Catalog, lock: &ServerLock| {
+        let catalog = &filtered(Cow::Borrowed(catalog), settings);
+        model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
+    };
+    let old_model = build(old, &context.lock);
+    let new_model = build(new, &old_model.lock);
+    let (old_types, new_types) = (Types::new(&old_model.graph), Types::new(&new_model.graph));
+    let mut tools: BTreeMap<&str, [Option<Side<'_>>; 2]> = BTreeMap::new();
+    for (at, (catalog, model, types)) in
+        [(old, &old_model, &old_types), (new, &new_model, &new_types)].into_iter().enumerate()
+    {
+        let definitions = catalog.definitions();
+        for tool in &model.tools {
+            let definition = definitions[tool.name.as_str()].1;
+            tools.entry(&tool.name).or_default()[at] = Some(Side { model, types, tool, definition });
+        }
+    }
     for (name, versions) in tools {
         let mut found = match versions {
-            (Some(old), Some(new)) => of_tool(old, new, &old_types, &new_types),
-            (Some(_), None) => vec![Change::new("", true, "tool removed")],
-            (None, _) => vec![Change::new("", false, "tool added")],
+            [Some(old), Some(new)] => of_tool(&old, &new, context),
+            [Some(old), None] => {
+                let gone = context.has_rust.then(|| format!("`Client::{}` is gone", old.tool.method));
+                vec![Change { rust: Vec::from_iter(gone), ..Change::new("", true, "tool removed") }]
+            }
+            [None, _] => vec![Change::new("", false, "tool added")],
         };
         found.sort_by_key(|change| !change.breaking);
         changes.extend(found.into_iter().map(|change| Change { tool: Some(name.to_owned()), ..change }));
@@ -75,54 +125,45 @@ pub(crate) fn between(old: &Catalog, new: &Catalog, settings: &ServerSettings) -
     changes
 }
 
-/// The model of those tools of `catalog` that `other` lacks, or defines differently.
-fn model_of_difference(catalog: &Catalog, other: &Catalog, settings: &ServerSettings) -> ServerModel {
-    let others = other.definitions();
-    let differing = catalog
-        .definitions()
-        .into_iter()
-        .filter(|(name, (_, tool))| others.get(name).map(|other| other.1) != Some(tool));
-    let tools = differing.map(|(_, (_, tool))| tool.clone()).collect();
-    let catalog = &filtered(Cow::Owned(Catalog { tools, ..Catalog::default() }), settings);
-    let (lock, learned) = (&ServerLock::default(), &Learned::default());
-    model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
+fn of_tool(old: &Side<'_>, new: &Side<'_>, context: &Context) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if old.definition != new.definition {
+        changes.extend(of_qualities(old.tool, new.tool));
+        changes.extend(of_task_support(old, new));
+        changes.extend(paging::compare(old, new));
+        let description = |tool: &Tool| Vec::from_iter(tool.doc.texts()).join("\n");
+        changes.extend(Change::of_text("", "description", description(old.tool), description(new.tool)));
+
+        let inputs = types::compare(Direction::Input, old.types, new.types, &old.tool.input, &new.tool.input);
+        let (was, is) = (old.schema("inputSchema"), new.schema("inputSchema"));
+        let rules = keywords::compare(Direction::Input, was, is, false, &inputs);
+        let is_stated = context.settings.tools.get(&old.tool.name).is_some_and(|tool| tool.output_schema.is_some());
+        changes.extend([inputs, rules, output::compare(old, new, is_stated)].concat());
+    }
+    if context.has_rust {
+        rust::mark(&mut changes, old, new);
+    }
+    changes
 }
 
-fn of_tool(old: &Tool, new: &Tool, old_types: &Types<'_>, new_types: &Types<'_>) -> Vec<Change> {
+fn of_qualities(old: &Tool, new: &Tool) -> impl Iterator<Item = Change> {
     let quality = |name: &str, was: bool, is: bool, is_promise: bool| {
         let message = format!("{} {name}", if is { "now" } else { "no longer" });
         (was != is).then(|| Change::new("", was && is_promise, message))
     };
     let destructive = |tool: &Tool| tool.doc.notes().any(|note| note == "destructive");
-    let description = |tool: &Tool| Vec::from_iter(tool.doc.texts()).join("\n");
-    let is_newly_wrapped = new.wrapped && !old.wrapped && old_types.graph[old.output.ty].kind != Kind::Any;
-    let own = [
+    let changes = [
         quality("read-only", old.is_read_only(), new.is_read_only(), true)
             .or_else(|| quality("idempotent", old.repeatable, new.repeatable, true)),
         quality("destructive", destructive(old), destructive(new), false),
-        of_paging(old.paging.as_ref(), new.paging.as_ref()),
-        Change::of_text("", "description", description(old), description(new)),
-        is_newly_wrapped.then(|| Change::new("output", true, "now arrives inside `result`")),
     ];
-    let inputs = types::compare(Direction::Input, old_types, new_types, &old.input, &new.input);
-    let outputs = types::compare(Direction::Output, old_types, new_types, &old.output, &new.output);
-    own.into_iter().flatten().chain(inputs).chain(outputs).collect()
+    changes.into_iter().flatten()
 }
 
-fn of_paging(old: Option<&Paging>, new: Option<&Paging>) -> Option<Change> {
-    let (breaking, message) = match (old, new) {
-        (None, None) => return None,
-        (Some(_), None) => (true, "no longer pages".to_owned()),
-        (None, Some(_)) => (false, "now pages".to_owned()),
-        // If the old argument is gone, that is a change of its own.
-        (Some(old), Some(new)) if old.argument != new.argument => {
-            (false, format!("now pages by {}", Value::from(new.argument.as_str())))
-        }
-        (Some(old), Some(new)) if old.style != new.style => (true, "pages in another style".to_owned()),
-        (Some(old), Some(new)) => {
-            let (was, is) = old.first.zip(new.first).filter(|(was, is)| was != is)?;
-            (true, format!("pages from {is}, not from {was}"))
-        }
-    };
-    Some(Change::new("", breaking, message))
+/// A server refuses a plain call to a tool that must run as a task, and plain calls are all that an SDK makes.
+fn of_task_support(old: &Side<'_>, new: &Side<'_>) -> Option<Change> {
+    let needs_task = |side: &Side<'_>| side.definition["execution"]["taskSupport"] == "required";
+    let (was, is) = (needs_task(old), needs_task(new));
+    (was != is)
+        .then(|| Change::new("", is, if is { "now runs only as a task" } else { "no longer runs only as a task" }))
 }

@@ -1,8 +1,7 @@
 use serde_json::{Map, Value, json};
 
-use super::between;
+use super::{Context, between};
 use crate::catalog::Catalog;
-use crate::settings::ServerSettings;
 
 /// Each change as `path: message`, after a `!` if it is breaking.
 fn changes(old: Value, new: Value) -> Vec<String> {
@@ -10,7 +9,7 @@ fn changes(old: Value, new: Value) -> Vec<String> {
         tool["name"] = json!("list");
         Catalog { tools: vec![tool], ..Catalog::default() }
     };
-    let found = between(&catalog(old), &catalog(new), &ServerSettings::default());
+    let found = between(&catalog(old), &catalog(new), &Context::default());
     found.iter().map(|it| format!("{}{}: {}", if it.breaking { "!" } else { "" }, it.path, it.message)).collect()
 }
 
@@ -30,7 +29,7 @@ fn of_field(key: &str, old: &Value, new: &Value) -> Vec<String> {
 #[test]
 fn a_field_that_narrows_breaks_an_input_and_one_that_widens_an_output() {
     let (string, integer) = (json!({ "type": "string" }), json!({ "type": "integer" }));
-    let tagged = |tag: &str, size: &Value| object(json!({ "kind": { "const": tag }, "size": size }));
+    let tagged = |tag: &str, size: &Value| json!({ "type": "object", "properties": { "kind": { "const": tag }, "size": size }, "required": ["kind"] });
     let (a, b) = (tagged("a", &integer), tagged("b", &integer));
     let list = |items: &Value| json!({ "type": "array", "items": items });
     let map = |values: &Value| json!({ "type": "object", "additionalProperties": values });

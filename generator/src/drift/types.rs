@@ -16,9 +16,10 @@ use crate::model::doc::Doc;
 use crate::model::graph::{Field, Kind, TypeId};
 
 /// The most steps for one schema. Cycles of different lengths could otherwise pair every type with every other.
-const MAX_STEPS: usize = 1_000_000;
+pub(super) const MAX_STEPS: usize = 1_000_000;
 /// Paths and descriptions take a step for each this many bytes.
-const BYTES_PER_STEP: usize = 20;
+pub(super) const BYTES_PER_STEP: usize = 20;
+pub(super) const TOO_LARGE: &str = "changed, and is too large to compare in full";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -28,8 +29,15 @@ pub(super) enum Direction {
     Output,
 }
 
+impl Direction {
+    /// The start of a path.
+    pub fn root(self) -> &'static str {
+        if self == Self::Input { "input" } else { "output" }
+    }
+}
+
 pub(super) fn compare(direction: Direction, old: &Types<'_>, new: &Types<'_>, was: &Root, is: &Root) -> Vec<Change> {
-    let root = if direction == Direction::Input { "input" } else { "output" };
+    let root = direction.root();
     let mut walk =
         Walk { direction, old, new, queue: VecDeque::new(), seen: HashSet::new(), steps: 0, changes: Vec::new() };
     walk.place(root.to_owned(), (was.ty, &was.doc), (is.ty, &is.doc));
@@ -40,7 +48,7 @@ pub(super) fn compare(direction: Direction, old: &Types<'_>, new: &Types<'_>, wa
         walk.contents(&path, was, is);
     }
     if walk.is_spent() {
-        walk.report(root, true, "changed, and is too large to compare in full");
+        walk.report(root, true, TOO_LARGE);
     }
     // The members of a union repeat the fields that stand beside it.
     let mut told = HashSet::new();
@@ -247,7 +255,7 @@ fn list(names: &IndexSet<String>) -> String {
     Vec::from_iter(names.iter().map(String::as_str)).join(" or ")
 }
 
-fn field_path(parent: &str, key: &str) -> String {
+pub(super) fn field_path(parent: &str, key: &str) -> String {
     let is_plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$@".contains(c));
     if is_plain { format!("{parent}.{key}") } else { format!("{parent}[{}]", Value::from(key)) }
 }
