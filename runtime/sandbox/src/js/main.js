@@ -1,5 +1,5 @@
 /** Starts the script, and is its event loop. Every script pays for compiling this, so the rest loads on demand. */
-import { finish, load as loadAnew, onRejection, receive, returned, runJobs } from 'toolbind:host';
+import { finish, load as loadAnew, onRejection, receive, returned, runJobs, send } from 'toolbind:host';
 
 /** Who waits for the host, by request. @type {Map<number, (reply: import('toolbind:host').Reply) => void>} */
 export const waiting = new Map();
@@ -10,6 +10,13 @@ export const loop = {
   timers: undefined,
   /** The value of the latest `throw`, and its offset in the script. @type {[unknown, number] | undefined} */
   lastThrow: undefined,
+  hasPrinted: false,
+  /** Whether the loop has ever had a call or a timer to wait for. */
+  hasWaited: false,
+  /** Called once, when the promise jobs have run out. @type {(() => void) | undefined} */
+  afterJobs: undefined,
+  /** Called once, when no call or timer is left either. @type {(() => void) | undefined} */
+  afterWork: undefined,
 };
 
 /** @type {Record<string, ReturnType<typeof loadAnew>>} */
@@ -21,6 +28,11 @@ const load = (name) => (loaded[name] ??= loadAnew(name));
 const client = () => load('client.js');
 /** @returns {typeof import('./failure.js')} */
 const failure = () => load('failure.js');
+/** @returns {typeof import('./entry.js')} */
+const entries = () => load('entry.js');
+
+/** A function's text as the engine has it, with the marks that `worker/script/entry.rs` adds. */
+export const markedText = Function.prototype.call.bind(Function.prototype.toString);
 
 /** @param {string} name @param {() => unknown} make */
 function defineLazily(name, make) {
@@ -47,6 +59,17 @@ export function defineGlobals(web) {
       return load('web/locale.js').methods[type.name][name](this, ...values);
     };
   }
+  // A script may send a function's text to a tool, such as a browser, where the marks would fail.
+  Object.assign(Function.prototype, {
+    toString() {
+      return entries().withoutMarks(markedText(this));
+    },
+  });
+}
+
+/** Tells the reader of the outcome something, apart from the script's own output. @param {string} text */
+export function note(text) {
+  send(JSON.stringify({ note: text.toWellFormed() }));
 }
 
 /** @param {unknown} error */
@@ -56,11 +79,12 @@ export function failToCompile(error) {
 
 /**
  * @param {(...hooksThenImports: unknown[]) => Promise<unknown>} script
+ * @param {import('./entry.js').Entry} entry
  * @param {{ specifier: string, name: string | null }[]} imports
  * @param {{ name: string, global: string }[]} servers
  * @param {boolean} attaches Whether content blocks in the result are sent apart.
  */
-export function run(script, imports, servers, attaches) {
+export function run(script, entry, imports, servers, attaches) {
   for (const { name, global } of servers) {
     if (!(global in globalThis)) defineLazily(global, () => client().server(name));
   }
@@ -76,8 +100,16 @@ export function run(script, imports, servers, attaches) {
       const exports = client().importModule(specifier);
       return name === null ? exports : exports[name];
     });
-    let result = await script(dynamicImport, noteThrow, inBatches, ...values);
-    if (typeof result === 'function') result = await result();
+    const ran = new Uint8Array(entry.functionCount);
+    let lastValue;
+    /** @param {unknown} last The script's last expression. @param {unknown} exported */
+    const exportDefault = (last, exported) => {
+      lastValue = last;
+      return exported;
+    };
+    let result = await script(dynamicImport, noteThrow, inBatches, exportDefault, ran, ...values);
+    if (typeof result === 'function') result = await entries().enter(result, entry, ran, lastValue);
+    else if (result === undefined && entry.passedOver.length > 0) entries().notePassedOver(entry, ran);
     if (result === undefined) returned(undefined, false);
     else if (typeof result === 'string') returned(result.toWellFormed(), false);
     else returned(/** @type {typeof import('./result.js')} */ (load('result.js')).toJson(result, attaches), true);
@@ -89,7 +121,10 @@ export function run(script, imports, servers, attaches) {
     for (;;) {
       runJobs();
       if (rejections.size > 0) throw rejections.values().next().value;
-      if (waiting.size === 0 && !loop.timers?.keepsAlive()) return hasReturned ? finish() : failure().stalled();
+      const isBusy = waiting.size > 0 || Boolean(loop.timers?.keepsAlive());
+      loop.hasWaited ||= isBusy;
+      if (callOnce('afterJobs') || (!isBusy && callOnce('afterWork'))) continue;
+      if (!isBusy) return hasReturned ? finish() : failure().stalled();
       const reply = receive(loop.timers?.nextDelay() ?? Number.POSITIVE_INFINITY);
       if (reply) waiting.get(reply.id)?.(reply);
       else loop.timers?.runOneDue();
@@ -97,6 +132,14 @@ export function run(script, imports, servers, attaches) {
   } catch (error) {
     failure().uncaught(error);
   }
+}
+
+/** @param {'afterJobs' | 'afterWork'} name @returns {boolean} Whether there was anything to call. */
+function callOnce(name) {
+  const callback = loop[name];
+  loop[name] = undefined;
+  callback?.();
+  return callback !== undefined;
 }
 
 /** @param {unknown} specifier */

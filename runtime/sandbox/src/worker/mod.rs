@@ -106,11 +106,12 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
     }
 
     let (code, imports) = (script.code.clone(), to_js(json!(script.imports))?);
+    let (entry, servers) = (to_js(json!(script.entry))?, to_js(json!(start.servers))?);
     natives::set_world(World { channel, directory, script, longest_text: start.longest_text });
     let mut options = EvalOptions::default();
     options.filename = Some("script".to_owned());
     let ran = match ctx.eval_with_options::<Value<'_>, _>(code, options) {
-        Ok(function) => call("run")?.call::<_, ()>((function, imports, to_js(json!(start.servers))?, start.attaches)),
+        Ok(function) => call("run")?.call::<_, ()>((function, entry, imports, servers, start.attaches)),
         Err(_) => call("failToCompile")?.call((ctx.catch(),)),
     };
     ran.catch(ctx).map_err(|escaped| match escaped {

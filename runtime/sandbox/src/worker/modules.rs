@@ -9,6 +9,7 @@ use super::{natives, web};
 const MODULES: &[(&str, &str)] = &[
     ("main.js", include_str!("../js/main.js")),
     ("client.js", include_str!("../js/client.js")),
+    ("entry.js", include_str!("../js/entry.js")),
     ("failure.js", include_str!("../js/failure.js")),
     ("items.js", include_str!("../js/items.js")),
     ("result.js", include_str!("../js/result.js")),

@@ -1,5 +1,6 @@
 // Nearly every script loads this, so whatever plain text doesn't need is compiled on first use.
 import { load, print } from 'toolbind:host';
+import { loop } from '../main.js';
 
 const formatter = () => /** @type {typeof import('./format.js')} */ (load('web/format.js'));
 const inspector = () => /** @type {typeof import('./inspect.js')} */ (load('web/inspect.js'));
@@ -23,6 +24,7 @@ function write(values, toStderr) {
   const [first] = values;
   const hasFormat = values.length > 1 && typeof first === 'string' && first.includes('%');
   const text = (hasFormat ? formatter().applyFormat(first, values.slice(1)) : values).map(show).join(' ');
+  loop.hasPrinted = true;
   print(`${indent}${indent ? text.replaceAll('\n', `\n${indent}`) : text}\n`.toWellFormed(), toStderr);
 }
 

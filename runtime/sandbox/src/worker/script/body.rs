@@ -1,13 +1,36 @@
 //! Turns a module into the body of a function that returns the script's result.
 //!
-//! A result that is a function is then called, which is how a `main` that nobody calls gets to run.
+//! A result that is a function may then be called, which is how a `main` that nobody calls gets to run.
 
 use oxc::allocator::{Allocator, TakeIn};
 use oxc::ast::ast::*;
 use oxc::ast::builder::AstBuilder;
 use oxc::span::{GetSpan, SPAN, Span};
 
+use super::EXPORT_HOOK;
 use super::survey::Findings;
+
+/// No note names more unused functions than this.
+const MOST_PASSED_OVER: usize = 20;
+const DEFAULT_EXPORT: &str = "$toolbind$default";
+
+/// What the text shows about the functions that might be called for the script. A function is known by its span.
+#[derive(Default)]
+pub(super) struct Ending {
+    /// The function that the script ends with, if no other code in it can reach that function.
+    pub unshared: Option<Span>,
+    /// The result is a function that the script only declares.
+    pub is_guess: bool,
+    /// Unused functions, and a default export that the script uses itself.
+    pub passed_over: Vec<(String, Option<Span>)>,
+}
+
+/// A function that has a name at the top level.
+struct Declared<'a> {
+    name: &'a str,
+    span: Span,
+    needs_arguments: bool,
+}
 
 /// The modules that a script imports. Stripping types drops those that go unused, so this comes first.
 pub(super) fn specifiers(program: &Program<'_>) -> Vec<(String, u32)> {
@@ -20,54 +43,111 @@ pub(super) fn specifiers(program: &Program<'_>) -> Vec<(String, u32)> {
     sources.map(|source| (source.value.to_string(), source.span.start)).collect()
 }
 
-pub(super) fn make_function_body<'a>(program: &mut Program<'a>, findings: &Findings, allocator: &'a Allocator) {
+pub(super) fn make_function_body<'a>(
+    program: &mut Program<'a>,
+    findings: &Findings,
+    allocator: &'a Allocator,
+) -> Ending {
     let builder = &AstBuilder::new(allocator);
     program.hashbang = None;
-    let mut exported = None;
+    let export = remove_module_syntax(program, findings, builder);
+    let last = take_last_expression(program, builder);
+    program.directives.clear();
+    let declared: Vec<_> = program.body.iter().filter_map(declared_function).collect();
+    let unused: Vec<_> = declared.iter().filter(|it| !findings.is_used_outside(it.name, &[it.span])).collect();
+
+    let mut ending = Ending::default();
+    let result = match (export, last) {
+        (Export::Value(value), last) => {
+            ending.unshared = unshared_function(&value, &declared, findings);
+            let (span, last) = (value.span(), last.unwrap_or_else(|| Expression::new_void_0(SPAN, builder)));
+            let hook = Expression::new_identifier(span, EXPORT_HOOK, builder);
+            Some(Expression::new_call_expression(span, hook, None, [last, value].map(Argument::from), false, builder))
+        }
+        (export, last) => {
+            if let Export::UsedByScript(name) = export {
+                let function = declared.iter().find(|it| it.name == name).map(|it| it.span);
+                ending.passed_over.push((name.to_string(), function));
+            }
+            let only_declares =
+                last.is_none() && !findings.awaits && program.body.iter().all(Statement::is_declaration);
+            let main = uncalled_main(&unused).filter(|_| only_declares);
+            ending.is_guess = main.is_some();
+            let result = last.or(main.map(|main| Expression::new_identifier(main.span, main.name, builder)));
+            let value = result.as_ref().or_else(|| returned_at_top(program));
+            ending.unshared = value.and_then(|value| unshared_function(value, &declared, findings));
+            result
+        }
+    };
+    ending.passed_over.extend(unused.iter().take(MOST_PASSED_OVER).map(|it| (it.name.to_string(), Some(it.span))));
+    program.body.extend(result.map(|result| Statement::new_return_statement(result.span(), Some(result), builder)));
+    ending
+}
+
+/// A script's default export.
+enum Export<'a> {
+    None,
+    Value(Expression<'a>),
+    /// A function that the script's own code calls, or chooses not to.
+    UsedByScript(&'a str),
+}
+
+fn remove_module_syntax<'a>(program: &mut Program<'a>, findings: &Findings, builder: &AstBuilder<'a>) -> Export<'a> {
+    let mut exported = Export::None;
     for statement in program.body.take_in(builder) {
         let kept = match statement {
             Statement::ExportDeclaration(export) => Some(export.unbox().declaration.into()),
             Statement::ExportDefaultDeclaration(export) => {
-                let (declaration, value) = split_default(export.unbox().declaration, findings, builder);
-                exported = value;
+                let (declaration, export) = split_default(export.unbox().declaration, findings, builder);
+                exported = export;
                 declaration
             }
             other => Some(other).filter(|other| !other.is_module_declaration()),
         };
         program.body.extend(kept.filter(|kept| !matches!(kept, Statement::EmptyStatement(_))));
     }
-    let result = exported.or_else(|| take_last_expression(program, builder)).or_else(|| {
-        let main = uncalled_main(program, findings)?;
-        Some(Expression::new_identifier(main.span, main.name, builder))
-    });
-    program.directives.clear();
-    program.body.extend(result.map(|result| Statement::new_return_statement(result.span(), Some(result), builder)));
+    exported
 }
 
-/// What stays in place of a default export, and its value unless the script uses that itself.
+/// What stays in place of a default export, and what it exports.
 fn split_default<'a>(
     declaration: ExportDefaultDeclarationKind<'a>,
     findings: &Findings,
     builder: &AstBuilder<'a>,
-) -> (Option<Statement<'a>>, Option<Expression<'a>>) {
+) -> (Option<Statement<'a>>, Export<'a>) {
     match declaration {
         ExportDefaultDeclarationKind::FunctionDeclaration(mut function) => match &function.id {
             Some(id) => {
-                let is_used = findings.is_used_outside(id.name.as_str(), function.span);
-                let value = (!is_used).then(|| Expression::new_identifier(id.span, id.name, builder));
-                (Some(Statement::FunctionDeclaration(function)), value)
+                let export = match findings.is_used_outside(&id.name, &[function.span]) {
+                    true => Export::UsedByScript(id.name.as_str()),
+                    false => Export::Value(Expression::new_identifier(id.span, id.name, builder)),
+                };
+                (Some(Statement::FunctionDeclaration(function)), export)
             }
             None => {
                 function.r#type = FunctionType::FunctionExpression;
-                (None, Some(Expression::FunctionExpression(function)))
+                (None, Export::Value(Expression::FunctionExpression(function)))
             }
         },
         ExportDefaultDeclarationKind::ClassDeclaration(class) => {
-            (class.id.is_some().then_some(Statement::ClassDeclaration(class)), None)
+            (class.id.is_some().then_some(Statement::ClassDeclaration(class)), Export::None)
         }
-        ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => (None, None),
-        ExportDefaultDeclarationKind::Identifier(name) if findings.is_called(name.name.as_str()) => (None, None),
-        expression => (None, Some(expression.into_expression())),
+        ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => (None, Export::None),
+        ExportDefaultDeclarationKind::Identifier(id) if findings.is_called(&id.name) => {
+            (None, Export::UsedByScript(id.name.as_str()))
+        }
+        expression => match expression.into_expression() {
+            value if value.is_function() || value.is_identifier_reference() => (None, Export::Value(value)),
+            // It may make calls, so it is evaluated where it stands.
+            value => {
+                let span = value.span();
+                let name = BindingPattern::new_binding_identifier(span, DEFAULT_EXPORT, builder);
+                let variable = [VariableDeclarator::new(span, name, None, Some(value), false, builder)];
+                let kind = VariableDeclarationKind::Const;
+                let kept = Statement::new_variable_declaration(span, kind, variable, false, builder);
+                (Some(kept), Export::Value(Expression::new_identifier(span, DEFAULT_EXPORT, builder)))
+            }
+        },
     }
 }
 
@@ -88,33 +168,43 @@ fn take_last_expression<'a>(program: &mut Program<'a>, builder: &AstBuilder<'a>)
     Some(expression)
 }
 
+fn returned_at_top<'p, 'a>(program: &'p Program<'a>) -> Option<&'p Expression<'a>> {
+    program.body.iter().find_map(|statement| match statement {
+        Statement::ReturnStatement(statement) => statement.argument.as_ref(),
+        _ => None,
+    })
+}
+
+/// The function that `value` is, if it is written there, or has a name that is used nowhere else.
+fn unshared_function(value: &Expression<'_>, declared: &[Declared<'_>], findings: &Findings) -> Option<Span> {
+    let Expression::Identifier(id) = value else { return value.is_function().then(|| value.span()) };
+    let function = declared.iter().find(|it| it.name == id.name.as_str())?.span;
+    (!findings.is_used_outside(&id.name, &[function, id.span])).then_some(function)
+}
+
 /// The function to run in a script that only declares things: the one that nothing uses, or of several, `main`.
-fn uncalled_main<'p, 'a>(program: &'p Program<'a>, findings: &Findings) -> Option<&'p BindingIdentifier<'a>> {
-    if findings.awaits || !program.body.iter().all(Statement::is_declaration) {
-        return None;
-    }
-    let functions = program.body.iter().filter_map(declared_function);
-    let unused: Vec<_> = functions.filter(|(id, span)| !findings.is_used_outside(id.name.as_str(), *span)).collect();
-    match unused[..] {
-        [(only, _)] => Some(only),
-        _ => unused.iter().map(|(id, _)| *id).find(|id| id.name == "main"),
+fn uncalled_main<'d, 'a>(unused: &[&'d Declared<'a>]) -> Option<&'d Declared<'a>> {
+    let callable: Vec<_> = unused.iter().copied().filter(|it| !it.needs_arguments).collect();
+    match callable[..] {
+        [only] => Some(only),
+        _ => callable.into_iter().find(|it| it.name == "main"),
     }
 }
 
-/// The name and extent of a declared function that needs no argument.
-fn declared_function<'p, 'a>(statement: &'p Statement<'a>) -> Option<(&'p BindingIdentifier<'a>, Span)> {
-    let (id, parameters) = match statement {
-        Statement::FunctionDeclaration(function) => (function.id.as_ref()?, &function.params),
+fn declared_function<'a>(statement: &Statement<'a>) -> Option<Declared<'a>> {
+    let (id, span, parameters) = match statement {
+        Statement::FunctionDeclaration(function) => (function.id.as_ref()?, function.span, &function.params),
         Statement::VariableDeclaration(variables) => {
             let variable = variables.declarations.last()?;
-            let parameters = match variable.init.as_ref()? {
-                Expression::ArrowFunctionExpression(arrow) => &arrow.params,
-                Expression::FunctionExpression(function) => &function.params,
+            let (span, parameters) = match variable.init.as_ref()? {
+                Expression::ArrowFunctionExpression(arrow) => (arrow.span, &arrow.params),
+                Expression::FunctionExpression(function) => (function.span, &function.params),
                 _ => return None,
             };
-            (variable.id.get_binding_identifier()?, parameters)
+            (variable.id.get_binding_identifier()?, span, parameters)
         }
         _ => return None,
     };
-    parameters.items.iter().all(|parameter| parameter.initializer.is_some()).then(|| (id, statement.span()))
+    let needs_arguments = parameters.items.iter().any(|parameter| parameter.initializer.is_none());
+    Some(Declared { name: id.name.as_str(), span, needs_arguments })
 }

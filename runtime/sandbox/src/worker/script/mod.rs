@@ -1,8 +1,10 @@
 //! From a script as a model wrote it to one JavaScript function, and from a place in that back to the script.
 
 mod body;
+mod entry;
 mod fence;
 mod loops;
+mod prose;
 mod survey;
 
 use std::collections::HashSet;
@@ -25,6 +27,9 @@ const FILE: &str = "script.ts";
 const IMPORT_HOOK: &str = "$toolbind$import";
 const THROW_HOOK: &str = "$toolbind$throw";
 const BATCHES_HOOK: &str = "$toolbind$batches";
+const EXPORT_HOOK: &str = "$toolbind$export";
+/// `js/entry.js` looks for this name in the text of a function.
+const RAN_HOOK: &str = "$toolbind$ran";
 
 #[derive(Default)]
 pub(super) struct Script {
@@ -34,12 +39,13 @@ pub(super) struct Script {
     pub specifiers: Vec<(String, u32)>,
     pub imports: Vec<Import>,
     pub uses: Vec<Use>,
+    pub entry: entry::Entry,
     /// The names that it uses and does not declare.
     pub free_names: HashSet<String>,
     /// Those of them that it tests with `typeof`.
     tested_names: HashSet<String>,
-    /// It parsed, but only since a Markdown fence is also a chain of template strings.
-    has_fence: bool,
+    /// Where it has a Markdown fence that parsed only since it is also a chain of template strings.
+    fence: Option<u32>,
     /// Each call of an imported or a free name, outer ones first, with the name if it is free.
     calls: Vec<(Span, Option<String>)>,
     top_level_returns: Vec<u32>,
@@ -75,10 +81,7 @@ pub(super) enum Owner {
 }
 
 pub(super) fn compile(text: &str) -> Result<Script, Failure> {
-    match translate(text, false) {
-        Ok(script) if !script.has_fence => Ok(script),
-        as_written => fence::code_only(text)?.map_or(as_written, |code| translate(&code, false)),
-    }
+    translate(text, false).or_else(|as_written| translate(&fence::code_only(text, as_written)?, false))
 }
 
 impl Script {
@@ -131,8 +134,13 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     refuse_errors(&stripped.diagnostics)?;
 
     let findings = survey::run(&mut program, &stripped.scoping, &allocator, &mut script);
+    if let Some(fence) = script.fence {
+        let failure = Failure::new(FailureKind::Syntax, "SyntaxError: a Markdown fence amid code");
+        return Err(failure.help(fence::ADVICE).at(fence));
+    }
     loops::await_once_a_page(&mut program, &allocator);
-    body::make_function_body(&mut program, &findings, &allocator);
+    let ending = body::make_function_body(&mut program, &findings, &allocator);
+    script.entry = entry::track_functions(&mut program, ending, &allocator);
     let source_map_path = with_map.then(|| FILE.into());
     let options = CodegenOptions { comments: CommentOptions::disabled(), source_map_path, ..Default::default() };
     let printed = Codegen::new().with_options(options).build(&program);
@@ -140,7 +148,8 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     script.tokens =
         tokens.map(|it| [it.get_dst_line(), it.get_dst_col(), it.get_src_line(), it.get_src_col()]).collect();
     let imported: String = script.imports.iter().map(|import| format!(", {}", import.local)).collect();
-    script.code = format!("(async ({IMPORT_HOOK}, {THROW_HOOK}, {BATCHES_HOOK}{imported}) => {{\n{}}})", printed.code);
+    let hooks = [IMPORT_HOOK, THROW_HOOK, BATCHES_HOOK, EXPORT_HOOK, RAN_HOOK].join(", ");
+    script.code = format!("(async ({hooks}{imported}) => {{\n{}}})", printed.code);
     Ok(script)
 }
 

@@ -23,8 +23,9 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn is_used_outside(&self, name: &str, declaration: Span) -> bool {
-        self.references.get(name).is_some_and(|uses| uses.iter().any(|it| !declaration.contains_inclusive(*it)))
+    pub fn is_used_outside(&self, name: &str, places: &[Span]) -> bool {
+        let is_outside = |used: &Span| !places.iter().any(|place| place.contains_inclusive(*used));
+        self.references.get(name).is_some_and(|uses| uses.iter().any(is_outside))
     }
 
     pub fn is_called(&self, name: &str) -> bool {
@@ -169,8 +170,13 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
     }
 
     fn visit_tagged_template_expression(&mut self, tagged: &mut TaggedTemplateExpression<'a>) {
-        self.script.has_fence |=
-            matches!(tagged.tag, Expression::TemplateLiteral(_) | Expression::TaggedTemplateExpression(_));
+        let is_chained = matches!(tagged.tag, Expression::TemplateLiteral(_) | Expression::TaggedTemplateExpression(_));
+        let (before, after) = self.script.source.split_at(tagged.quasi.span.start as usize);
+        if is_chained && (before.ends_with("``") || before.ends_with('`') && after.starts_with("``")) {
+            // The walk meets the links of a chain from its last to its first.
+            let start = before.trim_end_matches('`').len() as u32;
+            self.script.fence = Some(self.script.fence.map_or(start, |other| other.min(start)));
+        }
         walk_mut::walk_tagged_template_expression(self, tagged);
     }
 
