@@ -30,6 +30,8 @@ const client = () => load('client.js');
 const failure = () => load('failure.js');
 /** @returns {typeof import('./entry.js')} */
 const entries = () => load('entry.js');
+/** @returns {typeof import('./web/date.js')} */
+const dates = () => load('web/date.js');
 
 /** A function's text as the engine has it, with the marks that `worker/script/entry.rs` adds. */
 export const markedText = Function.prototype.call.bind(Function.prototype.toString);
@@ -59,12 +61,32 @@ export function defineGlobals(web) {
       return load('web/locale.js').methods[type.name][name](this, ...values);
     };
   }
+  replaceDateParser();
   // A script may send a function's text to a tool, such as a browser, where the marks would fail.
   Object.assign(Function.prototype, {
     toString() {
       return entries().withoutMarks(markedText(this));
     },
   });
+}
+
+/** Puts in a `Date` that differs from the engine's only in how it reads a string. */
+function replaceDateParser() {
+  const EngineDate = Date;
+  /** @param {unknown[]} values */
+  function NodeDate(...values) {
+    if (!new.target) return EngineDate();
+    const mayBeText = values.length === 1 && typeof values[0] !== 'number';
+    return Reflect.construct(
+      EngineDate,
+      mayBeText ? [dates().withTextParsed(values[0], EngineDate)] : values,
+      new.target,
+    );
+  }
+  Object.defineProperties(NodeDate, Object.getOwnPropertyDescriptors(EngineDate));
+  Object.assign(NodeDate, { parse: (/** @type {unknown} */ text) => dates().parse(text, EngineDate) });
+  EngineDate.prototype.constructor = NodeDate;
+  Object.assign(globalThis, { Date: NodeDate });
 }
 
 /** Tells the reader of the outcome something, apart from the script's own output. @param {string} text */

@@ -26,6 +26,8 @@ pub const MODULES: &[(&str, &str)] = modules![
     "abort.js",
     "clone.js",
     "console.js",
+    "date-forms.js",
+    "date.js",
     "encoding.js",
     "format.js",
     "heading.js",

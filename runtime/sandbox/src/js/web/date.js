@@ -1,0 +1,58 @@
+/** Makes `Date` read a string as Node does. The engine's parser drops the offset of `2024-01-15 22:30-08:00`. */
+import { kindOf } from 'toolbind:web';
+import { note } from '../main.js';
+import { readDate } from './date-forms.js';
+
+/** `Date` would take a year below 100 for one of the 1900s, so years are given as months from this one. */
+const BASE_YEAR = 2000;
+
+let hasNoted = false;
+
+/** `Date.parse`. @param {unknown} value @param {DateConstructor} EngineDate */
+export function parse(value, EngineDate) {
+  const text = `${value}`;
+  const reading = readDate(text);
+  if (!reading) return guess(text, EngineDate);
+  const {
+    day: [year, month, day],
+    milliseconds,
+    minutesEast,
+  } = reading;
+  const months = (year - BASE_YEAR) * 12 + month - 1;
+  if (minutesEast === undefined) return new EngineDate(BASE_YEAR, months, day, 0, 0, 0, milliseconds).getTime();
+  return EngineDate.UTC(BASE_YEAR, months, day, 0, -minutesEast, 0, milliseconds);
+}
+
+/** Leaves a rare form to the engine, and says so if that gives a date. @param {string} text @param {DateConstructor} EngineDate */
+function guess(text, EngineDate) {
+  const time = EngineDate.parse(text);
+  if (!Number.isNaN(time) && !hasNoted) {
+    hasNoted = true;
+    const [given, taken] = [JSON.stringify(text.slice(0, 100)), new EngineDate(time).toISOString()];
+    note(`the date ${given} is in an unusual form, and was read as ${taken}; Node may read it differently`);
+  }
+  return time;
+}
+
+/**
+ * The lone argument of `new Date`, as a time if it stands for a string.
+ * @param {unknown} value @param {DateConstructor} EngineDate
+ */
+export function withTextParsed(value, EngineDate) {
+  const plain = isObject(value) && kindOf(value) !== 'Date' ? toPrimitive(value) : value;
+  return typeof plain === 'string' ? parse(plain, EngineDate) : plain;
+}
+
+/** @param {unknown} value @returns {value is object} */
+const isObject = (value) => Object(value) === value;
+
+/** The language's own conversion, by which a `String` object or the array from `match` is read as text. @param {any} object */
+function toPrimitive(object) {
+  const custom = object[Symbol.toPrimitive];
+  const attempts = custom ? [() => custom.call(object, 'default')] : [object.valueOf, object.toString];
+  for (const attempt of attempts) {
+    const value = typeof attempt === 'function' ? attempt.call(object) : object;
+    if (!isObject(value)) return value;
+  }
+  throw new TypeError('Cannot convert object to primitive value');
+}
