@@ -71,6 +71,30 @@ it('a result keeps what plain JSON would lose', async () => {
   });
 });
 
+it('a Map keeps its order and every entry, at any depth', async () => {
+  const script = `const ranks = new Map([[503, 90], ['b', 2], ['404', new Map([[2, 'x'], [1, undefined]])], [200, 1]]);
+    ({ all: [ranks], alike: new Map([[1, 'number'], ['1', 'string']]) })`;
+  const json = '{"all":[{"503":90,"b":2,"404":{"2":"x","1":null},"200":1}],"alike":[[1,"number"],["1","string"]]}';
+  assert.equal((await runInSandbox(script)).stdout, `${json}\n`);
+  assert.ok((await runInSandbox(script, ['--json'])).stdout.includes(`"result":${json}`));
+});
+
+it('a value that JSON has no way to write gets a note', async () => {
+  const { result, notes } = await run("({ fine: null, mean: 0 / 0, rest: [1 / 0, new Date('never'), /a/] })");
+  assert.deepEqual(result, { fine: null, mean: null, rest: [null, null, {}] });
+  assert.deepEqual(notes, [
+    '`mean` in the result is NaN, which JSON shows as null; 4 values in all are lost in this way',
+  ]);
+});
+
+it('a damaged date is invalid, and one in an unknown form gets a note', async () => {
+  const { result, notes } = await run(`['Jan 15 23:59:60 2024', '2024-01-15 22:30:00-08', 'due Jan 15 2024']
+    .map((text) => new Date(text).toJSON())`);
+  assert.deepEqual(result, [null, '2024-01-16T06:30:00.000Z', '2024-01-15T00:00:00.000Z']);
+  assert.equal(notes.length, 1);
+  assert.match(notes[0], /"due Jan 15 2024" is in an unusual form/);
+});
+
 // The script, the error's kind, the text at its line and column, and words in its message or help.
 const ERRORS = [
   ['const a = 1;\nconst b = ;', 'syntax', ';', 'Unexpected token'],

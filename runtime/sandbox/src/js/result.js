@@ -1,5 +1,6 @@
 /** Writes a script's result as JSON, keeping what `JSON.stringify` alone would lose. */
 import { send } from 'toolbind:host';
+import { note } from './main.js';
 
 /** @param {unknown} value */
 function isBlock(value) {
@@ -8,10 +9,53 @@ function isBlock(value) {
   return (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string';
 }
 
+/** An object puts keys such as `404` first, in rising order. With this before them, they stay where they are. */
+const KEEP_PLACE = `key${Math.random()}:`;
+/** The kinds of object that JSON writes as `{}` or `[]`, whatever they hold. */
+const OPAQUE = [RegExp, ArrayBuffer, DataView, WeakMap, WeakSet];
+
+/** An object if that loses no key, or else pairs. @param {Map<unknown, unknown>} map */
+function fromMap(map) {
+  const keys = [...map.keys()];
+  const hasPlainKeys = keys.every((key) => typeof key === 'string' || typeof key === 'number');
+  if (!hasPlainKeys || new Set(keys.map(String)).size < keys.length) return [...map];
+  const object = Object.create(null);
+  for (const [key, value] of map) {
+    const isLeftOut = value === undefined || typeof value === 'function' || typeof value === 'symbol';
+    object[/^\d+$/.test(String(key)) ? KEEP_PLACE + key : String(key)] = isLeftOut ? null : value;
+  }
+  return object;
+}
+
+/** @param {string} key */
+const placeOf = (key) => (key === '' ? 'the result' : `\`${key.replace(KEEP_PLACE, '').slice(0, 100)}\` in the result`);
+
+/**
+ * What a value is, if JSON has no way to write it.
+ * @param {unknown} value After its `toJSON`, which gives null for an invalid date.
+ * @param {object} holder @param {string} key
+ */
+function unwritable(value, holder, key) {
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : String(value);
+  if (typeof value !== 'object') return undefined;
+  if (value === null) {
+    return Object.getOwnPropertyDescriptor(holder, key)?.value instanceof Date ? 'an invalid Date' : undefined;
+  }
+  const kind = OPAQUE.find((each) => value instanceof each);
+  return kind && `of the class ${kind.name}`;
+}
+
 /** @param {unknown} result @param {boolean} attaches @returns {string | undefined} */
 export function toJson(result, attaches) {
   let attached = 0;
-  const json = JSON.stringify(result, (key, value) => {
+  /** The first value that JSON can't hold. */
+  let firstLoss = '';
+  let losses = 0;
+  const json = JSON.stringify(result, function (key, value) {
+    const lost = unwritable(value, this, key);
+    if (lost && losses++ === 0) {
+      firstLoss = `${placeOf(key)} is ${lost}, which JSON shows as ${Object(value) === value ? 'empty' : 'null'}`;
+    }
     if (typeof value === 'bigint') return JSON.rawJSON(String(value));
     if (typeof value !== 'object' || value === null) return value;
     if (attaches && isBlock(value)) {
@@ -19,15 +63,12 @@ export function toJson(result, attaches) {
       return `[${value.type} ${++attached}]`;
     }
     if (value instanceof Set || ArrayBuffer.isView(value)) return Array.from(/** @type {Iterable<unknown>} */ (value));
-    if (value instanceof Map) {
-      const hasPlainKeys = [...value.keys()].every((each) => typeof each === 'string' || typeof each === 'number');
-      return hasPlainKeys ? Object.fromEntries(value) : [...value];
-    }
+    if (value instanceof Map) return fromMap(value);
     if (value instanceof Error) return { ...value, name: value.name, message: value.message };
-    const place = key === '' ? 'the result' : `\`${key}\` in the result`;
-    if (value instanceof Promise) throw new TypeError(`${place} is a promise: await it, or use Promise.all`);
-    if (Symbol.asyncIterator in value) throw new TypeError(`${place} is lazy: read it with \`for await\``);
+    if (value instanceof Promise) throw new TypeError(`${placeOf(key)} is a promise: await it, or use Promise.all`);
+    if (Symbol.asyncIterator in value) throw new TypeError(`${placeOf(key)} is lazy: read it with \`for await\``);
     return value instanceof Iterator ? [...value] : value;
   });
-  return attached > 0 && [result].flat().every(isBlock) ? undefined : json;
+  if (losses > 0) note(losses === 1 ? firstLoss : `${firstLoss}; ${losses} values in all are lost in this way`);
+  return attached > 0 && [result].flat().every(isBlock) ? undefined : json?.replaceAll(KEEP_PLACE, '');
 }
