@@ -1,16 +1,9 @@
 /** Paging by convention ends at the true end, or in an error, and the same way in every runtime. */
 import { test } from 'node:test';
 import { assertPaging } from '../support/index.js';
-
-const text = { type: 'string' };
-const number = { type: 'integer' };
-const fromOne = { type: 'integer', default: 1 };
-
-/** `steps` are arguments and result in turn. With `says`, the walk ends in a `paging` error. */
-function walk(name, input, steps, items, more = {}) {
-  const exchanges = steps.flatMap((step, at) => (at % 2 ? [] : [{ arguments: step, result: steps[at + 1] }]));
-  return { name, input, exchanges, items, ...('says' in more && { error: 'paging' }), ...more };
-}
+import { fromOne, number, text, walk } from './paging/case.js';
+import { EVIDENCE } from './paging/evidence.js';
+import { GENERATED } from './paging/generated.js';
 
 const firstPage = { results: [1], next_cursor: 'a' };
 const refusal = { object: 'error', status: 429, code: 'rate_limited', message: 'Slow down.' };
@@ -185,4 +178,4 @@ const CASES = [
   ),
 ];
 
-test('replies that only convention explains', (t) => assertPaging(t, CASES));
+test('replies that only convention explains', (t) => assertPaging(t, [...CASES, ...EVIDENCE], GENERATED));

@@ -165,6 +165,21 @@ test('values', async (t) => {
     assert.match(notes, new RegExp(`one\\.typed: the integer ${ID} .* ${ROUNDED}; .*bigInts`));
   });
 
+  await t.test('a cursor is exact without bigInts', async () => {
+    const { result } = await inBoth(`for await (const page of one.list.pages()) {}
+      return [await outcome(one.write({ id: 2 ** 53 })), await outcome(one.write({ id: '9007199254740992' }))]`);
+    // Had the server been sent 9007199254740992, it would have echoed that as an id, which could then be sent.
+    for (const outcome of result) assert.match(outcome, /rounded/);
+  });
+
+  await t.test('with bigInts, pages and items have BigInts', async () => {
+    const { digits } = await inBoth(`const ids = [];
+      for await (const item of one.list.items({}, { bigInts: true })) ids.push(item.id);
+      for await (const page of one.list.pages({}, { bigInts: true })) ids.push(page.items[0].id);
+      return [await two.write({ ids })]`);
+    assert.deepEqual(digits, [ID, '9007199254740993', ID, '9007199254740993']);
+  });
+
   await t.test('bigInts does not make a result that is not understood pass for an empty one', async () => {
     const script = `return one.reply({ result: '{"id":${ID}}' }, { bigInts: true })`;
     await assert.rejects(onNode(script), { kind: 'protocol' });

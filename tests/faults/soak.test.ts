@@ -1,7 +1,9 @@
 /** Mixed calls, 32 at a time, while the server is killed at random. `tests/soak` runs it at full length. */
+
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { isRunning, until } from '../support/process.js';
+import { seeded } from '../support/random.js';
 import { HTTP_OLDER, HTTP_STATELESS, STDIO_OLDER, STDIO_STATELESS, TOOLS } from './case.js';
 import { startDriver } from './driver.js';
 import { DRIVERS } from './runtimes.js';
@@ -12,14 +14,6 @@ const AT_ONCE = 32;
 const FEWEST_KILLS = CALLS / 100;
 /** Over the last 70% of the calls, so at full length a leak of 600 bytes a call shows. */
 const MOST_GROWTH = 4_000_000;
-
-function seeded(seed) {
-  let state = seed;
-  return (below) => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % below;
-  };
-}
 
 async function soak(t, commandLine, { transport, revision }) {
   const stage = await createStage(transport, { revision, restarts: true });

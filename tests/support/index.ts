@@ -4,6 +4,7 @@ export * from './folders.js';
 export * from './manual.js';
 export * from './paging.js';
 export * from './process.js';
+export * from './random.js';
 export * from './run.js';
 export * from './rust.js';
 export * from './scripted.js';

@@ -13,7 +13,8 @@ export async function serveHttp(t: TestContext, listener: http.RequestListener):
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
 }
 
-type Method = (params: Record<string, unknown>, request: http.IncomingMessage) => unknown;
+/** `json` is the whole message, as it was written. */
+type Method = (params: Record<string, unknown>, request: http.IncomingMessage, json: string) => unknown;
 
 /** An MCP server named `scripted`, on 2025-11-25. Each method gives its JSON-RPC result. */
 export function serveMcp(t: TestContext, methods: Record<string, Method>): Promise<string> {
@@ -24,11 +25,12 @@ export function serveMcp(t: TestContext, methods: Record<string, Method>): Promi
   });
   return serveHttp(t, async (request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end();
-    const { id, method, params } = JSON.parse(await text(request));
+    const json = await text(request);
+    const { id, method, params } = JSON.parse(json);
     if (id === undefined) return void response.writeHead(202).end();
     const answer = ({ initialize, ...methods } as Record<string, Method>)[method];
     const reply = answer
-      ? { result: await answer(params ?? {}, request) }
+      ? { result: await answer(params ?? {}, request, json) }
       : { error: { code: -32601, message: 'Method not found' } };
     response
       .writeHead(200, { 'content-type': 'application/json' })

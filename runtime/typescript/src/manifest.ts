@@ -46,6 +46,8 @@ export interface Paging {
   style?: string;
   /** The number of the first page or item. */
   first?: number | undefined;
+  /** The first page is asked for without a position. */
+  omitFirst?: boolean | undefined;
   /** The number is sent as a string. */
   asText?: boolean;
   /** A cursor argument that takes over from the number if the reply has a cursor. */
@@ -70,7 +72,17 @@ type Convention =
   | 'failure'
   | 'outcome'
   | 'cursorWords'
-  | 'notForwardWords';
+  | 'notForwardWords'
+  | 'offset'
+  | 'size'
+  | 'envelopes'
+  | 'unrelated'
+  | 'success'
+  | 'failedOutcomes'
+  | 'cursorParameters'
+  | 'nextEndings'
+  | 'moreWords'
+  | 'estimateWords';
 
 /** The names that replies give their paging fields, in lower case and without punctuation. */
 export type Conventions = Partial<Record<Convention, readonly string[]>>;

@@ -20,11 +20,13 @@ pub(super) fn is_named_as_a_write(tool: &str) -> bool {
 pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
     let input = graph.object(input)?;
     let mut found =
-        positions(graph, input, |wire| if wire.starts_with('/') { pointer::step(wire) } else { wire.into() });
+        positions(graph, input, "", |wire| if wire.starts_with('/') { pointer::step(wire) } else { wire.into() });
     if found.is_empty() {
         for holder in &input.fields {
             let address = |wire: &str| pointer::step(&holder.wire) + &pointer::step(wire);
-            found.extend(graph.object(holder.ty).into_iter().flat_map(|inner| positions(graph, inner, address)));
+            found.extend(
+                graph.object(holder.ty).into_iter().flat_map(|inner| positions(graph, inner, &holder.wire, address)),
+            );
         }
     }
     // Of two arguments of one style, nothing says which is the way on.
@@ -39,16 +41,18 @@ pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
     }
 }
 
-fn positions(graph: &Graph, object: &Object, address: impl Fn(&str) -> String) -> Vec<Paging> {
-    let fields = object.fields.iter();
-    fields
-        .filter_map(|field| Some(Paging { argument: address(&field.wire), ..position(graph, object, field)? }))
-        .collect()
+fn positions(graph: &Graph, object: &Object, object_name: &str, address: impl Fn(&str) -> String) -> Vec<Paging> {
+    let found = |field: &Field| {
+        let name = plain(&field.wire);
+        // JSON:API's `page[number]` may be a `number` inside a `page`.
+        let name = if object_name == "page" && name == "number" { "pagenumber" } else { &name };
+        Some(Paging { argument: address(&field.wire), ..position(graph, object, field, name.to_owned())? })
+    };
+    object.fields.iter().filter_map(found).collect()
 }
 
-fn position(graph: &Graph, holder: &Object, field: &Field) -> Option<Paging> {
+fn position(graph: &Graph, holder: &Object, field: &Field, name: String) -> Option<Paging> {
     let table = &CONVENTIONS.arguments;
-    let name = plain(&field.wire);
     let lists = [&table.cursor, &table.cursor_unless_described, &table.cursor_if_described, &table.page, &table.offset];
     if !lists.iter().any(|list| list.has(&name)) {
         return None;
@@ -70,8 +74,18 @@ fn position(graph: &Graph, holder: &Object, field: &Field) -> Option<Paging> {
     let has_other_size = holder.fields.iter().any(|other| table.other_sizes.has(&plain(&other.wire)));
     let counts_items = !(says(&table.other_units) || (has_other_size && description.is_empty()));
     if is_number && (table.offset.has(&name) || (table.offset_if_described.has(&name) && says(&table.offset_words))) {
-        let first = first_number(&notes).or(first_number(&description)).filter(|first| *first != 0);
-        return styled(PagingStyle::Offset, first, false).filter(|_| counts_items);
+        let first = first_number(&notes).or(first_number(&description));
+        if counts_pages(&description) {
+            let skips = description.iter().any(|word| word == "skip");
+            return styled(PagingStyle::Page, if skips { Some(0) } else { first }, false);
+        }
+        // A bound of 1 on an optional number to skip only means that 0 is said by leaving it out.
+        let omit_first = first == Some(1)
+            && !field.required
+            && !name.starts_with("start")
+            && stated_first(&notes).or(stated_first(&description)) != Some(1);
+        let first = first.filter(|first| *first != 0 && !omit_first);
+        return counts_items.then(|| Paging { style: PagingStyle::Offset, first, omit_first, ..Paging::default() });
     }
     let is_described = says(&table.cursor_words) || says_pair("next", "page") || says_pair("previous", "response");
     let is_unexplained = description.is_empty() && !notes.iter().any(|word| word == "format");
@@ -83,29 +97,46 @@ fn position(graph: &Graph, holder: &Object, field: &Field) -> Option<Paging> {
     styled(PagingStyle::Cursor, None, false).filter(|_| is_cursor)
 }
 
+/// Whether an offset's description opens by saying that its unit is the page.
+fn counts_pages(description: &[String]) -> bool {
+    const PHRASES: [[&str; 2]; 4] = [["page", "number"], ["page", "index"], ["which", "page"], ["result", "pages"]];
+    let opening = description.iter().take(4).take_while(|word| !matches!(word.as_str(), "not" | "offset"));
+    let opening: Vec<&str> = opening.map(String::as_str).collect();
+    PHRASES.iter().any(|phrase| opening.windows(2).any(|pair| pair == phrase))
+}
+
 fn words<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
     let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '.'));
     words.map(|word| word.trim_matches('.').to_lowercase()).filter(|word| !word.is_empty()).collect()
 }
 
-/// Whether counting starts at 0 or at 1, if these words say so.
+/// Whether counting starts at 0 or at 1, if these words say so, outright or by a lower bound.
 fn first_number(words: &[String]) -> Option<i64> {
-    let value = |word: &str| match word {
+    let above_zero = number_after(words, &["above"]).filter(|bound| *bound == 0).map(|_| 1);
+    let lowest = number_after(words, &["min", "minimum"]).or(above_zero);
+    // An unsigned type brings a minimum of 0 with it, whatever the first page is.
+    let is_unsigned = words.iter().any(|word| word.starts_with("uint"));
+    stated_first(words).max(lowest.filter(|lowest| *lowest > 0 || !is_unsigned))
+}
+
+fn stated_first(words: &[String]) -> Option<i64> {
+    let based =
+        words.windows(2).find_map(|pair| zero_or_one(&pair[0]).filter(|_| matches!(&*pair[1], "based" | "indexed")));
+    based.or(number_after(words, &["start", "starts", "starting"])).or(number_after(words, &["default", "defaults"]))
+}
+
+fn number_after(words: &[String], leads: &[&str]) -> Option<i64> {
+    let mut starts = (0..words.len()).filter(|at| leads.contains(&words[*at].as_str()));
+    starts.find_map(|at| {
+        let mut following = words[at + 1..].iter().map(String::as_str);
+        zero_or_one(following.find(|word| !matches!(*word, "at" | "from" | "is" | "to" | "with" | "value"))?)
+    })
+}
+
+fn zero_or_one(word: &str) -> Option<i64> {
+    match word {
         "0" | "0.0" | "zero" => Some(0),
         "1" | "1.0" | "one" => Some(1),
         _ => None,
-    };
-    let after = |leads: &[&str]| {
-        let mut starts = (0..words.len()).filter(|at| leads.contains(&words[*at].as_str()));
-        starts.find_map(|at| {
-            let mut following = words[at + 1..].iter().map(String::as_str);
-            value(following.find(|word| !matches!(*word, "at" | "from" | "is" | "to" | "with" | "value"))?)
-        })
-    };
-    let based = words.windows(2).find_map(|pair| value(&pair[0]).filter(|_| matches!(&*pair[1], "based" | "indexed")));
-    let lowest = after(&["min", "minimum"]).or(after(&["above"]).filter(|bound| *bound == 0).map(|_| 1));
-    // An unsigned type brings a minimum of 0 with it, whatever the first page is.
-    let is_unsigned = words.iter().any(|word| word.starts_with("uint"));
-    let stated = based.or(after(&["start", "starts", "starting"])).or(after(&["default", "defaults"]));
-    stated.max(lowest.filter(|lowest| *lowest > 0 || !is_unsigned))
+    }
 }

@@ -10,8 +10,10 @@ use self::conventions::plain;
 use super::graph::{Graph, Kind, TypeId};
 use super::pointer;
 
-/// As deep as the runtimes look into a reply.
-const MAX_DEPTH: usize = 3;
+/// As deep as the runtimes take any array for the items.
+const SHALLOW: usize = 3;
+/// As deep as they look for a list that has paging fields beside it.
+const MAX_DEPTH: usize = 32;
 
 /// How to get from one page of a tool's result to the next. It is also the `paging` setting.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct Paging {
     /// The number of the first page, or of the first item if that is not 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<i64>,
+    /// The first page is asked for without a position.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub omit_first: bool,
     /// The number is sent as a string.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub as_text: bool,
@@ -68,14 +73,18 @@ impl Paging {
             Kind::String => place.pointer.is_empty(),
             kind => matches!(kind, Kind::Any | Kind::Array(_) | Kind::Map(_) | Kind::Union(_)),
         };
-        if !places.iter().any(may_hold_a_list) {
+        if !places
+            .iter()
+            .any(|place| if place.depth <= SHALLOW { may_hold_a_list(place) } else { place.is_paging_field() })
+        {
             return None;
         }
         self.items = only_list(graph, &places);
         if self.style == PagingStyle::Cursor {
             let own = format!("next{}", plain(self.argument.rsplit('/').next().unwrap_or_default()));
             let is_next = |place: &&Place| plain(&place.name) == own || CONVENTIONS.reply_has("next", &place.name);
-            self.next = only(places.iter().filter(is_next)).map(|place| place.pointer.clone());
+            let shallow = places.iter().filter(|place| place.depth <= SHALLOW);
+            self.next = only(shallow.filter(is_next)).map(|place| place.pointer.clone());
         }
         Some(self)
     }
@@ -126,6 +135,12 @@ struct Place {
     may_be_items: bool,
 }
 
+impl Place {
+    fn is_paging_field(&self) -> bool {
+        ["next", "more"].iter().any(|list| CONVENTIONS.reply_has(list, &self.name))
+    }
+}
+
 fn places(graph: &Graph, output: TypeId) -> Vec<Place> {
     /// Shared definitions could otherwise multiply into millions.
     const MAX_PLACES: usize = 10_000;
@@ -153,7 +168,12 @@ fn places(graph: &Graph, output: TypeId) -> Vec<Place> {
 /// With two lists, it does not guess.
 fn only_list(graph: &Graph, places: &[Place]) -> Option<String> {
     let is_list = |place: &&Place| place.may_be_items && matches!(graph[graph.non_null(place.ty)].kind, Kind::Array(_));
-    only(places.iter().filter(is_list)).map(|place| place.pointer.clone())
+    let list = only(places.iter().filter(is_list).filter(|place| place.depth <= SHALLOW))?;
+    // In GraphQL's `data`, an array that is no connection may be a detail of the object that has the connection.
+    let has_deeper_connection = || places.iter().any(|place| place.depth > SHALLOW && plain(&place.name) == "pageinfo");
+    let is_detail =
+        list.pointer.starts_with("/data/") && !matches!(&*list.name, "nodes" | "edges") && has_deeper_connection();
+    (!is_detail).then(|| list.pointer.clone())
 }
 
 fn only<T>(mut candidates: impl Iterator<Item = T>) -> Option<T> {

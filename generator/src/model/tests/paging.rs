@@ -50,6 +50,23 @@ fn positions_are_told_by_name_type_and_description() {
         ),
         (json!({"skip": number("")}), json!({"argument": "skip", "style": "offset"})),
         (json!({"startIndex": number("1-based")}), json!({"argument": "startIndex", "style": "offset", "first": 1})),
+        (
+            json!({"skip": {"type": "integer", "minimum": 1}}),
+            json!({"argument": "skip", "style": "offset", "omitFirst": true}),
+        ),
+        (
+            json!({"offset": {"type": "integer", "minimum": 1, "default": 1}}),
+            json!({"argument": "offset", "style": "offset", "first": 1}),
+        ),
+        (
+            json!({"offset": number("Page number, from 1. Defaults to 1")}),
+            json!({"argument": "offset", "style": "page", "first": 1}),
+        ),
+        (json!({"offset": number("Not a page number")}), json!({"argument": "offset", "style": "offset"})),
+        (
+            json!({"page": object(json!({"number": number("")}), &[])}),
+            json!({"argument": "/page/number", "style": "page"}),
+        ),
         (json!({"offset": number("In bytes")}), Value::Null),
         (json!({"offset": number(""), "length": number("")}), Value::Null),
         (

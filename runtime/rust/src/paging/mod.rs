@@ -1,9 +1,16 @@
 //! Pages through a tool, lazily. The TypeScript runtime follows the same steps, from the same table.
 
+mod cursor;
+mod decide;
+mod evidence;
+mod history;
+mod link;
+mod list;
 mod page;
 mod pager;
 mod position;
 mod spec;
+mod values;
 
 use std::{
     fmt,
@@ -67,7 +74,7 @@ pub(crate) fn pages<T: DeserializeOwned + Send + 'static>(
     target: Target,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<T> {
-    walk(target, arguments, false, |reply, _| reply.decode(""))
+    walk(target, arguments, false, |reply, _, _| reply.decode(""))
 }
 
 /// The items of each page.
@@ -75,20 +82,22 @@ pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
     target: Target,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<Vec<I>> {
-    walk(target, arguments, true, |reply, items| {
-        items.map_or(Ok(Vec::new()), |items| reply.parse_text().decode(&items))
+    walk(target, arguments, true, |reply, items, skip| {
+        let mut items: Vec<I> = items.map_or(Ok(Vec::new()), |items| reply.parse_text().decode(&items))?;
+        items.drain(..skip.min(items.len()));
+        Ok(items)
     })
 }
 
-/// `decode` gets a page's reply, and the pointer to its items if it has any.
+/// `decode` gets a page's reply, the pointer to its items if it has any, and how many of them have come before.
 fn walk<T: Send + 'static>(
     target: Target,
     arguments: Result<Map<String, Value>, Error>,
     wants_items: bool,
-    decode: fn(crate::reply::Reply, Option<String>) -> Result<T, Error>,
+    decode: fn(crate::reply::Reply, Option<String>, usize) -> Result<T, Error>,
 ) -> CallStream<T> {
     let start = arguments.and_then(|arguments| match &target.server.tool(&target.tool).paging {
-        Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items)),
+        Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items, target.server.conventions())),
         None => Err(paging_error(
             &target,
             Stuck::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
@@ -101,12 +110,13 @@ fn walk<T: Send + 'static>(
             Ok(step) => step,
             Err(stuck) => return Err(paging_error(&target, stuck).with_raw(reply.into_raw())),
         };
+        pager.take_doubts().iter().for_each(|doubt| target.warn(doubt));
         // A page that can be read is handed over even if the way on can't be found.
         let next = match step.goes_on {
             Ok(goes_on) => goes_on.then_some(Ok(pager)),
             Err(stuck) => Some(Err(paging_error(&target, stuck))),
         };
-        let page = decode(reply, step.items).map_err(|error| target.own(error))?;
+        let page = decode(reply, step.items, step.skip).map_err(|error| target.own(error))?;
         Ok(Some(((page, next.is_none()), (target, next))))
     });
     CallStream::new(pages)

@@ -1,25 +1,64 @@
-//! Finds the paging fields of one reply.
+//! The fields of one reply that lie outside its arrays, and how near each is to the list.
 
-use reqwest::Url;
 use serde_json::Value;
 
-use super::spec::{Conventions, plain};
+use super::{
+    link::{address, relations},
+    spec::Conventions,
+    values::plain,
+};
 use crate::shape::pointer_step;
 
-/// Paging fields sit at the top of a reply, or a few objects down; never inside an item.
-const MAX_DEPTH: usize = 3;
+const MAX_DEPTH: usize = 32;
+/// How many objects down a field is still noticed when nothing ties it to the list.
+pub(super) const SHALLOW: usize = 3;
+/// The distance of a field in an object that may be about something else.
+pub(super) const ELSEWHERE: usize = 100;
 
 pub(super) struct Page<'a> {
     pub value: &'a Value,
-    conventions: &'a Conventions,
-    fields: Vec<Field<'a>>,
+    pub conventions: &'a Conventions,
+    pub fields: Vec<Field<'a>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Field<'a> {
-    name: String,
+    pub name: String,
     pub pointer: String,
+    /// For a link object, its address.
     pub value: &'a Value,
-    may_be_items: bool,
+    pub is_link_object: bool,
+    pub depth: usize,
+    pub may_be_items: bool,
+}
+
+impl Field<'_> {
+    /// The pointer of the object that holds it.
+    pub fn parent(&self) -> &str {
+        parent_of(&self.pointer)
+    }
+}
+
+/// A field, as seen from the list.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'a> {
+    pub name: &'a str,
+    pub pointer: &'a str,
+    pub parent: &'a str,
+    pub value: &'a Value,
+    pub is_link_object: bool,
+    /// 0 beside the list, 1 beside the object that holds the list, and so on; or [`ELSEWHERE`].
+    pub distance: usize,
+}
+
+impl Placed<'_> {
+    pub fn is_near(&self) -> bool {
+        self.distance < ELSEWHERE
+    }
+
+    pub fn holder_name(&self) -> String {
+        step_name(self.parent.rsplit('/').next().unwrap_or_default())
+    }
 }
 
 impl<'a> Page<'a> {
@@ -29,14 +68,27 @@ impl<'a> Page<'a> {
         page
     }
 
-    fn collect(&mut self, object: &'a Value, parent: &str, may_be_items: bool, depth: usize) {
+    fn collect(&mut self, object: &'a Value, parent: &str, parent_may_be_items: bool, depth: usize) {
+        let Conventions { not_items, link, .. } = self.conventions;
         for (key, value) in object.as_object().into_iter().flatten() {
-            let (name, pointer) = (plain(key), format!("{parent}{}", pointer_step(key)));
-            let may_be_items = may_be_items && !self.conventions.not_items.contains(&name);
+            // Without its punctuation, OData's total would pass for a count of this page.
+            let name = if key == "__count" || key == "@count" { "odatacount".to_owned() } else { plain(key) };
+            let pointer = format!("{parent}{}", pointer_step(key));
+            let links = value.as_array().filter(|_| name == "links" || name == "link");
+            let related: Vec<_> = links.into_iter().flatten().flat_map(relations).collect();
+            let url = if link.has(&name) || name == "self" { address(value) } else { None };
+            let is_link_object = url.is_some();
+            let may_be_items = parent_may_be_items && !not_items.has(&name) && !is_link_object && related.is_empty();
             if depth < MAX_DEPTH {
                 self.collect(value, &pointer, may_be_items, depth + 1);
             }
-            self.fields.push(Field { name, pointer, value, may_be_items });
+            let field = Field { name, pointer, value: url.unwrap_or(value), is_link_object, depth, may_be_items };
+            let related: Vec<_> = related
+                .into_iter()
+                .map(|(name, value)| Field { name, value, is_link_object: true, ..field.clone() })
+                .collect();
+            self.fields.push(field);
+            self.fields.extend(related);
         }
     }
 
@@ -48,121 +100,69 @@ impl<'a> Page<'a> {
         })
     }
 
-    fn named<'s>(&'s self, names: &'s [String]) -> impl Iterator<Item = &'s Field<'a>> {
-        self.fields
-            .iter()
-            .filter(|field| names.contains(&field.name) && !field.value.is_object() && !field.value.is_array())
+    /// The array at `pointer`, or none.
+    pub fn items_at(&self, pointer: Option<&str>) -> &'a [Value] {
+        pointer.and_then(|pointer| self.at(pointer)?.as_array()).map_or(&[], Vec::as_slice)
     }
 
-    /// The pointer of each array that could be the items.
-    pub fn arrays(&self) -> Vec<&str> {
-        if self.value.is_array() {
-            return vec![""];
-        }
-        self.fields
-            .iter()
-            .filter(|field| field.may_be_items && field.value.is_array())
-            .map(|field| field.pointer.as_str())
-            .collect()
-    }
-
-    /// The fields with the best name for the next value of `argument`.
-    pub fn cursors(&self, argument: &str) -> Vec<&Field<'a>> {
-        let Conventions { next, maybe_next, link, .. } = self.conventions;
-        let own = [format!("next{argument}"), argument.to_owned()];
-        let ranks: [&[String]; 5] = [&own[..1], next, &own[1..], link, maybe_next];
-        let with_name = |names: &[String]| -> Vec<&Field<'a>> {
-            self.fields
-                .iter()
-                .filter(|field| {
-                    names.contains(&field.name)
-                        && matches!(field.value, Value::Null | Value::String(_) | Value::Number(_))
-                })
-                .collect()
+    /// The fields that may be about the list at `list`. If that is unknown, none is nearer than another.
+    pub fn around(&self, list: Option<&str>) -> Vec<Placed<'_>> {
+        let holder: Vec<&str> = parent_of(list.unwrap_or_default()).split('/').skip(1).collect();
+        let distance = |parent: &str| {
+            let steps = parent.split('/').skip(1);
+            let shared = steps.clone().zip(&holder).take_while(|(step, other)| step == *other).count();
+            let aside: Vec<String> = steps.skip(shared).map(step_name).collect();
+            if aside.iter().all(|name| self.is_envelope(name)) {
+                return Some(holder.len() - shared);
+            }
+            let is_noticed =
+                aside.len() < SHALLOW || (list.is_none() && aside.last().is_some_and(|name| name == "pageinfo"));
+            let is_related = !aside.iter().any(|name| self.conventions.unrelated.has(name));
+            (is_noticed && is_related).then_some(if list.is_none() { 0 } else { ELSEWHERE })
         };
-        ranks.into_iter().map(with_name).find(|fields| !fields.is_empty()).unwrap_or_default()
+        let placed = self.fields.iter().filter_map(|field| {
+            Some(Placed {
+                name: &field.name,
+                pointer: &field.pointer,
+                parent: field.parent(),
+                value: field.value,
+                is_link_object: field.is_link_object,
+                distance: distance(field.parent())?,
+            })
+        });
+        placed.collect()
     }
 
-    /// A field that looks like a way on, by a name that no list has.
-    pub fn unknown_cursor(&self) -> Option<&str> {
-        let has = |name: &str, words: &[String]| words.iter().any(|word| name.contains(word));
-        let suspect = |field: &&Field<'a>| {
-            has(&field.name, &self.conventions.cursor_words)
-                && !has(&field.name, &self.conventions.not_forward_words)
-                && (field.value.is_object() || field.value.as_str().is_some_and(|text| !text.is_empty()))
+    /// Whether an object of this name, such as `meta` or `pageInfo`, speaks for the list beside it.
+    pub fn is_envelope(&self, name: &str) -> bool {
+        let Conventions { envelopes, not_items, link, .. } = self.conventions;
+        let is_listed = match envelopes {
+            Some(envelopes) => envelopes.has(name),
+            // The table of an older manifest has no `envelopes`.
+            None => not_items.has(name) && ["meta", "pag", "link"].iter().any(|part| name.contains(part)),
         };
-        self.fields.iter().find(suspect).map(|field| field.pointer.as_str())
-    }
-
-    /// What a flag such as `has_more` or `isLast` says.
-    pub fn says_more(&self) -> Option<bool> {
-        let more = self.named(&self.conventions.more).filter_map(|field| field.value.as_bool());
-        let not_last = self.named(&self.conventions.last).filter_map(|field| field.value.as_bool().map(|last| !last));
-        more.chain(not_last).max()
-    }
-
-    pub fn link(&self) -> Option<&'a Value> {
-        self.named(&self.conventions.link).map(|field| field.value).next()
-    }
-
-    pub fn total(&self) -> Option<i64> {
-        self.number(&self.conventions.total)
-    }
-
-    pub fn page_count(&self) -> Option<i64> {
-        self.number(&self.conventions.page_count)
-    }
-
-    pub fn page_number(&self) -> Option<i64> {
-        self.number(&self.conventions.page)
-    }
-
-    fn number(&self, names: &[String]) -> Option<i64> {
-        self.named(names).filter_map(|field| integer(field.value)).filter(|number| *number >= 0).max()
-    }
-
-    pub fn reports_failure(&self) -> bool {
-        let at_top = |field: &&Field<'a>| field.pointer.rfind('/') == Some(0);
-        let is_set = |value: &Value| !is_end(value) && value.as_array().is_none_or(|items| !items.is_empty());
-        self.fields.iter().filter(at_top).any(|field| {
-            (self.conventions.failure.contains(&field.name) && is_set(field.value))
-                || (self.conventions.outcome.contains(&field.name) && field.value == "error")
-        })
-    }
-
-    /// Some APIs leave out a list that is empty. Such a reply has nothing else, or has paging fields.
-    pub fn is_empty_page(&self, argument: &str) -> bool {
-        let has_markers = self.says_more().is_some() || self.total() == Some(0) || !self.cursors(argument).is_empty();
-        let holds_data = self
-            .fields
-            .iter()
-            .any(|field| field.may_be_items && field.value.as_object().is_some_and(|fields| !fields.is_empty()));
-        self.fields.iter().all(|field| field.value.is_null()) || (has_markers && !holds_data)
+        is_listed || link.has(name) || name.contains("pagin")
     }
 }
 
-/// The ways in which a reply writes "no next page".
-pub(super) fn is_end(next: &Value) -> bool {
-    next.is_null() || next == "" || next == false || next == 0
+/// The plain name of one step of a pointer, without the escapes for `/` and `~`.
+fn step_name(step: &str) -> String {
+    plain(&step.replace("~1", "").replace("~0", ""))
 }
 
-pub(super) fn integer(value: &Value) -> Option<i64> {
-    value
-        .as_i64()
-        .or_else(|| value.as_str()?.parse().ok())
-        .or_else(|| value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64))
+pub(super) fn parent_of(pointer: &str) -> &str {
+    pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-impl Field<'_> {
-    /// The cursor itself; or, where this is a link to the next page, the value of `argument` in its query.
-    pub fn cursor(&self, argument: &str, conventions: &Conventions) -> Option<Value> {
-        let is_link = |text: &&str| {
-            self.name != argument
-                && conventions.link.contains(&self.name)
-                && (text.contains("://") || text.contains('?'))
-        };
-        let Some(link) = self.value.as_str().filter(is_link) else { return Some(self.value.clone()) };
-        let url = Url::parse("http://relative.invalid").and_then(|base| base.join(link)).ok()?;
-        url.query_pairs().find(|(name, _)| plain(name) == argument).map(|(_, cursor)| cursor.into())
-    }
+/// Whether `pointer` leads somewhere below `holder`.
+pub(super) fn is_inside(pointer: &str, holder: &str) -> bool {
+    pointer.strip_prefix(holder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// Those of the wanted `fields` that are the nearest to the list.
+pub(super) fn nearest<'a>(fields: &[Placed<'a>], is_wanted: impl Fn(&Placed<'a>) -> bool) -> Vec<Placed<'a>> {
+    let mut wanted: Vec<_> = fields.iter().copied().filter(is_wanted).collect();
+    let least = wanted.iter().map(|field| field.distance).min();
+    wanted.retain(|field| Some(field.distance) == least);
+    wanted
 }

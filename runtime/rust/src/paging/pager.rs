@@ -1,22 +1,25 @@
-//! Decides, from each reply, where its items are and what to ask for next. It never guesses at an end.
-
-use std::{
-    collections::HashSet,
-    hash::{BuildHasher, RandomState},
-};
+//! Holds a walk's state: for each reply it finds the items, gathers the evidence, and acts on the decision.
 
 use serde_json::{Map, Value, json};
 
 use super::{
-    page::{Page, integer, is_end},
+    cursor::{Next, Search, cursor_fields, find_cursor},
+    decide::{Decision, Tally, decide},
+    evidence::{Evidence, Said, failure, gather, near},
+    history::{History, Repeat},
+    list::{candidates, is_left_out},
+    page::Page,
     position::Position,
     spec::{Conventions, Paging, Style},
+    values::{MAX_EXACT_FLOAT, integer, is_scalar, number, plain},
 };
 use crate::shape::type_name;
 
 /// No server cuts its pages shorter than this unless it is asked to.
-const SMALLEST_DEFAULT_PAGE: i64 = 5;
-const FAILED: &str = "the reply reports an error in place of items";
+const SMALLEST_DEFAULT_PAGE: i128 = 5;
+/// An error names no more arrays than this.
+const MAX_NAMED_ARRAYS: usize = 10;
+const RESTARTED: &str = "the server started again at an earlier page";
 const POINTER_TO_FILL_IN: &str = "/PATH/IN/THE/REPLY";
 
 /// Why paging can't go on, and the `paging` setting that could help.
@@ -34,7 +37,20 @@ impl Stuck {
 pub(super) struct Step {
     /// The pointer to the page's items, if it has any that were asked for.
     pub items: Option<String>,
+    /// How many of them an earlier page has given.
+    pub skip: usize,
     pub goes_on: Result<bool, Stuck>,
+}
+
+/// What is kept of the page before.
+#[derive(Clone, Copy)]
+struct Previous {
+    length: i128,
+    total: Option<i128>,
+    size: Option<i128>,
+    /// It named the next page.
+    was_linked: bool,
+    to_make_sure: bool,
 }
 
 pub(super) struct Pager {
@@ -43,259 +59,363 @@ pub(super) struct Pager {
     paging: Paging,
     position: Position,
     wants_items: bool,
+    history: History,
+    /// Each doubt so far, once, and how many of them have been taken.
+    doubts: Vec<&'static str>,
+    doubts_taken: usize,
     /// The items before the next page, if that is known.
-    count: Option<i64>,
-    /// The last page reached the reply's total, and the next is asked for only to make sure.
-    making_sure: bool,
-    found_items: Option<String>,
-    seen_cursors: HashSet<u64>,
-    last_items: Option<u64>,
-    hasher: RandomState,
+    count: Option<i128>,
+    list: Option<String>,
+    cursor_source: Option<String>,
+    previous: Option<Previous>,
+    first_total: Option<i128>,
+    /// The page size in the caller's arguments, beside the position.
+    asked_size: Option<i128>,
+    /// The reply's own position less the one that was sent; `None` if it is not this page's position.
+    shift: Option<i128>,
+    longest: i128,
+    empty_pages: usize,
+    filters: bool,
 }
 
 impl Pager {
-    pub fn new(paging: Paging, arguments: Map<String, Value>, wants_items: bool) -> Self {
+    pub fn new(paging: Paging, arguments: Map<String, Value>, wants_items: bool, conventions: &Conventions) -> Self {
         let has_cursor = paging.or_cursor.as_ref().is_some_and(|name| Position::new(name).get(&arguments).is_some());
         let paging = if has_cursor { paging.by_cursor() } else { paging };
+        let position = Position::new(&paging.argument);
+        let mut beside = position.holder(&arguments).into_iter().flatten();
+        let size = beside.find(|(name, value)| is_scalar(value) && conventions.size.has(&plain(name)));
+        let asked_size = size.and_then(|(_, size)| integer(size));
         let mut pager = Self {
-            position: Position::new(&paging.argument),
             arguments,
             paging,
+            position,
             wants_items,
+            history: History::default(),
+            doubts: Vec::new(),
+            doubts_taken: 0,
             count: None,
-            making_sure: false,
-            found_items: None,
-            seen_cursors: HashSet::new(),
-            last_items: None,
-            hasher: RandomState::new(),
+            list: None,
+            cursor_source: None,
+            previous: None,
+            first_total: None,
+            asked_size,
+            shift: Some(0),
+            longest: 0,
+            empty_pages: 0,
+            filters: false,
         };
-        let first = pager.paging.first.or((pager.paging.style == Style::Offset).then_some(0));
-        pager.count = match (pager.paging.style, pager.position.get(&pager.arguments).cloned()) {
-            (Style::Cursor, Some(cursor)) => {
-                pager.seen_cursors.insert(pager.hasher.hash_one(cursor));
-                None
+        let first = pager.first();
+        match pager.position.get(&pager.arguments) {
+            None => {
+                pager.count = Some(0);
+                // Sent outright: without it, some servers give everything, and then page 2 all the same.
+                if let Some(first) = first.filter(|_| !pager.is_by_cursor() && !pager.paging.omit_first) {
+                    pager.set_position(number(first));
+                }
             }
-            (Style::Cursor, None) => Some(0),
-            // Sent outright: without it, some servers give everything, and then page 2 all the same.
-            (_, None) => {
-                first.into_iter().for_each(|first| pager.set_position(first.into()));
-                Some(0)
+            Some(cursor) if pager.is_by_cursor() => _ = pager.history.is_new_cursor(cursor),
+            // Where the first offset can't be sent, it may be 0 or 1, so the caller's own gives no count.
+            Some(_) if pager.paging.omit_first => {}
+            Some(given) => {
+                let before = integer(given).zip(first).map(|(given, first)| given - first);
+                pager.count = before.filter(|before| *before == 0 || pager.paging.style == Style::Offset);
             }
-            (Style::Page, Some(page)) => (integer(&page) == first).then_some(0),
-            (Style::Offset, Some(offset)) => {
-                integer(&offset).zip(first).map(|(offset, first)| offset.saturating_sub(first))
-            }
-        };
+        }
         pager
+    }
+
+    /// The doubts that have come up since the last time. None is given twice.
+    pub fn take_doubts(&mut self) -> &[&'static str] {
+        &self.doubts[std::mem::replace(&mut self.doubts_taken, self.doubts.len())..]
     }
 
     /// Takes in the reply to the current arguments; `None` stands for several content blocks.
     pub fn read(&mut self, reply: Option<&Value>, conventions: &Conventions) -> Result<Step, Stuck> {
-        let Some(value) = reply.filter(|value| value.is_object() || value.is_array()) else {
-            let found =
-                reply.map_or(
-                    "several content blocks",
-                    |value| if value.is_string() { "plain text" } else { type_name(value) },
-                );
+        let Some(value) = reply.filter(|value| !is_scalar(value)) else {
+            let found = match reply {
+                None => "several content blocks",
+                Some(Value::String(_)) => "plain text",
+                Some(value) => type_name(value),
+            };
             return Err(Stuck::new(
                 format!("the reply is {found}, not a JSON page, so call the tool page by page and turn its paging off"),
                 json!(false),
             ));
         };
         let page = Page::new(value, conventions);
-        self.prefer_cursor(&page, conventions);
-        let pointer = match self.find_items(&page) {
-            Err(_) if !self.wants_items && self.paging.style == Style::Cursor && !self.is_no_page(&page) => {
+        let found = self.find_items(&page);
+        self.prefer_cursor(&page);
+        let pointer = match found {
+            Err(_) if !self.wants_items && self.is_by_cursor() && !self.is_no_page(&page) => {
                 self.count = None;
                 None
             }
             found => found?,
         };
-        let items = pointer.as_deref().and_then(|pointer| page.at(pointer)?.as_array()).map_or(&[][..], Vec::as_slice);
-        if self.paging.style != Style::Cursor {
-            let fingerprint = Some(self.hasher.hash_one(items));
-            if std::mem::replace(&mut self.last_items, fingerprint) == fingerprint {
-                let ignored = self.stuck(
-                    format!("the server gave the same page twice, so it seems to ignore `{}`", self.paging.argument),
-                    "argument",
-                    "NAME",
-                );
-                return if self.making_sure { Ok(Step { items: None, goes_on: Ok(false) }) } else { Err(ignored) };
-            }
-        }
-        let length = items.len() as i64;
-        self.count = self.count.map(|count| count.saturating_add(length));
-        let more = self
-            .paging
-            .more
-            .as_deref()
-            .map_or_else(|| page.says_more(), |more| Some(page.at(more).is_some_and(|flag| !is_end(flag))));
-        let goes_on = match (more, self.paging.style) {
-            (Some(false), _) => Ok(false),
-            (_, Style::Cursor) => self.next_cursor(&page, conventions, more.is_some()),
-            _ => self.next_number(&page, length, more.is_some()),
+        let items = page.items_at(pointer.as_deref());
+        let sent = self.position.get(&self.arguments);
+        let search = Search { position: &self.position, sent, source: self.cursor_source.as_deref() };
+        let evidence = gather(&page, self.list.as_deref(), &self.paging, &search);
+
+        let checked = if self.is_by_cursor() {
+            self.check_cursor_page(items)
+        } else {
+            self.check_numbered_page(&evidence, items)
         };
-        Ok(Step { items: pointer, goes_on })
+        match checked {
+            Ok(skip) => Ok(Step { items: pointer, skip, goes_on: self.advance(evidence, items.len() as i128) }),
+            Err(_) if self.previous.is_some_and(|previous| previous.to_make_sure) => {
+                Ok(Step { items: None, skip: 0, goes_on: Ok(false) })
+            }
+            Err(stuck) => Err(stuck),
+        }
+    }
+
+    /// The pointer to the items; `None` for a page that leaves out its empty list.
+    fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, Stuck> {
+        let arrays = if self.paging.items.is_none() { candidates(page) } else { Vec::new() };
+        // Once a list has given items, no other array takes its place.
+        let settled =
+            self.list.as_deref().filter(|list| self.longest > 0 || arrays.is_empty() || arrays.contains(list));
+        let known = self.paging.items.as_deref().or(settled);
+        if known.is_none() && arrays.len() > 1 {
+            let named = arrays[..arrays.len().min(MAX_NAMED_ARRAYS)].join("`, `");
+            return Err(self.stuck(format!("the items could be at any of `{named}`"), "items", arrays[0]));
+        }
+        let pointer = known.or(arrays.first().copied()).map(str::to_owned);
+        let list = pointer.as_deref();
+        if page.items_at(list).is_empty() && failure(page, list).is_some() {
+            return Err(self.stuck("the reply reports an error in place of items", "items", POINTER_TO_FILL_IN));
+        }
+        self.list.clone_from(&pointer);
+        let there = list.and_then(|list| page.at(list));
+        if there.is_some_and(Value::is_array) {
+            return Ok(pointer);
+        }
+
+        let has_other_items = arrays.iter().any(|other| !page.items_at(Some(other)).is_empty());
+        let may_be_left_out =
+            self.paging.items.is_some() || (!has_other_items && is_left_out(page, list, self.has_paging_fields(page)));
+        if there.is_none_or(Value::is_null) && page.value.is_object() && may_be_left_out {
+            return Ok(None);
+        }
+        let what = list.map_or("of items".to_owned(), |list| format!("at `{list}`"));
+        Err(self.stuck(format!("the reply has no array {what}"), "items", POINTER_TO_FILL_IN))
+    }
+
+    fn has_paging_fields(&self, page: &Page<'_>) -> bool {
+        let Conventions { more, last, .. } = page.conventions;
+        let fields = page.around(self.list.as_deref());
+        let has_flag =
+            fields.iter().any(|field| (more.has(field.name) || last.has(field.name)) && field.value.is_boolean());
+        let has_stated = self.paging.next.as_deref().is_some_and(|next| page.at(next).is_some());
+        has_flag || has_stated || !cursor_fields(page, &fields, &self.position).is_empty()
     }
 
     /// Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field.
     fn is_no_page(&self, page: &Page<'_>) -> bool {
-        let has_cursor = match &self.paging.next {
-            Some(next) => page.at(next).is_some(),
-            None => !page.cursors(&self.position.name).is_empty(),
-        };
-        let is_bare = page.arrays().is_empty() && !has_cursor && page.says_more().is_none();
-        page.reports_failure() || (self.found_items.is_some() && is_bare)
+        let is_bare = candidates(page).is_empty() && !self.has_paging_fields(page);
+        failure(page, self.list.as_deref()).is_some() || (self.list.is_some() && is_bare)
     }
 
-    /// A tool that takes both a number and a cursor goes on by the cursor, if it gives one.
-    fn prefer_cursor(&mut self, page: &Page<'_>, conventions: &Conventions) {
+    /// If a tool takes both a number and a cursor, it goes by number until a reply has a cursor.
+    fn prefer_cursor(&mut self, page: &Page<'_>) {
         let Some(position) = self.paging.or_cursor.as_deref().map(Position::new) else { return };
-        let fields = page.cursors(&position.name);
-        let mut cursors = fields.iter().filter_map(|field| field.cursor(&position.name, conventions));
-        if cursors.any(|cursor| cursor.is_string() && cursor != "" && integer(&cursor).is_none()) {
+        let search = Search { position: &position, sent: None, source: None };
+        let next = find_cursor(page, &page.around(self.list.as_deref()), &search);
+        if next
+            .found()
+            .is_some_and(|next| next.value.is_string() && (next.is_from_link || integer(&next.value).is_none()))
+        {
             self.position.set(&mut self.arguments, None);
             (self.paging, self.position) = (self.paging.by_cursor(), position);
         }
     }
 
-    /// `None` for a page that leaves out its empty list.
-    fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, Stuck> {
-        let arrays = page.arrays();
-        let known =
-            self.paging.items.clone().or_else(|| {
-                self.found_items.clone().filter(|found| arrays.is_empty() || arrays.contains(&found.as_str()))
-            });
-        let stuck = |cause: String, pointer: &str| Err(self.stuck(cause, "items", pointer));
-        if arrays.is_empty() && page.reports_failure() && known.as_deref().and_then(|known| page.at(known)).is_none() {
-            return stuck(FAILED.to_owned(), POINTER_TO_FILL_IN);
-        }
-        let pointer = match (known, arrays.as_slice()) {
-            (Some(known), _) => match page.at(&known) {
-                Some(Value::Array(_)) => Some(known),
-                None | Some(Value::Null)
-                    if page.value.is_object()
-                        && (self.paging.items.is_some() || page.is_empty_page(&self.position.name)) =>
-                {
-                    None
-                }
-                _ => return stuck(format!("the reply has no array at `{known}`"), POINTER_TO_FILL_IN),
-            },
-            (None, [only]) => Some((*only).to_owned()),
-            (None, []) if page.is_empty_page(&self.position.name) => None,
-            (None, []) => return stuck("the reply has no array of items".to_owned(), POINTER_TO_FILL_IN),
-            (None, [first, ..]) => {
-                return stuck(format!("the items could be at any of `{}`", arrays.join("`, `")), first);
-            }
-        };
-        let is_empty = pointer.as_deref().and_then(|pointer| page.at(pointer)?.as_array()).is_none_or(Vec::is_empty);
-        if is_empty && page.reports_failure() {
-            return stuck(FAILED.to_owned(), POINTER_TO_FILL_IN);
-        }
-        self.found_items = pointer.clone().or(self.found_items.take());
-        Ok(pointer)
+    fn check_cursor_page(&mut self, items: &[Value]) -> Result<usize, Stuck> {
+        if self.history.restarts(items) { Err(self.stuck(RESTARTED, "next", POINTER_TO_FILL_IN)) } else { Ok(0) }
     }
 
-    fn next_cursor(&mut self, page: &Page<'_>, conventions: &Conventions, says_more: bool) -> Result<bool, Stuck> {
-        let stuck = |cause: &str, pointer: &str| Err(self.stuck(cause, "next", pointer));
-        let no_way_on = "the reply shows that there is more, but not how to get it";
-        let argument = self.position.name.clone();
-        let cursor = if let Some(next) = &self.paging.next {
-            page.at(next).cloned().unwrap_or_default()
-        } else {
-            let fields = page.cursors(&argument);
-            let open: Vec<_> = fields.iter().filter(|field| !is_end(field.value)).collect();
-            match (open.first(), page.unknown_cursor()) {
-                (Some(first), _) if open.iter().any(|other| other.value != first.value) => {
-                    return stuck("the reply has several cursors", &first.pointer);
-                }
-                (Some(first), _) => match first.cursor(&argument, conventions) {
-                    Some(cursor) => cursor,
-                    None => return stuck(no_way_on, POINTER_TO_FILL_IN),
-                },
-                (None, _) if !fields.is_empty() => Value::Null,
-                (None, Some(unknown)) => return stuck(&format!("the reply's `{unknown}` may be a cursor"), unknown),
-                (None, None) if self.count.zip(page.total()).is_some_and(|(count, total)| count < total) => {
-                    return stuck(no_way_on, POINTER_TO_FILL_IN);
-                }
-                (None, None) if page.value.as_array().is_some_and(|items| !items.is_empty()) => {
-                    return stuck(
-                        "the reply is a bare array, which has no cursor and does not show whether there is more",
-                        "/-/FIELD",
-                    );
-                }
-                (None, None) => Value::Null,
+    /// Checks that this is the page that was asked for, and gives how many of its items have come before.
+    fn check_numbered_page(&mut self, evidence: &Evidence, items: &[Value]) -> Result<usize, Stuck> {
+        let length = items.len() as i128;
+        let placed = self.check_position(evidence, length);
+        let repeat = self.history.repeats(items);
+        let Some(previous) = self.previous else { return placed.map(|()| 0) };
+
+        // After a page that was filtered, counting its items leads to an offset that is still inside it.
+        let was_counted = self.paging.style == Style::Offset && !previous.was_linked;
+        let size = previous.size.or(self.asked_size);
+        let room = size.unwrap_or(0).max(self.longest).max(length);
+        // A reply that says where it is has heard the offset, even if all pages so far were short.
+        let is_in_place = near(evidence.here).or(evidence.self_number) == self.current();
+        let reach = if is_in_place { room.max(SMALLEST_DEFAULT_PAGE) } else { room };
+        let is_still_inside =
+            was_counted && !previous.to_make_sure && (self.history.same_in_a_row + 1) * previous.length <= reach;
+        match repeat {
+            Some(Repeat::Earlier) => return Err(self.stuck(RESTARTED, "more", POINTER_TO_FILL_IN)),
+            Some(Repeat::Latest) if !is_still_inside => {
+                let cause =
+                    format!("the server gave the same page twice, so it seems to ignore `{}`", self.paging.argument);
+                return Err(self.stuck(cause, "argument", "NAME"));
             }
-        };
-        match cursor {
-            _ if is_end(&cursor) && says_more => stuck(no_way_on, page.unknown_cursor().unwrap_or(POINTER_TO_FILL_IN)),
-            _ if is_end(&cursor) => Ok(false),
-            _ if self.seen_cursors.contains(&self.hasher.hash_one(&cursor)) => {
-                stuck("the server repeated a cursor, so the pages would never end", POINTER_TO_FILL_IN)
-            }
-            cursor => {
-                self.seen_cursors.insert(self.hasher.hash_one(&cursor));
-                self.set_position(cursor);
-                Ok(true)
-            }
+            _ => placed?,
         }
+
+        // An offset that can't be 0 may count from 1. Then the second page starts with the last item of the first.
+        let may_count_from_one = self.paging.omit_first && self.current() == Some(previous.length);
+        let Some(overlap) = self.history.overlap(items).filter(|_| was_counted) else { return Ok(0) };
+        if !(overlap.have_ids || may_count_from_one) && Some(previous.length) == size {
+            return Ok(0);
+        }
+        // This is a new page, so an error here is no sign of the end.
+        self.previous = Some(Previous { to_make_sure: false, ..previous });
+        let is_explained = self.filters || may_count_from_one || previous.length < room || overlap.length > 1;
+        if !overlap.have_ids && !is_explained {
+            let cause = "the page starts with what ended the last one, which may or may not be the same item";
+            return Err(self.stuck(cause, "next", POINTER_TO_FILL_IN));
+        }
+        self.filters = true;
+        if !self.wants_items {
+            self.doubt("its pages overlap, so some items come twice; `items` gives each once");
+        } else if !overlap.have_ids {
+            self.doubt("its pages overlap, so items that are equal to the ones just before them were dropped");
+        }
+        Ok(overlap.length)
     }
 
-    fn next_number(&mut self, page: &Page<'_>, length: i64, says_more: bool) -> Result<bool, Stuck> {
-        let is_page = self.paging.style == Style::Page;
-        let link =
-            self.paging.next.as_deref().map_or_else(|| page.link(), |next| Some(page.at(next).unwrap_or(&Value::Null)));
-        if link.is_some_and(is_end) && !says_more {
-            return Ok(false);
+    fn check_position(&mut self, evidence: &Evidence, length: i128) -> Result<(), Stuck> {
+        let is_offset = self.paging.style == Style::Offset;
+        let Some(sent) = self.current() else {
+            let first = evidence.here.map(|here| here.value).or(evidence.self_number);
+            self.paging.first = first.and_then(|first| first.try_into().ok());
+            return Ok(());
+        };
+        let Some(here) = near(evidence.here).filter(|_| length > 0) else { return Ok(()) };
+        let shift = here - sent;
+        if self.previous.is_none() {
+            // SCIM counts from 1, but others with the same fields don't, so the caller's own index gives no count.
+            if is_offset && evidence.is_scim && sent > 0 && self.paging.first.is_none() {
+                self.count = None;
+            }
+            // SCIM reads 0 as 1.
+            if is_offset && sent == 0 && here == 1 && (evidence.is_scim || (self.paging.omit_first && length > 1)) {
+                (self.paging.first, self.paging.omit_first) = (Some(1), false);
+                self.set_position(1.into());
+                return Ok(());
+            }
+            // Some replies' `offset` is the next one, and some number their pages from 1 although the argument counts from 0.
+            if is_offset && (shift == length || Some(shift) == evidence.size.or(self.asked_size)) {
+                self.shift = None;
+            } else if shift.abs() == 1 {
+                self.shift = Some(shift);
+            }
         }
-        let sent = self.position.get(&self.arguments).and_then(integer);
-        if sent.is_none() {
-            self.paging.first = page.page_number();
+        if self.shift.is_none_or(|known| known == shift) {
+            return Ok(());
         }
-        let current = sent.or(self.paging.first);
-        let pages_left = page
-            .page_count()
-            .zip(current.zip(self.paging.first))
-            .filter(|_| is_page)
-            .map(|(pages, (current, first))| current.saturating_sub(first) < pages - 1);
-        if !says_more
-            && link.is_none()
-            && pages_left != Some(true)
-            && (pages_left == Some(false) || self.is_at_the_end(page, length)?)
-        {
-            return Ok(false);
+        let cause = format!("the reply is at {here}, although `{}` asked for {sent}", self.paging.argument);
+        Err(if self.shift == Some(0) { self.stuck(cause, "argument", "NAME") } else { self.stuck(cause, "first", 1) })
+    }
+
+    /// Decides, and sets the arguments for the next page.
+    fn advance(&mut self, mut evidence: Evidence, length: i128) -> Result<bool, Stuck> {
+        let total = near(evidence.total);
+        self.first_total = self.first_total.or(total);
+        if !self.is_by_cursor() {
+            self.notice_shrinking(total, length);
+        } else if let Some((first, total)) = self.first_total.zip(total) {
+            // Items that were added behind a cursor raise the total, and are not missed.
+            evidence.total = Some(Said { value: first.min(total), is_near: true });
         }
-        let told = link.and_then(integer).filter(|next| {
-            current.is_none_or(|current| *next > current)
-                && (is_page || self.paging.next.is_some() || page.page_number().is_none())
-        });
-        let step = if is_page { 1 } else { length };
-        let next = told.or(current.map(|current| current.saturating_add(step)));
-        let next =
-            next.ok_or_else(|| self.stuck("nothing says whether the first page is number 0 or 1", "first", 1))?;
-        self.set_position(next.into());
+
+        let (position, to_make_sure) = match decide(&evidence, &self.tally(length)) {
+            Decision::GoOn { position, to_make_sure } => (position, to_make_sure),
+            Decision::End => return Ok(false),
+            Decision::Fail { cause, setting, value } => {
+                return Err(self.stuck(cause, setting, value.unwrap_or(POINTER_TO_FILL_IN.into())));
+            }
+        };
+        // `5.0` goes back as `5`, as it does from JavaScript.
+        let position = integer(&position).filter(|_| position.is_f64()).map_or(position, number);
+        if position.is_f64() && position.as_f64().is_some_and(|float| float.abs() > MAX_EXACT_FLOAT) {
+            return Err(self.stuck(
+                "the cursor is a number too large to send back exactly",
+                "next",
+                POINTER_TO_FILL_IN,
+            ));
+        }
+        if self.is_by_cursor() && !self.history.is_new_cursor(&position) {
+            let is_confirmed_end = length == 0 && evidence.more.is_some_and(|more| !more.value);
+            let cause = "the server repeated a cursor, so the pages would never end";
+            return if is_confirmed_end { Ok(false) } else { Err(self.stuck(cause, "next", POINTER_TO_FILL_IN)) };
+        }
+        let mut was_linked = false;
+        if let Next::Found(next) = evidence.next {
+            was_linked = integer(&next.value) == integer(&position);
+            self.cursor_source = self.is_by_cursor().then_some(next.pointer);
+        }
+        self.previous = Some(Previous { length, total, size: evidence.size, was_linked, to_make_sure });
+        self.set_position(position);
         Ok(true)
     }
 
-    /// Judges by the number of items alone. A short page is no sign, since a server may filter after it cuts.
-    fn is_at_the_end(&mut self, page: &Page<'_>, length: i64) -> Result<bool, Stuck> {
-        let remaining = self.count.zip(page.total()).map(|(count, total)| total.saturating_sub(count));
-        if length == 0 {
-            let cause = "the page is empty, but the reply's total shows that there is more";
-            return if remaining.is_some_and(|left| left > 0) {
-                Err(self.stuck(cause, "more", POINTER_TO_FILL_IN))
-            } else {
-                Ok(true)
-            };
+    fn tally(&mut self, length: i128) -> Tally {
+        let (current, first) = (self.current(), self.first());
+        if self.paging.style == Style::Offset {
+            self.count = self.count.and(current.zip(first)).map(|(current, first)| current - first);
         }
-        // Some servers' `total` counts just this page, so a page that may be full proves nothing.
-        let may_be_full = length >= SMALLEST_DEFAULT_PAGE
-            || self
-                .arguments
-                .iter()
-                .any(|(name, value)| *name != self.position.keys[0] && integer(value) == Some(length));
-        self.making_sure = remaining == Some(0) && page.total() == Some(length) && may_be_full;
-        Ok(remaining == Some(0) && !self.making_sure)
+        self.count = self.count.map(|count| count + length);
+        self.longest = self.longest.max(length);
+        self.empty_pages = if length == 0 { self.empty_pages + 1 } else { 0 };
+        let mut others = self.arguments.iter().filter(|(name, _)| **name != self.position.keys[0]);
+        let is_asked_for = self.asked_size == Some(length) || others.any(|(_, value)| integer(value) == Some(length));
+        Tally {
+            style: self.paging.style,
+            is_more_stated: self.paging.more.is_some(),
+            length,
+            count: self.count,
+            current,
+            first,
+            longest: self.longest,
+            may_be_full: length >= SMALLEST_DEFAULT_PAGE || is_asked_for,
+            empty_pages: self.empty_pages,
+            filters: self.filters,
+            was_linked: self.previous.is_some_and(|previous| previous.was_linked),
+        }
+    }
+
+    fn notice_shrinking(&mut self, total: Option<i128>, length: i128) {
+        let (Some(total), Some(Previous { total: Some(before), length: length_before, .. })) = (total, self.previous)
+        else {
+            return;
+        };
+        // Some totals count only their own page, and some are 0 past the end.
+        if total < before && before != length_before && !(total == 0 && length == 0) {
+            self.doubt(
+                "the list shrank while it was being paged, so items may have been skipped. \
+                 Collect all the items first, and then change them",
+            );
+        }
+    }
+
+    fn doubt(&mut self, doubt: &'static str) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+
+    fn is_by_cursor(&self) -> bool {
+        self.paging.style == Style::Cursor
+    }
+
+    fn first(&self) -> Option<i128> {
+        self.paging.first.map(i128::from).or((self.paging.style == Style::Offset).then_some(0))
+    }
+
+    fn current(&self) -> Option<i128> {
+        self.position.get(&self.arguments).and_then(integer).or(self.first())
     }
 
     fn set_position(&mut self, position: Value) {

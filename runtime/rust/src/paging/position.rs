@@ -2,13 +2,17 @@
 
 use serde_json::{Map, Value, json};
 
-use super::spec::plain;
+use super::values::plain;
 
 pub(super) struct Position {
     /// At least one.
     pub keys: Vec<String>,
     /// The argument's own name, as the conventions have it.
     pub name: String,
+    /// The same with `next` before it.
+    pub next_name: String,
+    /// What a link's query may call it: `/page/offset` and `offset` are both `page[offset]`.
+    pub query_names: [String; 3],
 }
 
 impl Position {
@@ -18,11 +22,18 @@ impl Position {
             Some(pointer) => pointer.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect(),
             None => vec![argument.to_owned()],
         };
-        Self { name: keys.last().map(|name| plain(name)).unwrap_or_default(), keys }
+        let name = keys.last().map(|name| plain(name)).unwrap_or_default();
+        let short = name.strip_prefix("page").filter(|rest| !rest.is_empty()).unwrap_or(&name).to_owned();
+        Self { keys, next_name: format!("next{name}"), query_names: [name.clone(), format!("page{name}"), short], name }
+    }
+
+    /// The object that holds the position, or would.
+    pub fn holder<'a>(&self, arguments: &'a Map<String, Value>) -> Option<&'a Map<String, Value>> {
+        self.keys.split_last()?.1.iter().try_fold(arguments, |holder, key| holder.get(key)?.as_object())
     }
 
     pub fn get<'a>(&self, arguments: &'a Map<String, Value>) -> Option<&'a Value> {
-        let position = self.keys[1..].iter().try_fold(arguments.get(&self.keys[0])?, |value, key| value.get(key));
+        let position = self.holder(arguments)?.get(self.keys.last()?);
         position.filter(|position| !position.is_null() && *position != "")
     }
 

@@ -13,6 +13,9 @@ pub(crate) struct Paging {
     /// The number of the first page or item.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first: Option<i64>,
+    /// The first page is asked for without a position.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub omit_first: bool,
     /// The number is sent as a string.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub as_text: bool,
@@ -48,33 +51,70 @@ pub(crate) enum Style {
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Conventions {
     /// Surely the next cursor.
-    pub next: Vec<String>,
+    pub next: Names,
     /// The next cursor, unless a better name is there too.
-    pub maybe_next: Vec<String>,
+    pub maybe_next: Names,
     /// The next page's URL or number.
-    pub link: Vec<String>,
+    pub link: Names,
     /// True while there are more pages.
-    pub more: Vec<String>,
+    pub more: Names,
     /// True on the last page.
-    pub last: Vec<String>,
+    pub last: Names,
     /// The number of items on all pages.
-    pub total: Vec<String>,
-    pub page_count: Vec<String>,
+    pub total: Names,
+    pub page_count: Names,
     /// The number of this page.
-    pub page: Vec<String>,
+    pub page: Names,
     /// Fields whose arrays are not the items.
-    pub not_items: Vec<String>,
+    pub not_items: Names,
     /// Fields that report a failure.
-    pub failure: Vec<String>,
+    pub failure: Names,
     /// Fields that report a failure by the value `error`.
-    pub outcome: Vec<String>,
+    pub outcome: Names,
     /// Parts of a name that suggest a cursor which the other lists don't know...
-    pub cursor_words: Vec<String>,
+    pub cursor_words: Names,
     /// ...unless it has one of these too.
-    pub not_forward_words: Vec<String>,
+    pub not_forward_words: Names,
+    /// The offset of this page.
+    pub offset: Names,
+    /// How many items a page can hold.
+    pub size: Names,
+    /// Objects whose fields speak for the list beside them.
+    pub envelopes: Option<Names>,
+    /// Objects whose fields never do.
+    pub unrelated: Names,
+    /// False if the call failed.
+    pub success: Names,
+    /// Further values by which an `outcome` reports a failure.
+    pub failed_outcomes: Names,
+    /// What a link's query calls a cursor.
+    pub cursor_parameters: Names,
+    /// How a name that starts with `next` ends if it may be a way on.
+    pub next_endings: Names,
+    /// Parts of a name that suggest a flag which `more` does not know.
+    pub more_words: Names,
+    /// Parts of the name of a flag that marks a total as a guess.
+    pub estimate_words: Names,
 }
 
-/// A name as [`Conventions`] has it.
-pub(super) fn plain(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+#[derive(Default, Deserialize)]
+pub(crate) struct Names(Vec<String>);
+
+impl Names {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|known| known == name)
+    }
+
+    /// Whether one of these is a part of `name`.
+    pub(super) fn occurs_in(&self, name: &str) -> bool {
+        self.0.iter().any(|part| name.contains(part.as_str()))
+    }
+}
+
+impl std::ops::Deref for Names {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        &self.0
+    }
 }

@@ -1,14 +1,21 @@
-/** Decides, from each reply, where its items are and what to ask for next. It never guesses at an end. */
+/** Holds a walk's state: for each reply it finds the items, gathers the evidence, and acts on the decision. */
 import { describeType, type JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
+import { cursorFields, findCursor } from './cursor.js';
+import { decide, type Tally } from './decide.js';
+import { type Evidence, failure, gather } from './evidence.js';
+import { History } from './history.js';
+import { candidates, isLeftOut } from './list.js';
+import { at, Page } from './page.js';
 import { Position } from './position.js';
-import { integer, isEnd, Reply } from './reply.js';
+import { integer, isScalar, plain } from './values.js';
 
 /** No server cuts its pages shorter than this unless it is asked to. */
-const SMALLEST_DEFAULT_PAGE = 5;
+const SMALLEST_DEFAULT_PAGE = 5n;
+/** An error names no more arrays than this. */
+const MAX_NAMED_ARRAYS = 10;
+const RESTARTED = 'the server started again at an earlier page';
 const POINTER_TO_FILL_IN = '/PATH/IN/THE/REPLY';
-const FAILED = 'the reply reports an error in place of items';
-const NO_WAY_ON = 'the reply shows that there is more, but not how to get it';
 
 /** Why paging can't go on, and the `paging` setting that could help. */
 export class Stuck {
@@ -22,8 +29,21 @@ export class Stuck {
 }
 
 export interface Step {
-  items: unknown[];
+  /** The pointer to the page's items, if it has any that were asked for. */
+  items: string | undefined;
+  /** How many of them an earlier page has given. */
+  skip: number;
   goesOn: boolean | Stuck;
+}
+
+/** What is kept of the page before. */
+interface Previous {
+  length: bigint;
+  total: bigint | undefined;
+  size: bigint | undefined;
+  /** It named the next page. */
+  wasLinked: boolean;
+  toMakeSure: boolean;
 }
 
 export class Pager {
@@ -33,33 +53,47 @@ export class Pager {
   #position: Position;
   readonly #wantsItems: boolean;
   readonly #conventions: Conventions;
+  readonly #warn: (doubt: string) => void;
+  readonly #warned = new Set<string>();
+  readonly #history = new History();
   /** The items before the next page, if that is known. */
-  #count: number | undefined;
-  /** The last page reached the reply's total, and the next is asked for only to make sure. */
-  #makingSure = false;
-  #foundItems: string | undefined;
-  readonly #seenCursors = new Set<string>();
-  #lastItems: string | undefined;
+  #count: bigint | undefined;
+  #list: string | undefined;
+  #cursorSource: string | undefined;
+  #previous: Previous | undefined;
+  #firstTotal: bigint | undefined;
+  /** The reply's own position less the one that was sent; undefined if it is not this page's position. */
+  #shift: bigint | undefined = 0n;
+  #longest = 0n;
+  #emptyPages = 0;
+  #filters = false;
 
-  constructor(paging: Paging, input: JsonObject, wantsItems: boolean, conventions: Conventions) {
+  constructor(
+    paging: Paging,
+    input: JsonObject,
+    wantsItems: boolean,
+    conventions: Conventions,
+    warn: (doubt: string) => void,
+  ) {
     const hasCursor = paging.orCursor !== undefined && new Position(paging.orCursor).in(input) !== undefined;
     this.input = input;
     this.#paging = hasCursor ? byCursor(paging) : { ...paging, style: paging.style ?? 'cursor' };
     this.#position = new Position(this.#paging.argument);
     this.#wantsItems = wantsItems;
     this.#conventions = conventions;
+    this.#warn = warn;
 
-    const { style } = this.#paging;
-    const first = this.#paging.first ?? (style === 'offset' ? 0 : undefined);
-    const given = this.#position.in(input);
-    const number = integer(given);
+    const [first, given] = [this.#first(), this.#position.in(input)];
+    const isCursor = this.#paging.style === 'cursor';
     if (given === undefined) {
-      this.#count = 0;
+      this.#count = 0n;
       // Sent outright: without it, some servers give everything, and then page 2 all the same.
-      if (style !== 'cursor' && first !== undefined) this.#setPosition(first);
-    } else if (style === 'cursor') this.#seenCursors.add(JSON.stringify(given));
-    else if (number !== undefined && first !== undefined && (style === 'offset' || number === first)) {
-      this.#count = number - first;
+      if (!isCursor && first !== undefined && !paging.omitFirst) this.#setPosition(first);
+    } else if (isCursor) this.#history.isNewCursor(given);
+    // Where the first offset can't be sent, it may be 0 or 1, so the caller's own gives no count.
+    else if (first !== undefined && !paging.omitFirst) {
+      const number = integer(given);
+      if (number === first || (number !== undefined && paging.style === 'offset')) this.#count = number - first;
     }
   }
 
@@ -73,155 +107,250 @@ export class Pager {
         false,
       );
     }
-    const reply = new Reply(value, this.#conventions);
-    this.#preferCursor(reply);
+    const page = new Page(value, this.#conventions);
+    let pointer = this.#findItems(page);
+    this.#preferCursor(page);
     const isCursor = this.#paging.style === 'cursor';
-    let items = this.#findItems(reply);
-    if (items instanceof Stuck) {
-      if (this.#wantsItems || !isCursor || this.#isNoPage(reply)) return items;
-      [items, this.#count] = [[], undefined];
+    if (pointer instanceof Stuck) {
+      if (this.#wantsItems || !isCursor || this.#isNoPage(page)) return pointer;
+      [pointer, this.#count] = [undefined, undefined];
     }
-    if (!isCursor) {
-      const previous = this.#lastItems;
-      this.#lastItems = JSON.stringify(items);
-      if (previous === this.#lastItems) {
-        const cause = `the server gave the same page twice, so it seems to ignore \`${this.#paging.argument}\``;
-        return this.#makingSure ? { items: [], goesOn: false } : this.#stuck(cause, 'argument', 'NAME');
-      }
+    const items = pointer === undefined ? [] : (at(value, pointer) as unknown[]);
+    const search = { position: this.#position, sent: this.#position.in(this.input), source: this.#cursorSource };
+    const evidence = gather(page, this.#list, this.#paging, search);
+
+    const skip = isCursor ? this.#checkCursorPage(items) : this.#checkNumberedPage(evidence, items);
+    if (skip instanceof Stuck) return this.#previous?.toMakeSure ? { items: undefined, skip: 0, goesOn: false } : skip;
+    return { items: pointer, skip, goesOn: this.#advance(evidence, BigInt(items.length)) };
+  }
+
+  /** The pointer to the items; undefined for a page that leaves out its empty list. */
+  #findItems(page: Page): string | undefined | Stuck {
+    const stuck = (cause: string, pointer?: string): Stuck => this.#stuck(cause, 'items', pointer);
+    const arrays = this.#paging.items === undefined ? candidates(page) : [];
+    // Once a list has given items, no other array takes its place.
+    const isSettled =
+      this.#list !== undefined && (this.#longest > 0n || arrays.length === 0 || arrays.includes(this.#list));
+    const known = this.#paging.items ?? (isSettled ? this.#list : undefined);
+    if (known === undefined && arrays.length > 1) {
+      return stuck(`the items could be at any of \`${arrays.slice(0, MAX_NAMED_ARRAYS).join('`, `')}\``, arrays[0]);
     }
-    if (this.#count !== undefined) this.#count += items.length;
-    const more = this.#paging.more === undefined ? reply.saysMore() : !isEnd(reply.at(this.#paging.more));
-    if (more === false) return { items, goesOn: false };
-    const goesOn = isCursor
-      ? this.#nextCursor(reply, more === true)
-      : this.#nextNumber(reply, items.length, more === true);
-    return { items, goesOn };
+    const pointer = known ?? arrays[0];
+    const there = pointer === undefined ? undefined : at(page.value, pointer);
+    const hasItems = (list: unknown): boolean => Array.isArray(list) && list.length > 0;
+    if (!hasItems(there) && failure(page, pointer)) return stuck('the reply reports an error in place of items');
+    this.#list = pointer;
+    if (Array.isArray(there)) return pointer;
+
+    const hasOtherItems = arrays.some((other) => hasItems(at(page.value, other)));
+    const mayBeLeftOut =
+      this.#paging.items !== undefined || (!hasOtherItems && isLeftOut(page, pointer, this.#hasPagingFields(page)));
+    if (there == null && !Array.isArray(page.value) && mayBeLeftOut) return undefined;
+    return stuck(
+      pointer === undefined ? 'the reply has no array of items' : `the reply has no array at \`${pointer}\``,
+    );
+  }
+
+  #hasPagingFields(page: Page): boolean {
+    const { more = [], last = [] } = this.#conventions;
+    const fields = page.around(this.#list);
+    const hasFlag = fields.some(({ name, value }) => [...more, ...last].includes(name) && typeof value === 'boolean');
+    const hasStated = this.#paging.next !== undefined && at(page.value, this.#paging.next) !== undefined;
+    return hasFlag || hasStated || cursorFields(page, fields, this.#position).length > 0;
   }
 
   /** Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field. */
-  #isNoPage(reply: Reply): boolean {
-    const { next } = this.#paging;
-    const hasCursor = next === undefined ? reply.cursors(this.#position.name).length > 0 : reply.at(next) !== undefined;
-    const isBare = reply.arrays().length === 0 && !hasCursor && reply.saysMore() === undefined;
-    return reply.reportsFailure() || (this.#foundItems !== undefined && isBare);
+  #isNoPage(page: Page): boolean {
+    const isBare = candidates(page).length === 0 && !this.#hasPagingFields(page);
+    return failure(page, this.#list) !== undefined || (this.#list !== undefined && isBare);
   }
 
-  /** A tool that takes both a number and a cursor goes on by the cursor, if it gives one. */
-  #preferCursor(reply: Reply): void {
+  /** If a tool takes both a number and a cursor, it goes by number until a reply has a cursor. */
+  #preferCursor(page: Page): void {
     if (this.#paging.orCursor === undefined) return;
     const position = new Position(this.#paging.orCursor);
-    const cursors = reply.cursors(position.name).map((field) => reply.cursorIn(field, position.name));
-    if (!cursors.some((cursor) => typeof cursor === 'string' && cursor !== '' && integer(cursor) === undefined)) return;
+    const next = findCursor(page, page.around(this.#list), { position, sent: undefined, source: undefined });
+    if (next.kind !== 'found' || typeof next.value !== 'string') return;
+    if (!next.isFromLink && integer(next.value) !== undefined) return;
     this.input = this.#position.setIn(this.input, undefined);
     [this.#paging, this.#position] = [byCursor(this.#paging), position];
   }
 
-  #findItems(reply: Reply): unknown[] | Stuck {
-    const arrays = reply.arrays();
-    const found = this.#foundItems;
-    const known =
-      this.#paging.items ??
-      (found !== undefined && (arrays.length === 0 || arrays.includes(found)) ? found : undefined);
-    const stuck = (cause: string, pointer = POINTER_TO_FILL_IN): Stuck => this.#stuck(cause, 'items', pointer);
-    if (known === undefined && arrays.length > 1) {
-      return stuck(`the items could be at any of \`${arrays.join('`, `')}\``, arrays[0]);
-    }
-    const pointer = known ?? arrays[0];
-    const there = pointer === undefined ? undefined : reply.at(pointer);
-    if (arrays.length === 0 && there === undefined && reply.reportsFailure()) return stuck(FAILED);
-    const mayBeLeftOut = this.#paging.items !== undefined || reply.isEmptyPage(this.#position.name);
-    if (!Array.isArray(there) && !(there == null && !Array.isArray(reply.value) && mayBeLeftOut)) {
-      return stuck(
-        pointer === undefined ? 'the reply has no array of items' : `the reply has no array at \`${pointer}\``,
-      );
-    }
-    const items = Array.isArray(there) ? there : [];
-    if (items.length === 0 && reply.reportsFailure()) return stuck(FAILED);
-    this.#foundItems = pointer ?? found;
-    return items;
+  #checkCursorPage(items: unknown[]): number | Stuck {
+    return this.#history.restarts(items) ? this.#stuck(RESTARTED, 'next') : 0;
   }
 
-  #nextCursor(reply: Reply, saysMore: boolean): boolean | Stuck {
-    const cursor = this.#paging.next === undefined ? this.#findCursor(reply) : reply.at(this.#paging.next);
-    if (cursor instanceof Stuck) return cursor;
-    if (isEnd(cursor)) return saysMore && this.#stuck(NO_WAY_ON, 'next', reply.unknownCursor());
-    const key = JSON.stringify(cursor);
-    if (this.#seenCursors.has(key))
-      return this.#stuck('the server repeated a cursor, so the pages would never end', 'next');
-    this.#seenCursors.add(key);
-    this.#setPosition(cursor);
+  /** Checks that this is the page that was asked for, and gives how many of its items have come before. */
+  #checkNumberedPage(evidence: Evidence, items: unknown[]): number | Stuck {
+    const { argument, style, omitFirst } = this.#paging;
+    const length = BigInt(items.length);
+    const misplaced = this.#checkPosition(evidence, length);
+    const repeats = this.#history.repeats(items);
+    const previous = this.#previous;
+    if (!previous) return misplaced ?? 0;
+
+    // After a page that was filtered, counting its items leads to an offset that is still inside it.
+    const wasCounted = style === 'offset' && !previous.wasLinked;
+    const size = previous.size ?? this.#askedSize();
+    const room = [size ?? 0n, this.#longest].reduce((most, other) => (other > most ? other : most), length);
+    // A reply that says where it is has heard the offset, even if all pages so far were short.
+    const isInPlace = (evidence.here?.isNear ? evidence.here.value : evidence.selfNumber) === this.#current();
+    const reach = isInPlace && room < SMALLEST_DEFAULT_PAGE ? SMALLEST_DEFAULT_PAGE : room;
+    const isStillInside =
+      wasCounted && !previous.toMakeSure && BigInt(this.#history.sameInARow + 1) * previous.length <= reach;
+    if (repeats === 'earlier') return this.#stuck(RESTARTED, 'more');
+    if (repeats === 'latest' && !isStillInside) {
+      const cause = `the server gave the same page twice, so it seems to ignore \`${argument}\``;
+      return this.#stuck(cause, 'argument', 'NAME');
+    }
+    if (misplaced) return misplaced;
+
+    // An offset that can't be 0 may count from 1. Then the second page starts with the last item of the first.
+    const mayCountFromOne = omitFirst && this.#current() === previous.length;
+    const overlap = wasCounted ? this.#history.overlap(items) : undefined;
+    if (!overlap || (!(overlap.haveIds || mayCountFromOne) && previous.length === size)) return 0;
+    // This is a new page, so an error here is no sign of the end.
+    previous.toMakeSure = false;
+    const isExplained = this.#filters || mayCountFromOne || previous.length < room || overlap.length > 1;
+    if (!overlap.haveIds && !isExplained) {
+      return this.#stuck('the page starts with what ended the last one, which may or may not be the same item', 'next');
+    }
+    this.#filters = true;
+    if (!this.#wantsItems) this.#warnOnce('its pages overlap, so some items come twice; `items` gives each once');
+    else if (!overlap.haveIds) {
+      this.#warnOnce('its pages overlap, so items that are equal to the ones just before them were dropped');
+    }
+    return overlap.length;
+  }
+
+  #checkPosition({ here, selfNumber, isScim, size }: Evidence, length: bigint): Stuck | undefined {
+    const isOffset = this.#paging.style === 'offset';
+    const sent = this.#current();
+    if (sent === undefined) {
+      const first = here?.value ?? selfNumber;
+      if (first !== undefined) this.#paging.first = Number(first);
+      return undefined;
+    }
+    if (!here?.isNear || length === 0n) return undefined;
+    const shift = here.value - sent;
+    if (this.#previous === undefined) {
+      // SCIM counts from 1, but others with the same fields don't, so the caller's own index gives no count.
+      if (isOffset && isScim && sent > 0n && this.#paging.first === undefined) this.#count = undefined;
+      // SCIM reads 0 as 1.
+      if (isOffset && sent === 0n && here.value === 1n && (isScim || (this.#paging.omitFirst && length > 1n))) {
+        this.#paging = { ...this.#paging, first: 1, omitFirst: undefined };
+        this.#setPosition(1n);
+        return undefined;
+      }
+      // Some replies' `offset` is the next one, and some number their pages from 1 although the argument counts from 0.
+      if (isOffset && (shift === length || shift === (size ?? this.#askedSize()))) this.#shift = undefined;
+      else if (shift === 1n || shift === -1n) this.#shift = shift;
+    }
+    if (this.#shift === undefined || shift === this.#shift) return undefined;
+    const cause = `the reply is at ${here.value}, although \`${this.#paging.argument}\` asked for ${sent}`;
+    return this.#shift === 0n ? this.#stuck(cause, 'argument', 'NAME') : this.#stuck(cause, 'first', 1);
+  }
+
+  /** Decides, and sets the input for the next page. */
+  #advance(evidence: Evidence, length: bigint): boolean | Stuck {
+    const { next, more, size } = evidence;
+    const isCursor = this.#paging.style === 'cursor';
+    const total = evidence.total?.isNear ? evidence.total.value : undefined;
+    if (!isCursor) this.#noticeShrinking(total, length);
+    // Items that were added behind a cursor raise the total, and are not missed.
+    this.#firstTotal ??= total;
+    if (isCursor && total !== undefined && this.#firstTotal !== undefined && this.#firstTotal < total) {
+      evidence.total = { value: this.#firstTotal, isNear: true };
+    }
+
+    const decision = decide(evidence, this.#tally(length));
+    if (decision.kind === 'end') return false;
+    if (decision.kind === 'fail') return this.#stuck(decision.cause, decision.setting, decision.value);
+    const { position, toMakeSure } = decision;
+    if (isCursor) {
+      if (typeof position === 'number' && Math.abs(position) > Number.MAX_SAFE_INTEGER) {
+        return this.#stuck('the cursor is a number too large to send back exactly', 'next');
+      }
+      if (!this.#history.isNewCursor(position)) {
+        const isConfirmedEnd = length === 0n && more?.value === false;
+        return !isConfirmedEnd && this.#stuck('the server repeated a cursor, so the pages would never end', 'next');
+      }
+      if (next.kind === 'found') this.#cursorSource = next.pointer;
+    }
+    const wasLinked = next.kind === 'found' && integer(next.value) === position;
+    this.#previous = { length, total, size, wasLinked, toMakeSure };
+    this.#setPosition(position);
     return true;
   }
 
-  /** The next cursor, null at the end, or a `Stuck`. */
-  #findCursor(reply: Reply): unknown {
-    const { name } = this.#position;
-    const fields = reply.cursors(name);
-    const [first, ...others] = fields.filter((field) => !isEnd(field.value));
-    if (first && others.some((other) => other.value !== first.value)) {
-      return this.#stuck('the reply has several cursors', 'next', first.pointer);
-    }
-    if (first) return reply.cursorIn(first, name) ?? this.#stuck(NO_WAY_ON, 'next');
-    if (fields.length > 0) return null;
-    const unknown = reply.unknownCursor();
-    if (unknown !== undefined) return this.#stuck(`the reply's \`${unknown}\` may be a cursor`, 'next', unknown);
-    if ((this.#remaining(reply) ?? 0) > 0) return this.#stuck(NO_WAY_ON, 'next');
-    if (!Array.isArray(reply.value) || reply.value.length === 0) return null;
-    const cause = 'the reply is a bare array, which has no cursor and does not show whether there is more';
-    return this.#stuck(cause, 'next', '/-/FIELD');
-  }
-
-  #nextNumber(reply: Reply, length: number, saysMore: boolean): boolean | Stuck {
-    const paging = this.#paging;
-    const isPage = paging.style === 'page';
-    const link = paging.next === undefined ? reply.link() : (reply.at(paging.next) ?? null);
-    if (link !== undefined && isEnd(link) && !saysMore) return false;
-    const sent = integer(this.#position.in(this.input));
-    const [pageNumber, pageCount] = [reply.number('page'), reply.number('pageCount')];
-    if (sent === undefined) paging.first = pageNumber;
-    const current = sent ?? paging.first;
-    if (!saysMore && link === undefined) {
-      const isCounted = isPage && pageCount !== undefined && current !== undefined && paging.first !== undefined;
-      const isAtTheEnd = isCounted ? current - (paging.first ?? 0) >= pageCount - 1 : this.#isAtTheEnd(reply, length);
-      if (isAtTheEnd !== false) return isAtTheEnd instanceof Stuck && isAtTheEnd;
-    }
-    const told = integer(link);
-    const isToldInOurUnit = isPage || paging.next !== undefined || pageNumber === undefined;
-    if (told !== undefined && isToldInOurUnit && (current === undefined || told > current)) this.#setPosition(told);
-    else if (current !== undefined) this.#setPosition(current + (isPage ? 1 : length));
-    else return this.#stuck('nothing says whether the first page is number 0 or 1', 'first', 1);
-    return true;
-  }
-
-  /** Judges by the number of items alone. A short page is no sign, since a server may filter after it cuts. */
-  #isAtTheEnd(reply: Reply, length: number): boolean | Stuck {
-    const remaining = this.#remaining(reply);
-    if (length === 0) {
-      return (
-        (remaining ?? 0) <= 0 ||
-        this.#stuck("the page is empty, but the reply's total shows that there is more", 'more')
-      );
-    }
-    // Some servers' `total` counts just this page, so a page that may be full proves nothing.
+  #tally(length: bigint): Tally {
+    const { style, more } = this.#paging;
+    const [current, first] = [this.#current(), this.#first()];
+    if (style === 'offset' && this.#count !== undefined) this.#count = (current ?? 0n) - (first ?? 0n);
+    if (this.#count !== undefined) this.#count += length;
+    if (length > this.#longest) this.#longest = length;
+    this.#emptyPages = length === 0n ? this.#emptyPages + 1 : 0;
     const others = Object.entries(this.input).filter(([name]) => name !== this.#position.keys[0]);
-    const mayBeFull = length >= SMALLEST_DEFAULT_PAGE || others.some(([, value]) => integer(value) === length);
-    this.#makingSure = remaining === 0 && reply.number('total') === length && mayBeFull;
-    return remaining === 0 && !this.#makingSure;
+    const isAskedFor = this.#askedSize() === length || others.some(([, value]) => integer(value) === length);
+    return {
+      style,
+      isMoreStated: more !== undefined,
+      length,
+      count: this.#count,
+      current,
+      first,
+      longest: this.#longest,
+      mayBeFull: length >= SMALLEST_DEFAULT_PAGE || isAskedFor,
+      emptyPages: this.#emptyPages,
+      filters: this.#filters,
+      wasLinked: this.#previous?.wasLinked ?? false,
+    };
   }
 
-  #remaining(reply: Reply): number | undefined {
-    const total = reply.number('total');
-    return total === undefined || this.#count === undefined ? undefined : total - this.#count;
+  #noticeShrinking(total: bigint | undefined, length: bigint): void {
+    const before = this.#previous;
+    if (total === undefined || before?.total === undefined || total >= before.total) return;
+    // Some totals count only their own page, and some are 0 past the end.
+    if (before.total === before.length || (total === 0n && length === 0n)) return;
+    this.#warnOnce(
+      'the list shrank while it was being paged, so items may have been skipped. Collect all the items first, and then change them',
+    );
+  }
+
+  #warnOnce(doubt: string): void {
+    if (this.#warned.has(doubt)) return;
+    this.#warned.add(doubt);
+    this.#warn(doubt);
+  }
+
+  /** The page size in the caller's arguments, beside the position. */
+  #askedSize(): bigint | undefined {
+    const isSize = ([name, value]: [string, unknown]): boolean =>
+      isScalar(value) && this.#conventions.size?.includes(plain(name)) === true;
+    return integer(Object.entries(this.#position.holderIn(this.input)).find(isSize)?.[1]);
+  }
+
+  #first(): bigint | undefined {
+    return integer(this.#paging.first) ?? (this.#paging.style === 'offset' ? 0n : undefined);
+  }
+
+  #current(): bigint | undefined {
+    return integer(this.#position.in(this.input)) ?? this.#first();
   }
 
   #setPosition(position: unknown): void {
-    const asText = this.#paging.asText && typeof position === 'number';
-    this.input = this.#position.setIn(this.input, asText ? String(position) : position);
+    let value = position;
+    if (this.#paging.asText && (typeof value === 'number' || typeof value === 'bigint')) value = String(value);
+    else if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) value = Number(value);
+    this.input = this.#position.setIn(this.input, value);
   }
 
   /** The tool's current setting, with the one field that would settle the matter. */
   #stuck(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): Stuck {
-    return new Stuck(cause, { ...this.#paging, [field]: value });
+    // The keys come in the order in which the Rust runtime writes them.
+    const { argument, style, ...rest } = this.#paging;
+    const known = rest.first === undefined ? {} : { first: rest.first };
+    return new Stuck(cause, { argument, style, ...known, ...rest, [field]: value });
   }
 }
 

@@ -1,24 +1,31 @@
 /** The argument that holds the position, within a tool's input. */
 import { isObject, type JsonObject, pointerKeys } from '../json.js';
-import { plain } from './reply.js';
+import { plain } from './values.js';
 
 export class Position {
   readonly keys: readonly string[];
   /** The argument's own name, as the conventions have it. */
   readonly name: string;
+  /** What a link's query may call it: `/page/offset` and `offset` are both `page[offset]`. */
+  readonly queryNames: readonly string[];
 
   /** `argument` is a name, or a JSON pointer. */
   constructor(argument: string) {
     this.keys = argument.startsWith('/') ? pointerKeys(argument) : [argument];
     this.name = plain(this.keys.at(-1) ?? '');
+    this.queryNames = [this.name, `page${this.name}`, this.name.replace(/^page(?=.)/, '')];
   }
 
   /** Undefined if the input has none. */
   in(input: JsonObject): unknown {
-    const step = (holder: unknown, key: string): unknown =>
-      isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined;
     const value = this.keys.reduce(step, input);
     return value === null || value === '' ? undefined : value;
+  }
+
+  /** The object that holds the position, or would. */
+  holderIn(input: JsonObject): JsonObject {
+    const holder = this.keys.slice(0, -1).reduce(step, input);
+    return isObject(holder) ? holder : {};
   }
 
   /** A copy of the input with this position, or with none. */
@@ -27,4 +34,8 @@ export class Position {
     const holder = isObject(input) ? input : {};
     return { ...holder, [key]: depth + 1 < this.keys.length ? this.setIn(holder[key], value, depth + 1) : value };
   }
+}
+
+function step(holder: unknown, key: string): unknown {
+  return isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined;
 }

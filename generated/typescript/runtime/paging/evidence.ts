@@ -1,0 +1,180 @@
+/** Gathers what a reply says about the list, from everywhere outside the items. It decides nothing. */
+import type { Paging } from '../manifest.js';
+import { findCursor, lastEdgeCursor, type Next, type Search, unexplained } from './cursor.js';
+import { parameter } from './link.js';
+import { at, ELSEWHERE, nearest, type Page, type Placed, parentOf } from './page.js';
+import { flag, integer, isEnd, isScalar, plain } from './values.js';
+
+export interface Said<T> {
+  value: T;
+  /** It stands with the list, not in an object that may be about something else. */
+  isNear: boolean;
+}
+
+export interface Evidence {
+  next: Next;
+  /** Whether there is more, by a flag or a link. */
+  more: Said<boolean> | undefined;
+  total: Said<bigint> | undefined;
+  pageCount: (Said<bigint> & { name: string }) | undefined;
+  /** The reply's own page number or offset, whichever the tool takes. */
+  here: Said<bigint> | undefined;
+  /** The number in the reply's link to itself. */
+  selfNumber: bigint | undefined;
+  hasSelfLink: boolean;
+  /** How many items the server says that a page can hold. */
+  size: bigint | undefined;
+  /** A `partial` one, such as a list of `errors`, can come with a good page. */
+  failure: 'whole' | 'partial' | undefined;
+  unexplained: string | undefined;
+  isBareArray: boolean;
+  /** SCIM counts items from 1. */
+  isScim: boolean;
+}
+
+export function gather(page: Page, list: string | undefined, paging: Paging, search: Search): Evidence {
+  const { conventions } = page;
+  const fields = page.around(list);
+  const isCursor = paging.style === 'cursor';
+  const ownNames = (paging.style === 'page' ? conventions.page : conventions.offset) ?? [];
+  const queryNames = [...search.position.queryNames, ...ownNames];
+
+  const links = linksOn(page, fields, search);
+  let next: Next;
+  if (paging.next !== undefined) next = statedNext(page, fields, paging.next);
+  else next = isCursor ? findCursor(page, fields, search) : nextNumber(page, fields, links, paging, queryNames);
+
+  const more =
+    paging.more === undefined
+      ? saysMore(page, fields, paging.next === undefined ? links : [], next, isCursor)
+      : { value: !isEnd(at(page.value, paging.more)), isNear: true };
+  if (isCursor && next.kind === 'absent' && more?.value && list !== undefined) next = lastEdgeCursor(page, list);
+
+  const self = nearest(fields, ['self']).find((field) => field.distance < ELSEWHERE)?.value;
+  const size = largest(fields, conventions.size);
+  const has = (name: string): boolean => fields.some((field) => field.name === name && field.distance === 0);
+  return {
+    next,
+    more,
+    total: total(page, fields),
+    pageCount: largest(fields, conventions.pageCount),
+    here: isCursor ? undefined : here(page, fields, paging.style === 'page', ownNames),
+    selfNumber: typeof self === 'string' ? integer(parameter(self, queryNames)) : undefined,
+    hasSelfLink: typeof self === 'string',
+    size: size?.isNear && size.value > 0n ? size.value : undefined,
+    failure: failure(page, list),
+    unexplained: isCursor ? unexplained(page, fields, search.position) : undefined,
+    isBareArray: Array.isArray(page.value) && page.value.length > 0,
+    isScim: has('startindex') && has('totalresults'),
+  };
+}
+
+function statedNext(page: Page, fields: Placed[], pointer: string): Next {
+  const value = at(page.value, pointer);
+  const distance = fields.find((field) => field.pointer === pointer)?.distance ?? ELSEWHERE;
+  return isEnd(value) ? { kind: 'end' } : { kind: 'found', value, pointer, distance, isFromLink: false };
+}
+
+/** The nearest fields that name the next page, such as `next`, `next_offset` or `next: { offset }`. */
+function linksOn(page: Page, fields: Placed[], { position }: Search): Placed[] {
+  const { link = [] } = page.conventions;
+  const own = `next${position.name}`;
+  const renamed = fields.map((field) =>
+    field.name === position.name && link.includes(holderName(field)) ? { ...field, name: own } : field,
+  );
+  const scalars = renamed.filter((field) => isScalar(field.value));
+  return nearest(scalars, [own, ...link]);
+}
+
+function nextNumber(page: Page, fields: Placed[], links: Placed[], paging: Paging, queryNames: string[]): Next {
+  const near = links.filter((field) => field.distance < ELSEWHERE);
+  const open = near.filter((field) => !isEnd(field.value));
+  if (open.length === 0) return { kind: near.length > 0 ? 'end' : 'absent' };
+  // `next_page: 2` is no offset, and `next_offset: 20` is no page number.
+  const isInOurUnit = (name: string): boolean => {
+    if (name === `next${queryNames[0]}`) return true;
+    if (/offset|start|skip/.test(name)) return paging.style === 'offset';
+    return paging.style === 'page' || !(name.includes('page') || largest(fields, page.conventions.page));
+  };
+  for (const { name, value, pointer, distance } of open) {
+    const inQuery = typeof value === 'string' ? integer(parameter(value, queryNames)) : undefined;
+    const number = inQuery ?? (isInOurUnit(name) ? integer(value) : undefined);
+    if (number !== undefined)
+      return { kind: 'found', value: number, pointer, distance, isFromLink: inQuery !== undefined };
+  }
+  return { kind: 'absent' };
+}
+
+function saysMore(page: Page, fields: Placed[], links: Placed[], next: Next, isCursor: boolean): Evidence['more'] {
+  const { more = [], last = [] } = page.conventions;
+  // `last_page: 1` is a page number, so only a boolean says that this is the last.
+  const isFlag = ({ name, value }: Placed): boolean =>
+    more.includes(name) ? flag(value) !== undefined : typeof value === 'boolean';
+  const flags = nearest(fields.filter(isFlag), [...more, ...last]);
+  const isMore = ({ name, value }: Placed): boolean => flag(value) === more.includes(name);
+  // A flag that is further from the list than the cursor is, and not with the cursor, does not speak against it.
+  const cursor = isCursor && next.kind === 'found' ? next : undefined;
+  const isWithList = ({ distance, parent }: Placed): boolean =>
+    cursor === undefined
+      ? distance < ELSEWHERE
+      : parent === parentOf(cursor.pointer) || (distance < ELSEWHERE && distance <= cursor.distance);
+  const near = flags.filter(isWithList);
+  if (near.length > 0) return { value: near.some(isMore), isNear: true };
+
+  // Beside a cursor that has ended, `next_page: 3` may be mere arithmetic; a link is not.
+  const isOpen = ({ value }: Placed): boolean =>
+    !isEnd(value) && !(isCursor && next.kind === 'end' && integer(value) !== undefined);
+  const isLinkNear = links.some((field) => field.distance < ELSEWHERE);
+  if (isLinkNear && links.some(isOpen)) return { value: true, isNear: cursor === undefined };
+  if (flags.length > 0) return { value: flags.some(isMore), isNear: false };
+  return links.length > 0 ? { value: links.some(isOpen), isNear: false } : undefined;
+}
+
+function total(page: Page, fields: Placed[]): Evidence['total'] {
+  const { total: names, estimateWords = [] } = page.conventions;
+  const marks = fields.filter(({ name, value }) => value === true && estimateWords.some((word) => name.includes(word)));
+  const exact = fields.filter((field) => !marks.some((mark) => mark.parent === field.parent));
+  return largest(exact, names);
+}
+
+function here(page: Page, fields: Placed[], isPage: boolean, names: readonly string[]): Evidence['here'] {
+  const { link = [], pageCount = [] } = page.conventions;
+  const own = fields.filter((field) => !link.includes(holderName(field)));
+  // Spring writes `number` beside `totalPages`.
+  const counts = fields.filter((field) => isPage && pageCount.includes(field.name));
+  const besideCount = own.filter((field) => counts.some((count) => count.parent === field.parent));
+  return largest(own, names) ?? largest(besideCount, ['number']);
+}
+
+/** Only the objects that lead to the list can say that it failed. */
+export function failure(page: Page, list: string | undefined): Evidence['failure'] {
+  const { failure: errors = [], outcome = [], success = [], failedOutcomes = [] } = page.conventions;
+  let found: Evidence['failure'];
+  for (const { name, parent, value } of page.fields) {
+    if (parent !== '' && !list?.startsWith(`${parent}/`)) continue;
+    if (success.includes(name) && flag(value) === false) return 'whole';
+    if (errors.includes(name) && !isEnd(value) && (isScalar(value) || Object.keys(value as object).length > 0)) {
+      if (!name.endsWith('s')) return 'whole';
+      found = 'partial';
+    }
+    if (!outcome.includes(name)) continue;
+    const [word, code] = [typeof value === 'string' ? plain(value) : '', integer(value) ?? 0n];
+    // This may also be the state of a job whose log is listed.
+    if (word === 'error' || failedOutcomes.includes(word) || (code >= 400n && code < 600n)) found = 'partial';
+  }
+  return found;
+}
+
+function largest(fields: Placed[], names?: readonly string[]): (Said<bigint> & { name: string }) | undefined {
+  const numbers = fields.filter((field) => names?.includes(field.name) && (integer(field.value) ?? -1n) >= 0n);
+  let found: ReturnType<typeof largest>;
+  for (const { name, value, distance } of nearest(numbers, names)) {
+    const number = integer(value) ?? 0n;
+    if (!found || number > found.value) found = { name, value: number, isNear: distance < ELSEWHERE };
+  }
+  return found;
+}
+
+function holderName({ parent }: Placed): string {
+  return plain(parent.slice(parent.lastIndexOf('/')));
+}

@@ -1,0 +1,74 @@
+/** Notices a page, or the start of one, that has come before. It keeps a few pages, however long the walk. */
+import { isObject } from '../json.js';
+import { fingerprint, plain } from './values.js';
+
+/** Pages of one repeated value can be real, but not without end. */
+const MAX_UNIFORM_PAGES = 100;
+
+export interface Overlap {
+  /** How many items at the start of this page were at the end of the last. */
+  length: number;
+  /** They have ids, so they are the same items and not merely equal. */
+  haveIds: boolean;
+}
+
+export class History {
+  /** How many pages in a row have been the same as the one before. */
+  sameInARow = 0;
+  readonly #cursors = new Set<string>();
+  #first: string[] | undefined;
+  /** Page 2, then 4, 8 and so on: a circle that leaves out the first page comes back to one of these. */
+  #landmark: string[] | undefined;
+  #pages = 0;
+  #latest: string[] = [];
+  #beforeLatest: string[] = [];
+  #uniformPages = 0;
+
+  /** Takes in a cursor, and says whether it is a new one. */
+  isNewCursor(cursor: unknown): boolean {
+    const known = this.#cursors.size;
+    return this.#cursors.add(fingerprint(cursor)).size > known;
+  }
+
+  /** Under a cursor: whether the server has started again. */
+  restarts(items: unknown[]): boolean {
+    if (items.length === 0) return false;
+    if (this.#first === undefined) {
+      this.#first = items.map(fingerprint);
+      return false;
+    }
+    const first = this.#first;
+    const isSame = items.length === first.length && items.every((item, at) => fingerprint(item) === first[at]);
+    this.#uniformPages = isSame ? this.#uniformPages + 1 : MAX_UNIFORM_PAGES;
+    return isSame && (new Set(first).size > 1 || this.#uniformPages > MAX_UNIFORM_PAGES);
+  }
+
+  /** Under numbers: takes in a page, and says which earlier one it is the same as. */
+  repeats(items: unknown[]): 'latest' | 'earlier' | undefined {
+    const keys = items.map(fingerprint);
+    [this.#beforeLatest, this.#latest] = [this.#latest, keys];
+    if (keys.length === 0) return undefined;
+    const isSame = (other?: string[]): boolean => other?.length === keys.length && startsWith(keys, other, 0);
+    const isEarlier = isSame(this.#first) || (isSame(this.#landmark) && new Set(keys).size > 1);
+    if (++this.#pages === 1) this.#first = keys;
+    else if (Number.isInteger(Math.log2(this.#pages))) this.#landmark = keys;
+    this.sameInARow = isSame(this.#beforeLatest) ? this.sameInARow + 1 : 0;
+    return this.sameInARow > 0 ? 'latest' : isEarlier ? 'earlier' : undefined;
+  }
+
+  /** For the page that `repeats` took in last. In a list that has equal items anyway, an overlap means nothing. */
+  overlap(items: unknown[]): Overlap | undefined {
+    const [before, keys] = [this.#beforeLatest, this.#latest];
+    const from = before.indexOf(keys[0] as string);
+    if (from < 0 || !startsWith(keys, before, from)) return undefined;
+    if (new Set(before).size < before.length || new Set(keys).size < keys.length) return undefined;
+    const [item] = items;
+    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(plain(key)));
+    return { length: before.length - from, haveIds };
+  }
+}
+
+/** Whether `keys` starts with all that `other` has from `from` on. */
+function startsWith(keys: string[], other: string[], from: number): boolean {
+  return other.slice(from).every((key, at) => key === keys[at]);
+}

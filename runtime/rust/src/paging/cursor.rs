@@ -1,0 +1,162 @@
+//! Finds the next cursor among a reply's fields.
+
+use serde_json::Value;
+
+use super::{
+    link::{looks_like_url, parameter},
+    page::{Page, Placed, is_inside, nearest, parent_of},
+    position::Position,
+    spec::Conventions,
+    values::{flag, is_end, is_scalar},
+};
+
+pub(super) const NO_WAY_ON: &str = "the reply shows that there is more, but not how to get it";
+
+/// What a reply says about the next position.
+pub(super) enum Next {
+    Found(Found),
+    Unclear {
+        cause: &'static str,
+        pointer: Option<String>,
+    },
+    /// The field for the next position is there, and empty.
+    End,
+    Absent,
+}
+
+pub(super) struct Found {
+    pub value: Value,
+    pub pointer: String,
+    pub distance: usize,
+    pub is_from_link: bool,
+}
+
+impl Next {
+    pub fn at(field: &Placed<'_>, value: Value, is_from_link: bool) -> Self {
+        Self::Found(Found { value, pointer: field.pointer.to_owned(), distance: field.distance, is_from_link })
+    }
+
+    pub fn found(&self) -> Option<&Found> {
+        if let Self::Found(found) = self { Some(found) } else { None }
+    }
+}
+
+pub(super) struct Search<'a> {
+    pub position: &'a Position,
+    /// The cursor that this page was asked for with.
+    pub sent: Option<&'a Value>,
+    /// Where the last page had its cursor.
+    pub source: Option<&'a str>,
+}
+
+/// How well a name fits the next cursor, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    NextOfArgument,
+    Next,
+    Argument,
+    Link,
+    Maybe,
+}
+
+fn rank(name: &str, position: &Position, conventions: &Conventions) -> Option<Rank> {
+    let ranks = [
+        (name == position.next_name, Rank::NextOfArgument),
+        (conventions.next.has(name), Rank::Next),
+        (name == position.name, Rank::Argument),
+        (conventions.link.has(name), Rank::Link),
+        (conventions.maybe_next.has(name), Rank::Maybe),
+    ];
+    ranks.into_iter().find_map(|(fits, rank)| fits.then_some(rank))
+}
+
+/// The fields that have a name for the next cursor, or for a link to the next page.
+pub(super) fn cursor_fields<'a>(page: &Page<'_>, fields: &[Placed<'a>], position: &Position) -> Vec<Placed<'a>> {
+    let is_cursor = |field: &Placed<'a>| {
+        rank(field.name, position, page.conventions).is_some() && is_scalar(field.value) && !field.value.is_boolean()
+    };
+    fields.iter().copied().filter(is_cursor).collect()
+}
+
+pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[Placed<'a>], search: &Search<'_>) -> Next {
+    let Search { position, sent, source } = *search;
+    let Conventions { link, cursor_parameters, .. } = page.conventions;
+    let rank_of = |field: &Placed<'a>| rank(field.name, position, page.conventions);
+    let best = |among: &[Placed<'a>]| {
+        let best = among.iter().filter_map(rank_of).min();
+        nearest(among, |field| rank_of(field) == best)
+    };
+    let is_sure = |field: &Placed<'a>| rank_of(field) <= Some(Rank::Next) || link.has(field.name);
+
+    let (near, mut far): (Vec<_>, Vec<_>) =
+        cursor_fields(page, fields, position).into_iter().partition(Placed::is_near);
+    far.retain(|field| source.is_none_or(|source| field.parent == parent_of(source)));
+    let mut found = best(&near);
+    // A field such as `cursor` may only repeat the request.
+    let is_echo = |field: &Placed<'a>| {
+        !is_sure(field) && Some(field.pointer) != source && (is_end(field.value) || Some(field.value) == sent)
+    };
+    if found.is_empty() {
+        found = best(&far);
+    } else if found.iter().all(is_echo) {
+        let better = best(&near.iter().chain(&far).copied().filter(is_sure).collect::<Vec<_>>());
+        if !better.is_empty() || source.is_some() {
+            found = better;
+        }
+    }
+
+    let mut open = found.iter().filter(|field| !is_end(field.value));
+    let Some(first) = open.next() else {
+        let is_explicit =
+            found.iter().any(|field| Some(field.pointer) == source || (is_sure(field) && field.is_near()));
+        return if is_explicit { Next::End } else { Next::Absent };
+    };
+    if open.any(|other| other.value != first.value) {
+        return Next::Unclear { cause: "the reply has several cursors", pointer: Some(first.pointer.to_owned()) };
+    }
+    let argument = position.name.as_str();
+    let takes_link =
+        first.name == argument || (link.has(argument) && (argument.contains("link") || argument.contains("url")));
+    let is_link = |text: &&str| !takes_link && link.has(first.name) && (first.is_link_object || looks_like_url(text));
+    let Some(url) = first.value.as_str().filter(is_link) else { return Next::at(first, first.value.clone(), false) };
+    match parameter(url, &[&position.query_names[..], &cursor_parameters[..]].concat()) {
+        Some(cursor) if !cursor.is_empty() => Next::at(first, cursor.into(), true),
+        _ => Next::Unclear { cause: NO_WAY_ON, pointer: None },
+    }
+}
+
+/// Relay's `endCursor` may be left out of a query, since it is the last edge's `cursor`.
+pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> Next {
+    let pointer = format!("{}/edges/-/cursor", parent_of(list));
+    match page.at(&pointer).filter(|value| !is_end(value)) {
+        Some(value) => Next::Found(Found { value: value.clone(), pointer, distance: 0, is_from_link: false }),
+        None => Next::Absent,
+    }
+}
+
+/// The pointer of a field that looks like a way on, or like a sign of more, but that no convention explains.
+pub(super) fn unexplained(page: &Page<'_>, fields: &[Placed<'_>], position: &Position) -> Option<String> {
+    let Conventions { cursor_words, not_forward_words, next_endings, more_words, more, link, .. } = page.conventions;
+    let known = cursor_fields(page, fields, position);
+    let is_suspect = |field: &&Placed<'_>| {
+        let Placed { name, pointer, value, .. } = **field;
+        if is_end(value) || known.iter().any(|known| known.pointer == pointer || is_inside(known.pointer, pointer)) {
+            return false;
+        }
+        let is_forward = !not_forward_words.occurs_in(name);
+        let is_next =
+            link.has(name) || (name.starts_with("next") && next_endings.iter().any(|end| name.ends_with(end.as_str())));
+        match value {
+            _ if more.has(name) => field.is_near() && flag(value).is_none(),
+            Value::Bool(_) => field.is_near() && more_words.occurs_in(name) && is_forward,
+            Value::Array(items) if items.is_empty() => false,
+            _ if field.is_near() && is_next => value.as_object().is_none_or(|parts| !parts.values().all(is_end)),
+            _ => {
+                cursor_words.occurs_in(name)
+                    && is_forward
+                    && (field.is_near() || value.is_string() || value.is_object())
+            }
+        }
+    };
+    fields.iter().find(is_suspect).map(|field| field.pointer.to_owned())
+}

@@ -1,0 +1,195 @@
+//! Decides from the evidence whether to go on, end or fail. An end needs proof, or else no sign against it.
+
+use serde_json::Value;
+
+use super::{
+    cursor::{NO_WAY_ON, Next},
+    evidence::{Evidence, Failure, Said, near},
+    spec::Style,
+    values::{integer, number},
+};
+
+const TOTAL_NOT_REACHED: &str =
+    "the reply says that this is the last page, but the reply's total shows that there is more";
+const EMPTY_TOO_SOON: &str = "the page is empty, but the reply's total shows that there is more";
+/// So many empty pages in a row are taken for a server that will claim more for ever.
+const MAX_EMPTY_PAGES: usize = 100;
+
+pub(super) enum Decision {
+    /// With `to_make_sure`, the list seems to have ended, so a page that is no new one confirms that.
+    GoOn {
+        position: Value,
+        to_make_sure: bool,
+    },
+    End,
+    /// `setting` is the key of `paging` that would settle the matter.
+    Fail {
+        cause: String,
+        setting: &'static str,
+        value: Option<Value>,
+    },
+}
+
+/// What the walk has counted, this page included.
+pub(super) struct Tally {
+    pub style: Style,
+    /// The `more` setting has the last word.
+    pub is_more_stated: bool,
+    pub length: i128,
+    /// The items up to the end of this page, if that is known.
+    pub count: Option<i128>,
+    /// This page's number or offset.
+    pub current: Option<i128>,
+    pub first: Option<i128>,
+    pub longest: i128,
+    pub may_be_full: bool,
+    pub empty_pages: usize,
+    /// The server has been seen to filter a page after cutting it.
+    pub filters: bool,
+    /// The last page named this one as its next.
+    pub was_linked: bool,
+}
+
+fn fail(cause: impl Into<String>, setting: &'static str, pointer: Option<&str>) -> Decision {
+    Decision::Fail { cause: cause.into(), setting, value: pointer.map(Value::from) }
+}
+
+fn go_on(position: Value) -> Decision {
+    Decision::GoOn { position, to_make_sure: false }
+}
+
+pub(super) fn decide(evidence: &Evidence, tally: &Tally) -> Decision {
+    let is_cursor = tally.style == Style::Cursor;
+    let decision = if is_cursor { by_cursor(evidence, tally) } else { by_number(evidence, tally) };
+    let Some(failure) = evidence.failure else { return decision };
+
+    // A page that reports a failure may be cut short, so only the server's own word gets past it.
+    let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, Next::End);
+    let is_vouched_for = match decision {
+        Decision::Fail { .. } => true,
+        Decision::GoOn { .. } => is_cursor || failure == Failure::Partial,
+        Decision::End => {
+            near(evidence.total).is_some_and(|total| Some(total) == tally.count)
+                || (is_explicit && failure == Failure::Partial)
+        }
+    };
+    if is_vouched_for {
+        decision
+    } else {
+        fail("the reply reports an error, so its items may not be all", "more", None)
+    }
+}
+
+/// The total, if the items so far fall short of it.
+fn unreached_total(evidence: &Evidence, tally: &Tally) -> Option<Said<i128>> {
+    evidence.total.filter(|total| tally.count.is_some_and(|count| count < total.value))
+}
+
+fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
+    let unreached = unreached_total(evidence, tally);
+    let is_surely_short = near(unreached).is_some();
+    let says_no_more = near(evidence.more) == Some(false);
+    match (&evidence.next, evidence.unexplained.as_deref()) {
+        _ if says_no_more && (tally.is_more_stated || !is_surely_short) => Decision::End,
+        (Next::Found(next), _) if !(says_no_more && tally.length == 0) => go_on(next.value.clone()),
+        _ if says_no_more => fail(TOTAL_NOT_REACHED, "more", None),
+        (Next::Unclear { cause, pointer }, _) => fail(*cause, "next", pointer.as_deref()),
+        (_, unexplained) if near(evidence.more) == Some(true) => fail(NO_WAY_ON, "next", unexplained),
+        (Next::End, _) if is_surely_short => fail(TOTAL_NOT_REACHED, "more", None),
+        (Next::End, _) => Decision::End,
+        (_, Some(field)) => {
+            fail(format!("the reply's `{field}` may be a cursor, or a sign of more"), "next", Some(field))
+        }
+        _ if unreached.is_some() || evidence.more.is_some_and(|more| more.value) => fail(NO_WAY_ON, "next", None),
+        _ if evidence.is_bare_array => {
+            let cause = "the reply is a bare array, which has no cursor and does not show whether there is more";
+            fail(cause, "next", Some("/-/FIELD"))
+        }
+        _ => Decision::End,
+    }
+}
+
+fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
+    let Evidence { total, size, .. } = *evidence;
+    let Tally { length, current, .. } = *tally;
+    let pages_left = has_pages_left(evidence, tally);
+    let unreached = unreached_total(evidence, tally);
+    let is_short = unreached.is_some();
+    let has_next = (!matches!(evidence.next, Next::Absent)).then_some(evidence.next.found().is_some());
+    let says_more = near(evidence.more).or(has_next).or(near(pages_left));
+    let hints = |value: bool| [evidence.more, pages_left].iter().flatten().any(|hint| hint.value == value);
+
+    // How far into the list the pages reach, which is more than their items if the server filters them.
+    let width = size.unwrap_or(tally.longest);
+    let unit = if tally.style == Style::Page { width } else { 1 };
+    let start = current.zip(tally.first).map(|(current, first)| (current - first).saturating_mul(unit));
+    let reaches =
+        |ahead: i128| start.is_some_and(|start| start.saturating_add(ahead) >= total.map_or(0, |total| total.value));
+
+    let mut to_make_sure = false;
+    match says_more {
+        Some(true) => {}
+        Some(false) => {
+            if tally.is_more_stated
+                || near(unreached).is_none()
+                || reaches(if length > 0 { width } else { size.unwrap_or(0) })
+            {
+                return Decision::End;
+            }
+            if length == 0 && !tally.filters {
+                return fail(EMPTY_TOO_SOON, "more", None);
+            }
+        }
+        None if length == 0 => {
+            let is_claimed = hints(true) && near(total).is_none();
+            if !is_claimed && (!is_short || reaches(0)) {
+                return Decision::End;
+            }
+            if !is_claimed && !tally.filters {
+                return fail(EMPTY_TOO_SOON, "more", None);
+            }
+        }
+        None => {
+            // If the server filters, its total may count other items than its offsets do.
+            let is_at_total = !tally.filters && total.is_some_and(|total| Some(total.value) == tally.count);
+            // Some servers' `total` counts just this page, so a page that may be full proves nothing.
+            if is_at_total && near(total).is_some_and(|total| !(total == length && tally.may_be_full)) {
+                return Decision::End;
+            }
+            if current.is_none() && evidence.has_self_link && !is_short && !hints(true) {
+                return Decision::End;
+            }
+            to_make_sure = is_at_total || ((hints(false) || tally.was_linked) && !is_short && !tally.filters);
+        }
+    }
+
+    if tally.empty_pages >= MAX_EMPTY_PAGES {
+        let cause = format!("{MAX_EMPTY_PAGES} pages in a row were empty, although each showed that there is more");
+        return fail(cause, "more", None);
+    }
+    let told = evidence.next.found().and_then(|next| integer(&next.value));
+    if let Some(told) = told.filter(|told| Some(*told) > current) {
+        return go_on(number(told));
+    }
+    let Some(current) = current else {
+        let cause = "nothing says whether the first page is number 0 or 1".to_owned();
+        return Decision::Fail { cause, setting: "first", value: Some(1.into()) };
+    };
+    // By the items and not by the size, which the server may have capped. Items that then come twice are dropped.
+    let step = match tally.style {
+        Style::Page => 1,
+        _ if length > 0 => length,
+        _ => width.max(1),
+    };
+    Decision::GoOn { position: number(current + step), to_make_sure }
+}
+
+/// What the number of pages says. It counts as near only if its meaning is sure.
+fn has_pages_left(evidence: &Evidence, tally: &Tally) -> Option<Said<bool>> {
+    let (pages, name) = evidence.page_count.as_ref().filter(|_| tally.style == Style::Page)?;
+    let value = tally.current? - tally.first? < pages.value - 1;
+    // `last_page` may count from 0, and `page_count` may count this page's items.
+    let is_ambiguous = (name == "lastpage" && tally.first == Some(0) && !value)
+        || (name == "pagecount" && pages.value == tally.length);
+    Some(Said { value, is_near: pages.is_near && !is_ambiguous })
+}

@@ -1,0 +1,234 @@
+//! Gathers what a reply says about the list, from everywhere outside the items. It decides nothing.
+
+use serde_json::Value;
+
+use super::{
+    cursor::{Found, Next, Search, find_cursor, last_edge_cursor, unexplained},
+    link::parameter,
+    page::{ELSEWHERE, Page, Placed, is_inside, nearest, parent_of},
+    position::Position,
+    spec::{Conventions, Names, Paging, Style},
+    values::{flag, integer, integer_in, is_end, is_scalar, number, plain},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Said<T> {
+    pub value: T,
+    /// It stands with the list, not in an object that may be about something else.
+    pub is_near: bool,
+}
+
+/// The value, if it was said beside the list.
+pub(super) fn near<T>(said: Option<Said<T>>) -> Option<T> {
+    said.filter(|said| said.is_near).map(|said| said.value)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Failure {
+    Whole,
+    /// Such as a list of `errors`, which can come with a good page.
+    Partial,
+}
+
+pub(super) struct Evidence {
+    pub next: Next,
+    /// Whether there is more, by a flag or a link.
+    pub more: Option<Said<bool>>,
+    pub total: Option<Said<i128>>,
+    /// With the name of its field.
+    pub page_count: Option<(Said<i128>, String)>,
+    /// The reply's own page number or offset, whichever the tool takes.
+    pub here: Option<Said<i128>>,
+    /// The number in the reply's link to itself.
+    pub self_number: Option<i128>,
+    pub has_self_link: bool,
+    /// How many items the server says that a page can hold.
+    pub size: Option<i128>,
+    pub failure: Option<Failure>,
+    pub unexplained: Option<String>,
+    pub is_bare_array: bool,
+    /// SCIM counts items from 1.
+    pub is_scim: bool,
+}
+
+pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, search: &Search<'_>) -> Evidence {
+    let conventions = page.conventions;
+    let fields = page.around(list);
+    let is_cursor = paging.style == Style::Cursor;
+    let own_names = if paging.style == Style::Page { &conventions.page } else { &conventions.offset };
+    let query_names = || [&search.position.query_names[..], &own_names[..]].concat();
+
+    let links = if paging.next.is_none() { links_on(page, &fields, search.position) } else { Vec::new() };
+    let mut next = match &paging.next {
+        Some(pointer) => stated_next(page, &fields, pointer),
+        None if is_cursor => find_cursor(page, &fields, search),
+        None => next_number(page, &fields, &links, paging.style, &query_names()),
+    };
+    let more = match &paging.more {
+        Some(pointer) => Some(Said { value: page.at(pointer).is_some_and(|flag| !is_end(flag)), is_near: true }),
+        None => says_more(page, &fields, &links, &next, is_cursor),
+    };
+    if let Some(list) = list
+        && is_cursor
+        && matches!(next, Next::Absent)
+        && more.is_some_and(|more| more.value)
+    {
+        next = last_edge_cursor(page, list);
+    }
+
+    let self_links = nearest(&fields, |field| field.name == "self" && field.is_near());
+    let self_link = self_links.first().and_then(|field| field.value.as_str());
+    let has = |name: &str| fields.iter().any(|field| field.name == name && field.distance == 0);
+    Evidence {
+        next,
+        more,
+        total: total(page, &fields),
+        page_count: largest_field(&fields, |name| conventions.page_count.has(name))
+            .map(|(said, name)| (said, name.to_owned())),
+        here: if is_cursor { None } else { here(page, &fields, paging.style == Style::Page, own_names) },
+        self_number: self_link.and_then(|url| integer_in(&parameter(url, &query_names())?)),
+        has_self_link: self_link.is_some(),
+        size: near(largest(&fields, &conventions.size)).filter(|size| *size > 0),
+        failure: failure(page, list),
+        unexplained: if is_cursor { unexplained(page, &fields, search.position) } else { None },
+        is_bare_array: !page.items_at(Some("")).is_empty(),
+        is_scim: has("startindex") && has("totalresults"),
+    }
+}
+
+fn stated_next(page: &Page<'_>, fields: &[Placed<'_>], pointer: &str) -> Next {
+    let Some(value) = page.at(pointer).filter(|value| !is_end(value)) else { return Next::End };
+    let distance = fields.iter().find(|field| field.pointer == pointer).map_or(ELSEWHERE, |field| field.distance);
+    Next::Found(Found { value: value.clone(), pointer: pointer.to_owned(), distance, is_from_link: false })
+}
+
+/// The nearest fields that name the next page, such as `next`, `next_offset` or `next: { offset }`.
+fn links_on<'a>(page: &Page<'_>, fields: &[Placed<'a>], position: &'a Position) -> Vec<Placed<'a>> {
+    let link = &page.conventions.link;
+    let rename = |field: &Placed<'a>| {
+        let is_own = field.name == position.name && link.has(&field.holder_name());
+        Placed { name: if is_own { &position.next_name } else { field.name }, ..*field }
+    };
+    let renamed: Vec<_> = fields.iter().map(rename).collect();
+    nearest(&renamed, |field| is_scalar(field.value) && (field.name == position.next_name || link.has(field.name)))
+}
+
+fn next_number(
+    page: &Page<'_>,
+    fields: &[Placed<'_>],
+    links: &[Placed<'_>],
+    style: Style,
+    query_names: &[String],
+) -> Next {
+    if !links.iter().any(Placed::is_near) {
+        return Next::Absent;
+    }
+    if links.iter().all(|field| is_end(field.value)) {
+        return Next::End;
+    }
+    // `next_page: 2` is no offset, and `next_offset: 20` is no page number.
+    let is_in_our_unit = |name: &str| match () {
+        () if name.strip_prefix("next") == Some(query_names[0].as_str()) => true,
+        () if ["offset", "start", "skip"].iter().any(|part| name.contains(part)) => style == Style::Offset,
+        () => style == Style::Page || !(name.contains("page") || largest(fields, &page.conventions.page).is_some()),
+    };
+    let found = links.iter().filter(|field| !is_end(field.value)).find_map(|field| {
+        let in_query = field.value.as_str().and_then(|url| integer_in(&parameter(url, query_names)?));
+        let next = in_query.or(integer(field.value).filter(|_| is_in_our_unit(field.name)))?;
+        Some(Next::at(field, number(next), in_query.is_some()))
+    });
+    found.unwrap_or(Next::Absent)
+}
+
+fn says_more(
+    page: &Page<'_>,
+    fields: &[Placed<'_>],
+    links: &[Placed<'_>],
+    next: &Next,
+    is_cursor: bool,
+) -> Option<Said<bool>> {
+    let Conventions { more, last, .. } = page.conventions;
+    // `last_page: 1` is a page number, so only a boolean says that this is the last.
+    let flags = nearest(fields, |field| {
+        (more.has(field.name) && flag(field.value).is_some()) || (last.has(field.name) && field.value.is_boolean())
+    });
+    let is_more = |field: &Placed<'_>| flag(field.value) == Some(more.has(field.name));
+    // A flag that is further from the list than the cursor is, and not with the cursor, does not speak against it.
+    let cursor = next.found().filter(|_| is_cursor);
+    let is_with_list = |field: &&Placed<'_>| match cursor {
+        None => field.is_near(),
+        Some(cursor) => {
+            field.parent == parent_of(&cursor.pointer) || (field.is_near() && field.distance <= cursor.distance)
+        }
+    };
+    if let Some(value) = flags.iter().filter(is_with_list).map(is_more).max() {
+        return Some(Said { value, is_near: true });
+    }
+
+    // Beside a cursor that has ended, `next_page: 3` may be mere arithmetic; a link is not.
+    let has_cursor_ended = is_cursor && matches!(next, Next::End);
+    let is_open = |field: &Placed<'_>| !(is_end(field.value) || (has_cursor_ended && integer(field.value).is_some()));
+    if links.iter().any(|field| field.is_near() && is_open(field)) {
+        return Some(Said { value: true, is_near: cursor.is_none() });
+    }
+    let value = flags.iter().map(is_more).max().or(links.iter().map(is_open).max())?;
+    Some(Said { value, is_near: false })
+}
+
+fn total(page: &Page<'_>, fields: &[Placed<'_>]) -> Option<Said<i128>> {
+    let Conventions { total, estimate_words, .. } = page.conventions;
+    let marks: Vec<_> =
+        fields.iter().filter(|field| *field.value == true && estimate_words.occurs_in(field.name)).collect();
+    let exact: Vec<_> =
+        fields.iter().copied().filter(|field| !marks.iter().any(|mark| mark.parent == field.parent)).collect();
+    largest(&exact, total)
+}
+
+fn here(page: &Page<'_>, fields: &[Placed<'_>], is_page: bool, names: &Names) -> Option<Said<i128>> {
+    let Conventions { link, page_count, .. } = page.conventions;
+    let mut own: Vec<_> = fields.iter().copied().filter(|field| !link.has(&field.holder_name())).collect();
+    largest(&own, names).or_else(|| {
+        // Spring writes `number` beside `totalPages`.
+        let counts: Vec<_> = fields.iter().filter(|field| is_page && page_count.has(field.name)).collect();
+        own.retain(|field| counts.iter().any(|count| count.parent == field.parent));
+        largest_field(&own, |name| name == "number").map(|(said, _)| said)
+    })
+}
+
+/// Only the objects that lead to the list can say that it failed.
+pub(super) fn failure(page: &Page<'_>, list: Option<&str>) -> Option<Failure> {
+    let Conventions { failure: errors, outcome, success, failed_outcomes, .. } = page.conventions;
+    let leads_to_list = |holder: &str| holder.is_empty() || list.is_some_and(|list| is_inside(list, holder));
+    let mut found = None;
+    for field in page.fields.iter().filter(|field| leads_to_list(field.parent())) {
+        let (name, value) = (field.name.as_str(), field.value);
+        let is_set = match value {
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(fields) => !fields.is_empty(),
+            _ => !is_end(value),
+        };
+        let is_error = errors.has(name) && is_set;
+        if (success.has(name) && flag(value) == Some(false)) || (is_error && !name.ends_with('s')) {
+            return Some(Failure::Whole);
+        }
+        // This may also be the state of a job whose log is listed.
+        let is_bad_outcome = outcome.has(name)
+            && (value.as_str().map(plain).is_some_and(|word| word == "error" || failed_outcomes.has(&word))
+                || integer(value).is_some_and(|code| (400..600).contains(&code)));
+        if is_error || is_bad_outcome {
+            found = Some(Failure::Partial);
+        }
+    }
+    found
+}
+
+fn largest(fields: &[Placed<'_>], names: &Names) -> Option<Said<i128>> {
+    largest_field(fields, |name| names.has(name)).map(|(said, _)| said)
+}
+
+/// The largest of the nearest numbers with a wanted name, and that name.
+fn largest_field<'a>(fields: &[Placed<'a>], is_wanted: impl Fn(&str) -> bool) -> Option<(Said<i128>, &'a str)> {
+    let numbers = nearest(fields, |field| is_wanted(field.name) && integer(field.value) >= Some(0));
+    let field = numbers.into_iter().rev().max_by_key(|field| integer(field.value))?;
+    Some((Said { value: integer(field.value)?, is_near: field.is_near() }, field.name))
+}

@@ -1,0 +1,96 @@
+//! Notices a page, or the start of one, that has come before. It keeps a few pages' hashes, however long the walk.
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, RandomState},
+};
+
+use serde_json::Value;
+
+use super::values::plain;
+
+/// Pages of one repeated value can be real, but not without end.
+const MAX_UNIFORM_PAGES: usize = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeat {
+    Latest,
+    Earlier,
+}
+
+pub(super) struct Overlap {
+    /// How many items at the start of this page were at the end of the last.
+    pub length: usize,
+    /// They have ids, so they are the same items and not merely equal.
+    pub have_ids: bool,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    /// How many pages in a row have been the same as the one before.
+    pub same_in_a_row: i128,
+    hasher: RandomState,
+    cursors: HashSet<u64>,
+    first: Vec<u64>,
+    /// Page 2, then 4, 8 and so on: a circle that leaves out the first page comes back to one of these.
+    landmark: Vec<u64>,
+    pages: usize,
+    latest: Vec<u64>,
+    before_latest: Vec<u64>,
+    uniform_pages: usize,
+}
+
+impl History {
+    /// Takes in a cursor, and says whether it is a new one.
+    pub fn is_new_cursor(&mut self, cursor: &Value) -> bool {
+        self.cursors.insert(self.hasher.hash_one(cursor))
+    }
+
+    /// Under a cursor: whether the server has started again.
+    pub fn restarts(&mut self, items: &[Value]) -> bool {
+        if items.is_empty() {
+            return false;
+        }
+        let keys = items.iter().map(|item| self.hasher.hash_one(item));
+        if self.first.is_empty() {
+            self.first = keys.collect();
+            return false;
+        }
+        let is_same = keys.eq(self.first.iter().copied());
+        self.uniform_pages = if is_same { self.uniform_pages + 1 } else { MAX_UNIFORM_PAGES };
+        is_same && (distinct(&self.first) > 1 || self.uniform_pages > MAX_UNIFORM_PAGES)
+    }
+
+    /// Under numbers: takes in a page, and says which earlier one it is the same as.
+    pub fn repeats(&mut self, items: &[Value]) -> Option<Repeat> {
+        let keys = items.iter().map(|item| self.hasher.hash_one(item)).collect();
+        self.before_latest = std::mem::replace(&mut self.latest, keys);
+        if items.is_empty() {
+            return None;
+        }
+        let is_earlier = self.latest == self.first || (self.latest == self.landmark && distinct(&self.latest) > 1);
+        self.pages += 1;
+        if self.pages == 1 {
+            self.first.clone_from(&self.latest);
+        } else if self.pages.is_power_of_two() {
+            self.landmark.clone_from(&self.latest);
+        }
+        self.same_in_a_row = if self.latest == self.before_latest { self.same_in_a_row + 1 } else { 0 };
+        if self.same_in_a_row > 0 { Some(Repeat::Latest) } else { is_earlier.then_some(Repeat::Earlier) }
+    }
+
+    /// For the page that `repeats` took in last. In a list that has equal items anyway, an overlap means nothing.
+    pub fn overlap(&self, items: &[Value]) -> Option<Overlap> {
+        let (before, keys) = (&self.before_latest, &self.latest);
+        let tail = &before[before.iter().position(|key| Some(key) == keys.first())?..];
+        if !keys.starts_with(tail) || distinct(before) < before.len() || distinct(keys) < keys.len() {
+            return None;
+        }
+        let mut names = items.first()?.as_object().into_iter().flatten().map(|(key, _)| plain(key));
+        Some(Overlap { length: tail.len(), have_ids: names.any(|name| matches!(&*name, "id" | "uuid" | "key")) })
+    }
+}
+
+fn distinct(keys: &[u64]) -> usize {
+    keys.iter().collect::<HashSet<_>>().len()
+}

@@ -1,0 +1,130 @@
+/** Decides from the evidence whether to go on, end or fail. An end needs proof, or else no sign against it. */
+import { NO_WAY_ON } from './cursor.js';
+import type { Evidence } from './evidence.js';
+import { integer } from './values.js';
+
+const TOTAL_NOT_REACHED = "the reply says that this is the last page, but the reply's total shows that there is more";
+const EMPTY_TOO_SOON = "the page is empty, but the reply's total shows that there is more";
+/** So many empty pages in a row are taken for a server that will claim more for ever. */
+const MAX_EMPTY_PAGES = 100;
+
+export type Decision =
+  /** With `toMakeSure`, the list seems to have ended, so a page that is no new one confirms that. */
+  | { kind: 'go-on'; position: unknown; toMakeSure: boolean }
+  | { kind: 'end' }
+  /** `setting` is the key of `paging` that would settle the matter. */
+  | { kind: 'fail'; cause: string; setting: string; value?: unknown };
+
+/** What the walk has counted, this page included. */
+export interface Tally {
+  style: string | undefined;
+  /** The `more` setting has the last word. */
+  isMoreStated: boolean;
+  length: bigint;
+  /** The items up to the end of this page, if that is known. */
+  count: bigint | undefined;
+  /** This page's number or offset, and the first page's. */
+  current: bigint | undefined;
+  first: bigint | undefined;
+  longest: bigint;
+  mayBeFull: boolean;
+  emptyPages: number;
+  /** The server has been seen to filter a page after cutting it. */
+  filters: boolean;
+  /** The last page named this one as its next. */
+  wasLinked: boolean;
+}
+
+const END: Decision = { kind: 'end' };
+const fail = (cause: string, setting: string, value?: unknown): Decision => ({ kind: 'fail', cause, setting, value });
+const goOn = (position: unknown, toMakeSure = false): Decision => ({ kind: 'go-on', position, toMakeSure });
+
+export function decide(evidence: Evidence, tally: Tally): Decision {
+  const isCursor = tally.style === 'cursor';
+  const decision = isCursor ? byCursor(evidence, tally) : byNumber(evidence, tally);
+  const { failure, total, more, next } = evidence;
+  if (failure === undefined || decision.kind === 'fail') return decision;
+
+  // A page that reports a failure may be cut short, so only the server's own word gets past it.
+  const isExplicit = (more?.isNear && !more.value) || next.kind === 'end';
+  const isVouchedFor =
+    decision.kind === 'go-on'
+      ? isCursor || failure === 'partial'
+      : (total?.isNear && total.value === tally.count) || (isExplicit && failure === 'partial');
+  return isVouchedFor ? decision : fail('the reply reports an error, so its items may not be all', 'more');
+}
+
+function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): Decision {
+  const { next, more, total, unexplained } = evidence;
+  const isShort = total !== undefined && count !== undefined && count < total.value;
+  const saysNoMore = more?.isNear && !more.value;
+  if (saysNoMore && (isMoreStated || !(isShort && total.isNear))) return END;
+  if (next.kind === 'found' && !(saysNoMore && length === 0n)) return goOn(next.value);
+  if (saysNoMore) return fail(TOTAL_NOT_REACHED, 'more');
+  if (next.kind === 'unclear') return fail(next.cause, 'next', next.pointer);
+  if (more?.isNear) return fail(NO_WAY_ON, 'next', unexplained);
+  if (next.kind === 'end') return isShort && total.isNear ? fail(TOTAL_NOT_REACHED, 'more') : END;
+
+  if (unexplained !== undefined) {
+    return fail(`the reply's \`${unexplained}\` may be a cursor, or a sign of more`, 'next', unexplained);
+  }
+  if (isShort || more?.value) return fail(NO_WAY_ON, 'next');
+  if (!evidence.isBareArray) return END;
+  const cause = 'the reply is a bare array, which has no cursor and does not show whether there is more';
+  return fail(cause, 'next', '/-/FIELD');
+}
+
+function byNumber(evidence: Evidence, tally: Tally): Decision {
+  const { next, more, total, size } = evidence;
+  const { count, length, current, first } = tally;
+  const pagesLeft = hasPagesLeft(evidence, tally);
+  const isShort = total !== undefined && count !== undefined && count < total.value;
+  let saysMore = pagesLeft?.isSure ? pagesLeft.value : undefined;
+  if (next.kind !== 'absent') saysMore = next.kind === 'found';
+  if (more?.isNear) saysMore = more.value;
+
+  // How far into the list the pages reach, which is more than their items if the server filters them.
+  const width = size ?? tally.longest;
+  const index = current === undefined || first === undefined ? undefined : current - first;
+  const start = index !== undefined && tally.style === 'page' ? index * width : index;
+  const reaches = (ahead: bigint): boolean => start !== undefined && start + ahead >= (total?.value ?? 0n);
+
+  let toMakeSure = false;
+  if (saysMore === false) {
+    if (tally.isMoreStated || !(isShort && total.isNear) || reaches(length > 0n ? width : (size ?? 0n))) return END;
+    if (length === 0n && !tally.filters) return fail(EMPTY_TOO_SOON, 'more');
+  } else if (saysMore === undefined && length === 0n) {
+    const isClaimed = (more?.value || pagesLeft?.value) && !total?.isNear;
+    if (!isClaimed && (!isShort || reaches(0n))) return END;
+    if (!isClaimed && !tally.filters) return fail(EMPTY_TOO_SOON, 'more');
+  } else if (saysMore === undefined) {
+    // If the server filters, its total may count other items than its offsets do.
+    const isAtTotal = !tally.filters && total !== undefined && total.value === count;
+    // Some servers' `total` counts just this page, so a page that may be full proves nothing.
+    if (isAtTotal && total.isNear && !(total.value === length && tally.mayBeFull)) return END;
+    if (current === undefined && evidence.hasSelfLink && !isShort && !more?.value) return END;
+    const seemsOver = more?.value === false || pagesLeft?.value === false || tally.wasLinked;
+    toMakeSure = isAtTotal || (seemsOver && !isShort && !tally.filters);
+  }
+
+  if (tally.emptyPages >= MAX_EMPTY_PAGES) {
+    return fail(`${MAX_EMPTY_PAGES} pages in a row were empty, although each showed that there is more`, 'more');
+  }
+  const told = next.kind === 'found' ? integer(next.value) : undefined;
+  if (told !== undefined && (current === undefined || told > current)) return goOn(told);
+  if (current === undefined) return fail('nothing says whether the first page is number 0 or 1', 'first', 1);
+  // By the items and not by the size, which the server may have capped. Items that then come twice are dropped.
+  const step = tally.style === 'page' ? 1n : length || width || 1n;
+  return goOn(current + step, toMakeSure);
+}
+
+function hasPagesLeft({ pageCount }: Evidence, tally: Tally): { value: boolean; isSure: boolean } | undefined {
+  const { style, current, first, length } = tally;
+  if (style !== 'page' || !pageCount || current === undefined || first === undefined) return undefined;
+  const value = current - first < pageCount.value - 1n;
+  // `last_page` may count from 0, and `page_count` may count this page's items.
+  const isAmbiguous =
+    (pageCount.name === 'lastpage' && first === 0n && !value) ||
+    (pageCount.name === 'pagecount' && pageCount.value === length);
+  return { value, isSure: pageCount.isNear && !isAmbiguous };
+}

@@ -1,0 +1,39 @@
+/** How the names and values of paging fields are read. */
+
+/** A name as the conventions have it. */
+export function plain(name: string): string {
+  return name.replace(/[^a-zA-Z0-9]/g, '').toLowerCase();
+}
+
+/** The ways in which a reply writes "no next page". */
+export function isEnd(next: unknown): boolean {
+  return !next;
+}
+
+export function isScalar(value: unknown): boolean {
+  return value === null || typeof value !== 'object';
+}
+
+/** A BigInt, since a position may be an id past 2^53. Longer strings of digits are opaque cursors. */
+export function integer(value: unknown): bigint | undefined {
+  if (typeof value === 'bigint') return value;
+  const isInteger = typeof value === 'string' ? /^[+-]?\d{1,19}$/.test(value) : Number.isSafeInteger(value);
+  return isInteger ? BigInt(value as string | number) : undefined;
+}
+
+/** A boolean, also as 0 or 1, or as text. */
+export function flag(value: unknown): boolean | undefined {
+  const text = isScalar(value) ? String(value).toLowerCase() : '';
+  if (text === 'true' || text === '1') return true;
+  return text === 'false' || text === '0' ? false : undefined;
+}
+
+/** Equal for equal values. */
+export function fingerprint(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // It holds a BigInt. A replacer is too slow to use on every page.
+    return JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? { bigint: String(part) } : part));
+  }
+}
