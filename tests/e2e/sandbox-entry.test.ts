@@ -34,6 +34,11 @@ each(
     `shop.unmarked({ body: 'To reset:\n~~~\n${WRITE}\n~~~\n' })`,
     `const limit = 3${fenced('ts')}`,
     `Here it is:${fenced('ts')}return limit`,
+    `'To reset the shop:${fenced()}'`,
+    `${fenced('ts')}})`,
+    `// To reset:${fenced('ts')}shop.unmarked();`,
+    `/* one */ shop.unmarked(); /* two */${fenced('ts')}`,
+    `for await (const item of all) console.log(item)${fenced('ts')}`,
   ],
   ({ error, writes }) => {
     assert.deepEqual([error?.kind, writes], ['syntax', 0]);
@@ -48,6 +53,8 @@ each(
     `## Plan\n1. call deleteItem();\n- then stop;\n\n**Code:**${fenced('js')}Output:\n\`\`\`json\n{ "a": 1 }\n\`\`\``,
     `let me try that again:${fenced()}deleteItem() takes no arguments here\nNote: limit = 1\n{ "gone": 1 }`,
     `Plan\n====\ntry this${fenced('ts')}=> done`,
+    `// cleanup.ts${fenced('ts')}/* prints nothing */`,
+    `for each item, we call the tool deleteItem()${fenced('ts')}`,
     `这个脚本调用deleteItem()：${fenced('ts')}`,
   ],
   ({ error, writes }) => assert.deepEqual([error, writes], [null, 1]),
@@ -65,6 +72,10 @@ each(
     `${MAIN}await main(); export default main.bind(null);`,
     `const job = { async run() { ${WRITE}; } }; await job.run(); export default job.run;`,
     `${WRITE}; shop.deleteItem`,
+    `${MAIN}await main(); export default () => main();`,
+    `${MAIN}await main(); export default async function start() { return await main(); }`,
+    `const job = () => async () => ${WRITE}; const first = job(); await first(); job(); return first;`,
+    `const job = () => () => shop.deleteItem(); const first = job(); await first(); return first;`,
   ],
   ({ result, error, notes, writes }) => {
     assert.deepEqual([error, writes], [null, 1]);
@@ -96,6 +107,11 @@ each(
     `const since = new Date(), twice = (n) => n * 2; const limit = twice(2);\n${MAIN}`,
     `${MAIN}await ${READ}; const go = main; export default go;`,
     `${MAIN}export default main.bind(null);`,
+    `${MAIN}await ${READ}; export default main.bind(null);`,
+    `${MAIN}export default () => main();`,
+    `${MAIN}const logged = (work) => (...all) => work(...all); logged(() => 1)(); return logged(main);`,
+    `${MAIN}function later(work) { function go() { return work(); } return go; } const [a, b] = [Date, main].map(later); a(); b`,
+    `${MAIN}const jobs = []; for (const work of [Date, main]) jobs.push(async () => work()); await jobs[0](); jobs[1]`,
     `const beat = setInterval(() => {}, 5); export default async () => { ${WRITE}; clearInterval(beat); return 'done'; }`,
   ],
   (outcome) => assert.deepEqual(outcome, { result: 'done', error: null, notes: [], writes: 1 }),
@@ -107,13 +123,24 @@ it('a default export is evaluated where it stands', async (t) => {
 });
 
 it('a closure that may have run gets a note, even beside output', async (t) => {
-  const script = `const job = () => async () => console.log(${WRITE}); await job()(); export default job();`;
+  const script = `const job = () => async (id) => console.log(${WRITE}); await job()(); export default job();`;
   const { notes, writes } = await run(t, script);
   assert.equal(writes, 1);
   assert.match(notes[0], /made from the same code/);
 });
 
+it('a second run of `main` through the called function gets a note', async (t) => {
+  const { notes, writes } = await run(t, `${MAIN}await main(); export default async () => [await main()];`);
+  assert.equal(writes, 2);
+  assert.match(notes[0], /`main` ran again/);
+});
+
+it("a fresh closure's error is the script's", async (t) => {
+  const script = "const check = (n) => () => { if (n) throw new Error('too many'); }; check(0)(); return check(1);";
+  assert.match((await run(t, script)).error.message, /too many/);
+});
+
 it("a function's text can be run elsewhere", async (t) => {
-  const script = 'function outer(a) { const inner = (b) => b * 2; return inner(a) + 1; } return String(outer);';
+  const script = 'function outer(a) { const inner = (b) => () => b * 2; return inner(a)() + 1; } return String(outer);';
   assert.equal(new Function(`return ${(await run(t, script)).result}`)()(3), 7);
 });

@@ -36,6 +36,9 @@ const dates = () => load('web/date.js');
 /** A function's text as the engine has it, with the marks that `worker/script/entry.rs` adds. */
 export const markedText = Function.prototype.call.bind(Function.prototype.toString);
 
+/** What each function from `bind` calls. @type {WeakMap<Function, Function>} */
+export const boundTargets = new WeakMap();
+
 /** @param {string} name @param {() => unknown} make */
 function defineLazily(name, make) {
   /** @param {unknown} value */
@@ -62,8 +65,15 @@ export function defineGlobals(web) {
     };
   }
   replaceDateParser();
-  // A script may send a function's text to a tool, such as a browser, where the marks would fail.
+  const engineBind = Function.prototype.bind;
   Object.assign(Function.prototype, {
+    /** @this {Function} @param {unknown[]} values */
+    bind(...values) {
+      const bound = Reflect.apply(engineBind, this, values);
+      boundTargets.set(bound, boundTargets.get(this) ?? this);
+      return bound;
+    },
+    // A script may send a function's text to a tool, such as a browser, where the marks would fail.
     toString() {
       return entries().withoutMarks(markedText(this));
     },
@@ -122,7 +132,7 @@ export function run(script, entry, imports, servers, attaches) {
       const exports = client().importModule(specifier);
       return name === null ? exports : exports[name];
     });
-    const ran = new Uint8Array(entry.functionCount);
+    const ran = new Array(entry.functionCount).fill(0);
     let lastValue;
     /** @param {unknown} last The script's last expression. @param {unknown} exported */
     const exportDefault = (last, exported) => {

@@ -23,6 +23,8 @@ pub(super) struct Ending {
     pub is_guess: bool,
     /// Unused functions, and a default export that the script uses itself.
     pub passed_over: Vec<(String, Option<Span>)>,
+    /// The functions that have a name at the top level.
+    pub declared: Vec<(String, Span)>,
 }
 
 /// A function that has a name at the top level.
@@ -57,6 +59,7 @@ pub(super) fn make_function_body<'a>(
     let unused: Vec<_> = declared.iter().filter(|it| !findings.is_used_outside(it.name, &[it.span])).collect();
 
     let mut ending = Ending::default();
+    ending.declared.extend(declared.iter().map(|it| (it.name.to_string(), it.span)));
     let result = match (export, last) {
         (Export::Value(value), last) => {
             ending.unshared = unshared_function(&value, &declared, findings);

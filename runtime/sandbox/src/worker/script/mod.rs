@@ -6,6 +6,7 @@ mod fence;
 mod loops;
 mod prose;
 mod survey;
+mod wrappers;
 
 use std::collections::HashSet;
 use std::path::Path;

@@ -10,16 +10,20 @@ const STATEMENT_WORDS: [&str; 14] = [
 /// How Markdown's headings, lists, quotes, tables and HTML start, and a sample result such as `=> 7`.
 const MARKDOWN_MARKS: [char; 8] = ['#', '=', '-', '*', '+', '>', '|', '<'];
 
-/// Whether a line is a statement, a comment, or a part of one.
+/// Whether a line is a statement, or a part of one or of a comment.
 pub(super) fn is_code(line: &str) -> bool {
     let line = line.trim();
+    // A whole comment does nothing, and can't have the fence inside it.
+    if line.starts_with("//") || line.starts_with("/*") && line.find("*/") == Some(line.len() - 2) {
+        return false;
+    }
     let outside_backticks = line.split('`').step_by(2);
     let mut pieces = outside_backticks.flat_map(str::split_whitespace);
-    if line.starts_with("//") || pieces.any(|piece| piece.starts_with("/*") || piece == "*/") {
+    if pieces.any(|piece| piece.starts_with("/*") || piece == "*/") || opens_string(line) || closes_call(line) {
         return true;
     }
     let head = before_free_text(line);
-    let starts_statement = head.split([' ', '(', '{']).next().is_some_and(|word| STATEMENT_WORDS.contains(&word));
+    let starts_statement = starts_statement(head);
     // A line that starts with a brace may be a sample of the output.
     let has_brace = head.find('{').is_some_and(|at| at > 0);
     let has_syntax = head.contains('=') || has_brace || has_call(head) || line.ends_with([';', '(', '[']);
@@ -28,6 +32,24 @@ pub(super) fn is_code(line: &str) -> bool {
         (false, false) => false,
         _ => !is_sentence(line, head),
     }
+}
+
+fn starts_statement(head: &str) -> bool {
+    let word = head.split([' ', '(', '{']).next().unwrap_or_default();
+    match word {
+        // Without a bracket, they start a sentence: `for each item, call remove()`.
+        "for" | "if" | "while" => head[word.len()..].trim_start().trim_start_matches("await ").starts_with('('),
+        _ => STATEMENT_WORDS.contains(&word),
+    }
+}
+
+fn opens_string(line: &str) -> bool {
+    ['\'', '"'].into_iter().any(|quote| line.strip_prefix(quote).is_some_and(|rest| !rest.contains(quote)))
+}
+
+/// As `})` does. A sample of JSON has no round brackets.
+fn closes_call(line: &str) -> bool {
+    line.contains(')') && line.chars().all(|it| ")]}'\"`;, ".contains(it))
 }
 
 /// Whether a template string is open at the end of these lines. Prose closes the backticks that it opens.
