@@ -32,7 +32,18 @@ async function assertSameAsNode(script: string) {
   assert.equal(actual, expected);
 }
 
-for (const name of ['console', 'values', 'random-values', 'url', 'encoding', 'clone', 'abort', 'locale', 'dates']) {
+for (const name of [
+  'console',
+  'values',
+  'random-values',
+  'url',
+  'encoding',
+  'clone',
+  'abort',
+  'locale',
+  'dates',
+  'loops',
+]) {
   test(`${name}.mjs prints the same as on Node`, () =>
     assertSameAsNode(path.join(root, 'tests/e2e/sandbox-globals', `${name}.mjs`)));
 }

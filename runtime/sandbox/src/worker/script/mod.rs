@@ -1,6 +1,7 @@
 //! From a script as a model wrote it to one JavaScript function, and from a place in that back to the script.
 
 mod body;
+mod continues;
 mod entry;
 mod fence;
 mod loops;
@@ -139,6 +140,7 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
         let failure = Failure::new(FailureKind::Syntax, "SyntaxError: a Markdown fence amid code");
         return Err(failure.help(fence::ADVICE).at(fence));
     }
+    continues::end_each_turn(&mut program, &allocator);
     loops::await_once_a_page(&mut program, &allocator);
     let ending = body::make_function_body(&mut program, &findings, &allocator);
     script.entry = entry::track_functions(&mut program, ending, &allocator);
