@@ -34,6 +34,7 @@ async function project(): Promise<string> {
   writeFile(cwd, 'arguments.json', '{"query": "matrix"}');
   for (const file of ['servers.json', '.mcp.json']) writeFile(cwd, file, JSON.stringify({ mcpServers: DEMOS }));
   await shell(cwd, 'toolbind --config servers.json && toolbind --config servers.json --out sdk');
+  fs.copyFileSync(path.join(cwd, 'sdk/catalogs/docs.json'), path.join(cwd, 'docs.json'));
   return cwd;
 }
 
