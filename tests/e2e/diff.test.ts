@@ -196,12 +196,14 @@ test('a change in the way of paging is told', async () => {
   const list = { type: 'array', items: string };
   const cursor = (result) => ({ ...takes(object({ cursor: string })), ...gives(object(result)) });
   const page = (schema) => takes(object({ page: schema }));
+  const skip = (schema) => takes(object({ skip: schema }));
   const table: [object, object, ...string[]][] = [
     [{}, takes(object({ cursor: string })), ': now pages'],
     [cursor({ a: list }), cursor({ a: string }), '!: no longer pages'],
     [page(integer), takes(object({ page: integer, cursor: string })), ': now also pages by "cursor"'],
     [takes(object({ offset: integer })), page(integer), ': now pages by "page"'],
     [page(integer), page({ ...integer, default: 0 }), '!: pages from 0, not from 1'],
+    [skip(integer), skip({ ...integer, minimum: 1 }), '!: asks for the first page without a position'],
     [cursor({ a: list }), cursor({ b: list }), '!: paging takes its items from /b, not from /a'],
     [cursor({ a: list }), cursor({ a: list, b: list })],
   ];

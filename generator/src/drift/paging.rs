@@ -25,6 +25,12 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>) -> Vec<Change> {
         if first(was) != first(is) {
             changes.push(change(true, format!("pages from {}, not from {}", first(is), first(was))));
         }
+        if was.omit_first != is.omit_first {
+            // Only a stored SDK that still sends the position can be refused.
+            let message =
+                format!("asks for the first page {} a position", if is.omit_first { "without" } else { "with" });
+            changes.push(change(is.omit_first, message));
+        }
         if was.as_text != is.as_text {
             changes.push(change(true, format!("pages by a {}", if is.as_text { "string" } else { "number" })));
         }
