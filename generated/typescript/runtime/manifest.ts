@@ -81,6 +81,9 @@ type Convention =
   | 'failedOutcomes'
   | 'cursorParameters'
   | 'nextEndings'
+  | 'cursorNames'
+  | 'notNextWords'
+  | 'looseCount'
   | 'moreWords'
   | 'estimateWords';
 

@@ -198,4 +198,49 @@ export const EVIDENCE = [
     [{}, { rows: [1, 2], total: 3, next_cursor: 'a' }, { cursor: 'a' }, { rows: [3], total: 1 }],
     [1, 2, 3],
   ),
+  walk(
+    'a token for the next sync is no cursor',
+    cursor,
+    [{}, { items: [1], defaultReminders: [], nextSyncToken: 's' }],
+    [1],
+  ),
+  ...['0', 'false', { code: 0, message: '' }, { code: 'ok', message: '', log_id: 'l' }].map((error) =>
+    walk(`an error of ${JSON.stringify(error)} is none`, cursor, [{}, { rows: [1], has_more: false, error }], [1]),
+  ),
+  walk('an error with code 0 and a message', cursor, [{}, { rows: [], error: { code: 0, message: 'Refused' } }], [], {
+    says: 'reports an error',
+  }),
+  ...[
+    { marker: 'a' },
+    { continue: 'a' },
+    { offset: 'a' },
+    { next_after: 'a' },
+    { pagination_token: 'a' },
+    { pagination: { token: 'a' } },
+  ].map((rest) =>
+    walk(`${JSON.stringify(rest)} may be a cursor`, cursor, [{}, { rows: [1], ...rest }], [1], {
+      says: 'may be a cursor',
+    }),
+  ),
+  walk('a coin and a counted offset are no cursors', cursor, [{}, { rows: [1], token: 'USDC', offset: '0' }], [1]),
+  walk('the first of several pages has no cursor', cursor, [{}, { rows: [1], total_pages: 3 }], [1], {
+    says: 'not how to get it',
+  }),
+  walk('a page count that counts the items', cursor, [{}, { rows: [1, 2], page_count: 2 }], [1, 2]),
+  walk('a count of shards is no total', offset, [{ offset: 0 }, { _shards: { total: 5 }, hits: { hits: [] } }], []),
+  walk(
+    'the sort order is not the items',
+    page,
+    [{ page: 1 }, { content: [1], sort: [], pageable: { sort: [] }, last: true }],
+    [1],
+  ),
+  walk(
+    'the end of a stream beats its cursor',
+    cursor,
+    [{}, { rows: [1], after_cursor: 'a', end_of_stream: true }],
+    [1],
+  ),
+  ...[{ resultSizeEstimate: 0 }, { meta: { result_count: 0 } }].map((reply) =>
+    walk(`${JSON.stringify(reply)} is an empty list`, cursor, [{}, reply], []),
+  ),
 ];

@@ -55,7 +55,7 @@ export function decide(evidence: Evidence, tally: Tally): Decision {
 }
 
 function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): Decision {
-  const { next, more, total, unexplained } = evidence;
+  const { next, more, total, pageCount, unexplained } = evidence;
   const isShort = total !== undefined && count !== undefined && count < total.value;
   const saysNoMore = more?.isNear && !more.value;
   if (saysNoMore && (isMoreStated || !(isShort && total.isNear))) return END;
@@ -68,7 +68,13 @@ function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): D
   if (unexplained !== undefined) {
     return fail(`the reply's \`${unexplained}\` may be a cursor, or a sign of more`, 'next', unexplained);
   }
-  if (isShort || more?.value) return fail(NO_WAY_ON, 'next');
+  // `page_count` may count this page's items.
+  const isFirstOfMany =
+    count === length &&
+    pageCount?.isNear &&
+    pageCount.value > 1n &&
+    !(pageCount.name === 'pagecount' && pageCount.value === length);
+  if (isShort || more?.value || (isFirstOfMany && !total?.isNear)) return fail(NO_WAY_ON, 'next');
   if (!evidence.isBareArray) return END;
   const cause = 'the reply is a bare array, which has no cursor and does not show whether there is more';
   return fail(cause, 'next', '/-/FIELD');

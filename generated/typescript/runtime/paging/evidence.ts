@@ -1,8 +1,9 @@
 /** Gathers what a reply says about the list, from everywhere outside the items. It decides nothing. */
+import { isObject } from '../json.js';
 import type { Paging } from '../manifest.js';
 import { findCursor, lastEdgeCursor, type Next, type Search, unexplained } from './cursor.js';
 import { parameter } from './link.js';
-import { at, ELSEWHERE, nearest, type Page, type Placed, parentOf } from './page.js';
+import { at, ELSEWHERE, holderName, nearest, type Page, type Placed, parentOf } from './page.js';
 import { flag, integer, isEnd, isScalar, plain } from './values.js';
 
 export interface Said<T> {
@@ -153,7 +154,7 @@ export function failure(page: Page, list: string | undefined): Evidence['failure
   for (const { name, parent, value } of page.fields) {
     if (parent !== '' && !list?.startsWith(`${parent}/`)) continue;
     if (success.includes(name) && flag(value) === false) return 'whole';
-    if (errors.includes(name) && !isEnd(value) && (isScalar(value) || Object.keys(value as object).length > 0)) {
+    if (errors.includes(name) && !saysNoError(page, value)) {
       if (!name.endsWith('s')) return 'whole';
       found = 'partial';
     }
@@ -165,6 +166,20 @@ export function failure(page: Page, list: string | undefined): Evidence['failure
   return found;
 }
 
+/** Some APIs always send `error`, and fill it with `"0"` or `{ code: "ok" }` when there is none. */
+function saysNoError(page: Page, error: unknown): boolean {
+  if (Array.isArray(error)) return error.length === 0;
+  if (!isObject(error)) return isEnd(error) || flag(error) === false;
+  const { outcome = [], success = [] } = page.conventions;
+  const parts = Object.values(error);
+  // A code of 0 beside a message is how many clients report a connection that failed.
+  const isGood = (code: unknown): boolean =>
+    (typeof code === 'string' && success.includes(plain(code))) || (code === 0 && parts.every(isEnd));
+  return (
+    parts.length === 0 || Object.entries(error).some(([key, code]) => outcome.includes(plain(key)) && isGood(code))
+  );
+}
+
 function largest(fields: Placed[], names?: readonly string[]): (Said<bigint> & { name: string }) | undefined {
   const numbers = fields.filter((field) => names?.includes(field.name) && (integer(field.value) ?? -1n) >= 0n);
   let found: ReturnType<typeof largest>;
@@ -173,8 +188,4 @@ function largest(fields: Placed[], names?: readonly string[]): (Said<bigint> & {
     if (!found || number > found.value) found = { name, value: number, isNear: distance < ELSEWHERE };
   }
   return found;
-}
-
-function holderName({ parent }: Placed): string {
-  return plain(parent.slice(parent.lastIndexOf('/')));
 }

@@ -61,6 +61,8 @@ export function isLeftOut(page: Page, list: string | undefined, hasPagingFields:
       !page.isEnvelope(name) &&
       !(list?.startsWith(`${pointer}/`) && fields.some((field) => field.parent.startsWith(pointer) && isTotal(field))),
   );
-  const isMarked = hasPagingFields || fields.some((field) => isTotal(field) || isSelfLink(field));
+  const countsNone = ({ name, value }: Field): boolean =>
+    page.conventions.looseCount?.includes(name) === true && integer(value) === 0n;
+  const isMarked = hasPagingFields || fields.some((field) => isTotal(field) || isSelfLink(field) || countsNone(field));
   return page.fields.every((field) => field.value === null) || (isMarked && !holdsData);
 }

@@ -92,6 +92,10 @@ export function parentOf(pointer: string): string {
   return pointer.slice(0, Math.max(0, pointer.lastIndexOf('/')));
 }
 
+export function holderName({ parent }: Field): string {
+  return plain(parent.slice(parent.lastIndexOf('/')));
+}
+
 /** Those of `fields` that have one of `names`, and are the nearest to the list of all that do. */
 export function nearest(fields: readonly Placed[], names: readonly string[] = []): Placed[] {
   const named = fields.filter((field) => names.includes(field.name));

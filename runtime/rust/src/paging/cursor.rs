@@ -7,7 +7,7 @@ use super::{
     page::{Page, Placed, is_inside, nearest, parent_of},
     position::Position,
     spec::Conventions,
-    values::{flag, is_end, is_scalar},
+    values::{flag, integer, is_end, is_scalar},
 };
 
 pub(super) const NO_WAY_ON: &str = "the reply shows that there is more, but not how to get it";
@@ -137,6 +137,7 @@ pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> Next {
 /// The pointer of a field that looks like a way on, or like a sign of more, but that no convention explains.
 pub(super) fn unexplained(page: &Page<'_>, fields: &[Placed<'_>], position: &Position) -> Option<String> {
     let Conventions { cursor_words, not_forward_words, next_endings, more_words, more, link, .. } = page.conventions;
+    let Conventions { cursor_names, not_next_words, .. } = page.conventions;
     let known = cursor_fields(page, fields, position);
     let is_suspect = |field: &&Placed<'_>| {
         let Placed { name, pointer, value, .. } = **field;
@@ -146,10 +147,14 @@ pub(super) fn unexplained(page: &Page<'_>, fields: &[Placed<'_>], position: &Pos
         let is_forward = !not_forward_words.occurs_in(name);
         let is_next =
             link.has(name) || (name.starts_with("next") && next_endings.iter().any(|end| name.ends_with(end.as_str())));
+        // Outside an object such as `pagination`, a `token` is more often a coin or a credential.
+        let is_cursor_name = cursor_names.has(name) || (name == "token" && page.is_envelope(&field.holder_name()));
         match value {
             _ if more.has(name) => field.is_near() && flag(value).is_none(),
             Value::Bool(_) => field.is_near() && more_words.occurs_in(name) && is_forward,
             Value::Array(items) if items.is_empty() => false,
+            _ if name.starts_with("next") && not_next_words.occurs_in(name) => false,
+            Value::String(_) if field.is_near() && is_cursor_name && integer(value).is_none() => true,
             _ if field.is_near() && is_next => value.as_object().is_none_or(|parts| !parts.values().all(is_end)),
             _ => {
                 cursor_words.occurs_in(name)

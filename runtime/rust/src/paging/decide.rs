@@ -89,6 +89,11 @@ fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
     let unreached = unreached_total(evidence, tally);
     let is_surely_short = near(unreached).is_some();
     let says_no_more = near(evidence.more) == Some(false);
+    // `page_count` may count this page's items.
+    let is_first_of_many = tally.count == Some(tally.length)
+        && evidence.page_count.as_ref().is_some_and(|(pages, name)| {
+            pages.is_near && pages.value > 1 && !(name == "pagecount" && pages.value == tally.length)
+        });
     match (&evidence.next, evidence.unexplained.as_deref()) {
         _ if says_no_more && (tally.is_more_stated || !is_surely_short) => Decision::End,
         (Next::Found(next), _) if !(says_no_more && tally.length == 0) => go_on(next.value.clone()),
@@ -101,6 +106,7 @@ fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
             fail(format!("the reply's `{field}` may be a cursor, or a sign of more"), "next", Some(field))
         }
         _ if unreached.is_some() || evidence.more.is_some_and(|more| more.value) => fail(NO_WAY_ON, "next", None),
+        _ if is_first_of_many && near(evidence.total).is_none() => fail(NO_WAY_ON, "next", None),
         _ if evidence.is_bare_array => {
             let cause = "the reply is a bare array, which has no cursor and does not show whether there is more";
             fail(cause, "next", Some("/-/FIELD"))

@@ -202,12 +202,7 @@ pub(super) fn failure(page: &Page<'_>, list: Option<&str>) -> Option<Failure> {
     let mut found = None;
     for field in page.fields.iter().filter(|field| leads_to_list(field.parent())) {
         let (name, value) = (field.name.as_str(), field.value);
-        let is_set = match value {
-            Value::Array(items) => !items.is_empty(),
-            Value::Object(fields) => !fields.is_empty(),
-            _ => !is_end(value),
-        };
-        let is_error = errors.has(name) && is_set;
+        let is_error = errors.has(name) && !says_no_error(page, value);
         if (success.has(name) && flag(value) == Some(false)) || (is_error && !name.ends_with('s')) {
             return Some(Failure::Whole);
         }
@@ -220,6 +215,23 @@ pub(super) fn failure(page: &Page<'_>, list: Option<&str>) -> Option<Failure> {
         }
     }
     found
+}
+
+/// Some APIs always send `error`, and fill it with `"0"` or `{ "code": "ok" }` when there is none.
+fn says_no_error(page: &Page<'_>, error: &Value) -> bool {
+    let Conventions { outcome, success, .. } = page.conventions;
+    match error {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(parts) => {
+            // A code of 0 beside a message is how many clients report a connection that failed.
+            let is_good = |code: &Value| {
+                code.as_str().is_some_and(|word| success.has(&plain(word)))
+                    || (code.is_number() && parts.values().all(is_end))
+            };
+            parts.is_empty() || parts.iter().any(|(key, code)| outcome.has(&plain(key)) && is_good(code))
+        }
+        _ => is_end(error) || flag(error) == Some(false),
+    }
 }
 
 fn largest(fields: &[Placed<'_>], names: &Names) -> Option<Said<i128>> {

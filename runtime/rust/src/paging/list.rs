@@ -80,6 +80,9 @@ pub(super) fn is_left_out(page: &Page<'_>, list: Option<&str>, has_paging_fields
             && !page.is_envelope(&field.name)
             && !is_counted_holder(&field.pointer)
     });
-    let is_marked = has_paging_fields || fields.iter().any(|field| is_total(field) || is_self_link(field));
+    let counts_none =
+        |field: &Placed<'_>| page.conventions.loose_count.has(field.name) && integer(field.value) == Some(0);
+    let is_marked =
+        has_paging_fields || fields.iter().any(|field| is_total(field) || is_self_link(field) || counts_none(field));
     page.fields.iter().all(|field| field.value.is_null()) || (is_marked && !holds_data)
 }

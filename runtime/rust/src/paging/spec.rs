@@ -95,6 +95,12 @@ pub(crate) struct Conventions {
     pub more_words: Names,
     /// Parts of the name of a flag that marks a total as a guess.
     pub estimate_words: Names,
+    /// Whole names that suggest a cursor if their value is text.
+    pub cursor_names: Names,
+    /// Parts of a name that starts with `next`, but does not lead to the next page.
+    pub not_next_words: Names,
+    /// Counts that are no total, but whose 0 shows that the page is empty.
+    pub loose_count: Names,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,9 +1,9 @@
 /** Finds the next cursor among a reply's fields. */
 import { isObject } from '../json.js';
 import { looksLikeUrl, parameter } from './link.js';
-import { at, ELSEWHERE, nearest, type Page, type Placed, parentOf } from './page.js';
+import { at, ELSEWHERE, holderName, nearest, type Page, type Placed, parentOf } from './page.js';
 import type { Position } from './position.js';
-import { flag, isEnd, isScalar } from './values.js';
+import { flag, integer, isEnd, isScalar } from './values.js';
 
 export const NO_WAY_ON = 'the reply shows that there is more, but not how to get it';
 
@@ -82,15 +82,20 @@ export function lastEdgeCursor(page: Page, list: string): Next {
 /** The pointer of a field that looks like a way on, or like a sign of more, but that no convention explains. */
 export function unexplained(page: Page, fields: readonly Placed[], position: Position): string | undefined {
   const { cursorWords = [], notForwardWords = [], nextEndings = [], moreWords = [] } = page.conventions;
-  const { more = [], link = [] } = page.conventions;
+  const { more = [], link = [], cursorNames = [], notNextWords = [] } = page.conventions;
   const known = cursorFields(page, fields, position);
-  const isSuspect = ({ name, pointer, value, distance }: Placed): boolean => {
+  const isSuspect = (field: Placed): boolean => {
+    const { name, pointer, value, distance } = field;
     const has = (words: readonly string[]): boolean => words.some((word) => name.includes(word));
-    if (isEnd(value) || known.some((field) => `${field.pointer}/`.startsWith(`${pointer}/`))) return false;
+    if (isEnd(value) || known.some((other) => `${other.pointer}/`.startsWith(`${pointer}/`))) return false;
     const isNear = distance < ELSEWHERE;
     if (more.includes(name)) return isNear && flag(value) === undefined;
     if (value === true) return isNear && has(moreWords) && !has(notForwardWords);
     if (Array.isArray(value) && value.length === 0) return false;
+    if (name.startsWith('next') && has(notNextWords)) return false;
+    // Outside an object such as `pagination`, a `token` is more often a coin or a credential.
+    const isCursorName = cursorNames.includes(name) || (name === 'token' && page.isEnvelope(holderName(field)));
+    if (isNear && isCursorName && typeof value === 'string' && integer(value) === undefined) return true;
     const isNext = link.includes(name) || (name.startsWith('next') && nextEndings.some((end) => name.endsWith(end)));
     if (isNear && isNext) return !isObject(value) || Object.values(value).some((part) => !isEnd(part));
     return has(cursorWords) && !has(notForwardWords) && (isNear || typeof value === 'string' || isObject(value));
