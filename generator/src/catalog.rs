@@ -17,7 +17,7 @@ pub struct Catalog {
     pub protocol_version: Option<String>,
     /// The server's advice on using it.
     pub instructions: Option<String>,
-    /// The entries of `tools/list`, unchanged.
+    /// The entries of `tools/list`. The runtime has hidden the credentials in those of a live server.
     pub tools: Vec<Value>,
 }
 

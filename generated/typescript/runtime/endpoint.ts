@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { Fault } from './fault.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import { type Secrets, secretArguments, shownCommand, shownUrl } from './secrets.js';
+import type { Secrets } from './secrets.js';
+import { shownCommand, shownUrl } from './shown.js';
 
 export interface HttpEndpoint {
   url: URL;
@@ -56,9 +57,10 @@ export class Address {
       });
     }
     const expanded = args.map((arg, index) => this.#expand(arg, `args[${index}]`));
-    for (const secret of secretArguments(expanded)) this.#secrets.note(secret);
+    const program = this.#expand(command, 'command');
+    for (const [at, arg] of [program, ...expanded].entries()) this.#secrets.noteInside(expanded[at - 2] ?? '', arg);
     return {
-      command: this.#expand(command, 'command'),
+      command: program,
       args: expanded,
       env: this.#expandSecrets(env, 'env'),
       cwd: cwd === undefined ? undefined : resolve(fileURLToPath(this.#sdkDir), this.#expand(cwd, 'cwd')),
@@ -67,11 +69,11 @@ export class Address {
 
   #url(written: string): URL {
     const text = this.#expand(written, 'url');
+    this.#secrets.noteUrl(text);
     const url = URL.canParse(text) ? new URL(text) : undefined;
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Fault('unreachable', 'the URL is not valid', { help: 'it must start with http:// or https://' });
     }
-    for (const secret of [url.password, url.search.slice(1), ...url.searchParams.values()]) this.#secrets.note(secret);
     return url;
   }
 
@@ -93,7 +95,7 @@ export class Address {
 
   #expandSecrets(written: Record<string, string>, field: string): Record<string, string> {
     const entries = Object.entries(written).map(([key, text]) => [key, this.#expand(text, `${field}.${key}`)] as const);
-    for (const [, value] of entries) this.#secrets.note(value);
+    for (const [name, value] of entries) this.#secrets.note(value.trim(), name);
     return Object.fromEntries(entries);
   }
 
@@ -106,7 +108,7 @@ export class Address {
           help: `set ${name} in the environment`,
         });
       }
-      this.#secrets.note(value);
+      this.#secrets.note(value, name);
       return value;
     });
   }

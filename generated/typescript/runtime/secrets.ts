@@ -1,61 +1,107 @@
-/** Keeps credentials out of errors, even when a server echoes them. */
+/** Keeps an endpoint's secrets out of errors, even when a server echoes them. */
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { occurrences, parts, spellings } from './echoes.js';
+import { unescaped } from './recognise/escapes.js';
+import { inArgument, inText, merged } from './recognise/index.js';
+import { isMode, looksRandom, namesASecret } from './recognise/names.js';
+import { type Range, userInfo } from './recognise/urls.js';
 
 /** Shorter values, such as `1` or `true`, are no secrets, and hiding them would garble a message. */
 const SHORTEST_SECRET = 6;
 /** A program may set new tokens without end, so only the latest values are kept. */
 const SECRETS_KEPT = 1024;
-const NAMES_A_SECRET = /(token|key|secret|password|auth|header)$/i;
-const HIDDEN = '[hidden]';
+/** A password such as `postgres` is also a word that names and types use. It is hidden only under these keys. */
+const PROSE = ['default', 'description', 'examples', 'instructions', 'text', 'title'];
+const WORD = /^[a-z_-]{1,12}$/;
+export const HIDDEN = '[hidden]';
 
 /** The secrets of every endpoint that a server has had: a call may outlast its own. */
 export class Secrets {
-  readonly #values = new Set<string>();
+  /**
+   * Each value, with its spellings if it is a credential. Any other may be a mere setting, such as `production`,
+   * which is hidden in messages but stays in data.
+   */
+  readonly #values = new Map<string, string[]>();
+
+  /** Notes the value of a variable, a header or a URL's parameter, and the secrets inside it. */
+  note(value: string, name = ''): void {
+    this.#keep(value, false);
+    if (namesASecret(name) || looksRandom(value)) this.#noteCredential(value);
+    this.noteInside('', value);
+  }
+
+  /** Notes the secrets in a command's argument, which follows `previous`. */
+  noteInside(previous: string, text: string): void {
+    for (const range of inArgument(previous, text)) this.#noteCredential(text.slice(...range));
+  }
+
+  noteUrl(text: string): void {
+    this.noteInside('', text);
+    // It is sent as one, in a `Basic` header.
+    const login = userInfo(text);
+    if (login) this.#keep(text.slice(...login), true);
+    if (!URL.canParse(text)) return;
+    const { search, searchParams } = new URL(text);
+    this.#keep(search.slice(1), false);
+    for (const [name, value] of searchParams) this.note(value, name);
+  }
+
+  #noteCredential(value: string): void {
+    const { plain } = unescaped(value);
+    // The names in JSON are no secrets, and most of its values are not.
+    const pieces = /^[{[].*"/s.test(plain)
+      ? [...parts(value), ...plain.replaceAll('\\n', '\n').split('"')].filter(looksRandom)
+      : parts(value);
+    for (const each of [value, ...pieces, ...inText(plain).map((range) => plain.slice(...range))])
+      this.#keep(each, true);
+  }
 
   /** Line by line, since a server's stderr is indented, and may begin at any of them. */
-  note(value: string): void {
+  #keep(value: string, isCredential: boolean): void {
     for (const line of value.split('\n').map((each) => each.trim())) {
-      if (line.length < SHORTEST_SECRET || (isAbsolute(line) && existsSync(line))) continue;
+      if (line.length < SHORTEST_SECRET || isMode(line) || (isAbsolute(line) && existsSync(line))) continue;
+      const known = isCredential ? [...new Set([line, ...spellings(line)])] : (this.#values.get(line) ?? []);
+      const long = known.filter((each) => each.length >= SHORTEST_SECRET);
       this.#values.delete(line);
-      this.#values.add(line);
-      const [oldest = line] = this.#values;
+      this.#values.set(line, long);
+      const [oldest = line] = this.#values.keys();
       if (this.#values.size > SECRETS_KEPT) this.#values.delete(oldest);
     }
   }
 
+  /** A message without any value that was noted. */
   hide(text: string): string {
-    return [...this.#values]
-      .sort((a, b) => b.length - a.length)
-      .reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+    return without(text, occurrences(text, [...this.#values].flat(2)));
+  }
+
+  /** Takes the credentials out of a result, in place. */
+  hideIn(result: object): void {
+    const inProse = [...this.#values.values()].flat();
+    const anywhere = inProse.filter((each) => !WORD.test(each));
+    // A list and no recursion, since a server chooses how deep its result is.
+    const pending: [object, boolean][] = inProse.length > 0 ? [[result, false]] : [];
+    for (const [holder, isInProse] of pending) {
+      for (const [key, value] of Object.entries(holder)) {
+        const isProse = Array.isArray(holder) ? isInProse : PROSE.includes(key);
+        if (typeof value === 'object' && value !== null) pending.push([value, isProse]);
+        const text = typeof value === 'string' || (isProse && typeof value === 'number') ? String(value) : '';
+        const found = occurrences(text, isProse ? inProse : anywhere);
+        const safeKey = Array.isArray(holder) ? key : without(key, occurrences(key, anywhere));
+        if (safeKey !== key) Reflect.deleteProperty(holder, key);
+        if (safeKey !== key || found.length > 0)
+          Reflect.set(holder, safeKey, found.length > 0 ? without(text, found) : value);
+      }
+    }
   }
 }
 
-/** The URL without its user, password, query and fragment. It need not be a valid one. */
-export function shownUrl(url: string): string {
-  const [, scheme = '', authority = '', rest = ''] = /^([^?#@]*?:\/\/)?([^/?#]*)(.*)$/s.exec(url) ?? [];
-  // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
-  const isOnlyHost = scheme !== '' && /^(\[.*\]|[^:]+)(:\d+)?$/.test(authority);
-  if (rest.includes('@') && !isOnlyHost) return scheme + HIDDEN;
-  return scheme + authority.slice(authority.lastIndexOf('@') + 1) + rest.replace(/[?#].*/s, '');
-}
-
-export function shownCommand(command: string, args: string[]): string {
-  const secrets = secretArguments(args);
-  const shown = args.map((arg, index) => {
-    const secret = secrets[index];
-    if (secret) return arg.slice(0, -secret.length) + HIDDEN;
-    return arg.includes('://') ? shownUrl(arg) : arg;
-  });
-  return [command, ...shown].join(' ');
-}
-
-/** For each argument, its end if that is the value of a flag such as `--api-key`, and else nothing. */
-export function secretArguments(args: string[]): string[] {
-  return args.map((arg, index) => {
-    const previous = args[index - 1] ?? '';
-    if (/^-[^=]*$/.test(previous) && NAMES_A_SECRET.test(previous) && !arg.startsWith('-')) return arg;
-    const [, name = '', value = ''] = /^([^=]*)=(.*)$/s.exec(arg) ?? [];
-    return NAMES_A_SECRET.test(name) && !name.includes('://') ? value : '';
-  });
+/** `text` with a mark in the place of each range. */
+export function without(text: string, ranges: Range[]): string {
+  let [safe, done] = ['', 0];
+  for (const [start, end] of merged(ranges)) {
+    safe += text.slice(done, start) + HIDDEN;
+    done = end;
+  }
+  return safe + text.slice(done);
 }

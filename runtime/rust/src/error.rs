@@ -121,7 +121,7 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// The whole MCP result, if one came.
+    /// The whole MCP result, if one came, without the credentials that it repeats.
     pub fn raw(&self) -> Option<&Value> {
         self.0.raw.as_ref()
     }
@@ -165,6 +165,14 @@ impl Error {
         self.0.message = rewrite(&self.0.message);
         for (_, text) in &mut self.0.details {
             *text = rewrite(text);
+        }
+        self.0.path = self.0.path.as_deref().map(rewrite);
+        self
+    }
+
+    pub(crate) fn map_raw(mut self, change: impl FnOnce(&mut Value)) -> Self {
+        if let Some(raw) = &mut self.0.raw {
+            change(raw);
         }
         self
     }

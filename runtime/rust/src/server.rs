@@ -50,7 +50,7 @@ pub struct ToolInfo<'a> {
     pub paged: bool,
 }
 
-/// A server's tools, as it sent them, and what it says of itself.
+/// A server's tools, and what it says of itself.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -136,7 +136,7 @@ impl Server {
         Self { observer: Some(Arc::new(observe)), ..self.clone() }
     }
 
-    /// Reads every page of `tools/list`, with no cache.
+    /// Reads every page of `tools/list`, with no cache. A credential that the server repeats in it is hidden.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
         self.read(Method::ListTools).await
     }
@@ -158,7 +158,11 @@ impl Server {
 
     async fn read<T: DeserializeOwned>(&self, method: Method<'_>) -> Result<T, Error> {
         let _variables = self.hold_variables();
-        let result = request::send(&self.link, method, &Options::default()).await;
+        let is_listing = matches!(method, Method::ListTools);
+        let mut result = request::send(&self.link, method, &Options::default()).await;
+        if is_listing && let Ok(listing) = &mut result {
+            self.link.secrets.scrubber().for_catalog().scrub(listing);
+        }
         let malformed = |error| Error::new(ErrorKind::Protocol, format!("the reply is malformed: {error}"));
         result
             .and_then(|result| serde_json::from_value(result).map_err(malformed))
@@ -166,7 +170,14 @@ impl Server {
     }
 
     pub(crate) fn observe(&self, tool: &str, value: &Value) {
-        if let Some(observer) = &self.observer {
+        let Some(observer) = &self.observer else { return };
+        let scrubber = self.link.secrets.scrubber();
+        // Learning stores the keys of what it observes.
+        if scrubber.is_in_a_key(value) {
+            let mut safe = value.clone();
+            scrubber.scrub(&mut safe);
+            observer(tool, &safe);
+        } else {
             observer(tool, value);
         }
     }
@@ -194,7 +205,8 @@ impl Server {
 
     /// Every error passes through here on its way out, to be named and cleared of secrets.
     pub(crate) fn own(&self, error: Error, tool: Option<&str>) -> Error {
-        error.with_source(self.name(), tool).map_text(|text| self.link.secrets.hide(text))
+        let secrets = &self.link.secrets;
+        error.with_source(self.name(), tool).map_text(|text| secrets.hide(text)).map_raw(|raw| secrets.hide_in(raw))
     }
 }
 

@@ -37,7 +37,7 @@ export class McpError extends Error {
   declare readonly help?: string;
   /** For `decode`: where the result doesn't fit, such as `hits[0].id`. */
   declare readonly path?: string;
-  /** For `tool` and `decode`: the whole result. */
+  /** For `tool` and `decode`: the whole result, without the credentials that it repeats. */
   declare readonly raw?: RawResult;
 
   constructor(kind: ErrorKind, target: Target, text: string, { help, path, raw }: Details = {}) {
@@ -46,7 +46,8 @@ export class McpError extends Error {
     this.server = target.server;
     this.tool = target.tool;
     if (help !== undefined) this.help = help;
-    if (path !== undefined) this.path = path;
+    if (path !== undefined) this.path = target.secrets?.hide(path) ?? path;
+    if (raw !== undefined) target.secrets?.hideIn(raw);
     // Not enumerable, so that printing the error doesn't print a huge result.
     if (raw !== undefined) Object.defineProperty(this, 'raw', { value: raw });
   }

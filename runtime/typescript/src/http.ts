@@ -287,6 +287,6 @@ function answers(message: JSONRPCMessage, id: RequestId | undefined): boolean {
 /** An auth provider's token is known only here, and a server may echo it. */
 function withoutToken(text: string, { authorization = '' }: HeaderFields): string {
   const secrets = new Secrets();
-  secrets.note(authorization.split(' ').at(-1) ?? '');
+  secrets.note(authorization.split(' ').at(-1) ?? '', 'authorization');
   return secrets.hide(text);
 }

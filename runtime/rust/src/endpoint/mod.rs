@@ -1,14 +1,19 @@
 //! Where a server is: as generated, as the environment says, or as the program says.
 
+mod echoes;
 mod environment;
+mod recognise;
+mod scrub;
 mod secrets;
+mod shown;
 mod variables;
 
 use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
 pub(crate) use environment::{Environment, Hold};
 use reqwest::Url;
-pub(crate) use secrets::{Secrets, shown_url};
+pub(crate) use secrets::Secrets;
+pub(crate) use shown::shown_url;
 
 use crate::{Error, ErrorKind, auth::TokenSource, manifest::StoredEndpoint};
 
@@ -94,8 +99,8 @@ impl Place {
     /// A label and a text that are safe in an error.
     pub fn shown(&self) -> (&'static str, String) {
         match self {
-            Self::Http(http) => ("url", secrets::shown_url(&http.url)),
-            Self::Stdio(stdio) => ("command", secrets::shown_command(&stdio.command, &stdio.args)),
+            Self::Http(http) => ("url", shown_url(&http.url)),
+            Self::Stdio(stdio) => ("command", shown::shown_command(&stdio.command, &stdio.args)),
         }
     }
 }

@@ -1,36 +1,87 @@
-//! Keeps credentials out of errors, even when a server echoes them.
+//! Keeps an endpoint's secrets out of errors and catalogs, even when a server echoes them.
 
-use std::{collections::VecDeque, path::Path, sync::Mutex};
+use std::{cmp::Reverse, collections::VecDeque, path::Path, sync::Mutex};
 
 use reqwest::Url;
+use serde_json::Value;
 
-use super::Place;
+use super::{
+    Place, echoes,
+    recognise::{
+        self,
+        escapes::unescaped,
+        names::{is_mode, looks_random, names_a_secret},
+        urls::user_info,
+    },
+    scrub::Scrubber,
+};
 use crate::lock;
 
 /// Shorter values, such as `1` or `true`, would match all over an error's text.
 const SHORTEST_SECRET: usize = 6;
-const SECRET_FLAG_WORDS: [&str; 6] = ["token", "key", "secret", "password", "auth", "header"];
 const TOKENS_KEPT: usize = 64;
-const HIDDEN: &str = "[hidden]";
+pub(super) const HIDDEN: &str = "[hidden]";
 
 #[derive(Default)]
 pub(crate) struct Secrets {
-    /// The values to hide, longest first, each with the text to show in its place.
-    values: Mutex<Vec<(String, String)>>,
-    /// Newest first.
-    tokens: Mutex<VecDeque<String>>,
+    values: Mutex<Vec<Known>>,
+    /// The spellings of each token, newest first.
+    tokens: Mutex<VecDeque<Vec<String>>>,
+}
+
+struct Known {
+    text: String,
+    shown_as: String,
+    /// Any other value may be a mere setting, such as `production`. It is hidden in messages, but stays in data.
+    is_credential: bool,
 }
 
 impl Secrets {
+    /// Notes the value of a variable, a header or a URL's parameter, and the secrets inside it.
+    pub fn note(&self, name: &str, value: &str, shown_as: &str) {
+        self.keep(value, shown_as, false);
+        if names_a_secret(name) || looks_random(value) {
+            self.note_credential(value);
+        }
+        self.note_inside("", value);
+    }
+
+    fn note_inside(&self, previous: &str, text: &str) {
+        for found in recognise::in_argument(previous, text) {
+            self.note_credential(&text[found.range]);
+        }
+    }
+
+    fn note_credential(&self, value: &str) {
+        self.keep(value, HIDDEN, true);
+        let plain = unescaped(value).0;
+        // The names in JSON are no secrets, and most of its values are not.
+        let is_json = plain.starts_with(['{', '[']) && plain.contains('"');
+        for part in echoes::parts(value).iter().filter(|part| !is_json || looks_random(part)) {
+            self.keep(part, HIDDEN, true);
+        }
+        for found in recognise::in_text(&plain) {
+            self.keep(&plain[found.range], HIDDEN, true);
+        }
+        for string in plain.split('"').filter(|string| is_json && looks_random(string)) {
+            self.keep(&string.replace("\\n", "\n"), HIDDEN, true);
+        }
+    }
+
     /// Line by line, since the tail of a server's stderr may begin at any of them.
-    pub fn note(&self, value: &str, shown_as: impl Into<String>) {
-        let shown_as = shown_as.into();
+    fn keep(&self, value: &str, shown_as: &str, is_credential: bool) {
         for line in value.lines().map(str::trim) {
             let is_path = Path::new(line).is_absolute() && Path::new(line).exists();
-            let mut secrets = lock(&self.values);
-            if line.len() >= SHORTEST_SECRET && !is_path && secrets.iter().all(|(known, _)| known != line) {
-                let position = secrets.partition_point(|(known, _)| known.len() > line.len());
-                secrets.insert(position, (line.to_owned(), shown_as.clone()));
+            if line.len() < SHORTEST_SECRET || is_path || is_mode(line) {
+                continue;
+            }
+            let others = if is_credential { echoes::spellings(line) } else { Vec::new() };
+            let mut values = lock(&self.values);
+            for text in others.into_iter().filter(|it| it.len() >= SHORTEST_SECRET).chain([line.to_owned()]) {
+                match values.iter_mut().find(|known| known.text == text) {
+                    Some(known) => known.is_credential |= is_credential,
+                    None => values.push(Known { text, shown_as: shown_as.to_owned(), is_credential }),
+                }
             }
         }
     }
@@ -38,80 +89,72 @@ impl Secrets {
     /// A client that runs for months sees tokens without end, so only the latest are kept.
     pub fn note_token(&self, token: &str) {
         let mut tokens = lock(&self.tokens);
-        if token.len() >= SHORTEST_SECRET && !tokens.iter().any(|known| known == token) {
+        if token.len() >= SHORTEST_SECRET && !tokens.iter().any(|spellings| spellings[0] == token) {
             tokens.truncate(TOKENS_KEPT - 1);
-            tokens.push_front(token.to_owned());
+            tokens.push_front([vec![token.to_owned()], echoes::spellings(token)].concat());
         }
     }
 
     pub(super) fn note_all_in(&self, place: &Place) {
         match place {
             Place::Http(http) => {
-                // The last word, because a server echoes a token without its `Bearer`.
-                for (_, value) in &http.headers {
-                    self.note(value.split_whitespace().last().unwrap_or_default(), HIDDEN);
+                for (name, value) in &http.headers {
+                    self.note(name, value.trim(), HIDDEN);
+                    // The last word, because a server echoes a token without its scheme.
+                    self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
+                }
+                self.note_inside("", &http.url);
+                // It is sent as one, in a `Basic` header.
+                if let Some(login) = user_info(&http.url) {
+                    self.keep(&http.url[login], HIDDEN, true);
                 }
                 if let Ok(url) = Url::parse(&http.url) {
-                    self.note(url.password().unwrap_or_default(), HIDDEN);
-                    url.query_pairs().for_each(|(_, value)| self.note(&value, HIDDEN));
+                    self.keep(url.query().unwrap_or_default(), HIDDEN, false);
+                    url.query_pairs().for_each(|(name, value)| self.note(&name, &value, HIDDEN));
                 }
             }
             Place::Stdio(stdio) => {
-                stdio.env.iter().for_each(|(name, value)| self.note(value, format!("${{{name}}}")));
-                secret_arguments(&stdio.args).flatten().for_each(|value| self.note(value, HIDDEN));
+                stdio.env.iter().for_each(|(name, value)| self.note(name, value, &format!("${{{name}}}")));
+                let mut previous = "";
+                for arg in std::iter::once(&stdio.command).chain(&stdio.args) {
+                    self.note_inside(previous, arg);
+                    previous = arg;
+                }
             }
         }
     }
 
+    /// A message without any value that was noted.
     pub fn hide(&self, text: &str) -> String {
-        let text = lock(&self.tokens).iter().fold(text.to_owned(), |text, token| text.replace(token, HIDDEN));
-        lock(&self.values).iter().fold(text, |text, (secret, shown_as)| text.replace(secret, shown_as))
+        let (values, tokens) = (lock(&self.values), lock(&self.tokens));
+        let tokens = tokens.iter().flatten().map(|token| (token.as_str(), HIDDEN));
+        let all = Vec::from_iter(tokens.chain(values.iter().map(|it| (it.text.as_str(), it.shown_as.as_str()))));
+        replaced(text, &all).unwrap_or_else(|| text.to_owned())
+    }
+
+    /// Takes the credentials out of a result.
+    pub fn hide_in(&self, value: &mut Value) {
+        self.scrubber().scrub(value);
+    }
+
+    pub fn scrubber(&self) -> Scrubber {
+        let mut credentials =
+            Vec::from_iter(lock(&self.values).iter().filter(|it| it.is_credential).map(|it| it.text.clone()));
+        credentials.extend(lock(&self.tokens).iter().flatten().cloned());
+        Scrubber::new(credentials)
     }
 }
 
-/// The URL without its user, password, query and fragment. It need not be a valid one.
-pub(crate) fn shown_url(url: &str) -> String {
-    let scheme_end = url.find("://").filter(|&at| !url[..at].contains(['?', '#', '@']));
-    let (scheme, rest) = url.split_at(scheme_end.map_or(0, |at| at + "://".len()));
-    let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
-    if rest.contains('@') && (scheme.is_empty() || !is_only_host(authority)) {
-        return format!("{scheme}{HIDDEN}");
-    }
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    format!("{scheme}{host}{}", rest.split(['?', '#']).next().unwrap_or_default())
-}
-
-fn is_only_host(authority: &str) -> bool {
-    let without_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
-    let host = without_port.map_or(authority, |(host, _)| host);
-    !host.is_empty() && (!host.contains(':') || host.starts_with('[') && host.ends_with(']'))
-}
-
-pub(super) fn shown_command(command: &str, args: &[String]) -> String {
-    let shown = args.iter().zip(secret_arguments(args)).map(|(arg, secret)| match secret {
-        Some(secret) => format!("{}{HIDDEN}", &arg[..arg.len() - secret.len()]),
-        None if arg.contains("://") => shown_url(arg),
-        None => arg.clone(),
-    });
-    std::iter::once(command.to_owned()).chain(shown).collect::<Vec<_>>().join(" ")
-}
-
-/// For each argument, its end if that is the value of a flag such as `--api-key`.
-fn secret_arguments(args: &[String]) -> impl Iterator<Item = Option<&str>> {
-    let names_a_secret = |name: &str| SECRET_FLAG_WORDS.iter().any(|word| name.to_lowercase().ends_with(word));
-    args.iter().enumerate().map(move |(index, arg)| {
-        let previous = index.checked_sub(1).map_or("", |previous| &args[previous]);
-        match arg.split_once('=') {
-            _ if previous.starts_with('-')
-                && !previous.contains('=')
-                && names_a_secret(previous)
-                && !arg.starts_with('-') =>
-            {
-                Some(arg.as_str())
-            }
-            Some((name, value)) if names_a_secret(name) && !name.contains("://") => Some(value),
-            _ => None,
+/// `text` with each secret's label in its place, if it has any secret.
+pub(super) fn replaced(text: &str, secrets: &[(&str, &str)]) -> Option<String> {
+    let mut found = echoes::occurrences(text, secrets);
+    found.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+    let (mut safe, mut done) = (String::new(), 0);
+    for (range, label) in &found {
+        if range.start >= done {
+            safe.extend([&text[done..range.start], *label]);
         }
-    })
+        done = done.max(range.end);
+    }
+    (!found.is_empty()).then(|| safe + &text[done..])
 }

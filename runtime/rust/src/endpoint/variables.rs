@@ -16,7 +16,7 @@ pub(super) fn expand(text: &str, field: &str, environment: &Environment, secrets
         };
         match (environment.get(name), default) {
             (Some(value), _) if !value.is_empty() || default.is_none() => {
-                secrets.note(&value, format!("${{{name}}}"));
+                secrets.note(name, &value, &format!("${{{name}}}"));
                 expanded.push_str(&value);
             }
             (_, Some(default)) => expanded.push_str(default),

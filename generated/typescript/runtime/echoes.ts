@@ -1,0 +1,53 @@
+/** The ways in which a server may repeat a secret: in part, escaped, or in base64. */
+import { unescaped } from './recognise/escapes.js';
+import type { Range } from './recognise/urls.js';
+
+/** A URL inside JSON is escaped twice. */
+const ESCAPE_LAYERS = 2;
+
+/** What a server may cut out of a credential: the token after `Bearer`, a cookie's value, the password in `Basic`. */
+export function parts(credential: string): string[] {
+  const login = Buffer.from(/^Basic (.*)/.exec(credential)?.[1] ?? '', 'base64').toString();
+  return [...credential.split(/[ \n;,&]/), login]
+    .flatMap((piece) => [piece, piece.replace(/^[^=:]*[=:]/, '')])
+    .map((part) => part.replace(/^["'{}]+|["'{}]+$/g, ''));
+}
+
+/** Other spellings of a secret. Escaped ones are not among them, since `occurrences` reads through escapes. */
+export function spellings(secret: string): string[] {
+  const { plain } = unescaped(secret);
+  // Inside a longer text, a secret starts at any of three places in a base64 group.
+  const encoded = [0, 1, 2].flatMap((offset) => {
+    const bytes = Buffer.from('\0'.repeat(offset) + plain);
+    const own = (text: string) => text.slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+    return [own(bytes.toString('base64')), own(bytes.toString('base64url'))];
+  });
+  return [plain, plain.replaceAll(' ', '+'), plain.replaceAll('+', ' '), ...encoded];
+}
+
+/** Where each of `secrets` is in `text`, plain or escaped. */
+export function occurrences(text: string, secrets: string[], layers = ESCAPE_LAYERS): Range[] {
+  const found: Range[] = [];
+  for (const secret of secrets) {
+    for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
+      found.push([at, at + secret.length]);
+    }
+  }
+  if (layers === 0 || secrets.length === 0) return found;
+  const { plain, ends } = unescaped(text);
+  if (ends.length === 0) return found;
+  const escaped = occurrences(plain, secrets, layers - 1);
+  return found.concat(escaped.map(([start, end]): Range => [original(start, ends), original(end, ends)]));
+}
+
+/** Where a place in an unescaped text was before. */
+function original(at: number, ends: [number, number][]): number {
+  let [low, high] = [0, ends.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((ends[middle]?.[0] ?? 0) <= at) low = middle + 1;
+    else high = middle;
+  }
+  const [plainEnd, end] = ends[low - 1] ?? [0, 0];
+  return end + at - plainEnd;
+}

@@ -1,0 +1,26 @@
+//! The `${VAR}` references in a stored endpoint.
+
+use crate::model::names::capitals;
+
+/// Expands to `$`. It is how a stored value spells a `${` that is no reference.
+pub(crate) const DOLLAR: &str = "${TOOLBIND_DOLLAR:-$}";
+/// The variable that stands for a host's `${workspaceFolder}`.
+pub(crate) const WORKSPACE: &str = "TOOLBIND_WORKSPACE";
+
+/// `text` with each byte of a reference as `$`, so that positions stay and punctuation in it is hidden.
+pub(super) fn mask_references(text: &str) -> String {
+    let mut mask = text.to_owned();
+    for (start, _) in text.match_indices("${") {
+        let Some((inside, _)) = text[start + 2..].split_once('}') else { break };
+        let name = inside.split_once(":-").map_or(inside, |(name, _)| name);
+        if name.starts_with(|first: char| !first.is_ascii_digit()) && capitals(name) == name.to_ascii_uppercase() {
+            let length = inside.len() + "${}".len();
+            mask.replace_range(start..start + length, &"$".repeat(length));
+        }
+    }
+    mask
+}
+
+pub(super) fn reference(variable: &str) -> String {
+    format!("${{{variable}}}")
+}

@@ -1,0 +1,119 @@
+/** Finds secrets in an endpoint's text, by their names and by where they stand. The Rust runtime has the same rules. */
+import { unescaped } from './escapes.js';
+import { isKnownToken, isMode, isName, isPlainHeader, looksRandom, namesASecret } from './names.js';
+import { barePassword, credential, type Range } from './urls.js';
+
+/** The secrets in a command's argument, in order. `previous` is the argument before it. */
+export function inArgument(previous: string, arg: string): Range[] {
+  if (previous.startsWith('-') && namesASecret(previous) && !arg.startsWith('--') && !isMode(arg)) {
+    return merged([[0, arg.length]]);
+  }
+  const [, flag = previous, value = arg] = /^(-[^=]*)=(.*)$/s.exec(arg) ?? [];
+  const secret = byFlag(flag, value).trimStart();
+  return merged([[arg.length - secret.length, arg.length], ...inText(arg)]);
+}
+
+/** The end of `value`, if the flag makes that a secret. */
+function byFlag(flag: string, value: string): string {
+  const isVariable = flag === '-e' || flag === '--env';
+  const [, name = '', rest = ''] = (isVariable ? /^([\w.-]*)=(.*)$/s : /^([\w.-]*):(?!\/\/)(.*)$/s).exec(value) ?? [];
+  if (isVariable) return looksRandom(rest) ? rest : '';
+  if (['-H', '--header', '--headers'].includes(flag)) return isPlainHeader(name) ? '' : rest;
+  return ['-u', '--user'].includes(flag) && /\D/.test(rest) ? rest : '';
+}
+
+/** The secrets in a URL, a connection string, JSON or a shell line, in order. */
+export function inText(text: string): Range[] {
+  const found: Range[] = [];
+  const add = (range: Range | undefined, by: number) => range && found.push([range[0] + by, range[1] + by]);
+  for (const { index = 0 } of text.matchAll(/(?<![a-z])[a-z]*:\/\//gi)) {
+    add(credential(index === 0 ? text : text.slice(index).replace(/[ "].*/s, '')), index);
+  }
+  const address = /^[\w.-]*=/.exec(text)?.[0].length ?? 0;
+  add(barePassword(text.slice(address)), address);
+  let done = 0;
+  for (const { index = 0 } of text.matchAll(/[=:, ]/g)) {
+    const range = index >= done ? namedValue(text, index) : undefined;
+    add(range, 0);
+    done = range?.[1] ?? done;
+  }
+  for (const { 0: word, index = 0 } of text.matchAll(/[\w.%-]+/g)) {
+    const { plain } = unescaped(word);
+    const hidesOne = plain !== word && !plain.includes('%25') && inText(plain).length > 0;
+    if (isKnownToken(word) || hidesOne) add([0, word.length], index);
+  }
+  return merged(found);
+}
+
+/** The value after the separator at `at`, if the name before it is a secret's. */
+function namedValue(text: string, at: number): Range | undefined {
+  const separator = text.charAt(at);
+  const assigns = separator === '=' || separator === ':';
+  const head = assigns ? withoutEnd(text.slice(0, at), (char) => char === ' ') : text.slice(0, at);
+  const unquoted = withoutEnd(head, (char) => `"'\\`.includes(char));
+  const before = withoutEnd(unquoted, isName);
+  const name = unquoted.slice(before.length);
+  const isField = unquoted.length < head.length;
+  const rest = text.slice(at + 1).trimStart();
+  const hasValue = {
+    '=': true,
+    // Not a URL's scheme, a host before its port, or an image before its tag.
+    ':': !rest.startsWith('//') && !before.endsWith('/') && !before.endsWith('@'),
+    ' ': (name.startsWith('-') || name === 'Bearer') && !/^[-=:]/.test(rest),
+    ',': name.startsWith('-') && isField && !rest.startsWith('"-'),
+  }[separator];
+  if (!hasValue || !namesASecret(name)) return undefined;
+  // In `--token=X` and `--env=TOKEN=X`, all that follows is the value, whatever is in it.
+  const isWhole = assigns && /^(-[^ ]*=)?$/.test(before);
+  const length = rest.search(valueEnd(before, separator, isField));
+  const [start, end] = isWhole ? [0, rest.length] : (enclosed(rest) ?? [0, length < 0 ? rest.length : length]);
+  const offset = text.length - rest.length;
+  return isMode(rest.slice(start, end)) ? undefined : [offset + start, offset + end];
+}
+
+/** What ends a value depends on what came before its name. */
+function valueEnd(before: string, separator: string, isField: boolean): RegExp {
+  const last = before.slice(-1);
+  if (isField) return /[,}\] \n]/;
+  if (/["',]/.test(last)) return new RegExp(last);
+  if (/[?&#]/.test(last)) return /[&#" ]/;
+  if (before.trimEnd().endsWith(';')) return /;/;
+  return separator === ':' ? /\n/ : /[ \n]/;
+}
+
+function withoutEnd(text: string, isCut: (char: string) => boolean): string {
+  let end = text.length;
+  while (end > 0 && isCut(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
+
+/** What the quotes at the start of `text` hold, or its brackets with all that they hold. */
+function enclosed(text: string): Range | undefined {
+  if (text.startsWith('\\"')) return [2, `${text}\\"`.indexOf('\\"', 2)];
+  if (!/^["'{[]/.test(text)) return undefined;
+  let depth = 0;
+  let quote: string | undefined;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (quote) {
+      // A connection string doubles a quote to keep it.
+      if (char === '\\' || (char === quote && text[at + 1] === quote)) at++;
+      else if (char === quote && depth === 0) return [1, at];
+      else if (char === quote) quote = undefined;
+    } else if (`"'`.includes(char)) quote = char;
+    else if ('{['.includes(char)) depth++;
+    else if ('}]'.includes(char) && --depth === 0) return [0, at + 1];
+  }
+  return [/^["']/.test(text) ? 1 : 0, text.length];
+}
+
+/** In order, with those that overlap as one, and none that is empty. */
+export function merged(ranges: Range[]): Range[] {
+  const kept: Range[] = [];
+  for (const [start, end] of ranges.filter((range) => range[0] < range[1]).sort((a, b) => a[0] - b[0])) {
+    const last = kept.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else kept.push([start, end]);
+  }
+  return kept;
+}
