@@ -1,9 +1,11 @@
-/** Where a server's list of tools ends. Only the Rust runtime gives that list to its caller. */
+/** Where a server's list of tools ends. Only the Rust runtime gives that list to its caller, but both bound it. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { tempDir } from '../support/folders.js';
+import { pathToFileURL } from 'node:url';
+import { createClient } from '../../runtime/typescript/src/index.js';
+import { root, tempDir } from '../support/folders.js';
 import { serveMcp, toolList } from '../support/scripted.js';
 import { toolbind } from '../support/toolbind.js';
 
@@ -31,5 +33,30 @@ for (const [name, pages, expected] of LISTINGS) {
       tools.map((tool) => tool.name),
       expected,
     );
+  });
+}
+
+/** The tools of each page of a list that never ends, and the limit that it meets. */
+const ENDLESS: [object[], RegExp][] = [
+  [Array(30_000).fill({ name: 'a' }), /more than 100000 tools/],
+  [[{ name: 'a', description: 'x'.repeat(8_000_000) }], /more than 64 MB/],
+];
+
+for (const [tools, limit] of ENDLESS) {
+  test(`both runtimes give up on a list of ${limit.source}`, async (t) => {
+    let pages = 0;
+    const complete = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
+    const url = await serveMcp(t, {
+      'server/discover': () => ({ ...complete, supportedVersions: ['2026-07-28'], capabilities: { tools: {} } }),
+      'tools/list': () => ({ ...complete, tools, nextCursor: String(++pages) }),
+    });
+    const { status, stderr } = await toolbind(['generate', '--out', tempDir(), '--name', 'm', '--url', url]);
+    assert.equal(status, 3, stderr);
+    assert.match(stderr, limit);
+
+    const manifest = { format: 1, name: 'm', endpoint: { url }, tools: [{ name: 'a', headerParams: true }] };
+    const mcp = createClient([manifest], pathToFileURL(root));
+    t.after(() => mcp.closeMcp());
+    await assert.rejects(mcp.callMcpTool('m', 'a', {}), { kind: 'protocol', message: limit });
   });
 }

@@ -1,15 +1,22 @@
 //! Follows a server's list of tools.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
-use futures::{Stream, stream};
+use futures::{FutureExt, Stream, stream};
 use rmcp::service::Subscription;
 use tokio::sync::watch;
 
 use crate::{Error, Listing, Server};
 
-/// Gathers a burst of changes into one listing, and paces a server that never stops reporting them.
+/// Gathers a burst of changes into one listing.
 const SETTLING: Duration = Duration::from_millis(50);
+/// Between listings, for a server that keeps reporting changes.
+const LONGEST_REST: Duration = Duration::from_secs(30);
+/// The same if its tools do change, unless listing them is slow.
+const LONGEST_REST_AFTER_NEWS: Duration = Duration::from_secs(1);
+/// A server that reports nothing for so long is believed at once again.
+const CALM: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
 const SUBSCRIBING: Duration = Duration::from_secs(5);
@@ -18,9 +25,17 @@ impl Server {
     /// Lists the tools now, and again whenever the server reports a change or the connection is made anew.
     ///
     /// The stream never ends. After an error it tries again, each time after a longer pause, of up to five minutes.
+    /// A server that keeps reporting changes is also listed ever more rarely, down to once in 30 seconds.
     pub fn watch_tools(&self) -> impl Stream<Item = Result<Listing, Error>> + Send + use<> {
         let changes = self.link().changes();
-        let watcher = Watcher { server: self.clone(), changes, subscription: None, failed: false, pause: FIRST_RETRY };
+        let watcher = Watcher {
+            server: self.clone(),
+            changes,
+            subscription: None,
+            failed: false,
+            pause: FIRST_RETRY,
+            pace: Pace::default(),
+        };
         stream::unfold((watcher, true), |(mut watcher, is_first)| async move {
             if !is_first {
                 watcher.wait().await;
@@ -36,11 +51,32 @@ struct Watcher {
     subscription: Option<Subscription>,
     failed: bool,
     pause: Duration,
+    pace: Pace,
+}
+
+/// Spaces out the listings of a server that never stops reporting changes.
+#[derive(Default)]
+struct Pace {
+    /// The least time from one listing to the next.
+    rest: Duration,
+    /// Of the last listing's tools, if it had any.
+    digest: Option<u64>,
+}
+
+impl Pace {
+    fn note(&mut self, digest: Option<u64>, took: Duration) {
+        let is_news = std::mem::replace(&mut self.digest, digest) != digest;
+        let longest = if is_news { (took * 4).clamp(LONGEST_REST_AFTER_NEWS, LONGEST_REST) } else { LONGEST_REST };
+        self.rest = (self.rest * 2).clamp(SETTLING, longest);
+    }
 }
 
 impl Watcher {
     async fn list(&mut self) -> Result<Listing, Error> {
+        let started = tokio::time::Instant::now();
         let listing = self.subscribe_and_list().await;
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        self.pace.note(listing.as_ref().ok().map(|listing| hasher.hash_one(&listing.tools)), started.elapsed());
         self.failed = listing.is_err();
         if self.failed {
             // Its own tries made connections, and those are no news.
@@ -84,9 +120,20 @@ impl Watcher {
         if self.failed {
             self.subscription = None;
             // A call that gets through ends the pause early.
-            let _ = tokio::time::timeout(self.pause, self.changes.changed()).await;
+            if tokio::time::timeout(self.pause, self.changes.changed()).await.is_err() {
+                self.pace.rest = Duration::ZERO;
+            }
             self.pause = (self.pause * 2).min(LONGEST_RETRY);
         }
-        tokio::time::sleep(SETTLING).await;
+        if started.elapsed() > CALM.max(self.pace.rest) {
+            self.pace.rest = Duration::ZERO;
+        }
+        tokio::time::sleep(self.pace.rest.saturating_sub(started.elapsed()).max(SETTLING)).await;
+        // The next listing answers all that was reported meanwhile.
+        while let Some(report) = self.subscription.as_mut().and_then(|it| it.next().now_or_never()) {
+            if !matches!(report, Ok(Some(_))) {
+                self.subscription = None;
+            }
+        }
     }
 }

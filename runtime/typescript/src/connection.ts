@@ -10,6 +10,10 @@ import type { Wire } from './wire.js';
 
 const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
 const HEADER_MISMATCH = -32020;
+const MAX_LIST_PAGES = 10_000;
+const MAX_LIST_TOOLS = 100_000;
+/** Of the tools as JSON, and of the cursors. */
+const MAX_LIST_BYTES = 64_000_000;
 const UNCHECKED = {
   '~standard': { version: 1, vendor: 'toolbind', validate: (value: unknown) => ({ value }) },
 } as const;
@@ -91,11 +95,19 @@ export class Connection {
   async #listSchemas({ onprogress: _, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
     const schemas = new Map<unknown, unknown>();
     const seen = new Set<unknown>();
+    const tooLong = (limit: string): Fault => new Fault('protocol', `tools/list has more than ${limit}`);
+    let [count, bytes] = [0, 0];
     try {
       for (let cursor: unknown; !seen.has(cursor); ) {
+        if (seen.size === MAX_LIST_PAGES) throw tooLong(`${MAX_LIST_PAGES} pages`);
         seen.add(cursor);
         const page = await this.request('tools/list', { cursor }, options);
-        for (const tool of [page.tools].flat().filter(isObject)) schemas.set(tool.name, tool.inputSchema);
+        const tools = [page.tools].flat();
+        count += tools.length;
+        bytes += Buffer.byteLength(JSON.stringify([tools, page.nextCursor]));
+        if (count > MAX_LIST_TOOLS) throw tooLong(`${MAX_LIST_TOOLS} tools`);
+        if (bytes > MAX_LIST_BYTES) throw tooLong(`${MAX_LIST_BYTES / 1_000_000} MB`);
+        for (const tool of tools.filter(isObject)) schemas.set(tool.name, tool.inputSchema);
         cursor = page.nextCursor ?? undefined;
       }
     } catch (error) {

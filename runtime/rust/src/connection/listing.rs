@@ -1,6 +1,6 @@
 //! Reads every page of `tools/list`.
 
-use std::{collections::HashSet, ops::Range, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use rmcp::model::{ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestParams};
 use serde_json::{Value, json};
@@ -9,6 +9,9 @@ use super::Connection;
 use crate::{ErrorKind, deadline::Deadline, fault::Fault};
 
 const MAX_LIST_PAGES: usize = 10_000;
+const MAX_LIST_TOOLS: usize = 100_000;
+/// Of the tools as JSON, and of the cursors.
+const MAX_LIST_BYTES: usize = 64_000_000;
 
 impl Connection {
     /// The JSON of a [`Listing`](crate::Listing).
@@ -39,14 +42,22 @@ impl Connection {
                     .with_help("this is a fault of the server; report it to its authors"),
             )
         };
-        let (mut tools, mut seen, mut cursor) = (Vec::new(), HashSet::new(), None::<String>);
-        // Where each page's tools are in `tools`.
-        let mut pages: Vec<Range<usize>> = Vec::new();
+        let (mut seen, mut cursor) = (HashSet::new(), None::<String>);
+        // Each page's tools wait as JSON text, which takes a tenth of the memory, since the list may have no end.
+        let mut pages: Vec<String> = Vec::new();
+        let (mut count, mut bytes) = (0, 0);
+        let parse = |page: &String| {
+            serde_json::from_str::<Vec<Value>>(page)
+                .map_err(|error| faulty(format!("tools/list can't be read: {error}")))
+        };
         let mut is_asking_again = false;
-        while pages.len() < MAX_LIST_PAGES {
+        loop {
+            if pages.len() == MAX_LIST_PAGES {
+                return Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")));
+            }
             let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor.clone()));
-            let mut page = self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline, None).await?;
-            let Some(Value::Array(mut listed)) = page.get_mut("tools").map(Value::take) else {
+            let page = self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline, None).await?;
+            let Some(listed) = page["tools"].as_array() else {
                 return Err(faulty("the reply to tools/list has no `tools` array".to_owned()));
             };
             let next = match &page["nextCursor"] {
@@ -54,17 +65,26 @@ impl Connection {
                 Value::String(next) => Some(next.clone()),
                 other => return Err(faulty(format!("tools/list gives the cursor {other}, which is not a string"))),
             };
-            let repeats =
-                |earlier: Option<&Range<usize>>| earlier.is_some_and(|earlier| tools[earlier.clone()] == listed);
+            let text = page["tools"].to_string();
+            let repeats = |earlier: Option<&String>| {
+                earlier.is_some_and(|it| it.len() == text.len() && parse(it).is_ok_and(|tools| tools == *listed))
+            };
             // An empty cursor is a valid one, but some servers write it for "no more", and take it for "from the start".
             let started_again = cursor.as_deref() == Some("") && repeats(pages.first());
             let is_same_page = repeats(pages.last());
             if started_again || (is_asking_again && is_same_page && next == cursor) {
-                return Ok(tools);
+                break;
             }
-            pages.push(tools.len()..tools.len() + listed.len());
-            tools.append(&mut listed);
-            let Some(next) = next else { return Ok(tools) };
+            count += listed.len();
+            bytes += text.len() + next.as_ref().map_or(0, String::len);
+            if count > MAX_LIST_TOOLS {
+                return Err(faulty(format!("tools/list has more than {MAX_LIST_TOOLS} tools")));
+            }
+            if bytes > MAX_LIST_BYTES {
+                return Err(faulty(format!("tools/list has more than {} MB", MAX_LIST_BYTES / 1_000_000)));
+            }
+            pages.push(text);
+            let Some(next) = next else { break };
             // A page that names itself is the last if it then comes again. If it is the first page once more, the
             // server ignores its cursor, and may have more.
             let was_asking_again = is_asking_again;
@@ -74,6 +94,10 @@ impl Connection {
             }
             cursor = Some(next);
         }
-        Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")))
+        let mut tools = Vec::with_capacity(count);
+        for page in pages {
+            tools.append(&mut parse(&page)?);
+        }
+        Ok(tools)
     }
 }
