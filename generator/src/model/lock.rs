@@ -120,6 +120,33 @@ impl ServerLock {
         lock
     }
 
+    /// The part that a model of this one tool needs, however many others there are.
+    pub(crate) fn of_tool(&self, wire: &str) -> Self {
+        let mut part = Self { layout_format: self.layout_format, ..Self::default() };
+        let Some(tool) = self.tools.get(wire) else { return part };
+        part.tools.insert(wire.to_owned(), tool.clone());
+        // Its new types are named after it, and must keep clear of the names that are taken.
+        let stem = tool.name.to_upper_camel_case();
+        let alike = self.types.range(stem.clone()..).map(|(name, _)| name).take_while(|name| name.starts_with(&stem));
+        part.types.extend(alike.map(|name| (name.clone(), TypeLock::default())));
+        let (mut pending, mut seen) = (vec![&tool.input, &tool.output], HashSet::new());
+        while let Some(name) = pending.pop() {
+            if !seen.insert(name) {
+                continue;
+            }
+            part.exported.extend(self.exported.get(name).cloned());
+            if let Some(target) = self.aliases.get(name) {
+                part.aliases.insert(name.clone(), target.clone());
+                pending.push(target);
+            }
+            if let Some(entry) = self.types.get(name) {
+                part.types.insert(name.clone(), entry.clone());
+                pending.extend(entry.uses.values());
+            }
+        }
+        part
+    }
+
     /// The TypeScript function of a tool that has a name.
     pub(crate) fn function(&self, wire: &str) -> Option<String> {
         self.tools.get(wire).map(|tool| names::javascript(&tool.name))

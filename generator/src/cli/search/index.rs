@@ -1,9 +1,9 @@
 //! Ranks tools against a query, by BM25.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
+use bm25::{Embedder, EmbedderBuilder, Tokenizer};
 
 use super::shelf::{Entry, Shelf, ToolTerms};
 use super::terms::{Vocabulary, terms};
@@ -104,7 +104,9 @@ fn is_named(shelf: &Shelf, entry: &Entry, query: &str) -> bool {
 
 struct Field {
     embedder: Embedder<u32, Spaces>,
-    scorer: Scorer<u32>,
+    /// For each term, the documents that have it and its weight there. The `bm25` crate's own scorer hashes and sorts
+    /// every match, which is slow with thousands of tools.
+    postings: HashMap<u32, Vec<(u32, f32)>>,
     documents: usize,
 }
 
@@ -123,23 +125,24 @@ impl Field {
         let documents: Vec<_> = documents.collect();
         let documents: Vec<&str> = documents.iter().map(AsRef::as_ref).collect();
         let embedder = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).b(LENGTH_PENALTY).build();
-        let mut scorer = Scorer::new();
+        let mut postings: HashMap<u32, Vec<_>> = HashMap::new();
         for (id, terms) in (0..).zip(&documents) {
-            // It has an equal entry for each time that a term occurs, and the scorer reads only the first.
+            // It has an equal entry for each time that a term occurs.
             let mut embedding = embedder.embed(terms);
             embedding.0.sort_unstable_by_key(|term| term.index);
             embedding.0.dedup();
-            embedding.0.shrink_to_fit();
-            scorer.upsert(&id, embedding);
+            embedding.0.iter().for_each(|term| postings.entry(term.index).or_default().push((id, term.value)));
         }
-        Self { embedder, scorer, documents: documents.len() }
+        postings.values_mut().for_each(Vec::shrink_to_fit);
+        Self { embedder, postings, documents: documents.len() }
     }
 
     /// One for each document, in order.
     fn scores(&self, terms: &str) -> Vec<f32> {
         let mut scores = vec![0.0; self.documents];
-        for found in self.scorer.matches(&self.embedder.embed(terms)) {
-            scores[found.id as usize] = found.score;
+        for found in self.embedder.embed(terms).indices().filter_map(|term| self.postings.get(term)) {
+            let rarity = (1.0 + ((self.documents - found.len()) as f32 + 0.5) / (found.len() as f32 + 0.5)).ln();
+            found.iter().for_each(|(id, weight)| scores[*id as usize] += rarity * weight);
         }
         scores
     }

@@ -109,7 +109,8 @@ impl Shelf {
     /// A tool's function and types, with what has been learned of its result by now.
     pub(super) fn declaration(&self, entry: &Entry) -> String {
         let catalog = Catalog { tools: vec![entry.definition()], ..Catalog::default() };
-        let model = self.target.model_with(&catalog, &self.known);
+        let learned = self.known.learned.clone();
+        let model = self.target.model_with(&catalog, &Known { lock: self.known.lock.of_tool(&entry.name), learned });
         let body =
             model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
         format!("declare namespace {} {{\n{}}}", self.global, body.unwrap_or_else(|error| format!("// {error}\n")))

@@ -26,7 +26,7 @@ pub(in crate::cli) struct Bound {
 #[derive(Default)]
 pub(in crate::cli) struct Known {
     pub lock: ServerLock,
-    learned: Learned,
+    pub learned: Learned,
 }
 
 impl Target {
