@@ -1,27 +1,40 @@
 //! The user's or the system's wish that a command stop.
 
+use std::time::Duration;
+
 use tokio_util::sync::CancellationToken;
 
 use super::failure::{Failure, Status};
 
-/// Ctrl-C and SIGTERM. From its making on, they no longer end the process by themselves.
+/// After a second signal, the time that is left to report what scripts have changed.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+/// Ctrl-C, SIGTERM and SIGHUP. From its making on, they no longer end the process by themselves.
 pub(super) struct Interrupts {
     #[cfg(unix)]
-    signals: [tokio::signal::unix::Signal; 2],
+    signals: Vec<tokio::signal::unix::Signal>,
 }
 
 impl Interrupts {
     /// Cancelled at the first signal. A second ends the process, and its workers and servers with it.
-    pub(super) fn into_token(mut self) -> CancellationToken {
-        let token = CancellationToken::new();
-        let signalled = token.clone();
+    pub(super) fn into_token(self) -> CancellationToken {
+        let [first, _] = self.into_tokens();
+        first
+    }
+
+    /// One for the first signal, and one for the second, soon after which the process ends.
+    pub(super) fn into_tokens(mut self) -> [CancellationToken; 2] {
+        let tokens = [CancellationToken::new(), CancellationToken::new()];
+        let signalled = tokens.clone();
         tokio::spawn(async move {
-            self.next().await;
-            signalled.cancel();
-            self.next().await;
+            for token in signalled {
+                self.next().await;
+                token.cancel();
+            }
+            tokio::time::sleep(LAST_WORDS).await;
             std::process::exit(Status::Failed as i32);
         });
-        token
+        tokens
     }
 }
 
@@ -30,15 +43,25 @@ impl Interrupts {
     pub(super) fn listen() -> Result<Self, Failure> {
         use tokio::signal::unix::{SignalKind, signal};
         let listen = |kind| signal(kind).map_err(|error| Failure::failed(format!("can't listen for signals: {error}")));
-        Ok(Self { signals: [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?] })
+        let mut signals = vec![listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
+        // `nohup` has it ignored, and listening would undo that.
+        if !is_ignored(libc::SIGHUP) {
+            signals.push(listen(SignalKind::hangup())?);
+        }
+        Ok(Self { signals })
     }
 
     pub(super) async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.signals;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
+        futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+    }
+}
+
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only reads the current one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
 }
 

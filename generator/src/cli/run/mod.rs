@@ -4,6 +4,7 @@ mod printer;
 mod script;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 
@@ -20,6 +21,9 @@ pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind run script.ts --read-only --typecheck --timeout 10
   toolbind run script.ts --allow 'docs.*' --deny '*.delete_*' --trace calls.jsonl
   echo 'return (await rooms.listRooms()).roomIds' | toolbind run - -- toolbind demo rooms"#;
+
+/// How long the reader of the script's output is waited for after a signal.
+const READER_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -62,10 +66,20 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
             print(text, to_stderr);
         }
     });
-    let outcome = Sandbox::new().run(job.cancel_on(cancelled.cancelled_owned())).await;
+    let outcome = Sandbox::new().run(job.cancel_on(cancelled.clone().cancelled_owned())).await;
 
     let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.status(error));
-    let reported = printer.finish().await.and(report(outcome, args.json));
+    let given_up = async {
+        cancelled.cancelled().await;
+        tokio::time::sleep(READER_PATIENCE).await;
+    };
+    let reported = tokio::select! {
+        printed = printer.finish() => printed.and(report(outcome, args.json)),
+        () = given_up => {
+            tell_ending(&outcome);
+            Err(Failure::failed("cancelled before all of the script's output was read"))
+        }
+    };
     let finished = scripting.finish().await;
     // A script that failed has still seen replies, and often failed for want of their types.
     let learned = lesson.map_or(Ok(()), Lesson::finish_script);
@@ -80,6 +94,10 @@ fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
     {
         error.message = format!("{} ({flag})", error.message);
     }
+    // A failed run's writes are told first, since printing may wait for ever on a reader that has stopped.
+    if outcome.error.is_some() {
+        tell_ending(&outcome);
+    }
     let printed = match &outcome.result {
         _ if json => serde_json::to_string(&outcome)
             .map_err(|error| Failure::failed(format!("can't write JSON: {error}")))
@@ -87,13 +105,20 @@ fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
         Some(result) => terminal::pass_on(&format!("{result}\n")),
         None => Ok(()),
     };
+    if outcome.error.is_none() {
+        tell_ending(&outcome);
+    }
+    printed
+}
+
+/// Prints a run's error and notes on standard error.
+pub(super) fn tell_ending(outcome: &Outcome) {
     if let Some(error) = &outcome.error {
         terminal::tell(labelled("error", &error.to_string()));
     }
     for note in outcome.notes() {
         terminal::tell(labelled("note", &note));
     }
-    printed
 }
 
 /// Only the first line starts at the margin, so that a server's text can't pass for a message of ours.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -18,6 +18,9 @@ const START_PATIENCE: Duration = Duration::from_secs(2);
 /// A search within one server waits so long for it.
 const SERVER_PATIENCE: Duration = Duration::from_secs(20);
 const LONGEST_QUERY: usize = 2_000;
+/// Searches under way, most of which wait for a server or for their turn.
+const MOST_SEARCHES: usize = 256;
+const SEARCH_THREADS: usize = 4;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +35,8 @@ pub(super) struct Directory {
     servers: Vec<Followed>,
     index: Mutex<Arc<Index>>,
     started: Instant,
+    places: Semaphore,
+    turns: Arc<Semaphore>,
 }
 
 struct Followed {
@@ -49,7 +54,13 @@ impl Directory {
             Followed { member: member.clone(), state, task: AbortOnDropHandle::new(tokio::spawn(follower.run())) }
         };
         let servers = scripting.members().map(follow).collect();
-        Self { servers, index: Mutex::new(Arc::new(Index::new(Vec::new()))), started: Instant::now() }
+        Self {
+            servers,
+            index: Mutex::new(Arc::new(Index::new(Vec::new()))),
+            started: Instant::now(),
+            places: Semaphore::new(MOST_SEARCHES),
+            turns: Arc::new(Semaphore::new(SEARCH_THREADS)),
+        }
     }
 
     pub fn stop(&self) {
@@ -57,6 +68,8 @@ impl Directory {
     }
 
     pub async fn search(self: Arc<Self>, query: Query) -> Result<String, String> {
+        let busy = |_| format!("the server is busy: {MOST_SEARCHES} searches are under way. Try again later.");
+        let _place = self.places.try_acquire().map_err(busy)?;
         let server = query.server.as_deref().filter(|name| !name.is_empty()).map(|name| self.find(name)).transpose()?;
         let (awaited, deadline) = match server {
             Some(at) => (&self.servers[at..=at], Instant::now() + SERVER_PATIENCE),
@@ -69,7 +82,12 @@ impl Directory {
             let deadline = if member.target.is_saved() { Instant::now() + SERVER_PATIENCE } else { deadline };
             let _ = tokio::time::timeout_at(deadline, settled).await;
         }
-        let answer = tokio::task::spawn_blocking(move || self.answer(&query, server));
+        let (directory, turn) = (self.clone(), self.turns.clone().acquire_owned().await);
+        let answer = tokio::task::spawn_blocking(move || {
+            // The thread keeps the turn, since it goes on if the search is cancelled.
+            let _turn = turn;
+            directory.answer(&query, server)
+        });
         answer.await.map_err(|error| format!("the search failed: {error}"))?
     }
 

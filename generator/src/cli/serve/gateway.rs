@@ -13,17 +13,17 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::{OnceCell, Semaphore};
-use toolbind_sandbox::{Event, Outcome, Policy, Sandbox};
+use tokio::sync::OnceCell;
+use toolbind_sandbox::{Event, Outcome, Policy};
 
 use super::cancellations::Cancellations;
 use super::directory::Directory;
+use super::runner::Runner;
 use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools};
 use crate::cli::failure::Failure;
 use crate::cli::scripting::{Options, Rules, Scripting};
 use crate::cli::source::Target;
 
-const READY_WORKERS: usize = 1;
 const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -35,8 +35,7 @@ struct Shared {
     targets: Vec<Target>,
     /// Empty until a server that was typed without a name has told its own.
     servers: OnceCell<(Scripting, Arc<Directory>)>,
-    sandbox: Sandbox,
-    turns: Semaphore,
+    runner: Runner,
     cancellations: Arc<Cancellations>,
 }
 
@@ -46,13 +45,12 @@ struct Script {
 }
 
 impl Gateway {
-    pub fn new(options: &Options, most_scripts: usize, targets: Vec<Target>) -> Result<Self, Failure> {
+    pub fn new(options: &Options, runner: Runner, targets: Vec<Target>) -> Result<Self, Failure> {
         Ok(Self(Arc::new(Shared {
             rules: Rules::new(options, &targets)?,
             targets,
             servers: OnceCell::new(),
-            sandbox: Sandbox::new().keep_ready(READY_WORKERS, options.limits()),
-            turns: Semaphore::new(most_scripts),
+            runner,
             cancellations: Arc::default(),
         })))
     }
@@ -71,7 +69,12 @@ impl Gateway {
         self.0.cancellations.clone()
     }
 
+    pub fn runner(&self) -> &Runner {
+        &self.0.runner
+    }
+
     pub async fn finish(&self) -> Result<(), Failure> {
+        self.0.runner.stop().await;
         let Some((scripting, directory)) = self.0.servers.get() else { return Ok(()) };
         directory.stop();
         scripting.finish().await
@@ -90,8 +93,7 @@ impl Gateway {
         let job = scripting.job(code, move |event| {
             calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
         });
-        let _turn = self.0.turns.acquire().await;
-        Ok(to_result(self.0.sandbox.run(job.policy(policy).attachments(MEDIA_BYTES)).await))
+        self.0.runner.run(job.policy(policy).attachments(MEDIA_BYTES)).await.map(to_result)
     }
 }
 

@@ -10,7 +10,9 @@ use rmcp::{ErrorData, RoleServer};
 use tokio::io::{Empty, Stdout};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
+use super::backlog::Backlog;
 use super::messages::{self, Reading};
 
 pub(super) struct Stdio {
@@ -18,10 +20,13 @@ pub(super) struct Stdio {
     output: AsyncRwTransport<RoleServer, Empty, Stdout>,
     /// An error reply that is being written. It is a task, since rmcp drops a `receive` whenever it has other work.
     refusal: Option<JoinHandle<io::Result<()>>>,
+    backlog: Backlog,
+    /// Ends the input, after which rmcp still sends the answers under way.
+    stop: CancellationToken,
 }
 
 impl Stdio {
-    pub fn open() -> Self {
+    pub fn open(backlog: Backlog, stop: CancellationToken) -> Self {
         let (sender, readings) = mpsc::channel(1);
         std::thread::spawn(move || {
             let mut input = io::stdin().lock();
@@ -29,7 +34,8 @@ impl Stdio {
                 && sender.blocking_send(reading).is_ok()
             {}
         });
-        Self { readings, output: AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout()), refusal: None }
+        let output = AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout());
+        Self { readings, output, refusal: None, backlog, stop }
     }
 }
 
@@ -37,7 +43,11 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.output.send(message)
+        let (unwritten, write) = (self.backlog.add(), self.output.send(message));
+        async move {
+            let _unwritten = unwritten;
+            write.await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -47,7 +57,11 @@ impl Transport<RoleServer> for Stdio {
                 self.refusal = None;
                 written.ok()?.ok()?;
             }
-            match self.readings.recv().await? {
+            let next = async {
+                self.backlog.has_room().await;
+                self.readings.recv().await
+            };
+            match self.stop.run_until_cancelled(next).await?? {
                 Ok(message) => return Some(message),
                 Err(reply) => self.refusal = reply.map(|it| tokio::spawn(self.output.send(JsonRpcMessage::Error(*it)))),
             }

@@ -1,10 +1,12 @@
 //! Serves an MCP server over Streamable HTTP or stdio.
 
+mod activity;
+mod connections;
+
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::serve::ListenerExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -68,10 +70,8 @@ impl Listener {
         routes: Router,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<(), Failure> {
-        // Replies are streamed in small writes, which Nagle's algorithm would hold back.
-        let socket = self.socket.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let served = axum::serve(socket, routes).with_graceful_shutdown(shutdown).await;
-        served.map_err(|error| Failure::failed(format!("can't serve {}: {error}", self.address)))
+        connections::serve(self.socket, routes, shutdown).await;
+        Ok(())
     }
 
     /// Only loopback names, the bound address and `other_hosts` pass as `Host` or `Origin`, which keeps other
