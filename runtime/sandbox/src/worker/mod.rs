@@ -69,6 +69,9 @@ fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<()
         #[cfg(target_os = "linux")]
         if last_argument.is_some_and(|argument| argument == crate::protocol::NURSERY_ARGUMENT) {
             nursery::fork_workers(&ctx);
+            // Loading the modules may have drawn a number, and each fork would go on from there.
+            let own = (std::process::id(), std::time::Instant::now());
+            fastrand::seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), own));
         }
         // Nothing untrusted has been read so far.
         let channel = Channel::open().map_err(broken)?;
