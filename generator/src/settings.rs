@@ -1,11 +1,12 @@
 //! The user's settings for one server: an entry of `settings` in `toolbind.json`.
 
+pub(crate) mod filter;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
-use wildmatch::WildMatch;
 
 use crate::catalog::Catalog;
 use crate::model::Paging;
@@ -31,14 +32,12 @@ pub struct ServerSettings {
 
 /// `catalog` with only the tools that the filter keeps. The last glob that matches a tool decides.
 pub(crate) fn filtered<'a>(mut catalog: Cow<'a, Catalog>, settings: &ServerSettings) -> Cow<'a, Catalog> {
-    let rule = |glob: &String| (WildMatch::new(glob.strip_prefix('!').unwrap_or(glob)), !glob.starts_with('!'));
-    let rules: Vec<_> = settings.filter.iter().map(rule).collect();
-    // A list that starts by naming tools means "only these".
-    let Some(keeps_others) = rules.first().map(|(_, keeps)| !keeps) else { return catalog };
-    catalog.to_mut().tools.retain(|tool| {
-        let name = tool["name"].as_str().unwrap_or_default();
-        rules.iter().rfind(|(glob, _)| glob.matches(name)).map_or(keeps_others, |(_, keeps)| *keeps)
-    });
+    if !settings.filter.is_empty() {
+        catalog
+            .to_mut()
+            .tools
+            .retain(|tool| filter::keeps(&settings.filter, tool["name"].as_str().unwrap_or_default()));
+    }
     catalog
 }
 

@@ -160,10 +160,11 @@ test('a tool that a host has disabled stays out, also when the SDK is refreshed'
 });
 
 test('a disabled tool whose name is slightly off gets a warning', async () => {
-  const file = save({ mcpServers: { m: { ...mirror, disabledTools: [' Wipe.', 'peek', 'unrelated'] } } });
+  const file = save({ mcpServers: { m: { ...mirror, disabledTools: [' Wipe.', 'peek', 'lok', 'unrelated'] } } });
   for (const { stderr } of [await generate(file, tempDir()), await cli(['call', 'm.look', '--config', file])]) {
     assert.deepEqual(stderr.match(/^warning: .*/gm), [
-      'warning: server `m` has no tool " Wipe." to disable, and `wipe` stays on',
+      'warning: server `m` has no tool " Wipe." to disable, so it is taken to mean `wipe`',
+      'warning: server `m` has no tool "lok" to disable, and `look` stays on',
     ]);
   }
 });

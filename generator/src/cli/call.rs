@@ -60,6 +60,12 @@ pub(super) async fn send(
             .map_err(|fault| Failure::usage(format!("{subject}: invalid arguments, not sent: {fault}")))?;
         notes.extend(unknown.iter().map(|note| format!("{subject}: {note}")));
     }
+    let (policy, _) = target.policy().unwrap_or_default();
+    if !policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only()) {
+        notes.push(format!(
+            "the policy denies {subject} to scripts only; to turn it off for every command, use `filter`"
+        ));
+    }
     let (warn, warnings) = std::sync::mpsc::channel();
     let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);
     let result = call.on_warning(move |warning| _ = warn.send(warning.to_owned())).await;

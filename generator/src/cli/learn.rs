@@ -85,8 +85,22 @@ async fn call_harmless(target: &Target) -> Vec<Failure> {
     let (policy, _) = target.policy().unwrap_or_default();
     let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
+    let mut tools: Vec<&Tool> = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).collect();
+    // The catalog may be older than a tool's change into a write.
+    if !tools.is_empty() {
+        match bound.server.list_tools().await {
+            Ok(listing) => {
+                let read_only = toolbind_sandbox::read_only_tools(&listing.tools);
+                tools.retain(|tool| read_only.contains(tool.name.as_str()));
+            }
+            Err(error) => {
+                bound.server.close().await;
+                return vec![target.failure(&error)];
+            }
+        }
+    }
     let no_arguments = Map::new();
-    let calls = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).map(|tool| (tool, &no_arguments));
+    let calls = tools.into_iter().map(|tool| (tool, &no_arguments));
     let failures = call_each(target, &bound, calls).await;
     bound.server.close().await;
     failures

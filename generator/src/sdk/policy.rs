@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use toolbind_sandbox::Policy;
 
 use super::Error;
+use crate::model::server_slug;
 
 const KEY: &str = "policy";
 const RULES: [&str; 3] = ["readonly", "allow", "deny"];
@@ -38,22 +39,78 @@ pub(super) fn refuse_strays(path: &Path, root: &Map<String, Value>) -> Result<()
     let own = root.iter().filter(|(key, _)| ![KEY, "mcpServers", "settings"].contains(&key.as_str()));
     let servers = root.get("mcpServers").and_then(Value::as_object).into_iter().flat_map(Map::values);
     let of_servers = servers.filter_map(Value::as_object).flatten();
-    let of_servers = of_servers.filter(|(key, _)| !["env", "headers"].contains(&key.as_str()));
-    match own.chain(of_servers).find(|(key, value)| is_stray(key, value)) {
+    let of_servers = of_servers.filter(|(key, _)| !is_data(key));
+    let stray = own.chain(of_servers).find(|(key, value)| is_stray(key, value)).map(|(key, _)| key);
+    refuse(path, stray.or_else(|| nested_policy(root)))
+}
+
+/// As [`refuse_strays`], for a host's file. Most of its keys are the host's, so it takes more to look like a policy.
+pub(super) fn refuse_strays_of_host(
+    path: &Path,
+    root: &Map<String, Value>,
+    servers: &Map<String, Value>,
+) -> Result<(), Error> {
+    let entries = servers.values().filter_map(Value::as_object).flatten();
+    let mut keys = root.iter().filter(|(key, _)| *key != KEY).chain(entries.filter(|(key, _)| !is_data(key)));
+    let stray = keys.find(|(key, value)| {
+        is_rule(key) || slips(key) <= 1 || has_our_rules(value, servers) || (slips(key) <= SLIPS && has_rules(value))
+    });
+    refuse(path, stray.map(|(key, _)| key).or_else(|| nested_policy(root)))
+}
+
+/// Whether `value` has rules as toolbind writes them. Claude Code's `permissions` has `allow` and `deny` too.
+pub(super) fn has_our_rules(value: &Value, servers: &Map<String, Value>) -> bool {
+    let is_server = |name: &str| name == "*" || servers.keys().any(|key| server_slug(key) == server_slug(name));
+    let is_ours =
+        |glob: &str| glob.split_once('.').is_some_and(|(server, _)| !server.contains('(') && is_server(server));
+    let mut rules = value.as_object().into_iter().flatten().filter(|(key, _)| is_rule(key));
+    rules.any(|(key, rule)| {
+        let mut globs = rule.as_array().into_iter().flatten().chain([rule]).filter_map(Value::as_str);
+        (folded(key) == "readonly" && rule.is_boolean()) || globs.any(is_ours)
+    })
+}
+
+/// A policy at any depth below the top.
+fn nested_policy(object: &Map<String, Value>) -> Option<&String> {
+    let children = object.iter().filter(|(key, _)| !is_data(key)).filter_map(|(_, value)| value.as_object());
+    children.into_iter().find_map(|child| {
+        let found = child.iter().find(|(key, value)| slips(key) <= 1 && has_rules(value));
+        found.map(|(key, _)| key).or_else(|| nested_policy(child))
+    })
+}
+
+fn refuse(path: &Path, stray: Option<&String>) -> Result<(), Error> {
+    match stray {
         None => Ok(()),
-        Some((key, _)) => Err(Error::invalid(
+        Some(key) => Err(Error::invalid(
             path,
             format!("has a key `{key}` that looks like a policy, and would have no effect there"),
-            r#"write "policy": {"readOnly": true, "allow": [..], "deny": [..]} beside "mcpServers""#,
+            r#"write "policy": {"readOnly": true, "allow": [..], "deny": [..]} at the top level of the file"#,
         )),
     }
 }
 
 fn is_stray(key: &str, value: &Value) -> bool {
-    let folded = |key: &str| key.to_lowercase().replace(['_', '-'], "");
-    let is_rule = |key: &str| RULES.contains(&folded(key).as_str());
-    let is_like_policy = |rules: &Map<String, Value>| {
-        strsim::damerau_levenshtein(&folded(key), KEY) <= SLIPS || rules.keys().any(|key| is_rule(key))
-    };
-    is_rule(key) || value.as_object().is_some_and(is_like_policy)
+    is_rule(key) || slips(key) <= 1 || (value.is_object() && slips(key) <= SLIPS) || has_rules(value)
+}
+
+/// Whether the keys under this one are names of the user's choice.
+fn is_data(key: &str) -> bool {
+    ["env", "environment", "headers", "http_headers", "outputSchema"].contains(&key)
+}
+
+fn has_rules(value: &Value) -> bool {
+    value.as_object().is_some_and(|rules| rules.keys().any(|key| is_rule(key)))
+}
+
+fn is_rule(key: &str) -> bool {
+    RULES.contains(&folded(key).as_str())
+}
+
+fn slips(key: &str) -> usize {
+    strsim::damerau_levenshtein(&folded(key), KEY)
+}
+
+fn folded(key: &str) -> String {
+    key.to_lowercase().replace(['_', '-', ' '], "")
 }

@@ -1,4 +1,4 @@
-//! The settings and policy of a `toolbind.json` that is a source, under any name and in any folder.
+//! The settings and policy of a file that is a source: a `toolbind.json` under any name, or a host's config.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_sandbox::Policy;
 
-use super::{Error, Sdk, policy, stored};
+use super::{Error, Sdk, config, policy, stored};
+use crate::model::server_slug;
 use crate::settings::ServerSettings;
 
 #[derive(Default)]
@@ -24,13 +25,54 @@ struct Contents {
     policy: policy::Entry,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PolicyOfHost {
+    policy: policy::Entry,
+}
+
+const HELP: &str = "correct the file there";
+
 impl Rules {
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let help = "correct the file there";
-        let mut root: Map<String, Value> = stored::parse(path, text, help)?;
+        let mut root: Map<String, Value> = stored::parse(path, text, HELP)?;
+        // Under another name, the file may also serve Claude Code.
+        let servers = root.get("mcpServers").and_then(Value::as_object).cloned().unwrap_or_default();
+        if !path.ends_with(config::FILE)
+            && root.get("permissions").is_some_and(|it| !policy::has_our_rules(it, &servers))
+        {
+            root.remove("permissions");
+        }
         policy::refuse_strays(path, &root)?;
-        let Contents { settings, policy } = stored::parse(path, text, help)?;
+        let Contents { settings, policy } = stored::parse(path, text, HELP)?;
         Ok(Self { settings, policy: policy.into(), written_policy: root.remove("policy") })
+    }
+
+    /// The rules in a host's file. `json` is its text, in which a key that is written twice still shows.
+    pub(crate) fn of_host(path: &Path, json: &str, root: &Value, servers: &Map<String, Value>) -> Result<Self, Error> {
+        let invalid = |error: String| Error::invalid(path, format!("is not valid: {error}"), HELP);
+        root.as_object().map_or(Ok(()), |root| policy::refuse_strays_of_host(path, root, servers))?;
+        let PolicyOfHost { policy } = jsonc_parser::parse_to_serde_value(json, &Default::default())
+            .map_err(|error| invalid(error.to_string()))?;
+        // VS Code has `settings` of its own, so only those under a server's name are ours.
+        let is_server = |name: &str| name != "mcp" && servers.keys().any(|key| key == name || server_slug(key) == name);
+        let mut settings = BTreeMap::new();
+        for (name, value) in root["settings"].as_object().into_iter().flatten().filter(|(name, _)| is_server(name)) {
+            let parsed =
+                ServerSettings::deserialize(value).map_err(|error| invalid(format!("`settings.{name}`: {error}")))?;
+            settings.insert(name.clone(), parsed);
+        }
+        Ok(Self { settings, policy: policy.into(), written_policy: root.get("policy").cloned() })
+    }
+
+    /// The rules that an SDK folder has now, and the names of its servers.
+    pub(crate) fn of_folder(dir: &Path) -> Result<(Self, Vec<String>), Error> {
+        let config = config::Config::read(dir)?;
+        if config.on_disk.is_none() {
+            return Err(Error::invalid(&dir.join(config::FILE), "is missing", "restore it"));
+        }
+        let rules = Self { settings: config.settings.clone(), policy: config.policy.clone(), written_policy: None };
+        Ok((rules, config.servers.keys().cloned().collect()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A server as scripts see it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,6 +15,8 @@ use crate::host::InputSchema;
 
 type Load = dyn Fn() -> BoxFuture<'static, Result<(Server, Vec<Value>), Unavailable>> + Send + Sync;
 
+type Keeps = dyn Fn(&str) -> bool + Send + Sync;
+
 /// A server that scripts can call. Clones share the server and its compiled schemas.
 #[derive(Clone)]
 pub struct Binding {
@@ -22,6 +24,16 @@ pub struct Binding {
     pub(crate) global: String,
     load: Option<Arc<Load>>,
     loaded: Arc<OnceCell<Arc<Loaded>>>,
+    revision: Revision,
+}
+
+/// How one script's tools differ from those that were loaded for all.
+#[derive(Clone, Default)]
+struct Revision {
+    keeps: Option<Arc<Keeps>>,
+    may_be_stale: bool,
+    asks_server: bool,
+    revised: Arc<OnceCell<Arc<Loaded>>>,
 }
 
 pub(crate) struct Loaded {
@@ -29,6 +41,7 @@ pub(crate) struct Loaded {
     pub tools: BTreeMap<String, BoundTool>,
 }
 
+#[derive(Clone)]
 pub(crate) struct BoundTool {
     pub function: String,
     pub read_only: bool,
@@ -51,7 +64,13 @@ impl Binding {
     pub fn new(server: Server, tools: Vec<Value>) -> Self {
         let name = server.name().to_owned();
         let loaded = OnceCell::from(Loaded::new(server, tools));
-        Self { global: name.to_lower_camel_case(), name, load: None, loaded: Arc::new(loaded) }
+        Self {
+            global: name.to_lower_camel_case(),
+            name,
+            load: None,
+            loaded: Arc::new(loaded),
+            revision: Revision::default(),
+        }
     }
 
     /// Calls `load` for the arguments of [`Binding::new`] when a script first uses the server, and again after it fails.
@@ -61,7 +80,13 @@ impl Binding {
     {
         let name = name.into();
         let load: Arc<Load> = Arc::new(move || load().boxed());
-        Self { global: name.to_lower_camel_case(), name, load: Some(load), loaded: Arc::default() }
+        Self {
+            global: name.to_lower_camel_case(),
+            name,
+            load: Some(load),
+            loaded: Arc::default(),
+            revision: Revision::default(),
+        }
     }
 
     /// Names the script's global for this server. The default is the server's name in camelCase.
@@ -70,13 +95,57 @@ impl Binding {
         self
     }
 
+    /// Leaves out the tools whose wire name `keeps` rejects. It replaces an earlier choice.
+    pub fn only(mut self, keeps: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        self.revision = Revision { keeps: Some(Arc::new(keeps)), revised: Arc::default(), ..self.revision };
+        self
+    }
+
+    /// Says that the tools were listed some time ago. Each job with a read-only policy then asks the server
+    /// which of them are read-only now, and can't use a server that does not answer.
+    pub fn listed_earlier(mut self) -> Self {
+        self.revision.may_be_stale = true;
+        self
+    }
+
+    pub(crate) fn depend_on_read_only(&mut self) {
+        self.revision.asks_server = self.revision.may_be_stale;
+        self.revision.revised = Arc::default();
+    }
+
     pub(crate) async fn load(&self) -> Result<Arc<Loaded>, Unavailable> {
         let load = async || {
             let load = self.load.as_ref().expect("a binding without a loader starts loaded");
             load().await.map(|(server, tools)| Loaded::new(server, tools))
         };
-        self.loaded.get_or_try_init(load).await.cloned()
+        let loaded = self.loaded.get_or_try_init(load).await?;
+        if self.revision.keeps.is_none() && !self.revision.asks_server {
+            return Ok(loaded.clone());
+        }
+        self.revision.revised.get_or_try_init(|| self.revision.apply(loaded)).await.cloned()
     }
+}
+
+impl Revision {
+    async fn apply(&self, loaded: &Loaded) -> Result<Arc<Loaded>, Unavailable> {
+        let mut tools = loaded.tools.clone();
+        tools.retain(|name, _| self.keeps.as_ref().is_none_or(|keeps| keeps(name)));
+        if self.asks_server {
+            let listing = loaded.server.list_tools().await?;
+            let read_only = read_only_tools(&listing.tools);
+            tools.iter_mut().for_each(|(name, tool)| tool.read_only = read_only.contains(name.as_str()));
+        }
+        Ok(Arc::new(Loaded { server: loaded.server.clone(), tools }))
+    }
+}
+
+/// The names of the read-only tools in a `tools/list` result. A tool that is listed twice must be so both times.
+pub fn read_only_tools(definitions: &[Value]) -> HashSet<&str> {
+    let marked = |read_only: bool| -> HashSet<&str> {
+        let tools = definitions.iter().filter(|tool| (tool["annotations"]["readOnlyHint"] == true) == read_only);
+        tools.filter_map(|tool| tool["name"].as_str()).collect()
+    };
+    &marked(true) - &marked(false)
 }
 
 impl fmt::Debug for Binding {

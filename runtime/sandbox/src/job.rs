@@ -110,6 +110,9 @@ impl Job {
 
     /// Adds a policy. A call must pass every one.
     pub fn policy(mut self, policy: Policy) -> Self {
+        if policy.read_only {
+            self.servers.iter_mut().for_each(Binding::depend_on_read_only);
+        }
         self.policies.push(policy);
         self
     }

@@ -29,12 +29,17 @@ mod names;
 mod outcome;
 mod policy;
 mod protocol;
+mod spelling;
 mod worker;
 
+#[doc(hidden)]
+pub use binding::read_only_tools;
 pub use binding::{Binding, Unavailable};
 pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
 pub use host::Sandbox;
 pub use job::{Event, Job, Limits, Parsed};
 pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
 pub use policy::Policy;
+#[doc(hidden)]
+pub use spelling::matches_loosely;
 pub use worker::run_worker_if_asked;

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use crate::matches_loosely;
+
 /// Rules for a script's calls. The default allows all.
 ///
 /// A glob has `*` and `?`, and is matched with `server.tool`, by the tool's wire name and by its function name.
@@ -16,6 +18,7 @@ pub struct Policy {
     /// If not empty, allows only the tools that match one of these globs.
     pub allow: Vec<String>,
     /// Forbids the tools that match one of these globs, whatever else allows them.
+    /// Case, punctuation and spaces don't count here, and a comma separates globs.
     pub deny: Vec<String>,
 }
 
@@ -31,7 +34,10 @@ impl Policy {
             let glob = WildMatch::new(glob);
             names.iter().any(|name| glob.matches(&format!("{server}.{name}")))
         };
-        if let Some(glob) = self.deny.iter().find(matches) {
+        let denies = |globs: &&String| {
+            matches(globs) || globs.split(',').any(|glob| names.iter().any(|name| nearly_matches(glob, server, name)))
+        };
+        if let Some(glob) = self.deny.iter().find(denies) {
             Some(format!("it is denied by the rule `{glob}`"))
         } else if self.read_only && !read_only {
             Some("only read-only tools are allowed, and its server does not mark it so".to_owned())
@@ -41,4 +47,13 @@ impl Policy {
             None
         }
     }
+}
+
+/// The server and the tool are matched apart, so that `a.bc` does not deny `ab.c`. A server's own name may have a dot.
+fn nearly_matches(glob: &str, server: &str, tool: &str) -> bool {
+    if !glob.contains('.') {
+        return matches_loosely(glob, &format!("{server}.{tool}"));
+    }
+    glob.match_indices('.')
+        .any(|(at, _)| matches_loosely(&glob[..at], server) && matches_loosely(&glob[at + 1..], tool))
 }

@@ -62,7 +62,9 @@ impl Document {
         });
         let (mut servers, inputs, host) = table.unwrap_or((Map::new(), Value::Null, Host::Common));
         // `~/.claude.json` has servers for single projects too.
-        let project = &root["projects"][workspace.to_string_lossy().as_ref()];
+        // A policy in the file must not move the project whose denials hold.
+        let project_folder = workspace::of(file)?;
+        let project = &root["projects"][project_folder.to_string_lossy().as_ref()];
         servers.extend(project["mcpServers"].as_object().cloned().unwrap_or_default());
         if servers.is_empty() {
             return Err(Failure::usage(format!("{} has no MCP servers", file.display()))
@@ -78,7 +80,7 @@ impl Document {
         };
         let mut claude_settings = vec![project.clone()];
         if file.ends_with(".mcp.json") || file.ends_with(".claude.json") {
-            claude_settings.extend(claude_settings_of(&workspace)?);
+            claude_settings.extend(claude_settings_of(&project_folder)?);
         }
         Ok(Self { host, root, servers, inputs, folder, workspace, claude_settings })
     }

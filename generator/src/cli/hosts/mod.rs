@@ -24,7 +24,6 @@ pub(super) struct HostConfig {
     /// What a relative `cwd` starts at.
     pub workspace: PathBuf,
     pub servers: Vec<HostServer>,
-    /// Only a `toolbind.json` has any.
     pub rules: Rules,
 }
 
@@ -34,6 +33,8 @@ pub(super) struct HostServer {
     /// A slug that no other server of the file has.
     pub name: String,
     pub enabled: bool,
+    /// Whether it could be told which of its tools are turned off.
+    pub has_clear_rules: bool,
     /// With variables in the stored form. The error completes "has a server `name` ...".
     pub endpoint: Result<Endpoint, String>,
     pub settings: ServerSettings,
@@ -43,18 +44,38 @@ impl HostConfig {
     pub(super) fn read(file: &Path) -> Result<Self, Failure> {
         let text = syntax::read(file)?;
         let document = Document::new(file, syntax::parse(file, &text)?)?;
-        let rules = if document.host == Host::Toolbind { Rules::parse(file, &text)? } else { Rules::default() };
+        let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
+        let rules = match document.host {
+            Host::Toolbind => Rules::parse(file, &json)?,
+            _ => Rules::of_host(file, &json, &document.root, &document.servers)?,
+        };
         let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());
+        let is_server = |name: &String| document.servers.contains_key(name) || names.contains(name);
+        if let Some((name, _)) =
+            rules.settings.iter().find(|(name, settings)| !is_server(name) && !settings.filter.is_empty())
+        {
+            // In an SDK folder, settings outlast a server that was taken out, and `generate` warns of them.
+            if !file.ends_with("toolbind.json") {
+                return Err(Failure::usage(format!(
+                    "{} has a `filter` for `{name}`, but no such server",
+                    file.display()
+                ))
+                .help(format!("the servers are {}", names.join(", "))));
+            }
+        }
         let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
             let mut settings = rules.settings.get(key).or(rules.settings.get(&name)).cloned().unwrap_or_default();
-            let endpoint = switches::filter(&document, key, entry).and_then(|filter| {
-                settings.filter.extend(filter);
+            let filter = switches::filter(&document, key, entry, &settings.filter);
+            let has_clear_rules = filter.is_ok();
+            let endpoint = filter.and_then(|filter| {
+                settings.filter = filter;
                 entry::endpoint(&document, entry)
             });
             HostServer {
                 key: key.clone(),
                 name,
                 enabled: switches::is_enabled(&document, key, entry),
+                has_clear_rules,
                 endpoint,
                 settings,
             }

@@ -4,6 +4,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::document::{Document, Host};
+use crate::settings::filter::intersection;
 
 const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];
 const EXCEPT: [&str; 3] = ["excludeTools", "disabled_tools", "disabledTools"];
@@ -23,38 +24,49 @@ pub(super) fn is_enabled(document: &Document, key: &str, entry: &Value) -> bool 
         || document.claude_settings.iter().any(off_in_claude))
 }
 
-/// The server's `filter` setting. The error completes "has a server `name` ...".
-pub(super) fn filter(document: &Document, key: &str, entry: &Value) -> Result<Vec<String>, String> {
+/// The server's `filter` setting: a tool must pass `own`, and each place where the host lists tools.
+/// The error completes "has a server `name` ...".
+pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[String]) -> Result<Vec<String>, String> {
     let is_unclear = |flag: &&str| !entry[flag].is_boolean() && !entry[flag].is_null();
     if let Some(flag) = ["disabled", "enabled"].into_iter().find(is_unclear) {
         return Err(format!("whose `{flag}` is not true or false"));
     }
-    let mut rules: Vec<Rule> = Vec::new();
+    let mut places: Vec<Vec<Rule>> = Vec::new();
     // In Codex, `tools` is a table of approvals.
     for field in ONLY.into_iter().filter(|field| *field != "tools" || entry[field].is_array()) {
         if let Some(names) = names(entry, field)? {
-            rules.push(("*".to_owned(), false));
-            rules.extend(names.into_iter().map(|name| (name, true)));
+            places.push(
+                [("*".to_owned(), false)].into_iter().chain(names.into_iter().map(|name| (name, true))).collect(),
+            );
         }
     }
     for field in EXCEPT {
-        rules.extend(names(entry, field)?.into_iter().flatten().map(|name| (name, false)));
+        places.push(names(entry, field)?.into_iter().flatten().map(|name| (name, false)).collect());
+    }
+    if !entry["filter"].is_null() {
+        return Err(
+            "whose `filter` would have no effect there; it goes under `settings`, by the server's name".to_owned()
+        );
     }
     let root = &document.root;
-    match document.host {
-        Host::Opencode => rules.extend(opencode(root, key)),
-        Host::Zed => rules.extend(zed(&root["agent"], key)),
-        Host::Common | Host::Gemini => {
-            for name in strings(&root["tools"]["exclude"]).chain(strings(&root["excludeTools"])) {
-                let tool = [format!("{key}__"), format!("mcp_{key}_")].iter().find_map(|it| name.strip_prefix(it));
-                rules.push((tool.unwrap_or(name).to_owned(), false));
-            }
-            rules.extend(document.claude_settings.iter().chain([root]).flat_map(|settings| claude(settings, key)));
-        }
-        _ => {}
+    if document.host == Host::Opencode {
+        places.push(opencode(root, key));
     }
-    let rules = rules.into_iter().skip_while(|(_, keeps)| *keeps);
-    Ok(rules.map(|(glob, keeps)| if keeps { glob } else { format!("!{glob}") }).collect())
+    // Nothing else looks like these, so they hold whichever host the file is taken to be for.
+    places.extend([zed(&root["agent"], key), gemini(root, key)]);
+    places.extend(document.claude_settings.iter().chain([root]).map(|settings| claude(settings, key)));
+    let combined = places.into_iter().try_fold(own.to_vec(), |filter, rules| {
+        let rules = rules.into_iter().skip_while(|(_, keeps)| *keeps);
+        intersection(&filter, &Vec::from_iter(rules.map(|(glob, keeps)| if keeps { glob } else { format!("!{glob}") })))
+    });
+    combined.ok_or_else(|| "whose lists of tools have too many wildcards to be combined; keep one list".to_owned())
+}
+
+/// `tools.exclude` has bare names, and names after their server's.
+fn gemini(root: &Value, key: &str) -> Vec<Rule> {
+    let prefixes = [format!("{key}__"), format!("mcp_{key}_")];
+    let names = strings(&root["tools"]["exclude"]).chain(strings(&root["excludeTools"]));
+    names.map(|name| (prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name).to_owned(), false)).collect()
 }
 
 /// A list that can't be read is an error, since ignoring it would turn tools on.
@@ -105,8 +117,9 @@ fn identifier(key: &str) -> String {
     key.replace(|it: char| !it.is_ascii_alphanumeric() && it != '-', "_")
 }
 
+/// A lone name counts as a list of one.
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+    list.as_array().into_iter().flatten().chain([list]).filter_map(Value::as_str)
 }
 
 fn pairs(table: &Value) -> impl Iterator<Item = (&str, &Value)> {

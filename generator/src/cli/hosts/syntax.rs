@@ -24,6 +24,11 @@ pub(super) fn text(file: &Path) -> Result<String, String> {
     }
 }
 
+/// Whether a text that [`parse`] took is JSON, not TOML.
+pub(super) fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '/'])
+}
+
 /// An error gives a position and never an excerpt.
 pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Failure> {
     let json = match jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default()) {
@@ -35,7 +40,7 @@ pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Failure> {
         Err(error) => error,
     };
     let named_json = file.extension().is_some_and(|extension| extension == "json" || extension == "jsonc");
-    let problem = if named_json || text.trim_start().starts_with(['{', '/']) {
+    let problem = if named_json || is_json(text) {
         format!("JSON: {json}")
     } else {
         let before = toml.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

@@ -7,26 +7,32 @@ mod servers;
 mod trace;
 mod typecheck;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::{Event, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
 pub(super) use self::globals::assign as assign_globals;
 pub(super) use self::options::{Options, flag_of};
+use self::policy::{Audit, ToolNames};
 pub(super) use self::servers::Member;
 use self::servers::Servers;
 use self::trace::Trace;
 use self::typecheck::Compiler;
 use super::failure::{Failure, Status};
-use super::source::Target;
+use super::source::{RuleFile, Target};
 use super::terminal;
+use crate::catalog::Catalog;
+use crate::settings::filter;
 
 /// What holds for every script.
 #[derive(Clone)]
 pub(super) struct Rules {
     limits: Limits,
+    /// As they were at the start: that of the source, if it has one, and that of the flags.
     policies: Vec<Policy>,
+    of_flags: Policy,
+    file: Option<RuleFile>,
     trace: Option<Arc<Trace>>,
     compiler: Option<Compiler>,
 }
@@ -35,6 +41,7 @@ pub(super) struct Rules {
 pub(super) struct Scripting {
     servers: Arc<Servers>,
     rules: Rules,
+    audit: Arc<Mutex<Audit>>,
 }
 
 impl Rules {
@@ -43,7 +50,8 @@ impl Rules {
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
         let stored = targets.first().and_then(Target::policy).map(|(policy, _)| policy);
         let policies = stored.into_iter().chain([options.policy()]).collect();
-        Ok(Self { limits: options.limits(), policies, trace, compiler })
+        let file = targets.first().and_then(RuleFile::of);
+        Ok(Self { limits: options.limits(), policies, of_flags: options.policy(), file, trace, compiler })
     }
 }
 
@@ -53,17 +61,69 @@ impl Scripting {
         Self::with_rules(Rules::new(options, &targets)?, targets).await
     }
 
-    pub(super) async fn with_rules(rules: Rules, targets: Vec<Target>) -> Result<Self, Failure> {
-        // A server that `--server` leaves out is still known.
-        let stored_names = targets.first().and_then(Target::policy).map(|(_, names)| names).unwrap_or_default();
-        let servers = Arc::new(Servers::new(targets).await?);
-        let names = servers.iter().map(|member| member.name());
-        let known: Vec<&str> =
-            stored_names.iter().map(String::as_str).chain(names.filter(|_| stored_names.is_empty())).collect();
-        for warning in rules.policies.iter().flat_map(|policy| policy::idle_globs(policy, &known)) {
-            terminal::remark("warning", warning);
+    pub(super) async fn with_rules(rules: Rules, mut targets: Vec<Target>) -> Result<Self, Failure> {
+        let audit = Arc::new(Mutex::new(Audit::default()));
+        // Naming the tools of a large server takes time, which is wasted if there is no glob to check.
+        let has_globs = rules.policies.iter().any(|policy| !policy.allow.is_empty() || !policy.deny.is_empty());
+        for target in targets.iter_mut().filter(|_| has_globs) {
+            let audit = audit.clone();
+            target.on_catalog = Some(Arc::new(move |target: &Target, catalog: &Catalog| {
+                let name = target.name_by(catalog);
+                let tools = tool_names(target, catalog);
+                update(&audit, false, |audit| audit.add_tools(&name, tools));
+            }));
         }
-        Ok(Self { servers, rules })
+        // A server that `--server` leaves out is still known.
+        let mut known = targets.first().map(Target::neighbours).unwrap_or_default();
+        let servers = Arc::new(Servers::new(targets).await?);
+        if known.is_empty() {
+            known.extend(servers.iter().map(|member| Target::clone(&member.target)));
+        }
+        update(&audit, false, |audit| {
+            audit.set_servers(known.iter().map(|target| target.name.clone()).collect());
+            rules.policies.iter().for_each(|policy| audit.add_policy(policy));
+            for target in &known {
+                // A catalog that can't be read is reported to the script that needs it.
+                if audit.awaits(&target.name)
+                    && let Ok(Some(catalog)) = target.saved_catalog()
+                {
+                    audit.add_tools(&target.name, tool_names(target, &catalog));
+                }
+            }
+        });
+        Ok(Self { servers, rules, audit })
+    }
+
+    /// A job under the rules as they are written now.
+    fn job_under_current_rules(&self, script: String) -> Result<Job, Failure> {
+        let Some(file) = &self.rules.file else {
+            let job = Job::new(script, self.members().map(Member::binding));
+            return Ok(self.rules.policies.iter().cloned().fold(job, Job::policy));
+        };
+        let mut current = file.read()?;
+        update(&self.audit, false, |audit| {
+            audit.add_policy(&current.policy);
+            for member in self.members() {
+                if audit.awaits(member.name())
+                    && let Some(catalog) = member.listed()
+                {
+                    audit.add_tools(member.name(), tool_names(&member.target, &catalog));
+                }
+            }
+        });
+        let (mut bindings, mut turned_off) = (Vec::new(), Policy::default());
+        for member in self.members() {
+            let mut binding = member.binding();
+            match current.filters.remove(member.name()) {
+                Some(rules) if rules == member.target.settings.filter => {}
+                Some(rules) => binding = binding.only(move |tool| filter::keeps(&rules, tool)),
+                // An entry that was bad from the start fails its calls with a better message.
+                None if member.target.endpoint.is_none() && !member.target.is_saved() => {}
+                None => turned_off.deny.push(format!("{}.*", member.name())),
+            }
+            bindings.push(binding);
+        }
+        Ok(Job::new(script, bindings).policy(current.policy).policy(self.rules.of_flags.clone()).policy(turned_off))
     }
 
     pub(super) fn members(&self) -> impl Iterator<Item = &Arc<Member>> {
@@ -74,11 +134,19 @@ impl Scripting {
         &self.rules.policies
     }
 
-    /// A job under the flags' limits and policy.
+    /// A job under the flags' limits, and today's rules. While those can't be read, it fails before any of it runs.
     pub(super) fn job(&self, script: String, on_event: impl Fn(Event<'_>) + Send + Sync + 'static) -> Job {
-        let Rules { limits, policies, trace, compiler } = self.rules.clone();
-        let mut job = Job::new(script.clone(), self.members().map(Member::binding)).limits(limits);
-        job = policies.into_iter().fold(job, Job::policy);
+        let Rules { limits, trace, compiler, .. } = self.rules.clone();
+        let mut job = match self.job_under_current_rules(script.clone()) {
+            Ok(job) => job.limits(limits),
+            Err(failure) => {
+                let cause = failure.to_string();
+                let message =
+                    format!("no script runs until the rules can be read: {}", cause.trim_start_matches("error: "));
+                let refusal = ScriptError::new(ScriptErrorKind::Call(ErrorKind::Denied), message);
+                return Job::new("", []).limits(limits).check(|_| async { Err(refusal) });
+            }
+        };
         if let Some(compiler) = compiler {
             let servers = self.servers.clone();
             job = job.check(move |parsed| async move { compiler.check(&script, &parsed, &servers).await });
@@ -102,7 +170,21 @@ impl Scripting {
 
     /// Closes the servers. It fails if the trace lacks a call.
     pub(super) async fn finish(&self) -> Result<(), Failure> {
+        update(&self.audit, true, |_| {});
         self.servers.close().await;
         self.rules.trace.as_ref().map_or(Ok(()), |trace| trace.check())
     }
+}
+
+/// Tells the audit something, and the user what follows from it.
+fn update(audit: &Mutex<Audit>, is_last: bool, change: impl FnOnce(&mut Audit)) {
+    let mut audit = audit.lock().unwrap_or_else(PoisonError::into_inner);
+    change(&mut audit);
+    audit.take_warnings(is_last).into_iter().for_each(|warning| terminal::remark("warning", warning));
+}
+
+fn tool_names(target: &Target, catalog: &Catalog) -> ToolNames {
+    let tools = catalog.definitions();
+    let lock = target.known().unwrap_or_default().lock.with_tools(tools.keys().copied());
+    tools.into_keys().map(|wire| [wire.to_owned(), lock.function(wire).unwrap_or_default()]).collect()
 }

@@ -1,24 +1,107 @@
-//! Finds globs that can never match, since a mistyped `--deny` would protect nothing.
+//! Finds globs that match no tool, since a mistyped deny would protect nothing.
 
-use toolbind_sandbox::Policy;
+use std::collections::{BTreeMap, BTreeSet};
+
+use toolbind_sandbox::{Policy, matches_loosely};
 use wildmatch::WildMatch;
 
-/// A warning for each glob that names none of `servers`.
-pub(super) fn idle_globs(policy: &Policy, servers: &[&str]) -> Vec<String> {
-    let globs = [("allow", &policy.allow), ("deny", &policy.deny)];
-    let globs = globs.into_iter().flat_map(|(rule, globs)| globs.iter().map(move |glob| (rule, glob)));
-    let idle = globs.filter(|(_, glob)| !servers.iter().any(|server| names_server(glob, server)));
-    idle.map(|(rule, glob)| {
-        let servers = servers.join(", ");
-        format!(
-            "the {rule} glob `{glob}` matches no tool; write SERVER.TOOL or *.TOOL, where SERVER is one of: {servers}"
-        )
-    })
-    .collect()
+/// The tools of a server, each by its wire name and its function name.
+pub(super) type ToolNames = Vec<[String; 2]>;
+
+/// Follows each glob until a tool matches it. Servers tell their tools at different times, or never.
+#[derive(Default)]
+pub(super) struct Audit {
+    servers: Vec<String>,
+    listed: BTreeMap<String, ToolNames>,
+    seen: BTreeSet<(&'static str, String)>,
+    unmatched: Vec<(&'static str, String)>,
 }
 
-/// Without a dot, only a `*` can reach from the server's name into the tool's.
+impl Audit {
+    pub(super) fn set_servers(&mut self, servers: Vec<String>) {
+        self.servers = servers;
+    }
+
+    /// Follows the globs of `policy` that are new.
+    pub(super) fn add_policy(&mut self, policy: &Policy) {
+        let allowed = policy.allow.iter().map(|glob| ("allow", glob.clone()));
+        let denied = policy.deny.iter().flat_map(|globs| globs.split(',')).map(|glob| ("deny", glob.trim().to_owned()));
+        self.unmatched.extend(allowed.chain(denied).filter(|rule| self.seen.insert(rule.clone())));
+        self.drop_matched();
+    }
+
+    pub(super) fn add_tools(&mut self, server: &str, tools: ToolNames) {
+        self.listed.insert(server.to_owned(), tools);
+        self.drop_matched();
+    }
+
+    /// Whether the tools of `server` could settle a glob.
+    pub(super) fn awaits(&self, server: &str) -> bool {
+        !self.listed.contains_key(server) && self.unmatched.iter().any(|(_, glob)| names_server(glob, server))
+    }
+
+    /// A warning for each glob that is now known to match nothing. With `is_last`, no more servers will tell their tools.
+    pub(super) fn take_warnings(&mut self, is_last: bool) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (rule, glob) in std::mem::take(&mut self.unmatched) {
+            let named = self.servers.iter().map(String::as_str).filter(|server| names_server(&glob, server));
+            let (listed, unlisted): (Vec<_>, Vec<_>) = named.partition(|server| self.listed.contains_key(*server));
+            let is_known = unlisted.is_empty() || (is_last && !listed.is_empty());
+            if !is_known {
+                self.unmatched.push((rule, glob));
+                continue;
+            }
+            let mut warning = format!("the {rule} glob `{glob}` matches no tool");
+            if !unlisted.is_empty() {
+                warning += &format!(" of the servers that were asked ({})", listed.join(", "));
+            }
+            if let Some(nearest) = self.nearest(&glob) {
+                warning += &format!("; the nearest is `{nearest}`");
+            }
+            if listed.is_empty() {
+                warning +=
+                    &format!("; write SERVER.TOOL or *.TOOL, where SERVER is one of: {}", self.servers.join(", "));
+            }
+            warnings.push(warning);
+        }
+        warnings
+    }
+
+    fn drop_matched(&mut self) {
+        self.unmatched.retain(|(rule, glob)| {
+            let mut policy = Policy::default();
+            let is_allow = *rule == "allow";
+            (if is_allow { &mut policy.allow } else { &mut policy.deny }).push(glob.clone());
+            let matches =
+                |server: &str, wire: &str, function: &str| policy.allows(server, wire, function, true) == is_allow;
+            let matches_server = |server: &String| {
+                let mut tools = self.listed.get(server).into_iter().flatten();
+                matches(server, "resources/read", "resources/read")
+                    || tools.any(|[wire, function]| matches(server, wire, function))
+            };
+            !self.servers.iter().any(matches_server)
+        });
+    }
+
+    /// Among the tools that are known. With none, it is the glob under the nearest server.
+    fn nearest(&self, glob: &str) -> Option<String> {
+        let tools = self
+            .listed
+            .iter()
+            .flat_map(|(server, tools)| tools.iter().map(move |[wire, _]| format!("{server}.{wire}")));
+        let mut names: Vec<String> = tools.collect();
+        if names.is_empty() {
+            let tool = glob.split_once('.').map_or(glob, |(_, tool)| tool);
+            names.extend(self.servers.iter().map(|server| format!("{server}.{tool}")).filter(|name| name != glob));
+        }
+        let likeness = |name: &String| strsim::sorensen_dice(glob, name) + strsim::normalized_levenshtein(glob, name);
+        names.into_iter().map(|name| (likeness(&name), name)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+    }
+}
+
+/// Without a dot, it takes a `*` or other punctuation to reach from the server's name into the tool's.
 fn names_server(glob: &str, server: &str) -> bool {
     let end = glob.find('.').or_else(|| Some(glob.find('*')? + 1));
-    end.is_some_and(|end| WildMatch::new(&glob[..end]).matches(server))
+    end.is_some_and(|end| WildMatch::new(&glob[..end]).matches(server) || matches_loosely(&glob[..end], server))
+        || (!glob.contains('.') && matches_loosely(&format!("{server}_*"), glob))
 }

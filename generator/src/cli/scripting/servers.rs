@@ -88,6 +88,12 @@ impl Member {
         *self.current() = (Arc::new(Tools { listed: Some(shelf), bound: OnceCell::new() }), None);
     }
 
+    /// The tools that it was last given.
+    pub(super) fn listed(&self) -> Option<Catalog> {
+        let shelf = self.current().0.listed.clone();
+        shelf.map(|shelf| shelf.catalog())
+    }
+
     pub(super) async fn model(&self) -> Result<ServerModel, Failure> {
         let tools = self.current().0.clone();
         self.target.model(&self.bound(&tools).await?.catalog)
@@ -95,6 +101,8 @@ impl Member {
 
     pub(super) fn binding(self: &Arc<Self>) -> Binding {
         let (tools, binding) = &mut *self.current();
+        // Only the first script of a server with nothing on disk gets a list that was made for it.
+        let is_stale = self.target.is_saved() || tools.listed.is_some() || binding.is_some();
         let (member, tools) = (self.clone(), tools.clone());
         let load = move || {
             let (member, tools) = (member.clone(), tools.clone());
@@ -103,7 +111,8 @@ impl Member {
                 Ok((bound.server.clone(), bound.catalog.tools.clone()))
             }
         };
-        binding.get_or_insert_with(|| Binding::lazy(self.name(), load).global(&self.global)).clone()
+        let binding = binding.get_or_insert_with(|| Binding::lazy(self.name(), load).global(&self.global)).clone();
+        if is_stale { binding.listed_earlier() } else { binding }
     }
 
     /// A failure is not kept, so the next script tries again.

@@ -45,6 +45,7 @@ impl Target {
 
     /// `catalog` without the tools that the user has disabled.
     pub fn offered(&self, catalog: Catalog) -> Catalog {
+        self.on_catalog.iter().for_each(|see| see(self, &catalog));
         for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
             terminal::remark("warning", warning);
         }
@@ -75,7 +76,7 @@ impl Target {
         Ok(catalog)
     }
 
-    pub(super) fn name_by(&self, catalog: &Catalog) -> String {
+    pub fn name_by(&self, catalog: &Catalog) -> String {
         let given = match self.origin {
             Origin::CommandLine { named: false } => catalog.server_info["name"].as_str(),
             _ => None,

@@ -3,6 +3,7 @@
 mod binding;
 mod catalogs;
 mod endpoint;
+mod rules;
 mod saved;
 mod target;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) use binding::{Bound, Known};
+pub(super) use rules::RuleFile;
 pub(super) use target::{Origin, Target};
 
 use self::saved::SavedCatalog;

@@ -7,6 +7,7 @@ use toolbind_sandbox::Policy;
 
 use super::endpoint;
 use super::saved::SavedCatalog;
+use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
 use crate::cli::hosts::{HostConfig, HostServer};
 use crate::learn::Learner;
@@ -23,7 +24,11 @@ pub(in crate::cli) struct Target {
     pub origin: Origin,
     /// Sees the results of calls once it is bound, and adds their shapes to each later model.
     pub learner: Option<Learner>,
+    /// Sees each of its catalogs whole, before the filter.
+    pub on_catalog: Option<Arc<OnCatalog>>,
 }
+
+type OnCatalog = dyn Fn(&Target, &Catalog) + Send + Sync;
 
 #[derive(Clone)]
 pub(in crate::cli) enum Origin {
@@ -44,6 +49,7 @@ impl Target {
             settings: ServerSettings::default(),
             origin: Origin::CommandLine { named: name.is_some() },
             learner: None,
+            on_catalog: None,
         }
     }
 
@@ -54,6 +60,7 @@ impl Target {
             settings: ServerSettings::default(),
             origin: Origin::Catalog(catalog),
             learner: None,
+            on_catalog: None,
         }
     }
 
@@ -64,6 +71,7 @@ impl Target {
             settings: sdk.settings(name).cloned().unwrap_or_default(),
             origin: Origin::Sdk(sdk.clone()),
             learner: None,
+            on_catalog: None,
         }
     }
 
@@ -74,6 +82,7 @@ impl Target {
             settings: server.settings.clone(),
             origin: Origin::Config(config.clone()),
             learner: None,
+            on_catalog: None,
         }
     }
 

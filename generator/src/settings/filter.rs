@@ -1,0 +1,108 @@
+//! A server's `filter`: globs over wire names, of which the last that matches decides.
+
+use toolbind_sandbox::matches_loosely;
+use wildmatch::WildMatch;
+
+/// How many steps it may take to combine two globs.
+const MOST_STEPS: usize = 10_000;
+
+/// Whether `filter` keeps the tool. An exclusion holds however it is spelt.
+pub(crate) fn keeps(filter: &[String], tool: &str) -> bool {
+    let matches = |rule: &&String| match rule.strip_prefix('!') {
+        Some(glob) => WildMatch::new(glob).matches(tool) || matches_loosely(glob, tool),
+        None if rule.contains(['*', '?']) => WildMatch::new(rule).matches(tool),
+        None => *rule == tool,
+    };
+    match filter.iter().rfind(matches) {
+        Some(rule) => !is_exclusion(rule),
+        // A list that starts by naming tools means "only these".
+        None => filter.first().is_none_or(|rule| is_exclusion(rule)),
+    }
+}
+
+/// One filter that keeps only what both keep, or `None` if their wildcards are too intricate to combine.
+///
+/// Joining the lists would not do, since a tool that the second names would be back in.
+pub(crate) fn intersection(first: &[String], second: &[String]) -> Option<Vec<String>> {
+    let ((first, first_exclusions), (second, second_exclusions)) = (split(first), split(second));
+    let mut both = Vec::new();
+    if first.is_empty() || second.is_empty() {
+        both.extend(first.iter().chain(second).cloned());
+    } else {
+        for rule in with_default(second) {
+            if is_exclusion(&rule) {
+                both.push(rule);
+            } else if !rule.contains(['*', '?']) {
+                both.extend(keeps(first, &rule).then_some(rule));
+            } else {
+                // Among the tools that this rule keeps, the first filter decides.
+                for inner in with_default(first) {
+                    let (sign, glob) = inner.split_at(usize::from(is_exclusion(&inner)));
+                    both.extend(common(glob, &rule)?.into_iter().map(|glob| format!("{sign}{glob}")));
+                }
+            }
+        }
+    }
+    both.extend(first_exclusions.iter().chain(second_exclusions).cloned());
+    Some(both)
+}
+
+fn is_exclusion(rule: &str) -> bool {
+    rule.starts_with('!')
+}
+
+/// The rules up to the last that keeps tools, and the exclusions after it, which always hold.
+fn split(filter: &[String]) -> (&[String], &[String]) {
+    filter.split_at(filter.iter().rposition(|rule| !is_exclusion(rule)).map_or(0, |last| last + 1))
+}
+
+/// The filter, after a rule for the tools that it does not name.
+fn with_default(filter: &[String]) -> impl Iterator<Item = String> {
+    let default = if filter.first().is_none_or(|rule| is_exclusion(rule)) { "*" } else { "!*" };
+    std::iter::once(default.to_owned()).chain(filter.iter().cloned())
+}
+
+/// Globs that together match just the names that both of these match.
+fn common(first: &str, second: &str) -> Option<Vec<String>> {
+    let [first, second] = [first, second].map(|glob| Vec::from_iter(glob.chars()));
+    let mut found = Vec::new();
+    let mut pending = vec![(String::new(), &first[..], &second[..])];
+    for _ in 0..MOST_STEPS {
+        let Some((done, left, right)) = pending.pop() else { return Some(found) };
+        match (left, right) {
+            (['*'], rest) | (rest, ['*']) => found.push(done + &String::from_iter(rest)),
+            ([], []) => found.push(done),
+            (['*', after_left @ ..], ['*', after_right @ ..]) => {
+                pending.extend([(format!("{done}*"), after_left, right), (format!("{done}*"), left, after_right)]);
+            }
+            (starred @ ['*', ..], other) | (other, starred @ ['*', ..]) => {
+                pending.extend(other.split_first().map(|(next, rest)| (format!("{done}{next}"), starred, rest)));
+                pending.push((done, &starred[1..], other));
+            }
+            ([one, left @ ..], [other, right @ ..]) if one == other || *one == '?' || *other == '?' => {
+                pending.push((format!("{done}{}", if *one == '?' { other } else { one }), left, right));
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_intersection_keeps_just_what_both_filters_keep() {
+        let rules = ["*", "!*", "a*", "!a*", "*b", "!*b", "ab", "!ab", "?b*", "*a*"];
+        let pairs = rules.iter().flat_map(|one| rules.map(|other| vec![one.to_string(), other.to_owned()]));
+        let filters: Vec<_> = pairs.step_by(3).chain([Vec::new()]).collect();
+        for (first, second) in filters.iter().flat_map(|first| filters.iter().map(move |second| (first, second))) {
+            let both = intersection(first, second).unwrap();
+            for tool in ["a", "b", "ab", "ba", "cb", "abc", "c"] {
+                let expected = keeps(first, tool) && keeps(second, tool);
+                assert_eq!(keeps(&both, tool), expected, "{tool}: {first:?} and {second:?} gave {both:?}");
+            }
+        }
+    }
+}
