@@ -1,10 +1,21 @@
 //! Checks a result against its declared type, as loosely as the generated Rust types decode it.
+//!
+//! The variants of a union often lead to the same named shape for the same part of a value. That verdict is remembered,
+//! or each level of the value would multiply the work.
+
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+#[cfg(test)]
+mod tests;
+
 /// Far more than a JSON value can nest, so only a cycle of references meets it.
 const MAX_DEPTH: usize = 512;
+/// A verdict that took fewer steps is cheaper to reach again than to keep.
+const STEPS_WORTH_KEEPING: u64 = 32;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -42,71 +53,120 @@ pub(crate) struct Misfit {
 
 /// Checks `value`, and on success drops each `null` that stands for an absent optional field.
 pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Result<(), Misfit> {
-    let mut check = Check { named, path: Vec::new(), stray_nulls: Vec::new() };
-    check.value(value, shape, 0).map_err(|failure| failure.describe())?;
-    for (parent, key) in check.stray_nulls {
-        if let Some(Value::Object(fields)) = value.pointer_mut(&parent) {
-            fields.shift_remove(&key);
-        }
-    }
+    let nulls = Check::new(named).value(value, shape, 0).map_err(|failure| failure.describe())?;
+    drop_nulls(value, &nulls);
     Ok(())
 }
 
-struct Check<'a> {
-    named: &'a [Shape],
-    path: Vec<Step<'a>>,
-    /// The JSON pointer of an object, and the key to drop from it.
-    stray_nulls: Vec<(String, String)>,
+/// The places in a value that hold a stray `null`, if any. Verdicts share them.
+type Nulls = Option<Rc<Vec<Stray>>>;
+
+enum Stray {
+    Field(String),
+    InField(String, Nulls),
+    InItem(usize, Nulls),
 }
 
+fn drop_nulls(value: &mut Value, nulls: &Nulls) {
+    for stray in nulls.iter().flat_map(|strays| strays.iter()) {
+        match (stray, &mut *value) {
+            (Stray::Field(key), Value::Object(fields)) => drop(fields.shift_remove(key)),
+            (Stray::InField(key, inner), value) => value.get_mut(key).into_iter().for_each(|it| drop_nulls(it, inner)),
+            (Stray::InItem(index, inner), value) => {
+                value.get_mut(index).into_iter().for_each(|it| drop_nulls(it, inner))
+            }
+            (Stray::Field(_), _) => {}
+        }
+    }
+}
+
+type Verdict<'a> = Result<Nulls, Failure<'a>>;
+
+struct Check<'a> {
+    named: &'a [Shape],
+    /// By a part of the value and a named shape. Only a union comes back to a part, so they last as long as one is open.
+    verdicts: HashMap<(*const Value, usize), Verdict<'a>>,
+    open_unions: usize,
+    steps: u64,
+}
+
+#[derive(Clone)]
 struct Failure<'a> {
+    /// From the fault outwards.
     path: Vec<Step<'a>>,
     expected: &'static str,
     found: Option<&'a Value>,
 }
 
 impl<'a> Check<'a> {
-    fn value(&mut self, value: &'a Value, shape: &'a Shape, depth: usize) -> Result<(), Failure<'a>> {
+    fn new(named: &'a [Shape]) -> Self {
+        Self { named, verdicts: HashMap::new(), open_unions: 0, steps: 0 }
+    }
+
+    fn value(&mut self, value: &'a Value, shape: &'a Shape, depth: usize) -> Verdict<'a> {
+        self.steps += 1;
         if depth > MAX_DEPTH {
-            return Ok(());
+            return Ok(None);
         }
+        let expected = |expected| Err(Failure::new(expected, Some(value)));
         match (shape, value) {
-            (Shape::Scalar(scalar), _) if scalar.fits(value) => Ok(()),
-            (Shape::Scalar(scalar), _) => Err(self.failure(scalar.name(), Some(value))),
-            (Shape::Ref { r#ref }, _) => {
-                self.named.get(*r#ref).map_or(Ok(()), |shape| self.value(value, shape, depth + 1))
-            }
-            (Shape::Union { union }, _) => self.union(value, union, depth),
-            (Shape::Array { array }, Value::Array(items)) => items
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, item)| self.child(Step::Index(index), item, array, depth)),
-            (Shape::Tuple { tuple }, Value::Array(items)) if items.len() == tuple.len() => items
-                .iter()
-                .zip(tuple)
-                .enumerate()
-                .try_for_each(|(index, (item, shape))| self.child(Step::Index(index), item, shape, depth)),
-            (Shape::Object { object, rest }, Value::Object(fields)) => {
-                for (key, shape, required) in object {
-                    self.field(key, fields.get(key), shape, *required, depth)?;
+            (Shape::Scalar(scalar), _) if scalar.fits(value) => Ok(None),
+            (Shape::Scalar(scalar), _) => expected(scalar.name()),
+            (Shape::Ref { r#ref }, _) => self.reference(value, *r#ref, depth),
+            (Shape::Union { union }, _) => {
+                self.open_unions += 1;
+                let verdict = self.union(value, union, depth);
+                self.open_unions -= 1;
+                if self.open_unions == 0 && !self.verdicts.is_empty() {
+                    self.verdicts = HashMap::new();
                 }
-                let Some(rest) = rest else { return Ok(()) };
-                fields
-                    .iter()
-                    .filter(|(key, _)| object.iter().all(|(named, ..)| named != *key))
-                    .try_for_each(|(key, field)| self.child(Step::Key(key), field, rest, depth))
+                verdict
             }
-            (Shape::Array { .. }, _) => Err(self.failure("an array", Some(value))),
-            (Shape::Tuple { .. }, _) => Err(self.failure("an array of the declared length", Some(value))),
-            (Shape::Object { .. }, _) => Err(self.failure("an object", Some(value))),
+            (Shape::Array { array }, Value::Array(items)) => self.items(items, std::iter::repeat(&**array), depth),
+            (Shape::Tuple { tuple }, Value::Array(items)) if items.len() == tuple.len() => {
+                self.items(items, tuple.iter(), depth)
+            }
+            (Shape::Object { object, rest }, Value::Object(fields)) => {
+                let mut strays = Vec::new();
+                for (key, shape, required) in object {
+                    strays.extend(self.field(key, fields.get(key), shape, *required, depth)?);
+                }
+                if let Some(rest) = rest {
+                    for (key, field) in fields.iter().filter(|(key, _)| object.iter().all(|(named, ..)| named != *key))
+                    {
+                        strays.extend(self.field(key, Some(field), rest, true, depth)?);
+                    }
+                }
+                Ok(shared(strays))
+            }
+            (Shape::Array { .. }, _) => expected("an array"),
+            (Shape::Tuple { .. }, _) => expected("an array of the declared length"),
+            (Shape::Object { .. }, _) => expected("an object"),
         }
     }
 
-    fn child(&mut self, step: Step<'a>, value: &'a Value, shape: &'a Shape, depth: usize) -> Result<(), Failure<'a>> {
-        self.path.push(step);
-        let checked = self.value(value, shape, depth + 1);
-        self.path.pop();
-        checked
+    fn reference(&mut self, value: &'a Value, index: usize, depth: usize) -> Verdict<'a> {
+        let Some(shape) = self.named.get(index) else { return Ok(None) };
+        let (key, before) = ((std::ptr::from_ref(value), index), self.steps);
+        if let Some(verdict) = self.verdicts.get(&key) {
+            return verdict.clone();
+        }
+        let verdict = self.value(value, shape, depth + 1);
+        if self.open_unions > 0 && self.steps - before >= STEPS_WORTH_KEEPING {
+            self.verdicts.insert(key, verdict.clone());
+        }
+        verdict
+    }
+
+    fn items(&mut self, items: &'a [Value], shapes: impl Iterator<Item = &'a Shape>, depth: usize) -> Verdict<'a> {
+        let mut strays = Vec::new();
+        for (index, (item, shape)) in items.iter().zip(shapes).enumerate() {
+            let nulls = self.value(item, shape, depth + 1).map_err(|failure| failure.under(Step::Index(index)))?;
+            if nulls.is_some() {
+                strays.push(Stray::InItem(index, nulls));
+            }
+        }
+        Ok(shared(strays))
     }
 
     fn field(
@@ -116,55 +176,34 @@ impl<'a> Check<'a> {
         shape: &'a Shape,
         required: bool,
         depth: usize,
-    ) -> Result<(), Failure<'a>> {
-        match field {
-            None if required => {
-                let mut failure = self.failure("a value", None);
-                failure.path.push(Step::Key(key));
-                Err(failure)
-            }
-            None => Ok(()),
-            Some(field) => match self.child(Step::Key(key), field, shape, depth) {
-                Err(_) if field.is_null() && !required => {
-                    self.stray_nulls.push((self.pointer(), key.to_owned()));
-                    Ok(())
-                }
-                checked => checked,
-            },
+    ) -> Result<Option<Stray>, Failure<'a>> {
+        let Some(field) = field else {
+            return if required { Err(Failure::new("a value", None).under(Step::Key(key))) } else { Ok(None) };
+        };
+        match self.value(field, shape, depth + 1) {
+            Ok(nulls) => Ok(nulls.is_some().then(|| Stray::InField(key.to_owned(), nulls))),
+            Err(_) if field.is_null() && !required => Ok(Some(Stray::Field(key.to_owned()))),
+            Err(failure) => Err(failure.under(Step::Key(key))),
         }
     }
 
-    fn union(&mut self, value: &'a Value, variants: &'a [Shape], depth: usize) -> Result<(), Failure<'a>> {
-        let before = self.stray_nulls.len();
+    fn union(&mut self, value: &'a Value, variants: &'a [Shape], depth: usize) -> Verdict<'a> {
         let mut fit_without_nulls = None;
-        let mut deepest = self.failure("one of the declared types", Some(value));
+        let mut deepest = Failure::new("one of the declared types", Some(value));
         for variant in variants {
-            let checked = self.value(value, variant, depth + 1);
-            let dropped = self.stray_nulls.split_off(before);
-            match checked {
-                Ok(()) if dropped.is_empty() => return Ok(()),
-                Ok(()) => fit_without_nulls = fit_without_nulls.or(Some(dropped)),
+            match self.value(value, variant, depth + 1) {
+                Ok(None) => return Ok(None),
+                Ok(nulls) => fit_without_nulls = fit_without_nulls.or(nulls),
                 Err(failure) if failure.path.len() > deepest.path.len() => deepest = failure,
                 Err(_) => {}
             }
         }
-        self.stray_nulls.extend(fit_without_nulls.ok_or(deepest)?);
-        Ok(())
+        fit_without_nulls.map(Some).ok_or(deepest)
     }
+}
 
-    fn failure(&self, expected: &'static str, found: Option<&'a Value>) -> Failure<'a> {
-        Failure { path: self.path.clone(), expected, found }
-    }
-
-    fn pointer(&self) -> String {
-        self.path
-            .iter()
-            .map(|step| match step {
-                Step::Key(key) => pointer_step(key),
-                Step::Index(index) => format!("/{index}"),
-            })
-            .collect()
-    }
+fn shared(strays: Vec<Stray>) -> Nulls {
+    (!strays.is_empty()).then(|| Rc::new(strays))
 }
 
 /// One key, as a step of a JSON pointer.
@@ -172,10 +211,19 @@ pub(crate) fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-impl Failure<'_> {
+impl<'a> Failure<'a> {
+    fn new(expected: &'static str, found: Option<&'a Value>) -> Self {
+        Self { path: Vec::new(), expected, found }
+    }
+
+    fn under(mut self, step: Step<'a>) -> Self {
+        self.path.push(step);
+        self
+    }
+
     fn describe(&self) -> Misfit {
         let mut path = String::new();
-        for step in &self.path {
+        for step in self.path.iter().rev() {
             match step {
                 Step::Key(key) if path.is_empty() => path.push_str(key),
                 Step::Key(key) => path.push_str(&format!(".{key}")),

@@ -1,5 +1,6 @@
 //! Serde support for generated types. Programs name only [`Maybe`].
 
+mod decoded;
 mod macros;
 mod maybe;
 mod numbers;

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use super::decoded::Visit;
 use super::numbers::make_whole;
 use crate::shape::pointer_step;
 
@@ -15,22 +16,27 @@ pub struct Union<T> {
     value: Value,
     /// The variants that fit, each with the places that would not survive a round trip.
     candidates: Vec<(T, BTreeSet<String>)>,
+    /// What an equal value has already decoded to.
+    known: Option<T>,
+    visit: Visit,
 }
 
-impl<T: Serialize> Union<T> {
+impl<T: Serialize + Clone + 'static> Union<T> {
     /// Reads the value.
     pub fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut value = Value::deserialize(deserializer)?;
         make_whole(&mut value);
-        Ok(Self { value, candidates: Vec::new() })
+        let visit = Visit::start();
+        Ok(Self { known: visit.recall(&value), value, candidates: Vec::new(), visit })
     }
 
     /// Tries a variant, unless one of its constant fields differs or an earlier variant fits exactly.
     pub fn variant<V: DeserializeOwned>(&mut self, wrap: fn(V) -> T, tags: &[(&str, &str)]) {
-        let settled = self.candidates.last().is_some_and(|(_, lost)| lost.is_empty());
+        let settled = self.known.is_some() || self.candidates.last().is_some_and(|(_, lost)| lost.is_empty());
         if settled || tags.iter().any(|(key, tag)| self.value.get(key).is_some_and(|found| found != tag)) {
             return;
         }
+        self.visit.count_attempt();
         if let Ok(candidate) = V::deserialize(&self.value).map(wrap)
             && let Ok(kept) = serde_json::to_value(&candidate)
             // Serde would also fill a struct from an array.
@@ -45,16 +51,19 @@ impl<T: Serialize> Union<T> {
     /// The variant that loses only what no variant knows, such as a field that the server has added.
     /// Failing that, the value itself.
     pub fn or(mut self, unlisted: fn(Value) -> T) -> T {
+        if let Some(known) = self.known {
+            return known;
+        }
         let is_lost_in = |place: &str, lost: &BTreeSet<String>| {
             lost.contains(place) || place.match_indices('/').any(|(at, _)| lost.contains(&place[..at]))
         };
         let best = self.candidates.iter().position(|(_, lost)| {
             self.candidates.iter().all(|(_, other)| lost.iter().all(|place| is_lost_in(place, other)))
         });
-        match best {
+        self.visit.finish(self.value, |value| match best {
             Some(best) => self.candidates.swap_remove(best).0,
-            None => unlisted(self.value),
-        }
+            None => unlisted(value),
+        })
     }
 }
 
