@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use jsonschema::{PatternOptions, Validator};
 use serde_json::{Map, Value, json};
 
+use super::meter::spend;
 use super::outline::{Part, parts_for};
 use crate::names::folded;
 
 const MOST_NOTES: usize = 10;
 const SHOWN_PATH_CHARACTERS: usize = 200;
-const PATTERN_BACKTRACKS: usize = 100_000;
+pub(super) const PATTERN_BACKTRACKS: usize = 100_000;
 
 /// Gives a note for each key of `arguments`, at any depth, that `schema` does not know.
 ///
@@ -41,6 +42,7 @@ impl<'a> Walk<'a> {
             _ if parts.is_empty() => {}
             Value::Object(object) => {
                 for (key, inner) in object {
+                    spend(parts.len() as u64);
                     self.path.extend([".", key]);
                     let starts: Vec<_> = parts.iter().flat_map(|part| self.parts_of_key(*part, key)).collect();
                     if !starts.is_empty() {
@@ -54,6 +56,7 @@ impl<'a> Walk<'a> {
             Value::Array(items) => {
                 self.path.push_str("[]");
                 for (index, item) in items.iter().enumerate() {
+                    spend(parts.len() as u64);
                     let starts: Vec<_> = parts.iter().filter_map(|part| part_of_item(*part, index)).collect();
                     self.visit(&starts, item)?;
                 }
@@ -78,6 +81,7 @@ impl<'a> Walk<'a> {
     }
 
     fn matches(&mut self, pattern: &'a str, key: &str) -> bool {
+        spend(1);
         let validator = self.patterns.entry(pattern).or_insert_with(|| {
             let options = PatternOptions::fancy_regex().backtrack_limit(PATTERN_BACKTRACKS);
             jsonschema::options().offline().with_pattern_options(options).build(&json!({ "pattern": pattern })).ok()
@@ -112,7 +116,7 @@ fn declared_keys(schema: &Value) -> impl Iterator<Item = &str> {
     described.chain(lists.flatten().filter_map(Value::as_str))
 }
 
-fn part_of_item(Part { schema, is_certain }: Part<'_>, index: usize) -> Option<Part<'_>> {
+pub(super) fn part_of_item(Part { schema, is_certain }: Part<'_>, index: usize) -> Option<Part<'_>> {
     let item = match (schema["prefixItems"].as_array(), schema["items"].as_array()) {
         (Some(leading), _) => leading.get(index).or(schema.get("items")),
         (None, Some(leading)) => leading.get(index).or(schema.get("additionalItems")),

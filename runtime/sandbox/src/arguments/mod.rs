@@ -2,6 +2,9 @@
 //! command line share it; it is not a stable interface.
 
 mod keys;
+pub(crate) mod meter;
+pub(crate) mod metered;
+pub(crate) mod narrow;
 mod outline;
 
 pub use keys::check_keys;

@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::meter::spend;
+
 /// A longer chain of references and alternatives is not followed, so that it can't use up the stack.
 const LONGEST_CHAIN: usize = 64;
 
@@ -58,6 +60,7 @@ const SAYS_NOTHING: Reading = Reading { fit: Fit::Possible, describes_contents: 
 
 impl<'a> Outline<'a, '_> {
     fn read(&mut self, schema: &'a Value, depth: usize) -> Reading {
+        spend(1);
         if let Some(known) = self.readings.get(&std::ptr::from_ref(schema)) {
             return *known;
         }

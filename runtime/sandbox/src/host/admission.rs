@@ -11,7 +11,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, parse_json};
 
 use super::notes::{Notes, Topic};
-use crate::arguments::{LargeIntegers, check_keys, find_rounded_integer};
+use crate::arguments::{LargeIntegers, find_rounded_integer};
 use crate::binding::{BoundTool, Loaded, detailed};
 use crate::names::nearest;
 use crate::protocol::{CallError, Operation, Request};
@@ -124,17 +124,8 @@ fn find_tool<'a>(loaded: &'a Loaded, name: &str) -> Result<(&'a str, &'a BoundTo
 }
 
 /// The input, and notes on the keys that its schema does not know.
-///
-/// On another thread, since a server's schema can make the check slow, and the time limit must still hold.
 async fn validated(tool: &BoundTool, input: Value) -> Result<(Value, Vec<String>), CallError> {
-    let (schema, read_only) = (tool.schema.clone(), tool.read_only);
-    let check = tokio::task::spawn_blocking(move || {
-        let faults = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| schema.faults(&input)));
-        faults.ok().flatten().map_or(Ok(()), Err)?;
-        check_keys(&schema.declared, &input, read_only).map(|notes| (input, notes))
-    });
-    let checked = check.await.map_err(|error| error.to_string()).flatten();
-    checked.map_err(|faults| not_sent(&faults))
+    tool.schema.clone().check(input, tool.read_only).await.map_err(|faults| not_sent(&faults))
 }
 
 fn once<T: Serialize + Send + Sync + 'static>(call: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pages {

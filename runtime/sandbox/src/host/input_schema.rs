@@ -1,23 +1,47 @@
 //! Checks arguments before they are sent, and says what would have been right.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::paths::LocationSegment;
-use jsonschema::{PatternOptions, ValidationError, Validator};
+use jsonschema::{ValidationError, Validator};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::arguments::check_keys;
+use crate::arguments::meter::{until, weight, within};
+use crate::arguments::metered::{Metered, MeteredJson};
+use crate::arguments::narrow::{innermost_faults, validator_options};
+
+#[cfg(test)]
+mod tests;
 
 const SHOWN_FAULTS: usize = 5;
 const SHOWN_KEYS: usize = 60;
 const SHOWN_VALUE_BYTES: usize = 60;
-const PATTERN_BACKTRACKS: usize = 100_000;
+const CHECK: Allowance = Allowance { base: 5_000_000, per_value: 256 };
+/// Far less, since these steps take memory too.
+const EXPLANATION: Allowance = Allowance { base: 50_000, per_value: 8 };
+const UNCHECKED: &str = "the arguments were sent unchecked, since the tool's schema takes too many steps to check";
 const SCHEMA_MAPS: [&str; 6] =
     ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
 
+/// How many steps some work on a value may take.
+struct Allowance {
+    base: u64,
+    per_value: u64,
+}
+
+impl Allowance {
+    fn steps(&self, value: &Value) -> u64 {
+        self.base + self.per_value * weight(value)
+    }
+}
+
 /// A tool's input schema, compiled at the tool's first call.
 pub(crate) struct InputSchema {
-    pub(super) declared: Value,
-    compiled: OnceLock<Option<(Validator, Value)>>,
+    declared: Value,
+    compiled: OnceLock<Option<(Validator<MeteredJson>, Value)>>,
 }
 
 impl InputSchema {
@@ -25,31 +49,65 @@ impl InputSchema {
         Self { declared, compiled: OnceLock::new() }
     }
 
-    /// What is wrong with `arguments`. A schema that can't be compiled finds nothing wrong.
-    pub(super) fn faults(&self, arguments: &Value) -> Option<String> {
-        let (validator, schema) = self.compiled.get_or_init(|| compile(self.declared.clone())).as_ref()?;
-        if validator.is_valid(arguments) {
-            return None;
+    /// The input with notes on it, or what is wrong with it.
+    ///
+    /// The work is done on another thread, where it holds up no other script. It ends when this future is dropped, so
+    /// it can't outlast its own script's time limit.
+    pub(super) async fn check(self: Arc<Self>, input: Value, read_only: bool) -> Result<(Value, Vec<String>), String> {
+        let ended = CancellationToken::new();
+        let _end_on_drop = ended.clone().drop_guard();
+        let check = move || until(ended, || self.notes(&input, read_only).map(|notes| (input, notes)));
+        let checked = tokio::task::spawn_blocking(check).await.ok().flatten();
+        checked.unwrap_or_else(|| Err("their check was cut short".to_owned()))
+    }
+
+    fn notes(&self, input: &Value, read_only: bool) -> Result<Vec<String>, String> {
+        let faults = self.find_faults(input);
+        if let Some(faults) = faults.as_ref().filter(|faults| !faults.is_empty()) {
+            return Err(faults.clone());
         }
-        let mut faults = Vec::new();
-        for error in validator.iter_errors(arguments).take(SHOWN_FAULTS) {
-            describe(&error, schema, &mut faults);
-        }
-        faults.dedup();
-        faults.truncate(SHOWN_FAULTS);
+        let mut notes = check_keys(&self.declared, input, read_only)?;
+        notes.extend(faults.is_none().then(|| UNCHECKED.to_owned()));
+        Ok(notes)
+    }
+
+    /// What is wrong with `arguments`, or `None` if it takes too many steps to tell. The text is empty if nothing is,
+    /// or if the schema can't be compiled.
+    fn find_faults(&self, arguments: &Value) -> Option<String> {
+        let compiled = || self.compiled.get_or_init(|| compile(self.declared.clone()));
+        let Some((validator, schema)) = within(u64::MAX, compiled)? else { return Some(String::new()) };
+        let explain =
+            |validator: &Validator<MeteredJson>, value: &Value, at: &str| explain(validator, schema, value, at);
+        let faults = within(CHECK.steps(arguments), || {
+            if validator.is_valid(Metered(arguments)) {
+                return Some(Vec::new());
+            }
+            explain(validator, arguments, "").or_else(|| innermost_faults(schema, arguments, &explain))
+        })??;
         if faults.is_empty() {
-            return None;
+            return Some(String::new());
         }
         let keys = valid_keys(schema).filter(|keys| !faults.iter().any(|fault| fault.ends_with(keys)));
         Some(faults.join("; ") + &keys.map(|keys| format!("; for the input, {keys}")).unwrap_or_default())
     }
 }
 
-fn compile(mut schema: Value) -> Option<(Validator, Value)> {
+fn compile(mut schema: Value) -> Option<(Validator<MeteredJson>, Value)> {
     spell_out_nullable(&mut schema);
-    let patterns = PatternOptions::fancy_regex().backtrack_limit(PATTERN_BACKTRACKS);
-    let options = jsonschema::options().offline().should_validate_formats(false).with_pattern_options(patterns);
-    Some((options.build(&schema).ok()?, schema))
+    Some((validator_options().build(&schema).ok()?, schema))
+}
+
+/// The first faults of the value that is `at` a path, unless it takes too many steps to list them.
+fn explain(validator: &Validator<MeteredJson>, schema: &Value, value: &Value, at: &str) -> Option<Vec<String>> {
+    within(EXPLANATION.steps(value), || {
+        let mut faults = Vec::new();
+        for error in validator.iter_errors(Metered(value)).take(SHOWN_FAULTS) {
+            describe(&error, schema, at, &mut faults);
+        }
+        faults.dedup();
+        faults.truncate(SHOWN_FAULTS);
+        faults
+    })
 }
 
 /// The generated types allow `null` where OpenAPI's `nullable` does, so the check must too.
@@ -75,7 +133,7 @@ fn spell_out_nullable(schema: &mut Value) {
     }
 }
 
-fn describe(error: &ValidationError<'_>, schema: &Value, faults: &mut Vec<String>) {
+fn describe(error: &ValidationError<'_>, schema: &Value, at: &str, faults: &mut Vec<String>) {
     let with_keys = |problem: String| {
         let holder = error.schema_path().as_str().rsplit_once('/').and_then(|(parent, _)| schema.pointer(parent));
         holder.and_then(valid_keys).map_or(problem.clone(), |keys| format!("{problem}; {keys}"))
@@ -86,7 +144,7 @@ fn describe(error: &ValidationError<'_>, schema: &Value, faults: &mut Vec<String
         // Servers often write `oneOf` for alternatives that overlap.
         Kind::OneOfMultipleValid { .. } => return,
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => match closest(error, context) {
-            Some(branch) => return branch.iter().for_each(|inner| describe(inner, schema, faults)),
+            Some(branch) => return branch.iter().for_each(|inner| describe(inner, schema, at, faults)),
             None => context.iter().flatten().map(expectation).collect::<Vec<_>>().join(", or "),
         },
         Kind::Required { .. } | Kind::AdditionalProperties { .. } | Kind::UnevaluatedProperties { .. } => {
@@ -94,7 +152,7 @@ fn describe(error: &ValidationError<'_>, schema: &Value, faults: &mut Vec<String
         }
         _ => expectation(error),
     };
-    faults.push(match path(error) {
+    faults.push(match path(at, error) {
         root if root.is_empty() => problem,
         path => format!("at `{path}`: {problem}"),
     });
@@ -134,11 +192,11 @@ fn valid_keys(schema: &Value) -> Option<String> {
 }
 
 /// Such as `entities[0].name`.
-fn path(error: &ValidationError<'_>) -> String {
+fn path(at: &str, error: &ValidationError<'_>) -> String {
     let segments = error.instance_path().into_iter().map(|segment| match segment {
         LocationSegment::Property(key) => format!(".{key}"),
         LocationSegment::Index(index) => format!("[{index}]"),
     });
-    let path: String = segments.collect();
+    let path = at.to_owned() + &segments.collect::<String>();
     path.strip_prefix('.').unwrap_or(&path).to_owned()
 }
