@@ -105,7 +105,9 @@ test('alone, it calls only allowed read-only tools that need no argument, and st
   const { sdk, called, configure, learn } = await setUp(t);
   configure({ policy: { deny: ['desk.get_private'] } });
   assert.match(await succeed(learn()), /12 tools, 6 with a typed result, 1 paged/);
-  assert.deepEqual(called, ['get_free_form', 'get_motd', 'get_picture', 'get_profile', 'get_stats', 'list_tickets']);
+  const harmless = ['get_free_form', 'get_motd', 'get_picture', 'get_profile', 'get_stats', 'list_tickets'];
+  // The server is asked first, since a tool may have become a write.
+  assert.deepEqual(called, ['tools/list', ...harmless]);
 
   const files = readTree(sdk);
   assert.equal(JSON.parse(files['learned/desk.json']).format, 1);
