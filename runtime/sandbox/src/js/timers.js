@@ -4,9 +4,16 @@ import { loop } from './main.js';
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 const now = performance.now.bind(performance);
 
-/** The pending timers, the one that is due first at the end. @type {Timeout[]} */
-const queue = [];
+/** The pending timers, as a binary heap: each is due before those at `2 * place + 1` and `+ 2`. @type {Timeout[]} */
+const heap = [];
+/** The same timers, by number. @type {Map<unknown, Timeout>} */
+const pending = new Map();
+/** How many of them keep the script alive. */
+let referenced = 0;
 let lastId = 0;
+let lastTurn = 0;
+/** @type {(handle: unknown) => void} */
+let cancel;
 
 class Timeout {
   #id = ++lastId;
@@ -15,6 +22,9 @@ class Timeout {
   #delay;
   #repeats;
   #due = 0;
+  /** Orders timers that are due at the same moment. */
+  #turn = 0;
+  #place = 0;
 
   /** @param {unknown} callback @param {unknown[]} values @param {number} delay @param {boolean} repeats */
   constructor(callback, values, delay, repeats) {
@@ -27,19 +37,62 @@ class Timeout {
 
   #schedule() {
     this.#due = now() + this.#delay;
-    let index = queue.length;
-    while (index > 0 && /** @type {Timeout} */ (queue[index - 1]).#due <= this.#due) index--;
-    queue.splice(index, 0, this);
+    this.#turn = ++lastTurn;
+    pending.set(this.#id, this);
+    if (this.#isReferenced) referenced++;
+    this.#settle(heap.length);
+  }
+
+  #unschedule() {
+    if (!pending.delete(this.#id)) return;
+    if (this.#isReferenced) referenced--;
+    const last = /** @type {Timeout} */ (heap.pop());
+    if (last !== this) last.#settle(this.#place);
+  }
+
+  /** Takes a free place in the heap, and moves up or down from it until the order holds. @param {number} place */
+  #settle(place) {
+    while (place > 0) {
+      const parent = /** @type {Timeout} */ (heap[(place - 1) >> 1]);
+      if (!this.#isBefore(parent)) break;
+      place = parent.#moveTo(place);
+    }
+    for (;;) {
+      const left = heap[2 * place + 1];
+      const right = heap[2 * place + 2];
+      const child = left && right && right.#isBefore(left) ? right : left;
+      if (!child || this.#isBefore(child)) break;
+      place = child.#moveTo(place);
+    }
+    this.#moveTo(place);
+  }
+
+  /** @param {number} place @returns {number} The place that it has left. */
+  #moveTo(place) {
+    const left = this.#place;
+    this.#place = place;
+    heap[place] = this;
+    return left;
+  }
+
+  /** @param {Timeout} other */
+  #isBefore(other) {
+    return this.#due < other.#due || (this.#due === other.#due && this.#turn < other.#turn);
+  }
+
+  /** @param {boolean} isReferenced */
+  #setReferenced(isReferenced) {
+    if (pending.has(this.#id)) referenced += Number(isReferenced) - Number(this.#isReferenced);
+    this.#isReferenced = isReferenced;
+    return this;
   }
 
   ref() {
-    this.#isReferenced = true;
-    return this;
+    return this.#setReferenced(true);
   }
 
   unref() {
-    this.#isReferenced = false;
-    return this;
+    return this.#setReferenced(false);
   }
 
   hasRef() {
@@ -54,16 +107,20 @@ class Timeout {
   toJSON() {}
 
   static {
+    cancel = (handle) => {
+      const timer = handle instanceof Timeout ? handle : pending.get(handle);
+      if (timer) timer.#unschedule();
+    };
     loop.timers = {
-      keepsAlive: () => queue.some((timer) => timer.#isReferenced),
+      keepsAlive: () => referenced > 0,
       nextDelay() {
-        const next = queue.at(-1);
+        const next = heap[0];
         return next ? next.#due - now() : Number.POSITIVE_INFINITY;
       },
       runOneDue() {
-        const next = queue.at(-1);
+        const next = heap[0];
         if (!next || next.#due > now()) return;
-        queue.pop();
+        next.#unschedule();
         if (next.#repeats) next.#schedule();
         next.#callback();
       },
@@ -94,8 +151,7 @@ export function setImmediate(callback, ...values) {
 
 /** @param {unknown} handle A timer, or its number. */
 export function clearTimeout(handle) {
-  const index = handle instanceof Timeout ? queue.indexOf(handle) : queue.findIndex((timer) => +timer === handle);
-  if (index >= 0) queue.splice(index, 1);
+  cancel(handle);
 }
 
 export { clearTimeout as clearImmediate, clearTimeout as clearInterval };
