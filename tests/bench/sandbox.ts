@@ -160,6 +160,23 @@ async function memoryRow(): Promise<Row> {
   return row('Peak memory of `serve` with the corpus', peaks, 'MB', 1);
 }
 
+async function replyMemoryRow(): Promise<Row> {
+  const [count, script] = [450_000, '(await records.listRecords()).records.length'];
+  const server = recordsServer(1);
+  const flags = configFlags({ records: { ...server, args: [...server.args, String(count), 'structured'] } });
+  const records = Array.from({ length: count }, (_, id) => ({ id, name: `record ${id}`, value: id % 100 }));
+  const [peak] = await sample(3, async () => {
+    const host = await serve(flags);
+    await host.call('execute', { code: 'await records.empty()' });
+    const before = peakMegabytes(host.pid);
+    assert.equal(await host.call('execute', { code: script }), String(count));
+    const growth = peakMegabytes(host.pid) - before;
+    await host.client.close();
+    return growth;
+  });
+  return row('Memory of a 20 MB reply, beside its size', [peak, JSON.stringify(records).length / 2 ** 20], 'MB', 8);
+}
+
 export async function measure(): Promise<Row[]> {
-  return [...(await warmRows()), ...(await processRows()), await memoryRow()];
+  return [...(await warmRows()), ...(await processRows()), await memoryRow(), await replyMemoryRow()];
 }

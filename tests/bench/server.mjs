@@ -1,9 +1,11 @@
-// The benchmark's stdio server: `node server.mjs [PAGES]`. It does little, so that the client's share shows.
+// The benchmark's stdio server: `node server.mjs [PAGES] [PAGE_SIZE] [structured]`.
+// It does little, so that the client's share shows.
 import { Server } from '@modelcontextprotocol/server';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 
-const PAGE_SIZE = 100;
 const pages = Number(process.argv[2] ?? 50);
+const pageSize = Number(process.argv[3] ?? 100);
+const isOnlyStructured = process.argv[4] === 'structured';
 
 const record = {
   type: 'object',
@@ -27,11 +29,12 @@ const tools = [
 ];
 
 function listRecords(page) {
-  const records = Array.from({ length: PAGE_SIZE }, (_, index) => {
-    const id = page * PAGE_SIZE + index;
+  const records = Array.from({ length: pageSize }, (_, index) => {
+    const id = page * pageSize + index;
     return { id, name: `record ${id}`, value: id % 100 };
   });
   const structuredContent = page + 1 < pages ? { records, nextCursor: String(page + 1) } : { records };
+  if (isOnlyStructured) return { content: [], structuredContent };
   // The specification advises repeating structured content as text.
   return { content: [{ type: 'text', text: JSON.stringify(structuredContent) }], structuredContent };
 }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use crate::{
     CallStream, Error, ErrorKind, Progress, RawResult, Server,
     endpoint::Hold,
+    folded,
     integers::holds_rounded,
     paging,
     reply::Reply,
@@ -32,6 +33,7 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         options: Options::default(),
         on_warning: None,
         declared: true,
+        keeps_text: false,
         _variables: server.hold_variables(),
     };
     let arguments = arguments.map_err(|message| target.own(Error::new(ErrorKind::InvalidArguments, message)));
@@ -80,7 +82,9 @@ impl<T, P> Call<T, P> {
     }
 
     /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
-    pub fn paged<I>(self) -> Call<T, Paged<I>> {
+    pub fn paged<I>(mut self) -> Call<T, Paged<I>> {
+        // The pager looks into every item.
+        self.target.keeps_text = false;
         self.retype()
     }
 
@@ -100,6 +104,16 @@ impl<T, P> Call<T, P> {
 
     fn retype<U, Q>(self) -> Call<U, Q> {
         Call { target: self.target, arguments: self.arguments, types: PhantomData }
+    }
+}
+
+impl Call<Value> {
+    /// Leaves a large value as text, for a caller that only passes it on. The value, the raw result and an error's raw
+    /// result must then be read with [`json_text`](crate::json_text). For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn keep_text(mut self) -> Self {
+        self.target.keeps_text = true;
+        self
     }
 }
 
@@ -161,6 +175,8 @@ pub(crate) struct Target {
     on_warning: Option<OnWarning>,
     /// The result is held to the tool's declared type.
     declared: bool,
+    /// A large value stays [folded].
+    keeps_text: bool,
     /// Keeps the endpoint's variables as they were when the call was made.
     _variables: Hold,
 }
@@ -170,19 +186,21 @@ impl Target {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
             let method = Method::CallTool { name: &self.tool, arguments, spec: self.server.tool(&self.tool) };
-            request::send(self.server.link(), method, &self.options).await.and_then(RawResult::new)
+            let raw = request::send(self.server.link(), method, &self.options).await.and_then(RawResult::new)?;
+            Ok(if self.keeps_text { raw } else { raw.unfolded() })
         })
     }
 
     pub async fn reply(&self, arguments: &Map<String, Value>) -> Result<Reply, Error> {
         let spec = self.server.tool(&self.tool);
-        let reply = Reply::new(self.send(arguments).await?, spec)?;
+        let reply = Reply::new(self.send(arguments).await?, spec, self.keeps_text)?;
         self.warn_if_rounded(reply.value());
         let reply = match &spec.output {
             Some(shape) if self.declared => reply.conform(shape, self.server.shapes())?,
             _ => reply,
         };
-        self.server.observe(&self.tool, reply.value());
+        let sample = folded::text(reply.value()).map(folded::sample);
+        self.server.observe(&self.tool, sample.as_ref().unwrap_or(reply.value()));
         Ok(reply)
     }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Mutex};
 
 use serde_json::{Map, Number, Value};
 
-use crate::{Error, ErrorKind, lock};
+use crate::{Error, ErrorKind, folded, lock};
 
 const SHOWN_DIGITS: usize = 60;
 /// JavaScript writes a number that has more digits with an exponent, so a longer integer was a BigInt.
@@ -60,6 +60,10 @@ pub(crate) fn refuse_rounded(arguments: &Map<String, Value>) -> Result<(), Error
 /// Whether a value has a number that an integer of some reply was rounded to.
 pub(crate) fn holds_rounded(value: &Value) -> bool {
     fn search(value: &Value) -> bool {
+        if let Some(json) = folded::text(value) {
+            let numbers = words(json).filter(|word| word[0] == b'-' || word[0].is_ascii_digit());
+            return numbers.filter_map(|word| serde_json::from_slice(word).ok()).any(|number| was_rounded(&number));
+        }
         match value {
             Value::Number(number) => was_rounded(number),
             Value::Array(items) => items.iter().any(search),
@@ -96,6 +100,12 @@ fn survives(integer: &str, origin: LargeIntegers) -> bool {
 
 /// The numbers that have no fraction or exponent.
 fn integers(json: &str) -> impl Iterator<Item = &str> {
+    let is_integer = |word: &&[u8]| word.iter().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
+    words(json).filter(is_integer).filter_map(|word| str::from_utf8(word).ok())
+}
+
+/// The keys and scalars.
+fn words(json: &str) -> impl Iterator<Item = &[u8]> {
     let (mut in_string, mut is_escaped) = (false, false);
     let ends_a_word = move |byte: &u8| {
         match byte {
@@ -106,6 +116,5 @@ fn integers(json: &str) -> impl Iterator<Item = &str> {
         }
         !in_string && (byte.is_ascii_whitespace() || b"{}[]:,".contains(byte))
     };
-    let is_integer = |word: &&[u8]| !word.is_empty() && word.iter().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
-    json.as_bytes().split(ends_a_word).filter(is_integer).filter_map(|word| str::from_utf8(word).ok())
+    json.as_bytes().split(ends_a_word).filter(|word| !word.is_empty())
 }

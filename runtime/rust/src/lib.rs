@@ -24,9 +24,11 @@ mod elicitation;
 mod endpoint;
 mod error;
 mod fault;
+mod folded;
 mod integers;
 mod manifest;
 mod paging;
+mod renewal;
 mod reply;
 mod request;
 mod server;
@@ -47,6 +49,8 @@ pub use error::{Error, ErrorKind};
 pub use integers::{LargeIntegers, find_rounded_integer};
 pub use paging::CallStream;
 pub use reply::RawResult;
+#[doc(hidden)]
+pub use {folded::json_text, renewal::SessionMark, transport::reply_bytes_read};
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 pub use {rmcp, serde, serde_json};
 

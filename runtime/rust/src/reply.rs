@@ -9,7 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Error, ErrorKind,
+    Error, ErrorKind, folded,
     manifest::ToolSpec,
     shape::{self, Misfit, Shape},
 };
@@ -37,6 +37,12 @@ impl RawResult {
             _ => "the result's `content` is not an array",
         };
         Err(Error::new(ErrorKind::Protocol, fault))
+    }
+
+    /// Makes a tree of the `structuredContent`, which the transport has left as text if it is large.
+    pub(crate) fn unfolded(mut self) -> Self {
+        self.json.get_mut("structuredContent").into_iter().for_each(folded::unfold);
+        self
     }
 
     /// What in it is not understood, and would otherwise pass for an empty or a successful result.
@@ -95,13 +101,15 @@ pub(crate) struct Reply {
     /// Where the value is: in `parsed` if that is set, else in `raw`.
     pointer: String,
     parsed: Option<Value>,
+    /// A large value is [folded].
+    keeps_text: bool,
 }
 
 const BLOCKS: &str = "/content";
 const LONE_TEXT: &str = "/content/0/text";
 
 impl Reply {
-    pub fn new(raw: RawResult, tool: &ToolSpec) -> Result<Self, Error> {
+    pub fn new(raw: RawResult, tool: &ToolSpec, keeps_text: bool) -> Result<Self, Error> {
         if let Some(message) = raw.unclear_part() {
             return Err(Error::new(ErrorKind::Protocol, message)
                 .with_help("the tool may have run; read the whole result from `.raw()`")
@@ -118,12 +126,14 @@ impl Reply {
                 ("", Some(Value::Null))
             }
             (None, [block]) if block["type"] == "text" && block["text"].is_string() => {
-                parse_container(&block["text"]).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
+                parse_container(&block["text"], keeps_text).map_or((LONE_TEXT, None), |parsed| ("", Some(parsed)))
             }
             (None, _) => (BLOCKS, None),
         };
-        let mut reply = Self { raw: raw.json, pointer: pointer.to_owned(), parsed };
-        if tool.wrapped
+        let mut reply = Self { raw: raw.json, pointer: pointer.to_owned(), parsed, keeps_text };
+        if tool.wrapped && let Some(result) = folded::only_field(reply.value(), "result") {
+            (reply.parsed, reply.pointer) = (Some(result), String::new());
+        } else if tool.wrapped
             && reply.value().as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
         {
             reply.pointer.push_str("/result");
@@ -133,13 +143,13 @@ impl Reply {
 
     /// The value as a page: JSON even if it came inside a string. `None` for content blocks, which are no items.
     pub fn page(&self) -> Option<Cow<'_, Value>> {
-        (self.pointer != BLOCKS).then(|| parse_container(self.value()).map_or(Cow::Borrowed(self.value()), Cow::Owned))
+        (self.pointer != BLOCKS).then(|| parse_container(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
     }
 
     /// Where the value is a string that holds JSON, makes that JSON the value.
     pub fn parse_text(self) -> Self {
-        match parse_container(self.value()) {
-            Some(parsed) => Self { raw: self.raw, pointer: String::new(), parsed: Some(parsed) },
+        match parse_container(self.value(), self.keeps_text) {
+            Some(parsed) => Self { pointer: String::new(), parsed: Some(parsed), ..self },
             None => self,
         }
     }
@@ -154,14 +164,14 @@ impl Reply {
 
     /// Holds the value to its declared shape.
     pub fn conform(mut self, shape: &Shape, named: &[Shape]) -> Result<Self, Error> {
-        let Some(Err(misfit)) = self.value_mut().map(|value| shape::conform(value, shape, named)) else {
+        let Some(Err(misfit)) = self.value_mut().map(|value| folded::conform(value, shape, named)) else {
             return Ok(self);
         };
         // A declared string may happen to hold JSON.
         if self.parsed.is_some()
             && self.raw.pointer_mut(LONE_TEXT).is_some_and(|text| shape::conform(text, shape, named).is_ok())
         {
-            return Ok(Self { raw: self.raw, pointer: LONE_TEXT.to_owned(), parsed: None });
+            return Ok(Self { pointer: LONE_TEXT.to_owned(), parsed: None, ..self });
         }
         Err(self.decode_error(misfit))
     }
@@ -208,15 +218,16 @@ fn take_json<T: 'static>(value: &mut Value) -> Option<T> {
 }
 
 /// The JSON object or array that a string holds.
-fn parse_container(text: &Value) -> Option<Value> {
+fn parse_container(text: &Value, keeps_text: bool) -> Option<Value> {
     let text = text.as_str()?.trim_start();
-    text.starts_with(['{', '[']).then(|| crate::transport::parse_reply_json(text).ok())?
+    let read = if keeps_text { folded::read_value } else { |text: &str| serde_json::from_str(text) };
+    text.starts_with(['{', '[']).then(|| crate::transport::parse_reply_json(text, read).ok())?
 }
 
 fn tool_error(raw: RawResult) -> Error {
     let text = match (raw.text(), raw.structured_content()) {
         (text, _) if !text.is_empty() => text,
-        (_, Some(structured)) => structured.to_string(),
+        (_, Some(structured)) => folded::json_text(structured),
         (_, None) => "the tool failed, and did not say why".to_owned(),
     };
     Error::new(ErrorKind::Tool, text).with_raw(raw.json)

@@ -1,5 +1,6 @@
 //! What came of a script.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -9,7 +10,7 @@ use toolbind_runtime::ErrorKind;
 
 use crate::ScriptError;
 
-/// How many calls a note lists.
+/// How many calls a note lists with their arguments. Earlier ones are counted by tool.
 const LISTED_CALLS: usize = 20;
 
 /// A script's output, result, error and calls.
@@ -69,6 +70,9 @@ pub struct CallRecord {
     pub bytes: usize,
     /// How long it took from being sent.
     pub milliseconds: u64,
+    /// It passed the host's own checks, so a refusal is the server's.
+    #[serde(skip)]
+    pub(crate) was_sent: bool,
 }
 
 /// How a call ended. It prints as `ok`, `cancelled`, `not_sent` or the error's kind.
@@ -86,24 +90,45 @@ pub enum CallStatus {
 }
 
 impl Outcome {
-    /// What a reader must know beside the output: what was noticed during the run, what a failed script changed, and
-    /// which calls were not awaited.
+    /// What a reader must know beside the output: what was noticed during the run, what a failed script changed, which
+    /// calls were not awaited, and which writes have an unknown outcome.
     pub fn notes(&self) -> Vec<String> {
         let note = |heading: &str, is_listed: fn(&CallRecord) -> bool| {
             let calls: Vec<_> = self.calls.iter().filter(|call| is_listed(call)).collect();
             let earlier = calls.len().saturating_sub(LISTED_CALLS);
             let more = (earlier > 0).then(|| format!("\n  ({earlier} earlier calls, then)"));
-            let lines = calls[earlier..].iter().map(|call| format!("\n  {call}"));
+            let lines = calls[earlier..].iter().map(|call| format!("\n  {call}")).chain(tally(&calls[..earlier]));
             (!calls.is_empty()).then(|| format!("{heading}:{}", more.into_iter().chain(lines).collect::<String>()))
         };
         let notes = match self.error {
             Some(_) => vec![
                 note("these calls ran, and are not read-only", |call| !call.read_only && call.status.ran()),
-                note("these calls may have run", |call| !call.read_only && call.status.may_have_run()),
+                note("these calls may have run", |call| !call.read_only && call.may_have_run()),
             ],
-            None => vec![note("these calls were not awaited, and ended after the script", |call| !call.awaited)],
+            None => vec![
+                note("these calls were not awaited, and ended after the script", |call| !call.awaited),
+                note("these calls may have run", |call| call.awaited && !call.read_only && call.status.is_unknown()),
+            ],
         };
         self.noticed.iter().cloned().chain(notes.into_iter().flatten()).collect()
+    }
+}
+
+/// A line that names each tool among `calls`, with how its calls ended.
+fn tally(calls: &[&CallRecord]) -> Option<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for call in calls {
+        *counts.entry(format!("{}.{}: {}", call.server, call.tool, call.status)).or_default() += 1;
+    }
+    let parts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} of {kind}")).collect();
+    (!parts.is_empty()).then(|| format!("\n  (the earlier calls were {})", parts.join(", ")))
+}
+
+impl CallRecord {
+    /// Servers also answer "invalid params" for a tool that has done part of its work, or whose result is invalid.
+    fn may_have_run(&self) -> bool {
+        let is_server_error = matches!(self.status, CallStatus::Failed(ErrorKind::Protocol | ErrorKind::InvalidArguments));
+        self.was_sent && (is_server_error || self.status.is_unknown())
     }
 }
 
@@ -139,12 +164,12 @@ impl fmt::Display for CallRecord {
 
 impl CallStatus {
     fn ran(self) -> bool {
-        matches!(self, Self::Ok | Self::Failed(ErrorKind::Decode | ErrorKind::Paging))
+        matches!(self, Self::Ok | Self::Failed(ErrorKind::Tool | ErrorKind::Decode | ErrorKind::Paging))
     }
 
-    fn may_have_run(self) -> bool {
-        use ErrorKind::{OutcomeUnknown, Protocol, Timeout};
-        matches!(self, Self::Cancelled | Self::Failed(OutcomeUnknown | Timeout | Protocol))
+    /// No answer came.
+    fn is_unknown(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Failed(ErrorKind::OutcomeUnknown | ErrorKind::Timeout))
     }
 }
 

@@ -11,6 +11,9 @@ pub(crate) const WORKER_ARGUMENT: &str = "--toolbind-worker";
 #[cfg(target_os = "linux")]
 pub(crate) const NURSERY_ARGUMENT: &str = "--nursery";
 
+/// The host sends no further reply while this many bytes of replies wait for the script, outside its heap.
+pub(crate) const WAITING_REPLY_BYTES: usize = 8 << 20;
+
 /// The first message to a worker.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Start {
@@ -76,7 +79,7 @@ pub(crate) struct CallError {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub raw: Option<Box<Value>>,
+    pub raw: Option<Box<RawValue>>,
 }
 
 impl CallError {
@@ -106,6 +109,8 @@ pub(crate) enum FromWorker {
     /// Asks for the next page of a request.
     Next(u64),
     Cancel(u64),
+    /// The script has taken this many more bytes of replies.
+    Taken(usize),
     /// A content block of the result that follows.
     Attachment(serde_json::Map<String, Value>),
     /// The script has returned. Calls and timers may be left.

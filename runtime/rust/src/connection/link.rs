@@ -49,6 +49,7 @@ pub(crate) struct Link {
     dialer: Arc<Dialer>,
     state: Mutex<State>,
     closes: AtomicU64,
+    renewals: Arc<AtomicU64>,
 }
 
 type Attempt = Shared<BoxFuture<'static, Result<Arc<Connection>, Fault>>>;
@@ -85,6 +86,7 @@ impl Link {
             dialer: Arc::new(dialer),
             state: Mutex::default(),
             closes: AtomicU64::new(0),
+            renewals: Arc::default(),
             answers: AtomicU64::new(0),
             line: Line::default(),
         })
@@ -153,6 +155,7 @@ impl Link {
     /// Connects in a task of its own, so that a slow start outlasts the call that began it.
     fn attempt(&self, pause: Duration, timeout: Duration, is_reconnect: bool) -> Pending {
         let (dialer, name) = (self.dialer.clone(), self.name.clone());
+        let renewals = self.renewals.clone();
         let connecting = async move {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
@@ -162,6 +165,7 @@ impl Link {
                 .unwrap_or_else(|_| Err(dialer.no_answer(timeout)))?;
             if is_reconnect {
                 tracing::info!(server = name, "reconnected");
+                renewals.fetch_add(u64::from(holds_state(&connection)), Ordering::SeqCst);
             }
             Ok(Arc::new(connection))
         };
@@ -171,6 +175,17 @@ impl Link {
             outcome: task.map(move |joined| joined.unwrap_or_else(|_| Err(closed()))).boxed().shared(),
             task: abort,
         }
+    }
+
+    /// How often a new session has taken the place of a lost one.
+    pub fn renewals(&self) -> u64 {
+        self.renewals.load(Ordering::SeqCst)
+    }
+
+    /// The same, with the renewal that is due if the session is known to be lost.
+    pub fn renewals_by_next_call(&self) -> u64 {
+        let renewals = self.renewals();
+        renewals + u64::from(self.settled().connection.as_ref().is_some_and(|connection| !connection.is_usable()))
     }
 
     /// Changes when the list of tools may have.
@@ -200,6 +215,11 @@ impl Link {
         }
         self.dialer.stop_last_process().await;
     }
+}
+
+/// Since 2026-07-28, an HTTP server keeps nothing for a connection. A process always may.
+fn holds_state(connection: &Connection) -> bool {
+    !connection.origin.is_http || connection.has_sessions()
 }
 
 fn closed() -> Fault {

@@ -180,12 +180,13 @@ impl Connection {
 }
 
 /// A result of another type, such as a task's ticket, must not pass for an empty one.
-fn of_known_type(result: Value) -> Result<Value, Fault> {
+fn of_known_type(mut result: Value) -> Result<Value, Fault> {
     let message = match &result["resultType"] {
         _ if !result.is_object() => "the result is not an object".to_owned(),
         known if known.is_null() || known == "complete" || known == "input_required" => return Ok(result),
         other => format!("the result is of the type {other}, which this client does not know"),
     };
+    result.get_mut("structuredContent").into_iter().for_each(crate::folded::unfold);
     Err(Error::new(ErrorKind::Protocol, message).with_raw(result).into())
 }
 

@@ -1,21 +1,34 @@
 //! Reads JSON-RPC messages, and leaves each result as the server wrote it.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rmcp::model::{CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::unreadable::unreadable_reply;
-use crate::integers::remember_rounded;
+use crate::{folded, integers::remember_rounded};
 
 pub(super) const REPLY_FIELDS: [&str; 4] = ["jsonrpc", "id", "result", "error"];
 /// Each result that we ask for has one of these.
 pub(super) const RESULT_FIELDS: [&str; 7] =
     ["content", "structuredContent", "isError", "resultType", "contents", "tools", "protocolVersion"];
 
+static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
+
+/// One of the ways to read JSON: into a tree, or with its large part [folded].
+type Read = fn(&str) -> serde_json::Result<Value>;
+
+/// How many bytes this process has read from servers. The count wraps around.
+pub fn reply_bytes_read() -> usize {
+    BYTES_READ.load(Ordering::Relaxed)
+}
+
 /// The messages in a text: one, a batch, or none if it is a banner or a log line.
 pub(super) fn parse_messages(text: &str) -> Vec<ServerJsonRpcMessage> {
     let text = text.trim_start_matches('\u{feff}').trim_start();
-    match parse_reply_json(text) {
+    BYTES_READ.fetch_add(text.len(), Ordering::Relaxed);
+    match parse_reply_json(text, folded::read_message) {
         Ok(Value::Array(batch)) => batch.into_iter().filter_map(to_message).collect(),
         Ok(single) => Vec::from_iter(to_message(single)),
         Err(error) => Vec::from_iter(unreadable_reply(text, &error)),
@@ -65,12 +78,16 @@ pub(super) fn error_data(error: &Value) -> ErrorData {
 
 /// Parses JSON. Half a surrogate pair, which a JavaScript server writes when it cuts a string inside an emoji, becomes U+FFFD.
 pub(crate) fn parse_json(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+    parse_with(text, |text| serde_json::from_str(text))
+}
+
+pub(super) fn parse_with(text: &str, read: Read) -> serde_json::Result<Value> {
+    read(text).or_else(|_| read(&without_lone_surrogates(text)))
 }
 
 /// Parses JSON that came from a server, and notes the integers that this rounds.
-pub(crate) fn parse_reply_json(text: &str) -> serde_json::Result<Value> {
-    parse_json(text).inspect(|_| remember_rounded(text))
+pub(crate) fn parse_reply_json(text: &str, read: Read) -> serde_json::Result<Value> {
+    parse_with(text, read).inspect(|_| remember_rounded(text))
 }
 
 fn without_lone_surrogates(mut rest: &str) -> String {

@@ -10,6 +10,7 @@ mod stdio;
 mod unreadable;
 
 pub(crate) use http::HttpTransport;
+pub use message::reply_bytes_read;
 pub(crate) use message::{parse_json, parse_reply_json};
 pub(crate) use process::Process;
 pub(crate) use stdio::StdioTransport;

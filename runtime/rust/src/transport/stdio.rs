@@ -12,8 +12,8 @@ use tokio::{
     process::ChildStdout,
 };
 
-use super::{MAX_MESSAGE_BYTES, Process, TOO_LARGE, message::parse_messages, parse_json, process::Input};
-use crate::{connection::Exchange, endpoint::StdioEndpoint, fault::Fault};
+use super::{MAX_MESSAGE_BYTES, Process, TOO_LARGE, message::{parse_messages, parse_with}, process::Input};
+use crate::{connection::Exchange, endpoint::StdioEndpoint, fault::Fault, folded};
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
@@ -87,7 +87,7 @@ impl Transport<RoleClient> for StdioTransport {
                 (false, false) => {
                     let text = String::from_utf8_lossy(&line);
                     // Half a line at the end of the output is the server's death, not a reply that can't be read.
-                    if line.ends_with(b"\n") || parse_json(&text).is_ok() {
+                    if line.ends_with(b"\n") || parse_with(&text, folded::read_value).is_ok() {
                         self.received.extend(parse_messages(&text));
                     }
                 }

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
-use serde::Serialize;
-use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
-use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, parse_json};
+use serde_json::{Value, json};
+use serde_json::value::RawValue;
+use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, json_text, parse_json};
 
 use super::notes::{Notes, Topic};
 use crate::arguments::{LargeIntegers, find_rounded_integer};
@@ -24,7 +23,7 @@ pub(super) struct Page {
     /// A raw result with `isError`.
     pub is_error: bool,
     /// What `value` was written from. It is freed after the page is sent, while the worker is busy with that.
-    _source: Box<dyn Send + Sync>,
+    _source: Value,
 }
 
 /// Each item is one call, which is made when it is polled.
@@ -55,6 +54,7 @@ impl Rules {
         let loaded = self.load(&request.server).await?;
         let input = parse_json(&request.input)
             .map_err(|error| invalid(format!("the input is not JSON that can be sent: {error}")))?;
+        self.notes.follow_session(&request.server, &loaded.server);
         if request.operation == Operation::ReadResource {
             return self.admit_read(request, loaded, &input);
         }
@@ -70,6 +70,7 @@ impl Rules {
 
         let notes = self.notes.clone();
         let mut call = call_mcp_tool::<Value>(&loaded.server, name, input)
+            .keep_text()
             .on_warning(move |warning| notes.add(Topic::Calls, warning));
         if let Some(milliseconds) = request.timeout_ms {
             call = call.timeout(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX));
@@ -81,7 +82,7 @@ impl Rules {
             Operation::Pages => paged(call.paged::<Value>().pages()),
             Operation::Items => paged(call.paged::<Value>().batches()),
             Operation::Raw => {
-                let raw = call.raw().map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw, false) }));
+                let raw = call.raw().map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw.into_json(), false) }));
                 stream::once(raw.map(|raw| raw.map_err(call_error))).boxed()
             }
             _ => once(call.into_future()),
@@ -93,7 +94,7 @@ impl Rules {
         const TOOL: &str = "resources/read";
         self.authorise(&request.server, [TOOL; 2], true)?;
         let uri = input["uri"].as_str().ok_or_else(|| invalid("expected a URI or a resource link"))?.to_owned();
-        let pages = once(async move { loaded.server.read_resource(&uri).await });
+        let pages = once(async move { loaded.server.read_resource(&uri).await.map(|parts| json!(parts)) });
         Ok(Admitted { tool: TOOL.to_owned(), read_only: true, pages })
     }
 
@@ -128,21 +129,21 @@ async fn validated(tool: &BoundTool, input: Value) -> Result<(Value, Vec<String>
     tool.schema.clone().check(input, tool.read_only).await.map_err(|faults| not_sent(&faults))
 }
 
-fn once<T: Serialize + Send + Sync + 'static>(call: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pages {
+fn once(call: impl Future<Output = Result<Value, Error>> + Send + 'static) -> Pages {
     stream::once(call.map(|result| result.map(|value| page(value, false)).map_err(call_error))).boxed()
 }
 
-fn paged<T: Serialize + Send + Sync + 'static>(pages: CallStream<T>) -> Pages {
+fn paged<T: Into<Value> + Send + 'static>(pages: CallStream<T>) -> Pages {
     let next = |mut pages: CallStream<T>| async {
-        let result = pages.next().await?.map(|value| page(value, !pages.is_terminated()));
+        let result = pages.next().await?.map(|value| page(value.into(), !pages.is_terminated()));
         Some((result.map_err(call_error), pages))
     };
     stream::unfold(pages, next).boxed()
 }
 
-fn page(source: impl Serialize + Send + Sync + 'static, more: bool) -> Page {
-    let value = to_raw_value(&source).expect("it was read from JSON");
-    Page { value, more, is_error: false, _source: Box::new(source) }
+fn page(source: Value, more: bool) -> Page {
+    let value = RawValue::from_string(json_text(&source)).expect("it was read from JSON");
+    Page { value, more, is_error: false, _source: source }
 }
 
 fn invalid(text: impl Into<String>) -> CallError {
@@ -156,7 +157,7 @@ fn not_sent(faults: &str) -> CallError {
 fn call_error(error: Error) -> CallError {
     CallError {
         path: error.path().map(str::to_owned),
-        raw: error.raw().cloned().map(Box::new),
+        raw: error.raw().and_then(|raw| RawValue::from_string(json_text(raw)).ok()),
         ..CallError::new(error.kind(), detailed(&error), error.help().map(str::to_owned))
     }
 }

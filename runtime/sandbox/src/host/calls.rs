@@ -119,6 +119,7 @@ impl<'a> Calls<'a> {
             awaited: true,
             bytes: 0,
             milliseconds: 0,
+            was_sent: false,
         });
         self.queue.push(open.line, id);
         Ok(())
@@ -232,6 +233,7 @@ impl<'a> Calls<'a> {
         let Some(index) = open.record.take() else { return };
         let record = &mut self.records[index];
         (record.status, record.bytes, record.awaited) = (status, bytes, !self.returned);
+        record.was_sent = open.sent.is_some();
         record.milliseconds = open.sent.take().map_or(0, |sent| sent.elapsed().as_millis() as u64);
         (self.on_event)(Event::Call { record, arguments: &open.request.input });
     }

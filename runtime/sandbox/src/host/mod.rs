@@ -4,6 +4,7 @@ mod admission;
 mod budget;
 mod calls;
 mod input_schema;
+mod memory;
 mod notes;
 #[cfg(target_os = "linux")]
 mod nursery;
@@ -47,6 +48,7 @@ impl Sandbox {
 
     /// Runs a script to its end. Whatever it does, this returns within its time limit.
     pub async fn run(&self, job: Job) -> Outcome {
+        let _memory = memory::GiveBack;
         let worker = match job.script.len() > job.limits.script_size {
             true => Err(limit_error(Limit::ScriptSize, &job.limits)),
             false => match self.spares.as_ref().and_then(|spares| spares.take(&job.limits)) {

@@ -1,6 +1,9 @@
 //! What a run has noticed, and its reader must be told. Notes are outside the output limit, so they have their own.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use toolbind_runtime::{Server, SessionMark};
 
 const NOTES_OF_A_TOPIC: usize = 10;
 const NOTE_BYTES: usize = 1000;
@@ -22,6 +25,8 @@ pub(super) struct Notes(Arc<Mutex<Gathered>>);
 struct Gathered {
     kept: Vec<(Topic, String)>,
     has_dropped: bool,
+    /// The session that the run first met, by server.
+    sessions: BTreeMap<String, SessionMark>,
 }
 
 impl Notes {
@@ -40,9 +45,19 @@ impl Notes {
         }
     }
 
+    /// From the first time on, a new session of this server gets a note.
+    pub fn follow_session(&self, name: &str, server: &Server) {
+        let mut gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        gathered.sessions.entry(name.to_owned()).or_insert_with(|| SessionMark::new(server));
+    }
+
     pub fn to_vec(&self) -> Vec<String> {
         let gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let dropped = gathered.has_dropped.then(|| "more notes like these were left out".to_owned());
-        gathered.kept.iter().map(|(_, note)| note.clone()).chain(dropped).collect()
+        let renewed = gathered.sessions.iter().filter(|(_, mark)| mark.was_renewed()).map(|(name, _)| {
+            let name = name.replace(char::is_control, " ");
+            format!("{name}: its session was lost, and renewed while the script ran; what the old one held, such as an open page or a transaction, is gone")
+        });
+        renewed.chain(gathered.kept.iter().map(|(_, note)| note.clone())).chain(dropped).collect()
     }
 }

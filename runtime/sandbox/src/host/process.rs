@@ -53,9 +53,12 @@ impl Worker {
         Self { process, input: Box::new(input), output: FramedRead::new(Box::new(output), lines) }
     }
 
-    pub async fn send(&mut self, message: &impl Serialize) {
+    /// Gives the message's size in bytes.
+    pub async fn send(&mut self, message: &impl Serialize) -> usize {
+        let line = to_line(message);
         // A worker that is gone shows as the end of its output, after what it had to say.
-        let _ = self.input.write_all(&to_line(message)).await;
+        let _ = self.input.write_all(&line).await;
+        line.len()
     }
 
     /// The next message, or `None` once the worker has ended. Nothing is lost if the future is dropped.

@@ -17,7 +17,7 @@ use super::notes::{Notes, Topic};
 use super::process::Worker;
 use super::{limit_error, worker_error};
 use crate::job::{Check, OnEvent};
-use crate::protocol::{Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName};
+use crate::protocol::{Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName, WAITING_REPLY_BYTES};
 use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind};
 
 /// How long the writes under way get to end once a script has been stopped at a limit.
@@ -33,6 +33,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         notes,
         outcome: Outcome::default(),
         stage: Stage::Starting,
+        waiting_bytes: 0,
         described: HashSet::new(),
         descriptions: FuturesUnordered::new(),
         on_event: &on_event,
@@ -69,6 +70,8 @@ struct Session<'a> {
     check: Option<Check>,
     stage: Stage,
     calls: Calls<'a>,
+    /// Bytes of the replies that were sent, and that the script has not taken.
+    waiting_bytes: usize,
     described: HashSet<String>,
     descriptions: FuturesUnordered<BoxFuture<'static, Answer>>,
     budget: Budget,
@@ -113,8 +116,13 @@ impl Session<'_> {
                     Some(message) => self.handle(message, &mut worker).await?,
                     None => return Err(self.death(&mut worker).await),
                 },
-                (id, news) = self.calls.news() => worker.send(&reply(id, &news)).await,
-                Some(description) = self.descriptions.next() => worker.send(&description).await,
+                // While the script is behind, no call starts, so the host holds only the replies of those under way.
+                (id, news) = self.calls.news(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
+                    self.waiting_bytes += worker.send(&reply(id, &news)).await;
+                }
+                Some(description) = self.descriptions.next() => {
+                    worker.send(&description).await;
+                }
             }
         }
         Ok(())
@@ -138,6 +146,7 @@ impl Session<'_> {
             (Stage::Running, FromWorker::Output { text, to_stderr }) => self.log(text, to_stderr)?,
             (Stage::Running, FromWorker::Request(request)) => self.calls.request(request)?,
             (Stage::Running, FromWorker::Next(id)) => self.calls.next_page(id)?,
+            (Stage::Running, FromWorker::Taken(bytes)) => self.waiting_bytes = self.waiting_bytes.saturating_sub(bytes),
             (Stage::Running, FromWorker::Cancel(id)) => self.calls.cancel(id),
             (Stage::Running, FromWorker::Returned { text, is_json }) => {
                 self.calls.returned = true;

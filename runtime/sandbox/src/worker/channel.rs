@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use crate::protocol::{Answer, FromWorker, Reply, Start, to_line};
+use crate::protocol::{Answer, FromWorker, Reply, Start, WAITING_REPLY_BYTES, to_line};
 
 const READER_STACK: usize = 64 << 10;
 
@@ -13,6 +13,8 @@ pub(super) struct Channel {
     lines: Receiver<Vec<u8>>,
     /// Replies that came while the script was stopped for an answer.
     held: VecDeque<Vec<u8>>,
+    /// Bytes of replies that the script has taken, and the host has not been told of.
+    taken: usize,
 }
 
 impl Channel {
@@ -21,7 +23,7 @@ impl Channel {
         let (sender, lines) = mpsc::channel();
         std::thread::Builder::new().stack_size(READER_STACK).spawn(move || forward_input(&sender))?;
         lines.recv().map_err(io::Error::other)?;
-        Ok(Self { lines, held: VecDeque::new() })
+        Ok(Self { lines, held: VecDeque::new(), taken: 0 })
     }
 
     pub fn start(&self) -> Option<Start> {
@@ -40,7 +42,13 @@ impl Channel {
 
     /// The next reply, unless `patience` runs out first.
     pub fn reply(&mut self, patience: Duration) -> Option<Vec<u8>> {
-        self.held.pop_front().or_else(|| self.lines.recv_timeout(patience).ok())
+        let line = self.held.pop_front().or_else(|| self.lines.recv_timeout(patience).ok())?;
+        self.taken += line.len() + "\n".len();
+        // Seldom enough to cost small replies nothing, and soon enough that the host never waits for an idle script.
+        if self.taken >= WAITING_REPLY_BYTES / 8 {
+            send(&FromWorker::Taken(std::mem::take(&mut self.taken)));
+        }
+        Some(line)
     }
 
     fn line(&self) -> Vec<u8> {
