@@ -15,7 +15,7 @@ test('a large reply gives what a small one does', async (t) => {
   const tools = [
     ...toolList('plain', 'text', 'failing').tools,
     ...['typed', 'misfit'].map((name) => ({ name, inputSchema, outputSchema: holding('rows') })),
-    { name: 'wrapped', inputSchema, outputSchema: { ...holding('result'), 'x-fastmcp-wrap-result': true } },
+    { name: 'wrapped', inputSchema, outputSchema: holding('result') },
   ];
   const call = ({ name, arguments: { count } }) => {
     const rows = [...rowsOf(count), { id: name === 'misfit' ? 'x' : 7, name: null, cut: '\ud83d' }];
@@ -41,6 +41,16 @@ test('a large reply gives what a small one does', async (t) => {
     lines.map((line) => JSON.parse(line)),
     [expected, expected],
   );
+});
+
+test('a credential that a large error repeats is hidden', async (t) => {
+  const token = 'hunter2-4f9a8c71d3e0';
+  const reply = { ...structured({ rows: [...rowsOf(8000), { token }], [token]: 1 }), isError: true };
+  const url = await serveMcp(t, { 'tools/list': () => toolList('fail'), 'tools/call': () => reply });
+  const script = `const { raw } = await scripted.fail().catch((error) => error);
+    return [raw.structuredContent.rows.length, JSON.stringify(raw).includes('${token}')]`;
+  const flags = ['--url', url, '--header', `Authorization: Bearer ${token}`];
+  assert.equal(await succeed(runInSandbox(script, flags)), '[8001,false]\n');
 });
 
 test('a reply costs the host at most 8 times its size', { skip: process.platform !== 'linux' }, async (t) => {

@@ -34,7 +34,10 @@ async function serve(t) {
 test('a failed script names each write that reached the server, however it was answered', async (t) => {
   const script = `await Promise.allSettled([shop.half(), shop.refuse(), shop.write({ n: 'unsent' })]); throw 1`;
   const { stderr } = await runInSandbox(script, await serve(t));
-  assert.match(stderr, /calls ran.*\n.*shop\.half\(\{\}\): tool\n.*may have run.*\n.*shop\.refuse\(\{\}\): invalid_arg/);
+  assert.match(
+    stderr,
+    /calls ran.*\n.*shop\.half\(\{\}\): tool\n.*may have run.*\n.*shop\.refuse\(\{\}\): invalid_arg/,
+  );
   assert.doesNotMatch(stderr, /shop\.write\(\{"n"/);
 });
 

@@ -49,9 +49,9 @@ pub use error::{Error, ErrorKind};
 pub use integers::{LargeIntegers, find_rounded_integer};
 pub use paging::CallStream;
 pub use reply::RawResult;
+pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]
 pub use {folded::json_text, renewal::SessionMark, transport::reply_bytes_read};
-pub use server::{Listing, ResourceContents, Server, ToolInfo};
 pub use {rmcp, serde, serde_json};
 
 /// Parses JSON, where half a surrogate pair becomes U+FFFD. For the command line; not a stable interface.

@@ -131,7 +131,9 @@ impl Reply {
             (None, _) => (BLOCKS, None),
         };
         let mut reply = Self { raw: raw.json, pointer: pointer.to_owned(), parsed, keeps_text };
-        if tool.wrapped && let Some(result) = folded::only_field(reply.value(), "result") {
+        if tool.wrapped
+            && let Some(result) = folded::only_field(reply.value(), "result")
+        {
             (reply.parsed, reply.pointer) = (Some(result), String::new());
         } else if tool.wrapped
             && reply.value().as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
@@ -143,7 +145,8 @@ impl Reply {
 
     /// The value as a page: JSON even if it came inside a string. `None` for content blocks, which are no items.
     pub fn page(&self) -> Option<Cow<'_, Value>> {
-        (self.pointer != BLOCKS).then(|| parse_container(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
+        (self.pointer != BLOCKS)
+            .then(|| parse_container(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
     }
 
     /// Where the value is a string that holds JSON, makes that JSON the value.

@@ -206,7 +206,10 @@ impl Server {
     /// Every error passes through here on its way out, to be named and cleared of secrets.
     pub(crate) fn own(&self, error: Error, tool: Option<&str>) -> Error {
         let secrets = &self.link.secrets;
-        error.with_source(self.name(), tool).map_text(|text| secrets.hide(text)).map_raw(|raw| secrets.hide_in(raw))
+        error.with_source(self.name(), tool).map_text(|text| secrets.hide(text)).map_raw(|raw| {
+            let scrubber = secrets.scrubber();
+            crate::folded::rewrite_result(raw, &|piece| scrubber.scrub(piece));
+        })
     }
 }
 

@@ -127,7 +127,8 @@ fn tally(calls: &[&CallRecord]) -> Option<String> {
 impl CallRecord {
     /// Servers also answer "invalid params" for a tool that has done part of its work, or whose result is invalid.
     fn may_have_run(&self) -> bool {
-        let is_server_error = matches!(self.status, CallStatus::Failed(ErrorKind::Protocol | ErrorKind::InvalidArguments));
+        let is_server_error =
+            matches!(self.status, CallStatus::Failed(ErrorKind::Protocol | ErrorKind::InvalidArguments));
         self.was_sent && (is_server_error || self.status.is_unknown())
     }
 }

@@ -3,7 +3,6 @@
 use std::{cmp::Reverse, collections::VecDeque, path::Path, sync::Mutex};
 
 use reqwest::Url;
-use serde_json::Value;
 
 use super::{
     Place, echoes,
@@ -130,11 +129,6 @@ impl Secrets {
         let tokens = tokens.iter().flatten().map(|token| (token.as_str(), HIDDEN));
         let all = Vec::from_iter(tokens.chain(values.iter().map(|it| (it.text.as_str(), it.shown_as.as_str()))));
         replaced(text, &all).unwrap_or_else(|| text.to_owned())
-    }
-
-    /// Takes the credentials out of a result.
-    pub fn hide_in(&self, value: &mut Value) {
-        self.scrubber().scrub(value);
     }
 
     pub fn scrubber(&self) -> Scrubber {

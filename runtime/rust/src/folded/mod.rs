@@ -57,6 +57,39 @@ pub(crate) fn only_field(value: &Value, name: &str) -> Option<Value> {
     (key == name && fields.next().is_none()).then(|| fold(json.to_owned()))
 }
 
+/// Applies `change`, which rewrites strings and keys, to a result and to each small piece of its folded part.
+pub(crate) fn rewrite_result(result: &mut Value, change: &dyn Fn(&mut Value)) {
+    fn changed(json: &str, change: &dyn Fn(&mut Value)) -> String {
+        let mut piece = parse(json);
+        change(&mut piece);
+        piece.to_string()
+    }
+    fn write(json: &str, change: &dyn Fn(&mut Value), output: &mut String) {
+        if !is_large(json) {
+            return output.push_str(&changed(json, change));
+        }
+        for (at, member) in members(json).enumerate() {
+            output.push_str(if at == 0 { &json[..1] } else { "," });
+            if json.starts_with('[') {
+                write(member, change, output);
+                continue;
+            }
+            let (key, value) = split_outside(member, b':');
+            let keyed = changed(&format!("{{{key}:0}}"), change);
+            output.extend([split_outside(&keyed[1..], b':').0, ":"]);
+            write(value, change, output);
+        }
+        output.push_str(&json[json.len() - 1..]);
+    }
+    let large = result.get_mut("structuredContent").filter(|value| text(value).is_some()).map(Value::take);
+    change(result);
+    if let (Some(json), Some(place)) = (large.as_ref().and_then(text), result.get_mut("structuredContent")) {
+        let mut output = String::with_capacity(json.len());
+        write(json, change, &mut output);
+        *place = fold(output);
+    }
+}
+
 /// A tree of the start of each long list in folded JSON.
 pub(crate) fn sample(json: &str) -> Value {
     fn within(json: &str, room: &mut usize) -> Value {

@@ -12,7 +12,11 @@ use tokio::{
     process::ChildStdout,
 };
 
-use super::{MAX_MESSAGE_BYTES, Process, TOO_LARGE, message::{parse_messages, parse_with}, process::Input};
+use super::{
+    MAX_MESSAGE_BYTES, Process, TOO_LARGE,
+    message::{parse_messages, parse_with},
+    process::Input,
+};
 use crate::{connection::Exchange, endpoint::StdioEndpoint, fault::Fault, folded};
 
 const READ_BUFFER_BYTES: usize = 64 << 10;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
-use serde_json::{Value, json};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, json_text, parse_json};
 
 use super::notes::{Notes, Topic};
@@ -82,7 +82,9 @@ impl Rules {
             Operation::Pages => paged(call.paged::<Value>().pages()),
             Operation::Items => paged(call.paged::<Value>().batches()),
             Operation::Raw => {
-                let raw = call.raw().map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw.into_json(), false) }));
+                let raw = call
+                    .raw()
+                    .map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw.into_json(), false) }));
                 stream::once(raw.map(|raw| raw.map_err(call_error))).boxed()
             }
             _ => once(call.into_future()),

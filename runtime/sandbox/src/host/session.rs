@@ -17,7 +17,9 @@ use super::notes::{Notes, Topic};
 use super::process::Worker;
 use super::{limit_error, worker_error};
 use crate::job::{Check, OnEvent};
-use crate::protocol::{Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName, WAITING_REPLY_BYTES};
+use crate::protocol::{
+    Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName, WAITING_REPLY_BYTES,
+};
 use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind};
 
 /// How long the writes under way get to end once a script has been stopped at a limit.

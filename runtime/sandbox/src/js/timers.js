@@ -60,7 +60,7 @@ class Timeout {
     for (;;) {
       const left = heap[2 * place + 1];
       const right = heap[2 * place + 2];
-      const child = left && right && right.#isBefore(left) ? right : left;
+      const child = left && right && !left.#isBefore(right) ? right : left;
       if (!child || this.#isBefore(child)) break;
       place = child.#moveTo(place);
     }
