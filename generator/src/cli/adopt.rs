@@ -6,34 +6,31 @@ use super::failure::Failure;
 use super::hosts::HostConfig;
 use super::paths;
 use super::source::{Origin, Target};
-use crate::sdk::{Endpoint, Sdk};
+use crate::catalog::Catalog;
+use crate::sdk::{Described, Endpoint, Sdk};
 
-/// Copies into `sdk` what the source knows about a server, and gives notes for the user.
-pub(super) fn server(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Failure> {
-    let (mut endpoint, mut notes) = (target.endpoint.clone(), Vec::new());
+/// Whether the source of `target` is the folder itself.
+pub(super) fn is_own(sdk: &Sdk, target: &Target) -> Result<bool, Failure> {
+    Ok(match &target.origin {
+        Origin::Sdk(other) => paths::resolve(other.dir())? == paths::resolve(sdk.dir())?,
+        Origin::Config(config) => paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))?,
+        _ => false,
+    })
+}
+
+/// Merges into `sdk` what the source knows about a server, and gives notes for the user.
+pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Result<Vec<String>, Failure> {
+    if is_own(sdk, target)? {
+        return Ok(Vec::new());
+    }
+    let (name, mut endpoint, mut notes) = (&target.name, target.endpoint.clone(), Vec::new());
     if let Origin::Sdk(other) = &target.origin {
-        if paths::resolve(other.dir())? == paths::resolve(sdk.dir())? {
-            return Ok(Vec::new());
-        }
-        if let (None, Some(settings)) = (sdk.settings(&target.name), other.settings(&target.name)) {
-            sdk.set_settings(&target.name, settings.clone());
-        }
         let learned = other.learned(&target.name)?;
         if learned.tools().next().is_some() {
             sdk.add_learned(&target.name, learned);
         }
         rebase(&mut endpoint, other.dir(), sdk.dir())?;
     } else if let Origin::Config(config) = &target.origin {
-        if sdk.settings(&target.name).cloned().unwrap_or_default() != target.settings {
-            sdk.set_settings(&target.name, target.settings.clone());
-            if !target.settings.filter.is_empty() {
-                let (name, file) = (&target.name, config.file.display());
-                notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
-            }
-        }
-        if paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))? {
-            return Ok(notes);
-        }
         rebase(&mut endpoint, &config.workspace, sdk.dir())?;
     } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
         let here = paths::resolve(".".as_ref())?;
@@ -41,14 +38,33 @@ pub(super) fn server(sdk: &mut Sdk, target: &Target) -> Result<Vec<String>, Fail
             *cwd = Some(paths::relative(&here, sdk.dir())?);
         }
     }
-    let Some(endpoint) = endpoint else { return Ok(notes) };
-    let previous = sdk.endpoint(&target.name).cloned();
-    for secret in sdk.set_endpoint(&target.name, &endpoint) {
+    if matches!(target.origin, Origin::Catalog(_)) {
+        return Ok(notes);
+    }
+    let filter = |sdk: &Sdk| sdk.settings(name).map(|settings| settings.filter.clone()).unwrap_or_default();
+    let (previous, previous_filter) = (sdk.endpoint(name).cloned(), filter(sdk));
+    let is_from_config = matches!(target.origin, Origin::Config(_));
+    let source = Described { endpoint: endpoint.as_ref(), settings: &target.settings, catalog, is_from_config };
+    let merged = sdk.merge_server(name, source)?;
+    if let Origin::Config(config) = &target.origin
+        && filter(sdk) != previous_filter
+    {
+        let file = config.file.display();
+        notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
+    }
+    for secret in merged.secrets {
         let variable = secret.variable();
         notes.push(format!("{secret} is stored as ${{{variable}}}; set {variable} to its whole value"));
     }
     if previous.is_some() && previous.as_ref() != sdk.endpoint(&target.name) {
         notes.push(format!("server `{}` has a new endpoint; to keep two servers apart, use --name", target.name));
+    }
+    if !merged.replaced.is_empty() {
+        notes
+            .push(format!("server `{name}` no longer has what toolbind.json said for: {}", merged.replaced.join(", ")));
+    }
+    if !merged.kept.is_empty() {
+        notes.push(format!("server `{name}` keeps your edits in toolbind.json to: {}", merged.kept.join(", ")));
     }
     Ok(notes)
 }

@@ -6,10 +6,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{adopt, diff, paths, report, terminal};
+use super::{adopt, diff, paths, report, terminal, writing};
 use crate::catalog::Catalog;
 use crate::emit::parallel;
-use crate::sdk::{self, Language, Sdk};
+use crate::sdk::{self, Hold, Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -45,23 +45,30 @@ fn language() -> impl TypedValueParser<Value = Language> {
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let out = args.out.as_deref().or(args.source.sdk.as_deref()).unwrap_or(DEFAULT_SDK.as_ref());
-    let mut sdk = Sdk::open(out)?;
-    if !args.lang.is_empty() {
-        sdk.set_languages(&args.lang);
-    }
-    if let Some(runtime) = &args.runtime {
-        sdk.set_runtime(&locate_runtime(runtime, out)?);
-    }
+    Hold::settle(out, writing::say_waiting)?;
+    let sdk = Sdk::open(out)?;
+    let runtime = args.runtime.as_ref().map(|runtime| locate_runtime(runtime, out)).transpose()?;
     let targets = args.source.targets(out)?;
-    update(sdk, targets, args.check).await
+    update_with(sdk, targets, args.check, Choices { languages: args.lang, runtime }).await
+}
+
+/// The flags that the folder remembers.
+#[derive(Default)]
+struct Choices {
+    languages: Vec<Language>,
+    runtime: Option<String>,
 }
 
 /// Refreshes `targets` into `sdk`, writes or checks the folder, and reports.
-pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) -> Result<Status, Failure> {
+pub(super) async fn update(sdk: Sdk, targets: Vec<Target>, check: bool) -> Result<Status, Failure> {
+    update_with(sdk, targets, check, Choices::default()).await
+}
+
+async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choices: Choices) -> Result<Status, Failure> {
+    let source_settings: Vec<_> = targets.iter().map(|target| target.settings.clone()).collect();
     for target in &mut targets {
         if let Some(settings) = sdk.settings(&target.name) {
             let given = std::mem::replace(&mut target.settings, settings.clone());
-            // What the user has disabled in a host stays disabled, whatever the folder said before.
             if matches!(target.origin, Origin::Config(_)) && !given.filter.is_empty() {
                 target.settings.filter = given.filter;
             }
@@ -72,12 +79,31 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
         None => Target::refresh_all(&mut targets).await,
     };
 
+    // Servers can be slow, or be toolbind on this very folder, so it is held only from here on.
+    let is_writing = !check && (catalogs.is_empty() || catalogs.iter().any(Result::is_ok));
+    let hold = is_writing.then(|| Hold::take(sdk.dir(), writing::say_waiting)).transpose()?;
+    if let Some(hold) = &hold {
+        let earlier = std::mem::replace(&mut sdk, hold.open()?);
+        for target in &targets {
+            if adopt::is_own(&sdk, target)? {
+                sdk.refuse_changed_server(&earlier, &target.name)?;
+            }
+        }
+    }
+    if !choices.languages.is_empty() {
+        sdk.set_languages(&choices.languages);
+    }
+    if let Some(runtime) = &choices.runtime {
+        sdk.set_runtime(runtime);
+    }
+    targets.iter_mut().zip(source_settings).for_each(|(target, settings)| target.settings = settings);
+
     let (mut status, mut failed, mut notes) = (Status::Done, Vec::new(), Vec::new());
     let mut drifted = Vec::new();
     for (target, catalog) in targets.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
-                notes.extend(adopt::server(&mut sdk, target)?);
+                notes.extend(adopt::server(&mut sdk, target, &catalog)?);
                 // A stored catalog that can't be read is about to be replaced, which mends it.
                 if let Ok(Some(stored)) = sdk.catalog(&target.name) {
                     drifted.push((target.name.as_str(), diff::between(&sdk, &target.name, &stored, &catalog)?));
@@ -105,13 +131,13 @@ pub(super) async fn update(mut sdk: Sdk, mut targets: Vec<Target>, check: bool) 
     let print_drift = || drifted.iter().try_for_each(|(server, changes)| report::drift(server, changes));
 
     let plan = sdk.plan()?;
-    if check {
+    let Some(hold) = hold else {
         report::warnings(&plan);
         print_drift()?;
         report::checked(&sdk, &plan, &failed)?;
         return Ok(status.max(if plan.changes.is_empty() { Status::Done } else { Status::Failed }));
-    }
-    plan.write()?;
+    };
+    writing::write(&plan, hold)?;
     for note in notes {
         terminal::remark("note", note);
     }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::failure::Failure;
 use super::source::Target;
-use super::terminal;
+use super::{terminal, writing};
 use crate::learn::Learner;
-use crate::sdk::{Plan, Sdk};
+use crate::sdk::{Hold, Plan, Sdk};
 
 /// Learning whose outcome goes into an SDK folder.
 pub(super) struct Lesson {
@@ -52,10 +52,11 @@ impl Lesson {
             return Ok(None);
         }
         // Opened anew, since the folder may have changed while the calls ran.
-        let mut sdk = Sdk::open(&self.dir)?;
+        let hold = Hold::take(&self.dir, writing::say_waiting)?;
+        let mut sdk = hold.open()?;
         seen.into_iter().for_each(|(server, learned)| sdk.add_learned(&server, learned));
         let plan = sdk.plan()?;
-        plan.write()?;
+        writing::write(&plan, hold)?;
         Ok(Some((sdk, plan)))
     }
 }

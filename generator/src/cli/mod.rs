@@ -24,6 +24,7 @@ mod signals;
 mod source;
 mod terminal;
 mod tips;
+mod writing;
 
 use std::process::ExitCode;
 

@@ -83,15 +83,20 @@ pub(super) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// The folders on the way to a file, from the outermost.
+pub(super) fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
 /// Whether a folder is not there and nothing is in its way, so that its files need no look.
 fn is_absent(dir: &Path, folder: &str) -> bool {
     matches!(dir.join(folder).try_exists(), Ok(false)) && first_link(dir, folder).is_none()
 }
 
 /// The first symbolic link on the way from `dir` to `path`.
-fn first_link(dir: &Path, path: &str) -> Option<PathBuf> {
+pub(super) fn first_link(dir: &Path, path: &str) -> Option<PathBuf> {
     let mut reached = dir.to_owned();
-    let found = path.split('/').any(|part| {
+    let found = path.split_terminator('/').any(|part| {
         reached.push(part);
         reached.is_symlink()
     });

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbind_sandbox::Policy;
 
 use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
+use super::jsonc::Document;
 use super::lock::Lock;
 use super::{Error, policy, stored};
 use crate::model::names::{capitals, server_slug};
@@ -121,6 +121,11 @@ impl Config {
         self.settings.insert(name.to_owned(), settings);
     }
 
+    pub(super) fn set_filter(&mut self, name: &str, filter: Vec<String>) {
+        self.edit(&["settings", name], "filter", Some(json!(filter)));
+        self.settings.entry(name.to_owned()).or_default().filter = filter;
+    }
+
     pub(super) fn set_languages(&mut self, chosen: &[Language]) {
         let chosen: Vec<_> = ALL_LANGUAGES.into_iter().filter(|it| chosen.contains(it)).collect();
         if chosen != self.languages {
@@ -154,19 +159,15 @@ impl Config {
     /// What the edits do to the file.
     pub(super) fn change(&self, dir: &Path) -> Result<Option<Change>, Error> {
         let path = dir.join(FILE);
-        if stored::read(&path)? != self.on_disk {
-            return Err(Error::invalid(&path, "changed while toolbind ran", "run it again"));
-        }
+        refuse_changed(dir, self.on_disk.as_deref())?;
         let blank = format!("{:#}\n", json!({ "format": stored::FORMAT, SERVERS: {} }));
-        let text = self.on_disk.as_ref().unwrap_or(&blank);
-        let body = text.trim_start_matches(stored::BOM);
-        let root = CstRootNode::parse(body, &Default::default())
-            .map_err(|error| Error::internal(&path, format!("can't be edited: {error}")))?;
-        for edit in &self.edits {
-            edit.apply(root.object_value_or_set());
+        let failed = |error| Error::internal(&path, format!("can't be edited: {error}"));
+        let mut document = Document::parse(self.on_disk.as_ref().unwrap_or(&blank)).map_err(failed)?;
+        for Edit { parents, key, value } in &self.edits {
+            let keys: Vec<&str> = parents.iter().chain([key]).map(String::as_str).collect();
+            document.set(&keys, value.as_ref()).map_err(failed)?;
         }
-        let bom = &text[..text.len() - body.len()];
-        changes::of_own_file(dir, FILE, format!("{bom}{root}"))
+        changes::of_own_file(dir, FILE, document.text())
     }
 
     pub(super) fn edit(&mut self, parents: &[&str], key: &str, value: Option<Value>) {
@@ -175,27 +176,11 @@ impl Config {
     }
 }
 
-impl Edit {
-    fn apply(&self, root: CstObject) {
-        let object = self.parents.iter().fold(root, |object, key| object.object_value_or_set(key));
-        match (object.get(&self.key), &self.value) {
-            (Some(property), Some(value)) => property.set_value(syntax(value)),
-            (Some(property), None) => property.remove(),
-            (None, Some(value)) => drop(object.append(&self.key, syntax(value))),
-            (None, None) => {}
-        }
-    }
+/// An editor takes no lock, so the file may have been saved since it was `read`.
+pub(super) fn refuse_changed(dir: &Path, read: Option<&str>) -> Result<(), Error> {
+    if stored::read(&dir.join(FILE))?.as_deref() == read { Ok(()) } else { Err(changed(dir)) }
 }
 
-fn syntax(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(syntax).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), syntax(value))).collect())
-        }
-    }
+pub(super) fn changed(dir: &Path) -> Error {
+    Error::invalid(&dir.join(FILE), "changed while toolbind ran", "run it again")
 }

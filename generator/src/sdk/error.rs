@@ -23,6 +23,13 @@ impl Error {
         Self { invalid: false, ..Self::invalid(path, format!("can't be {action}: {error}"), help) }
     }
 
+    /// A write was cut short, and the folder is not whole yet.
+    pub(super) fn unsettled(path: &Path, error: &io::Error) -> Self {
+        let help = "check its permissions and the free space; the next command on this folder tries again";
+        let problem = format!("can't be put in order after a write that was cut short: {error}");
+        Self { invalid: false, ..Self::invalid(path, problem, help) }
+    }
+
     pub(super) fn internal(path: &Path, problem: String) -> Self {
         Self { invalid: false, ..Self::invalid(path, problem, "nothing was changed") }
     }

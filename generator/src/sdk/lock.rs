@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::merge::Given;
 use super::{Error, config, stored};
 use crate::model::{LAYOUT_FORMAT, ServerLock};
 
@@ -18,6 +19,9 @@ pub(super) struct Lock {
     pub servers: BTreeMap<String, ServerLock>,
     /// Relative to the folder, with `/` between the parts.
     pub files: BTreeSet<String>,
+    /// By server, for those that came from a config file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub given: BTreeMap<String, Given>,
 }
 
 #[derive(Serialize)]
@@ -75,8 +79,12 @@ fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Error>
         .map_err(|error| Error::invalid(path, format!("is not valid: {error}"), HELP))
 }
 
-/// Files in the lock get deleted, so an entry must not lead out of the folder on any system.
+/// Files in the lock get deleted.
 fn could_be_generated(file: &str) -> bool {
-    let plain = |part: &str| !matches!(part, "" | "." | ".." | ".git") && !part.contains(['\\', ':']);
-    file.split('/').all(plain) && file != FILE && file != config::FILE
+    stays_inside(file) && file != FILE && file != config::FILE
+}
+
+/// Whether a stored path stays in the folder on every system.
+pub(super) fn stays_inside(file: &str) -> bool {
+    file.split('/').all(|part| !matches!(part, "" | "." | ".." | ".git") && !part.contains(['\\', ':']))
 }

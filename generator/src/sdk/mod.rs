@@ -5,8 +5,12 @@ mod config;
 mod endpoint;
 mod error;
 mod filter;
+mod hold;
+mod journal;
+mod jsonc;
 mod learned;
 mod lock;
+mod merge;
 mod policy;
 mod rules;
 mod secrets;
@@ -24,6 +28,8 @@ pub use config::Language;
 pub use endpoint::Endpoint;
 pub use error::Error;
 pub(crate) use filter::misspelt_exclusions;
+pub use hold::Hold;
+pub use merge::Described;
 pub(crate) use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
@@ -43,6 +49,8 @@ pub struct Sdk {
     config: Config,
     new_catalogs: BTreeMap<String, Catalog>,
     new_samples: BTreeMap<String, Learned>,
+    /// The lock's record of what config files gave, once a merge has read and changed it.
+    given: Option<BTreeMap<String, merge::Given>>,
 }
 
 /// What generation would do to the folder.
@@ -56,7 +64,8 @@ pub struct Plan {
     pub secrets: Vec<Secret>,
     /// Entries of `toolbind.json` that have no effect.
     pub warnings: Vec<String>,
-    dir: PathBuf,
+    /// The `toolbind.json` that the plan rests on.
+    config_text: Option<String>,
 }
 
 /// One server's part of a [`Plan`]. Without a catalog, a server only keeps its names.
@@ -71,13 +80,26 @@ struct ServerPlan {
 
 impl Sdk {
     /// Reads an SDK folder's `toolbind.json`; the rest is read when it is needed. A folder that does not exist is empty.
+    /// A write that was killed is first finished or undone.
     pub fn open(dir: impl Into<PathBuf>) -> Result<Self, Error> {
         let dir = dir.into();
         if dir.is_file() {
             return Err(Error::invalid(&dir, "is a file, not a folder", "name a folder"));
         }
+        let read = || Hold::settle(&dir, |_| {}).and_then(|()| Self::read(dir.clone()));
+        // A write that began just now can make the files disagree for a moment.
+        read().or_else(|_| read())
+    }
+
+    fn read(dir: PathBuf) -> Result<Self, Error> {
         let config = Config::read(&dir)?;
-        Ok(Self { dir, config, new_catalogs: BTreeMap::new(), new_samples: BTreeMap::new() })
+        Ok(Self { dir, config, new_catalogs: BTreeMap::new(), new_samples: BTreeMap::new(), given: None })
+    }
+
+    /// Refuses a folder in which `server` was moved or removed since `earlier` was read.
+    pub fn refuse_changed_server(&self, earlier: &Self, server: &str) -> Result<(), Error> {
+        let is_same = self.config.servers.get(server) == earlier.config.servers.get(server);
+        if is_same { Ok(()) } else { Err(config::changed(&self.dir)) }
     }
 
     /// The folder, as it was named.
@@ -138,13 +160,6 @@ impl Sdk {
         self.new_catalogs.insert(server.to_owned(), catalog);
     }
 
-    /// Replaces a server's endpoint. Its literal secrets are stored as references, and returned.
-    pub fn set_endpoint(&mut self, server: &str, endpoint: &Endpoint) -> Vec<Secret> {
-        let (endpoint, secrets) = endpoint.without_secrets(server);
-        self.config.set_endpoint(server, endpoint);
-        secrets
-    }
-
     /// Replaces a server's settings.
     pub fn set_settings(&mut self, server: &str, settings: ServerSettings) {
         self.config.set_settings(server, settings);
@@ -169,11 +184,12 @@ impl Sdk {
             changes: Vec::new(),
             secrets: Vec::new(),
             warnings: self.config.unused_settings(),
-            dir: self.dir.clone(),
+            config_text: self.config.on_disk.clone(),
         };
         let mut files = BTreeMap::new();
         let mut old_lock = Lock::read(&self.dir)?;
-        let mut lock = Lock::default();
+        let mut lock = Lock { given: self.given.clone().unwrap_or(old_lock.given), ..Lock::default() };
+        lock.given.retain(|name, _| self.config.servers.contains_key(name));
         let servers = self.servers().map(|name| (name, old_lock.servers.remove(name).unwrap_or_default()));
         let tools = |name: &str| self.new_catalogs.get(name).map_or(0, |catalog| catalog.tools.len());
         let parts = parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names));
@@ -192,10 +208,10 @@ impl Sdk {
 
         plan.changes = changes::between(&self.dir, &old_lock.files, files)?;
         plan.changes.extend(self.learned_changes()?);
-        plan.changes.extend(self.config.change(&self.dir)?);
-        // The lock goes last: until it is in place, the old one still owns the stale files.
         let lock = lock.to_json().map_err(|error| Error::internal(&self.dir, format!("can't be locked: {error}")))?;
         plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock)?);
+        // The user's file goes last, since the last change is never undone.
+        plan.changes.extend(self.config.change(&self.dir)?);
         Ok(plan)
     }
 
@@ -254,9 +270,9 @@ impl Sdk {
 }
 
 impl Plan {
-    /// Makes all of the changes or, on an error, none.
-    pub fn write(&self) -> Result<(), Error> {
-        transaction::apply(&self.dir, &self.changes)
+    /// Makes all of the changes or, on an error, none. `hold` is the one that the folder was opened with.
+    pub fn write(&self, hold: &Hold) -> Result<(), Error> {
+        transaction::apply(hold, &self.changes, || config::refuse_changed(hold.dir(), self.config_text.as_deref()))
     }
 }
 

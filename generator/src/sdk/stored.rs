@@ -24,6 +24,12 @@ pub(super) fn read(path: &Path) -> Result<Option<String>, Error> {
     }
 }
 
+/// Tells texts apart, and is the same in every version: 64-bit FNV-1a. It is no defence against a forger.
+pub(super) fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix))
+}
+
 /// What every format has. It is checked first, since a newer file may have any shape.
 #[derive(Deserialize)]
 #[serde(expecting = "a JSON object")]

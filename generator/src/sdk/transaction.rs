@@ -1,54 +1,70 @@
 //! Makes a set of changes to a folder: all of them, or none.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
-use super::changes::folder_of;
-use super::{Change, ChangeKind, Error};
+use super::changes::{folder_of, folders_above};
+use super::{Change, ChangeKind, Error, Hold, journal};
 use crate::emit::parallel;
 
-/// Writes every new text aside, then swaps the files in by renaming, which can be undone.
-pub(super) fn apply(dir: &Path, changes: &[Change]) -> Result<(), Error> {
+/// Writes every new text aside, then moves the files in. `last_check` can still call it off before the last one.
+pub(super) fn apply(hold: &Hold, changes: &[Change], last_check: impl Fn() -> Result<(), Error>) -> Result<(), Error> {
     if changes.is_empty() {
         return Ok(());
     }
-    let mut folders = Journal::default();
-    folders.create_dir(dir).map_err(failed(dir))?;
-    let staging = tempfile::Builder::new().prefix(".toolbind-").tempdir_in(dir).map_err(failed(dir))?;
-    let new = staging.path().join("new");
+    let dir = hold.dir();
+    fs::create_dir(journal::workspace(dir)).map_err(failed(dir))?;
+    let outcome = write(dir, changes, last_check);
+    // An error is undone in the same way as a kill.
+    journal::settle(dir).and(outcome)
+}
+
+fn write(dir: &Path, changes: &[Change], last_check: impl Fn() -> Result<(), Error>) -> Result<(), Error> {
+    let Some((last, others)) = changes.split_last() else { return Ok(()) };
+    let new = journal::new_files(dir);
     let by_folder = changes.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));
     let staged = parallel::map(by_folder, |changes| changes.len(), |changes| stage(dir, &new, changes));
     staged.into_iter().collect::<Result<(), _>>()?;
+    journal::begin(dir, changes).map_err(failed(dir))?;
 
-    // Declared after `staging`, so that it is undone while the old files are still there.
-    let mut swaps = Journal::default();
     let mut new_folders = HashSet::new();
-    for (index, change) in changes.iter().enumerate() {
+    for (index, change) in others.iter().enumerate() {
         let mut path = change.path.as_str();
         if change.kind == ChangeKind::Add {
             if folders_above(path).any(|folder| new_folders.contains(folder)) {
                 continue;
             }
-            // A new folder moves in at once, with all that it holds.
-            if let Some(folder) = folders_above(path).find(|folder| !dir.join(folder).is_dir()) {
+            // A new folder moves in at once, with all that it holds, unless that would bring the last file early.
+            let can_move = |folder: &&str| !dir.join(folder).is_dir() && !Path::new(&last.path).starts_with(folder);
+            if let Some(folder) = folders_above(path).find(can_move) {
                 new_folders.insert(folder);
                 path = folder;
             }
         }
-        let (file, old) = (dir.join(path), staging.path().join(format!("old-{index}")));
-        swaps.swap(&file, change.kind, &new.join(path), &old).map_err(failed(&file))?;
+        swap(dir, path, change.kind, Some(index)).map_err(failed(&dir.join(path)))?;
     }
-    swaps.commit();
-    folders.commit();
+    last_check()?;
+    let keep_as = (last.kind == ChangeKind::Remove).then_some(others.len());
+    swap(dir, &last.path, last.kind, keep_as).map_err(failed(&dir.join(&last.path)))
+}
 
-    for change in changes.iter().filter(|change| change.kind == ChangeKind::Remove) {
-        for folder in folders_above(&change.path).rev() {
-            // This fails, as it should, on a folder that still holds something.
-            let _ = fs::remove_dir(dir.join(folder));
+/// Makes one change. What was at `path` becomes the old file with the index `keep_as`.
+fn swap(dir: &Path, path: &str, kind: ChangeKind, keep_as: Option<usize>) -> io::Result<()> {
+    let (file, new) = (dir.join(path), journal::new_files(dir).join(path));
+    let old = keep_as.map(|index| journal::old_file(dir, index));
+    match kind {
+        ChangeKind::Remove => return old.map_or(Ok(()), |old| fs::rename(&file, old)),
+        ChangeKind::Add => fs::create_dir_all(dir.join(folder_of(path)))?,
+        ChangeKind::Update => {
+            fs::set_permissions(&new, fs::metadata(&file)?.permissions())?;
+            if let Some(old) = old {
+                // With a link, a reader never finds the file missing. Not every file system has links.
+                fs::hard_link(&file, &old).or_else(|_| fs::rename(&file, &old))?;
+            }
         }
     }
-    Ok(())
+    fs::rename(new, file)
 }
 
 /// Writes the texts of one folder's changes under `new`.
@@ -61,74 +77,17 @@ fn stage(dir: &Path, new: &Path, changes: &[Change]) -> Result<(), Error> {
     Ok(())
 }
 
-/// The folders on the way to a file, from the outermost.
-fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
-}
-
 fn failed(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| Error::io(path, "written", &error)
-}
-
-enum Step {
-    CreatedDir(PathBuf),
-    Renamed { from: PathBuf, to: PathBuf },
-}
-
-/// Undoes its steps when it is dropped without `commit`.
-#[derive(Default)]
-struct Journal(Vec<Step>);
-
-impl Journal {
-    fn swap(&mut self, file: &Path, kind: ChangeKind, new: &Path, old: &Path) -> io::Result<()> {
-        match kind {
-            ChangeKind::Remove => return self.rename(file, old),
-            ChangeKind::Add => {}
-            ChangeKind::Update => {
-                fs::set_permissions(new, fs::metadata(file)?.permissions())?;
-                self.rename(file, old)?;
-            }
-        }
-        self.rename(new, file)
-    }
-
-    fn create_dir(&mut self, dir: &Path) -> io::Result<()> {
-        let ancestors = dir.ancestors().filter(|above| !above.as_os_str().is_empty());
-        for folder in ancestors.collect::<Vec<_>>().into_iter().rev() {
-            if !folder.is_dir() {
-                fs::create_dir(folder)?;
-                self.0.push(Step::CreatedDir(folder.to_owned()));
-            }
-        }
-        Ok(())
-    }
-
-    fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)?;
-        self.0.push(Step::Renamed { from: from.to_owned(), to: to.to_owned() });
-        Ok(())
-    }
-
-    fn commit(mut self) {
-        self.0.clear();
-    }
-}
-
-impl Drop for Journal {
-    fn drop(&mut self) {
-        for step in self.0.drain(..).rev() {
-            // The first error is the one reported; undo as much as can be undone.
-            let _ = match step {
-                Step::CreatedDir(dir) => fs::remove_dir(dir),
-                Step::Renamed { from, to } => fs::rename(to, from),
-            };
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn apply(dir: &Path, changes: &[Change]) -> Result<(), Error> {
+        super::apply(&Hold::take(dir, |_| {})?, changes, || Ok(()))
+    }
 
     fn change(kind: ChangeKind, path: &str) -> Change {
         Change { path: path.into(), kind, text: (kind != ChangeKind::Remove).then(|| "new".into()) }

@@ -1,0 +1,183 @@
+//! Joins what a source says of a server with what the user has written in `toolbind.json`.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::{Endpoint, Error, Lock, Sdk, Secret, stored};
+use crate::catalog::Catalog;
+use crate::settings::{ServerSettings, filtered};
+
+/// Fingerprints of the values that a config file last gave for a server, by field. A value in `toolbind.json`
+/// that has another is the user's.
+pub(super) type Given = BTreeMap<String, String>;
+
+/// An endpoint's values by names such as `args` and `env.KEY`.
+type Fields = IndexMap<String, Value>;
+
+const FILTER: &str = "filter";
+
+/// What came of [`Sdk::merge_server`].
+#[derive(Default)]
+pub struct Merged {
+    /// The literals that are stored as references.
+    pub secrets: Vec<Secret>,
+    /// Fields that the user may have written, and that now have the source's value or none.
+    pub replaced: Vec<String>,
+    /// Fields in which the user's value stays, though the source has another.
+    pub kept: Vec<String>,
+}
+
+/// A server as a source describes it.
+pub struct Described<'a> {
+    /// Where it is.
+    pub endpoint: Option<&'a Endpoint>,
+    /// They count if the folder has none for the server. The filter always counts.
+    pub settings: &'a ServerSettings,
+    /// Its tools.
+    pub catalog: &'a Catalog,
+    /// A config file is read again and again, so the user's edits win over it. Flags win over them.
+    pub is_from_config: bool,
+}
+
+impl Sdk {
+    /// Takes on what a source says of a server, and keeps what the user has added or changed.
+    pub fn merge_server(&mut self, server: &str, source: Described) -> Result<Merged, Error> {
+        if self.given.is_none() {
+            self.given = Some(Lock::read(&self.dir)?.given);
+        }
+        let last = self.given.get_or_insert_default().remove(server).filter(|_| source.is_from_config);
+        self.merge_settings(server, &source, last.as_ref());
+        let mut given = Given::new();
+        if !source.settings.filter.is_empty() {
+            given.insert(FILTER.to_owned(), fingerprint(&json!(source.settings.filter)));
+        }
+        let mut merged = Merged::default();
+        if let Some(endpoint) = source.endpoint {
+            let (endpoint, secrets) = endpoint.without_secrets(server);
+            let theirs = fields(&endpoint);
+            given.extend(theirs.iter().map(|(name, value)| (name.clone(), fingerprint(value))));
+            let endpoint = match self.endpoint(server) {
+                None => endpoint,
+                Some(own) => {
+                    let joined = join_endpoints(own, endpoint, last.as_ref(), source.is_from_config);
+                    let (own, now) = (fields(own), fields(&joined));
+                    let is_users = |name: &str, value| last.as_ref().is_none_or(|last| !has(last, name, value));
+                    let replaced = own.iter().filter(|(name, it)| now.get(*name) != Some(it) && is_users(name, it));
+                    merged.replaced = replaced.map(|(name, _)| name.clone()).collect();
+                    let kept = theirs.iter().filter(|(name, value)| now.get(*name) != Some(value));
+                    merged.kept = kept.map(|(name, _)| name.clone()).collect();
+                    joined
+                }
+            };
+            let text = endpoint.to_json().to_string();
+            merged.secrets = secrets.into_iter().filter(|secret| text.contains(secret.variable())).collect();
+            self.config.set_endpoint(server, endpoint);
+        }
+        if source.is_from_config {
+            self.given.get_or_insert_default().insert(server.to_owned(), given);
+        }
+        Ok(merged)
+    }
+
+    fn merge_settings(&mut self, server: &str, source: &Described, last: Option<&Given>) {
+        let theirs = &source.settings.filter;
+        match self.settings(server) {
+            None if *source.settings != ServerSettings::default() => self.set_settings(server, source.settings.clone()),
+            Some(own) if !theirs.is_empty() => {
+                let is_untouched = last.is_some_and(|last| has(last, FILTER, &json!(own.filter)));
+                let filter =
+                    if is_untouched { theirs.clone() } else { join_filters(&own.filter, theirs, source.catalog) };
+                self.config.set_filter(server, filter);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn join_endpoints(own: &Endpoint, theirs: Endpoint, last: Option<&Given>, is_from_config: bool) -> Endpoint {
+    let (mut joined, new) = (fields(own), fields(&theirs));
+    match last {
+        None => joined.extend(new),
+        Some(last) => {
+            let is_untouched =
+                |name: &str| joined.get(name).map_or(!last.contains_key(name), |value| has(last, name, value));
+            let untouched: Vec<_> = new.keys().chain(last.keys()).filter(|name| is_untouched(name)).cloned().collect();
+            for name in untouched {
+                match new.get(&name) {
+                    Some(value) => joined.insert(name, value.clone()),
+                    None => joined.shift_remove(&name),
+                };
+            }
+        }
+    }
+    let mut entry = json!({});
+    for (name, value) in joined {
+        match name.split_once('.') {
+            Some((table, key)) => entry[table][key] = value,
+            None => entry[&name] = value,
+        }
+    }
+    // Headers and variables hold credentials, which must not follow a name to another host or program.
+    let is_same_server = |joined: &Endpoint| match (own, joined) {
+        (Endpoint::Http { url: before, .. }, Endpoint::Http { url: now, .. }) => {
+            let origin = |text: &str| url::Url::parse(text).ok().map(|url| url.origin());
+            before == now || origin(before).is_some_and(|before| Some(before) == origin(now))
+        }
+        (Endpoint::Stdio { command, args, .. }, Endpoint::Stdio { command: new_command, args: new_args, .. }) => {
+            command == new_command && (is_from_config || args == new_args)
+        }
+        _ => false,
+    };
+    let joined = Endpoint::from_entry(&entry).ok().flatten().filter(is_same_server);
+    // A typed command line is whole: it must not inherit the arguments of the last one.
+    joined.filter(|_| is_from_config || is_same_server(&theirs)).unwrap_or(theirs)
+}
+
+/// A filter with every glob of `own`, that leaves out each tool that either of the two does.
+fn join_filters(own: &[String], theirs: &[String], catalog: &Catalog) -> Vec<String> {
+    let excludes = |glob: &&String| glob.starts_with('!');
+    let only_excludes = |filter: &[String]| filter.iter().all(|glob| excludes(&glob));
+    // The last glob that matches decides, so the exclusions at a list's end always hold.
+    let final_exclusions = |filter: &[String]| filter.iter().rev().take_while(excludes).cloned().collect::<Vec<_>>();
+    let with_exclusions = |filter: &[String], more: &[String]| {
+        let holding = final_exclusions(filter);
+        filter.iter().chain(more.iter().filter(|glob| !holding.contains(glob))).cloned().collect::<Vec<_>>()
+    };
+    if only_excludes(theirs) {
+        return with_exclusions(own, theirs);
+    }
+    if only_excludes(own) {
+        return with_exclusions(theirs, own);
+    }
+    // No list of globs says "in both lists", so the tools that make the difference are named.
+    let kept_by = |filter: &[String]| -> Vec<String> {
+        let settings = ServerSettings { filter: filter.to_vec(), ..ServerSettings::default() };
+        let kept = filtered(Cow::Borrowed(catalog), &settings);
+        kept.tools.iter().filter_map(|tool| Some(tool["name"].as_str()?.to_owned())).collect()
+    };
+    let (joined, allowed) = (with_exclusions(own, &final_exclusions(theirs)), kept_by(theirs));
+    let excess = kept_by(&joined).into_iter().filter(|tool| !allowed.contains(tool));
+    joined.iter().cloned().chain(excess.map(|tool| format!("!{tool}"))).collect()
+}
+
+fn fields(endpoint: &Endpoint) -> Fields {
+    let mut fields = Fields::new();
+    for (name, value) in endpoint.to_json().as_object().into_iter().flatten() {
+        match value.as_object() {
+            Some(table) => fields.extend(table.iter().map(|(key, value)| (format!("{name}.{key}"), value.clone()))),
+            None => drop(fields.insert(name.clone(), value.clone())),
+        }
+    }
+    fields
+}
+
+fn has(given: &Given, name: &str, value: &Value) -> bool {
+    given.get(name) == Some(&fingerprint(value))
+}
+
+fn fingerprint(value: &Value) -> String {
+    stored::fingerprint(value.to_string())
+}
