@@ -1,4 +1,4 @@
-//! A request's deadline, which signs of life push back, up to a hard maximum.
+//! A request's deadline. Progress notifications extend it, up to a hard maximum.
 
 use std::{
     sync::{Arc, Mutex},
@@ -54,7 +54,8 @@ impl Deadline {
         self.after(*lock(&self.last_progress)).saturating_duration_since(Instant::now())
     }
 
-    /// Resolves when time is up. The wait for a person's answer counts as a sign of life.
+    /// Resolves when time is up. Waiting for a person to answer the server's question extends the deadline, as progress
+    /// does.
     pub async fn expired(&self, elicitor: &Elicitor) {
         loop {
             let last_sign = elicitor.last_busy().into_iter().fold(*lock(&self.last_progress), Instant::max);

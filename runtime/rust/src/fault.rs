@@ -62,7 +62,8 @@ impl Fault {
         self
     }
 
-    /// The same fault as seen by a call that was waiting on the request that failed.
+    /// For a failure in a preparatory request, such as the handshake. The call itself was never sent, so it did not
+    /// run.
     pub fn before_the_call(mut self) -> Self {
         if self.verdict == Verdict::MayHaveRun {
             self.verdict = Verdict::DidNotRun;

@@ -1,5 +1,5 @@
-//! Finds the integers that reading JSON rounds, and keeps them from reaching a server. Those of up to 64 bits are read
-//! exactly, and the others as doubles.
+//! Stops integers that JSON parsing has rounded from being sent to a server, where a rounded id would name the wrong
+//! thing. Integers of up to 64 bits are parsed exactly, and larger ones as doubles.
 
 use std::{collections::BTreeSet, sync::Mutex};
 
@@ -11,22 +11,24 @@ const SHOWN_DIGITS: usize = 60;
 /// JavaScript writes a number that has more digits with an exponent, so a longer integer was a BigInt.
 const DIGITS_OF_A_JS_NUMBER: usize = 21;
 const MOST_REMEMBERED: usize = 100_000;
-/// An integer past 64 bits has at least 19 digits, so it fills one of the blocks of this length that a text is cut into.
+/// For a quick first check, the text is cut into blocks of this length. An integer past 64 bits has at least 19 digits,
+/// so it fills at least one block with digits.
 const BLOCK: usize = 10;
 
-/// The bits of each double that stands for an integer of a reply. It is shared, since one server's id may go to another.
+/// The bits of each double that an integer in a reply was rounded to. All clients share the set, since an id from one
+/// server may be sent to another.
 static ROUNDED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
 /// Who wrote the JSON, which decides what an integer past 64 bits stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LargeIntegers {
-    /// Every digit is meant.
+    /// A person typed it, so every digit is meant.
     Typed,
-    /// It may be how JavaScript prints a double: `2 ** 64` is `18446744073709552000`.
+    /// A script wrote it, so it may be just how JavaScript prints a double: `2 ** 64` is `18446744073709552000`.
     FromScript,
 }
 
-/// Why `json`, which must be valid, can't be sent without changing one of its integers.
+/// An error message, if sending `json` would round one of its integers. `json` must be valid.
 pub fn find_rounded_integer(json: &str, origin: LargeIntegers) -> Option<String> {
     let rounded = integers(json).find(|integer| !survives(integer, origin))?;
     let more = if rounded.len() > SHOWN_DIGITS { "..." } else { "" };
@@ -77,11 +79,11 @@ pub(crate) fn holds_rounded(value: &Value) -> bool {
 }
 
 fn was_rounded(number: &Number) -> bool {
-    // An integer just below the least `i64` rounds to it, and a generated type then holds it as an integer.
+    // An integer just below `i64::MIN` rounds to exactly that, which a generated type then holds as an integer.
     let may_be_rounded = number.is_f64() || number.as_i64() == Some(i64::MIN);
     number.as_f64().filter(|double| may_be_rounded && double.abs() >= i64::MAX as f64).is_some_and(|double| {
         let rounded = lock(&ROUNDED);
-        // Once there are too many to remember, any double of this size may be one.
+        // Once the set is full, we can't tell which doubles were rounded, so assume that any this large was.
         rounded.len() >= MOST_REMEMBERED || rounded.contains(&double.to_bits())
     })
 }
@@ -91,7 +93,8 @@ fn survives(integer: &str, origin: LargeIntegers) -> bool {
         return true;
     }
     let Ok(double) = integer.parse::<f64>() else { return false };
-    // A double is sent in its shortest digits. One server reads those as a decimal, and another as the double.
+    // A double is sent as its shortest digits. Some servers read those digits exactly and others as a double, so both
+    // readings must give the integer that was meant.
     let (shortest, exact) = (double.to_string(), format!("{double:.0}"));
     let is_js_number =
         origin == LargeIntegers::FromScript && integer.trim_start_matches('-').len() <= DIGITS_OF_A_JS_NUMBER;
@@ -104,7 +107,7 @@ fn integers(json: &str) -> impl Iterator<Item = &str> {
     words(json).filter(is_integer).filter_map(|word| str::from_utf8(word).ok())
 }
 
-/// The keys and scalars.
+/// Splits JSON into its keys and scalar values.
 fn words(json: &str) -> impl Iterator<Item = &[u8]> {
     let (mut in_string, mut is_escaped) = (false, false);
     let ends_a_word = move |byte: &u8| {

@@ -1,7 +1,7 @@
 //! Checks a result against its declared type, as loosely as the generated Rust types decode it.
 //!
-//! The variants of a union often lead to the same named shape for the same part of a value. That verdict is remembered,
-//! or each level of the value would multiply the work.
+//! Several variants of a union often check the same part of a value against the same named shape. Those verdicts are
+//! cached, since otherwise each level of nesting would multiply the work.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ mod tests;
 
 /// Far more than a JSON value can nest, so only a cycle of references meets it.
 const MAX_DEPTH: usize = 512;
-/// A verdict that took fewer steps is cheaper to reach again than to keep.
+/// A verdict that took fewer steps than this is cheaper to compute again than to cache.
 const STEPS_WORTH_KEEPING: u64 = 32;
 
 #[derive(Deserialize)]
@@ -58,7 +58,8 @@ pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Resu
     Ok(())
 }
 
-/// The places in a value that hold a stray `null`, if any. Verdicts share them.
+/// Where a value has a `null` in place of an absent optional field. In an `Rc`, so that cached verdicts are cheap to
+/// clone.
 type Nulls = Option<Rc<Vec<Stray>>>;
 
 enum Stray {
@@ -84,7 +85,8 @@ type Verdict<'a> = Result<Nulls, Failure<'a>>;
 
 struct Check<'a> {
     named: &'a [Shape],
-    /// By a part of the value and a named shape. Only a union comes back to a part, so they last as long as one is open.
+    /// Cached verdicts, keyed by a value's address and a named shape's index. Only a union checks a value twice, so
+    /// they are dropped when the outermost union is done.
     verdicts: HashMap<(*const Value, usize), Verdict<'a>>,
     open_unions: usize,
     steps: u64,
@@ -92,7 +94,7 @@ struct Check<'a> {
 
 #[derive(Clone)]
 struct Failure<'a> {
-    /// From the fault outwards.
+    /// The path to the mismatch, innermost step first.
     path: Vec<Step<'a>>,
     expected: &'static str,
     found: Option<&'a Value>,

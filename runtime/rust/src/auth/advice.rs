@@ -12,7 +12,7 @@ pub(super) struct Advice {
 
 impl Advice {
     pub fn new(entry: Option<&str>, endpoint: &HttpEndpoint) -> Self {
-        // With a dash in front it would be taken for a flag. A login's name does not count those.
+        // A leading dash would make the name look like a flag. Stored logins ignore it anyway.
         let name = entry.map(|name| name.trim_start_matches('-').to_owned());
         // A part that came from a variable is shown as `${VAR}`, which `--url` expands again.
         Self { name, url: shown_url(&endpoint.secrets.hide(&endpoint.url)) }

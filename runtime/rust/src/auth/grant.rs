@@ -1,4 +1,4 @@
-//! What a login leaves behind, and how it is renewed and given back.
+//! A grant is what a login stores: the client, the scopes and the tokens. This module also renews and revokes it.
 
 use std::time::{Duration, SystemTime};
 
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::endpoint::Secrets;
 
-/// A token is renewed this long before it expires, or halfway through a shorter life.
+/// A token is renewed this long before it expires, or at half its lifetime if that is later.
 const MARGIN_SECS: u64 = 30;
 const REVOKE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -25,9 +25,9 @@ pub(super) struct Grant {
     pub challenge: Option<String>,
     pub authority: AuthorizationMetadata,
     pub client: Client,
-    /// What was asked for.
+    /// The scopes that the login asked for.
     pub scopes: Vec<String>,
-    /// None once they are revoked. The rest still serves the next login.
+    /// `None` once the tokens are revoked. The next login still reuses the client and the scopes.
     pub tokens: Option<Tokens>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Client {
     pub id: String,
     pub secret: Option<String>,
     pub redirect_uri: String,
-    /// Whether the user named it. If not, toolbind registered it.
+    /// True if the user supplied the client, false if toolbind registered it.
     pub is_given: bool,
 }
 
@@ -77,11 +77,11 @@ impl Grant {
         tokens.chain(&self.client.secret).for_each(|secret| secrets.note_token(secret));
     }
 
-    /// New tokens, from the authorisation server that gave the old ones. None if it has ended the grant.
+    /// Gets new tokens from the authorisation server that issued `old`. `None` if it rejects the refresh token.
     pub async fn refresh(&self, old: &Tokens) -> Result<Option<Tokens>, AuthError> {
         let mut manager = manager(&self.url).await?;
         if self.resource != self.url {
-            // rmcp learns another name for the resource only by discovery.
+            // The server's resource name differs from its URL, and rmcp can learn that name only by running discovery.
             manager.resolve_metadata_from_challenge(self.challenge.as_deref()).await?;
         }
         manager.set_metadata(self.authority.clone());
@@ -103,7 +103,8 @@ impl Grant {
         }
     }
 
-    /// Asks the authorisation server to end the grant (RFC 7009), if it offers that beside its token endpoint.
+    /// Asks the authorisation server to revoke the grant (RFC 7009), if its revocation endpoint has the same origin as
+    /// its token endpoint.
     pub async fn revoke(&self) -> Option<()> {
         let tokens = self.tokens.as_ref()?;
         let endpoint = Url::parse(self.authority.additional_fields.get("revocation_endpoint")?.as_str()?).ok()?;
@@ -130,12 +131,13 @@ impl Grant {
     }
 }
 
-/// Private addresses are allowed, since a company's servers have them. Link-local ones are not.
+/// An OAuth client that may reach private addresses, since a company's servers often have them, but not link-local
+/// ones.
 pub(super) async fn manager(url: &str) -> Result<AuthorizationManager, AuthError> {
     AuthorizationManager::new_allowing_private_addresses(url).await
 }
 
-/// What tells one authorisation server from another.
+/// Identifies an authorisation server: its issuer, or else its token endpoint.
 pub(super) fn issuer(authority: &AuthorizationMetadata) -> &str {
     authority.issuer.as_ref().unwrap_or(&authority.token_endpoint)
 }

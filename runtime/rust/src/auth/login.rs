@@ -1,4 +1,4 @@
-//! The authorisation-code flow, all but the browser and the way back from it.
+//! OAuth's authorisation-code flow. Opening the browser and receiving its redirect are left to the caller.
 
 use std::{error::Error as _, fmt, sync::Arc};
 
@@ -23,12 +23,13 @@ use crate::{
 const CLIENT_NAME: &str = "toolbind";
 const OFFLINE_ACCESS: &str = "offline_access";
 
-/// How to log in. Without a client of either kind, the last login's is used, or a new one is registered.
+/// How to log in. Without `client_id` or `client_metadata_url`, toolbind reuses a client that was given for the last
+/// login, or else registers a new one.
 #[derive(Default)]
 pub struct LoginOptions {
     /// Where the browser is sent back to.
     pub redirect_uri: String,
-    /// Asked for in place of those that the server suggests. The last login's are asked for too.
+    /// Scopes to ask for instead of those that the server suggests. The last login's scopes are always included.
     pub scopes: Vec<String>,
     /// A client that was registered beforehand.
     pub client_id: Option<String>,
@@ -54,14 +55,15 @@ impl Login {
         self.link.as_str()
     }
 
-    /// Whether the browser came to this URL from this login's link.
+    /// Whether `redirect`, the URL that the browser was sent back to, belongs to this login: its `state` matches.
     pub fn is_answered_by(&self, redirect: &str) -> bool {
         Url::parse(redirect).is_ok_and(|redirect| parameter(&redirect, "state") == parameter(&self.link, "state"))
     }
 
     /// Trades the URL that the browser was sent back to for tokens, and stores them.
     ///
-    /// False if the URL has another login, which stays the one for clients that don't go by this entry's name.
+    /// Returns false if the tokens were stored for this server's name only. Clients that reach the same URL under
+    /// another name then don't use them.
     pub async fn finish(mut self, redirect: &str) -> Result<bool, Error> {
         self.redeem(redirect).await.map_err(|error| own(error, &self.server, &self.secrets))
     }
@@ -126,7 +128,8 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     check_endpoints(&authority)?;
     manager.set_metadata(authority.clone());
 
-    // Nothing that one authorisation server knows is shown to another.
+    // Reuse the last grant only with the same authorisation server, so that one server never sees another's client
+    // secret.
     let last = slot.last_grant().filter(|last| issuer(&last.authority) == issuer(&authority));
     let scopes = scopes(&manager, &authority, &options, last.as_ref()).await;
     let client = client(&mut manager, &authority, &options, last, &scopes).await?;
@@ -150,7 +153,8 @@ fn http_endpoint(server: &str, address: &Address, secrets: &Arc<Secrets>) -> Res
     }
 }
 
-/// The `WWW-Authenticate` header that a client without a token meets. Some servers send it only to `tools/list`.
+/// Gets the server's `WWW-Authenticate` header by connecting without a token. It lists the tools too, because some
+/// servers demand a token only then.
 async fn challenge(server: &str, endpoint: HttpEndpoint) -> Result<Option<String>, Error> {
     let seen = Arc::default();
     let probe = Server::builder(&json!({"name": server}).to_string())
@@ -163,7 +167,7 @@ async fn challenge(server: &str, endpoint: HttpEndpoint) -> Result<Option<String
     if challenge.is_some() { Ok(challenge) } else { listing.map(|_| None) }
 }
 
-/// The server chose these, and one of them is handed to the browser.
+/// Refuses endpoints that are neither https nor loopback. The server chose them, and one will be opened in the browser.
 fn check_endpoints(authority: &AuthorizationMetadata) -> Result<(), Error> {
     let is_safe = |url: Url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url));
     let endpoints = [&authority.authorization_endpoint, &authority.token_endpoint];

@@ -27,22 +27,22 @@ pub(crate) type Provider = Arc<dyn Fn(Option<String>) -> BoxFuture<'static, Resu
 /// Where a client's tokens come from.
 #[derive(Clone, Default)]
 pub(crate) enum TokenSource {
-    /// The login of the entry that has the server's name.
+    /// The stored login for the server's name.
     #[default]
     Stored,
-    /// The login of a server that was given no name.
+    /// The stored login for the URL, for a server that was given no name.
     StoredForUrl,
     Provider(Provider),
     Off,
-    /// Sends none, and keeps the server's challenge for a login.
+    /// Sends no token, and records the server's `WWW-Authenticate` challenge so that a login can start from it.
     Probe(Arc<Mutex<Option<String>>>),
 }
 
-/// A request that met a 401, with the token that it carried.
+/// The token, if any, that a request carried when it was answered with 401.
 #[derive(Clone)]
 pub(crate) struct Refused(pub Option<String>);
 
-/// The tokens of one connection.
+/// Supplies the tokens for one connection.
 pub(crate) struct Authorizer {
     source: TokenSource,
     has_own_header: bool,
@@ -83,7 +83,7 @@ impl Authorizer {
         }
     }
 
-    /// What to do about a 401 or 403.
+    /// The help text for a 401 or 403 response.
     pub fn help(&self, response: &Response) -> String {
         let values = response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
         let challenge = values.collect::<Vec<_>>().join(", ");
@@ -111,12 +111,12 @@ impl Authorizer {
     }
 }
 
-/// The name that the server's login goes by.
+/// The name under which the server's login is stored. `None` for a server that is known only by its URL.
 fn entry<'a>(server: &'a str, endpoint: &HttpEndpoint) -> Option<&'a str> {
     (!matches!(endpoint.tokens, TokenSource::StoredForUrl)).then_some(server)
 }
 
-/// A user and password in the URL become an `Authorization` header too.
+/// Whether the endpoint sends its own `Authorization` header. A user and password in the URL become one too.
 fn has_own_header(url: &Url, endpoint: &HttpEndpoint) -> bool {
     !url.username().is_empty()
         || url.password().is_some()

@@ -1,8 +1,11 @@
-//! Which stored login a client uses.
+//! Decides which stored login a client uses.
 //!
-//! A URL has one shared login, which is all that `--url` and the first release know of. An entry, which is a server
-//! with a name, uses that until it logs in or out itself. An entry's login goes into the shared file if that is free,
-//! where older programs find it, and is marked so that other entries leave it alone. Otherwise it gets its own file.
+//! Each URL has one shared token file. It is the only one that `--url` and the first release use. An *entry* is a
+//! server with a name, and two entries with the same URL can be logged in to different accounts.
+//!
+//! An entry uses the shared login until it logs in or out itself. If the shared file is free, the entry's login goes
+//! there, so that older programs find it, marked with the entry's name so that other entries don't use it. Otherwise
+//! the entry gets a file of its own.
 
 use reqwest::Url;
 
@@ -12,7 +15,7 @@ use super::{
 };
 use crate::Error;
 
-/// The place of one client's grant.
+/// Where one client's grant is stored.
 #[derive(Clone)]
 pub(super) struct Slot {
     pub files: TokenFiles,
@@ -34,7 +37,8 @@ impl Slot {
     }
 
     pub fn load(&self) -> Result<Option<Held>, Error> {
-        // In this order, since a login may be moving from the shared file to the entry's own.
+        // Read the shared file first. Another process may be moving the login from there to the entry's own file, and
+        // the opposite order could miss it in both.
         let shared = self.files.read(None);
         if let Some(Saved { entry, grant }) = self.read_own()? {
             return Ok(grant.map(|grant| Held { grant, owner: entry, is_shared: false }));
@@ -43,7 +47,7 @@ impl Slot {
         Ok(shared.and_then(|Saved { entry, grant }| Some(Held { grant: grant?, owner: entry, is_shared: true })))
     }
 
-    /// The grant that a new login builds on. Of another entry's, only the client is of use.
+    /// The grant that a new login builds on. If there is only another entry's, its scopes and tokens are left out.
     pub fn last_grant(&self) -> Option<Grant> {
         let other = || Some(Grant { scopes: Vec::new(), tokens: None, ..self.files.read(None).ok()??.grant? });
         self.load().ok().flatten().map(|found| found.grant).or_else(other)
@@ -99,7 +103,7 @@ impl Slot {
         } else if self.files.read(None).is_ok_and(|shared| shared.is_none_or(|saved| !self.may_use(&saved))) {
             self.files.remove(&lock, entry)?;
         } else {
-            // Without a file of its own, the entry would go on as whoever made the shared login.
+            // Record the logout in the entry's own file. Without one, the entry would fall back to the shared login.
             self.files.write(&lock, entry, &Saved { entry: self.entry.clone(), grant: None })?;
         }
         if let Ok(Some(found)) = found
@@ -119,7 +123,7 @@ impl Slot {
     }
 }
 
-/// A manifest that was written by hand may say `My Notes`, which `toolbind login` takes for `my-notes`.
+/// Normalises a name as `toolbind login` does, so that `My Notes` in a handwritten manifest finds the login `my-notes`.
 fn as_on_the_command_line(name: &str) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").trim_matches(['-', '_']).to_ascii_lowercase()

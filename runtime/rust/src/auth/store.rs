@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use super::grant::Grant;
 use crate::{Error, ErrorKind};
 
-/// The first release reads the shared files too, and refuses a higher number. It passes over `entry`.
+/// The first release reads the shared files too, and would refuse a higher number. It ignores the `entry` key.
 const FORMAT: u64 = 1;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
@@ -25,26 +25,26 @@ const LOCK_POLL: Duration = Duration::from_millis(20);
 pub(super) struct TokenFiles {
     /// The server's URL without user, query and fragment: the resource that its tokens are for.
     pub url: String,
-    /// A service may run with no home folder.
+    /// `None` if there is no home folder, as for some services.
     folder: Option<PathBuf>,
 }
 
 /// What a token file holds.
 pub(super) struct Saved {
-    /// The entry that logged in or out, if it was one.
+    /// The entry that logged in or out. `None` for a login by URL.
     pub entry: Option<String>,
-    /// `None` for an entry that has logged out, while the shared login goes on.
+    /// `None` marks an entry that has logged out while the shared login remains.
     pub grant: Option<Grant>,
 }
 
-/// The right to change a URL's files. Other processes wait until it is dropped.
+/// The lock on a URL's token files. Other processes that want to change them wait until it is dropped.
 pub(super) struct Lock {
     folder: PathBuf,
     _file: File,
 }
 
 impl Saved {
-    /// Whether it can give no token that works.
+    /// Whether the login is unusable: it has no tokens, or an expired one that can't be renewed.
     pub fn is_over(&self) -> bool {
         let tokens = self.grant.as_ref().and_then(|grant| grant.tokens.as_ref());
         tokens.is_none_or(|tokens| tokens.refresh_token.is_none() && tokens.has_expired())
@@ -57,7 +57,7 @@ impl TokenFiles {
         Self { url, folder: home().map(|home| home.join("tokens")) }
     }
 
-    /// A folder that can't be read holds no login, so that it doesn't fail a server which needs none.
+    /// An unreadable file or folder counts as no login, so that a server which needs no login still works.
     pub fn read(&self, entry: Option<&str>) -> Result<Option<Saved>, Error> {
         self.folder.as_ref().map_or(Ok(None), |folder| self.read_file(&folder.join(self.name(entry))))
     }
@@ -82,7 +82,7 @@ impl TokenFiles {
         }
     }
 
-    /// A reader sees the old file or the new one, never a part.
+    /// Writes atomically, so that a reader sees the old file or the new one, never a part.
     pub fn write(&self, lock: &Lock, entry: Option<&str>, saved: &Saved) -> Result<(), Error> {
         let mut json =
             saved.grant.as_ref().map_or_else(|| json!({"url": self.url, "logged_out": true}), |it| json!(it));
@@ -106,7 +106,7 @@ impl TokenFiles {
         fs::remove_file(&file).map_err(|error| unwritable(&file, &error))
     }
 
-    /// Removes the files that only keep an entry from using the shared login.
+    /// Removes the files that mark entries as logged out. They are needed only while there is a shared login.
     pub fn forget_logouts(&self, lock: &Lock) -> Result<(), Error> {
         for file in fs::read_dir(&lock.folder).into_iter().flatten().flatten().map(|file| file.path()) {
             if let Ok(Some(Saved { grant: None, .. })) = self.read_file(&file) {
@@ -123,7 +123,7 @@ impl TokenFiles {
 
     fn read_file(&self, file: &Path) -> Result<Option<Saved>, Error> {
         let Ok(bytes) = fs::read(file) else { return Ok(None) };
-        // serde's own message could quote a token.
+        // Leave serde's own message out of the error, since it could quote a token.
         let unusable = |why: &str| Error::new(ErrorKind::Auth, format!("the token file {} {why}", file.display()));
         let json: Value = serde_json::from_slice(&bytes).map_err(|_| unusable("is damaged"))?;
         if json["format"].as_u64().is_some_and(|format| format > FORMAT) {
@@ -146,7 +146,7 @@ fn home() -> Option<PathBuf> {
     })
 }
 
-/// Opens an empty file that only the user can read, in such a folder.
+/// Creates or empties a file, and creates its folders. On Unix, only the user can read what it creates.
 fn open_private(file: &Path) -> io::Result<File> {
     let (mut folders, mut options) = (DirBuilder::new(), OpenOptions::new());
     #[cfg(unix)]

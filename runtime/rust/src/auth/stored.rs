@@ -16,7 +16,7 @@ type Lookup = Shared<BoxFuture<'static, Found>>;
 pub(super) struct StoredTokens {
     slot: Slot,
     secrets: Arc<Secrets>,
-    /// The last look at the file. It stands until its token is due or refused.
+    /// The latest read of the token file. Calls share it until its token is due for renewal or is refused.
     latest: Mutex<Option<Lookup>>,
 }
 
@@ -29,7 +29,7 @@ impl StoredTokens {
         let (lookup, was_joined) = self.lookup(refused.as_ref());
         let mut tokens = lookup.await?;
         if was_joined && is_refused(tokens.as_ref(), refused.as_ref()) {
-            // That lookup began before this token was refused.
+            // The lookup that we joined began before this token was refused, and returned it again. Start a new one.
             tokens = self.lookup(refused.as_ref()).0.await?;
         }
         Ok(tokens.map(|tokens| tokens.access_token))
@@ -42,7 +42,8 @@ impl StoredTokens {
         if let Some(lookup) = latest.as_ref().filter(|lookup| lookup.peek().is_none_or(serves)) {
             return (lookup.clone(), true);
         }
-        // In a task of its own: a call that gave up halfway would lose a refresh token that has been rotated.
+        // Run in a task, so that cancelling the call can't interrupt a renewal. The server may already have replaced
+        // the refresh token, and the new one would be lost.
         let task = tokio::spawn(find(self.slot.clone(), self.secrets.clone(), refused.cloned()));
         let stopped = |_| Err(Fault::fatal(ErrorKind::Auth, "renewing the token was interrupted"));
         (latest.insert(task.map(move |found| found.unwrap_or_else(stopped)).boxed().shared()).clone(), false)

@@ -53,7 +53,8 @@ impl Service<RoleClient> for Handler {
     }
 
     fn get_info(&self) -> ClientConfig {
-        // Forms are offered without a handler too: a server then hears "decline", and does not fail the call.
+        // Offer forms even without a handler. The server then gets "decline" as its answer, instead of failing the
+        // call.
         let mut elicitation = ElicitationCapability::new().with_form(FormElicitationCapability::new());
         if self.elicitor.has_handler() {
             elicitation = elicitation.with_url(UrlElicitationCapability::new());

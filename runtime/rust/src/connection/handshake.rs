@@ -78,9 +78,9 @@ pub(super) struct Dialer {
     skip_probe: AtomicBool,
     elicitor: Arc<Elicitor>,
     secrets: Arc<Secrets>,
-    /// Marked when the list of tools may have changed: the server says so, or there is a new connection.
+    /// Signalled when the list of tools may have changed: the server says so, or there is a new connection.
     pub changes: watch::Sender<()>,
-    /// The other end of the latest attempt.
+    /// The URL or process of the latest attempt, for error messages.
     origin: Mutex<Origin>,
 }
 
@@ -112,7 +112,8 @@ impl Dialer {
                 if matches!(refusal, Refusal::Closed) {
                     self.skip_probe.store(true, Ordering::Relaxed);
                 }
-                // What `initialize` met says more than what the probe met, unless it shows that the probe was right.
+                // Report the error from `initialize`, since older servers always fail the probe. But if `initialize`
+                // was refused for its protocol version, the server is a newer one, so report the probe's error.
                 let says_more = |last: &Refusal| second == Era::Older && !last.is_about_the_revision();
                 self.open(second).await.map_err(|last| if says_more(&last) { last } else { refusal })
             }
@@ -158,7 +159,7 @@ impl Dialer {
         }
     }
 
-    /// Two copies of a server may fight over a port or a file, so one ends before the next starts.
+    /// Stops the previous attempt's process. Two copies of a server could fight over a port or a file.
     pub async fn stop_last_process(&self) {
         let process = lock(&self.origin).process.clone();
         if let Some(process) = process {
@@ -181,7 +182,7 @@ impl Refusal {
         matches!(self, Self::Fault(fault) if fault.code == Some(ErrorCode::UNSUPPORTED_PROTOCOL_VERSION.0))
     }
 
-    /// Whether starting in the other era could go better.
+    /// Whether this refusal may be due to starting the handshake in `era`, so that the other way is worth trying.
     fn may_be_about(&self, era: Era) -> bool {
         match self {
             Self::Closed => era == Era::Probe,
@@ -189,7 +190,8 @@ impl Refusal {
             Self::Fault(fault) if fault.verdict == Verdict::Final => {
                 fault.code.is_some() || fault.error.kind() == ErrorKind::Protocol
             }
-            // Some older servers crash on a method that they don't know. A gateway's 502 says nothing of the server.
+            // Some older servers crash on the probe, since they don't know its method. A status of 502 or above usually
+            // comes from a proxy, and says nothing about the server's version.
             Self::Fault(fault) => {
                 era == Era::Probe
                     && fault.verdict == Verdict::MayHaveRun

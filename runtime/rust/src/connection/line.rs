@@ -20,7 +20,7 @@ use tracing::Instrument;
 
 use crate::lock;
 
-/// tokio's mutex is given out in the order in which it was asked for.
+/// A queue of requests. It relies on tokio's mutex being fair: waiters get the lock in the order in which they asked.
 #[derive(Default)]
 pub(crate) struct Line(Arc<tokio::sync::Mutex<()>>);
 
@@ -38,10 +38,11 @@ impl Place {
 }
 
 impl Line {
-    /// Runs a request with the last place in the line.
+    /// Puts a request at the end of the line, and runs it.
     ///
-    /// A caller may poll one request, set it aside and await another, as a buffered stream does. The second would wait
-    /// for the first for ever. So a request that has to wait is run by a task of its own until it has left the line.
+    /// A caller may poll one request, set it aside and await another, as a buffered stream does. The second would then
+    /// wait for the first for ever. To prevent that, a spawned task drives any request that has to wait, until it
+    /// leaves the line.
     pub async fn join<F>(&self, request: impl FnOnce(Place) -> F) -> F::Output
     where
         F: Future<Output: Send> + Send + 'static,
@@ -74,7 +75,8 @@ fn advance(request: &Mutex<impl Future<Output = ()> + Unpin>, context: &mut Cont
 /// Polls a future once, so that it joins a lock's queue now, not when its task happens to run.
 pub(super) fn begin<F: Future + Send + 'static>(future: F) -> MaybeDone<BoxFuture<'static, F::Output>> {
     let mut begun = maybe_done(future.boxed());
-    // A task that has used up its share of the thread would otherwise yield before it joins the queue.
+    // Without `unconstrained`, a task that has used up tokio's cooperative budget would yield before it joins the
+    // queue.
     unconstrained(&mut begun).now_or_never();
     begun
 }

@@ -25,7 +25,7 @@ use crate::{
     lock,
 };
 
-/// Jitter alone can make one pause this share of another.
+/// Two pauses before the same retry differ by jitter. One that is at least this fraction of another counts as the same.
 const SAME_PAUSE: f32 = 0.6;
 
 pub(crate) struct LinkSettings {
@@ -92,9 +92,11 @@ impl Link {
         })
     }
 
-    /// The connection, after `pause`. Calls that wait for a new one share its pause too, so they cause one attempt.
+    /// Returns the connection after `pause`, connecting if needed. Calls that need a new connection share one attempt,
+    /// and the pause before it.
     ///
-    /// An attempt that fails much sooner than `pause` was a newer call's, and does not use up a try of this one.
+    /// If the shared attempt fails well before `pause` is over, it was started by a call with a shorter pause. This
+    /// call then tries again, instead of counting the failure as one of its own tries.
     pub async fn connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
         let (started, closes) = (Instant::now(), self.closes());
         loop {
@@ -138,7 +140,7 @@ impl Link {
         attempt.await
     }
 
-    /// The state, with a finished attempt taken in. A failed one is forgotten.
+    /// Locks the state, after moving a finished attempt's connection into it. A failed attempt is discarded.
     fn settled(&self) -> std::sync::MutexGuard<'_, State> {
         let mut state = lock(&self.state);
         let finished = state.attempt.as_ref().and_then(|attempt| match attempt.outcome.peek() {
@@ -152,7 +154,7 @@ impl Link {
         state
     }
 
-    /// Connects in a task of its own, so that a slow start outlasts the call that began it.
+    /// Connects in a spawned task, so that a slow server keeps starting even if the call that needed it gives up.
     fn attempt(&self, pause: Duration, timeout: Duration, is_reconnect: bool) -> Pending {
         let (dialer, name) = (self.dialer.clone(), self.name.clone());
         let renewals = self.renewals.clone();
@@ -177,18 +179,18 @@ impl Link {
         }
     }
 
-    /// How often a new session has taken the place of a lost one.
+    /// How many times a lost session has been replaced by a new one.
     pub fn renewals(&self) -> u64 {
         self.renewals.load(Ordering::SeqCst)
     }
 
-    /// The same, with the renewal that is due if the session is known to be lost.
+    /// Like `renewals`, plus one if the connection is already lost, so that the next call will have to replace it.
     pub fn renewals_by_next_call(&self) -> u64 {
         let renewals = self.renewals();
         renewals + u64::from(self.settled().connection.as_ref().is_some_and(|connection| !connection.is_usable()))
     }
 
-    /// Changes when the list of tools may have.
+    /// A receiver that is signalled whenever the list of tools may have changed.
     pub fn changes(&self) -> tokio::sync::watch::Receiver<()> {
         self.dialer.changes.subscribe()
     }
@@ -197,7 +199,7 @@ impl Link {
         self.dialer.no_answer(timeout)
     }
 
-    /// How often the owner has closed the link. A call that a close has overtaken is not sent again.
+    /// How many times the link has been closed. A call is not retried if this has changed since it started.
     pub fn closes(&self) -> u64 {
         self.closes.load(Ordering::SeqCst)
     }
@@ -217,7 +219,8 @@ impl Link {
     }
 }
 
-/// Since 2026-07-28, an HTTP server keeps nothing for a connection. A process always may.
+/// Whether the server may keep state for this connection. A process always may; since MCP 2026-07-28, an HTTP server
+/// does not.
 fn holds_state(connection: &Connection) -> bool {
     !connection.origin.is_http || connection.has_sessions()
 }

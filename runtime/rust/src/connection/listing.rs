@@ -10,7 +10,7 @@ use crate::{ErrorKind, deadline::Deadline, fault::Fault};
 
 const MAX_LIST_PAGES: usize = 10_000;
 const MAX_LIST_TOOLS: usize = 100_000;
-/// Of the tools as JSON, and of the cursors.
+/// The limit on all tools' JSON and all cursors together.
 const MAX_LIST_BYTES: usize = 64_000_000;
 
 impl Connection {
@@ -43,7 +43,8 @@ impl Connection {
             )
         };
         let (mut seen, mut cursor) = (HashSet::new(), None::<String>);
-        // Each page's tools wait as JSON text, which takes a tenth of the memory, since the list may have no end.
+        // Keep each page as JSON text until the list ends. That takes a tenth of the memory, which matters if it never
+        // ends.
         let mut pages: Vec<String> = Vec::new();
         let (mut count, mut bytes) = (0, 0);
         let parse = |page: &String| {
@@ -69,7 +70,8 @@ impl Connection {
             let repeats = |earlier: Option<&String>| {
                 earlier.is_some_and(|it| it.len() == text.len() && parse(it).is_ok_and(|tools| tools == *listed))
             };
-            // An empty cursor is a valid one, but some servers write it for "no more", and take it for "from the start".
+            // MCP allows an empty cursor, but some servers send one to mean "no more", and start again if it is sent
+            // back.
             let started_again = cursor.as_deref() == Some("") && repeats(pages.first());
             let is_same_page = repeats(pages.last());
             if started_again || (is_asking_again && is_same_page && next == cursor) {
@@ -85,8 +87,9 @@ impl Connection {
             }
             pages.push(text);
             let Some(next) = next else { break };
-            // A page that names itself is the last if it then comes again. If it is the first page once more, the
-            // server ignores its cursor, and may have more.
+            // If a page returns the cursor that fetched it, ask once more: getting the same page again means that it
+            // was the last. But if it already repeats the page before, the server is ignoring the cursor and may have
+            // more tools, so fail.
             let was_asking_again = is_asking_again;
             is_asking_again = cursor.as_ref() == Some(&next) && !is_same_page && !was_asking_again;
             if was_asking_again || !(is_asking_again || seen.insert(next.clone())) {

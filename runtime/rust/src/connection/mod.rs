@@ -48,7 +48,7 @@ pub(crate) struct Connection {
     param_headers: Mutex<Option<ParamHeaders>>,
 }
 
-/// What is at the other end, as far as an error can tell of it.
+/// The URL or process at the other end, for error messages.
 #[derive(Clone, Default)]
 struct Origin {
     shown: Option<(&'static str, String)>,
@@ -66,7 +66,7 @@ impl Origin {
             .fold(fault, |fault, (label, text)| fault.map_error(|error| error.with_detail(label, text)))
     }
 
-    /// How the other end went away.
+    /// Says how the connection ended, with the exit status if the server was a process.
     async fn ending(&self) -> String {
         let status = match &self.process {
             Some(process) => process.exit_status().await,
@@ -109,7 +109,8 @@ impl Connection {
         }
     }
 
-    /// Sends one request, and gives its result as the server wrote it. Its `place` is given up once it is on its way.
+    /// Sends one request, and returns its result as the server wrote it. `place` is released once the request is
+    /// queued, which lets the next request go.
     pub async fn exchange(
         &self,
         mut request: ClientRequest,
@@ -145,7 +146,8 @@ impl Connection {
         Err(self.origin.describe(fault))
     }
 
-    /// Since 2026-07-28, a server tells of a changed list only on a subscription. `None` if none is needed or given.
+    /// Subscribes to changes of the tool list, which servers since MCP 2026-07-28 announce only to subscribers. `None`
+    /// if the server is older, does not announce changes, or refuses.
     pub async fn subscribe_to_tools(&self) -> Option<Subscription> {
         let tells = self.peer.peer_info()?.capabilities.tools.as_ref()?.list_changed == Some(true);
         if self.has_sessions() || !tells {
@@ -159,7 +161,8 @@ impl Connection {
         self.origin.is_http && !self.has_sessions()
     }
 
-    /// The `Mcp-Param-*` headers of a call. The tools are listed first if some are `expected`, or after a `mismatch`.
+    /// The `Mcp-Param-*` headers of a call. Finding them needs the tools' schemas, so the tools are listed first: once
+    /// if headers are `expected`, and again if the server has reported a `mismatch`.
     pub async fn param_headers(
         &self,
         tool: &str,
@@ -179,7 +182,8 @@ impl Connection {
     }
 }
 
-/// A result of another type, such as a task's ticket, must not pass for an empty one.
+/// Refuses a result with an unknown `resultType`, such as a task handle, which would otherwise look like an empty
+/// result.
 fn of_known_type(mut result: Value) -> Result<Value, Fault> {
     let message = match &result["resultType"] {
         _ if !result.is_object() => "the result is not an object".to_owned(),
@@ -196,7 +200,7 @@ fn rpc_fault(error: ErrorData) -> Fault {
     Fault::fatal(kind, error.message).with_code(error.code.0).map_error(|error| error.with_detail("data", data))
 }
 
-/// Our transports fail with a [`Fault`]. Of another's failure, nothing is known.
+/// Our own transports fail with a [`Fault`]. If a caller's transport fails, assume that the request may have run.
 fn transport_fault(error: DynamicTransportError) -> Fault {
     match error.error.downcast::<Fault>() {
         Ok(fault) => *fault,

@@ -1,4 +1,4 @@
-//! Arguments marked `x-mcp-header`, which 2026-07-28 mirrors to HTTP headers.
+//! Arguments marked `x-mcp-header`, which MCP 2026-07-28 requires to be sent as HTTP headers too.
 
 use std::collections::HashMap;
 

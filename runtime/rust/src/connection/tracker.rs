@@ -1,4 +1,5 @@
-//! Watches the messages of any transport, for what rmcp does not tell a caller.
+//! Wraps any transport, to track what rmcp does not report: whether a request was sent, and which call's progress
+//! arrives.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -53,12 +54,12 @@ impl Exchange {
         self.state.store(WITHDRAWN, Ordering::SeqCst);
     }
 
-    /// True if the request was not sent. It then never will be.
+    /// Prevents the request from being sent. Returns false if it has been sent already.
     pub(super) fn withdraw(&self) -> bool {
         self.leave_unsent(WITHDRAWN) != SENT
     }
 
-    /// Moves on from `UNSENT`, and gives the state before.
+    /// Changes the state to `next` if it is `UNSENT`, and returns the previous state.
     fn leave_unsent(&self, next: u8) -> u8 {
         self.state.compare_exchange(UNSENT, next, Ordering::SeqCst, Ordering::SeqCst).unwrap_or_else(|state| state)
     }
@@ -80,14 +81,15 @@ impl<T> Tracker<T> {
         Self { transport, waiting: Arc::default(), queued: VecDeque::new(), secrets, _ended: ended.drop_guard() }
     }
 
-    /// Some servers echo a numeric id as a string.
+    /// Stops tracking a request, and returns whether it was tracked. Some servers echo a numeric id as a string.
     fn finish(&self, id: &RequestId) -> bool {
         let mut waiting = lock(&self.waiting);
         waiting.remove(id).or_else(|| waiting.remove(&RequestId::Number(id.to_string().parse().ok()?))).is_some()
     }
 
     fn observe(&mut self, mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
-        // rmcp logs each message, and an error may echo a credential. It reads the revisions in one kind of error.
+        // Hide secrets before rmcp logs the error, since it may echo a credential. The data of an "unsupported version"
+        // error stays as it is, because rmcp reads the supported versions from it.
         if let JsonRpcMessage::Error(failure) = &mut message {
             let ErrorData { code, message, data, .. } = &mut failure.error;
             *message = self.secrets.hide(message).into();
@@ -97,7 +99,8 @@ impl<T> Tracker<T> {
         }
         match &mut message {
             JsonRpcMessage::Response(response) => {
-                // Our requests want their result untouched. rmcp's own want it typed.
+                // Leave the results of our own requests as raw JSON. rmcp's requests, such as the handshake, need
+                // theirs typed.
                 if let (false, ServerResult::CustomResult(raw)) = (self.finish(&response.id), &response.result)
                     && let Ok(typed) = ServerResult::deserialize(&raw.0)
                 {
@@ -106,7 +109,7 @@ impl<T> Tracker<T> {
             }
             JsonRpcMessage::Error(failure) => match &failure.id {
                 Some(id) => drop(self.finish(id)),
-                // It answers one of the waiting requests, and nothing tells which.
+                // An error without an id could answer any of the waiting requests, so fail them all.
                 None => {
                     let error = ErrorData::internal_error(
                         format!("an error came for no particular call: {}", failure.error.message),
@@ -117,7 +120,7 @@ impl<T> Tracker<T> {
                     );
                 }
             },
-            // Reported here, because rmcp's handler may run after the result that follows.
+            // Report progress here, because rmcp might run its handler only after the call's result has been delivered.
             JsonRpcMessage::Notification(notification) => {
                 if let ServerNotification::ProgressNotification(notification) = &notification.notification {
                     let params = &notification.params;
@@ -169,7 +172,8 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
             }
             _ => {}
         }
-        // rmcp gives each send a task of its own, and those run in any order.
+        // Start the send now, to keep messages in order. rmcp runs each send in its own task, and tasks start in any
+        // order.
         let sending = (!withdrawn).then(|| begin(self.transport.send(message)));
         async move {
             let Some(mut sending) = sending else { return Ok(()) };

@@ -21,11 +21,12 @@ pub(super) fn parts(credential: &str) -> Vec<String> {
         .collect()
 }
 
-/// Other spellings of a secret. Escaped ones are not among them, since [`occurrences`] reads through escapes.
+/// Other ways to write a secret: base64, and `+` for a space. [`occurrences`] handles escapes itself.
 pub(super) fn spellings(secret: &str) -> Vec<String> {
     let plain = unescaped(secret).0;
     let mut spellings = vec![plain.replace(' ', "+"), plain.replace('+', " ")];
-    // Inside a longer text, a secret starts at any of three places in a base64 group.
+    // Base64 encodes three bytes at a time, so a secret inside a longer text has three encodings, depending on its
+    // offset.
     for offset in 0..3 {
         let bytes = [&[0; 2][..offset], plain.as_bytes()].concat();
         let encoded = STANDARD_NO_PAD.encode(&bytes);

@@ -1,4 +1,5 @@
-//! Holds an endpoint's variables still while calls are under way, so that a reconnect can't change a call's account.
+//! Freezes an endpoint's environment variables while calls are running. Otherwise a reconnect could read a changed
+//! token, and retry a call under another account.
 
 use std::{
     collections::HashMap,
@@ -23,7 +24,8 @@ pub(crate) struct Hold {
 }
 
 impl Environment {
-    /// Calls that overlap share a connection, so they also share the values that the first of them found.
+    /// Freezes the variables for one call. Overlapping calls share a connection, so they all get the values that the
+    /// first of them read.
     pub fn hold(&self) -> Hold {
         let mut state = lock(&self.0);
         let shared = state.holds.upgrade().unwrap_or_else(|| {

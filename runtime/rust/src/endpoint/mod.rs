@@ -32,7 +32,7 @@ pub(crate) struct HttpEndpoint {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub tokens: TokenSource,
-    /// Where each token is noted before it is sent.
+    /// Each token is recorded here before it is sent, so that errors can hide it.
     pub secrets: Arc<Secrets>,
 }
 
@@ -96,7 +96,7 @@ impl fmt::Debug for Endpoint {
 }
 
 impl Place {
-    /// A label and a text that are safe in an error.
+    /// A label (`url` or `command`) and the endpoint with its secrets hidden, for an error's details.
     pub fn shown(&self) -> (&'static str, String) {
         match self {
             Self::Http(http) => ("url", shown_url(&http.url)),
@@ -176,7 +176,7 @@ impl Address {
             self.stored.cwd.as_ref().map(|cwd| self.expand(&cwd.to_string_lossy(), "cwd", secrets)).transpose()?;
         let cwd = cwd.map(PathBuf::from).and_then(|cwd| match &self.overrides.sdk_dir {
             Some(sdk) if sdk.is_dir() => Some(sdk.join(cwd)),
-            // A deployed program has left its SDK folder behind.
+            // The SDK folder is gone, as in a deployed program, so a `cwd` relative to it can't be used.
             Some(_) if cwd.is_relative() => None,
             _ => Some(cwd),
         });

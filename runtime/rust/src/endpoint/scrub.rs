@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::secrets::{HIDDEN, replaced};
 
-/// A password such as `postgres` is also a word that names and types use. It is hidden only under these keys.
+/// A password that is an ordinary word, such as `postgres`, may also be a tool's name or an enum value. So it is hidden
+/// only under these keys, which hold free text.
 const PROSE: [&str; 6] = ["default", "description", "examples", "instructions", "text", "title"];
 const LONGEST_WORD: usize = 12;
 
@@ -13,7 +14,7 @@ pub(crate) struct Scrubber {
     drops_defaults: bool,
 }
 
-/// Each credential with its label.
+/// The credentials to look for, each with the label that replaces it.
 struct Wanted<'a> {
     in_prose: Vec<(&'a str, &'a str)>,
     anywhere: Vec<(&'a str, &'a str)>,
@@ -24,7 +25,8 @@ impl Scrubber {
         Self { credentials, drops_defaults: false }
     }
 
-    /// A schema's `default` is left out rather than changed, so that nobody sends the stand-in as an argument.
+    /// Makes the scrubber drop a schema's `default` that holds a credential, so that nobody sends `[hidden]` as an
+    /// argument.
     pub fn for_catalog(self) -> Self {
         Self { drops_defaults: true, ..self }
     }
@@ -57,7 +59,7 @@ impl Scrubber {
         Wanted { anywhere: in_prose.iter().copied().filter(|(text, _)| !is_word(text)).collect(), in_prose }
     }
 
-    /// Whether `value` itself, and not a part of it, had a credential.
+    /// Scrubs `value`. Returns true only if it is itself a string or number that held a credential.
     fn visit(&self, value: &mut Value, is_prose: bool, wanted: &Wanted) -> bool {
         let secrets = if is_prose { &wanted.in_prose } else { &wanted.anywhere };
         let safe = match value {

@@ -31,7 +31,8 @@ pub(crate) struct Secrets {
 struct Known {
     text: String,
     shown_as: String,
-    /// Any other value may be a mere setting, such as `production`. It is hidden in messages, but stays in data.
+    /// False for a value that may be just a setting, such as `production`. That is hidden in messages, but left in
+    /// data.
     is_credential: bool,
 }
 
@@ -54,7 +55,8 @@ impl Secrets {
     fn note_credential(&self, value: &str) {
         self.keep(value, HIDDEN, true);
         let plain = unescaped(value).0;
-        // The names in JSON are no secrets, and most of its values are not.
+        // If the credential is JSON, its keys and most of its values are not secret. Keep only the parts that look
+        // random.
         let is_json = plain.starts_with(['{', '[']) && plain.contains('"');
         for part in echoes::parts(value).iter().filter(|part| !is_json || looks_random(part)) {
             self.keep(part, HIDDEN, true);
@@ -67,7 +69,7 @@ impl Secrets {
         }
     }
 
-    /// Line by line, since the tail of a server's stderr may begin at any of them.
+    /// Records each line of `value` separately, since the part of a server's stderr that we show may start at any line.
     fn keep(&self, value: &str, shown_as: &str, is_credential: bool) {
         for line in value.lines().map(str::trim) {
             let is_path = Path::new(line).is_absolute() && Path::new(line).exists();
@@ -85,7 +87,7 @@ impl Secrets {
         }
     }
 
-    /// A client that runs for months sees tokens without end, so only the latest are kept.
+    /// Records a token. Only the latest are kept, since a client that runs for months keeps getting new ones.
     pub fn note_token(&self, token: &str) {
         let mut tokens = lock(&self.tokens);
         if token.len() >= SHORTEST_SECRET && !tokens.iter().any(|spellings| spellings[0] == token) {
@@ -99,11 +101,11 @@ impl Secrets {
             Place::Http(http) => {
                 for (name, value) in &http.headers {
                     self.note(name, value.trim(), HIDDEN);
-                    // The last word, because a server echoes a token without its scheme.
+                    // Also hide the last word alone, because a server may echo a token without `Bearer`.
                     self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
                 }
                 self.note_inside("", &http.url);
-                // It is sent as one, in a `Basic` header.
+                // Hide `user:password` as a whole too, since that is how a `Basic` header encodes it.
                 if let Some(login) = user_info(&http.url) {
                     self.keep(&http.url[login], HIDDEN, true);
                 }
@@ -123,7 +125,7 @@ impl Secrets {
         }
     }
 
-    /// A message without any value that was noted.
+    /// `text` with every recorded value replaced by its label.
     pub fn hide(&self, text: &str) -> String {
         let (values, tokens) = (lock(&self.values), lock(&self.tokens));
         let tokens = tokens.iter().flatten().map(|token| (token.as_str(), HIDDEN));
@@ -139,7 +141,7 @@ impl Secrets {
     }
 }
 
-/// `text` with each secret's label in its place, if it has any secret.
+/// `text` with each secret replaced by its label. `None` if it contains no secret.
 pub(super) fn replaced(text: &str, secrets: &[(&str, &str)]) -> Option<String> {
     let mut found = echoes::occurrences(text, secrets);
     found.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));

@@ -10,7 +10,8 @@ pub(crate) fn shown_url(url: &str) -> String {
     let scheme_end = url.find("://").filter(|&at| !url[..at].contains(['?', '#', '@']));
     let (scheme, rest) = url.split_at(scheme_end.map_or(0, |at| at + "://".len()));
     let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
+    // A password with an unescaped `/`, `?` or `#` makes it unclear where the host starts, so hide everything after the
+    // scheme.
     if rest.contains('@') && (scheme.is_empty() || authority.is_empty() || user_info(url).is_some()) {
         return format!("{scheme}{HIDDEN}");
     }

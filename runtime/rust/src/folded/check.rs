@@ -1,5 +1,5 @@
-//! Holds folded JSON to a shape. It takes the large arrays and objects apart, and [`shape::conform`] checks each small
-//! piece, so only one piece is a tree at a time.
+//! Checks folded JSON against a shape. It splits large arrays and objects into small pieces for [`shape::conform`], so
+//! that only one piece at a time is parsed into a tree.
 
 use std::collections::HashMap;
 
@@ -42,7 +42,8 @@ type Verdict = Result<Fit, Failure>;
 
 struct Check<'a> {
     named: &'a [Shape],
-    /// By the addresses of a large piece and of a shape. Without it, nested unions would take exponential time.
+    /// Cached verdicts, keyed by the addresses of a large piece and a shape. Without them, nested unions would take
+    /// exponential time.
     known: HashMap<(usize, usize), Verdict>,
     depth: usize,
     /// Set for a second pass, which writes the JSON again without its stray nulls.
@@ -91,7 +92,8 @@ impl Check<'_> {
             Shape::Tuple { tuple } if is_array && members(json).count() == tuple.len() => self.items(json, tuple),
             Shape::Tuple { .. } => Err(Failure::new("an array of the declared length", kind(json))),
             Shape::Object { object, rest } if !is_array => self.fields(json, object, rest.as_deref()),
-            // The shape is of another type, which an empty array or object shows as well.
+            // The shape expects another type. An empty array or object gives the same error, without parsing the large
+            // one.
             _ => self.piece(&if is_array { json!([]) } else { json!({}) }.to_string(), shape),
         }
     }

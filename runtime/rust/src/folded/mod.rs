@@ -1,8 +1,8 @@
-//! Keeps the large part of a reply as text. A tree of [`Value`]s takes 25 to 40 times the room of the JSON that it is
-//! read from, and a caller that only passes the JSON on has no use for one.
+//! Keeps the large part of a reply as text. A tree of [`Value`]s takes 25 to 40 times the memory of its JSON, and a
+//! caller that only passes the JSON on does not need the tree.
 //!
-//! rmcp carries nothing but a `Value`. So a *folded* array or object is an object with one field, which holds its
-//! compact JSON. The field's name is drawn anew in each process, so no server can write it.
+//! rmcp can carry only a `Value`. So a *folded* array or object is an object with one field, which holds the compact
+//! JSON as a string. The field's name is random in each process, so that a server can't forge a folded value.
 
 mod check;
 mod read;
@@ -20,7 +20,7 @@ pub(crate) use self::{
 
 /// JSON up to this many bytes is always read into a tree.
 pub(crate) const LARGE: usize = 256 << 10;
-/// A sample keeps this many fields of an object even when it has no room left, so that a record stays whole.
+/// A sample keeps this many fields of an object even after its size limit is reached, so that records stay whole.
 const SAMPLED_FIELDS: usize = 200;
 
 static FIELD: LazyLock<String> = LazyLock::new(|| format!("folded-{:032x}", fastrand::u128(..)));
@@ -50,7 +50,7 @@ pub(crate) fn unfold(value: &mut Value) {
     }
 }
 
-/// The `name` field of a folded object that has no other.
+/// The value of the field `name`, if `value` is a folded object with that field and no other.
 pub(crate) fn only_field(value: &Value, name: &str) -> Option<Value> {
     let mut fields = members(text(value).filter(|json| json.starts_with('{'))?).map(key_and_value);
     let (key, json) = fields.next()?;
@@ -90,7 +90,7 @@ pub(crate) fn rewrite_result(result: &mut Value, change: &dyn Fn(&mut Value)) {
     }
 }
 
-/// A tree of the start of each long list in folded JSON.
+/// Parses a sample of folded JSON, in which each long list is cut to its first items.
 pub(crate) fn sample(json: &str) -> Value {
     fn within(json: &str, room: &mut usize) -> Value {
         if json.len() <= *room || !json.starts_with(['{', '[']) {

@@ -26,13 +26,13 @@ fn read(text: &str, path: &[&str]) -> serde_json::Result<Value> {
     }
     let mut reader = serde_json::Deserializer::from_str(text);
     match FoldAt(path).deserialize(&mut reader) {
-        // There is a scalar on the path, so this is no tool's result.
+        // A key on the path holds a scalar, so this is not a tool's result. Parse it the ordinary way.
         Err(error) if error.is_data() => serde_json::from_str(text),
         value => value.and_then(|value| reader.end().map(|()| value)),
     }
 }
 
-/// Builds a tree, apart from what these keys lead to.
+/// Parses JSON into a tree, but folds the value at this path of keys.
 #[derive(Clone, Copy)]
 struct FoldAt<'a>(&'a [&'a str]);
 
@@ -70,7 +70,7 @@ impl<'de> Visitor<'de> for FoldAt<'_> {
     }
 }
 
-/// Writes what it reads, as a `Value` would be written.
+/// Copies JSON into a buffer in compact form, exactly as a `Value` would print it.
 struct Compact<'a>(&'a mut Vec<u8>);
 
 impl Compact<'_> {

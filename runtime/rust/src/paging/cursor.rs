@@ -19,7 +19,7 @@ pub(super) enum Next {
         cause: &'static str,
         pointer: Option<String>,
     },
-    /// The field for the next position is there, and empty.
+    /// The field for the next position is present but empty, such as `"next_cursor": null`.
     End,
     Absent,
 }
@@ -45,11 +45,12 @@ pub(super) struct Search<'a> {
     pub position: &'a Position,
     /// The cursor that this page was asked for with.
     pub sent: Option<&'a Value>,
-    /// Where the last page had its cursor.
+    /// The JSON pointer at which the previous page had its cursor.
     pub source: Option<&'a str>,
 }
 
-/// How well a name fits the next cursor, from the best to the worst.
+/// How surely a field's name means the next cursor, from best to worst. For an argument named `token`, `next_token` is
+/// `NextOfArgument` and `token` is `Argument`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     NextOfArgument,
@@ -92,7 +93,8 @@ pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[Placed<'a>], search: &S
         cursor_fields(page, fields, position).into_iter().partition(Placed::is_near);
     far.retain(|field| source.is_none_or(|source| field.parent == parent_of(source)));
     let mut found = best(&near);
-    // A field such as `cursor` may only repeat the request.
+    // A field such as `cursor` may only echo the cursor that we sent. Then look for a surer name, such as
+    // `next_cursor`.
     let is_echo = |field: &Placed<'a>| {
         !is_sure(field) && Some(field.pointer) != source && (is_end(field.value) || Some(field.value) == sent)
     };
@@ -125,7 +127,7 @@ pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[Placed<'a>], search: &S
     }
 }
 
-/// Relay's `endCursor` may be left out of a query, since it is the last edge's `cursor`.
+/// Takes the cursor from the last edge of a Relay connection, for GraphQL queries that do not select `endCursor`.
 pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> Next {
     let pointer = format!("{}/edges/-/cursor", parent_of(list));
     match page.at(&pointer).filter(|value| !is_end(value)) {
@@ -134,7 +136,8 @@ pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> Next {
     }
 }
 
-/// The pointer of a field that looks like a way on, or like a sign of more, but that no convention explains.
+/// The pointer of a field that looks like a cursor or a "has more" flag, but whose name or value we don't understand.
+/// With such a field in the reply, a missing cursor can't be taken for the end of the list.
 pub(super) fn unexplained(page: &Page<'_>, fields: &[Placed<'_>], position: &Position) -> Option<String> {
     let Conventions { cursor_words, not_forward_words, next_endings, more_words, more, link, .. } = page.conventions;
     let Conventions { cursor_names, not_next_words, .. } = page.conventions;

@@ -1,4 +1,6 @@
-//! Decides from the evidence whether to go on, end or fail. An end needs proof, or else no sign against it.
+//! Decides from a reply's evidence whether to fetch another page, end or fail.
+//!
+//! The list ends only if the reply says so, or if nothing in it suggests that there is more.
 
 use serde_json::Value;
 
@@ -12,17 +14,18 @@ use super::{
 const TOTAL_NOT_REACHED: &str =
     "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON: &str = "the page is empty, but the reply's total shows that there is more";
-/// So many empty pages in a row are taken for a server that will claim more for ever.
+/// After this many empty pages in a row, assume that the server will claim to have more for ever.
 const MAX_EMPTY_PAGES: usize = 100;
 
 pub(super) enum Decision {
-    /// With `to_make_sure`, the list seems to have ended, so a page that is no new one confirms that.
+    /// `to_make_sure` means that the list seems to have ended, and one more page is fetched only to check. If that page
+    /// repeats an earlier one, the list ends without an error.
     GoOn {
         position: Value,
         to_make_sure: bool,
     },
     End,
-    /// `setting` is the key of `paging` that would settle the matter.
+    /// The error suggests that the user set the `paging` key named by `setting` to `value`.
     Fail {
         cause: String,
         setting: &'static str,
@@ -30,13 +33,13 @@ pub(super) enum Decision {
     },
 }
 
-/// What the walk has counted, this page included.
+/// What has been counted over the pages so far, this one included.
 pub(super) struct Tally {
     pub style: Style,
-    /// The `more` setting has the last word.
+    /// The user's `paging.more` setting names the "has more" flag, so that flag outranks any total.
     pub is_more_stated: bool,
     pub length: i128,
-    /// The items up to the end of this page, if that is known.
+    /// The number of items up to the end of this page, if it is known.
     pub count: Option<i128>,
     /// This page's number or offset.
     pub current: Option<i128>,
@@ -44,9 +47,10 @@ pub(super) struct Tally {
     pub longest: i128,
     pub may_be_full: bool,
     pub empty_pages: usize,
-    /// The server has been seen to filter a page after cutting it.
+    /// The server has been seen to drop items from a page after slicing it, so a short or empty page need not be the
+    /// last.
     pub filters: bool,
-    /// The last page named this one as its next.
+    /// The previous reply gave this page's position, for example in `next_offset`.
     pub was_linked: bool,
 }
 
@@ -63,7 +67,8 @@ pub(super) fn decide(evidence: &Evidence, tally: &Tally) -> Decision {
     let decision = if is_cursor { by_cursor(evidence, tally) } else { by_number(evidence, tally) };
     let Some(failure) = evidence.failure else { return decision };
 
-    // A page that reports a failure may be cut short, so only the server's own word gets past it.
+    // A page that reports a failure may be missing items. Accept the decision only if the reply backs it up, for
+    // example with a cursor, or with a total that the items have reached.
     let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, Next::End);
     let is_vouched_for = match decision {
         Decision::Fail { .. } => true,
@@ -80,7 +85,7 @@ pub(super) fn decide(evidence: &Evidence, tally: &Tally) -> Decision {
     }
 }
 
-/// The total, if the items so far fall short of it.
+/// The reply's total, if fewer items than that have arrived.
 fn unreached_total(evidence: &Evidence, tally: &Tally) -> Option<Said<i128>> {
     evidence.total.filter(|total| tally.count.is_some_and(|count| count < total.value))
 }
@@ -89,7 +94,7 @@ fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
     let unreached = unreached_total(evidence, tally);
     let is_surely_short = near(unreached).is_some();
     let says_no_more = near(evidence.more) == Some(false);
-    // `page_count` may count this page's items.
+    // A `page_count` that equals this page's length may be counting items rather than pages, so it is ignored.
     let is_first_of_many = tally.count == Some(tally.length)
         && evidence.page_count.as_ref().is_some_and(|(pages, name)| {
             pages.is_near && pages.value > 1 && !(name == "pagecount" && pages.value == tally.length)
@@ -125,7 +130,8 @@ fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
     let says_more = near(evidence.more).or(has_next).or(near(pages_left));
     let hints = |value: bool| [evidence.more, pages_left].iter().flatten().any(|hint| hint.value == value);
 
-    // How far into the list the pages reach, which is more than their items if the server filters them.
+    // Work out how far into the list this page starts. If the server filters its pages, that is more than the number of
+    // items received.
     let width = size.unwrap_or(tally.longest);
     let unit = if tally.style == Style::Page { width } else { 1 };
     let start = current.zip(tally.first).map(|(current, first)| (current - first).saturating_mul(unit));
@@ -156,9 +162,10 @@ fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
             }
         }
         None => {
-            // If the server filters, its total may count other items than its offsets do.
+            // A server that filters may give a total of the filtered items, while its offsets count all of them.
             let is_at_total = !tally.filters && total.is_some_and(|total| Some(total.value) == tally.count);
-            // Some servers' `total` counts just this page, so a page that may be full proves nothing.
+            // Some servers' `total` counts only this page. So on a page that may be full, a total equal to its length
+            // does not prove the end.
             if is_at_total && near(total).is_some_and(|total| !(total == length && tally.may_be_full)) {
                 return Decision::End;
             }
@@ -181,7 +188,8 @@ fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
         let cause = "nothing says whether the first page is number 0 or 1".to_owned();
         return Decision::Fail { cause, setting: "first", value: Some(1.into()) };
     };
-    // By the items and not by the size, which the server may have capped. Items that then come twice are dropped.
+    // Advance an offset by the number of items received, since the server may have capped the page size. If that
+    // fetches some items twice, the pager drops the repeats.
     let step = match tally.style {
         Style::Page => 1,
         _ if length > 0 => length,
@@ -190,7 +198,8 @@ fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
     Decision::GoOn { position: number(current + step), to_make_sure }
 }
 
-/// What the number of pages says. It counts as near only if its meaning is sure.
+/// Whether the reply's page count shows more pages. If the field's meaning is ambiguous, the answer is marked as not
+/// near, which makes it only a hint.
 fn has_pages_left(evidence: &Evidence, tally: &Tally) -> Option<Said<bool>> {
     let (pages, name) = evidence.page_count.as_ref().filter(|_| tally.style == Style::Page)?;
     let value = tally.current? - tally.first? < pages.value - 1;

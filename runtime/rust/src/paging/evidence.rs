@@ -14,11 +14,12 @@ use super::{
 #[derive(Clone, Copy)]
 pub(super) struct Said<T> {
     pub value: T,
-    /// It stands with the list, not in an object that may be about something else.
+    /// The field is beside the list or in an envelope such as `meta`, not in an object that may describe something
+    /// else.
     pub is_near: bool,
 }
 
-/// The value, if it was said beside the list.
+/// The value, unless its field is in an object that may describe something other than the list.
 pub(super) fn near<T>(said: Option<Said<T>>) -> Option<T> {
     said.filter(|said| said.is_near).map(|said| said.value)
 }
@@ -26,7 +27,7 @@ pub(super) fn near<T>(said: Option<Said<T>>) -> Option<T> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Failure {
     Whole,
-    /// Such as a list of `errors`, which can come with a good page.
+    /// A sign of failure that can come with a usable page, such as GraphQL's `errors`.
     Partial,
 }
 
@@ -35,11 +36,11 @@ pub(super) struct Evidence {
     /// Whether there is more, by a flag or a link.
     pub more: Option<Said<bool>>,
     pub total: Option<Said<i128>>,
-    /// With the name of its field.
+    /// The number of pages, and the name of the field that gave it.
     pub page_count: Option<(Said<i128>, String)>,
     /// The reply's own page number or offset, whichever the tool takes.
     pub here: Option<Said<i128>>,
-    /// The number in the reply's link to itself.
+    /// The page number or offset in the query of the reply's `self` link.
     pub self_number: Option<i128>,
     pub has_self_link: bool,
     /// How many items the server says that a page can hold.
@@ -47,7 +48,7 @@ pub(super) struct Evidence {
     pub failure: Option<Failure>,
     pub unexplained: Option<String>,
     pub is_bare_array: bool,
-    /// SCIM counts items from 1.
+    /// The reply has SCIM's `startIndex` and `totalResults`. SCIM counts items from 1.
     pub is_scim: bool,
 }
 
@@ -126,7 +127,8 @@ fn next_number(
     if links.iter().all(|field| is_end(field.value)) {
         return Next::End;
     }
-    // `next_page: 2` is no offset, and `next_offset: 20` is no page number.
+    // Use a number only if it is in the argument's unit: `next_page: 2` is not an offset, and `next_offset: 20` is not
+    // a page number.
     let is_in_our_unit = |name: &str| match () {
         () if name.strip_prefix("next") == Some(query_names[0].as_str()) => true,
         () if ["offset", "start", "skip"].iter().any(|part| name.contains(part)) => style == Style::Offset,
@@ -148,12 +150,13 @@ fn says_more(
     is_cursor: bool,
 ) -> Option<Said<bool>> {
     let Conventions { more, last, .. } = page.conventions;
-    // `last_page: 1` is a page number, so only a boolean says that this is the last.
+    // `last_page: true` marks the last page, but `last_page: 1` is a page number, so only booleans count there.
     let flags = nearest(fields, |field| {
         (more.has(field.name) && flag(field.value).is_some()) || (last.has(field.name) && field.value.is_boolean())
     });
     let is_more = |field: &Placed<'_>| flag(field.value) == Some(more.has(field.name));
-    // A flag that is further from the list than the cursor is, and not with the cursor, does not speak against it.
+    // A flag can overrule the cursor only if it is in the cursor's object, or at least as near to the list as the
+    // cursor.
     let cursor = next.found().filter(|_| is_cursor);
     let is_with_list = |field: &&Placed<'_>| match cursor {
         None => field.is_near(),
@@ -165,7 +168,8 @@ fn says_more(
         return Some(Said { value, is_near: true });
     }
 
-    // Beside a cursor that has ended, `next_page: 3` may be mere arithmetic; a link is not.
+    // Once the cursor is empty, a number such as `next_page: 3` may just be this page plus one, so only a link still
+    // shows that there is more.
     let has_cursor_ended = is_cursor && matches!(next, Next::End);
     let is_open = |field: &Placed<'_>| !(is_end(field.value) || (has_cursor_ended && integer(field.value).is_some()));
     if links.iter().any(|field| field.is_near() && is_open(field)) {
@@ -188,14 +192,14 @@ fn here(page: &Page<'_>, fields: &[Placed<'_>], is_page: bool, names: &Names) ->
     let Conventions { link, page_count, .. } = page.conventions;
     let mut own: Vec<_> = fields.iter().copied().filter(|field| !link.has(&field.holder_name())).collect();
     largest(&own, names).or_else(|| {
-        // Spring writes `number` beside `totalPages`.
+        // Spring calls the current page `number`. Trust that name only beside a page count such as `totalPages`.
         let counts: Vec<_> = fields.iter().filter(|field| is_page && page_count.has(field.name)).collect();
         own.retain(|field| counts.iter().any(|count| count.parent == field.parent));
         largest_field(&own, |name| name == "number").map(|(said, _)| said)
     })
 }
 
-/// Only the objects that lead to the list can say that it failed.
+/// Whether the reply reports a failure. Only fields of the objects that enclose the list count.
 pub(super) fn failure(page: &Page<'_>, list: Option<&str>) -> Option<Failure> {
     let Conventions { failure: errors, outcome, success, failed_outcomes, .. } = page.conventions;
     let leads_to_list = |holder: &str| holder.is_empty() || list.is_some_and(|list| is_inside(list, holder));
@@ -206,7 +210,8 @@ pub(super) fn failure(page: &Page<'_>, list: Option<&str>) -> Option<Failure> {
         if (success.has(name) && flag(value) == Some(false)) || (is_error && !name.ends_with('s')) {
             return Some(Failure::Whole);
         }
-        // This may also be the state of a job whose log is listed.
+        // A field such as `status: "failed"` may describe a job whose log is being listed, so it is only a partial
+        // failure.
         let is_bad_outcome = outcome.has(name)
             && (value.as_str().map(plain).is_some_and(|word| word == "error" || failed_outcomes.has(&word))
                 || integer(value).is_some_and(|code| (400..600).contains(&code)));
@@ -223,7 +228,8 @@ fn says_no_error(page: &Page<'_>, error: &Value) -> bool {
     match error {
         Value::Array(items) => items.is_empty(),
         Value::Object(parts) => {
-            // A code of 0 beside a message is how many clients report a connection that failed.
+            // Many HTTP clients report a failed connection as code 0 with a message. So a numeric code means success
+            // only if every field of the error is empty or zero.
             let is_good = |code: &Value| {
                 code.as_str().is_some_and(|word| success.has(&plain(word)))
                     || (code.is_number() && parts.values().all(is_end))

@@ -1,4 +1,4 @@
-//! Notices a page, or the start of one, that has come before. It keeps a few pages' hashes, however long the walk.
+//! Detects pages that repeat or overlap earlier ones. It keeps item hashes for only a few pages, however long the list.
 
 use std::{
     collections::HashSet,
@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::values::plain;
 
-/// Pages of one repeated value can be real, but not without end.
+/// Pages made of one repeated value, such as all zeros, can really be equal to the first page. Allow this many in a
+/// row.
 const MAX_UNIFORM_PAGES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +22,7 @@ pub(super) enum Repeat {
 pub(super) struct Overlap {
     /// How many items at the start of this page were at the end of the last.
     pub length: usize,
-    /// They have ids, so they are the same items and not merely equal.
+    /// The items have ids, so equal items are really the same item.
     pub have_ids: bool,
 }
 
@@ -32,7 +33,7 @@ pub(super) struct History {
     hasher: RandomState,
     cursors: HashSet<u64>,
     first: Vec<u64>,
-    /// Page 2, then 4, 8 and so on: a circle that leaves out the first page comes back to one of these.
+    /// The latest of pages 2, 4, 8 and so on. Comparing with it detects a cycle that does not include the first page.
     landmark: Vec<u64>,
     pages: usize,
     latest: Vec<u64>,
@@ -41,12 +42,12 @@ pub(super) struct History {
 }
 
 impl History {
-    /// Takes in a cursor, and says whether it is a new one.
+    /// Records a cursor, and returns whether it is new.
     pub fn is_new_cursor(&mut self, cursor: &Value) -> bool {
         self.cursors.insert(self.hasher.hash_one(cursor))
     }
 
-    /// Under a cursor: whether the server has started again.
+    /// For paging by cursor: records a page, and returns whether the server has gone back to the first page.
     pub fn restarts(&mut self, items: &[Value]) -> bool {
         if items.is_empty() {
             return false;
@@ -61,7 +62,7 @@ impl History {
         is_same && (distinct(&self.first) > 1 || self.uniform_pages > MAX_UNIFORM_PAGES)
     }
 
-    /// Under numbers: takes in a page, and says which earlier one it is the same as.
+    /// For paging by page number or offset: records a page, and returns which earlier page it repeats, if any.
     pub fn repeats(&mut self, items: &[Value]) -> Option<Repeat> {
         let keys = items.iter().map(|item| self.hasher.hash_one(item)).collect();
         self.before_latest = std::mem::replace(&mut self.latest, keys);
@@ -79,7 +80,8 @@ impl History {
         if self.same_in_a_row > 0 { Some(Repeat::Latest) } else { is_earlier.then_some(Repeat::Earlier) }
     }
 
-    /// For the page that `repeats` took in last. In a list that has equal items anyway, an overlap means nothing.
+    /// How the page last given to `repeats` overlaps the one before it. `None` if either page has duplicates of its
+    /// own, since equal items then prove nothing.
     pub fn overlap(&self, items: &[Value]) -> Option<Overlap> {
         let (before, keys) = (&self.before_latest, &self.latest);
         let tail = &before[before.iter().position(|key| Some(key) == keys.first())?..];

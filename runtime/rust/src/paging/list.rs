@@ -8,7 +8,7 @@ use super::{
     values::integer,
 };
 
-/// A reply with more arrays than this is ambiguous, and comparing each with every field would be slow.
+/// With more arrays than this, don't try to pick the likeliest: comparing each with every field would be slow.
 const MAX_CANDIDATES: usize = 100;
 
 /// The pointer of each array that could be the items.
@@ -18,7 +18,7 @@ pub(super) fn candidates<'p>(page: &'p Page<'_>) -> Vec<&'p str> {
     }
     let mut arrays: Vec<&Field<'_>> =
         page.fields.iter().filter(|field| field.may_be_items && field.value.is_array()).collect();
-    // A SCIM message names its schemas in an array, and has its items in `Resources` or not at all.
+    // In a SCIM reply, only `Resources` can be the items. `schemas` is an array too, but only names the reply's format.
     if arrays.iter().any(|field| field.name == "schemas" && field.value[0].as_str().is_some_and(is_scim_urn)) {
         arrays.retain(|field| field.name == "resources");
     }
@@ -50,7 +50,7 @@ fn likeliest<'p, 'a>(page: &Page<'_>, arrays: &[&'p Field<'a>]) -> Vec<&'p Field
     if connections.is_empty() || shallow.iter().any(|field| has_way_on(page, &field.pointer)) {
         connections.retain(|field| field.depth <= SHALLOW);
     } else {
-        // In GraphQL's `data`, an array that is no connection is a detail of the object that has the connection.
+        // Inside GraphQL's `data`, prefer the connection: other arrays there are just fields of the objects around it.
         shallow.retain(|field| !is_inside(&field.pointer, "/data"));
     }
     [connections, shallow].concat()
@@ -63,7 +63,8 @@ fn has_way_on(page: &Page<'_>, list: &str) -> bool {
     page.around(Some(list)).iter().any(|field| field.is_near() && is_paging_field(field.name))
 }
 
-/// Some APIs leave out a list that is empty. Such a reply has nothing else, or has only paging fields.
+/// Whether the reply is an empty page with its list omitted, as some APIs send. Such a reply has only nulls, or has
+/// paging fields and no other data.
 pub(super) fn is_left_out(page: &Page<'_>, list: Option<&str>, has_paging_fields: bool) -> bool {
     let fields = page.around(list);
     let is_total = |field: &Placed<'_>| {

@@ -1,4 +1,4 @@
-//! Pages through a tool, lazily. The TypeScript runtime follows the same steps, from the same table.
+//! Fetches a tool's pages lazily. The TypeScript runtime takes the same steps, with the same table of field names.
 
 mod cursor;
 mod decide;
@@ -89,7 +89,8 @@ pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
     })
 }
 
-/// `decode` gets a page's reply, the pointer to its items if it has any, and how many of them have come before.
+/// Streams the pages. `decode` gets each reply, the pointer to its items if it has any, and the number of leading items
+/// to skip because an earlier page had them.
 fn walk<T: Send + 'static>(
     target: Target,
     arguments: Result<Map<String, Value>, Error>,
@@ -111,7 +112,7 @@ fn walk<T: Send + 'static>(
             Err(stuck) => return Err(paging_error(&target, stuck).with_raw(reply.into_raw())),
         };
         pager.take_doubts().iter().for_each(|doubt| target.warn(doubt));
-        // A page that can be read is handed over even if the way on can't be found.
+        // If the next position can't be found, yield this page first and the error after it.
         let next = match step.goes_on {
             Ok(goes_on) => goes_on.then_some(Ok(pager)),
             Err(stuck) => Some(Err(paging_error(&target, stuck))),

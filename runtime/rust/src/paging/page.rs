@@ -10,9 +10,9 @@ use super::{
 use crate::shape::pointer_step;
 
 const MAX_DEPTH: usize = 32;
-/// How many objects down a field is still noticed when nothing ties it to the list.
+/// How many objects deep to look for a field or an array that has no clear tie to the list.
 pub(super) const SHALLOW: usize = 3;
-/// The distance of a field in an object that may be about something else.
+/// The `distance` given to a field in an object that may describe something other than the list.
 pub(super) const ELSEWHERE: usize = 100;
 
 pub(super) struct Page<'a> {
@@ -25,7 +25,7 @@ pub(super) struct Page<'a> {
 pub(super) struct Field<'a> {
     pub name: String,
     pub pointer: String,
-    /// For a link object, its address.
+    /// The field's value. For a link object such as `{ "href": ... }`, this is the address inside it.
     pub value: &'a Value,
     pub is_link_object: bool,
     pub depth: usize,
@@ -39,7 +39,7 @@ impl Field<'_> {
     }
 }
 
-/// A field, as seen from the list.
+/// A field, with its distance from the list of items.
 #[derive(Clone, Copy)]
 pub(super) struct Placed<'a> {
     pub name: &'a str,
@@ -71,7 +71,8 @@ impl<'a> Page<'a> {
     fn collect(&mut self, object: &'a Value, parent: &str, parent_may_be_items: bool, depth: usize) {
         let Conventions { not_items, link, .. } = self.conventions;
         for (key, value) in object.as_object().into_iter().flatten() {
-            // Without its punctuation, OData's total would pass for a count of this page.
+            // OData's totals are `__count` and `@count`. Stripped of punctuation they would read as `count`, which may
+            // count only this page.
             let name = if key == "__count" || key == "@count" { "odatacount".to_owned() } else { plain(key) };
             let pointer = format!("{parent}{}", pointer_step(key));
             let links = value.as_array().filter(|_| name == "links" || name == "link");
@@ -100,12 +101,13 @@ impl<'a> Page<'a> {
         })
     }
 
-    /// The array at `pointer`, or none.
+    /// The array at `pointer`, or an empty slice if there is none.
     pub fn items_at(&self, pointer: Option<&str>) -> &'a [Value] {
         pointer.and_then(|pointer| self.at(pointer)?.as_array()).map_or(&[], Vec::as_slice)
     }
 
-    /// The fields that may be about the list at `list`. If that is unknown, none is nearer than another.
+    /// The fields that may describe the list at the pointer `list`, each with its distance. Without a list, every
+    /// distance is 0.
     pub fn around(&self, list: Option<&str>) -> Vec<Placed<'_>> {
         let holder: Vec<&str> = parent_of(list.unwrap_or_default()).split('/').skip(1).collect();
         let distance = |parent: &str| {
@@ -133,12 +135,12 @@ impl<'a> Page<'a> {
         placed.collect()
     }
 
-    /// Whether an object of this name, such as `meta` or `pageInfo`, speaks for the list beside it.
+    /// Whether an object of this name, such as `meta` or `pageInfo`, holds paging fields for the list beside it.
     pub fn is_envelope(&self, name: &str) -> bool {
         let Conventions { envelopes, not_items, link, .. } = self.conventions;
         let is_listed = match envelopes {
             Some(envelopes) => envelopes.has(name),
-            // The table of an older manifest has no `envelopes`.
+            // Manifests from older versions have no `envelopes` list.
             None => not_items.has(name) && ["meta", "pag", "link"].iter().any(|part| name.contains(part)),
         };
         is_listed || link.has(name) || name.contains("pagin")

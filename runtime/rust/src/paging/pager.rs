@@ -1,4 +1,4 @@
-//! Holds a walk's state: for each reply it finds the items, gathers the evidence, and acts on the decision.
+//! Holds the state between pages. For each reply it finds the items, gathers the evidence, and acts on the decision.
 
 use serde_json::{Map, Value, json};
 
@@ -15,9 +15,10 @@ use super::{
 };
 use crate::shape::type_name;
 
-/// No server cuts its pages shorter than this unless it is asked to.
+/// We assume that no server's default page size is below this, so a shorter page is not full unless the caller asked
+/// for that size.
 const SMALLEST_DEFAULT_PAGE: i128 = 5;
-/// An error names no more arrays than this.
+/// The most arrays that an error about an ambiguous list names.
 const MAX_NAMED_ARRAYS: usize = 10;
 const RESTARTED: &str = "the server started again at an earlier page";
 const POINTER_TO_FILL_IN: &str = "/PATH/IN/THE/REPLY";
@@ -35,20 +36,20 @@ impl Stuck {
 }
 
 pub(super) struct Step {
-    /// The pointer to the page's items, if it has any that were asked for.
+    /// The JSON pointer to the page's items, if it has any to hand over.
     pub items: Option<String>,
-    /// How many of them an earlier page has given.
+    /// How many leading items to skip, because an earlier page had them.
     pub skip: usize,
     pub goes_on: Result<bool, Stuck>,
 }
 
-/// What is kept of the page before.
+/// What is remembered about the previous page.
 #[derive(Clone, Copy)]
 struct Previous {
     length: i128,
     total: Option<i128>,
     size: Option<i128>,
-    /// It named the next page.
+    /// Its reply gave the next position, so we did not have to count items to get it.
     was_linked: bool,
     to_make_sure: bool,
 }
@@ -60,18 +61,19 @@ pub(super) struct Pager {
     position: Position,
     wants_items: bool,
     history: History,
-    /// Each doubt so far, once, and how many of them have been taken.
+    /// The distinct warnings so far. `doubts_taken` counts those that have been reported.
     doubts: Vec<&'static str>,
     doubts_taken: usize,
-    /// The items before the next page, if that is known.
+    /// The number of items before the next page, if it is known.
     count: Option<i128>,
     list: Option<String>,
     cursor_source: Option<String>,
     previous: Option<Previous>,
     first_total: Option<i128>,
-    /// The page size in the caller's arguments, beside the position.
+    /// The page size that the caller passed, in an argument such as `limit` beside the position.
     asked_size: Option<i128>,
-    /// The reply's own position less the one that was sent; `None` if it is not this page's position.
+    /// The position that replies report, minus the one that was sent: 1 if the reply counts from 1 and the argument
+    /// from 0. `None` if replies report the next page's position instead of their own.
     shift: Option<i128>,
     longest: i128,
     empty_pages: usize,
@@ -109,13 +111,15 @@ impl Pager {
         match pager.position.get(&pager.arguments) {
             None => {
                 pager.count = Some(0);
-                // Sent outright: without it, some servers give everything, and then page 2 all the same.
+                // Send the first position explicitly. Without one, some servers return every item, and still answer
+                // page 2 with some of them again.
                 if let Some(first) = first.filter(|_| !pager.is_by_cursor() && !pager.paging.omit_first) {
                     pager.set_position(number(first));
                 }
             }
             Some(cursor) if pager.is_by_cursor() => _ = pager.history.is_new_cursor(cursor),
-            // Where the first offset can't be sent, it may be 0 or 1, so the caller's own gives no count.
+            // With `omit_first` we don't know whether offsets start at 0 or 1, so the caller's offset does not tell how
+            // many items came before.
             Some(_) if pager.paging.omit_first => {}
             Some(given) => {
                 let before = integer(given).zip(first).map(|(given, first)| given - first);
@@ -125,12 +129,12 @@ impl Pager {
         pager
     }
 
-    /// The doubts that have come up since the last time. None is given twice.
+    /// The warnings that have come up since the last call. Each is returned once.
     pub fn take_doubts(&mut self) -> &[&'static str] {
         &self.doubts[std::mem::replace(&mut self.doubts_taken, self.doubts.len())..]
     }
 
-    /// Takes in the reply to the current arguments; `None` stands for several content blocks.
+    /// Reads the reply to the current arguments. `reply` is `None` if the result was several content blocks.
     pub fn read(&mut self, reply: Option<&Value>, conventions: &Conventions) -> Result<Step, Stuck> {
         let Some(value) = reply.filter(|value| !is_scalar(value)) else {
             let found = match reply {
@@ -175,7 +179,7 @@ impl Pager {
     /// The pointer to the items; `None` for a page that leaves out its empty list.
     fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, Stuck> {
         let arrays = if self.paging.items.is_none() { candidates(page) } else { Vec::new() };
-        // Once a list has given items, no other array takes its place.
+        // Once an array has supplied items, keep to it on later pages, even if another looks likelier there.
         let settled =
             self.list.as_deref().filter(|list| self.longest > 0 || arrays.is_empty() || arrays.contains(list));
         let known = self.paging.items.as_deref().or(settled);
@@ -213,13 +217,14 @@ impl Pager {
         has_flag || has_stated || !cursor_fields(page, &fields, &self.position).is_empty()
     }
 
-    /// Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field.
+    /// Whether a reply whose items can't be found is not a page at all: it reports an error, or it has neither an array
+    /// nor a paging field although earlier pages had a list.
     fn is_no_page(&self, page: &Page<'_>) -> bool {
         let is_bare = candidates(page).is_empty() && !self.has_paging_fields(page);
         failure(page, self.list.as_deref()).is_some() || (self.list.is_some() && is_bare)
     }
 
-    /// If a tool takes both a number and a cursor, it goes by number until a reply has a cursor.
+    /// If a tool takes both a page number and a cursor, go by page number until a reply has a cursor, and then switch.
     fn prefer_cursor(&mut self, page: &Page<'_>) {
         let Some(position) = self.paging.or_cursor.as_deref().map(Position::new) else { return };
         let search = Search { position: &position, sent: None, source: None };
@@ -237,18 +242,20 @@ impl Pager {
         if self.history.restarts(items) { Err(self.stuck(RESTARTED, "next", POINTER_TO_FILL_IN)) } else { Ok(0) }
     }
 
-    /// Checks that this is the page that was asked for, and gives how many of its items have come before.
+    /// Checks that this is the page that was asked for. Returns how many of its leading items an earlier page had.
     fn check_numbered_page(&mut self, evidence: &Evidence, items: &[Value]) -> Result<usize, Stuck> {
         let length = items.len() as i128;
         let placed = self.check_position(evidence, length);
         let repeat = self.history.repeats(items);
         let Some(previous) = self.previous else { return placed.map(|()| 0) };
 
-        // After a page that was filtered, counting its items leads to an offset that is still inside it.
+        // If the server filters a page of 10 down to 3 items, adding 3 to the offset lands inside the same 10. The next
+        // reply may then repeat items without the server being at fault.
         let was_counted = self.paging.style == Style::Offset && !previous.was_linked;
         let size = previous.size.or(self.asked_size);
         let room = size.unwrap_or(0).max(self.longest).max(length);
-        // A reply that says where it is has heard the offset, even if all pages so far were short.
+        // A reply that reports the offset we sent has not ignored it, so allow for a normal page size even if every
+        // page so far was short.
         let is_in_place = near(evidence.here).or(evidence.self_number) == self.current();
         let reach = if is_in_place { room.max(SMALLEST_DEFAULT_PAGE) } else { room };
         let is_still_inside =
@@ -263,13 +270,14 @@ impl Pager {
             _ => placed?,
         }
 
-        // An offset that can't be 0 may count from 1. Then the second page starts with the last item of the first.
+        // If the schema forbids offset 0, offsets may count from 1. Then the second page starts with the last item of
+        // the first.
         let may_count_from_one = self.paging.omit_first && self.current() == Some(previous.length);
         let Some(overlap) = self.history.overlap(items).filter(|_| was_counted) else { return Ok(0) };
         if !(overlap.have_ids || may_count_from_one) && Some(previous.length) == size {
             return Ok(0);
         }
-        // This is a new page, so an error here is no sign of the end.
+        // This page is new after all, so an error below must be reported, not taken to confirm the end.
         self.previous = Some(Previous { to_make_sure: false, ..previous });
         let is_explained = self.filters || may_count_from_one || previous.length < room || overlap.length > 1;
         if !overlap.have_ids && !is_explained {
@@ -295,17 +303,19 @@ impl Pager {
         let Some(here) = near(evidence.here).filter(|_| length > 0) else { return Ok(()) };
         let shift = here - sent;
         if self.previous.is_none() {
-            // SCIM counts from 1, but others with the same fields don't, so the caller's own index gives no count.
+            // SCIM counts from 1, but some servers with the same fields count from 0. So the caller's start index does
+            // not tell how many items came before.
             if is_offset && evidence.is_scim && sent > 0 && self.paging.first.is_none() {
                 self.count = None;
             }
-            // SCIM reads 0 as 1.
+            // We sent 0 and the reply says 1, as SCIM servers do. Count from 1 from now on.
             if is_offset && sent == 0 && here == 1 && (evidence.is_scim || (self.paging.omit_first && length > 1)) {
                 (self.paging.first, self.paging.omit_first) = (Some(1), false);
                 self.set_position(1.into());
                 return Ok(());
             }
-            // Some replies' `offset` is the next one, and some number their pages from 1 although the argument counts from 0.
+            // Learn from the first reply how it reports positions. Some give the next page's offset, and some number
+            // their pages from 1 although the argument counts from 0.
             if is_offset && (shift == length || Some(shift) == evidence.size.or(self.asked_size)) {
                 self.shift = None;
             } else if shift.abs() == 1 {
@@ -319,14 +329,15 @@ impl Pager {
         Err(if self.shift == Some(0) { self.stuck(cause, "argument", "NAME") } else { self.stuck(cause, "first", 1) })
     }
 
-    /// Decides, and sets the arguments for the next page.
+    /// Decides whether there is another page, and if so sets the arguments for it.
     fn advance(&mut self, mut evidence: Evidence, length: i128) -> Result<bool, Stuck> {
         let total = near(evidence.total);
         self.first_total = self.first_total.or(total);
         if !self.is_by_cursor() {
             self.notice_shrinking(total, length);
         } else if let Some((first, total)) = self.first_total.zip(total) {
-            // Items that were added behind a cursor raise the total, and are not missed.
+            // Items added to the part that we have already read raise the total, but will never arrive. So use the
+            // smaller of the first total and this one.
             evidence.total = Some(Said { value: first.min(total), is_near: true });
         }
 
@@ -337,7 +348,7 @@ impl Pager {
                 return Err(self.stuck(cause, setting, value.unwrap_or(POINTER_TO_FILL_IN.into())));
             }
         };
-        // `5.0` goes back as `5`, as it does from JavaScript.
+        // Send a cursor of `5.0` back as `5`, as the Node runtime does.
         let position = integer(&position).filter(|_| position.is_f64()).map_or(position, number);
         if position.is_f64() && position.as_f64().is_some_and(|float| float.abs() > MAX_EXACT_FLOAT) {
             return Err(self.stuck(
@@ -391,7 +402,7 @@ impl Pager {
         else {
             return;
         };
-        // Some totals count only their own page, and some are 0 past the end.
+        // A smaller total does not mean a smaller list if it counts only its own page, or is 0 on a page past the end.
         if total < before && before != length_before && !(total == 0 && length == 0) {
             self.doubt(
                 "the list shrank while it was being paged, so items may have been skipped. \
@@ -423,7 +434,7 @@ impl Pager {
         self.position.set(&mut self.arguments, Some(position));
     }
 
-    /// The tool's current setting, with the one field that would settle the matter.
+    /// An error that suggests the tool's current `paging` setting, with `field` set to `value`.
     fn stuck(&self, cause: impl Into<String>, field: &str, value: impl Into<Value>) -> Stuck {
         let mut entry = json!(self.paging);
         entry[field] = value.into();

@@ -1,17 +1,17 @@
-//! The argument that holds the position, within a tool's arguments.
+//! Reads and sets the argument that holds the position: a cursor, a page number or an offset.
 
 use serde_json::{Map, Value, json};
 
 use super::values::plain;
 
 pub(super) struct Position {
-    /// At least one.
+    /// The path to the argument, such as `["page", "offset"]`. Never empty.
     pub keys: Vec<String>,
-    /// The argument's own name, as the conventions have it.
+    /// The last key, in lower case and without punctuation.
     pub name: String,
-    /// The same with `next` before it.
+    /// `name` with `next` in front, such as `nextoffset`.
     pub next_name: String,
-    /// What a link's query may call it: `/page/offset` and `offset` are both `page[offset]`.
+    /// The names that a link's query may use for it. For example, the argument `offset` may appear as `page[offset]`.
     pub query_names: [String; 3],
 }
 
@@ -37,7 +37,7 @@ impl Position {
         position.filter(|position| !position.is_null() && *position != "")
     }
 
-    /// Sets the position, or takes it out.
+    /// Sets the position, or removes it if given `None`.
     pub fn set(&self, arguments: &mut Map<String, Value>, position: Option<Value>) {
         let Some((last, parents)) = self.keys.split_last() else { return };
         let mut holder = arguments;

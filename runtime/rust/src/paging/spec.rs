@@ -50,9 +50,9 @@ pub(crate) enum Style {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Conventions {
-    /// Surely the next cursor.
+    /// Names that always mean the next cursor.
     pub next: Names,
-    /// The next cursor, unless a better name is there too.
+    /// Names that mean the next cursor, unless the reply also has a surer one.
     pub maybe_next: Names,
     /// The next page's URL or number.
     pub link: Names,
@@ -81,7 +81,7 @@ pub(crate) struct Conventions {
     pub size: Names,
     /// Objects whose fields speak for the list beside them.
     pub envelopes: Option<Names>,
-    /// Objects whose fields never do.
+    /// Objects whose fields are never about the list.
     pub unrelated: Names,
     /// False if the call failed.
     pub success: Names,
@@ -89,17 +89,17 @@ pub(crate) struct Conventions {
     pub failed_outcomes: Names,
     /// What a link's query calls a cursor.
     pub cursor_parameters: Names,
-    /// How a name that starts with `next` ends if it may be a way on.
+    /// Endings that make a name starting with `next` look like a pointer to the next page.
     pub next_endings: Names,
     /// Parts of a name that suggest a flag which `more` does not know.
     pub more_words: Names,
-    /// Parts of the name of a flag that marks a total as a guess.
+    /// Parts of the name of a flag that marks the total beside it as an estimate.
     pub estimate_words: Names,
     /// Whole names that suggest a cursor if their value is text.
     pub cursor_names: Names,
-    /// Parts of a name that starts with `next`, but does not lead to the next page.
+    /// Parts of a name which show that, although it starts with `next`, it is not about the next page.
     pub not_next_words: Names,
-    /// Counts that are no total, but whose 0 shows that the page is empty.
+    /// Counts that may cover only this page. They can't serve as a total, but 0 shows that the page is empty.
     pub loose_count: Names,
 }
 

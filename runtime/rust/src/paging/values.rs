@@ -7,12 +7,12 @@ pub(super) const MAX_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
 /// Longer strings of digits are opaque cursors, and would not fit a JSON number.
 const MAX_DIGITS: usize = 19;
 
-/// A name as the conventions have it.
+/// A name in lower case and without punctuation, as the conventions list it: `next_Cursor` gives `nextcursor`.
 pub(super) fn plain(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
-/// The ways in which a reply writes "no next page".
+/// Whether a value means "no next page": null, `""`, `false` or 0.
 pub(super) fn is_end(next: &Value) -> bool {
     next.is_null() || next == "" || next == false || next.as_f64() == Some(0.0)
 }
@@ -21,7 +21,7 @@ pub(super) fn is_scalar(value: &Value) -> bool {
     !value.is_object() && !value.is_array()
 }
 
-/// Wide enough for a position that is a 64-bit id, signed or not.
+/// Reads an integer from a number or a string of digits. `i128` holds any 64-bit id, signed or unsigned.
 pub(super) fn integer(value: &Value) -> Option<i128> {
     match value {
         Value::String(text) => integer_in(text),
@@ -41,7 +41,7 @@ pub(super) fn number(integer: i128) -> Value {
     serde_json::Number::from_i128(integer).map_or_else(|| Value::from(integer as f64), Value::Number)
 }
 
-/// A boolean, also as 0 or 1, or as text.
+/// Reads a boolean, also when it is written as 0 or 1, or as a string.
 pub(super) fn flag(value: &Value) -> Option<bool> {
     let is = |word: &str, digit: &str, number: f64| {
         value.as_f64() == Some(number)

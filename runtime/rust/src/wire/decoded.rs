@@ -1,7 +1,7 @@
-//! Remembers what the unions within a union decoded to.
+//! Caches the decoded values of nested unions.
 //!
-//! Each variant decodes the whole of its value, so without this, each level of a recursive union would multiply the
-//! work. Serde passes no state from one type to the next, which is why it is kept with the thread.
+//! Each variant of a union decodes the whole value, so without a cache each level of a recursive union would multiply
+//! the work. The cache is thread-local because serde passes no state from one type to the next.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-/// A result that took fewer attempts is cheaper to reach again than to keep.
+/// A result that took fewer attempts than this is cheaper to decode again than to cache.
 const ATTEMPTS_WORTH_KEEPING: u64 = 32;
 
 thread_local! {
@@ -20,7 +20,8 @@ thread_local! {
 struct Decoded {
     open_unions: usize,
     attempts: u64,
-    /// By type and JSON text, since each variant works on its own copy of a value. Kept until the outermost union ends.
+    /// Keyed by type and JSON text, not by address, since each variant works on its own copy of a value. Cleared when
+    /// the outermost union is done.
     results: HashMap<TypeId, HashMap<String, Box<dyn Any>>>,
 }
 

@@ -1,9 +1,9 @@
-//! Each macro turns a table of a type's members into its trait implementations.
+//! Macros that implement serde's traits for a generated type, from a list of its members.
 //!
-//! They expand in a module whose type names a server chose, hence `__S` and `__D`.
+//! The type parameters are named `__S` and `__D` so that they can't clash with a type name that came from a server.
 
-/// Gives serde to a struct. A row is a method of `Reader` and `Writer`, a field, and its key if that differs:
-/// `Search => required query, optional type_ = "type", maybe limit as numbers, rest extra`.
+/// Implements serde's traits for a struct. Each entry names a method of `Reader` and `Writer`, then the field, then its
+/// JSON key if that differs: `Search => required query, optional type_ = "type", maybe limit as numbers, rest extra`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __object {
@@ -33,7 +33,8 @@ macro_rules! __object {
     (@$mode:ident $read:expr) => { $read };
 }
 
-/// Gives serde to a union. A row is a variant and its constant fields: `Shape => Circle("kind" = "circle"), Number as numbers`.
+/// Implements serde's traits for a union. Each entry is a variant, with any fields whose value is fixed:
+/// `Shape => Circle("kind" = "circle"), Number as numbers`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __union {

@@ -1,4 +1,4 @@
-//! JSON has one kind of number: 7.0 is an integer, and some servers refuse it unless it is written 7.
+//! Converts whole floats to integers. JSON Schema counts `7.0` as an integer, but some servers accept only `7`.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};

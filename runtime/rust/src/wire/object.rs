@@ -1,6 +1,6 @@
-//! Reads and writes a struct one field a call, which compiles much faster than serde's derive.
+//! Reads and writes a struct with one method call for each field, which compiles much faster than serde's derive.
 //!
-//! Both sides hold on to the first error, so that a field costs generated code no branch.
+//! `Reader` and `Writer` remember the first error, so generated code need not check for one after each field.
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -49,7 +49,7 @@ impl<S: Serializer> Writer<S> {
         }
     }
 
-    /// The same, for a type of which null is a value.
+    /// Like `optional`, for a type such as `Value` that can itself hold null.
     pub fn optional_json<T: Serialize>(&mut self, key: &str, value: &Option<T>) {
         self.optional(key, value);
     }
@@ -113,12 +113,12 @@ impl Reader {
         self.optional_json(key)
     }
 
-    /// Takes a field for which null is as good as absent.
+    /// Takes an optional field, treating null as absent.
     pub fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
         self.maybe(key).into_option()
     }
 
-    /// Takes a field of a type of which null is a value.
+    /// Takes an optional field whose type, such as `Value`, can itself hold null.
     pub fn optional_json<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
         let value = self.take(key)?;
         T::deserialize(&value).map_err(|error| self.fault = Some(format!("in `{key}`: {error}"))).ok()

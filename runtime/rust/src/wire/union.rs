@@ -14,9 +14,9 @@ use crate::shape::pointer_step;
 #[derive(Debug)]
 pub struct Union<T> {
     value: Value,
-    /// The variants that fit, each with the places that would not survive a round trip.
+    /// The variants that decode, each with the JSON pointers of the data that it would lose or change.
     candidates: Vec<(T, BTreeSet<String>)>,
-    /// What an equal value has already decoded to.
+    /// The cached result, if an equal value has been decoded before.
     known: Option<T>,
     visit: Visit,
 }
@@ -48,8 +48,8 @@ impl<T: Serialize + Clone + 'static> Union<T> {
         }
     }
 
-    /// The variant that loses only what no variant knows, such as a field that the server has added.
-    /// Failing that, the value itself.
+    /// Picks the first variant that loses only what all the others lose too, such as a field that the server has added.
+    /// If there is none, wraps the raw value with `unlisted`.
     pub fn or(mut self, unlisted: fn(Value) -> T) -> T {
         if let Some(known) = self.known {
             return known;

@@ -14,9 +14,9 @@ const MOST_NOTES: usize = 10;
 const SHOWN_PATH_CHARACTERS: usize = 200;
 pub(super) const PATTERN_BACKTRACKS: usize = 100_000;
 
-/// Gives a note for each key of `arguments`, at any depth, that `schema` does not know.
+/// Returns a note for each key of `arguments`, at any depth, that `schema` does not know.
 ///
-/// It fails if the tool may write, and such a key is a declared one in another case or with other separators.
+/// If the tool may write, a key that differs from a declared one only in case or separators is an error instead.
 pub fn check_keys(schema: &Value, arguments: &Value, is_read_only: bool) -> Result<Vec<String>, String> {
     let mut walk =
         Walk { root: schema, is_read_only, path: String::new(), patterns: HashMap::new(), notes: Vec::new() };
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
         let mut parts: Vec<_> = named.map(|schema| Part { schema, is_certain }).collect();
         if parts.is_empty() {
             let rest = schema.get("additionalProperties").or(schema.get("unevaluatedProperties"));
-            // Another part may name the key, and then has the say on what is inside it.
+            // Mark it uncertain: another part of the schema may declare this key, and would then decide what it holds.
             parts.extend(rest.filter(|rest| **rest != false).map(|schema| Part { schema, is_certain: false }));
         }
         parts
@@ -95,7 +95,7 @@ impl<'a> Walk<'a> {
         let letters = folded(key);
         let mut declared = parts.iter().flat_map(|part| declared_keys(part.schema));
         let note = match declared.find(|declared| !letters.is_empty() && folded(declared) == letters) {
-            // Nothing is lost if the declared spelling is given the same value.
+            // The misspelt key is harmless if the declared key is also given, with the same value.
             Some(meant) if !self.is_read_only && object.get(meant) != object.get(key) => {
                 return Err(format!("{unknown}; write `{meant}`"));
             }

@@ -14,7 +14,7 @@ const BYTES_PER_STEP: u64 = 64;
 
 thread_local! {
     static SPENT: Cell<u64> = const { Cell::new(0) };
-    /// The value of `SPENT` past which work ends. There is none outside of [`within`].
+    /// Work stops when `SPENT` passes this. `None` outside [`within`].
     static LIMIT: Cell<Option<u64>> = const { Cell::new(None) };
     static ENDED: RefCell<Option<CancellationToken>> = const { RefCell::new(None) };
 }
@@ -27,7 +27,7 @@ pub(crate) fn until<T>(ended: CancellationToken, work: impl FnOnce() -> T) -> Op
     result
 }
 
-/// Runs `work` for at most `steps`, which also count against any limit around it. A panic gives `None` too.
+/// Runs `work` for at most `steps`, which also count against any enclosing limit. `None` if it runs out or panics.
 pub(crate) fn within<T>(steps: u64, work: impl FnOnce() -> T) -> Option<T> {
     let outer = LIMIT.get();
     LIMIT.set(Some(SPENT.get().saturating_add(steps).min(outer.unwrap_or(u64::MAX))));
@@ -76,7 +76,7 @@ fn stop_if_ended() {
     }
 }
 
-/// Unlike a panic, this prints nothing.
+/// Unwinds to the nearest `within`. Unlike `panic!`, `resume_unwind` prints nothing.
 fn stop() -> ! {
     resume_unwind(Box::new(()))
 }

@@ -1,4 +1,4 @@
-//! JSON as the validator sees it: each look at it is a step on the meter, whatever keyword looks.
+//! Wraps JSON for the validator so that every access spends a step on the meter, whichever keyword is being checked.
 
 use std::borrow::Cow;
 use std::iter::Map as Mapped;
@@ -9,7 +9,7 @@ use serde_json::{Map, Value, map};
 
 use super::meter::{spend, text_weight, weight};
 
-/// An error holds two paths and part of the schema, besides its copy of the value.
+/// The fixed cost of an error, which holds two paths and part of the schema as well as its copy of the value.
 const STEPS_PER_ERROR: u64 = 8;
 
 pub(crate) struct MeteredJson;

@@ -1,5 +1,5 @@
-//! What is done to arguments before they are sent, so that a call means what its author meant. The host and the
-//! command line share it; it is not a stable interface.
+//! Checks on arguments before they are sent, so that a call means what its author meant. The sandbox's host and the
+//! command line share them; this is not a stable interface.
 
 mod keys;
 pub(crate) mod meter;

@@ -60,7 +60,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A value is at fault if it breaks a part that is certain, or every part that it may mean.
+    /// Looks for faults in `value`. It is at fault if it breaks a schema that certainly applies, or all those that may
+    /// apply.
     fn at(&mut self, starts: &[Part<'a>], value: &Value, path: &str) -> Option<Vec<String>> {
         spend(1);
         let mut broken = starts.to_vec();

@@ -1,6 +1,6 @@
-//! Which parts of a schema speak of one object or array, through `$ref`, `allOf`, `anyOf` and `oneOf`.
+//! Finds the parts of a schema that apply to one object or array, through `$ref`, `allOf`, `anyOf` and `oneOf`.
 //!
-//! Each part is looked at once for a value, however many routes lead to it, so a recursive schema costs no more.
+//! Each part is read once for a value, however many routes lead to it, so recursive schemas stay cheap.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +16,8 @@ const LONGEST_CHAIN: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Part<'a> {
     pub schema: &'a Value,
-    /// False if it is one of several alternatives that the value may mean, or holds only on a condition.
+    /// False if it may not apply: it is one of several alternatives that fit the value, or is under a condition such as
+    /// `if`.
     pub is_certain: bool,
 }
 
@@ -64,7 +65,7 @@ impl<'a> Outline<'a, '_> {
         if let Some(known) = self.readings.get(&std::ptr::from_ref(schema)) {
             return *known;
         }
-        // What a reference back to this schema finds.
+        // Insert a placeholder first, so that a reference back to this schema ends the recursion.
         self.readings.insert(schema, SAYS_NOTHING);
         if depth > LONGEST_CHAIN {
             self.is_unreadable = true;
@@ -83,7 +84,7 @@ impl<'a> Outline<'a, '_> {
         reading
     }
 
-    /// One free-form alternative that fits makes the value free-form.
+    /// Reads the alternative that fits best. In a tie a free-form one wins, since it allows any key.
     fn read_any(&mut self, alternatives: impl Iterator<Item = &'a Value>, depth: usize) -> Reading {
         let readings = alternatives.map(|schema| self.read(schema, depth));
         readings.max_by_key(|it| (it.fit, !it.describes_contents)).unwrap_or(SAYS_NOTHING)
@@ -108,7 +109,7 @@ impl<'a> Outline<'a, '_> {
         parts
     }
 
-    /// The schemas that hold whenever this one does.
+    /// The schemas that apply whenever this one does: its `$ref` and its `allOf`.
     fn included(&mut self, schema: &'a Value) -> Vec<&'a Value> {
         let target = schema["$ref"]
             .as_str()
@@ -140,7 +141,8 @@ impl<'a> Outline<'a, '_> {
         if self.value.is_array() {
             return has_any(&["items", "prefixItems"]);
         }
-        // Servers write `properties: {}` for a tool without arguments, but also for a free-form value.
+        // At the root, `properties: {}` means a tool without arguments. Further in, servers use it for a free-form
+        // object.
         let is_root = std::ptr::eq(schema, self.root);
         schema["properties"].as_object().is_some_and(|properties| is_root || !properties.is_empty())
             || has_any(&["additionalProperties", "patternProperties"])

@@ -1,4 +1,4 @@
-//! Takes every right from this process but computing and talking to its host.
+//! Confines the worker process, so that it can only compute and talk to its host.
 
 use std::error::Error;
 
@@ -18,7 +18,8 @@ pub(super) fn apply(memory: u64, seconds: u64) -> Result<(), Box<dyn Error>> {
         (libc::RLIMIT_FSIZE, 0),
         (libc::RLIMIT_NOFILE, 0),
         (libc::RLIMIT_NPROC, 0),
-        // These two are for a worker that has been taken over. The host and the heap stop an honest one sooner.
+        // These two limits are a backstop for a compromised worker. Normally the host's timeout and the heap limit
+        // apply first.
         (libc::RLIMIT_CPU, seconds.saturating_mul(2).saturating_add(10)),
         (libc::RLIMIT_DATA, memory.saturating_mul(2).saturating_add(OTHER_MEMORY)),
     ];
@@ -41,7 +42,7 @@ pub(super) fn apply(memory: u64, seconds: u64) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The host may have files that are not marked to close at `exec`.
+/// Closes all files but standard input and output. The worker may have inherited some that were not close-on-exec.
 #[cfg(unix)]
 fn close_other_files() {
     const FIRST: i32 = libc::STDERR_FILENO;
@@ -57,7 +58,8 @@ fn close_other_files() {
     }
 }
 
-/// Any other call fails with `EPERM`. It doesn't kill, since libc looks for the time zone's file and does without.
+/// Allows only the system calls listed here. Others fail with `EPERM` instead of killing the process, because libc
+/// tries to open the time zone's file, and copes if it can't.
 #[cfg(target_os = "linux")]
 fn filter_system_calls() -> Result<(), Box<dyn Error>> {
     use seccompiler::SeccompCmpOp::{Eq, MaskedEq};

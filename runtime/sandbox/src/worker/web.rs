@@ -81,7 +81,7 @@ fn parse_url(ctx: Ctx<'_>, input: String, base: Option<String>) -> Result<Option
 
 fn update_url(ctx: Ctx<'_>, href: String, part: String, value: String) -> Result<Object<'_>> {
     let mut url = Url::parse(&href).map_err(|_| Exception::throw_type(&ctx, "Invalid URL"))?;
-    // The standard has a setter ignore a value that it can't use.
+    // The URL standard says that a setter ignores an invalid value.
     match part.as_str() {
         "protocol" => _ = quirks::set_protocol(&mut url, &value),
         "username" => _ = quirks::set_username(&mut url, &value),
@@ -179,7 +179,7 @@ fn create_collator(ctx: Ctx<'_>, numeric: bool, sensitivity: String) -> Result<F
     Function::new(ctx, move |a: String, b: String| collator.compare(&a, &b) as i32)
 }
 
-/// Node measures one character at a time, and takes each half of a flag to be wide.
+/// The width as Node's console measures it: one character at a time, with each half of a flag emoji two columns wide.
 fn display_width(text: String) -> usize {
     text.chars()
         .map(|character| match character {
