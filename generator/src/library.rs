@@ -63,6 +63,8 @@ pub fn sdk_files(name: &str, catalog: &Catalog, options: &Options) -> Result<Sdk
 
 fn build(name: &str, catalog: &Catalog, Options { url, settings, lock }: &Options) -> ServerModel {
     let endpoint = url.as_ref().map(|url| json!({ "url": url }));
+    let filter = crate::settings::filter::with_bare_exclusions(&settings.filter, &[name]);
+    let settings = &ServerSettings { filter, ..settings.clone() };
     model::build(ServerSource {
         name,
         catalog: &filtered(Cow::Borrowed(catalog), settings),

@@ -35,7 +35,7 @@ async function startServer(t) {
 }
 
 function toml(value): string {
-  if (Array.isArray(value) || typeof value !== 'object') return JSON.stringify(value);
+  if (value === null || Array.isArray(value) || typeof value !== 'object') return JSON.stringify(value);
   return `{ ${Object.entries(value).map(([key, inner]) => `"${key}" = ${toml(inner)}`)} }`;
 }
 
@@ -138,6 +138,78 @@ test('a glob that matches no tool gets a warning with the nearest', async (t) =>
       'warning: the deny glob `*.wpie_*` matches no tool; the nearest is `m.wipe_all`',
     ]);
   }
+});
+
+test('other spellings of a rule hold, and one that holds nothing back is refused or gets a warning', async (t) => {
+  const { url, calls } = await startServer(t);
+  const sdk = await generateSdk(['--lang', 'ts', '--name', 'm', '--url', url]);
+  const filter = (...filter) => ({ top: { settings: { m: { filter } } } });
+  const [denied, both] = [['look'], ['wipe_all', 'look']];
+  const rows: [Place, called: string[], said: RegExp, only?: string][] = [
+    [{ top: { policy: { deny: ['mcp__m__wipe_all'] } } }, denied, /^$/],
+    [{ top: { policy: { deny: ['wipe_all'] } } }, denied, /^$/],
+    [{ top: { policy: { deny: ['n.wipe_al'] } } }, both, /matches no tool; write SERVER.TOOL/],
+    [{ top: { policy: { allow: null } } }, both, /`policy.allow` of null/],
+    [filter('!m.wipe_all'), denied, /^$/],
+    [filter('!mcp__m__wipe_all'), denied, /^$/],
+    [filter('look', 'm.peek', '!n.wipe_all'), denied, /`m.peek` matches no tool.*\n.*`!n.wipe_all` matches no tool/],
+    [{ top: { filter: ['!wipe_all'] } }, [], /`filter` that would have no effect/],
+    [{ top: { setting: { m: { filter: ['!wipe_all'] } } } }, [], /`setting` that would have no effect/],
+    [{ entry: { filter: ['!wipe_all'] } }, [], /`filter` would have no effect.*settings/s],
+    [{ entry: { disableTools: ['wipe_all'] } }, [], /`disableTools` would have no effect/],
+    [{ entry: { allowedTools: ['look'] } }, both, /`allowedTools` toolbind does not read/],
+    [{ entry: { disabled: false, disabledTools: [] } }, both, /^$/],
+    [{ entry: { disabledTools: ['wipe_all'] } }, [], /`disabledTools`.*"settings": {"m": {"filter"/s, '--sdk'],
+    [{ entry: { excludeTools: ['wipe_all'] } }, [], /`excludeTools` would have no effect/, '--sdk'],
+    [{ entry: { includeTools: [] } }, [], /`includeTools` would have no effect/, '--sdk'],
+    [{ entry: { disabled: true } }, [], /`disabled`.*take the server out/s, '--sdk'],
+    [{ entry: { enabled: false } }, [], /`enabled`.*take the server out/s, '--sdk'],
+  ];
+  for (const [{ top, entry }, called, said, only] of rows) {
+    const config = { mcpServers: { m: { url, ...entry } }, ...top };
+    writeFile(sdk, 'toolbind.json', JSON.stringify(config));
+    const sources = { '--sdk': sdk, '--config': save('mcp.json', config) };
+    for (const source of Object.entries(sources).filter(([flag]) => flag === (only ?? flag))) {
+      // A bad entry of a host's file fails only the calls to its server, so the script lets that error through.
+      const { stderr } = await runInSandbox(`${SCRIPT} ${called.length ? '' : 'await m.look();'}`, source);
+      assert.deepEqual([calls(), said.test(stderr)], [called, true], `${JSON.stringify(config)} ${source}: ${stderr}`);
+    }
+  }
+  assert.match((await toolbind(['generate', '--out', sdk])).stderr, /`enabled` would have no effect/);
+});
+
+test('a deny holds for a server by its key, when it had to take another name', async (t) => {
+  const { url, calls } = await startServer(t);
+  const mcpServers = { m: { url }, M: { url } };
+  const config = ['--config', save('mcp.json', { mcpServers, policy: { deny: ['M.wipe_all'] } })];
+  const flags = ['--config', save('mcp.json', { mcpServers }), '--deny', 'mcp__M__wipe_all'];
+  const sdk = await generateSdk(['--lang', 'ts', ...config]);
+  const renamed = fs.readdirSync(path.join(sdk, 'catalogs')).find((file) => file !== 'm.json') ?? '';
+  for (const source of [config, flags, ['--sdk', sdk]]) {
+    const { stderr } = await runInSandbox(SCRIPT.replace("'m'", `'${path.parse(renamed).name}'`), source);
+    assert.deepEqual(calls(), ['look'], stderr);
+  }
+});
+
+test('generate says when it adds a cwd', async () => {
+  const file = save('mcp.json', { mcpServers: { m: { command: process.execPath, args: ['server.mjs'] } } });
+  writeFile(
+    path.dirname(file),
+    'server.mjs',
+    `import { createInterface } from 'node:readline';
+    const results = {
+      initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 'm', version: '1' } },
+      'tools/list': { tools: [] },
+    };
+    for await (const line of createInterface(process.stdin)) {
+      const { id, method } = JSON.parse(line);
+      const reply = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'unknown' } };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
+    }`,
+  );
+  const args = ['generate', '--lang', 'ts', '--config', file, '--out', path.join(path.dirname(file), 'sdk')];
+  assert.match((await toolbind(args)).stderr, /note: server `m` gets "cwd": "\.\."/);
+  assert.doesNotMatch((await toolbind(args)).stderr, /cwd/);
 });
 
 for (const flag of ['--config', '--sdk']) {

@@ -87,12 +87,12 @@ for (const [key, edit] of slips) {
 }
 
 test('a glob that names no server gets a warning', async () => {
-  for (const glob of ['room.*', 'rooms', 'reboot_*', 'reboot_room']) {
+  for (const glob of ['room.*', 'rooms', 'rebot_*', 'mcp__room__reboot_room']) {
     const { status, stderr } = await runInSandbox('', ['--deny', glob]);
     assert.ok(stderr.startsWith(`warning: the deny glob \`${glob}\` matches no tool`), stderr);
     assert.equal(status, 0);
   }
-  const fine = await runInSandbox('', ['--server', 'docs', '--deny', 'rooms.*,*reboot*,ro*,*.get_page']);
+  const fine = await runInSandbox('', ['--server', 'docs', '--deny', 'rooms.*,*reboot*,ro*,*.get_page,reboot_*']);
   assert.deepEqual([fine.status, fine.stderr], [0, '']);
 });
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::failure::Failure;
 use super::hosts::HostConfig;
-use super::paths;
 use super::source::{Origin, Target};
+use super::{paths, terminal};
 use crate::catalog::Catalog;
 use crate::sdk::{Described, Endpoint, Sdk};
 
@@ -31,6 +31,7 @@ pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Resul
         }
         rebase(&mut endpoint, other.dir(), sdk.dir())?;
     } else if let Origin::Config(config) = &target.origin {
+        terminal::warn_once(&target.unmatched_globs(catalog));
         rebase(&mut endpoint, &config.workspace, sdk.dir())?;
     } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
         let here = paths::resolve(".".as_ref())?;
@@ -51,6 +52,15 @@ pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Resul
     {
         let file = config.file.display();
         notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
+    }
+    // A host starts a server in its workspace without being told to, so the user may never have written this.
+    let is_implied = is_from_config && cwd(target.endpoint.as_ref()) == Some(".");
+    if let (None, Some(folder)) = (cwd(previous.as_ref()), cwd(sdk.endpoint(name)))
+        && (is_implied || previous.is_some())
+    {
+        notes.push(format!(
+            "server `{name}` gets \"cwd\": {folder:?} in toolbind.json, so that it starts in the same folder from anywhere"
+        ));
     }
     for secret in merged.secrets {
         let variable = secret.variable();
@@ -82,6 +92,13 @@ pub(super) fn rules(sdk: &mut Sdk, config: &HostConfig) -> Vec<String> {
         notes.push(format!("the SDK keeps its own policy, which differs from that of {file}"));
     }
     notes
+}
+
+fn cwd(endpoint: Option<&Endpoint>) -> Option<&str> {
+    match endpoint? {
+        Endpoint::Stdio { cwd, .. } => cwd.as_deref(),
+        Endpoint::Http { .. } => None,
+    }
 }
 
 /// Makes a `cwd` that is relative to `from` relative to `to`.

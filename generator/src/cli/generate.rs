@@ -65,6 +65,7 @@ pub(super) async fn update(sdk: Sdk, targets: Vec<Target>, check: bool) -> Resul
 }
 
 async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choices: Choices) -> Result<Status, Failure> {
+    terminal::warn_once(sdk.rule_warnings());
     let source_settings: Vec<_> = targets.iter().map(|target| target.settings.clone()).collect();
     for target in &mut targets {
         if let Some(settings) = sdk.settings(&target.name) {

@@ -1,7 +1,9 @@
 //! Everything that the command line prints goes through here, and is made harmless on the way.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
@@ -37,6 +39,13 @@ pub(super) fn tell(text: impl Display) {
 /// Prints a `note` or `warning` on standard error.
 pub(super) fn remark(label: &str, text: impl Display) {
     tell(format_args!("{label}: {}", hang(&text.to_string(), label.len() + 2)));
+}
+
+/// Prints those of `warnings` that are new, for a file that one command may read more than once.
+pub(super) fn warn_once(warnings: &[String]) {
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    warnings.iter().filter(|text| given.insert(text.to_string())).for_each(|text| remark("warning", text));
 }
 
 /// Spins beside a message until it is dropped, if standard error is a terminal.

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use toolbind_sandbox::Policy;
 
 use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
-use super::{Error, policy, stored};
+use super::{Error, policy, stored, strays};
 use crate::model::names::{capitals, server_slug};
 use crate::settings::ServerSettings;
+use crate::settings::filter::with_bare_exclusions;
 
 pub(super) const FILE: &str = "toolbind.json";
 const HELP: &str = "correct the file there";
@@ -49,6 +50,8 @@ pub(super) struct Config {
     pub policy: Policy,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
+    /// About what looks like a rule, and has no effect.
+    pub warnings: Vec<String>,
     /// The text as it was read.
     pub on_disk: Option<String>,
     edits: Vec<Edit>,
@@ -66,9 +69,14 @@ impl Config {
     pub(super) fn read(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         let on_disk = stored::read(&path)?;
+        let mut warnings = Vec::new();
         let contents: Contents = match &on_disk {
             Some(text) => {
-                policy::refuse_strays(&path, &stored::parse(&path, text, HELP)?)?;
+                let root: Map<String, Value> = stored::parse(&path, text, HELP)?;
+                let servers = root.get(SERVERS).and_then(Value::as_object).cloned().unwrap_or_default();
+                policy::refuse_strays(&path, &root)?;
+                strays::refuse_in_sdk(&path, &root, &servers)?;
+                warnings = strays::warnings(&path, &root, &servers);
                 stored::parse(&path, text, HELP)?
             }
             None => Contents::default(),
@@ -96,8 +104,11 @@ impl Config {
         if languages.is_empty() {
             return Err(Error::invalid(&path, "has no `languages`", r#"list "rust", "ts" or both"#));
         }
-        let Contents { settings, policy, runtime, .. } = contents;
-        Ok(Self { servers, settings, policy: policy.into(), languages, runtime, on_disk, edits: Vec::new() })
+        let Contents { mut settings, policy, runtime, .. } = contents;
+        for (name, settings) in &mut settings {
+            settings.filter = with_bare_exclusions(&settings.filter, &[name]);
+        }
+        Ok(Self { servers, settings, policy: policy.into(), languages, runtime, warnings, on_disk, edits: Vec::new() })
     }
 
     pub(super) fn add_server(&mut self, name: &str) {

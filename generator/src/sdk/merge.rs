@@ -82,6 +82,17 @@ impl Sdk {
         Ok(merged)
     }
 
+    /// Warnings about the server's filter, unless that is as a config file gave it: a host lists its own tools too.
+    pub(crate) fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
+        let Some(settings) = self.settings(server) else { return Vec::new() };
+        let warnings = super::unmatched_globs(server, catalog, settings, &settings.filter);
+        let is_given = || {
+            let given = self.given.clone().or_else(|| Some(Lock::read(&self.dir).ok()?.given)).unwrap_or_default();
+            given.get(server).is_some_and(|given| has(given, FILTER, &json!(settings.filter)))
+        };
+        if warnings.is_empty() || is_given() { Vec::new() } else { warnings }
+    }
+
     fn merge_settings(&mut self, server: &str, source: &Described, last: Option<&Given>) {
         let theirs = &source.settings.filter;
         match self.settings(server) {

@@ -15,6 +15,7 @@ mod policy;
 mod rules;
 mod secrets;
 mod stored;
+pub(crate) mod strays;
 mod transaction;
 
 use std::borrow::Cow;
@@ -27,7 +28,7 @@ pub use changes::{Change, ChangeKind};
 pub use config::Language;
 pub use endpoint::Endpoint;
 pub use error::Error;
-pub(crate) use filter::misspelt_exclusions;
+pub(crate) use filter::{misspelt_exclusions, unmatched_globs};
 pub use hold::Hold;
 pub use merge::Described;
 pub(crate) use rules::Rules;
@@ -245,7 +246,7 @@ impl Sdk {
             model: Some(model),
             catalog: Some(catalog.to_json()),
             secrets: secrets.unwrap_or_default(),
-            warnings: misspelt_exclusions(name, &catalog, &settings),
+            warnings: [misspelt_exclusions(name, &catalog, &settings), self.unmatched_globs(name, &catalog)].concat(),
         })
     }
 

@@ -111,6 +111,6 @@ fn slips(key: &str) -> usize {
     strsim::damerau_levenshtein(&folded(key), KEY)
 }
 
-fn folded(key: &str) -> String {
+pub(super) fn folded(key: &str) -> String {
     key.to_lowercase().replace(['_', '-', ' '], "")
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_sandbox::Policy;
 
-use super::{Error, Sdk, config, policy, stored};
+use super::{Error, Sdk, config, policy, stored, strays};
 use crate::model::server_slug;
 use crate::settings::ServerSettings;
 
@@ -15,6 +15,8 @@ use crate::settings::ServerSettings;
 pub(crate) struct Rules {
     pub settings: BTreeMap<String, ServerSettings>,
     pub policy: Policy,
+    /// About what looks like a rule, and has no effect.
+    pub warnings: Vec<String>,
     written_policy: Option<Value>,
 }
 
@@ -44,25 +46,41 @@ impl Rules {
             root.remove("permissions");
         }
         policy::refuse_strays(path, &root)?;
+        strays::refuse_at_top(path, &root, &servers)?;
+        let warnings = strays::warnings(path, &root, &servers);
         let Contents { settings, policy } = stored::parse(path, text, HELP)?;
-        Ok(Self { settings, policy: policy.into(), written_policy: root.remove("policy") })
+        Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.remove("policy") })
     }
 
     /// The rules in a host's file. `json` is its text, in which a key that is written twice still shows.
     pub(crate) fn of_host(path: &Path, json: &str, root: &Value, servers: &Map<String, Value>) -> Result<Self, Error> {
         let invalid = |error: String| Error::invalid(path, format!("is not valid: {error}"), HELP);
-        root.as_object().map_or(Ok(()), |root| policy::refuse_strays_of_host(path, root, servers))?;
+        let mut warnings = Vec::new();
+        if let Some(root) = root.as_object() {
+            policy::refuse_strays_of_host(path, root, servers)?;
+            strays::refuse_at_top(path, root, servers)?;
+            warnings = strays::warnings(path, root, servers);
+        }
         let PolicyOfHost { policy } = jsonc_parser::parse_to_serde_value(json, &Default::default())
             .map_err(|error| invalid(error.to_string()))?;
-        // VS Code has `settings` of its own, so only those under a server's name are ours.
+        // VS Code has `settings` of its own, so only those under a server's name, or with a filter, are ours.
         let is_server = |name: &str| name != "mcp" && servers.keys().any(|key| key == name || server_slug(key) == name);
         let mut settings = BTreeMap::new();
-        for (name, value) in root["settings"].as_object().into_iter().flatten().filter(|(name, _)| is_server(name)) {
+        let all = root["settings"].as_object().into_iter().flatten();
+        for (name, value) in all.filter(|(name, value)| is_server(name) || value["filter"].is_array()) {
             let parsed =
                 ServerSettings::deserialize(value).map_err(|error| invalid(format!("`settings.{name}`: {error}")))?;
             settings.insert(name.clone(), parsed);
         }
-        Ok(Self { settings, policy: policy.into(), written_policy: root.get("policy").cloned() })
+        Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.get("policy").cloned() })
+    }
+
+    /// Adds globs to a policy's `deny`, also for the SDK that copies it.
+    pub(crate) fn deny_too(&mut self, globs: Vec<String>) {
+        if let Some(Value::Array(written)) = self.written_policy.as_mut().and_then(|policy| policy.get_mut("deny")) {
+            written.extend(globs.iter().cloned().map(Value::from));
+        }
+        self.policy.deny.extend(globs);
     }
 
     /// The rules that an SDK folder has now, and the names of its servers.
@@ -71,12 +89,17 @@ impl Rules {
         if config.on_disk.is_none() {
             return Err(Error::invalid(&dir.join(config::FILE), "is missing", "restore it"));
         }
-        let rules = Self { settings: config.settings.clone(), policy: config.policy.clone(), written_policy: None };
+        let rules = Self { settings: config.settings.clone(), policy: config.policy.clone(), ..Self::default() };
         Ok((rules, config.servers.keys().cloned().collect()))
     }
 }
 
 impl Sdk {
+    /// About what looks like a rule in `toolbind.json`, and has no effect.
+    pub(crate) fn rule_warnings(&self) -> &[String] {
+        &self.config.warnings
+    }
+
     /// Takes on the policy of `rules`. It gives false, and changes nothing, if the folder has another.
     pub(crate) fn adopt_policy(&mut self, rules: &Rules) -> bool {
         if rules.policy == Policy::default() {

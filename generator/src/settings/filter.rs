@@ -1,6 +1,6 @@
 //! A server's `filter`: globs over wire names, of which the last that matches decides.
 
-use toolbind_sandbox::matches_loosely;
+use toolbind_sandbox::{matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
 /// How many steps it may take to combine two globs.
@@ -18,6 +18,20 @@ pub(crate) fn keeps(filter: &[String], tool: &str) -> bool {
         // A list that starts by naming tools means "only these".
         None => filter.first().is_none_or(|rule| is_exclusion(rule)),
     }
+}
+
+/// `filter` with `!TOOL` after each exclusion that names the server too, by one of its `names`.
+///
+/// The longer one stays, since a tool's own name may have a dot in it.
+pub(crate) fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<String> {
+    let mut rules = Vec::new();
+    for (at, rule) in filter.iter().enumerate() {
+        let mut readings = rule.strip_prefix('!').map(server_and_tool).unwrap_or_default().into_iter();
+        let own = readings.find(|(server, _)| names.iter().any(|name| matches_loosely(server, name)));
+        rules.push(rule.clone());
+        rules.extend(own.map(|(_, tool)| format!("!{tool}")).filter(|bare| filter.get(at + 1) != Some(bare)));
+    }
+    rules
 }
 
 /// One filter that keeps only what both keep, or `None` if their wildcards are too intricate to combine.

@@ -41,5 +41,5 @@ pub use job::{Event, Job, Limits, Parsed};
 pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
 pub use policy::Policy;
 #[doc(hidden)]
-pub use spelling::matches_loosely;
+pub use spelling::{matches_loosely, server_and_tool};
 pub use worker::run_worker_if_asked;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::matches_loosely;
+use crate::{matches_loosely, server_and_tool};
 
 /// Rules for a script's calls. The default allows all.
 ///
@@ -19,6 +19,7 @@ pub struct Policy {
     pub allow: Vec<String>,
     /// Forbids the tools that match one of these globs, whatever else allows them.
     /// Case, punctuation and spaces don't count here, and a comma separates globs.
+    /// A glob can also be `mcp__server__tool`, or a tool's name alone, which holds for every server.
     pub deny: Vec<String>,
 }
 
@@ -51,9 +52,7 @@ impl Policy {
 
 /// The server and the tool are matched apart, so that `a.bc` does not deny `ab.c`. A server's own name may have a dot.
 fn nearly_matches(glob: &str, server: &str, tool: &str) -> bool {
-    if !glob.contains('.') {
-        return matches_loosely(glob, &format!("{server}.{tool}"));
-    }
-    glob.match_indices('.')
-        .any(|(at, _)| matches_loosely(&glob[..at], server) && matches_loosely(&glob[at + 1..], tool))
+    let matches_whole = || matches_loosely(glob, &format!("{server}.{tool}")) || matches_loosely(glob, tool);
+    let matches_apart = |(servers, tools)| matches_loosely(servers, server) && matches_loosely(tools, tool);
+    (!glob.contains('.') && matches_whole()) || server_and_tool(glob).into_iter().any(matches_apart)
 }

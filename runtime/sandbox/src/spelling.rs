@@ -15,6 +15,21 @@ pub fn matches_loosely(glob: &str, name: &str) -> bool {
     matches(&glob, &name) || (!needs_word_edges && matches(&glob.replace('_', ""), &name.replace('_', "")))
 }
 
+/// Each way to read `glob` as a glob over servers and one over their tools: `SERVER.TOOL` or, as Claude Code
+/// writes it, `mcp__SERVER__TOOL` and `mcp__SERVER`. A name may have the separator in it, so there can be several.
+pub fn server_and_tool(glob: &str) -> Vec<(&str, &str)> {
+    let glob = glob.trim();
+    let mut readings = Vec::from_iter(glob.match_indices('.').map(|(at, _)| (&glob[..at], &glob[at + 1..])));
+    match glob.strip_prefix("mcp__") {
+        Some(rest) if rest.contains("__") => {
+            readings.extend(rest.match_indices("__").map(|(at, _)| (&rest[..at], &rest[at + 2..])));
+        }
+        Some(server) if !server.contains('.') => readings.push((server, "*")),
+        _ => {}
+    }
+    readings
+}
+
 /// The glob in snake_case, with its wildcards.
 fn in_words(glob: &str) -> String {
     let is_separator = |it: char| !it.is_alphanumeric();

@@ -10,11 +10,14 @@ mod workspace;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use toolbind_sandbox::{matches_loosely, server_and_tool};
+
 use self::document::{Document, Host};
 use super::failure::Failure;
 use crate::model::server_slug;
 use crate::sdk::{Endpoint, Rules};
 use crate::settings::ServerSettings;
+use crate::settings::filter::with_bare_exclusions;
 
 /// Leaves room for a number within the length of a slug.
 const STEM_LENGTH: usize = 32;
@@ -38,6 +41,8 @@ pub(super) struct HostServer {
     /// With variables in the stored form. The error completes "has a server `name` ...".
     pub endpoint: Result<Endpoint, String>,
     pub settings: ServerSettings,
+    /// The `filter` that the user wrote for toolbind, without the host's lists.
+    pub own_filter: Vec<String>,
 }
 
 impl HostConfig {
@@ -65,10 +70,11 @@ impl HostConfig {
         }
         let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
             let mut settings = rules.settings.get(key).or(rules.settings.get(&name)).cloned().unwrap_or_default();
-            let filter = switches::filter(&document, key, entry, &settings.filter);
+            let own_filter = with_bare_exclusions(&settings.filter, &[key, &name]);
+            let filter = switches::filter(&document, key, entry, &own_filter);
             let has_clear_rules = filter.is_ok();
             let endpoint = filter.and_then(|filter| {
-                settings.filter = filter;
+                settings.filter = with_bare_exclusions(&filter, &[key, &name]);
                 entry::endpoint(&document, entry)
             });
             HostServer {
@@ -78,9 +84,30 @@ impl HostConfig {
                 has_clear_rules,
                 endpoint,
                 settings,
+                own_filter,
             }
         });
-        Ok(Self { file: file.to_owned(), servers: servers.collect(), workspace: document.workspace, rules })
+        let mut config =
+            Self { file: file.to_owned(), servers: servers.collect(), workspace: document.workspace, rules };
+        config.rules.deny_too(config.denials_by_key(&config.rules.policy.deny));
+        Ok(config)
+    }
+
+    /// The globs of `deny` that name a server by its key in the file, under the name that it has here.
+    pub(super) fn denials_by_key(&self, deny: &[String]) -> Vec<String> {
+        let mut more = Vec::new();
+        for (written, tool) in deny.iter().flat_map(|globs| globs.split(',')).flat_map(server_and_tool) {
+            // Keys that collide are alike but for their spelling, so one that is spelt exactly means only itself.
+            let is_exact = self.servers.iter().any(|server| server.key == written);
+            for HostServer { key, name, .. } in &self.servers {
+                let is_meant = if is_exact { key == written } else { matches_loosely(written, key) };
+                let glob = format!("{name}.{tool}");
+                if is_meant && !matches_loosely(written, name) && !deny.contains(&glob) && !more.contains(&glob) {
+                    more.push(glob);
+                }
+            }
+        }
+        more
     }
 
     /// The name as the file spells it wins over a slug.

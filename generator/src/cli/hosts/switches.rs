@@ -4,10 +4,8 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::document::{Document, Host};
+use crate::sdk::strays::{self, EXCEPT, ONLY};
 use crate::settings::filter::intersection;
-
-const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];
-const EXCEPT: [&str; 3] = ["excludeTools", "disabled_tools", "disabledTools"];
 
 /// A glob over a server's tools, and whether they are kept. The last that matches decides.
 type Rule = (String, bool);
@@ -43,10 +41,8 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
     for field in EXCEPT {
         places.push(names(entry, field)?.into_iter().flatten().map(|name| (name, false)).collect());
     }
-    if !entry["filter"].is_null() {
-        return Err(
-            "whose `filter` would have no effect there; it goes under `settings`, by the server's name".to_owned()
-        );
+    if let Some(problem) = strays::in_host_entry(entry) {
+        return Err(problem);
     }
     let root = &document.root;
     if document.host == Host::Opencode {

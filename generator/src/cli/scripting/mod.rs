@@ -20,7 +20,7 @@ use self::servers::Servers;
 use self::trace::Trace;
 use self::typecheck::Compiler;
 use super::failure::{Failure, Status};
-use super::source::{RuleFile, Target};
+use super::source::{Origin, RuleFile, Target};
 use super::terminal;
 use crate::catalog::Catalog;
 use crate::settings::filter;
@@ -49,9 +49,13 @@ impl Rules {
         let compiler = options.typecheck().then(|| Compiler::find(options.tsc.as_deref())).transpose()?;
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
         let stored = targets.first().and_then(Target::policy).map(|(policy, _)| policy);
-        let policies = stored.into_iter().chain([options.policy()]).collect();
+        let mut of_flags = options.policy();
+        if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
+            of_flags.deny.extend(config.denials_by_key(&of_flags.deny));
+        }
+        let policies = stored.into_iter().chain([of_flags.clone()]).collect();
         let file = targets.first().and_then(RuleFile::of);
-        Ok(Self { limits: options.limits(), policies, of_flags: options.policy(), file, trace, compiler })
+        Ok(Self { limits: options.limits(), policies, of_flags, file, trace, compiler })
     }
 }
 

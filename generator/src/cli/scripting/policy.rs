@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use toolbind_sandbox::{Policy, matches_loosely};
+use toolbind_sandbox::{Policy, matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
 /// The tools of a server, each by its wire name and its function name.
@@ -37,14 +37,14 @@ impl Audit {
 
     /// Whether the tools of `server` could settle a glob.
     pub(super) fn awaits(&self, server: &str) -> bool {
-        !self.listed.contains_key(server) && self.unmatched.iter().any(|(_, glob)| names_server(glob, server))
+        !self.listed.contains_key(server) && self.unmatched.iter().any(|(rule, glob)| names_server(rule, glob, server))
     }
 
     /// A warning for each glob that is now known to match nothing. With `is_last`, no more servers will tell their tools.
     pub(super) fn take_warnings(&mut self, is_last: bool) -> Vec<String> {
         let mut warnings = Vec::new();
         for (rule, glob) in std::mem::take(&mut self.unmatched) {
-            let named = self.servers.iter().map(String::as_str).filter(|server| names_server(&glob, server));
+            let named = self.servers.iter().map(String::as_str).filter(|server| names_server(rule, &glob, server));
             let (listed, unlisted): (Vec<_>, Vec<_>) = named.partition(|server| self.listed.contains_key(*server));
             let is_known = unlisted.is_empty() || (is_last && !listed.is_empty());
             if !is_known {
@@ -83,24 +83,26 @@ impl Audit {
         });
     }
 
-    /// Among the tools that are known. With none, it is the glob under the nearest server.
+    /// Among the tools that are known.
     fn nearest(&self, glob: &str) -> Option<String> {
         let tools = self
             .listed
             .iter()
             .flat_map(|(server, tools)| tools.iter().map(move |[wire, _]| format!("{server}.{wire}")));
-        let mut names: Vec<String> = tools.collect();
-        if names.is_empty() {
-            let tool = glob.split_once('.').map_or(glob, |(_, tool)| tool);
-            names.extend(self.servers.iter().map(|server| format!("{server}.{tool}")).filter(|name| name != glob));
-        }
         let likeness = |name: &String| strsim::sorensen_dice(glob, name) + strsim::normalized_levenshtein(glob, name);
-        names.into_iter().map(|name| (likeness(&name), name)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+        tools.map(|name| (likeness(&name), name)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
     }
 }
 
-/// Without a dot, it takes a `*` or other punctuation to reach from the server's name into the tool's.
-fn names_server(glob: &str, server: &str) -> bool {
+/// Whether the glob could match a tool of `server`.
+fn names_server(rule: &str, glob: &str, server: &str) -> bool {
+    if rule == "deny" {
+        let readings = server_and_tool(glob);
+        let is_named = |name: &str| WildMatch::new(name).matches(server) || matches_loosely(name, server);
+        // A tool's name alone is denied on every server.
+        return readings.is_empty() || readings.iter().any(|(name, _)| is_named(name));
+    }
+    // Without a dot, it takes a `*` or other punctuation to reach from the server's name into the tool's.
     let end = glob.find('.').or_else(|| Some(glob.find('*')? + 1));
     end.is_some_and(|end| WildMatch::new(&glob[..end]).matches(server) || matches_loosely(&glob[..end], server))
         || (!glob.contains('.') && matches_loosely(&format!("{server}_*"), glob))

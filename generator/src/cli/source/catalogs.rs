@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 use crate::cli::terminal::{self, Spinner};
 use crate::model::server_slug;
-use crate::sdk::misspelt_exclusions;
+use crate::sdk::{misspelt_exclusions, unmatched_globs};
 use crate::settings::filtered;
 
 impl Target {
@@ -49,7 +49,21 @@ impl Target {
         for warning in misspelt_exclusions(&self.name, &catalog, &self.settings) {
             terminal::remark("warning", warning);
         }
+        terminal::warn_once(&self.unmatched_globs(&catalog));
         filtered(Cow::Owned(catalog), &self.settings).into_owned()
+    }
+
+    /// Warnings about the globs that the user wrote in its filter.
+    pub fn unmatched_globs(&self, catalog: &Catalog) -> Vec<String> {
+        match &self.origin {
+            Origin::Sdk(sdk) => sdk.unmatched_globs(&self.name, catalog),
+            Origin::Config(config) => {
+                let own = config.servers.iter().filter(|server| server.name == self.name);
+                own.flat_map(|server| unmatched_globs(&self.name, catalog, &self.settings, &server.own_filter))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub fn saved_catalog(&self) -> Result<Option<Catalog>, Failure> {

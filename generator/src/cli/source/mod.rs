@@ -86,6 +86,7 @@ impl Source {
 
     fn config_targets(&self, file: &Path) -> Result<Vec<Target>, Failure> {
         let config = Arc::new(HostConfig::read(file)?);
+        terminal::warn_once(&config.rules.warnings);
         let enabled = || config.servers.iter().filter(|server| server.enabled);
         let mut targets: Vec<Target> = enabled().map(|server| Target::in_config(&config, server)).collect();
         if targets.is_empty() {
@@ -158,6 +159,7 @@ fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
             Failure::usage(format!("no server is named, and {} is not an SDK folder", dir.display())).help(help)
         );
     }
+    terminal::warn_once(sdk.rule_warnings());
     Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
 }
 
