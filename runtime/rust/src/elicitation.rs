@@ -55,7 +55,7 @@ impl Elicitor {
         self.handler.is_some()
     }
 
-    /// When the handler was last at work.
+    /// When a question was last open, which is now if one still is.
     pub fn last_busy(&self) -> Option<Instant> {
         let activity = lock(&self.activity);
         if activity.open_questions > 0 { Some(Instant::now()) } else { activity.last_answer }

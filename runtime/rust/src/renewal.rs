@@ -1,4 +1,4 @@
-//! Tells whether a server's session was replaced, and what the server kept for it lost.
+//! Detects that a server's session was replaced, which loses any state that the server kept for it.
 
 use crate::Server;
 

@@ -26,7 +26,7 @@ pub struct ScriptError {
     pub location: Option<Location>,
 }
 
-/// The kinds of [`ScriptError`]. After the first four, nothing has run.
+/// The kinds of [`ScriptError`]. With `Syntax`, `Import`, `UnknownName` and `Type`, none of the script has run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ScriptErrorKind {

@@ -19,9 +19,9 @@ pub(crate) const WAITING_REPLY_BYTES: usize = 8 << 20;
 pub(crate) struct Start {
     pub script: String,
     pub servers: Vec<ServerName>,
-    /// No more of any one text is worth sending.
+    /// The worker cuts each text to this length, since the host would drop the rest.
     pub longest_text: usize,
-    /// The worker sends its parsed source, and waits for `Proceed`.
+    /// If true, the worker sends its parsed source to be checked, and waits for `Proceed`.
     pub checked: bool,
     pub attaches: bool,
 }
@@ -39,11 +39,11 @@ pub(crate) struct ToolName {
     pub paged: bool,
 }
 
-/// What a worker waits for, with the script stopped.
+/// A message from the host for which the worker blocks, with the script stopped.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Answer {
-    /// A server that is unavailable has no list.
+    /// `tools` is `None` if the server is unavailable.
     Described {
         server: String,
         tools: Option<Vec<ToolName>>,
@@ -51,7 +51,8 @@ pub(crate) enum Answer {
     Proceed {},
 }
 
-/// What the script's event loop takes. Each starts with [`Reply::START`].
+/// A message from the host for the script's event loop. Its JSON starts with [`Reply::START`], which tells it from an
+/// [`Answer`].
 #[derive(Default, Serialize)]
 pub(crate) struct Reply<'a> {
     pub id: u64,

@@ -12,7 +12,7 @@ impl Budget {
         Self { left: bytes, dropped: 0 }
     }
 
-    /// As much of a text as still fits.
+    /// Spends the budget on a text, and returns as much of it as fits.
     pub fn take(&mut self, Text { start: mut text, length }: Text) -> String {
         let length = length.max(text.len());
         text.truncate(text.floor_char_boundary(self.left));

@@ -20,7 +20,7 @@ const SHOWN_FAULTS: usize = 5;
 const SHOWN_KEYS: usize = 60;
 const SHOWN_VALUE_BYTES: usize = 60;
 const CHECK: Allowance = Allowance { base: 5_000_000, per_value: 256 };
-/// Far less, since these steps take memory too.
+/// Listing the faults gets far fewer steps than checking, since those steps use memory too.
 const EXPLANATION: Allowance = Allowance { base: 50_000, per_value: 8 };
 const UNCHECKED: &str = "the arguments were sent unchecked, since the tool's schema takes too many steps to check";
 const SCHEMA_MAPS: [&str; 6] =
@@ -49,10 +49,10 @@ impl InputSchema {
         Self { declared, compiled: OnceLock::new() }
     }
 
-    /// The input with notes on it, or what is wrong with it.
+    /// Returns the input with notes about it, or else what is wrong with it.
     ///
-    /// The work is done on another thread, where it holds up no other script. It ends when this future is dropped, so
-    /// it can't outlast its own script's time limit.
+    /// The check runs on another thread, so that it delays no other script. It stops when this future is dropped, so it
+    /// can't outlast its own script's time limit.
     pub(super) async fn check(self: Arc<Self>, input: Value, read_only: bool) -> Result<(Value, Vec<String>), String> {
         let ended = CancellationToken::new();
         let _end_on_drop = ended.clone().drop_guard();
@@ -97,7 +97,7 @@ fn compile(mut schema: Value) -> Option<(Validator<MeteredJson>, Value)> {
     Some((validator_options().build(&schema).ok()?, schema))
 }
 
-/// The first faults of the value that is `at` a path, unless it takes too many steps to list them.
+/// The first few faults in `value`, whose path is `at`. `None` if listing them takes too many steps.
 fn explain(validator: &Validator<MeteredJson>, schema: &Value, value: &Value, at: &str) -> Option<Vec<String>> {
     within(EXPLANATION.steps(value), || {
         let mut faults = Vec::new();
@@ -118,7 +118,7 @@ fn spell_out_nullable(schema: &mut Value) {
             for (key, inner) in map.iter_mut() {
                 match (key.as_str(), inner) {
                     ("const" | "enum", _) => {}
-                    // The keys in these are names, and no keywords.
+                    // The keys in these maps are property names, not keywords.
                     (key, Value::Object(named)) if SCHEMA_MAPS.contains(&key) => {
                         named.values_mut().for_each(spell_out_nullable);
                     }
@@ -139,9 +139,9 @@ fn describe(error: &ValidationError<'_>, schema: &Value, at: &str, faults: &mut 
         holder.and_then(valid_keys).map_or(problem.clone(), |keys| format!("{problem}; {keys}"))
     };
     let problem = match error.kind() {
-        // Too hard to tell here, so the server decides.
+        // We can't tell whether the value is valid, so let the server decide.
         Kind::BacktrackLimitExceeded { .. } | Kind::Referencing(_) => return,
-        // Servers often write `oneOf` for alternatives that overlap.
+        // Accept a value that fits several branches, since servers often write `oneOf` for alternatives that overlap.
         Kind::OneOfMultipleValid { .. } => return,
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => match closest(error, context) {
             Some(branch) => return branch.iter().for_each(|inner| describe(inner, schema, at, faults)),
@@ -178,7 +178,7 @@ fn expectation(error: &ValidationError<'_>) -> String {
         value.replace_range(value.floor_char_boundary(SHOWN_VALUE_BYTES).., "...");
     }
     match error.kind() {
-        // The library's wording lists only the first few.
+        // List every option. The library's message has only the first few.
         Kind::Enum { options } => format!("{value} is not one of {options}"),
         _ => error.masked_with(value).to_string(),
     }
@@ -191,7 +191,7 @@ fn valid_keys(schema: &Value) -> Option<String> {
     Some(if keys.is_empty() { "no key is valid".to_owned() } else { format!("the valid keys are {}", keys.join(", ")) })
 }
 
-/// Such as `entities[0].name`.
+/// The path to an error's value, such as `entities[0].name`.
 fn path(at: &str, error: &ValidationError<'_>) -> String {
     let segments = error.instance_path().into_iter().map(|segment| match segment {
         LocationSegment::Property(key) => format!(".{key}"),

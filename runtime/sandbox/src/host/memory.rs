@@ -1,14 +1,15 @@
-//! Gives the memory that replies took back to the system. glibc would keep it for as long as the host runs.
+//! Returns the memory that replies used to the operating system. glibc would otherwise keep it for as long as the host
+//! runs.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Giving back takes a walk over the heap, so scripts with small replies don't pay for it each time.
+/// Trimming walks the heap, so it is done only after this many bytes of replies have been read.
 const WORTH_GIVING_BACK: usize = 1 << 20;
 
 /// How many bytes of replies had been read when memory was last given back.
 static READ_BY_THEN: AtomicUsize = AtomicUsize::new(0);
 
-/// Gives back when it is dropped, so also after a run that is given up.
+/// Trims the heap when it is dropped, so that it also happens after a run is cancelled.
 pub(super) struct GiveBack;
 
 impl Drop for GiveBack {

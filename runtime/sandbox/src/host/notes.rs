@@ -1,4 +1,5 @@
-//! What a run has noticed, and its reader must be told. Notes are outside the output limit, so they have their own.
+//! Notes on a run that its reader must see. They don't count towards the output limit, so they have limits of their
+//! own.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,7 +9,7 @@ use toolbind_runtime::{Server, SessionMark};
 const NOTES_OF_A_TOPIC: usize = 10;
 const NOTE_BYTES: usize = 1000;
 
-/// Each topic has its own room, so that many notes about one thing don't hide the only note about another.
+/// Each topic has its own limit, so that many notes about one thing don't crowd out the only note about another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Topic {
     Arguments,
@@ -30,7 +31,8 @@ struct Gathered {
 }
 
 impl Notes {
-    /// The text may be a script's or a server's. It is kept on one line, so that it can't pass for a second message.
+    /// Adds a note. Its text may come from a script or a server, so it is kept to one line and can't imitate a second
+    /// message.
     pub fn add(&self, topic: Topic, text: &str) {
         let start = &text[..text.floor_char_boundary(NOTE_BYTES)];
         let note = start.replace(char::is_control, " ") + if start.len() < text.len() { "..." } else { "" };
@@ -45,7 +47,7 @@ impl Notes {
         }
     }
 
-    /// From the first time on, a new session of this server gets a note.
+    /// Remembers the server's current session, so that the outcome gets a note if it is replaced during the run.
     pub fn follow_session(&self, name: &str, server: &Server) {
         let mut gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         gathered.sessions.entry(name.to_owned()).or_insert_with(|| SessionMark::new(server));

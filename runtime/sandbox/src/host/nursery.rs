@@ -16,10 +16,10 @@ use super::process::{self, Process, Worker};
 use crate::Limits;
 use crate::protocol::NURSERY_ARGUMENT;
 
-/// An order waits only if the nursery has stopped reading.
+/// The timeout for sending an order. A write blocks only if the nursery has stopped reading.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Dropping it kills the nursery, and so its workers. Each of those keeps it alive.
+/// Dropping it kills the nursery process, and with it all its workers. Each [`Fork`] holds a reference to prevent that.
 pub(super) struct Nursery {
     _process: Child,
     orders: UnixStream,
@@ -53,7 +53,7 @@ impl Nursery {
 
 impl Drop for Fork {
     fn drop(&mut self) {
-        // A nursery that is gone has taken its workers with it.
+        // Ignore a failure: if the nursery is gone, its workers have died with it.
         let _ = io::Write::write_all(&mut &self.nursery.orders, &self.number.to_ne_bytes());
     }
 }

@@ -15,7 +15,7 @@ use crate::{Limits, ScriptError, worker};
 
 /// Room for a call's arguments, on top of what the limits allow for texts.
 const LONGEST_REQUEST: usize = 64 << 20;
-/// JSON writes a control character as six.
+/// JSON escapes a control character as six bytes, such as `\u001b`.
 const ESCAPED_SIZE: usize = 6;
 
 /// Dropping it kills the process.
@@ -56,7 +56,7 @@ impl Worker {
     /// Gives the message's size in bytes.
     pub async fn send(&mut self, message: &impl Serialize) -> usize {
         let line = to_line(message);
-        // A worker that is gone shows as the end of its output, after what it had to say.
+        // Ignore a failure. If the worker is gone, `receive` reports that, after the worker's last messages.
         let _ = self.input.write_all(&line).await;
         line.len()
     }
@@ -68,7 +68,8 @@ impl Worker {
         message.map(Some).ok_or_else(|| worker_error("the worker sent a message that is malformed or too long"))
     }
 
-    /// A worker that waits for its script says nothing, unless it has failed.
+    /// Whether a spare worker is still usable. It sends nothing while it waits for a script, so any output means that
+    /// it has failed.
     pub fn is_waiting(&mut self) -> bool {
         self.output.next().now_or_never().is_none()
     }
@@ -86,7 +87,8 @@ pub(super) fn command(program: Option<&Path>, limits: &Limits) -> Result<Command
     let mut command = Command::new(program.map_or_else(this_program, |program| Ok(program.to_owned()))?);
     command.args([WORKER_ARGUMENT, &limits.memory.to_string(), &limits.time.as_secs().to_string()]);
     command.env_clear().stderr(Stdio::null()).kill_on_drop(true);
-    // In a group of its own, it leaves Ctrl-C to the host, which has calls to report.
+    // Its own process group keeps Ctrl-C from reaching it. The host handles that, since it must report the calls that
+    // ran.
     #[cfg(unix)]
     command.arg0("toolbind-worker").process_group(0);
     Ok(command)
@@ -100,7 +102,7 @@ pub(super) fn spawn(command: &mut Command) -> Result<Child, ScriptError> {
 }
 
 fn this_program() -> Result<PathBuf, ScriptError> {
-    // Otherwise each worker would run `main` again, and start workers of its own.
+    // Unless `main` calls `run_worker_if_asked`, each worker would run the whole program, and start workers of its own.
     if !worker::is_offered() {
         return Err(worker_error("this program can't be a worker")
             .with_help("call toolbind_sandbox::run_worker_if_asked() first in `main`, or set `worker_program`"));

@@ -41,7 +41,8 @@ impl Spares {
         worker
     }
 
-    /// A script that finds no spare starts its own worker, and reports what fails.
+    /// Starts workers until `count` are waiting. A failure is ignored here: a script that finds no spare starts its own
+    /// worker, and reports the error.
     fn refill(&self, stock: &mut Stock) {
         while stock.waiting.len() < self.count
             && let Some(worker) = self.start_one(stock)

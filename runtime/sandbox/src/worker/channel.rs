@@ -11,14 +11,15 @@ const READER_STACK: usize = 64 << 10;
 
 pub(super) struct Channel {
     lines: Receiver<Vec<u8>>,
-    /// Replies that came while the script was stopped for an answer.
+    /// Replies that arrived while the worker was blocked waiting for an [`Answer`].
     held: VecDeque<Vec<u8>>,
     /// Bytes of replies that the script has taken, and the host has not been told of.
     taken: usize,
 }
 
 impl Channel {
-    /// Starts the thread that reads, and waits for it: starting takes system calls that are soon forbidden.
+    /// Starts the reader thread, and waits until it runs. Starting a thread needs system calls that are about to be
+    /// forbidden.
     pub fn open() -> io::Result<Self> {
         let (sender, lines) = mpsc::channel();
         std::thread::Builder::new().stack_size(READER_STACK).spawn(move || forward_input(&sender))?;
@@ -44,7 +45,7 @@ impl Channel {
     pub fn reply(&mut self, patience: Duration) -> Option<Vec<u8>> {
         let line = self.held.pop_front().or_else(|| self.lines.recv_timeout(patience).ok())?;
         self.taken += line.len() + "\n".len();
-        // Seldom enough to cost small replies nothing, and soon enough that the host never waits for an idle script.
+        // Report in batches: rarely enough to cost little, but well before the host would stop sending replies.
         if self.taken >= WAITING_REPLY_BYTES / 8 {
             send(&FromWorker::Taken(std::mem::take(&mut self.taken)));
         }
@@ -63,7 +64,7 @@ fn forward_input(lines: &Sender<Vec<u8>>) {
     for line in input.split(b'\n').map_while(Result::ok) {
         let _ = lines.send(line);
     }
-    // The host is gone, and a busy script would never notice.
+    // The host is gone. Exit here, since a script in a busy loop would never notice.
     std::process::exit(1)
 }
 

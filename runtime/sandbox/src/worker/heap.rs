@@ -1,4 +1,5 @@
-//! The script's memory. QuickJS's own limit throws an error that a script can catch, so this one ends the process.
+//! The allocator that limits a script's memory. It ends the process at the limit, since a script could catch the error
+//! from QuickJS's own limit.
 
 use rquickjs::allocator::{Allocator, RustAllocator};
 
@@ -65,7 +66,8 @@ unsafe impl Allocator for Heap {
     }
 }
 
-/// A second thread's arena grows a page at a time, with a system call for each.
+/// Makes all threads share glibc's main arena. A second thread's own arena grows a page at a time, with a system call
+/// for each.
 pub(super) fn share_one_arena() {
     // SAFETY: this only sets an option, before a second thread exists.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

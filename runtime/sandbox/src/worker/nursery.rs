@@ -14,9 +14,10 @@ use super::{modules, script};
 /// Most scripts need these, so they are compiled before the fork.
 const USUAL_MODULES: [&str; 4] = ["client.js", "items.js", "result.js", "web/console.js"];
 
-/// Obeys the host until it is gone. It returns only in a new worker, whose standard input and output are its channel.
+/// Follows the host's orders until the host is gone. It returns only in a newly forked worker, whose standard input and
+/// output are then its channel.
 ///
-/// An order is a worker's number: with a socket to start that worker, and without one to kill it.
+/// An order is a worker's number. With a socket attached it means "start this worker", and without one "kill it".
 pub(super) fn fork_workers(ctx: &Ctx<'_>) {
     // A module that fails here fails again for the script that needs it.
     USUAL_MODULES.iter().for_each(|name| drop(modules::load(ctx, name)));
@@ -32,7 +33,7 @@ pub(super) fn fork_workers(ctx: &Ctx<'_>) {
             match channel {
                 Some(channel) => match libc::fork() {
                     0 => return become_worker(&channel, nursery),
-                    // The channel closes, which the host reports.
+                    // The fork failed. Dropping the channel closes it, which the host reports as an error.
                     -1 => {}
                     child => drop(living.insert(number, child)),
                 },

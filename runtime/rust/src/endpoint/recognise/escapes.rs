@@ -13,7 +13,7 @@ const NAMED: [(&str, char); 10] = [
     ("&#x27;", '\''),
 ];
 
-/// `text` without its escapes, and where each escape ends: in the new text, and in the old.
+/// `text` with its escapes decoded, and the offset at which each escape ends, in the new text and in the old.
 pub fn unescaped(text: &str) -> (String, Vec<(usize, usize)>) {
     let (mut plain, mut ends, mut done) = (String::new(), Vec::new(), 0);
     for (at, _) in text.match_indices(['%', '\\', '&']) {

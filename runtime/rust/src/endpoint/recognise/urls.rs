@@ -9,7 +9,8 @@ pub fn user_info(url: &str) -> Option<Range<usize>> {
     let start = url.split(['?', '#']).next()?.find("://")? + "://".len();
     let rest = &url[start..];
     let authority = rest.split(['/', '?', '#']).next()?;
-    // An `@` that starts a path segment, or is in a query's value, is usual there.
+    // Ignore an `@` that starts a path segment, as in `/@scope/pkg`, or is in a query's value. Both are common, and end
+    // no password.
     let query_value = rest.find('?').and_then(|mark| Some(mark + rest[mark..].find('=')?)).unwrap_or(rest.len());
     let likely = rest[..query_value].rmatch_indices('@').map(|(at, _)| at).find(|&at| !rest[..at].ends_with('/'));
     let end = match authority.split_once(':') {
@@ -23,7 +24,7 @@ pub fn user_info(url: &str) -> Option<Range<usize>> {
     Some(start..start + end?)
 }
 
-/// In `me:123/x@host`, what reads as a host and a port is a user and the start of a password.
+/// Whether `host:port` is certainly an address. In `me:123/x@host`, it is really a user and the start of a password.
 fn is_surely_an_address(host: &str, port: &str) -> bool {
     host == "localhost"
         || host.parse::<Ipv4Addr>().is_ok()

@@ -43,7 +43,7 @@ fn without_types(typescript: &str) -> String {
 /// Whether JSON may have an integer past 2^53, in a string or not. It spares most replies the search in JavaScript.
 pub(super) fn may_have_big_integer(json: &[u8]) -> bool {
     const DIGITS_OF_2_TO_53: usize = 16;
-    // Only every 16th byte is looked at, since such a run of digits must cover one.
+    // Check only every 16th byte, since a run of 16 digits must include one of those.
     (0..json.len()).step_by(DIGITS_OF_2_TO_53).filter(|&at| json[at].is_ascii_digit()).any(|at| {
         let before = json[..at].iter().rev().take(DIGITS_OF_2_TO_53).take_while(|byte| byte.is_ascii_digit()).count();
         let after = json[at..].iter().take(DIGITS_OF_2_TO_53).take_while(|byte| byte.is_ascii_digit()).count();
