@@ -10,13 +10,13 @@ use super::unreadable::unreadable_reply;
 use crate::{folded, integers::remember_rounded};
 
 pub(super) const REPLY_FIELDS: [&str; 4] = ["jsonrpc", "id", "result", "error"];
-/// Each result that we ask for has one of these.
+/// Every MCP result that this client asks for has at least one of these fields. That tells it from a log line.
 pub(super) const RESULT_FIELDS: [&str; 7] =
     ["content", "structuredContent", "isError", "resultType", "contents", "tools", "protocolVersion"];
 
 static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
 
-/// One of the ways to read JSON: into a tree, or with its large part [folded].
+/// A JSON parser: either the plain one, or one that keeps a large value as text (see [folded]).
 type Read = fn(&str) -> serde_json::Result<Value>;
 
 /// How many bytes this process has read from servers. The count wraps around.
@@ -39,7 +39,8 @@ fn to_message(mut message: Value) -> Option<ServerJsonRpcMessage> {
     let has_only_reply_fields = message.as_object()?.keys().all(|name| REPLY_FIELDS.contains(&name.as_str()));
     let id = RequestId::deserialize(&message["id"]).ok();
     let error = message.get("error").filter(|error| !is_blank(error));
-    // Some servers leave out `jsonrpc`. A log line may have an `id` and an `error` too, so all else must be right.
+    // Some servers leave out `jsonrpc`. But a JSON log line may also have an `id` and an `error`, so a message without
+    // `jsonrpc` counts as a reply only if everything else about it is well formed.
     let is_well_formed = || match error {
         Some(error) => error["code"].is_i64() && error["message"].is_string(),
         None => message["result"].as_object().is_some_and(is_mcp_result),
@@ -60,7 +61,7 @@ fn to_message(mut message: Value) -> Option<ServerJsonRpcMessage> {
     (has_only_reply_fields && id.is_some()).then(|| JsonRpcMessage::error(empty, id))
 }
 
-/// How servers write "no error".
+/// Whether an `error` field means "no error". Some servers put `null`, `false`, `0` or `""` beside a result.
 fn is_blank(error: &Value) -> bool {
     error.is_null() || error == false || error.as_f64() == Some(0.0) || error == ""
 }
@@ -76,7 +77,7 @@ pub(super) fn error_data(error: &Value) -> ErrorData {
     ErrorData::new(code, message, error.get("data").filter(|data| !data.is_null()).cloned())
 }
 
-/// Parses JSON. Half a surrogate pair, which a JavaScript server writes when it cuts a string inside an emoji, becomes U+FFFD.
+/// Parses JSON. Half a surrogate pair becomes U+FFFD. A JavaScript server writes one when it cuts an emoji in two.
 pub(crate) fn parse_json(text: &str) -> serde_json::Result<Value> {
     parse_with(text, |text| serde_json::from_str(text))
 }
@@ -85,7 +86,7 @@ pub(super) fn parse_with(text: &str, read: Read) -> serde_json::Result<Value> {
     read(text).or_else(|_| read(&without_lone_surrogates(text)))
 }
 
-/// Parses JSON that came from a server, and notes the integers that this rounds.
+/// Parses JSON that came from a server, and remembers each integer that was too large to parse exactly.
 pub(crate) fn parse_reply_json(text: &str, read: Read) -> serde_json::Result<Value> {
     parse_with(text, read).inspect(|_| remember_rounded(text))
 }

@@ -1,7 +1,8 @@
 //! The stdio and Streamable HTTP transports under rmcp's client.
 //!
-//! rmcp's own parse each result into its types, which fails on a tool or content block that it
-//! doesn't know, and they don't say whether a failed request reached the server. These do both.
+//! rmcp has transports too, but they parse each result into rmcp's types, so they lose what those types can't hold.
+//! These pass each result on as the server wrote it. When a request fails, they also say whether the server may have
+//! run it, which decides whether it is safe to send again.
 
 mod http;
 mod message;

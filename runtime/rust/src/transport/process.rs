@@ -1,4 +1,4 @@
-//! A stdio server's process. It and its descendants end with their owner, however the owner ends.
+//! A stdio server's process. It and its descendants end when this program ends, even if this program is killed.
 
 use std::{
     collections::VecDeque,
@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{ErrorKind, endpoint::StdioEndpoint, fault::Fault, lock};
 
-/// All that a server inherits. The rest of the environment may hold the host's secrets.
+/// The only environment variables that a server inherits. The others may hold this program's secrets.
 const INHERITED: &[&str] = if cfg!(windows) {
     &[
         "APPDATA",
@@ -86,7 +86,7 @@ impl Process {
             };
             let _ = timeout(GRACE, closing).await;
         }
-        // Descendants hold stderr too, so its end shows that they have gone.
+        // The server's descendants share its stderr, so that pipe closes only once they have all exited.
         group.terminate();
         let _ = timeout(GRACE, async { tokio::join!(child.wait(), &mut stderr_closed) }).await;
         group.kill(&mut child).await;
@@ -110,7 +110,7 @@ impl Process {
         let mut tail = lock(&self.0.stderr);
         let is_cut = tail.len() == STDERR_TAIL_BYTES;
         let text = String::from_utf8_lossy(tail.make_contiguous());
-        // A cut first word could be the end of a secret, which would no longer be recognised.
+        // Drop a first word that was cut. It could be the end of a secret, and only whole secrets are found and hidden.
         text.trim_start_matches(|c: char| is_cut && !c.is_whitespace()).trim().to_owned()
     }
 
@@ -148,8 +148,8 @@ fn start_failure(endpoint: &StdioEndpoint, error: &io::Error) -> Fault {
     Fault::fatal(ErrorKind::Unreachable, message).with_help(help)
 }
 
-/// The process group of a server. Its leader is a shell that ends the group when the owner's end of a pipe closes,
-/// which happens even if the owner is killed, and needs no signal handler in the owner.
+/// The process group of a server. Its leader is a watchdog: a shell that waits on a pipe from this program, and kills
+/// the group when the pipe closes. The pipe closes however this program ends, so no signal handler is needed.
 #[cfg(unix)]
 struct Group {
     watchdog: Option<Child>,
@@ -167,7 +167,7 @@ impl Group {
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .current_dir("/");
-        // An image without a shell still gets the group, and the orderly stop.
+        // Some container images have no shell. The server then leads its own group, and `Process::stop` still ends it.
         let mut watchdog =
             shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
         let pid = |child: &Child| child.id().and_then(|id| libc::pid_t::try_from(id).ok());
@@ -193,7 +193,7 @@ impl Group {
 
     fn signal(&self, signal: libc::c_int) {
         if let Some(id) = self.id {
-            // SAFETY: `killpg` takes no pointers. The id is still ours, as the watchdog has not been reaped.
+            // SAFETY: `killpg` takes no pointers. No other group can have this id until the watchdog is reaped.
             unsafe { libc::killpg(id, signal) };
         }
     }

@@ -1,4 +1,4 @@
-//! Finds whose reply a text is, although it can't be read as JSON.
+//! Finds which request a reply answers, when the reply can't be parsed as JSON.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,8 @@ use rmcp::model::{ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 
 use super::message::{REPLY_FIELDS, RESULT_FIELDS};
 
-/// An error in place of the reply, so that its call does not wait. `None` if the text is no reply.
+/// An error to deliver in place of the reply, so that its call fails now and does not wait for its timeout.
+/// `None` if the text does not look like a reply.
 pub(super) fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<ServerJsonRpcMessage> {
     if !text.starts_with('{') {
         return None;
@@ -15,12 +16,13 @@ pub(super) fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<
     let is_reply = if fields.get("jsonrpc").is_some_and(|version| version.starts_with("\"2.0\"")) {
         fields.contains_key("result") || fields.contains_key("error")
     } else {
-        // The TypeScript SDK writes the result first, so a cut line has neither the version nor the id.
+        // The TypeScript SDK writes `result` first, so a line that was cut short has neither `jsonrpc` nor `id`.
+        // Such a line is recognised by the first field of its result.
         let first_of_result =
             fields.get("result")?.strip_prefix('{')?.trim_start().strip_prefix('"')?.split('"').next()?;
         fields.keys().all(|name| REPLY_FIELDS.contains(name)) && RESULT_FIELDS.contains(&first_of_result)
     };
-    // An id that the text ends in may have lost digits.
+    // Trust the id only if a `,` or `}` follows it: a text that ends in `"id":12` may have been cut from `"id":123`.
     let id = fields.get("id").and_then(|rest| serde_json::from_str::<RequestId>(rest.split_once([',', '}'])?.0).ok());
     let message = format!(
         "the reply can't be read ({cause}): it is cut short, is nested too deeply, or holds what JSON can't, such as NaN or 1e999"
@@ -28,7 +30,7 @@ pub(super) fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<
     is_reply.then(|| JsonRpcMessage::error(ErrorData::internal_error(message, None), id))
 }
 
-/// Each field of the outermost object, with the text from its value on.
+/// Maps each field name of the outermost object to the rest of the text, starting at that field's value.
 fn outer_fields(text: &str) -> HashMap<&str, &str> {
     let mut fields = HashMap::new();
     let (mut depth, mut string_start, mut last_string) = (0, None, "");

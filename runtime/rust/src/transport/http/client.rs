@@ -20,8 +20,8 @@ use crate::{
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Under the five seconds after which Node and uvicorn close an idle connection. A request that
-/// crossed such a close could not be told from one that had run.
+/// Node and uvicorn close a connection that is idle for five seconds, so we stop using it sooner. If a request were
+/// sent just as the server closed the connection, we could not tell whether it had run.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_REDIRECTS: usize = 5;
 const SESSION_ID: &str = "mcp-session-id";
@@ -31,7 +31,7 @@ pub(super) struct Client {
     pub authorizer: Authorizer,
     http: reqwest::Client,
     url: Url,
-    /// What `initialize` settled: the revision, and the session's id.
+    /// The headers that every request carries after `initialize`: the protocol revision, and the session's id.
     session: Mutex<HeaderMap>,
 }
 
@@ -92,7 +92,8 @@ impl Client {
         self.send(request).await
     }
 
-    /// A request that meets a 401 did not run, so it is sent once more if there is another token to try.
+    /// Sends a request with the current token. After a 401 the request has not run, so it is sent once more if a
+    /// different token can be had.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
         let token = self.authorizer.token(None).await?;
         let spare = request.try_clone();
@@ -160,7 +161,7 @@ fn lost(error: reqwest::Error) -> Fault {
     Fault::may_have_run(format!("the connection failed before the reply came: {}", root_cause(error)))
 }
 
-/// The innermost message: the outer ones only say that a request failed, and quote its whole URL.
+/// The message of the innermost error. The outer errors only say that a request failed, and quote its whole URL.
 fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     std::iter::successors(error.source(), |cause| (*cause).source())
@@ -181,7 +182,7 @@ fn user_headers(headers: &[(String, String)]) -> Result<HeaderMap, Fault> {
     Ok(map)
 }
 
-/// MCP's encoding for text that a header can't carry as it is.
+/// The text as a header's value. If a header can't carry it unchanged, MCP has it written as `=?base64?...?=`.
 fn header_text(text: &str) -> String {
     let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && text.trim() == text

@@ -20,7 +20,7 @@ use crate::{
 /// How many times in a row a stream is opened again without bringing a new event.
 const MAX_FRUITLESS_RESUMES: u32 = 3;
 const DEFAULT_RETRY: Duration = Duration::from_millis(250);
-/// A stream that is read to its end gives its TCP connection back for the next request.
+/// How long to keep reading a stream after its reply. Its TCP connection can be reused only if it is read to the end.
 const DRAIN: Duration = Duration::from_millis(50);
 
 pub(super) struct EventStream<'a> {
@@ -35,7 +35,7 @@ impl<'a> EventStream<'a> {
         Self { channel, last_event_id: None, retry: DEFAULT_RETRY, fruitless_resumes: 0 }
     }
 
-    /// Delivers a request's events, up to its reply.
+    /// Delivers the events on a request's stream until its reply comes. A stream that is cut is resumed if it can be.
     pub async fn until_reply(mut self, mut response: Response, asked: &Asked<'_>) -> Result<(), Fault> {
         while !self.read(response, Some(asked)).await? {
             let can_resume = self.last_event_id.is_some() && self.channel.client.was_initialized();
@@ -46,13 +46,14 @@ impl<'a> EventStream<'a> {
         Ok(())
     }
 
-    /// Delivers what a session's server sends of its own accord, for as long as it offers a stream for that.
-    pub async fn stand_by(mut self) {
+    /// Keeps the session's GET stream open, and delivers what the server sends on it, such as a notice that its tools
+    /// have changed. Returns once the server no longer offers that stream.
+    pub async fn listen(mut self) {
         let mut stream = open(&self.channel.client, None).await;
         while let Some(response) = stream {
             let opened = tokio::time::Instant::now();
             let _ = self.read(response, None).await;
-            // A proxy cuts a quiet stream now and then.
+            // Proxies cut a quiet stream now and then. A stream that stayed open for a while is not a failed attempt.
             if opened.elapsed() > self.retry * 4 {
                 self.fruitless_resumes = 0;
             }
@@ -69,7 +70,7 @@ impl<'a> EventStream<'a> {
         open(&self.channel.client, self.last_event_id.as_deref()).await
     }
 
-    /// True if the reply to `asked` came before the stream ended.
+    /// Delivers the events of one response. Returns true if the reply to `asked` was among them.
     async fn read(&mut self, response: Response, asked: Option<&Asked<'_>>) -> Result<bool, Fault> {
         let unparsed = AtomicUsize::new(0);
         let mut unfinished_line = Vec::new();
@@ -97,7 +98,8 @@ impl<'a> EventStream<'a> {
     }
 }
 
-/// The lines that `chunk` completes, as UTF-8: the event parser gives up on a whole stream for one invalid byte.
+/// The lines that `chunk` completes, with invalid UTF-8 replaced, because the event parser gives up on the whole stream
+/// at one invalid byte. The last, unfinished line waits in `unfinished`, since a chunk may end inside a character.
 fn whole_lines(unfinished: &mut Vec<u8>, chunk: &[u8]) -> io::Cursor<String> {
     let Some(last) = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
         unfinished.extend_from_slice(chunk);
@@ -120,7 +122,7 @@ async fn open(client: &Client, last_event_id: Option<&str>) -> Option<Response> 
         .filter(|response| response.status().is_success() && content_type(response) == "text/event-stream")
 }
 
-/// Whether the URL greets a GET as the HTTP+SSE transport of 2024-11-05 does.
+/// Whether the server uses the retired HTTP+SSE transport of 2024-11-05, which answers a GET with an `endpoint` event.
 pub(super) async fn is_retired_sse(client: &Client) -> bool {
     let greeting = async {
         let events = SseStream::from_bytes_stream(open(client, None).await?.bytes_stream());

@@ -24,8 +24,8 @@ use self::{client::Client, events::EventStream};
 use super::message::parse_messages;
 use crate::{connection::Exchange, endpoint::HttpEndpoint, fault::Fault, lock};
 
-/// How long closing waits for the server to take a cancellation, or the end of the session.
-const FAREWELL: Duration = Duration::from_secs(1);
+/// How long to wait for the server to accept a cancellation, or the DELETE that ends a session.
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(crate) struct HttpTransport {
     channel: Arc<Channel>,
@@ -35,7 +35,7 @@ pub(crate) struct HttpTransport {
 struct Channel {
     client: Client,
     inbox: mpsc::UnboundedSender<ServerJsonRpcMessage>,
-    /// Ends the POST of each request that still waits for its reply.
+    /// For each request that still waits for its reply, a token that aborts its POST.
     open_requests: Mutex<HashMap<RequestId, CancellationToken>>,
     closed: CancellationToken,
 }
@@ -82,8 +82,8 @@ impl Transport<RoleClient> for HttpTransport {
         self.channel.closed.cancel();
         let client = &self.channel.client;
         if client.has_session() {
-            // A server that is not told drops the session in its own time.
-            let _ = tokio::time::timeout(FAREWELL, client.send(client.request(Method::DELETE))).await;
+            // A failure does no harm: the server lets the session expire by itself.
+            let _ = tokio::time::timeout(CLOSING_TIMEOUT, client.send(client.request(Method::DELETE))).await;
         }
         Ok(())
     }
@@ -96,7 +96,8 @@ impl Drop for HttpTransport {
 }
 
 impl Channel {
-    /// Resolves once the reply is in the inbox, so that a failure on the way reaches this request alone.
+    /// Posts a request, and returns only once its reply is in the inbox. rmcp reports an error from `send` to that one
+    /// call, so a failure while the reply is read leaves the other calls alone.
     async fn request(&self, message: &ClientJsonRpcMessage, id: &RequestId) -> Result<(), Fault> {
         let body = json!(message);
         let extra = Exchange::of(message);
@@ -111,7 +112,7 @@ impl Channel {
             self.client.start_session(&response);
         }
         match content_type(&response).as_str() {
-            // The reply will come on the standing stream.
+            // The reply will come on the session's GET stream, which `EventStream::listen` reads.
             _ if response.status() == StatusCode::ACCEPTED && self.client.has_session() => Ok(()),
             "text/event-stream" => EventStream::new(self).until_reply(response, &asked).await,
             content_type => {
@@ -127,9 +128,10 @@ impl Channel {
             _ => None,
         };
         if let Some(ClientNotification::CancelledNotification(cancelled)) = notification {
-            // Since 2026-07-28, closing the request's stream is what cancels it.
+            // Only older revisions, which begin with `initialize`, get the notification. Since 2026-07-28, a request is
+            // cancelled by closing its stream.
             if self.client.was_initialized() {
-                let _ = tokio::time::timeout(FAREWELL, self.client.post(&json!(message), &[])).await;
+                let _ = tokio::time::timeout(CLOSING_TIMEOUT, self.client.post(&json!(message), &[])).await;
             }
             if let Some(stop) = cancelled.params.request_id.as_ref().and_then(|id| lock(&self.open_requests).remove(id))
             {
@@ -142,7 +144,7 @@ impl Channel {
             status::refusal(&self.client, response, false).await?;
         }
         if matches!(notification, Some(ClientNotification::InitializedNotification(_))) && self.client.has_session() {
-            tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).stand_by()).await });
+            tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).listen()).await });
         }
         Ok(())
     }
@@ -172,7 +174,7 @@ impl Channel {
             }
             _ => false,
         });
-        // The inbox closes only with the transport, when no one waits any more.
+        // This fails only after the transport is dropped, and then no call is waiting for the message.
         let _ = self.inbox.send(message);
         is_reply
     }

@@ -1,4 +1,4 @@
-//! What an HTTP failure says about the request that met it.
+//! Turns a failed HTTP response into an error, and decides whether the request may have run.
 
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +19,7 @@ use crate::{
 
 const EXCERPT_CHARS: usize = 500;
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
-/// How the MCP SDKs begin their message about a session that they don't have.
+/// How the error messages of the MCP SDKs begin when they don't know a session's id.
 const SESSION_IS_GONE: [&str; 5] = [
     "no valid session",
     "invalid session id",
@@ -32,10 +32,10 @@ const CHECK_THE_URL: &str = "check the URL: an MCP endpoint often ends in /mcp";
 /// What the body of a failed response says.
 struct Refusal {
     status: StatusCode,
-    /// The server's words: the message of a JSON-RPC error, or else the body.
+    /// The message of the JSON-RPC error, or the whole body if it is not one.
     message: String,
     error: Option<ErrorData>,
-    /// It is a JSON-RPC error with a request's id, so the tool itself may have raised it.
+    /// The body is a JSON-RPC error with a request's id. The server then read the request, and the tool may have run.
     names_request: bool,
 }
 
@@ -48,29 +48,31 @@ impl Refusal {
             return Self { status, message: body.trim().to_owned(), error: None, names_request: false };
         }
         let error = error_data(&reply["error"]);
-        // Our ids are numbers. Python's SDK writes "server-error" where it has read none.
+        // Our ids are numbers, so other text is not one. Python's SDK writes "server-error" when it has not read an id.
         let names_request = reply["id"].is_u64() || reply["id"].as_str().is_some_and(|id| id.parse::<u64>().is_ok());
         Self { status, message: error.message.to_string(), error: Some(error), names_request }
     }
 
-    async fn is_of_lost_session(&self, client: &Client) -> bool {
+    /// Whether the server has forgotten our session. MCP says to answer 404 then, but many servers answer 400 or 500.
+    async fn means_session_is_lost(&self, client: &Client) -> bool {
         let words = self.message.to_lowercase();
-        let hints = words.contains("session") || words.contains("not initialized");
-        let is_of_an_sdk =
+        let mentions_session = words.contains("session") || words.contains("not initialized");
+        let is_sdk_message =
             SESSION_IS_GONE.iter().any(|start| words.trim_start_matches("bad request: ").starts_with(start));
         match (self.status.as_u16(), self.names_request) {
             (404, false) => true,
-            (400, false) if is_of_an_sdk => true,
-            // After a 5xx no write is sent again, so a hint is enough to start a new session.
-            (500.., false) => hints,
-            (404, true) => self.meets_a_ping_too(client).await,
-            (400 | 500.., _) => hints && self.meets_a_ping_too(client).await,
+            (400, false) if is_sdk_message => true,
+            // A wrong guess is harmless here: it starts a new session, but a write is never sent again after a 5xx.
+            (500.., false) => mentions_session,
+            (404, true) => self.ping_fails_the_same_way(client).await,
+            (400 | 500.., _) => mentions_session && self.ping_fails_the_same_way(client).await,
             _ => false,
         }
     }
 
-    /// A tool's own error may speak of a session too. If a ping is refused in the same words, they are not the tool's.
-    async fn meets_a_ping_too(&self, client: &Client) -> bool {
+    /// Sends a ping, and tells whether it gets the same status and message. If so, the error is about our session. If
+    /// not, it came from a tool that did run, such as one that reports "session not found" about its own data.
+    async fn ping_fails_the_same_way(&self, client: &Client) -> bool {
         let ping = json!({ "jsonrpc": "2.0", "id": "session-check", "method": "ping" });
         let is_same = async {
             match client.post(&ping, &[]).await {
@@ -82,7 +84,7 @@ impl Refusal {
     }
 }
 
-/// The JSON-RPC error that a failed response carries, or the fault that it stands for.
+/// Reads a failed response. `Ok` is a JSON-RPC error to deliver as the reply; `Err` is a failure of HTTP itself.
 pub(super) async fn refusal(client: &Client, response: Response, is_initialize: bool) -> Result<ErrorData, Fault> {
     let status = response.status();
     let retry_after = retry_after(&response);
@@ -91,7 +93,7 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
         response.headers().get(header::LOCATION).and_then(|location| response.url().join(location.to_str().ok()?).ok());
     let auth_help = matches!(status.as_u16(), 401 | 403).then(|| client.authorizer.help(&response));
     let refusal = Refusal::read(response).await;
-    let session_is_lost = client.has_session() && refusal.is_of_lost_session(client).await;
+    let session_is_lost = client.has_session() && refusal.means_session_is_lost(client).await;
     let said = if is_page { String::new() } else { excerpt(&refusal.message) };
     let data = refusal.error.as_ref().and_then(|error| error.data.as_ref()).map(|data| excerpt(&data.to_string()));
     let quoting = |ours: &str| if said.is_empty() { ours.to_owned() } else { format!("{ours}: {said}") };
@@ -124,7 +126,7 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
     Err(fault.with_code(status.as_u16().into()).map_error(|error| error.with_detail("data", data.unwrap_or_default())))
 }
 
-/// A successful response that holds no JSON-RPC reply.
+/// The error for a response that has a successful status, but holds no JSON-RPC reply.
 pub(super) fn not_mcp(content_type: &str, body: &str) -> Fault {
     if content_type == "text/html" {
         return Fault::fatal(ErrorKind::Protocol, "the URL serves an HTML page, not MCP").with_help(CHECK_THE_URL);
@@ -136,7 +138,7 @@ pub(super) fn not_mcp(content_type: &str, body: &str) -> Fault {
 
 /// The start of a server's text, on one line.
 fn excerpt(text: &str) -> String {
-    // A secret that was cut in two would no longer be recognised and hidden, so the cut is between words.
+    // Cut between words. Only whole secrets are found and hidden, so half of one would be shown.
     let is_in_word = |character: char| character.is_ascii_graphic() && character != '"';
     let shown = match text.char_indices().nth(EXCERPT_CHARS) {
         Some((end, _)) => format!("{}…", text[..end].trim_end_matches(is_in_word)),
