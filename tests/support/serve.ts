@@ -1,6 +1,4 @@
 import type { TestContext } from 'node:test';
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { tempDir, writeFile } from './folders.js';
 import { type HttpServer, startServer } from './process.js';
 import { binary, PATH } from './toolbind.js';
@@ -29,6 +27,9 @@ export async function startServe(
 
 /** Connects to a URL, or starts `serve` over stdio with these flags. With `modern`, it speaks 2026-07-28. */
 export async function connectHost(t: TestContext, where: string | string[], { modern = false } = {}) {
+  // Under tsx these take a second to load, which only the tests that need a host should pay.
+  const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
+  const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
   const client = new Client({ name: 'host', version: '1' }, modern ? { versionNegotiation: { mode: 'auto' } } : {});
   const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
   await client.connect(
