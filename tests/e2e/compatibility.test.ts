@@ -1,7 +1,17 @@
 /** Programs outlive a server's compatible changes, both before and after regenerating. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { generateSdk, readTree, runRust, runScript, serveMcp, succeed, toolbind, typecheck } from '../support/index.js';
+import {
+  buildRust,
+  generateSdk,
+  readTree,
+  run,
+  runScript,
+  serveMcp,
+  succeed,
+  toolbind,
+  typecheck,
+} from '../support/index.js';
 
 const text = { type: 'string' };
 
@@ -66,10 +76,11 @@ test('a new optional input, output field and enum value, and a reordered `requir
     },
   });
   const sdk = await generateSdk(['--name', 'desk', '--url', url]);
+  let program = await buildRust(sdk, ['desk'], PROGRAM);
   const assertBothPrint = async (line) => {
     assert.equal(await succeed(runScript(sdk, SCRIPT)), line);
     await succeed(typecheck(sdk));
-    assert.equal(await succeed(runRust(sdk, ['desk'], PROGRAM)), line);
+    assert.equal(await succeed(run(program, [])), line);
     assert.deepEqual(received.splice(0), Array(2).fill({ title: 'T', body: 'B', urgency: 'high' }));
   };
 
@@ -79,5 +90,6 @@ test('a new optional input, output field and enum value, and a reordered `requir
   assert.match(await succeed(toolbind(['diff', '--sdk', sdk])), /^desk: 5 changes, 0 breaking/);
   await generateSdk([], sdk);
   assert.match(readTree(sdk)['typescript/servers/desk/fileTicket.ts'], /due\?: string/);
+  program = await buildRust(sdk, ['desk'], PROGRAM);
   await t.test('after regenerating', () => assertBothPrint('7 blocked ada\n'));
 });

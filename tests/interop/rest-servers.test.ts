@@ -8,6 +8,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
+  editConfig,
   generateSdk,
   node22,
   readTree,
@@ -89,6 +90,15 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }`;
 
+/** A copy of the SDK that is quick to compile. The crates with every tool are compiled once, after learning. */
+async function withWalkedToolsOnly(sdk) {
+  const copy = path.join(tempDir(), 'sdk');
+  fs.cpSync(sdk, copy, { recursive: true });
+  const notion = { filter: ['API-get-users', 'API-post-search', 'API-retrieve-a-page-property'] };
+  editConfig(copy, { settings: { notion, gitlab: { filter: ['list_labels', 'get_repository_tree'] } } });
+  return generateSdk([], copy);
+}
+
 async function printed(running) {
   const lines = (await succeed(running)).trimEnd().split('\n');
   return lines.map((line) => JSON.parse(line));
@@ -125,7 +135,7 @@ test("Notion's and GitLab's servers", async (t) => {
   const runtimes = {
     'on Node': () => runScript(sdk, SCRIPT),
     'in the sandbox': () => runInSandbox(SCRIPT, ['--sdk', sdk]),
-    'in Rust': () => runRust(sdk, ['notion', 'gitlab'], PROGRAM),
+    'in Rust': async () => runRust(await withWalkedToolsOnly(sdk), ['notion', 'gitlab'], PROGRAM),
   };
   for (const [where, start] of Object.entries(runtimes)) {
     await t.test(`page to the end ${where}`, async () => assert.deepEqual(await printed(start()), walks));

@@ -5,38 +5,55 @@ import path from 'node:path';
 import { root, targetDir, tempDir, writeFile } from './folders.js';
 import { type Outcome, type RunOptions, run, succeed } from './process.js';
 
-/** Builds `source` as the main.rs of a crate that depends on tokio, futures and the SDK's crates for `servers`. */
-export function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
+/** A program's dependency tables, and its files by path. */
+export interface Crate {
+  dependencies: string;
+  files: Record<string, string>;
+}
+
+/** `source` as the main.rs of a crate that depends on tokio, futures and the SDK's crates for `servers`. */
+function crateOn(sdk: string, servers: string[], source: string): Crate {
   const crates = servers.map(
     (server) => `${server}-mcp = { path = ${JSON.stringify(path.join(sdk, 'rust', server))} }`,
   );
   const dependencies = ['[dependencies]', 'futures = "0.3"', 'tokio = { version = "1", features = ["full"] }'];
-  return buildCrate([...dependencies, ...crates].join('\n'), { 'src/main.rs': source });
+  return { dependencies: [...dependencies, ...crates].join('\n'), files: { 'src/main.rs': source } };
 }
 
-/** Builds a crate from its dependency tables and its files, and gives the program's path. A warning fails the build. */
-export async function buildCrate(dependencies: string, files: Record<string, string>): Promise<string> {
+/** Builds a program against the SDK's crates for `servers`, and gives its path. */
+export async function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
+  return (await buildCrates({ main: crateOn(sdk, servers, source) })).main;
+}
+
+/** Builds crates in one run of cargo, and gives each program's path under its crate's key. A warning fails the build. */
+export async function buildCrates<Key extends string>(crates: Record<Key, Crate>): Promise<Record<Key, string>> {
+  const keys = Object.keys(crates) as Key[];
   const dir = tempDir();
   // Test files run side by side, and must not overwrite each other's programs.
-  const name = `program-${randomUUID()}`;
-  const head = `[package]\nname = "${name}"\nedition = "2024"\n`;
-  writeFile(dir, 'Cargo.toml', `${head}\n${dependencies}\n${makeWorkspace(dir, [])}`);
-  for (const [file, text] of Object.entries(files)) writeFile(dir, file, text);
+  const prefix = `program-${randomUUID()}`;
+  const name = (key: Key) => `${prefix}-${key}`;
+  for (const key of keys) {
+    const { dependencies, files } = crates[key];
+    writeFile(dir, `${key}/Cargo.toml`, `[package]\nname = "${name(key)}"\nedition = "2024"\n\n${dependencies}\n`);
+    for (const [file, text] of Object.entries(files)) writeFile(dir, `${key}/${file}`, text);
+  }
+  writeFile(dir, 'Cargo.toml', makeWorkspace(dir, keys));
 
-  const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0' };
-  const build = run('cargo', ['build', '--offline', '--quiet', '--workspace', '--bin', name], {
-    cwd: dir,
-    env,
-    timeoutMs: 900_000,
-  });
+  // CI's wrapper would hold the tests' programs to clippy.
+  const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0', RUSTC_WORKSPACE_WRAPPER: '' };
+  const args = ['build', '--offline', '--quiet', '--workspace', ...keys.flatMap((key) => ['--bin', name(key)])];
+  const build = run('cargo', args, { cwd: dir, env, timeoutMs: 900_000 });
   await succeed(build);
   const { stderr } = await build;
   if (/^warning/m.test(stderr)) throw new Error(stderr);
 
-  const program = path.join(dir, 'program');
-  fs.copyFileSync(path.join(targetDir, 'debug', name), program);
-  removeArtifacts(name);
-  return program;
+  const programs = {} as Record<Key, string>;
+  for (const key of keys) {
+    programs[key] = path.join(dir, key, 'program');
+    fs.copyFileSync(path.join(targetDir, 'debug', name(key)), programs[key]);
+  }
+  removeArtifacts(prefix);
+  return programs;
 }
 
 /**
@@ -69,10 +86,10 @@ export async function runRust(sdk: string, servers: string[], source: string, op
 }
 
 /** Each program is tens of megabytes, which would pile up in the target folder. */
-function removeArtifacts(name: string): void {
+function removeArtifacts(prefix: string): void {
   for (const dir of ['debug', 'debug/deps'].map((folder) => path.join(targetDir, folder))) {
     for (const file of fs.readdirSync(dir)) {
-      if (file.replaceAll('_', '-').startsWith(name)) fs.rmSync(path.join(dir, file));
+      if (file.replaceAll('_', '-').startsWith(prefix)) fs.rmSync(path.join(dir, file));
     }
   }
 }
