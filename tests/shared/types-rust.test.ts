@@ -1,10 +1,10 @@
 /** The Rust of real catalogs compiles cleanly, and its types keep every valid value. */
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { test } from 'node:test';
 import { type Passage, RustCrates, type TypeOfTool } from '../support/rust-types.js';
 import { changes } from './support/changes.js';
-import { type CatalogFile, catalogFiles, corpusSamples, type Schema, suiteGroups } from './support/samples.js';
+import { everyCatalog, kindsOf, quickCatalogs, toolsOf } from './support/kinds.js';
+import { corpusSamples, type Schema, samplesOf, suiteGroups } from './support/samples.js';
 
 interface Case extends TypeOfTool {
   label: string;
@@ -19,16 +19,14 @@ function isWrapped({ role, schema }: Case): boolean {
   return role === 'output' && String(keys) === 'result' && [schema.required].flat().includes('result');
 }
 
-/** What fits in CI's time: awkward.json, and the smaller catalogs of the corpus. */
-const fitsInCi = ({ set, file }: CatalogFile): boolean =>
-  set === 'awkward' || (set === 'corpus' && fs.statSync(file).size < 25_000);
-const catalogs = catalogFiles().filter((catalog) => !process.env.SHARED_QUICK || fitsInCi(catalog));
+const catalogs = process.env.SHARED_QUICK ? quickCatalogs() : everyCatalog();
+const samples = process.env.SHARED_QUICK
+  ? catalogs.flatMap((catalog) => (catalog.set === 'corpus' ? samplesOf(catalog.server, toolsOf(catalog)) : []))
+  : corpusSamples();
 
-const corpus: Case[] = corpusSamples()
-  .filter((sample) => catalogs.some(({ server }) => server === sample.server))
-  .map((sample) => {
-    return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
-  });
+const corpus: Case[] = samples.map((sample) => {
+  return { ...sample, label: `${sample.server} ${sample.tool} ${sample.role}`, valid: sample.values, invalid: [] };
+});
 
 const groups = suiteGroups();
 const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }) => {
@@ -37,9 +35,9 @@ const suite: Case[] = groups.map(({ name, dialect, file, description, ...group }
 const cases = [...corpus, ...suite];
 
 test('the Rust of real catalogs', async (t) => {
-  t.diagnostic(`${catalogs.length} of ${catalogFiles().length} catalogs, and the suite`);
+  t.diagnostic(`${catalogs.length} catalogs, and the suite`);
   const crates = await RustCrates.generate('types-rust', {
-    ...Object.fromEntries(catalogs.map(({ server, file }) => [server, fs.readFileSync(file, 'utf8')])),
+    ...Object.fromEntries(catalogs.map(({ server, text }) => [server, text])),
     suite: JSON.stringify({ tools: groups.map(({ name, schema }) => ({ name, inputSchema: schema })) }),
   });
 
@@ -88,6 +86,31 @@ test('the Rust of real catalogs', async (t) => {
   });
 
   await t.test('passes cargo doc', () => crates.document());
+});
+
+test('the quick choice of tools has every kind of schema that a catalog has', (t) => {
+  const tools = quickCatalogs().flatMap(toolsOf);
+  const kinds = kindsOf(tools);
+  assert.deepEqual(kinds, kindsOf(everyCatalog().flatMap(toolsOf)));
+  t.diagnostic(`${kinds.size} kinds in ${tools.length} tools`);
+});
+
+test('kinds are found at any depth, and apart for inputs and outputs', () => {
+  const inputSchema = { properties: { enum: { items: [{ type: ['string', 'null'] }, { enum: [1, 'a'] }, {}] } } };
+  const outputSchema = { oneOf: [{ $ref: '#/$defs/a' }], $defs: { a: { additionalProperties: { $ref: '#' } } } };
+  assert.deepEqual([...kindsOf([{ name: 'tool', inputSchema, outputSchema }])].sort(), [
+    'input, any value',
+    'input, enum of number|string',
+    'input, items: array',
+    'input, properties: object',
+    'input, type null|string',
+    'output, $defs: object',
+    'output, $ref: string',
+    'output, additionalProperties: object',
+    'output, oneOf with a reference',
+    'output, oneOf: array',
+    'output, recursion',
+  ]);
 });
 
 test('only a key that the schema never mentions may be dropped', () => {

@@ -13,6 +13,12 @@ const sharedDir = path.resolve(root, '../shared');
 
 export type Schema = Record<string, unknown>;
 
+export interface Tool {
+  name: string;
+  inputSchema?: Schema;
+  outputSchema?: Schema;
+}
+
 export interface CatalogFile {
   /** Unique among all the files, which their stems are not. In the corpus it is the stem. */
   server: string;
@@ -85,19 +91,23 @@ export function corpusSamples(): Sample[] {
   const cache = path.join(targetDir, `samples-${hash.digest('hex').slice(0, 16)}.json`);
   if (fs.existsSync(cache)) return readJson(cache);
 
+  const samples = corpus.flatMap(({ server, file }) => samplesOf(server, readJson(file).tools));
+  // Test files run side by side, and must not read half a cache.
+  fs.renameSync(writeFile(targetDir, `samples-${process.pid}.tmp`, JSON.stringify(samples)), cache);
+  return samples;
+}
+
+/** The samples of some tools, made anew. */
+export function samplesOf(server: string, tools: Tool[]): Sample[] {
   const samples: Sample[] = [];
-  for (const { server, file } of corpus) {
-    for (const tool of readJson(file).tools) {
-      for (const role of ['input', 'output'] as const) {
-        const schema = tool[`${role}Schema`];
-        if (schema) samples.push({ server, tool: tool.name, role, schema, values: validValues(schema) });
-      }
+  for (const tool of tools) {
+    for (const role of ['input', 'output'] as const) {
+      const schema = tool[`${role}Schema`];
+      if (schema) samples.push({ server, tool: tool.name, role, schema, values: validValues(schema) });
     }
   }
   const without = samples.filter(({ values }) => !values.length).map((s) => `${s.server} ${s.tool} ${s.role}`);
   assert.deepEqual(without, [], 'schemas without a valid value');
-  // Test files run side by side, and must not read half a cache.
-  fs.renameSync(writeFile(targetDir, `samples-${process.pid}.tmp`, JSON.stringify(samples)), cache);
   return samples;
 }
 
