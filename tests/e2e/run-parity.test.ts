@@ -108,6 +108,16 @@ const scripts: Record<string, [script: string, expected: string[]]> = {
     show();`,
     ['room-01,room-11', '02,12', '23 room-11 room-23', '01,02,room-01,tool', 'room-02,room-03,a,b,closed'],
   ],
+  'other promises get turns between the items of a page': [
+    `import { listRooms } from './servers/rooms/listRooms.js';
+    const seen: string[] = [];
+    for await (const id of listRooms.items()) {
+      if (seen.push(id) > 4) break;
+      Promise.resolve().then(() => seen.push('other'));
+    }
+    console.log(seen.join());`,
+    ['room-01,other,room-02,other,room-03'],
+  ],
   'each kind of result': [
     `import { callMcpTool, readMcpResource } from './client.js';
     import * as docs from './servers/docs/index.js';

@@ -2,7 +2,6 @@ import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { Page } from './paging/index.js';
-import { eachItem } from './paging/items.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
 import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
@@ -87,4 +86,10 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
 
 async function* eachValue<Output>(pages: () => AsyncIterable<Page>): AsyncGenerator<Output, void, undefined> {
   for await (const page of pages()) yield page.value as Output;
+}
+
+async function* eachItem<Item>(pages: () => AsyncIterable<Page>): AsyncGenerator<Item, void, undefined> {
+  for await (const page of pages()) {
+    for (const item of page.items) yield item as Item;
+  }
 }

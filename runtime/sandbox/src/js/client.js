@@ -1,6 +1,5 @@
 /** What `client.js` and the servers' modules are on Node, over requests to the host. */
 import { describe, loadShared, resolve, send } from 'toolbind:host';
-import { flatten } from './items.js';
 import { waiting } from './main.js';
 
 /**
@@ -209,6 +208,13 @@ async function* walk(operation, request, input) {
   }
 }
 
+/** The host sends a page's items together, as one array. @param {AsyncIterable<unknown>} pages */
+async function* eachItem(pages) {
+  for await (const items of pages) {
+    for (const item of /** @type {unknown[]} */ (items)) yield item;
+  }
+}
+
 /** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */
 export function callMcpTool(server, tool, input, options) {
   return call('call', { server, tool }, input, options);
@@ -245,7 +251,7 @@ function pagedTool(server, name) {
     /** @param {unknown} [input] @param {Options} [options] */
     pages: (input, options) => start('pages', input, options),
     /** @param {unknown} [input] @param {Options} [options] */
-    items: (input, options) => flatten(start('items', input, options)),
+    items: (input, options) => eachItem(start('items', input, options)),
   });
 }
 

@@ -139,7 +139,7 @@ export function run(script, entry, imports, servers, attaches) {
       lastValue = last;
       return exported;
     };
-    let result = await script(dynamicImport, noteThrow, inBatches, exportDefault, ran, ...values);
+    let result = await script(dynamicImport, noteThrow, exportDefault, ran, ...values);
     if (typeof result === 'function') result = await entries().enter(result, entry, ran, lastValue);
     else if (result === undefined && entry.passedOver.length > 0) entries().notePassedOver(entry, ran);
     if (result === undefined) returned(undefined, false);
@@ -177,11 +177,6 @@ function callOnce(name) {
 /** @param {unknown} specifier */
 async function dynamicImport(specifier) {
   return client().importModule(String(specifier).toWellFormed());
-}
-
-/** @param {AsyncIterable<unknown>} items */
-function inBatches(items) {
-  return /** @type {typeof import('./items.js')} */ (load('items.js')).inBatches(items);
 }
 
 /** @param {unknown} value @param {number} offset */

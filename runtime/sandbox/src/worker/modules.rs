@@ -11,7 +11,6 @@ const MODULES: &[(&str, &str)] = &[
     ("client.js", include_str!("../js/client.js")),
     ("entry.js", include_str!("../js/entry.js")),
     ("failure.js", include_str!("../js/failure.js")),
-    ("items.js", include_str!("../js/items.js")),
     ("result.js", include_str!("../js/result.js")),
     ("timers.js", include_str!("../js/timers.js")),
 ];

@@ -4,7 +4,6 @@ mod body;
 mod continues;
 mod entry;
 mod fence;
-mod loops;
 mod prose;
 mod survey;
 mod wrappers;
@@ -28,7 +27,6 @@ const FILE: &str = "script.ts";
 /// The first parameters of the compiled function; the imported names follow.
 const IMPORT_HOOK: &str = "$toolbind$import";
 const THROW_HOOK: &str = "$toolbind$throw";
-const BATCHES_HOOK: &str = "$toolbind$batches";
 const EXPORT_HOOK: &str = "$toolbind$export";
 /// `js/entry.js` looks for this name in the text of a function.
 const RAN_HOOK: &str = "$toolbind$ran";
@@ -141,7 +139,6 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
         return Err(failure.help(fence::ADVICE).at(fence));
     }
     continues::end_each_turn(&mut program, &allocator);
-    loops::await_once_a_page(&mut program, &allocator);
     let ending = body::make_function_body(&mut program, &findings, &allocator);
     script.entry = entry::track_functions(&mut program, ending, &allocator);
     let source_map_path = with_map.then(|| FILE.into());
@@ -151,7 +148,7 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     script.tokens =
         tokens.map(|it| [it.get_dst_line(), it.get_dst_col(), it.get_src_line(), it.get_src_col()]).collect();
     let imported: String = script.imports.iter().map(|import| format!(", {}", import.local)).collect();
-    let hooks = [IMPORT_HOOK, THROW_HOOK, BATCHES_HOOK, EXPORT_HOOK, RAN_HOOK].join(", ");
+    let hooks = [IMPORT_HOOK, THROW_HOOK, EXPORT_HOOK, RAN_HOOK].join(", ");
     script.code = format!("(async ({hooks}{imported}) => {{\n{}}})", printed.code);
     Ok(script)
 }
