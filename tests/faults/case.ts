@@ -30,6 +30,10 @@ export interface Expectation {
   withinMs?: number;
 }
 
+/** A layer that each driver can make. README.md says what each does. */
+export type LayerSpec =
+  { tag: string } | { answer: object } | { fail: string } | { waitMs: number } | { twice: true } | { report: true };
+
 export interface Request extends Expectation {
   op: 'call' | 'raw' | 'pages' | 'items' | 'read' | 'reconnects' | 'close';
   tool?: string;
@@ -37,6 +41,8 @@ export interface Request extends Expectation {
   uri?: string;
   timeoutMs?: number | null;
   take?: number;
+  /** Layers for this call alone. */
+  layers?: LayerSpec[];
   /** Send so many at once. */
   times?: number;
   /** Go on to the next step. The reply is checked at the end. */
@@ -77,6 +83,8 @@ export interface Case {
   env?: (real) => Record<string, string>;
   /** The answer to every elicitation. Without it, no handler is set. */
   elicit?: object;
+  /** The server's layers. */
+  layers?: LayerSpec[];
   steps: Step[];
   /** How many entries of each event the ledger ends with. */
   ledger?: Record<string, Count>;

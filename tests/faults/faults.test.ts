@@ -3,6 +3,7 @@ import { after, before, describe, it } from 'node:test';
 import { cases as connecting } from './cases/connecting.js';
 import { cases as credentials } from './cases/credentials.js';
 import { cases as deadlines } from './cases/deadlines.js';
+import { cases as layers } from './cases/layers.js';
 import { cases as paging } from './cases/paging.js';
 import { cases as processes } from './cases/processes.js';
 import { cases as replies } from './cases/replies.js';
@@ -23,6 +24,7 @@ const TABLE = [
   ...results,
   ...replies,
   ...statuses,
+  ...layers,
 ];
 
 for (const [name, commandLine] of Object.entries(DRIVERS)) {

@@ -32,8 +32,8 @@ export async function play(scenario: Case, { transport, revision }, shared, runt
       ...scenario.manifest,
       tools: [...TOOLS, ...(scenario.manifest?.tools ?? [])],
     };
-    const opened = await driver.send({ op: 'open', client, manifest, sdkDir: stage.dir, elicit: scenario.elicit })
-      .reply;
+    const { elicit, layers } = scenario;
+    const opened = await driver.send({ op: 'open', client, manifest, sdkDir: stage.dir, elicit, layers }).reply;
     assert.equal(opened.error, undefined);
     await playSteps(scenario.steps, stage, driver, { client, endpoint: manifest.endpoint, log });
     for (const [event, count] of Object.entries(scenario.ledger ?? {})) {
@@ -90,9 +90,9 @@ async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint
         break;
       }
       default: {
-        const { op, tool, input = {}, uri, timeoutMs, take, times = 1 } = step;
+        const { op, tool, input = {}, uri, timeoutMs, take, layers, times = 1 } = step;
         const sent = Array.from({ length: times }, () => ({
-          ...driver.send({ op, client, tool, input, uri, timeoutMs, take }),
+          ...driver.send({ op, client, tool, input, uri, timeoutMs, take, layers }),
           step,
           sentAt: performance.now(),
           label: `step ${index + 1} (${op} ${tool ?? ''})`,

@@ -5,7 +5,6 @@ import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
 import { checkHeaderMarks } from './param-headers.js';
-import { fillContent } from './understood.js';
 import type { Wire } from './wire.js';
 
 const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
@@ -83,13 +82,10 @@ export class Connection {
   #call(name: string, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
     const params = { name, arguments: input };
     const inputSchema = this.#schemas?.get(name);
-    if (inputSchema === undefined) return this.request('tools/call', params, options).then(fillContent);
+    if (inputSchema === undefined) return this.request('tools/call', params, options);
     checkHeaderMarks(inputSchema);
     const toolDefinition = { name, inputSchema } as Tool;
-    return this.#client
-      .callTool(params, { ...options, toolDefinition })
-      .then(original)
-      .then(fillContent);
+    return this.#client.callTool(params, { ...options, toolDefinition }).then(original);
   }
 
   async #listSchemas({ onprogress: _, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {

@@ -1,3 +1,4 @@
+import { onAbort } from './abort.js';
 import type { Elicitor } from './elicitation.js';
 
 /** The longest delay that a timer can hold. */
@@ -14,7 +15,7 @@ export class Deadline {
   /** True if time ran out, false if the call was stopped for another reason. */
   expired = false;
   readonly #controller = new AbortController();
-  readonly #caller: AbortSignal | undefined;
+  readonly #stopListening: (() => void) | undefined;
   readonly #questions: Elicitor;
   readonly #latest: number;
   #end: number;
@@ -27,9 +28,8 @@ export class Deadline {
     this.#latest = now + HARD_LIMIT * this.timeoutMs;
     this.#end = now + this.timeoutMs;
     this.#timer = setTimeout(Deadline.#check, this.timeoutMs, this);
-    this.#caller = caller;
     this.#questions = questions;
-    if (caller) followers(caller).add(this);
+    if (caller) this.#stopListening = onAbort(caller, () => this.stop(caller.reason));
   }
 
   static #check(deadline: Deadline): void {
@@ -55,34 +55,10 @@ export class Deadline {
     this.#controller.abort(reason);
   }
 
-  /** Waits for a promise, or rejects as soon as the call is stopped. */
-  race<T>(promise: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const stop = (): void => reject(this.signal.reason);
-      if (this.signal.aborted) stop();
-      this.signal.addEventListener('abort', stop, { once: true });
-      promise.then(resolve, reject).finally(() => this.signal.removeEventListener('abort', stop));
-    });
-  }
-
   dispose(): void {
     clearTimeout(this.#timer);
-    if (this.#caller) followers(this.#caller).delete(this);
+    this.#stopListening?.();
   }
-}
-
-const followersBySignal = new WeakMap<AbortSignal, Set<Deadline>>();
-
-/** One listener a signal, however many calls share it: Node warns of a leak past ten. */
-function followers(signal: AbortSignal): Set<Deadline> {
-  const known = followersBySignal.get(signal);
-  if (known) return known;
-  const deadlines = new Set<Deadline>();
-  followersBySignal.set(signal, deadlines);
-  signal.addEventListener('abort', () => {
-    for (const deadline of deadlines) deadline.stop(signal.reason);
-  });
-  return deadlines;
 }
 
 /** Waits for a promise to settle, but no longer than the time given. */

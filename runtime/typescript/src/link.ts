@@ -1,3 +1,4 @@
+import { abortable } from './abort.js';
 import type { Connection } from './connection.js';
 import { type Deadline, MAX_TIMER_MS } from './deadline.js';
 import type { Dialer } from './dialer.js';
@@ -58,7 +59,7 @@ export class Link {
     const attempt = this.#attempt;
     attempt.waiters++;
     try {
-      await deadline.race(attempt.outcome);
+      await abortable(attempt.outcome, deadline.signal);
     } finally {
       if (--attempt.waiters === 0) this.#giveUp(attempt, notSent('no call waits for the connection'));
     }
@@ -84,7 +85,7 @@ export class Link {
     });
     const timer = setTimeout(wake, ms);
     this.#whenClosed.add(wake);
-    await deadline.race(woken).finally(() => {
+    await abortable(woken, deadline.signal).finally(() => {
       clearTimeout(timer);
       this.#whenClosed.delete(wake);
     });

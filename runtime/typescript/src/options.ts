@@ -5,6 +5,7 @@ import type {
   OAuthClientProvider,
   Transport,
 } from '@modelcontextprotocol/client';
+import type { Layer } from './types.js';
 
 /** What a program can set for one server. Each wins over what was generated. */
 export interface ServerOptions {
@@ -22,6 +23,8 @@ export interface ServerOptions {
   timeoutMs?: number | undefined;
   /** Set to false for a server whose state would be lost, such as a browser. */
   reconnect?: boolean | undefined;
+  /** Layers for every call to this server, outermost first. A new list replaces the old one. */
+  layers?: readonly Layer[] | undefined;
   authProvider?: AuthProvider | OAuthClientProvider | undefined;
   /** Called when a connection that was lost has been made again. */
   onReconnect?: ((event: { server: string; reason: string }) => void) | undefined;

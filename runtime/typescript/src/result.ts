@@ -8,15 +8,18 @@ import { checkUnderstood, fillContent } from './understood.js';
 
 /** A reply to `tools/call` as a result. */
 export function toRawResult(target: Target, reply: JsonObject): RawResult {
-  reply.content ??= [];
+  fillContent(reply);
   if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
   return reply as RawResult;
 }
 
 /** The result in a message, read again with its integers past 2^53 as BigInts. */
-export function toExactResult(target: Target, { json, index }: Source): RawResult {
-  const message = [parseExactly(json)].flat()[index] as { result: JsonObject };
-  return toRawResult(target, fillContent(message.result));
+export function parseExactResult({ json, index }: Source): JsonObject {
+  return ([parseExactly(json)].flat()[index] as { result: JsonObject }).result;
+}
+
+export function toExactResult(target: Target, source: Source): RawResult {
+  return toRawResult(target, parseExactResult(source));
 }
 
 /** The value of a result, which fits the tool's declared output if it has one. */

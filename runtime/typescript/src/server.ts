@@ -5,6 +5,7 @@ import { readVariables } from './endpoint.js';
 import { McpError, type Target } from './error.js';
 import { Fault } from './fault.js';
 import { type JsonObject, parseContainer, type Source, stringifyJson, takeSource } from './json.js';
+import { type OperationFacts, runLayers } from './layers.js';
 import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
@@ -14,7 +15,7 @@ import { type Job, run } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
 import { Route } from './route.js';
 import { Secrets } from './secrets.js';
-import type { CallOptions, RawResult, ResourceContents } from './types.js';
+import type { CallOptions, Layer, RawResult, ResourceContents } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider'] as const;
@@ -24,6 +25,8 @@ interface Call {
   target: Target;
   route: Route;
   timeoutMs: number;
+  /** The call's own, and then the server's. */
+  layers: Layer[];
   options: CallOptions;
 }
 
@@ -90,14 +93,15 @@ export class Server {
     const call = this.#begin('resources/read', options);
     const { target } = call;
     if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
-    const params = this.#copy(call, { uri });
+    const name = this.#copy(call, { uri }).uri as string;
     // Reading changes nothing, so there is no outcome to be unsure of.
     const send: Job['send'] = (connection, sending) =>
-      connection.request(target.tool, params, sending).catch((error) => {
+      connection.request(target.tool, { uri: name }, sending).catch((error) => {
         const fault = connection.fault(error);
         throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.traits) : fault;
       });
-    const { contents } = this.#read(call, await this.#run(call, true, send)).raw;
+    const facts = { kind: 'resource', name, arguments: {}, readOnly: true } as const;
+    const { contents } = (await this.#perform(call, facts, () => this.#run(call, true, send))).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
   }
@@ -111,8 +115,14 @@ export class Server {
     const target = { server: this.#manifest.name, tool, secrets: this.#secrets };
     if (this.#route.isOutdated) this.#reroute(this.#route.options);
     const route = this.#route;
-    const { timeoutMs, signal, onProgress, bigInts } = options ?? {};
-    return { target, route, timeoutMs: timeoutMs ?? this.#timeoutMs(route), options: { signal, onProgress, bigInts } };
+    const { timeoutMs, signal, onProgress, bigInts, layers } = options ?? {};
+    return {
+      target,
+      route,
+      timeoutMs: timeoutMs ?? this.#timeoutMs(route),
+      layers: [...(layers ?? []), ...(route.options.layers ?? [])],
+      options: { signal, onProgress, bigInts },
+    };
   }
 
   /** The input as it is now: the caller may change the object while the call waits. */
@@ -159,11 +169,26 @@ export class Server {
     return decodeResult(target, raw, this.#tool(target.tool), this.#manifest.shapes ?? [], bigInts);
   }
 
-  async #callTool(call: Call, input: JsonObject): Promise<Reply> {
+  #callTool(call: Call, input: JsonObject): Promise<Reply> {
     const { tool } = call.target;
-    const { repeatable = false, headerParams = false } = this.#tool(tool);
-    const send: Job['send'] = (connection, sending) => connection.callTool(tool, input, headerParams, sending);
-    return this.#read(call, await this.#run(call, repeatable, send));
+    const { readOnly = false, repeatable = false, headerParams = false } = this.#tool(tool);
+    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final) =>
+      this.#run(call, repeatable, (connection, sending) => connection.callTool(tool, final, headerParams, sending)),
+    );
+  }
+
+  /** The one path of every operation: through the call's layers, and then to `send`. */
+  async #perform(call: Call, facts: OperationFacts, send: (input: JsonObject) => Promise<JsonObject>): Promise<Reply> {
+    const { target, route, layers, options } = call;
+    if (layers.length === 0) return this.#read(call, await send(facts.arguments));
+    const copyArguments = (input: unknown): JsonObject => this.#copy(call, input);
+    // The call keeps its session while it waits in a layer, even if the program sets another endpoint meanwhile.
+    route.enter();
+    try {
+      return this.#read(call, await runLayers({ target, layers, signal: options.signal, copyArguments, send }, facts));
+    } finally {
+      route.leave();
+    }
   }
 
   /** Takes note of a result's big integers, and gives them as the call asked for them. */

@@ -11,10 +11,9 @@ const HELP = 'the tool may have run; read the whole result from `.raw()`';
 const cameWithoutContent = new WeakSet<object>();
 
 /** Gives a result that has no `content` an empty one. */
-export function fillContent(result: JsonObject): JsonObject {
+export function fillContent(result: JsonObject): void {
   if (result.content == null) cameWithoutContent.add(result);
   result.content ??= [];
-  return result;
 }
 
 export function checkUnderstood(target: Target, raw: RawResult): void {

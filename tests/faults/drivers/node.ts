@@ -1,5 +1,6 @@
 /** Drives the TypeScript runtime over JSON lines. See ../README.md. */
 import readline from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { createClient } from '../../../runtime/typescript/src/index.js';
@@ -8,9 +9,27 @@ import { McpError } from '../../../runtime/typescript/src/public.js';
 const clients = new Map();
 const running = new Map();
 
-function open({ client, manifest, sdkDir, elicit }) {
+function makeLayer(spec) {
+  return async (operation, next) => {
+    const { kind, name, arguments: input, readOnly } = operation;
+    if (spec.tag) return next({ arguments: { ...input, via: (input.via ?? '') + spec.tag } });
+    if (spec.answer) return spec.answer;
+    if (spec.fail) throw operation.error(spec.fail, 'stopped by a layer');
+    if (spec.waitMs) await sleep(spec.waitMs);
+    if (spec.twice) await next();
+    if (!spec.report) return next();
+    if (kind === 'resource') return { contents: [{ uri: name, text: kind }] };
+    return { content: [], structuredContent: { kind, name, arguments: input, readOnly, result: await next() } };
+  };
+}
+
+function open({ client, manifest, sdkDir, elicit, layers }) {
   const state = { mcp: createClient([manifest], pathToFileURL(`${sdkDir}/`)), server: manifest.name, reconnects: 0 };
-  state.mcp.configureMcp(manifest.name, { onReconnect: () => state.reconnects++, onElicit: elicit && (() => elicit) });
+  state.mcp.configureMcp(manifest.name, {
+    onReconnect: () => state.reconnects++,
+    onElicit: elicit && (() => elicit),
+    layers: layers?.map(makeLayer),
+  });
   clients.set(client, state);
 }
 
@@ -19,7 +38,8 @@ async function perform(request, reply, signal) {
   if (request.op === 'abort') return running.get(request.target)?.abort();
   const { mcp, server, reconnects } = clients.get(request.client);
   const tool = mcp.pagedTool(server, request.tool);
-  const options = { signal, timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
+  const layers = request.layers?.map(makeLayer);
+  const options = { signal, layers, timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
   switch (request.op) {
     case 'call':
       return tool(request.input, options);

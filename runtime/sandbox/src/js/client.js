@@ -6,7 +6,7 @@ import { waiting } from './main.js';
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
- * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, onProgress?: (progress: object) => void }} Options
+ * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, onProgress?: (progress: object) => void, layers?: unknown }} Options
  */
 
 /** In characters. At three bytes each, escaped once more, the request still fits the host's limit. */
@@ -73,14 +73,16 @@ class Request {
 
   /** @param {Target} target @param {Options} [options] */
   constructor(target, options) {
-    const { signal, timeoutMs, bigInts, onProgress } = options ?? {};
+    const { signal, timeoutMs, bigInts, onProgress, layers } = options ?? {};
     this.#target = target;
-    this.#options = { signal, timeoutMs, bigInts, onProgress };
+    this.#options = { signal, timeoutMs, bigInts, onProgress, layers };
   }
 
   /** @param {string} operation @param {unknown} input */
   async start(operation, input) {
-    const { timeoutMs, onProgress } = this.#options;
+    const { timeoutMs, onProgress, layers } = this.#options;
+    // Ignoring them would send a call that a layer was meant to stop or to fake.
+    if (layers != null) throw this.#invalid('not sent: the call option `layers` is not available in the sandbox');
     if (timeoutMs != null && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
     const request = {
       operation,
