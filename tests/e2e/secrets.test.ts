@@ -1,7 +1,7 @@
 /** Secrets reach no generated file, no error and no search. The command line stands for the Rust runtime. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Address } from '../../runtime/typescript/src/endpoint.js';
+import { EndpointResolver } from '../../runtime/typescript/src/endpoint.js';
 import { McpError } from '../../runtime/typescript/src/error.js';
 import { Secrets } from '../../runtime/typescript/src/secrets.js';
 import { readTree, serveMcp, succeed, tempDir, toolbind, writeFile } from '../support/index.js';
@@ -13,7 +13,7 @@ const secretsOf = (row: string) => Array.from(row.matchAll(MARKED), ([, secret])
 
 function onNode(endpoint) {
   const secrets = new Secrets();
-  const address = new Address({ name: 'm', endpoint } as never, {}, {}, new URL(import.meta.url), secrets);
+  const address = new EndpointResolver({ name: 'm', endpoint } as never, {}, {}, new URL(import.meta.url), secrets);
   address.resolve();
   return { secrets, label: address.label ?? '' };
 }

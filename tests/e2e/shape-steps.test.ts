@@ -1,7 +1,7 @@
 /** The Node runtime's check of a result takes steps in proportion to the result, whatever its recursive shape. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { conform } from '../../runtime/typescript/src/shape.js';
+import { checkShape } from '../../runtime/typescript/src/shape.js';
 import { seeded } from '../support/random.js';
 
 const KEYS = ['a', 'b', 'c'];
@@ -49,7 +49,7 @@ test('random recursive shapes take steps in proportion to the value', () => {
       expected = wrap(expected);
       path = (inList ? '.next[0]' : '.next') + path;
     }
-    const misfit = conform(value, { ref: 0 }, counted(named, 100 * levels));
+    const misfit = checkShape(value, { ref: 0 }, counted(named, 100 * levels));
     assert.equal(misfit?.path, fits ? undefined : path.slice(1), `seed ${seed}`);
     if (fits) assert.deepEqual(value, expected, `seed ${seed}`);
   }

@@ -7,7 +7,7 @@ const READ_EXACTLY = 'read it with the call option `{ bigInts: true }`, and pass
 const BOXES = ['Number', 'String', 'Boolean', 'BigInt', 'Symbol'];
 
 /** Why an input can't be sent. */
-export class Unsendable extends Error {
+export class UnsendableInput extends Error {
   readonly help: string | undefined;
 
   constructor(text: string, help?: string) {
@@ -22,11 +22,11 @@ export function copyArguments(input: unknown, rounded: RoundedIntegers): JsonObj
   try {
     copy = new Copier(rounded).copy(input ?? {});
   } catch (error) {
-    if (error instanceof Unsendable) throw error;
-    throw new Unsendable(`the input is not JSON: ${error instanceof Error ? error.message : String(error)}`);
+    if (error instanceof UnsendableInput) throw error;
+    throw new UnsendableInput(`the input is not JSON: ${error instanceof Error ? error.message : String(error)}`);
   }
   if (isObject(copy)) return copy;
-  throw new Unsendable(`the input must be an object, not ${describeType(copy)}`);
+  throw new UnsendableInput(`the input must be an object, not ${describeType(copy)}`);
 }
 
 class Copier {
@@ -134,9 +134,9 @@ class Copier {
     throw this.#refusal(`holds ${found}, which JavaScript rounded from an integer past 2^53 in a reply`, READ_EXACTLY);
   }
 
-  #refusal(fault: string, help: string): Unsendable {
+  #refusal(fault: string, help: string): UnsendableInput {
     const place = this.#path.length === 0 ? 'the input' : `\`${describePath(this.#path)}\``;
-    return new Unsendable(`invalid arguments, not sent: ${place} ${fault}`, help);
+    return new UnsendableInput(`invalid arguments, not sent: ${place} ${fault}`, help);
   }
 }
 

@@ -1,7 +1,7 @@
 import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import type { Page } from './paging/index.js';
+import type { FetchedPage } from './paging/index.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
 import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
@@ -56,7 +56,7 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
 
   function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
     /** The settings are those of now, but nothing is sent or thrown until the loop asks for a page. */
-    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<Page> {
+    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<FetchedPage> {
       const pages = servers.get(server)?.pages(name, input, wantsItems, options);
       return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
     }
@@ -84,11 +84,11 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   };
 }
 
-async function* eachValue<Output>(pages: () => AsyncIterable<Page>): AsyncGenerator<Output, void, undefined> {
+async function* eachValue<Output>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Output, void, undefined> {
   for await (const page of pages()) yield page.value as Output;
 }
 
-async function* eachItem<Item>(pages: () => AsyncIterable<Page>): AsyncGenerator<Item, void, undefined> {
+async function* eachItem<Item>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Item, void, undefined> {
   for await (const page of pages()) {
     for (const item of page.items) yield item as Item;
   }

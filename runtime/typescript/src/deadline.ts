@@ -3,7 +3,7 @@ import type { Elicitor } from './elicitation.js';
 
 /** The longest delay that a timer can hold. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
-const HARD_LIMIT = 10;
+const MAX_TIMEOUTS_IN_ALL = 10;
 
 /**
  * One call's time, and the signal that ends it. Its timer is what keeps the process alive while the call is
@@ -16,24 +16,24 @@ export class Deadline {
   expired = false;
   readonly #controller = new AbortController();
   readonly #stopListening: (() => void) | undefined;
-  readonly #questions: Elicitor;
+  readonly #elicitor: Elicitor;
   readonly #latest: number;
   #end: number;
   #timer: NodeJS.Timeout;
 
-  constructor(timeoutMs: number, caller: AbortSignal | undefined, questions: Elicitor) {
+  constructor(timeoutMs: number, caller: AbortSignal | undefined, elicitor: Elicitor) {
     const now = performance.now();
     this.timeoutMs = Math.min(timeoutMs, MAX_TIMER_MS);
     this.signal = this.#controller.signal;
-    this.#latest = now + HARD_LIMIT * this.timeoutMs;
+    this.#latest = now + MAX_TIMEOUTS_IN_ALL * this.timeoutMs;
     this.#end = now + this.timeoutMs;
     this.#timer = setTimeout(Deadline.#check, this.timeoutMs, this);
-    this.#questions = questions;
+    this.#elicitor = elicitor;
     if (caller) this.#stopListening = onAbort(caller, () => this.stop(caller.reason));
   }
 
   static #check(deadline: Deadline): void {
-    deadline.restart(deadline.#questions.lastBusy);
+    deadline.restart(deadline.#elicitor.lastBusy);
     if (deadline.remainingMs > 0) {
       deadline.#timer = setTimeout(Deadline.#check, deadline.remainingMs, deadline);
       return;
@@ -47,8 +47,8 @@ export class Deadline {
   }
 
   /** Starts the time again from a sign of life, under the hard limit. */
-  restart(sign = performance.now()): void {
-    this.#end = Math.max(this.#end, Math.min(sign + this.timeoutMs, this.#latest));
+  restart(from = performance.now()): void {
+    this.#end = Math.max(this.#end, Math.min(from + this.timeoutMs, this.#latest));
   }
 
   stop(reason: unknown): void {

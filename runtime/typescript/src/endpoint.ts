@@ -1,11 +1,11 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { commandLabel, urlLabel } from './endpoint-label.js';
 import { Fault } from './fault.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { Secrets } from './secrets.js';
-import { shownCommand, shownUrl } from './shown.js';
 
 export interface HttpEndpoint {
   url: URL;
@@ -25,7 +25,7 @@ const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
-export class Address {
+export class EndpointResolver {
   readonly #written: Endpoint;
   readonly #urlVariable: string;
   readonly #variables: Variables;
@@ -43,8 +43,8 @@ export class Address {
   /** The endpoint for a message: not expanded, and without its credentials. */
   get label(): string | undefined {
     const { url, command, args = [] } = this.#written;
-    if (url !== undefined) return `url: ${shownUrl(url)}`;
-    return command && `command: ${shownCommand(command, args)}`;
+    if (url !== undefined) return `url: ${urlLabel(url)}`;
+    return command && `command: ${commandLabel(command, args)}`;
   }
 
   /** The endpoint with its variables expanded. */

@@ -10,12 +10,12 @@ import {
 } from '@modelcontextprotocol/client';
 import type { ErrorKind } from './error.js';
 import { isObject } from './json.js';
-import { excerpt, hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
+import { excerpt, type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const INVALID_PARAMS = -32602;
 
-interface Traits {
+interface FaultDetails {
   /** Another try may go better. */
   transient?: boolean;
   /** The connection is of no use to later calls. */
@@ -29,23 +29,23 @@ interface Traits {
 /** Why one try failed. Its kind says whether the request may have run. Calls that fail together share one. */
 export class Fault extends Error {
   readonly kind: ErrorKind;
-  readonly traits: Traits;
+  readonly details: FaultDetails;
   /** Shared too, so that those calls come back together and make one attempt to connect. */
   readonly jitter = 0.75 + Math.random() / 2;
 
-  constructor(kind: ErrorKind, message: string, traits: Traits = {}) {
+  constructor(kind: ErrorKind, message: string, details: FaultDetails = {}) {
     super(message);
     this.kind = kind;
-    this.traits = traits;
+    this.details = details;
   }
 }
 
-export function notSent(message: string, traits?: Traits): Fault {
-  return new Fault('unreachable', message, { transient: true, ...traits });
+export function notSent(message: string, details?: FaultDetails): Fault {
+  return new Fault('unreachable', message, { transient: true, ...details });
 }
 
-export function mayHaveRun(message: string, traits?: Traits): Fault {
-  return new Fault('outcome_unknown', message, { transient: true, ...traits });
+export function mayHaveRun(message: string, details?: FaultDetails): Fault {
+  return new Fault('outcome_unknown', message, { transient: true, ...details });
 }
 
 export function tooLarge(): Fault {
@@ -63,8 +63,8 @@ export function errorWithoutId(message: unknown): Fault | undefined {
 }
 
 /** The fault in an HTTP reply that is not a success. */
-export function statusFault(refusal: Refusal, sessionIsLost: boolean, retryAfterMs?: number): Fault {
-  const { status, message, code } = refusal;
+export function statusFault(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
+  const { status, message, code } = failure;
   const answered = quoting(`the server answered HTTP ${status}`, message);
   if (status === 401 || status === 403) return authFault(answered);
   if (status === 429) return notSent(answered, { retryAfterMs });
@@ -126,10 +126,10 @@ function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
 }
 
 function httpFault(error: SdkHttpError, hadSession: boolean): Fault {
-  const refusal = readRefusal(error.status, String(error.data.text ?? ''));
+  const failure = readHttpFailure(error.status, String(error.data.text ?? ''));
   // After a 5xx no write is sent again, so a hint is enough to start a new session.
-  const isLost = refusal.status >= 500 ? hintsAtLostSession(refusal) : provesLostSession(refusal);
-  return statusFault(refusal, hadSession && isLost);
+  const isLost = failure.status >= 500 ? hintsAtLostSession(failure) : provesLostSession(failure);
+  return statusFault(failure, hadSession && isLost);
 }
 
 function sdkFault(error: SdkError): Fault {

@@ -25,11 +25,11 @@ import { stringifyJson } from './json.js';
 import { readMessages } from './message.js';
 import type { ServerOptions } from './options.js';
 import { Secrets } from './secrets.js';
-import { hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
-import type { Wire } from './wire.js';
+import { type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
+import type { ReportingTransport } from './transport.js';
 
-const GOODBYE_MS = 1000;
-const GREETING_MS = 2000;
+const CLOSE_MS = 1000;
+const SSE_CHECK_MS = 2000;
 /** How a server of the retired HTTP+SSE transport meets a POST. */
 const NO_POST_HERE = [400, 404, 405];
 const SMALL_BODY_BYTES = 16 * 1024;
@@ -60,8 +60,8 @@ interface Post {
  * The official transport keeps the session, logs in and resumes streams. Messages are written and read here, since it
  * rounds large integers, can't write a BigInt, and drops a reply that it can't read.
  */
-export class HttpWire extends StreamableHTTPClientTransport implements Wire {
-  onfault: Wire['onfault'];
+export class HttpTransport extends StreamableHTTPClientTransport implements ReportingTransport {
+  onfault: ReportingTransport['onfault'];
   readonly #endpoint: HttpEndpoint;
   readonly #hasProvider: boolean;
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
@@ -133,7 +133,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     // Cancellations go out first, while the session still exists.
     const flushed = Promise.allSettled(this.#notifications);
     await within(
-      GOODBYE_MS,
+      CLOSE_MS,
       flushed.then(() => this.terminateSession()),
     );
     await super.close();
@@ -169,7 +169,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       this.#open.delete(request);
       if (post && status >= 300) {
         const text = withoutToken(body.toString(), headers);
-        await this.#refused(post, readRefusal(status, text), url, headers, retryAfterMs(reply));
+        await this.#refused(post, readHttpFailure(status, text), url, headers, retryAfterMs(reply));
         return new Response(text || null, head);
       }
       // After a 202, the reply comes on the session's own stream.
@@ -186,27 +186,27 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   }
 
   /** Throws, unless the official transport is to act on the refusal: to log in, follow a redirect or greet anew. */
-  async #refused(post: Post, refusal: Refusal, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
-    const { status } = refusal;
-    if (status === 401 || status === 403) post.unauthorized = statusFault(refusal, false);
-    const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(refusal, url, headers));
-    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(refusal, sessionIsLost, waitMs);
+  async #refused(post: Post, failure: HttpFailure, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
+    const { status } = failure;
+    if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false);
+    const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(failure, url, headers));
+    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(failure, sessionIsLost, waitMs);
     const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
     if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
   }
 
   /** A tool's own error may speak of a session too. If a ping is refused in the same words, they are not the tool's. */
-  async #isSessionLost(refusal: Refusal, url: URL, headers: HeaderFields): Promise<boolean> {
-    if (provesLostSession(refusal)) return true;
-    if (!hintsAtLostSession(refusal)) return false;
-    if (refusal.status >= 500 && !refusal.namesRequest) return true;
+  async #isSessionLost(failure: HttpFailure, url: URL, headers: HeaderFields): Promise<boolean> {
+    if (provesLostSession(failure)) return true;
+    if (!hintsAtLostSession(failure)) return false;
+    if (failure.status >= 500 && !failure.namesRequest) return true;
     const request = open(url, { method: 'POST', headers, signal: AbortSignal.timeout(PING_MS) });
     this.#open.set(request, undefined);
     try {
       const reply = await exchange(request, PING);
-      if (reply.statusCode !== refusal.status) return false;
+      if (reply.statusCode !== failure.status) return false;
       const text = withoutToken((await readBody(reply)).toString(), headers);
-      return readRefusal(refusal.status, text).message === refusal.message;
+      return readHttpFailure(failure.status, text).message === failure.message;
     } catch {
       // Nothing is proven.
       return false;
@@ -219,7 +219,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   async #isRetiredSse(url: URL, headers: HeaderFields): Promise<boolean> {
     const request = open(url, {
       headers: { ...headers, accept: 'text/event-stream' },
-      signal: AbortSignal.timeout(GREETING_MS),
+      signal: AbortSignal.timeout(SSE_CHECK_MS),
     });
     this.#open.set(request, undefined);
     try {

@@ -9,13 +9,13 @@ const SURROGATE = /\\u[dD][89a-fA-F]/;
 const ESCAPES = /\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][\da-fA-F]{2}))/g;
 
 /** The message that a result came in. */
-export interface Source {
+export interface ReplyText {
   json: string;
   /** Which of a batch of messages. */
   index: number;
 }
 
-const sources = new WeakMap<object, Source>();
+const replyTexts = new WeakMap<object, ReplyText>();
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -31,16 +31,16 @@ export function parseJson(text: string): unknown {
   for (const [index, message] of (Array.isArray(value) ? value : [value]).entries()) {
     if (!isObject(message) || !isObject(message.result)) continue;
     if (!hasBigInteger(json)) break;
-    sources.set(message.result, { json, index });
+    replyTexts.set(message.result, { json, index });
   }
   return value;
 }
 
 /** The source of a result that `parseJson` read, once, and only if it has an integer past 2^53. */
-export function takeSource(result: JsonObject): Source | undefined {
-  const source = sources.get(result);
-  sources.delete(result);
-  return source;
+export function takeReplyText(result: JsonObject): ReplyText | undefined {
+  const replyText = replyTexts.get(result);
+  replyTexts.delete(result);
+  return replyText;
 }
 
 function wellFormed(json: string): string {

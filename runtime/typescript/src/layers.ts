@@ -1,7 +1,7 @@
 /** Takes one operation through its layers. The last layer's `next` sends it, with retries. */
 import { abortable } from './abort.js';
-import { type ErrorKind, McpError, type Target } from './error.js';
-import { describeType, isObject, type JsonObject, parseJson, stringifyJson, takeSource } from './json.js';
+import { type CallTarget, type ErrorKind, McpError } from './error.js';
+import { describeType, isObject, type JsonObject, parseJson, stringifyJson, takeReplyText } from './json.js';
 import { parseExactResult } from './result.js';
 import type { Layer, LayerResult, Operation } from './types.js';
 
@@ -9,7 +9,7 @@ import type { Layer, LayerResult, Operation } from './types.js';
 export type OperationFacts = Pick<Operation, 'kind' | 'name' | 'arguments' | 'readOnly'>;
 
 export interface LayeredCall {
-  target: Target;
+  target: CallTarget;
   /** Outermost first. */
   layers: readonly Layer[];
   signal: AbortSignal | undefined;
@@ -43,15 +43,15 @@ export async function runLayers(call: LayeredCall, facts: OperationFacts): Promi
 
 /** Layers get every integer exactly, so that a result which they rebuild or cache keeps its digits. */
 function withBigInts(result: JsonObject): JsonObject {
-  const source = takeSource(result);
-  return source ? parseExactResult(source) : result;
+  const replyText = takeReplyText(result);
+  return replyText ? parseExactResult(replyText) : result;
 }
 
 /**
  * Writes a result as JSON and reads it back, as if a server had sent it. That applies the rules for big integers.
  * It also makes a copy, which decoding and the caller can change without harm to a layer's cache or fixture.
  */
-function copyAsReply(target: Target, result: LayerResult): JsonObject {
+function copyAsReply(target: CallTarget, result: LayerResult): JsonObject {
   let reply: unknown;
   try {
     reply = parseJson(stringifyJson({ result }));

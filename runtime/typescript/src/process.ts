@@ -67,7 +67,7 @@ export class ServerProcess {
   }
 
   /** How it ended, with the end of its stderr. */
-  get obituary(): string {
+  get exitReport(): string {
     const { exitCode, signalCode } = this.child;
     const tail = this.#stderr.toString();
     // A cut first word could be the end of a secret, which would no longer be recognised.

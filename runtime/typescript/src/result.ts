@@ -1,30 +1,30 @@
 import { parseExactly } from './big-integers.js';
-import { McpError, REGENERATE, type Target, unknownToolHelp } from './error.js';
-import { isObject, type JsonObject, parseContainer, type Source, stringifyJson } from './json.js';
+import { type CallTarget, McpError, REGENERATE, unknownToolHelp } from './error.js';
+import { isObject, type JsonObject, parseContainer, type ReplyText, stringifyJson } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
-import { conform } from './shape.js';
+import { checkShape } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
-import { checkUnderstood, fillContent } from './understood.js';
+import { checkUnderstood, fillContent } from './unclear-results.js';
 
 /** A reply to `tools/call` as a result. */
-export function toRawResult(target: Target, reply: JsonObject): RawResult {
+export function toRawResult(target: CallTarget, reply: JsonObject): RawResult {
   fillContent(reply);
   if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
   return reply as RawResult;
 }
 
 /** The result in a message, read again with its integers past 2^53 as BigInts. */
-export function parseExactResult({ json, index }: Source): JsonObject {
+export function parseExactResult({ json, index }: ReplyText): JsonObject {
   return ([parseExactly(json)].flat()[index] as { result: JsonObject }).result;
 }
 
-export function toExactResult(target: Target, source: Source): RawResult {
-  return toRawResult(target, parseExactResult(source));
+export function toExactResult(target: CallTarget, replyText: ReplyText): RawResult {
+  return toRawResult(target, parseExactResult(replyText));
 }
 
 /** The value of a result, which fits the tool's declared output if it has one. */
 export function decodeResult(
-  target: Target,
+  target: CallTarget,
   raw: RawResult,
   tool: ToolManifest,
   named: readonly Shape[],
@@ -39,11 +39,11 @@ export function decodeResult(
   const sent = tool.wrapped ? unwrap(found) : found;
   const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent, bigInts) : sent;
   if (tool.output === undefined) return value;
-  const misfit = conform(value, tool.output, named);
-  if (!misfit) return value;
+  const mismatch = checkShape(value, tool.output, named);
+  if (!mismatch) return value;
   const text = raw.structuredContent == null ? loneText(raw) : undefined;
-  if (text !== undefined && !conform(text, tool.output, named)) return text;
-  const { path, reason } = misfit;
+  if (text !== undefined && !checkShape(text, tool.output, named)) return text;
+  const { path, reason } = mismatch;
   throw new McpError('decode', target, `the result doesn't fit its type${path && ` at \`${path}\``}: ${reason}`, {
     path,
     raw,

@@ -1,20 +1,20 @@
-import { copyArguments, type Unsendable } from './arguments.js';
+import { copyArguments, type UnsendableInput } from './arguments.js';
 import { hasBigInteger, unsafeNumbers } from './big-integers.js';
-import { Dialer, type Era } from './dialer.js';
+import { Dialer, type LastRevision } from './dialer.js';
 import { readVariables } from './endpoint.js';
-import { McpError, type Target } from './error.js';
+import { type CallTarget, McpError } from './error.js';
 import { Fault } from './fault.js';
-import { type JsonObject, parseContainer, type Source, stringifyJson, takeSource } from './json.js';
+import { type JsonObject, parseContainer, type ReplyText, stringifyJson, takeReplyText } from './json.js';
 import { type OperationFacts, runLayers } from './layers.js';
-import { Link } from './link.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import { type Page, type Walk, walkPages } from './paging/index.js';
+import { type FetchedPage, type PagingRequest, walkPages } from './paging/index.js';
 import { decodeResult, toExactResult, toRawResult } from './result.js';
-import { type Job, run } from './retry.js';
+import { type RetryableRequest, sendWithRetries } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
 import { Route } from './route.js';
 import { Secrets } from './secrets.js';
+import { SharedConnection } from './shared-connection.js';
 import type { CallOptions, Layer, RawResult, ResourceContents } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -22,7 +22,7 @@ const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'tr
 
 /** A call or a walk through pages, with the settings that it began with. */
 interface Call {
-  target: Target;
+  target: CallTarget;
   route: Route;
   timeoutMs: number;
   /** The call's own, and then the server's. */
@@ -33,7 +33,7 @@ interface Call {
 interface Reply {
   raw: RawResult;
   /** Present if it has an integer past 2^53. */
-  source: Source | undefined;
+  replyText: ReplyText | undefined;
 }
 
 /** One server: its manifest, the program's settings, and the route that new calls take. */
@@ -45,7 +45,7 @@ export class Server {
   readonly #secrets = new Secrets();
   readonly #openRoutes = new Set<Route>();
   #route: Route;
-  #era: Era = {};
+  #lastRevision: LastRevision = {};
 
   constructor(manifest: Manifest, sdkDir: URL, rounded: RoundedIntegers) {
     this.#manifest = manifest;
@@ -71,13 +71,13 @@ export class Server {
 
   async call(tool: string, input: unknown, options?: CallOptions): Promise<unknown> {
     const call = this.#begin(tool, options);
-    const { raw, source } = await this.#callTool(call, this.#copy(call, input));
-    return this.#decode(call, raw, source !== undefined && Boolean(call.options.bigInts));
+    const { raw, replyText } = await this.#callTool(call, this.#copyInput(call, input));
+    return this.#decode(call, raw, replyText !== undefined && Boolean(call.options.bigInts));
   }
 
   async raw(tool: string, input: unknown, options?: CallOptions): Promise<RawResult> {
     const call = this.#begin(tool, options);
-    return (await this.#callTool(call, this.#copy(call, input))).raw;
+    return (await this.#callTool(call, this.#copyInput(call, input))).raw;
   }
 
   pages(
@@ -85,29 +85,30 @@ export class Server {
     input: unknown,
     wantsItems: boolean,
     options?: CallOptions,
-  ): AsyncGenerator<Page, void, undefined> {
+  ): AsyncGenerator<FetchedPage, void, undefined> {
     return this.#walk(this.#begin(tool, options), input, wantsItems);
   }
 
   async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
     const call = this.#begin('resources/read', options);
     const { target } = call;
-    if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
-    const name = this.#copy(call, { uri }).uri as string;
+    if (typeof uri !== 'string')
+      throw new McpError('invalid_arguments', target, 'expected a URI or a resource sharedConnection');
+    const name = this.#copyInput(call, { uri }).uri as string;
     // Reading changes nothing, so there is no outcome to be unsure of.
-    const send: Job['send'] = (connection, sending) =>
+    const send: RetryableRequest['send'] = (connection, sending) =>
       connection.request(target.tool, { uri: name }, sending).catch((error) => {
         const fault = connection.fault(error);
-        throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.traits) : fault;
+        throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
       });
     const facts = { kind: 'resource', name, arguments: {}, readOnly: true } as const;
-    const { contents } = (await this.#perform(call, facts, () => this.#run(call, true, send))).raw;
+    const { contents } = (await this.#perform(call, facts, () => this.#send(call, true, send))).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
   }
 
   async close(): Promise<void> {
-    this.#era = {};
+    this.#lastRevision = {};
     await Promise.all(Array.from(this.#openRoutes, (route) => route.close()));
   }
 
@@ -126,24 +127,24 @@ export class Server {
   }
 
   /** The input as it is now: the caller may change the object while the call waits. */
-  #copy({ target }: Call, input: unknown): JsonObject {
+  #copyInput({ target }: Call, input: unknown): JsonObject {
     try {
       return copyArguments(input, this.#rounded);
     } catch (error) {
-      const { message, help } = error as Unsendable;
+      const { message, help } = error as UnsendableInput;
       throw new McpError('invalid_arguments', target, message, { help });
     }
   }
 
   /** The route stays open between pages, since a cursor may belong to its session. */
-  async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<Page, void, undefined> {
+  async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<FetchedPage, void, undefined> {
     const { target, route } = call;
     const { paging } = this.#tool(target.tool);
     const { conventions = {} } = this.#manifest;
-    const fetchPage: Walk['fetchPage'] = (page) => this.#fetchPage(call, page, wantsItems);
+    const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page, wantsItems);
     route.enter();
     try {
-      yield* walkPages({ target, paging, conventions, wantsItems, fetchPage }, this.#copy(call, input));
+      yield* walkPages({ target, paging, conventions, wantsItems, fetchPage }, this.#copyInput(call, input));
     } finally {
       route.leave();
     }
@@ -155,11 +156,14 @@ export class Server {
     wantsItems: boolean,
   ): Promise<{ raw: RawResult; value: unknown; exact?: unknown }> {
     // A transport of the program's own has rounded the cursor before we see it.
-    const { raw, source } = await this.#callTool(call, call.route.options.transport ? this.#copy(call, input) : input);
-    const bigInts = source !== undefined && Boolean(call.options.bigInts);
+    const { raw, replyText } = await this.#callTool(
+      call,
+      call.route.options.transport ? this.#copyInput(call, input) : input,
+    );
+    const bigInts = replyText !== undefined && Boolean(call.options.bigInts);
     const value = this.#decode(call, raw, bigInts);
-    if (!source) return { raw, value };
-    const whole = bigInts ? value : this.#decode(call, toExactResult(call.target, source), true);
+    if (!replyText) return { raw, value };
+    const whole = bigInts ? value : this.#decode(call, toExactResult(call.target, replyText), true);
     // A result that is declared as a string may hold the page as JSON.
     const exact = typeof whole === 'string' ? parseContainer(whole, true) : whole;
     return { raw, value: bigInts && wantsItems ? exact : value, exact };
@@ -173,34 +177,39 @@ export class Server {
     const { tool } = call.target;
     const { readOnly = false, repeatable = false, headerParams = false } = this.#tool(tool);
     return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final) =>
-      this.#run(call, repeatable, (connection, sending) => connection.callTool(tool, final, headerParams, sending)),
+      this.#send(call, repeatable, (connection, sending) => connection.callTool(tool, final, headerParams, sending)),
     );
   }
 
   /** The one path of every operation: through the call's layers, and then to `send`. */
   async #perform(call: Call, facts: OperationFacts, send: (input: JsonObject) => Promise<JsonObject>): Promise<Reply> {
     const { target, route, layers, options } = call;
-    if (layers.length === 0) return this.#read(call, await send(facts.arguments));
-    const copyArguments = (input: unknown): JsonObject => this.#copy(call, input);
+    if (layers.length === 0) return this.#readReply(call, await send(facts.arguments));
+    const copyArguments = (input: unknown): JsonObject => this.#copyInput(call, input);
     // The call keeps its session while it waits in a layer, even if the program sets another endpoint meanwhile.
     route.enter();
     try {
-      return this.#read(call, await runLayers({ target, layers, signal: options.signal, copyArguments, send }, facts));
+      return this.#readReply(
+        call,
+        await runLayers({ target, layers, signal: options.signal, copyArguments, send }, facts),
+      );
     } finally {
       route.leave();
     }
   }
 
   /** Takes note of a result's big integers, and gives them as the call asked for them. */
-  #read({ target, route, options }: Call, result: JsonObject): Reply {
+  #readReply({ target, route, options }: Call, result: JsonObject): Reply {
     const bigInts = Boolean(options.bigInts);
-    const source = route.options.transport ? this.#foreignSource(target, result, bigInts) : takeSource(result);
-    if (source) this.#rounded.noteReply(source.json, bigInts);
-    return { raw: source && bigInts ? toExactResult(target, source) : toRawResult(target, result), source };
+    const replyText = route.options.transport
+      ? this.#textOfParsedResult(target, result, bigInts)
+      : takeReplyText(result);
+    if (replyText) this.#rounded.noteReply(replyText.json, bigInts);
+    return { raw: replyText && bigInts ? toExactResult(target, replyText) : toRawResult(target, result), replyText };
   }
 
   /** A transport of the program's own hands over parsed results. Their numbers are rounded, but their text is whole. */
-  #foreignSource(target: Target, result: JsonObject, bigInts: boolean): Source | undefined {
+  #textOfParsedResult(target: CallTarget, result: JsonObject, bigInts: boolean): ReplyText | undefined {
     const lost = unsafeNumbers(result);
     for (const number of lost) this.#rounded.noteNumber(number);
     if (bigInts && lost.length > 0) {
@@ -215,11 +224,15 @@ export class Server {
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
   }
 
-  async #run({ target, route, timeoutMs, options }: Call, repeatable: boolean, send: Job['send']): Promise<JsonObject> {
+  async #send(
+    { target, route, timeoutMs, options }: Call,
+    repeatable: boolean,
+    send: RetryableRequest['send'],
+  ): Promise<JsonObject> {
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
     route.enter();
     try {
-      return await run(route.link, { target, repeatable, timeoutMs, send }, options);
+      return await sendWithRetries(route.sharedConnection, { target, repeatable, timeoutMs, send }, options);
     } finally {
       route.leave();
     }
@@ -234,14 +247,14 @@ export class Server {
     return new Route(
       options,
       readVariables(this.#manifest, options),
-      (route) => this.#newLink(route),
+      (route) => this.#newSharedConnection(route),
       this.#openRoutes,
     );
   }
 
-  #newLink(route: Route): Link {
-    const dialer = new Dialer(this.#manifest, route, this.#sdkDir, this.#secrets, this.#era);
-    return new Link(dialer, {
+  #newSharedConnection(route: Route): SharedConnection {
+    const dialer = new Dialer(this.#manifest, route, this.#sdkDir, this.#secrets, this.#lastRevision);
+    return new SharedConnection(dialer, {
       timeoutMs: () => this.#timeoutMs(route),
       mayReconnect: () => route.options.reconnect ?? this.#manifest.reconnect ?? true,
       reconnected: (reason) => {

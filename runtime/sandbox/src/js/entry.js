@@ -11,7 +11,7 @@ import { boundTargets, loop, markedText, note } from './main.js';
  * @property {[wrapper: number, calledName: string, called: number][]} wrappers
  * @property {number | null} main
  * @property {number | null} unshared
- * @property {boolean} isGuess
+ * @property {boolean} isOnlyDeclared
  * @property {[name: string, number: number | null][]} passedOver
  */
 
@@ -44,14 +44,14 @@ const until = (moment) =>
  * @param {Function} candidate @param {Entry} entry @param {number[]} ran
  * @param {unknown} lastValue The script's last expression, if the function is its default export.
  */
-export async function enter(candidate, entry, ran, lastValue) {
+export async function callEntry(candidate, entry, ran, lastValue) {
   const number = numberOf(boundTargets.get(candidate) ?? candidate);
   const isShared = number !== entry.unshared;
   // A timer, or code that waits for a call, may yet run a function that it can reach.
   if (isShared) await until('afterWork');
-  else if (entry.isGuess) await until('afterJobs');
+  else if (entry.isOnlyDeclared) await until('afterJobs');
 
-  let reason = doubtAbout(candidate, number, entry, ran);
+  let reason = reasonNotToCall(candidate, number, entry, ran);
   if (reason === undefined) {
     if (entry.main !== null && ran[entry.main]) onNextRun(ran, entry.main, noteSecondMain);
     if (number === undefined || !ran[number]) return candidate();
@@ -108,7 +108,7 @@ function noteSecondMain() {
  * @param {Function} candidate @param {number | undefined} number @param {Entry} entry @param {number[]} ran
  * @returns {string | undefined}
  */
-function doubtAbout(candidate, number, entry, ran) {
+function reasonNotToCall(candidate, number, entry, ran) {
   if (number !== undefined && ran[number]) {
     if (boundTargets.has(candidate)) return 'the script has run it, or the function that it is bound to';
     if (!entry.countedFunctions.includes(number)) {
@@ -117,7 +117,7 @@ function doubtAbout(candidate, number, entry, ran) {
     }
   }
   const hasWorked = loop.hasWaited || loop.hasPrinted || entry.asyncFunctions.some((each) => ran[each]);
-  if (entry.isGuess && hasWorked) return 'the script started work of its own';
+  if (entry.isOnlyDeclared && hasWorked) return 'the script started work of its own';
   // A tool's function does not note its runs.
   if (number === undefined) return loop.hasWaited ? 'the script may have already run it' : undefined;
   const repeated = entry.wrappers.find(([wrapper, , called]) => wrapper === number && ran[called]);

@@ -140,7 +140,7 @@ export function run(script, entry, imports, servers, attaches) {
       return exported;
     };
     let result = await script(dynamicImport, noteThrow, exportDefault, ran, ...values);
-    if (typeof result === 'function') result = await entries().enter(result, entry, ran, lastValue);
+    if (typeof result === 'function') result = await entries().callEntry(result, entry, ran, lastValue);
     else if (result === undefined && entry.passedOver.length > 0) entries().notePassedOver(entry, ran);
     if (result === undefined) returned(undefined, false);
     else if (typeof result === 'string') returned(result.toWellFormed(), false);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::channel::{self, Channel};
-use super::script::{Import, Owner, Script, Use};
+use super::script::{Import, NameOwner, NameUse, Script};
 use crate::names::nearest;
 use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, ToolName};
 
@@ -62,7 +62,7 @@ impl Directory {
             used.extend(self.locate(specifier).map_err(|failure| failure.at(*offset))?.server);
         }
         for ServerName { name, global } in &self.servers {
-            let is_called = |it: &Use| matches!(&it.owner, Owner::Named(server) if server == name);
+            let is_called = |it: &NameUse| matches!(&it.owner, NameOwner::Named(server) if server == name);
             used.extend(
                 (script.free_names.contains(global) || script.uses.iter().any(is_called)).then(|| name.clone()),
             );
@@ -125,10 +125,10 @@ impl Directory {
         }
     }
 
-    fn check_use(&self, it: &Use, script: &Script, is_global: &impl Fn(&str) -> bool) -> Result<(), Failure> {
+    fn check_use(&self, it: &NameUse, script: &Script, is_global: &impl Fn(&str) -> bool) -> Result<(), Failure> {
         let (first, second) = (it.members[0].as_str(), it.members.get(1).map(String::as_str));
         match &it.owner {
-            Owner::Import(index) => {
+            NameOwner::Import(index) => {
                 let import = &script.imports[*index];
                 let module = self.locate(&import.specifier)?;
                 match &import.name {
@@ -136,8 +136,8 @@ impl Directory {
                     None => self.check_members(&module, first, second),
                 }
             }
-            Owner::Free(name) if is_global(name) => Ok(()),
-            Owner::Free(name) => match self.servers.iter().find(|server| server.global == *name) {
+            NameOwner::Free(name) if is_global(name) => Ok(()),
+            NameOwner::Free(name) => match self.servers.iter().find(|server| server.global == *name) {
                 Some(server) => {
                     self.check_members(&Module { server: Some(server.name.clone()), function: None }, first, second)
                 }
@@ -145,7 +145,7 @@ impl Directory {
                 None => Err(unknown(format!("there is no server or variable `{name}`"))
                     .help(nearest(name, self.servers.iter().map(|server| server.global.as_str())))),
             },
-            Owner::Named(server) => {
+            NameOwner::Named(server) => {
                 self.require_server(server)?;
                 let Some(tools) = self.listed(server) else { return Ok(()) };
                 if tools.iter().any(|tool| tool.name == first || tool.function == first) {

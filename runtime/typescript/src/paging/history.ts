@@ -1,6 +1,6 @@
 /** Notices a page, or the start of one, that has come before. It keeps a few pages, however long the walk. */
 import { isObject } from '../json.js';
-import { fingerprint, plain } from './values.js';
+import { fingerprint, normalName } from './values.js';
 
 /** Pages of one repeated value can be real, but not without end. */
 const MAX_UNIFORM_PAGES = 100;
@@ -12,13 +12,13 @@ export interface Overlap {
   haveIds: boolean;
 }
 
-export class History {
+export class PageHistory {
   /** How many pages in a row have been the same as the one before. */
   sameInARow = 0;
   readonly #cursors = new Set<string>();
   #first: string[] | undefined;
   /** Page 2, then 4, 8 and so on: a circle that leaves out the first page comes back to one of these. */
-  #landmark: string[] | undefined;
+  #checkpoint: string[] | undefined;
   #pages = 0;
   #latest: string[] = [];
   #beforeLatest: string[] = [];
@@ -49,9 +49,9 @@ export class History {
     [this.#beforeLatest, this.#latest] = [this.#latest, keys];
     if (keys.length === 0) return undefined;
     const isSame = (other?: string[]): boolean => other?.length === keys.length && startsWith(keys, other, 0);
-    const isEarlier = isSame(this.#first) || (isSame(this.#landmark) && new Set(keys).size > 1);
+    const isEarlier = isSame(this.#first) || (isSame(this.#checkpoint) && new Set(keys).size > 1);
     if (++this.#pages === 1) this.#first = keys;
-    else if (Number.isInteger(Math.log2(this.#pages))) this.#landmark = keys;
+    else if (Number.isInteger(Math.log2(this.#pages))) this.#checkpoint = keys;
     this.sameInARow = isSame(this.#beforeLatest) ? this.sameInARow + 1 : 0;
     return this.sameInARow > 0 ? 'latest' : isEarlier ? 'earlier' : undefined;
   }
@@ -63,7 +63,7 @@ export class History {
     if (from < 0 || !startsWith(keys, before, from)) return undefined;
     if (new Set(before).size < before.length || new Set(keys).size < keys.length) return undefined;
     const [item] = items;
-    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(plain(key)));
+    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(normalName(key)));
     return { length: before.length - from, haveIds };
   }
 }

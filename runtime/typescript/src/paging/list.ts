@@ -7,7 +7,7 @@ import { integer } from './values.js';
 const MAX_CANDIDATES = 100;
 
 /** The pointer of each array that could be the items. */
-export function candidates(page: Page): string[] {
+export function candidateLists(page: Page): string[] {
   if (Array.isArray(page.value)) return [''];
   const isBeside = (field: Field, name: string): boolean =>
     page.fields.some((other) => other.name === name && other.parent === field.parent && other.value !== null);
@@ -25,7 +25,7 @@ export function candidates(page: Page): string[] {
   );
   const others = arrays.filter((field) => !connections.some(({ parent }) => field.pointer.startsWith(`${parent}/`)));
   const shallow = others.filter((field) => field.depth <= SHALLOW);
-  const isPaged = (field: Field): boolean => hasWayOn(page, field.pointer);
+  const isPaged = (field: Field): boolean => hasNextPageField(page, field.pointer);
 
   let found = shallow;
   if (connections.length === 0) {
@@ -41,7 +41,7 @@ function isScimUrn(value: unknown): boolean {
 }
 
 /** Whether a cursor, link or flag belongs to the list at `list`. */
-function hasWayOn(page: Page, list: string | undefined): boolean {
+function hasNextPageField(page: Page, list: string | undefined): boolean {
   const { next = [], link = [], more = [], last = [] } = page.conventions;
   const names = [...next, ...link, ...more, ...last];
   return page.around(list).some(({ name, distance }) => distance < ELSEWHERE && names.includes(name));

@@ -2,13 +2,13 @@
 import { describeType, type JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { cursorFields, findCursor } from './cursor.js';
-import { decide, type Tally } from './decide.js';
-import { type Evidence, failure, gather } from './evidence.js';
-import { History } from './history.js';
-import { candidates, isLeftOut } from './list.js';
+import { decide, type PagingProgress } from './decide.js';
+import { type Evidence, failure, gatherEvidence } from './evidence.js';
+import { PageHistory } from './history.js';
+import { candidateLists, isLeftOut } from './list.js';
 import { at, Page } from './page.js';
 import { Position } from './position.js';
-import { integer, isScalar, plain } from './values.js';
+import { integer, isScalar, normalName } from './values.js';
 
 /** No server cuts its pages shorter than this unless it is asked to. */
 const SMALLEST_DEFAULT_PAGE = 5n;
@@ -18,7 +18,7 @@ const RESTARTED = 'the server started again at an earlier page';
 const POINTER_TO_FILL_IN = '/PATH/IN/THE/REPLY';
 
 /** Why paging can't go on, and the `paging` setting that could help. */
-export class Stuck {
+export class PagingProblem {
   readonly cause: string;
   readonly entry: unknown;
 
@@ -28,22 +28,22 @@ export class Stuck {
   }
 }
 
-export interface Step {
+export interface PageOutcome {
   /** The pointer to the page's items, if it has any that were asked for. */
   items: string | undefined;
   /** How many of them an earlier page has given. */
   skip: number;
-  goesOn: boolean | Stuck;
+  goesOn: boolean | PagingProblem;
 }
 
 /** What is kept of the page before. */
-interface Previous {
+interface PreviousPage {
   length: bigint;
   total: bigint | undefined;
   size: bigint | undefined;
   /** It named the next page. */
   wasLinked: boolean;
-  toMakeSure: boolean;
+  isConfirming: boolean;
 }
 
 export class Pager {
@@ -55,18 +55,18 @@ export class Pager {
   readonly #conventions: Conventions;
   readonly #warn: (doubt: string) => void;
   readonly #warned = new Set<string>();
-  readonly #history = new History();
+  readonly #history = new PageHistory();
   /** The items before the next page, if that is known. */
   #count: bigint | undefined;
   #list: string | undefined;
   #cursorSource: string | undefined;
-  #previous: Previous | undefined;
+  #previous: PreviousPage | undefined;
   #firstTotal: bigint | undefined;
   /** The reply's own position less the one that was sent; undefined if it is not this page's position. */
   #shift: bigint | undefined = 0n;
   #longest = 0n;
   #emptyPages = 0;
-  #filters = false;
+  #serverFilters = false;
 
   constructor(
     paging: Paging,
@@ -98,11 +98,15 @@ export class Pager {
   }
 
   /** Takes in the reply to the current input; undefined stands for several content blocks. */
-  read(value: unknown): Step | Stuck {
+  read(value: unknown): PageOutcome | PagingProblem {
     if (typeof value !== 'object' || value === null) {
       const found =
-        value === undefined ? 'several content blocks' : typeof value === 'string' ? 'plain text' : describeType(value);
-      return new Stuck(
+        value === undefined
+          ? 'several content blocks'
+          : typeof value === 'string'
+            ? 'plain text'
+            : describeType(value);
+      return new PagingProblem(
         `the reply is ${found}, not a JSON page, so call the tool page by page and turn its paging off`,
         false,
       );
@@ -111,34 +115,35 @@ export class Pager {
     let pointer = this.#findItems(page);
     this.#preferCursor(page);
     const isCursor = this.#paging.style === 'cursor';
-    if (pointer instanceof Stuck) {
+    if (pointer instanceof PagingProblem) {
       if (this.#wantsItems || !isCursor || this.#isNoPage(page)) return pointer;
       [pointer, this.#count] = [undefined, undefined];
     }
     const items = pointer === undefined ? [] : (at(value, pointer) as unknown[]);
     const search = { position: this.#position, sent: this.#position.in(this.input), source: this.#cursorSource };
-    const evidence = gather(page, this.#list, this.#paging, search);
+    const evidence = gatherEvidence(page, this.#list, this.#paging, search);
 
     const skip = isCursor ? this.#checkCursorPage(items) : this.#checkNumberedPage(evidence, items);
-    if (skip instanceof Stuck) return this.#previous?.toMakeSure ? { items: undefined, skip: 0, goesOn: false } : skip;
+    if (skip instanceof PagingProblem)
+      return this.#previous?.isConfirming ? { items: undefined, skip: 0, goesOn: false } : skip;
     return { items: pointer, skip, goesOn: this.#advance(evidence, BigInt(items.length)) };
   }
 
   /** The pointer to the items; undefined for a page that leaves out its empty list. */
-  #findItems(page: Page): string | undefined | Stuck {
-    const stuck = (cause: string, pointer?: string): Stuck => this.#stuck(cause, 'items', pointer);
-    const arrays = this.#paging.items === undefined ? candidates(page) : [];
+  #findItems(page: Page): string | undefined | PagingProblem {
+    const problem = (cause: string, pointer?: string): PagingProblem => this.#problem(cause, 'items', pointer);
+    const arrays = this.#paging.items === undefined ? candidateLists(page) : [];
     // Once a list has given items, no other array takes its place.
     const isSettled =
       this.#list !== undefined && (this.#longest > 0n || arrays.length === 0 || arrays.includes(this.#list));
     const known = this.#paging.items ?? (isSettled ? this.#list : undefined);
     if (known === undefined && arrays.length > 1) {
-      return stuck(`the items could be at any of \`${arrays.slice(0, MAX_NAMED_ARRAYS).join('`, `')}\``, arrays[0]);
+      return problem(`the items could be at any of \`${arrays.slice(0, MAX_NAMED_ARRAYS).join('`, `')}\``, arrays[0]);
     }
     const pointer = known ?? arrays[0];
     const there = pointer === undefined ? undefined : at(page.value, pointer);
     const hasItems = (list: unknown): boolean => Array.isArray(list) && list.length > 0;
-    if (!hasItems(there) && failure(page, pointer)) return stuck('the reply reports an error in place of items');
+    if (!hasItems(there) && failure(page, pointer)) return problem('the reply reports an error in place of items');
     this.#list = pointer;
     if (Array.isArray(there)) return pointer;
 
@@ -146,7 +151,7 @@ export class Pager {
     const mayBeLeftOut =
       this.#paging.items !== undefined || (!hasOtherItems && isLeftOut(page, pointer, this.#hasPagingFields(page)));
     if (there == null && !Array.isArray(page.value) && mayBeLeftOut) return undefined;
-    return stuck(
+    return problem(
       pointer === undefined ? 'the reply has no array of items' : `the reply has no array at \`${pointer}\``,
     );
   }
@@ -161,7 +166,7 @@ export class Pager {
 
   /** Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field. */
   #isNoPage(page: Page): boolean {
-    const isBare = candidates(page).length === 0 && !this.#hasPagingFields(page);
+    const isBare = candidateLists(page).length === 0 && !this.#hasPagingFields(page);
     return failure(page, this.#list) !== undefined || (this.#list !== undefined && isBare);
   }
 
@@ -176,12 +181,12 @@ export class Pager {
     [this.#paging, this.#position] = [byCursor(this.#paging), position];
   }
 
-  #checkCursorPage(items: unknown[]): number | Stuck {
-    return this.#history.restarts(items) ? this.#stuck(RESTARTED, 'next') : 0;
+  #checkCursorPage(items: unknown[]): number | PagingProblem {
+    return this.#history.restarts(items) ? this.#problem(RESTARTED, 'next') : 0;
   }
 
   /** Checks that this is the page that was asked for, and gives how many of its items have come before. */
-  #checkNumberedPage(evidence: Evidence, items: unknown[]): number | Stuck {
+  #checkNumberedPage(evidence: Evidence, items: unknown[]): number | PagingProblem {
     const { argument, style, omitFirst } = this.#paging;
     const length = BigInt(items.length);
     const misplaced = this.#checkPosition(evidence, length);
@@ -197,11 +202,11 @@ export class Pager {
     const isInPlace = (evidence.here?.isNear ? evidence.here.value : evidence.selfNumber) === this.#current();
     const reach = isInPlace && room < SMALLEST_DEFAULT_PAGE ? SMALLEST_DEFAULT_PAGE : room;
     const isStillInside =
-      wasCounted && !previous.toMakeSure && BigInt(this.#history.sameInARow + 1) * previous.length <= reach;
-    if (repeats === 'earlier') return this.#stuck(RESTARTED, 'more');
+      wasCounted && !previous.isConfirming && BigInt(this.#history.sameInARow + 1) * previous.length <= reach;
+    if (repeats === 'earlier') return this.#problem(RESTARTED, 'more');
     if (repeats === 'latest' && !isStillInside) {
       const cause = `the server gave the same page twice, so it seems to ignore \`${argument}\``;
-      return this.#stuck(cause, 'argument', 'NAME');
+      return this.#problem(cause, 'argument', 'NAME');
     }
     if (misplaced) return misplaced;
 
@@ -210,12 +215,15 @@ export class Pager {
     const overlap = wasCounted ? this.#history.overlap(items) : undefined;
     if (!overlap || (!(overlap.haveIds || mayCountFromOne) && previous.length === size)) return 0;
     // This is a new page, so an error here is no sign of the end.
-    previous.toMakeSure = false;
-    const isExplained = this.#filters || mayCountFromOne || previous.length < room || overlap.length > 1;
+    previous.isConfirming = false;
+    const isExplained = this.#serverFilters || mayCountFromOne || previous.length < room || overlap.length > 1;
     if (!overlap.haveIds && !isExplained) {
-      return this.#stuck('the page starts with what ended the last one, which may or may not be the same item', 'next');
+      return this.#problem(
+        'the page starts with what ended the last one, which may or may not be the same item',
+        'next',
+      );
     }
-    this.#filters = true;
+    this.#serverFilters = true;
     if (!this.#wantsItems) this.#warnOnce('its pages overlap, so some items come twice; `items` gives each once');
     else if (!overlap.haveIds) {
       this.#warnOnce('its pages overlap, so items that are equal to the ones just before them were dropped');
@@ -223,7 +231,7 @@ export class Pager {
     return overlap.length;
   }
 
-  #checkPosition({ here, selfNumber, isScim, size }: Evidence, length: bigint): Stuck | undefined {
+  #checkPosition({ here, selfNumber, isScim, size }: Evidence, length: bigint): PagingProblem | undefined {
     const isOffset = this.#paging.style === 'offset';
     const sent = this.#current();
     if (sent === undefined) {
@@ -248,11 +256,11 @@ export class Pager {
     }
     if (this.#shift === undefined || shift === this.#shift) return undefined;
     const cause = `the reply is at ${here.value}, although \`${this.#paging.argument}\` asked for ${sent}`;
-    return this.#shift === 0n ? this.#stuck(cause, 'argument', 'NAME') : this.#stuck(cause, 'first', 1);
+    return this.#shift === 0n ? this.#problem(cause, 'argument', 'NAME') : this.#problem(cause, 'first', 1);
   }
 
   /** Decides, and sets the input for the next page. */
-  #advance(evidence: Evidence, length: bigint): boolean | Stuck {
+  #advance(evidence: Evidence, length: bigint): boolean | PagingProblem {
     const { next, more, size } = evidence;
     const isCursor = this.#paging.style === 'cursor';
     const total = evidence.total?.isNear ? evidence.total.value : undefined;
@@ -263,27 +271,27 @@ export class Pager {
       evidence.total = { value: this.#firstTotal, isNear: true };
     }
 
-    const decision = decide(evidence, this.#tally(length));
+    const decision = decide(evidence, this.#progress(length));
     if (decision.kind === 'end') return false;
-    if (decision.kind === 'fail') return this.#stuck(decision.cause, decision.setting, decision.value);
-    const { position, toMakeSure } = decision;
+    if (decision.kind === 'fail') return this.#problem(decision.cause, decision.setting, decision.value);
+    const { position, isConfirming } = decision;
     if (isCursor) {
       if (typeof position === 'number' && Math.abs(position) > Number.MAX_SAFE_INTEGER) {
-        return this.#stuck('the cursor is a number too large to send back exactly', 'next');
+        return this.#problem('the cursor is a number too large to send back exactly', 'next');
       }
       if (!this.#history.isNewCursor(position)) {
         const isConfirmedEnd = length === 0n && more?.value === false;
-        return !isConfirmedEnd && this.#stuck('the server repeated a cursor, so the pages would never end', 'next');
+        return !isConfirmedEnd && this.#problem('the server repeated a cursor, so the pages would never end', 'next');
       }
       if (next.kind === 'found') this.#cursorSource = next.pointer;
     }
     const wasLinked = next.kind === 'found' && integer(next.value) === position;
-    this.#previous = { length, total, size, wasLinked, toMakeSure };
+    this.#previous = { length, total, size, wasLinked, isConfirming };
     this.#setPosition(position);
     return true;
   }
 
-  #tally(length: bigint): Tally {
+  #progress(length: bigint): PagingProgress {
     const { style, more } = this.#paging;
     const [current, first] = [this.#current(), this.#first()];
     if (style === 'offset' && this.#count !== undefined) this.#count = (current ?? 0n) - (first ?? 0n);
@@ -302,7 +310,7 @@ export class Pager {
       longest: this.#longest,
       mayBeFull: length >= SMALLEST_DEFAULT_PAGE || isAskedFor,
       emptyPages: this.#emptyPages,
-      filters: this.#filters,
+      serverFilters: this.#serverFilters,
       wasLinked: this.#previous?.wasLinked ?? false,
     };
   }
@@ -326,7 +334,7 @@ export class Pager {
   /** The page size in the caller's arguments, beside the position. */
   #askedSize(): bigint | undefined {
     const isSize = ([name, value]: [string, unknown]): boolean =>
-      isScalar(value) && this.#conventions.size?.includes(plain(name)) === true;
+      isScalar(value) && this.#conventions.size?.includes(normalName(name)) === true;
     return integer(Object.entries(this.#position.holderIn(this.input)).find(isSize)?.[1]);
   }
 
@@ -346,11 +354,11 @@ export class Pager {
   }
 
   /** The tool's current setting, with the one field that would settle the matter. */
-  #stuck(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): Stuck {
+  #problem(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): PagingProblem {
     // The keys come in the order in which the Rust runtime writes them.
     const { argument, style, ...rest } = this.#paging;
     const known = rest.first === undefined ? {} : { first: rest.first };
-    return new Stuck(cause, { argument, style, ...known, ...rest, [field]: value });
+    return new PagingProblem(cause, { argument, style, ...known, ...rest, [field]: value });
   }
 }
 

@@ -1,6 +1,6 @@
 /** The argument that holds the position, within a tool's input. */
 import { isObject, type JsonObject, pointerKeys } from '../json.js';
-import { plain } from './values.js';
+import { normalName } from './values.js';
 
 export class Position {
   readonly keys: readonly string[];
@@ -12,7 +12,7 @@ export class Position {
   /** `argument` is a name, or a JSON pointer. */
   constructor(argument: string) {
     this.keys = argument.startsWith('/') ? pointerKeys(argument) : [argument];
-    this.name = plain(this.keys.at(-1) ?? '');
+    this.name = normalName(this.keys.at(-1) ?? '');
     this.queryNames = [this.name, `page${this.name}`, this.name.replace(/^page(?=.)/, '')];
   }
 

@@ -1,12 +1,12 @@
 /** How the names and values of paging fields are read. */
 
 /** A name as the conventions have it. */
-export function plain(name: string): string {
+export function normalName(name: string): string {
   return name.replace(/[^a-zA-Z0-9]/g, '').toLowerCase();
 }
 
 /** The ways in which a reply writes "no next page". */
-export function isEnd(next: unknown): boolean {
+export function meansNoNextPage(next: unknown): boolean {
   return !next;
 }
 

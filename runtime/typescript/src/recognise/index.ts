@@ -9,12 +9,12 @@ export function inArgument(previous: string, arg: string): Range[] {
     return merged([[0, arg.length]]);
   }
   const [, flag = previous, value = arg] = /^(-[^=]*)=(.*)$/s.exec(arg) ?? [];
-  const secret = byFlag(flag, value).trimStart();
+  const secret = secretByFlag(flag, value).trimStart();
   return merged([[arg.length - secret.length, arg.length], ...inText(arg)]);
 }
 
 /** The end of `value`, if the flag makes that a secret. */
-function byFlag(flag: string, value: string): string {
+function secretByFlag(flag: string, value: string): string {
   const isVariable = flag === '-e' || flag === '--env';
   const [, name = '', rest = ''] = (isVariable ? /^([\w.-]*)=(.*)$/s : /^([\w.-]*):(?!\/\/)(.*)$/s).exec(value) ?? [];
   if (isVariable) return looksRandom(rest) ? rest : '';
@@ -66,7 +66,7 @@ function namedValue(text: string, at: number): Range | undefined {
   // In `--token=X` and `--env=TOKEN=X`, all that follows is the value, whatever is in it.
   const isWhole = assigns && /^(-[^ ]*=)?$/.test(before);
   const length = rest.search(valueEnd(before, separator, isField));
-  const [start, end] = isWhole ? [0, rest.length] : (enclosed(rest) ?? [0, length < 0 ? rest.length : length]);
+  const [start, end] = isWhole ? [0, rest.length] : (quotedOrBracketed(rest) ?? [0, length < 0 ? rest.length : length]);
   const offset = text.length - rest.length;
   return isMode(rest.slice(start, end)) ? undefined : [offset + start, offset + end];
 }
@@ -88,7 +88,7 @@ function withoutEnd(text: string, isCut: (char: string) => boolean): string {
 }
 
 /** What the quotes at the start of `text` hold, or its brackets with all that they hold. */
-function enclosed(text: string): Range | undefined {
+function quotedOrBracketed(text: string): Range | undefined {
   if (text.startsWith('\\"')) return [2, `${text}\\"`.indexOf('\\"', 2)];
   if (!/^["'{[]/.test(text)) return undefined;
   let depth = 0;

@@ -8,13 +8,13 @@
 /** @typedef {[year: number, month: number, day: number]} Day The month starts at 1. */
 /** @typedef {Record<string, string | undefined>} Groups */
 /**
- * @typedef {object} Reading
+ * @typedef {object} ParsedDate
  * @property {Day} day
  * @property {number} milliseconds Since midnight. NaN if the text is no date.
  * @property {number | undefined} [minutesEast] Without it, the time is local.
  */
 
-/** @type {Reading} */
+/** @type {ParsedDate} */
 const INVALID = { day: [1970, 1, 1], milliseconds: Number.NaN };
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
@@ -46,13 +46,13 @@ const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +/;
 /** One of `pm`, `pst`, `-08:00`, `-0800` or a year, or else what can't follow a time. */
 const AFTER_TIME = /(?<word>[a-z]+)|(?<offset>[+-](?:\d\d?:[0-5]\d|\d{1,4}))|\s(?<year>\d{4})\b|[^\s,]/g;
 
-/** @param {string} text @returns {Reading | undefined} Nothing for a form that is not known here. */
+/** @param {string} text @returns {ParsedDate | undefined} Nothing for a form that is not known here. */
 export function readDate(text) {
   const lowerCase = text.toLowerCase();
   return readIso(lowerCase) ?? readWritten(lowerCase);
 }
 
-/** `2024-01-15T22:30:00.123-08:00`, and its shorter forms. @param {string} text @returns {Reading | undefined} */
+/** `2024-01-15T22:30:00.123-08:00`, and its shorter forms. @param {string} text @returns {ParsedDate | undefined} */
 function readIso(text) {
   const date = ISO_DAY.exec(text)?.groups;
   if (!date) return /\dt\d\d/.test(text) ? INVALID : undefined;
@@ -67,7 +67,7 @@ function readIso(text) {
 
 /**
  * A day, and perhaps a time: `2024-01-15 22:30:00-08`, `Mon Jan 15 22:30:00 PST 2024` or `1/15/24, 10:30 PM`.
- * @param {string} text @returns {Reading | undefined}
+ * @param {string} text @returns {ParsedDate | undefined}
  */
 function readWritten(text) {
   // JavaScript ends a date with a remark, such as `(Pacific Time)`.
@@ -92,7 +92,7 @@ function readWritten(text) {
 
 /**
  * Any month may have 31 days: February 30 runs over into March.
- * @param {Day} day @param {number} milliseconds @param {number | undefined} minutesEast @returns {Reading}
+ * @param {Day} day @param {number} milliseconds @param {number | undefined} minutesEast @returns {ParsedDate}
  */
 function reading(day, milliseconds, minutesEast) {
   const [, month, dayOfMonth] = day;

@@ -8,7 +8,7 @@ import { keyLiteral, literal } from './literal.js';
 /** @typedef {{ showHidden?: boolean, oneLine?: boolean }} Options */
 /**
  * How an object is drawn. A `summary` can stand alone, while a `heading` always has brackets after it.
- * @typedef {object} Shape
+ * @typedef {object} ObjectLayout
  * @property {string} [summary]
  * @property {string} [heading]
  * @property {boolean} [isList]
@@ -73,7 +73,7 @@ class Inspection {
 
   /** @param {any} value @param {number} depth */
   #showObject(value, depth) {
-    const { summary, heading, isList, contents, keys } = this.#shapeOf(value, depth);
+    const { summary, heading, isList, contents, keys } = this.#layoutOf(value, depth);
     const open = `${heading ? `${heading} ` : ''}${isList ? '[' : '{'}`;
     const close = isList ? ']' : '}';
     if (!contents && keys.length === 0) return summary ?? open + close;
@@ -125,8 +125,8 @@ class Inspection {
     return items;
   }
 
-  /** @param {any} value @param {number} depth @returns {Shape} */
-  #shapeOf(value, depth) {
+  /** @param {any} value @param {number} depth @returns {ObjectLayout} */
+  #layoutOf(value, depth) {
     const kind = kindOf(value);
     const name = classOf(value, inspect);
     const keys = Reflect.ownKeys(value).filter(

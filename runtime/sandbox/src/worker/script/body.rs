@@ -8,7 +8,7 @@ use oxc::ast::builder::AstBuilder;
 use oxc::span::{GetSpan, SPAN, Span};
 
 use super::EXPORT_HOOK;
-use super::survey::Findings;
+use super::survey::TopLevelUsage;
 
 /// No note names more unused functions than this.
 const MOST_PASSED_OVER: usize = 20;
@@ -16,11 +16,11 @@ const DEFAULT_EXPORT: &str = "$toolbind$default";
 
 /// What the text shows about the functions that might be called for the script. A function is known by its span.
 #[derive(Default)]
-pub(super) struct Ending {
+pub(super) struct EntryCandidates {
     /// The function that the script ends with, if no other code in it can reach that function.
     pub unshared: Option<Span>,
     /// The result is a function that the script only declares.
-    pub is_guess: bool,
+    pub is_only_declared: bool,
     /// Unused functions, and a default export that the script uses itself.
     pub passed_over: Vec<(String, Option<Span>)>,
     /// The functions that have a name at the top level.
@@ -28,7 +28,7 @@ pub(super) struct Ending {
 }
 
 /// A function that has a name at the top level.
-struct Declared<'a> {
+struct DeclaredFunction<'a> {
     name: &'a str,
     span: Span,
     needs_arguments: bool,
@@ -47,61 +47,64 @@ pub(super) fn specifiers(program: &Program<'_>) -> Vec<(String, u32)> {
 
 pub(super) fn make_function_body<'a>(
     program: &mut Program<'a>,
-    findings: &Findings,
+    usage: &TopLevelUsage,
     allocator: &'a Allocator,
-) -> Ending {
+) -> EntryCandidates {
     let builder = &AstBuilder::new(allocator);
     program.hashbang = None;
-    let export = remove_module_syntax(program, findings, builder);
+    let export = remove_module_syntax(program, usage, builder);
     let last = take_last_expression(program, builder);
     program.directives.clear();
     let declared: Vec<_> = program.body.iter().filter_map(declared_function).collect();
-    let unused: Vec<_> = declared.iter().filter(|it| !findings.is_used_outside(it.name, &[it.span])).collect();
+    let unused: Vec<_> = declared.iter().filter(|it| !usage.is_used_outside(it.name, &[it.span])).collect();
 
-    let mut ending = Ending::default();
-    ending.declared.extend(declared.iter().map(|it| (it.name.to_string(), it.span)));
+    let mut candidates = EntryCandidates::default();
+    candidates.declared.extend(declared.iter().map(|it| (it.name.to_string(), it.span)));
     let result = match (export, last) {
-        (Export::Value(value), last) => {
-            ending.unshared = unshared_function(&value, &declared, findings);
+        (DefaultExport::Value(value), last) => {
+            candidates.unshared = unshared_function(&value, &declared, usage);
             let (span, last) = (value.span(), last.unwrap_or_else(|| Expression::new_void_0(SPAN, builder)));
             let hook = Expression::new_identifier(span, EXPORT_HOOK, builder);
             Some(Expression::new_call_expression(span, hook, None, [last, value].map(Argument::from), false, builder))
         }
         (export, last) => {
-            if let Export::UsedByScript(name) = export {
+            if let DefaultExport::UsedByScript(name) = export {
                 let function = declared.iter().find(|it| it.name == name).map(|it| it.span);
-                ending.passed_over.push((name.to_string(), function));
+                candidates.passed_over.push((name.to_string(), function));
             }
-            let only_declares =
-                last.is_none() && !findings.awaits && program.body.iter().all(Statement::is_declaration);
+            let only_declares = last.is_none() && !usage.awaits && program.body.iter().all(Statement::is_declaration);
             let main = uncalled_main(&unused).filter(|_| only_declares);
-            ending.is_guess = main.is_some();
+            candidates.is_only_declared = main.is_some();
             let result = last.or(main.map(|main| Expression::new_identifier(main.span, main.name, builder)));
             let value = result.as_ref().or_else(|| returned_at_top(program));
-            ending.unshared = value.and_then(|value| unshared_function(value, &declared, findings));
+            candidates.unshared = value.and_then(|value| unshared_function(value, &declared, usage));
             result
         }
     };
-    ending.passed_over.extend(unused.iter().take(MOST_PASSED_OVER).map(|it| (it.name.to_string(), Some(it.span))));
+    candidates.passed_over.extend(unused.iter().take(MOST_PASSED_OVER).map(|it| (it.name.to_string(), Some(it.span))));
     program.body.extend(result.map(|result| Statement::new_return_statement(result.span(), Some(result), builder)));
-    ending
+    candidates
 }
 
 /// A script's default export.
-enum Export<'a> {
+enum DefaultExport<'a> {
     None,
     Value(Expression<'a>),
     /// A function that the script's own code calls, or chooses not to.
     UsedByScript(&'a str),
 }
 
-fn remove_module_syntax<'a>(program: &mut Program<'a>, findings: &Findings, builder: &AstBuilder<'a>) -> Export<'a> {
-    let mut exported = Export::None;
+fn remove_module_syntax<'a>(
+    program: &mut Program<'a>,
+    usage: &TopLevelUsage,
+    builder: &AstBuilder<'a>,
+) -> DefaultExport<'a> {
+    let mut exported = DefaultExport::None;
     for statement in program.body.take_in(builder) {
         let kept = match statement {
             Statement::ExportDeclaration(export) => Some(export.unbox().declaration.into()),
             Statement::ExportDefaultDeclaration(export) => {
-                let (declaration, export) = split_default(export.unbox().declaration, findings, builder);
+                let (declaration, export) = split_default(export.unbox().declaration, usage, builder);
                 exported = export;
                 declaration
             }
@@ -115,32 +118,32 @@ fn remove_module_syntax<'a>(program: &mut Program<'a>, findings: &Findings, buil
 /// What stays in place of a default export, and what it exports.
 fn split_default<'a>(
     declaration: ExportDefaultDeclarationKind<'a>,
-    findings: &Findings,
+    usage: &TopLevelUsage,
     builder: &AstBuilder<'a>,
-) -> (Option<Statement<'a>>, Export<'a>) {
+) -> (Option<Statement<'a>>, DefaultExport<'a>) {
     match declaration {
         ExportDefaultDeclarationKind::FunctionDeclaration(mut function) => match &function.id {
             Some(id) => {
-                let export = match findings.is_used_outside(&id.name, &[function.span]) {
-                    true => Export::UsedByScript(id.name.as_str()),
-                    false => Export::Value(Expression::new_identifier(id.span, id.name, builder)),
+                let export = match usage.is_used_outside(&id.name, &[function.span]) {
+                    true => DefaultExport::UsedByScript(id.name.as_str()),
+                    false => DefaultExport::Value(Expression::new_identifier(id.span, id.name, builder)),
                 };
                 (Some(Statement::FunctionDeclaration(function)), export)
             }
             None => {
                 function.r#type = FunctionType::FunctionExpression;
-                (None, Export::Value(Expression::FunctionExpression(function)))
+                (None, DefaultExport::Value(Expression::FunctionExpression(function)))
             }
         },
         ExportDefaultDeclarationKind::ClassDeclaration(class) => {
-            (class.id.is_some().then_some(Statement::ClassDeclaration(class)), Export::None)
+            (class.id.is_some().then_some(Statement::ClassDeclaration(class)), DefaultExport::None)
         }
-        ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => (None, Export::None),
-        ExportDefaultDeclarationKind::Identifier(id) if findings.is_called(&id.name) => {
-            (None, Export::UsedByScript(id.name.as_str()))
+        ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => (None, DefaultExport::None),
+        ExportDefaultDeclarationKind::Identifier(id) if usage.is_called(&id.name) => {
+            (None, DefaultExport::UsedByScript(id.name.as_str()))
         }
         expression => match expression.into_expression() {
-            value if value.is_function() || value.is_identifier_reference() => (None, Export::Value(value)),
+            value if value.is_function() || value.is_identifier_reference() => (None, DefaultExport::Value(value)),
             // It may make calls, so it is evaluated where it stands.
             value => {
                 let span = value.span();
@@ -148,7 +151,7 @@ fn split_default<'a>(
                 let variable = [VariableDeclarator::new(span, name, None, Some(value), false, builder)];
                 let kind = VariableDeclarationKind::Const;
                 let kept = Statement::new_variable_declaration(span, kind, variable, false, builder);
-                (Some(kept), Export::Value(Expression::new_identifier(span, DEFAULT_EXPORT, builder)))
+                (Some(kept), DefaultExport::Value(Expression::new_identifier(span, DEFAULT_EXPORT, builder)))
             }
         },
     }
@@ -179,14 +182,14 @@ fn returned_at_top<'p, 'a>(program: &'p Program<'a>) -> Option<&'p Expression<'a
 }
 
 /// The function that `value` is, if it is written there, or has a name that is used nowhere else.
-fn unshared_function(value: &Expression<'_>, declared: &[Declared<'_>], findings: &Findings) -> Option<Span> {
+fn unshared_function(value: &Expression<'_>, declared: &[DeclaredFunction<'_>], usage: &TopLevelUsage) -> Option<Span> {
     let Expression::Identifier(id) = value else { return value.is_function().then(|| value.span()) };
     let function = declared.iter().find(|it| it.name == id.name.as_str())?.span;
-    (!findings.is_used_outside(&id.name, &[function, id.span])).then_some(function)
+    (!usage.is_used_outside(&id.name, &[function, id.span])).then_some(function)
 }
 
 /// The function to run in a script that only declares things: the one that nothing uses, or of several, `main`.
-fn uncalled_main<'d, 'a>(unused: &[&'d Declared<'a>]) -> Option<&'d Declared<'a>> {
+fn uncalled_main<'d, 'a>(unused: &[&'d DeclaredFunction<'a>]) -> Option<&'d DeclaredFunction<'a>> {
     let callable: Vec<_> = unused.iter().copied().filter(|it| !it.needs_arguments).collect();
     match callable[..] {
         [only] => Some(only),
@@ -194,7 +197,7 @@ fn uncalled_main<'d, 'a>(unused: &[&'d Declared<'a>]) -> Option<&'d Declared<'a>
     }
 }
 
-fn declared_function<'a>(statement: &Statement<'a>) -> Option<Declared<'a>> {
+fn declared_function<'a>(statement: &Statement<'a>) -> Option<DeclaredFunction<'a>> {
     let (id, span, parameters) = match statement {
         Statement::FunctionDeclaration(function) => (function.id.as_ref()?, function.span, &function.params),
         Statement::VariableDeclaration(variables) => {
@@ -209,5 +212,5 @@ fn declared_function<'a>(statement: &Statement<'a>) -> Option<Declared<'a>> {
         _ => return None,
     };
     let needs_arguments = parameters.items.iter().any(|parameter| parameter.initializer.is_none());
-    Some(Declared { name: id.name.as_str(), span, needs_arguments })
+    Some(DeclaredFunction { name: id.name.as_str(), span, needs_arguments })
 }

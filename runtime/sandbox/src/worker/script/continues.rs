@@ -9,11 +9,11 @@ use oxc::ast::builder::AstBuilder;
 use oxc::ast_visit::{VisitMut, walk_mut};
 use oxc::span::{GetSpan, Span};
 
-pub(super) fn end_each_turn<'a>(program: &mut Program<'a>, allocator: &'a Allocator) {
-    Continues { allocator, labels: Vec::new(), loops: Vec::new() }.visit_program(program);
+pub(super) fn keep_variables_per_iteration<'a>(program: &mut Program<'a>, allocator: &'a Allocator) {
+    ContinueRewriter { allocator, labels: Vec::new(), loops: Vec::new() }.visit_program(program);
 }
 
-struct Continues<'a> {
+struct ContinueRewriter<'a> {
     allocator: &'a Allocator,
     /// The labels of the statement that the walk is about to enter.
     labels: Vec<&'a str>,
@@ -27,7 +27,7 @@ struct Loop<'a> {
     is_continued: bool,
 }
 
-impl<'a> Continues<'a> {
+impl<'a> ContinueRewriter<'a> {
     fn turn_label(&self, depth: usize, span: Span) -> LabelIdentifier<'a> {
         let name = self.allocator.alloc_str(&format!("$toolbind$turn{depth}"));
         LabelIdentifier::new(span, name, &AstBuilder::new(self.allocator))
@@ -58,7 +58,7 @@ impl<'a> Continues<'a> {
     }
 }
 
-impl<'a> VisitMut<'a> for Continues<'a> {
+impl<'a> VisitMut<'a> for ContinueRewriter<'a> {
     fn visit_statement(&mut self, statement: &mut Statement<'a>) {
         let labels = std::mem::take(&mut self.labels);
         match statement {

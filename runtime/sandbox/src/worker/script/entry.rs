@@ -14,7 +14,7 @@ use oxc::semantic::ScopeFlags;
 use oxc::span::{GetSpan, Span};
 use serde::Serialize;
 
-use super::body::Ending;
+use super::body::EntryCandidates;
 use super::{RAN_HOOK, wrappers};
 
 /// How a counter's name starts. `js/entry.js` looks for it in the text of a function.
@@ -35,13 +35,17 @@ pub(in crate::worker) struct Entry {
     /// The number of the function that the script ends with, if no other code in it can reach that function.
     unshared: Option<usize>,
     /// The result is a function that the script only declares.
-    is_guess: bool,
+    is_only_declared: bool,
     /// The name and number of each function that looks like a way in, and is not the result.
     passed_over: Vec<(String, Option<usize>)>,
 }
 
-pub(super) fn track_functions<'a>(program: &mut Program<'a>, ending: Ending, allocator: &'a Allocator) -> Entry {
-    let mut tracker = Tracker {
+pub(super) fn track_functions<'a>(
+    program: &mut Program<'a>,
+    candidates: EntryCandidates,
+    allocator: &'a Allocator,
+) -> Entry {
+    let mut tracker = RunTracker {
         allocator,
         builder: AstBuilder::new(allocator),
         functions: Vec::new(),
@@ -52,16 +56,16 @@ pub(super) fn track_functions<'a>(program: &mut Program<'a>, ending: Ending, all
     };
     tracker.visit_program(program);
     let number_of = |function: Option<Span>| tracker.functions.iter().position(|span| Some(*span) == function);
-    let named = |name: &str| number_of(Some(ending.declared.iter().find(|(it, _)| it == name)?.1));
+    let named = |name: &str| number_of(Some(candidates.declared.iter().find(|(it, _)| it == name)?.1));
     let wrappers = tracker.wrappers.iter().filter_map(|&(number, name)| Some((number, name.to_owned(), named(name)?)));
     Entry {
         wrappers: wrappers.collect(),
         main: named("main"),
         function_count: tracker.functions.len(),
         inner_functions: inner_functions(&tracker.functions),
-        unshared: number_of(ending.unshared),
-        is_guess: ending.is_guess,
-        passed_over: ending.passed_over.into_iter().map(|(name, function)| (name, number_of(function))).collect(),
+        unshared: number_of(candidates.unshared),
+        is_only_declared: candidates.is_only_declared,
+        passed_over: candidates.passed_over.into_iter().map(|(name, function)| (name, number_of(function))).collect(),
         async_functions: tracker.async_functions,
         counted_functions: tracker.counted_functions,
     }
@@ -79,7 +83,7 @@ fn inner_functions(functions: &[Span]) -> Vec<usize> {
     inner
 }
 
-struct Tracker<'a> {
+struct RunTracker<'a> {
     allocator: &'a Allocator,
     builder: AstBuilder<'a>,
     functions: Vec<Span>,
@@ -92,7 +96,7 @@ struct Tracker<'a> {
 }
 
 /// What the tracker asks about a function, however it is written.
-struct Outline<'a> {
+struct FunctionFacts<'a> {
     span: Span,
     body: Span,
     is_async: bool,
@@ -108,9 +112,9 @@ fn binds_without_work(parameters: &FormalParameters<'_>) -> bool {
         .all(|it| it.pattern.is_binding_identifier() && it.initializer.as_ref().is_some_and(|value| value.is_literal()))
 }
 
-impl<'a> Tracker<'a> {
+impl<'a> RunTracker<'a> {
     /// Numbers a function, and gives the expression that notes its run.
-    fn mark(&mut self, function: Outline<'a>) -> Expression<'a> {
+    fn mark(&mut self, function: FunctionFacts<'a>) -> Expression<'a> {
         let (builder, number, span) = (&self.builder, self.functions.len(), function.body);
         let literal = |value: f64| Expression::new_numeric_literal(span, value, None, NumberBase::Decimal, builder);
         let runs = match self.blocks.last_mut() {
@@ -150,10 +154,10 @@ impl<'a> Tracker<'a> {
     }
 }
 
-impl<'a> VisitMut<'a> for Tracker<'a> {
+impl<'a> VisitMut<'a> for RunTracker<'a> {
     fn visit_function(&mut self, function: &mut Function<'a>, flags: ScopeFlags) {
         if let Some(body) = &mut function.body {
-            let mark = self.mark(Outline {
+            let mark = self.mark(FunctionFacts {
                 span: function.span,
                 body: body.span,
                 is_async: function.r#async,
@@ -166,7 +170,7 @@ impl<'a> VisitMut<'a> for Tracker<'a> {
     }
 
     fn visit_arrow_function_expression(&mut self, arrow: &mut ArrowFunctionExpression<'a>) {
-        let mark = self.mark(Outline {
+        let mark = self.mark(FunctionFacts {
             span: arrow.span,
             body: arrow.body.span(),
             is_async: arrow.r#async,

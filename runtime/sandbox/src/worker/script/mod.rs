@@ -38,7 +38,7 @@ pub(super) struct Script {
     /// Every module that is imported for more than types, with its offset.
     pub specifiers: Vec<(String, u32)>,
     pub imports: Vec<Import>,
-    pub uses: Vec<Use>,
+    pub uses: Vec<NameUse>,
     pub entry: entry::Entry,
     /// The names that it uses and does not declare.
     pub free_names: HashSet<String>,
@@ -65,14 +65,14 @@ pub(super) struct Import {
 }
 
 /// A call that may be a tool's, such as `docs.searchDocs.items(..)`.
-pub(super) struct Use {
-    pub owner: Owner,
+pub(super) struct NameUse {
+    pub owner: NameOwner,
     /// At least one name.
     pub members: Vec<String>,
     pub offset: u32,
 }
 
-pub(super) enum Owner {
+pub(super) enum NameOwner {
     /// An index into the imports.
     Import(usize),
     Free(String),
@@ -133,14 +133,14 @@ fn translate(source: &str, with_map: bool) -> Result<Script, Failure> {
     let stripped = transformer.build_with_scoping(scoping, &mut program);
     refuse_errors(&stripped.diagnostics)?;
 
-    let findings = survey::run(&mut program, &stripped.scoping, &allocator, &mut script);
+    let usage = survey::run(&mut program, &stripped.scoping, &allocator, &mut script);
     if let Some(fence) = script.fence {
         let failure = Failure::new(FailureKind::Syntax, "SyntaxError: a Markdown fence amid code");
         return Err(failure.help(fence::ADVICE).at(fence));
     }
-    continues::end_each_turn(&mut program, &allocator);
-    let ending = body::make_function_body(&mut program, &findings, &allocator);
-    script.entry = entry::track_functions(&mut program, ending, &allocator);
+    continues::keep_variables_per_iteration(&mut program, &allocator);
+    let candidates = body::make_function_body(&mut program, &usage, &allocator);
+    script.entry = entry::track_functions(&mut program, candidates, &allocator);
     let source_map_path = with_map.then(|| FILE.into());
     let options = CodegenOptions { comments: CommentOptions::disabled(), source_map_path, ..Default::default() };
     let printed = Codegen::new().with_options(options).build(&program);

@@ -9,11 +9,11 @@ use oxc::ast_visit::{VisitMut, walk_mut};
 use oxc::semantic::{ScopeFlags, Scoping, SymbolId};
 use oxc::span::{GetSpan, SPAN, Span};
 
-use super::{IMPORT_HOOK, Import, Owner, Script, THROW_HOOK, Use};
+use super::{IMPORT_HOOK, Import, NameOwner, NameUse, Script, THROW_HOOK};
 
 /// What tells whether a script starts itself.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct TopLevelUsage {
     /// It has a top-level `await`.
     pub awaits: bool,
     /// Where each top-level name is used.
@@ -22,7 +22,7 @@ pub(super) struct Findings {
     called: HashSet<String>,
 }
 
-impl Findings {
+impl TopLevelUsage {
     pub fn is_used_outside(&self, name: &str, places: &[Span]) -> bool {
         let is_outside = |used: &Span| !places.iter().any(|place| place.contains_inclusive(*used));
         self.references.get(name).is_some_and(|uses| uses.iter().any(is_outside))
@@ -38,14 +38,14 @@ pub(super) fn run<'a>(
     scoping: &Scoping,
     allocator: &'a Allocator,
     script: &mut Script,
-) -> Findings {
+) -> TopLevelUsage {
     let mut survey = Survey {
         scoping,
         script,
         builder: AstBuilder::new(allocator),
         imported: HashMap::new(),
         depth: 0,
-        findings: Findings::default(),
+        usage: TopLevelUsage::default(),
     };
     for statement in &program.body {
         if let Statement::ImportDeclaration(declaration) = statement {
@@ -53,7 +53,7 @@ pub(super) fn run<'a>(
         }
     }
     survey.visit_program(program);
-    survey.findings
+    survey.usage
 }
 
 struct Survey<'a, 's> {
@@ -64,7 +64,7 @@ struct Survey<'a, 's> {
     imported: HashMap<SymbolId, usize>,
     /// How many functions the walk is in.
     depth: usize,
-    findings: Findings,
+    usage: TopLevelUsage,
 }
 
 impl<'a> Survey<'a, '_> {
@@ -85,15 +85,15 @@ impl<'a> Survey<'a, '_> {
         }
     }
 
-    fn owner(&self, identifier: &IdentifierReference<'a>) -> Option<Owner> {
+    fn owner(&self, identifier: &IdentifierReference<'a>) -> Option<NameOwner> {
         match self.scoping.get_reference(identifier.reference_id.get()?).symbol_id() {
-            Some(symbol) => self.imported.get(&symbol).copied().map(Owner::Import),
-            None => Some(Owner::Free(identifier.name.to_string())),
+            Some(symbol) => self.imported.get(&symbol).copied().map(NameOwner::Import),
+            None => Some(NameOwner::Free(identifier.name.to_string())),
         }
     }
 
     /// Reads `owner.a.b`. With `?.` the script allows for a missing name, so that is no use.
-    fn member_chain(&self, mut expression: &Expression<'a>) -> Option<Use> {
+    fn member_chain(&self, mut expression: &Expression<'a>) -> Option<NameUse> {
         let mut members = Vec::new();
         while let Expression::StaticMemberExpression(member) = expression {
             members.push(Some(member.property.name.to_string()).filter(|_| !member.optional)?);
@@ -101,23 +101,23 @@ impl<'a> Survey<'a, '_> {
         }
         let Expression::Identifier(identifier) = expression else { return None };
         members.reverse();
-        Some(Use { owner: self.owner(identifier)?, members, offset: identifier.span.start })
+        Some(NameUse { owner: self.owner(identifier)?, members, offset: identifier.span.start })
     }
 
     fn note_call(&mut self, call: &CallExpression<'a>) -> Option<()> {
         let chain = self.member_chain(&call.callee).filter(|_| !call.optional)?;
-        let free = if let Owner::Free(name) = &chain.owner { Some(name.clone()) } else { None };
+        let free = if let NameOwner::Free(name) = &chain.owner { Some(name.clone()) } else { None };
         self.script.calls.push((call.span, free));
         let function = match (chain.members.last(), &chain.owner) {
-            (Some(name), _) | (None, Owner::Free(name)) => Some(name),
-            (None, Owner::Import(index)) => self.script.imports[*index].name.as_ref(),
-            (None, Owner::Named(_)) => None,
+            (Some(name), _) | (None, NameOwner::Free(name)) => Some(name),
+            (None, NameOwner::Import(index)) => self.script.imports[*index].name.as_ref(),
+            (None, NameOwner::Named(_)) => None,
         };
         if let (Some("callMcpTool"), [Argument::StringLiteral(server), Argument::StringLiteral(tool), ..]) =
             (function.map(String::as_str), &call.arguments[..])
         {
-            let (owner, members) = (Owner::Named(server.value.to_string()), vec![tool.value.to_string()]);
-            self.script.uses.push(Use { owner, members, offset: server.span.start });
+            let (owner, members) = (NameOwner::Named(server.value.to_string()), vec![tool.value.to_string()]);
+            self.script.uses.push(NameUse { owner, members, offset: server.span.start });
         }
         self.script.uses.extend((!chain.members.is_empty()).then_some(chain));
         Some(())
@@ -131,12 +131,12 @@ impl<'a> Survey<'a, '_> {
 
 impl<'a> VisitMut<'a> for Survey<'a, '_> {
     fn visit_identifier_reference(&mut self, identifier: &mut IdentifierReference<'a>) {
-        if let Some(Owner::Free(name)) = self.owner(identifier) {
+        if let Some(NameOwner::Free(name)) = self.owner(identifier) {
             self.script.free_names.insert(name);
         }
         let symbol = identifier.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id());
         if symbol.is_some() && symbol == self.scoping.get_root_binding(identifier.name) {
-            self.findings.references.entry(identifier.name.to_string()).or_default().push(identifier.span);
+            self.usage.references.entry(identifier.name.to_string()).or_default().push(identifier.span);
         }
     }
 
@@ -144,14 +144,14 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
     fn visit_export_named_declaration(&mut self, _: &mut ExportNamedDeclaration<'a>) {}
 
     fn visit_await_expression(&mut self, expression: &mut AwaitExpression<'a>) {
-        self.findings.awaits |= self.depth == 0;
+        self.usage.awaits |= self.depth == 0;
         walk_mut::walk_await_expression(self, expression);
     }
 
     fn visit_call_expression(&mut self, call: &mut CallExpression<'a>) {
         self.note_call(call);
         if let (0, Expression::Identifier(callee)) = (self.depth, &call.callee) {
-            self.findings.called.insert(callee.name.to_string());
+            self.usage.called.insert(callee.name.to_string());
         }
         walk_mut::walk_call_expression(self, call);
     }
@@ -162,7 +162,7 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
         {
             for property in &pattern.properties {
                 if let (Some(name), Some(chain)) = (property.key.static_name(), self.member_chain(object)) {
-                    self.script.uses.push(Use { members: vec![name.into()], offset: property.span.start, ..chain });
+                    self.script.uses.push(NameUse { members: vec![name.into()], offset: property.span.start, ..chain });
                 }
             }
         }

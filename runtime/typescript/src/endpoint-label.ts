@@ -4,18 +4,18 @@ import { userInfo } from './recognise/urls.js';
 import { HIDDEN, without } from './secrets.js';
 
 /** The URL without its user, password, query and fragment. It need not be a valid one. */
-export function shownUrl(url: string): string {
+export function urlLabel(url: string): string {
   const [, scheme = '', authority = '', rest = ''] = /^([^?#@]*?:\/\/)?([^/?#]*)(.*)$/s.exec(url) ?? [];
   // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
   if (rest.includes('@') && (!scheme || !authority || userInfo(url))) return scheme + HIDDEN;
-  return scheme + authority.slice(authority.lastIndexOf('@') + 1) + shownArgument('', rest.replace(/[?#].*/s, ''));
+  return scheme + authority.slice(authority.lastIndexOf('@') + 1) + argumentLabel('', rest.replace(/[?#].*/s, ''));
 }
 
-export function shownCommand(command: string, args: string[]): string {
-  const shown = args.map((arg, index) => shownArgument(args[index - 1] ?? '', arg));
-  return [shownArgument('', command), ...shown.map((arg) => (arg.includes('://') ? shownUrl(arg) : arg))].join(' ');
+export function commandLabel(command: string, args: string[]): string {
+  const shown = args.map((arg, index) => argumentLabel(args[index - 1] ?? '', arg));
+  return [argumentLabel('', command), ...shown.map((arg) => (arg.includes('://') ? urlLabel(arg) : arg))].join(' ');
 }
 
-function shownArgument(previous: string, arg: string): string {
+function argumentLabel(previous: string, arg: string): string {
   return without(arg, inArgument(previous, arg));
 }

@@ -1,5 +1,5 @@
 /** Keeps a tool's result that is not understood from passing for an empty or a successful one. */
-import { McpError, type Target } from './error.js';
+import { type CallTarget, McpError } from './error.js';
 import { type JsonObject, stringifyJson } from './json.js';
 import type { RawResult } from './types.js';
 
@@ -16,7 +16,7 @@ export function fillContent(result: JsonObject): void {
   result.content ??= [];
 }
 
-export function checkUnderstood(target: Target, raw: RawResult): void {
+export function checkUnderstood(target: CallTarget, raw: RawResult): void {
   if (!CLEAR_ERROR_FLAGS.includes(raw.isError)) {
     const said = raw.content.flatMap((block) => (block?.type === 'text' ? `: ${block.text}` : [])).join('');
     const text = `the result's \`isError\` is ${stringifyJson(raw.isError)}, not a boolean${said}`;

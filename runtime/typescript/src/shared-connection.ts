@@ -4,44 +4,44 @@ import { type Deadline, MAX_TIMER_MS } from './deadline.js';
 import type { Dialer } from './dialer.js';
 import { Fault, notSent } from './fault.js';
 
-interface Attempt {
+interface ConnectAttempt {
   outcome: Promise<void>;
   controller: AbortController;
   waiters: number;
 }
 
-interface Policy {
+interface ReconnectPolicy {
   timeoutMs(): number;
   mayReconnect(): boolean;
   reconnected(reason: string): void;
 }
 
 /** The connection that all calls to a server share, made again when it is lost, until the owner closes it. */
-export class Link {
+export class SharedConnection {
   readonly dialer: Dialer;
   /** How many requests have been answered. */
   answers = 0;
-  readonly #policy: Policy;
+  readonly #policy: ReconnectPolicy;
   readonly #whenClosed = new Set<() => void>();
   /** Every connection that isn't gone yet, with the number of calls on it. */
   readonly #calls = new Map<Connection, number>();
   #current: Connection | undefined;
-  #attempt: Attempt | undefined;
+  #attempt: ConnectAttempt | undefined;
   #loss: Fault | undefined;
   #closed: Fault | undefined;
 
-  constructor(dialer: Dialer, policy: Policy) {
+  constructor(dialer: Dialer, policy: ReconnectPolicy) {
     this.dialer = dialer;
     this.#policy = policy;
   }
 
   get isConnected(): boolean {
-    return this.#current !== undefined && !this.#current.ending;
+    return this.#current !== undefined && !this.#current.closeReason;
   }
 
   /** The connection, if there is one. Every connection taken is handed back with `release`. */
   take(): Connection | undefined {
-    if (this.#current?.ending) this.#lose(this.#current, this.#current.ending);
+    if (this.#current?.closeReason) this.#lose(this.#current, this.#current.closeReason);
     const connection = this.#current;
     if (connection) this.#calls.set(connection, (this.#calls.get(connection) ?? 0) + 1);
     return connection;
@@ -72,7 +72,7 @@ export class Link {
     const calls = this.#calls.get(connection);
     if (calls === undefined) return;
     this.#calls.set(connection, calls - 1);
-    if (fault?.traits.disconnects) this.#lose(connection, fault);
+    if (fault?.details.disconnects) this.#lose(connection, fault);
     this.#closeIfUnused(connection);
   }
 
@@ -99,7 +99,7 @@ export class Link {
     await Promise.all([this.dialer.settled(), ...Array.from(this.#calls.keys(), (connection) => connection.close())]);
   }
 
-  #dial(timeoutMs: number): Attempt {
+  #dial(timeoutMs: number): ConnectAttempt {
     const controller = new AbortController();
     const { signal } = controller;
     const timer = setTimeout(() => this.#giveUp(attempt, notSent('the server did not answer')), timeoutMs).unref();
@@ -117,7 +117,7 @@ export class Link {
       };
       this.dialer.dial(timeoutMs, signal).then(adopt).then(resolve, reject);
     }).finally(finish);
-    const attempt: Attempt = { outcome, controller, waiters: 0 };
+    const attempt: ConnectAttempt = { outcome, controller, waiters: 0 };
     return attempt;
   }
 
@@ -128,7 +128,7 @@ export class Link {
     if (loss) this.#policy.reconnected(loss.message);
   }
 
-  #giveUp(attempt: Attempt, reason: Fault): void {
+  #giveUp(attempt: ConnectAttempt, reason: Fault): void {
     if (this.#attempt !== attempt) return;
     this.#attempt = undefined;
     attempt.controller.abort(reason);
