@@ -32,7 +32,7 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   for (const { name, format } of manifests) {
     if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
   }
-  // One for all servers, since an id from one is often an argument for another.
+  // All servers share this record, since an id from one server is often an argument for another.
   const rounded = new RoundedIntegers();
   const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir, rounded)]));
 
@@ -55,7 +55,7 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   }
 
   function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
-    /** The settings are those of now, but nothing is sent or thrown until the loop asks for a page. */
+    /** Takes the server's settings as they are now. Nothing is sent or thrown until the loop asks for a page. */
     function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<FetchedPage> {
       const pages = servers.get(server)?.pages(name, input, wantsItems, options);
       return () => pages ?? find(server, name).pages(name, input, wantsItems, options);

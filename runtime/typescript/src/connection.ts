@@ -11,20 +11,23 @@ const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
 const HEADER_MISMATCH = -32020;
 const MAX_LIST_PAGES = 10_000;
 const MAX_LIST_TOOLS = 100_000;
-/** Of the tools as JSON, and of the cursors. */
+/** Limits the total size of the listed tools and cursors, as JSON. */
 const MAX_LIST_BYTES = 64_000_000;
 const UNCHECKED = {
   '~standard': { version: 1, vendor: 'toolbind', validate: (value: unknown) => ({ value }) },
 } as const;
 
-/** How to greet a server: with `initialize`, or with the discover probe and how long to wait for its answer. */
+/**
+ * How to open a connection: with `initialize`, or with the `server/discover` probe of the stateless revisions and a
+ * time to wait for its answer.
+ */
 export type Handshake = 'initialize' | { probeMs: number };
 
-/** One official client on one transport, from its greeting until it is closed. */
+/** One official client on one transport, from the handshake until it is closed. */
 export class Connection {
   readonly #adapter: TransportAdapter;
   readonly #client: Client;
-  /** Input schemas by tool, for the parameters that travel in headers too. */
+  /** Each tool's input schema, which says what arguments must also be sent as headers (`x-mcp-header`). */
   #schemas: Map<unknown, unknown> | undefined;
   #closed: Promise<void> | undefined;
 
@@ -36,7 +39,7 @@ export class Connection {
     this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
   }
 
-  /** Why it was lost, once it has been. */
+  /** Why the connection was lost, once it has been. */
   get closeReason(): Fault | undefined {
     return this.#adapter.closeReason;
   }
@@ -113,7 +116,10 @@ export class Connection {
   }
 }
 
-/** Whatever became of the request that failed, the call itself was not sent. */
+/**
+ * Restates the failure of a request that precedes the call, such as the handshake. The call itself was not sent, so it
+ * can't have run, and its arguments are not at fault.
+ */
 export function asFailureBeforeSending(fault: Fault): Fault {
   if (fault.kind === 'outcome_unknown') return new Fault('unreachable', fault.message, fault.details);
   return fault.kind === 'invalid_arguments' ? new Fault('protocol', fault.message, fault.details) : fault;

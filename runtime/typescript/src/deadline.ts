@@ -6,8 +6,8 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 const MAX_TIMEOUTS_IN_ALL = 10;
 
 /**
- * One call's time, and the signal that ends it. Its timer is what keeps the process alive while the call is
- * under way: an idle connection holds nothing that would.
+ * The time limit of one call, and the signal that aborts the call. Its timer also keeps the process alive while the
+ * call is under way, which a connection alone does not.
  */
 export class Deadline {
   readonly timeoutMs: number;
@@ -46,7 +46,9 @@ export class Deadline {
     return this.#end - performance.now();
   }
 
-  /** Starts the time again from a sign of life, under the hard limit. */
+  /**
+   * Restarts the timeout from a moment of activity, such as a progress notification, but never past the overall limit.
+   */
   restart(from = performance.now()): void {
     this.#end = Math.max(this.#end, Math.min(from + this.timeoutMs, this.#latest));
   }

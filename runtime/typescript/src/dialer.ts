@@ -15,7 +15,7 @@ const PROBE_MS = 5000;
 
 const usedTransports = new WeakSet<Transport>();
 
-/** Whether a server last spoke a stateless revision. Absent until it has answered. */
+/** Whether the server used a stateless MCP revision on its last connection. Unset until it has answered once. */
 export interface LastRevision {
   isStateless?: boolean;
 }
@@ -28,7 +28,7 @@ interface DialSettings {
 
 /** Makes connections to one server, in whichever revision it speaks. */
 export class Dialer {
-  /** Where the last attempt went. Absent with a transport of the program's own. */
+  /** The endpoint of the last attempt. Undefined if the program passed in its own transport. */
   address: EndpointResolver | undefined;
   readonly elicitor: Elicitor;
   readonly #manifest: Manifest;
@@ -47,7 +47,10 @@ export class Dialer {
     this.#lastRevision = lastRevision;
   }
 
-  /** One attempt: the greeting that worked last, and the other one if the server's answer points to it. */
+  /**
+   * Makes one attempt to connect. It starts with the handshake that worked last, and tries the other one if the failure
+   * suggests that the server speaks the other revision.
+   */
   async dial(timeoutMs: number, signal: AbortSignal): Promise<Connection> {
     const { protocolVersion = FIRST_STATELESS_REVISION } = this.#manifest;
     const probes = this.#lastRevision.isStateless ?? protocolVersion >= FIRST_STATELESS_REVISION;
@@ -55,7 +58,8 @@ export class Dialer {
       return await this.#open(probes ? { probeMs: Math.min(PROBE_MS, timeoutMs / 3) } : 'initialize', signal);
     } catch (error) {
       const first = toFault(error);
-      // Some older servers die of the probe. A newer one refuses `initialize`, which a slow start also leads to.
+      // Some older servers exit when they get the probe, so try `initialize` next. A newer server refuses `initialize`,
+      // which the client also sends when a slow start outlasts the probe; then probe again, with the whole timeout.
       const diedOfProbe = probes && first.kind === 'outcome_unknown';
       const refused = first.details.code !== undefined;
       if (signal.aborted || !(diedOfProbe || refused) || this.#isTransportUsedUp()) throw asFailureBeforeSending(first);
@@ -66,7 +70,7 @@ export class Dialer {
     }
   }
 
-  /** Resolves when every connection that never opened is gone. */
+  /** Closes the connections whose handshake is still under way, and waits until they are gone. */
   async settled(): Promise<void> {
     await Promise.all(Array.from(this.#opening, (connection) => connection.close()));
   }

@@ -6,7 +6,7 @@ import { HIDDEN, without } from './secrets.js';
 /** The URL without its user, password, query and fragment. It need not be a valid one. */
 export function urlLabel(url: string): string {
   const [, scheme = '', authority = '', rest = ''] = /^([^?#@]*?:\/\/)?([^/?#]*)(.*)$/s.exec(url) ?? [];
-  // A password with a bare `/`, `?` or `#` runs on past the authority, and nothing tells how far.
+  // A password with an unescaped `/`, `?` or `#` makes it unclear where the host starts, so hide all but the scheme.
   if (rest.includes('@') && (!scheme || !authority || userInfo(url))) return scheme + HIDDEN;
   return scheme + authority.slice(authority.lastIndexOf('@') + 1) + argumentLabel('', rest.replace(/[?#].*/s, ''));
 }

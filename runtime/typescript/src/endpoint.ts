@@ -24,7 +24,7 @@ const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** The environment's values for the variables that an endpoint depends on. */
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-/** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
+/** Works out a server's endpoint: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
 export class EndpointResolver {
   readonly #written: Endpoint;
   readonly #urlVariable: string;
@@ -40,7 +40,7 @@ export class EndpointResolver {
     this.#secrets = secrets;
   }
 
-  /** The endpoint for a message: not expanded, and without its credentials. */
+  /** The endpoint as an error shows it, with variables left as `${NAME}` and credentials hidden. */
   get label(): string | undefined {
     const { url, command, args = [] } = this.#written;
     if (url !== undefined) return `url: ${urlLabel(url)}`;
@@ -114,7 +114,7 @@ export class EndpointResolver {
   }
 }
 
-/** Reads, as they are at this moment, the variables that decide where a server is and who calls it. */
+/** Reads the current values of the environment variables that a server's endpoint and credentials use. */
 export function readVariables(manifest: Manifest, options: ServerOptions): Variables {
   if (options.transport) return {};
   const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, process.env);

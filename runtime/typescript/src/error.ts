@@ -13,11 +13,11 @@ export type ErrorKind =
   | 'decode'
   | 'paging';
 
-/** Whom a call is for. */
+/** The server and tool that a call is for, which its errors name. */
 export interface CallTarget {
   server: string;
   tool: string;
-  /** What its errors must not show. */
+  /** The server's secrets, which errors must hide. */
   secrets?: Secrets;
 }
 

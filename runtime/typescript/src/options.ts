@@ -18,7 +18,7 @@ export interface ServerOptions {
   env?: Record<string, string> | undefined;
   /** A relative path starts at the SDK folder. */
   cwd?: string | undefined;
-  /** Any transport of the official client. Only a function can be used again to reconnect. */
+  /** Any transport of the official client. To allow reconnecting, pass a function that makes a new one each time. */
   transport?: Transport | (() => Transport | Promise<Transport>) | undefined;
   timeoutMs?: number | undefined;
   /** Set to false for a server whose state would be lost, such as a browser. */

@@ -6,7 +6,7 @@ import { checkShape } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
 import { checkUnderstood, fillContent } from './unclear-results.js';
 
-/** A reply to `tools/call` as a result. */
+/** Checks that a result's `content` is an array, and adds an empty one if it is missing. */
 export function toRawResult(target: CallTarget, reply: JsonObject): RawResult {
   fillContent(reply);
   if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
@@ -22,7 +22,7 @@ export function toExactResult(target: CallTarget, replyText: ReplyText): RawResu
   return toRawResult(target, parseExactResult(replyText));
 }
 
-/** The value of a result, which fits the tool's declared output if it has one. */
+/** Extracts the value that a plain call returns, and checks it against the tool's declared output, if there is one. */
 export function decodeResult(
   target: CallTarget,
   raw: RawResult,
@@ -56,7 +56,8 @@ function plainValue(raw: RawResult, bigInts: boolean): unknown {
   if (raw.content.length === 0) return null;
   const text = loneText(raw);
   if (text === undefined) return raw.content;
-  // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
+  // Many servers write `structuredContent: null` when they have none. It means the value null only if the text is
+  // `null` too.
   if (raw.structuredContent === null && text === 'null') return null;
   return parseContainer(text, bigInts);
 }

@@ -9,7 +9,10 @@ import type { CallOptions, Progress } from './types.js';
 
 /** The waits between a call's five tries. */
 const BACKOFF_MS = [100, 300, 900, 2000];
-/** A try is not counted if the server has answered other calls since the one before, up to so many times. */
+/**
+ * If the server has answered other calls since our last try, it is alive and this call was unlucky. Up to this many
+ * such tries don't count towards the five.
+ */
 const MAX_UNCOUNTED_TRIES = 10;
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
 
@@ -20,7 +23,10 @@ export interface RetryableRequest {
   send(connection: Connection, options: RequestOptions): Promise<JsonObject>;
 }
 
-/** Runs a request to its end. It is sent again only if it provably did not run, or is repeatable. */
+/**
+ * Sends a request until it succeeds or fails for good. It is sent again only if it provably did not run, or is
+ * repeatable.
+ */
 export async function sendWithRetries(
   shared: SharedConnection,
   request: RetryableRequest,
@@ -70,7 +76,7 @@ export async function sendWithRetries(
 
 function delay(fault: Fault, retry: number): number {
   const backoff = (BACKOFF_MS[Math.min(retry, BACKOFF_MS.length - 1)] ?? 0) * fault.jitter;
-  // `Retry-After: 0` would use up all tries at once.
+  // Wait at least our own backoff: with `Retry-After: 0`, all tries would be used up at once.
   return Math.max(backoff, fault.details.retryAfterMs ?? 0);
 }
 
@@ -99,7 +105,7 @@ function timedOut(
   return explain(shared, request, 'unreachable', `no connection within ${request.timeoutMs} ms${cause}`, help);
 }
 
-/** An error that shows the endpoint. */
+/** Makes an error whose last line is the server's URL or command. */
 function explain(
   shared: SharedConnection,
   request: RetryableRequest,

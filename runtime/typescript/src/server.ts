@@ -20,7 +20,7 @@ import type { CallOptions, Layer, RawResult, ResourceContents } from './types.js
 const DEFAULT_TIMEOUT_MS = 60_000;
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider'] as const;
 
-/** A call or a walk through pages, with the settings that it began with. */
+/** One call, or one loop over pages, with the settings that were in force when it began. */
 interface Call {
   target: CallTarget;
   route: Route;
@@ -32,7 +32,7 @@ interface Call {
 
 interface Reply {
   raw: RawResult;
-  /** Present if it has an integer past 2^53. */
+  /** The reply's JSON text, kept only if it has an integer past 2^53. */
   replyText: ReplyText | undefined;
 }
 
@@ -64,7 +64,7 @@ export class Server {
       this.#route.options = merged;
       return;
     }
-    // Copies, since a program may put the next tenant's token into the same object.
+    // Copy these objects, since a program may put the next tenant's token into the same one.
     const { headers, env, args } = merged;
     this.#reroute({ ...merged, headers: { ...headers }, env: { ...env }, args: args && [...args] });
   }
@@ -95,7 +95,7 @@ export class Server {
     if (typeof uri !== 'string')
       throw new McpError('invalid_arguments', target, 'expected a URI or a resource sharedConnection');
     const name = this.#copyInput(call, { uri }).uri as string;
-    // Reading changes nothing, so there is no outcome to be unsure of.
+    // Reading changes nothing on the server, so a lost reply is reported as `unreachable`, not `outcome_unknown`.
     const send: RetryableRequest['send'] = (connection, sending) =>
       connection.request(target.tool, { uri: name }, sending).catch((error) => {
         const fault = connection.fault(error);
@@ -126,7 +126,7 @@ export class Server {
     };
   }
 
-  /** The input as it is now: the caller may change the object while the call waits. */
+  /** Copies the input at once, since the caller may change the object while the call waits. */
   #copyInput({ target }: Call, input: unknown): JsonObject {
     try {
       return copyArguments(input, this.#rounded);
@@ -155,7 +155,7 @@ export class Server {
     input: JsonObject,
     wantsItems: boolean,
   ): Promise<{ raw: RawResult; value: unknown; exact?: unknown }> {
-    // A transport of the program's own has rounded the cursor before we see it.
+    // A transport that the program passed in rounds a huge cursor before we see it, so check each page's input.
     const { raw, replyText } = await this.#callTool(
       call,
       call.route.options.transport ? this.#copyInput(call, input) : input,
@@ -198,7 +198,7 @@ export class Server {
     }
   }
 
-  /** Takes note of a result's big integers, and gives them as the call asked for them. */
+  /** Records which of a result's integers get rounded, and reads them as BigInts if the call set `bigInts`. */
   #readReply({ target, route, options }: Call, result: JsonObject): Reply {
     const bigInts = Boolean(options.bigInts);
     const replyText = route.options.transport
@@ -208,7 +208,10 @@ export class Server {
     return { raw: replyText && bigInts ? toExactResult(target, replyText) : toRawResult(target, result), replyText };
   }
 
-  /** A transport of the program's own hands over parsed results. Their numbers are rounded, but their text is whole. */
+  /**
+   * A transport that the program passed in delivers results already parsed, so their big numbers are rounded. Digits
+   * inside a text block are still exact, and writing the result as JSON again lets us find those.
+   */
   #textOfParsedResult(target: CallTarget, result: JsonObject, bigInts: boolean): ReplyText | undefined {
     const lost = unsafeNumbers(result);
     for (const number of lost) this.#rounded.noteNumber(number);
@@ -218,7 +221,7 @@ export class Server {
         help: 'to read integers past 2^53, configure the server by `url` or `command`',
       });
     }
-    // Written out again, a rounded number would pass for an exact one.
+    // If we wrote a rounded number as JSON again, it would look like an exact integer from the server.
     if (lost.length > 0) return undefined;
     const json = stringifyJson({ result });
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
@@ -259,7 +262,7 @@ export class Server {
       mayReconnect: () => route.options.reconnect ?? this.#manifest.reconnect ?? true,
       reconnected: (reason) => {
         const event = { server: this.#manifest.name, reason: this.#secrets.hide(reason) };
-        // Outside the attempt, so that a hook that throws is not taken for a failure to connect.
+        // Call the hook later, so that an exception in it is not mistaken for a failure to connect.
         queueMicrotask(() => route.options.onReconnect?.(event));
       },
     });

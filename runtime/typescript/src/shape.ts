@@ -1,10 +1,13 @@
 import { describePath, describeType, isObject, type JsonObject } from './json.js';
 import type { ObjectShape, Shape } from './manifest.js';
 
-/** A verdict that took fewer steps is cheaper to reach again than to keep. */
+/** The outcome of a check is cached only if it took this many steps. Below that, checking again is cheaper. */
 const STEPS_WORTH_KEEPING = 32;
 
-/** Where a value departs from its shape. The path is built on the way out, so a value that fits pays nothing. */
+/**
+ * Where and why a value doesn't fit its shape. The path is built only after a failure, so a value that fits costs
+ * nothing extra.
+ */
 export class ShapeMismatch {
   readonly steps: (string | number)[] = [];
   readonly #expected: string;
@@ -35,10 +38,13 @@ export class ShapeMismatch {
   }
 }
 
-/** A field that holds a stray `null`, or a group of them that verdicts share. */
+/** An optional field that holds `null` although its shape allows none, or a list of such fields from a cached check. */
 type StrayNull = { object: JsonObject; name: string } | StrayNull[];
 
-/** Checks a value. Only if all of it fits, drops each `null` that stands for an absent optional field. */
+/**
+ * Checks a value against a shape. If the whole value fits, deletes each `null` that stands for an absent optional
+ * field.
+ */
 export function checkShape(value: unknown, shape: Shape, named: readonly Shape[]): ShapeMismatch | undefined {
   const checker = new Checker(named);
   try {
@@ -56,13 +62,16 @@ export function checkShape(value: unknown, shape: Shape, named: readonly Shape[]
 }
 
 /**
- * The branches of a union often lead to the same named shape for the same part of a value. That verdict is remembered,
- * or each level of the value would multiply the work.
+ * Checks one value. The branches of a union often check the same part of the value against the same named shape. That
+ * outcome (the verdict) is cached, since the work would otherwise multiply with each level of nesting.
  */
 class Checker {
   readonly strayNulls: StrayNull[] = [];
   readonly #named: readonly Shape[];
-  /** By a named shape and a part of the value. Only a union comes back to a part, so they last while one is open. */
+  /**
+   * Cached verdicts, by named shape and then by value. Only a union checks a value twice, so they are dropped when the
+   * outermost union is done.
+   */
   #verdicts: (Map<unknown, ShapeMismatch | StrayNull[]> | undefined)[] | undefined;
   #openUnions = 0;
   #steps = 0;
@@ -114,7 +123,8 @@ class Checker {
     if (!isObject(value)) return new ShapeMismatch('an object', describeType(value));
     for (const [name, shape, required] of fields) {
       this.#steps++;
-      // Most fields are scalars that fit, and no object inherits one.
+      // The quick case: a scalar of the right type. It needs no `hasOwn`, since objects inherit only functions and
+      // objects.
       const field = value[name];
       if (shape === 'integer' ? Number.isInteger(field) : typeof field === shape) continue;
       if (!Object.hasOwn(value, name)) {

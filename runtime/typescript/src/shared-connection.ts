@@ -16,7 +16,7 @@ interface ReconnectPolicy {
   reconnected(reason: string): void;
 }
 
-/** The connection that all calls to a server share, made again when it is lost, until the owner closes it. */
+/** The connection that all calls on a route share. It is made again whenever it is lost, until `close` is called. */
 export class SharedConnection {
   readonly dialer: Dialer;
   /** How many requests have been answered. */
@@ -76,7 +76,7 @@ export class SharedConnection {
     this.#closeIfUnused(connection);
   }
 
-  /** Waits between tries, but not past the owner's closing. */
+  /** Waits between two tries of a call, and ends the wait early if `close` is called. */
   async pause(ms: number, deadline: Deadline): Promise<void> {
     if (this.#closed) return;
     let wake = (): void => {};
@@ -141,7 +141,9 @@ export class SharedConnection {
     this.#closeIfUnused(connection);
   }
 
-  /** A lost connection stays open for the calls on it: closing it would turn their answers into doubt. */
+  /**
+   * Closes a replaced connection once no call uses it. Closing it sooner would cut off replies that may still arrive.
+   */
   #closeIfUnused(connection: Connection): void {
     if (connection === this.#current || this.#calls.get(connection) !== 0) return;
     void connection.close().then(() => this.#calls.delete(connection));

@@ -23,16 +23,16 @@ export function readHttpFailure(status: number, body: string): HttpFailure {
     return { status, message: body.trim(), code: undefined, namesRequest: false };
   }
   const { code, message } = toError(reply.error);
-  // Our ids are numbers. Python's SDK writes "server-error" where it has read none.
+  // Our ids are numbers. Python's SDK writes the id "server-error" when it has not read the request.
   return { status, message, code, namesRequest: /^\d+$/.test(String(reply.id)) };
 }
 
-/** Whether the refusal itself proves that the request's session is gone. */
+/** Whether this reply alone proves that the request's session is gone. */
 export function provesLostSession({ status, message, namesRequest }: HttpFailure): boolean {
   return !namesRequest && (status === 404 || (status === 400 && SESSION_IS_GONE.test(message)));
 }
 
-/** Whether the refusal may be about the request's session. */
+/** Whether this reply could mean that the request's session is gone. */
 export function hintsAtLostSession({ status, message }: HttpFailure): boolean {
   return status === 404 || ((status === 400 || status >= 500) && /session|not initialized/i.test(message));
 }

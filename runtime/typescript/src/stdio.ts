@@ -24,7 +24,7 @@ export class StdioTransport implements ReportingTransport {
   #process: ServerProcess | undefined;
   #drained: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
-  /** The unfinished line. Past the limit it is only counted. */
+  /** The pieces of a line whose end has not arrived. Once it passes the size limit, the rest of it is discarded. */
   #pieces: Buffer[] = [];
   #length = 0;
 

@@ -3,7 +3,10 @@ import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
 import { isObject, type JsonObject, stringifyJson } from './json.js';
 import type { ReportingTransport } from './transport.js';
 
-/** The requests whose results we read ourselves, each with the least result that the official client accepts. */
+/**
+ * We read the results of these requests ourselves. The official client gets a stand-in: the smallest result that it
+ * accepts.
+ */
 const STAND_INS: Record<string, JsonObject | undefined> = {
   'tools/call': { resultType: 'complete', content: [] },
   'tools/list': { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'private' },
@@ -16,9 +19,9 @@ interface Waiting {
 }
 
 /**
- * Stands between the official client and a transport, to do two things that the client doesn't.
- * A request that will get no reply fails at once, with the reason: `send` rejects.
- * A result passes as the `original` of a stand-in, since the client refuses all of it for one unknown block.
+ * Sits between the official client and a transport, for two reasons. First, a request that will get no reply should
+ * fail at once and say why, so `send` rejects. Second, the client rejects a whole result if it has one unknown block,
+ * so it is given a valid stand-in that carries the real result in the field `original`.
  */
 export class TransportAdapter implements Transport {
   onmessage: Transport['onmessage'];
@@ -33,7 +36,8 @@ export class TransportAdapter implements Transport {
   constructor(transport: ReportingTransport) {
     this.#transport = transport;
     this.hasPerRequestStream = transport.hasPerRequestStream === true;
-    // By these two the client knows a transport on which silence after the discover probe means an older server.
+    // The client takes a transport with `pid` and `stderr` for stdio. Only then does it read no answer to the discover
+    // probe as a sign of an older server.
     if (!this.hasPerRequestStream) Object.assign(this, { pid: null, stderr: null });
     transport.onmessage = (message) => this.#receive(message);
     transport.onfault = (fault, id) => this.#fail(fault, id);
@@ -123,7 +127,10 @@ export class TransportAdapter implements Transport {
     }
   }
 
-  /** In steps, so that a request that was never written says so first, and the client's vaguer error comes last. */
+  /**
+   * Fails the waiting requests over several turns of the event loop, so that each gets the most exact error: first "not
+   * sent" from a write that failed, then this fault, and last the client's own "connection closed".
+   */
   #end(fault: Fault): void {
     if (this.closeReason) return;
     this.closeReason = fault;

@@ -1,4 +1,4 @@
-/** What `client.js` and the servers' modules are on Node, over requests to the host. */
+/** The sandbox's version of the SDK's `client.js` and server modules. Each call is a request to the host process. */
 import { describe, loadShared, resolve, send } from 'toolbind:host';
 import { waiting } from './main.js';
 
@@ -9,9 +9,12 @@ import { waiting } from './main.js';
  * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, onProgress?: (progress: object) => void, layers?: unknown }} Options
  */
 
-/** In characters. At three bytes each, escaped once more, the request still fits the host's limit. */
+/**
+ * The longest input, in characters. Even at three bytes a character, and escaped once more, it fits the host's limit on
+ * a message.
+ */
 const LONGEST_INPUT = 16 * 2 ** 20;
-/** An input that is deeper may be circular, and takes the full check. */
+/** An input nested deeper than this may be circular, so it goes through the full check in `copyArguments`. */
 const DEEPEST_PLAIN = 32;
 const { stringify } = JSON;
 let lastId = 0;
@@ -34,14 +37,14 @@ export class McpError extends Error {
   }
 }
 
-/** What the Node runtime does to values. It is loaded only for an input or a reply that is out of the ordinary. */
+/** Loads the Node runtime's code for checking arguments and reading big integers. Most scripts never need it. */
 function loadValues() {
   const shared = loadShared();
   return { ...shared, rounded: new shared.RoundedIntegers() };
 }
 /** @type {ReturnType<typeof loadValues> | undefined} */
 let values;
-/** The tools whose big integers have had their note. @type {Set<string>} */
+/** The tools for which the note about rounded integers has been sent. @type {Set<string>} */
 const noted = new Set();
 
 /** Whether `JSON.stringify` writes a value just as it is. @param {unknown} value @param {number} depth @returns {boolean} */
@@ -64,7 +67,9 @@ function writeBigInt(_key, value) {
   throw new RangeError(`invalid arguments, not sent: the sandbox can't send ${value}, which is longer than 64 bits`);
 }
 
-/** One request. It remembers where the script made it, since its errors come when that line is long gone. */
+/**
+ * One request to the host. It captures the stack when it is made, so that a later error can point at the script's line.
+ */
 class Request {
   #id = 0;
   #site = new Error();
@@ -130,7 +135,10 @@ class Request {
     });
   }
 
-  /** Takes note of a reply's integers past 2^53, and gives it as the call asked for it. @param {Reply} reply @param {string} json */
+  /**
+   * Records a reply's integers past 2^53, and reads them as BigInts if the call set `bigInts`.
+   * @param {Reply} reply @param {string} json
+   */
   #readBigIntegers(reply, json) {
     values ??= loadValues();
     const { parseExactly, rounded } = values;
@@ -157,7 +165,10 @@ class Request {
     return json;
   }
 
-  /** The JSON of an input that needs no further check. @param {unknown} input */
+  /**
+   * The quick case: the JSON of an input that is plain data. Undefined if the input needs the full check.
+   * @param {unknown} input
+   */
   #plainJson(input) {
     try {
       const json =
@@ -228,7 +239,7 @@ export function readMcpResource(server, resource, options) {
   return call('readResource', { server, tool: 'resources/read' }, { uri }, options);
 }
 
-/** The connections are the host's, and outlast the script. */
+/** Does nothing, since the connections belong to the host and outlast the script. */
 export async function closeMcp() {}
 
 function configureMcp() {
@@ -271,7 +282,8 @@ export function server(name) {
 function makeServer(name) {
   const tools = describe(name);
   if (tools === null) {
-    // Its tools are unknown, so any name gives a function, whose call says why. With a `then`, it would pass for a promise.
+    // The server is unavailable, so any name gives a function whose call reports why. `then` is the exception, since
+    // `await` would take the object for a promise.
     return new Proxy(
       {},
       {

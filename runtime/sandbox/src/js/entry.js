@@ -1,4 +1,6 @@
-/** Decides whether to call the function that a script gives as its result, and says so when it does not. */
+/**
+ * If a script's result is a function, such as an uncalled `main`, decides whether to call it. If not, a note says why.
+ */
 import { boundTargets, loop, markedText, note } from './main.js';
 
 /**
@@ -15,7 +17,10 @@ import { boundTargets, loop, markedText, note } from './main.js';
  * @property {[name: string, number: number | null][]} passedOver
  */
 
-/** How a function notes that it has run. The printer writes the number 1000 as `1e3`. */
+/**
+ * Matches the mark: the code that `entry.rs` adds to each function to record that it ran. A function's number may be
+ * printed as `1e3`.
+ */
 const MARK = /\$toolbind\$ran\[([\de]+)\] = (?:1|\+\+\$toolbind\$runs\d+)(?:, |;\s*)/g;
 const COUNTER = /let \$toolbind\$runs\d+ = 0;\s*/g;
 
@@ -25,7 +30,8 @@ const HAS_RUN = 'the script has already run it';
 export const withoutMarks = (text) => text.replace(MARK, '').replace(COUNTER, '');
 
 /**
- * The number of a function that is written in the script. Those inside it have higher ones.
+ * Reads a function's number from its mark; undefined if the script did not define it. Nested functions have higher
+ * numbers, so the lowest is its own.
  * @param {Function} candidate @returns {number | undefined}
  */
 function numberOf(candidate) {
@@ -40,14 +46,14 @@ const until = (moment) =>
   });
 
 /**
- * Calls the function, unless that could repeat the script's work or add to it unasked.
+ * Calls the function, unless that could repeat work that the script has done, or do work that it did not ask for.
  * @param {Function} candidate @param {Entry} entry @param {number[]} ran
  * @param {unknown} lastValue The script's last expression, if the function is its default export.
  */
 export async function callEntry(candidate, entry, ran, lastValue) {
   const number = numberOf(boundTargets.get(candidate) ?? candidate);
   const isShared = number !== entry.unshared;
-  // A timer, or code that waits for a call, may yet run a function that it can reach.
+  // If other code can reach the function, wait for all timers and calls first, since one of them may run it.
   if (isShared) await until('afterWork');
   else if (entry.isOnlyDeclared) await until('afterJobs');
 
@@ -67,8 +73,8 @@ export async function callEntry(candidate, entry, ran, lastValue) {
 }
 
 /**
- * Calls a closure whose code has run, and stops it at its mark if it was this very closure that ran.
- * Only from inside can its own counter be read.
+ * Calls a closure whose code has run before, perhaps in another closure made from it. Only the closure can read its own
+ * counter of runs, so we call it, and stop it at its mark if the counter shows an earlier run.
  * @param {Function} closure @param {number} number @param {number[]} ran
  * @returns {Promise<{ value: unknown } | undefined>} Nothing if it was stopped.
  */
@@ -86,7 +92,7 @@ async function callIfFresh(closure, number, ran) {
 }
 
 /**
- * Listens once for the mark of a function that has run before.
+ * Calls `listener` the next time that function `number` runs, by putting a setter on its entry in `ran`.
  * @param {number[]} ran @param {number} number @param {(runs: number) => void} listener
  */
 function onNextRun(ran, number, listener) {
@@ -104,7 +110,7 @@ function noteSecondMain() {
 }
 
 /**
- * Why not to call a function.
+ * The reason not to call a function, or undefined if calling it is safe.
  * @param {Function} candidate @param {number | undefined} number @param {Entry} entry @param {number[]} ran
  * @returns {string | undefined}
  */
@@ -118,12 +124,12 @@ function reasonNotToCall(candidate, number, entry, ran) {
   }
   const hasWorked = loop.hasWaited || loop.hasPrinted || entry.asyncFunctions.some((each) => ran[each]);
   if (entry.isOnlyDeclared && hasWorked) return 'the script started work of its own';
-  // A tool's function does not note its runs.
+  // A function without a number, such as a tool's, has no mark, so we can't tell whether it ran.
   if (number === undefined) return loop.hasWaited ? 'the script may have already run it' : undefined;
   const repeated = entry.wrappers.find(([wrapper, , called]) => wrapper === number && ran[called]);
   if (repeated) return `it only calls \`${repeated[1]}\`, which the script has already run`;
   if (number === entry.unshared) return undefined;
-  // As in `ids.forEach(remove)`, when there are no ids.
+  // A function with parameters may be a callback that rightly never ran, as in `ids.forEach(remove)` with no ids.
   if (candidate.length > 0) return 'it takes arguments, and the script uses it';
   const hasUnrefTimer = Number.isFinite(loop.timers?.nextDelay());
   return hasUnrefTimer ? 'a timer may yet run it' : undefined;

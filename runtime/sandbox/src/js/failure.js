@@ -1,4 +1,4 @@
-/** Words the ways in which a script can fail. */
+/** Builds the report for each way in which a script can fail. */
 import { fail, load } from 'toolbind:host';
 import { loop } from './main.js';
 

@@ -1,4 +1,4 @@
-/** The natives of `worker/natives.rs`. Every string that they take must be well-formed. */
+/** The native functions of `worker/natives.rs`. A string passed to them must have no lone surrogate. */
 declare module 'toolbind:host' {
   export interface ToolName {
     name: string;
@@ -26,7 +26,7 @@ declare module 'toolbind:host' {
 
   /** A server's tools, or null if it is unavailable. It blocks. */
   export function describe(server: string): ToolName[] | null;
-  /** What an import names. It throws if that is nothing. */
+  /** The server and function that an import path names. It throws if there is no such module. */
   export function resolve(specifier: string): { server: string | null; function: string | null };
   /** The exports of one of the sandbox's own modules. */
   // biome-ignore lint/suspicious/noExplicitAny: callers give the module's type

@@ -1,10 +1,13 @@
-/** Starts the script, and is its event loop. Every script pays for compiling this, so the rest loads on demand. */
+/** Starts the script and runs its event loop. This file is compiled for every script, so all else loads on demand. */
 import { finish, load as loadAnew, onRejection, receive, returned, runJobs, send } from 'toolbind:host';
 
-/** Who waits for the host, by request. @type {Map<number, (reply: import('toolbind:host').Reply) => void>} */
+/**
+ * The handler for the host's reply to each open request, by request id.
+ * @type {Map<number, (reply: import('toolbind:host').Reply) => void>}
+ */
 export const waiting = new Map();
 
-/** What other modules hang into the loop. */
+/** The event loop's state, which other modules read and add their hooks to. */
 export const loop = {
   /** @type {{ keepsAlive(): boolean, nextDelay(): number, runOneDue(): void } | undefined} */
   timers: undefined,
@@ -36,7 +39,7 @@ const dates = () => load('web/date.js');
 /** A function's text as the engine has it, with the marks that `worker/script/entry.rs` adds. */
 export const markedText = Function.prototype.call.bind(Function.prototype.toString);
 
-/** What each function from `bind` calls. @type {WeakMap<Function, Function>} */
+/** For each function that `bind` returned, the function that it calls. @type {WeakMap<Function, Function>} */
 export const boundTargets = new WeakMap();
 
 /** @param {string} name @param {() => unknown} make */
@@ -73,7 +76,8 @@ export function defineGlobals(web) {
       boundTargets.set(bound, boundTargets.get(this) ?? this);
       return bound;
     },
-    // A script may send a function's text to a tool, such as a browser, where the marks would fail.
+    // Remove the marks that record a function's runs. A script may send a function's text to a tool, such as a browser,
+    // where they would throw.
     toString() {
       return entries().withoutMarks(markedText(this));
     },
@@ -99,7 +103,7 @@ function replaceDateParser() {
   Object.assign(globalThis, { Date: NodeDate });
 }
 
-/** Tells the reader of the outcome something, apart from the script's own output. @param {string} text */
+/** Adds a note to the run's outcome, separate from the script's own output. @param {string} text */
 export function note(text) {
   send(JSON.stringify({ note: text.toWellFormed() }));
 }

@@ -9,12 +9,18 @@ function isBlock(value) {
   return (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string';
 }
 
-/** An object puts keys such as `404` first, in rising order. With this before them, they stay where they are. */
+/**
+ * An object moves keys such as `404` to the front, in rising order. This prefix keeps a Map's order, and is removed
+ * from the JSON afterwards.
+ */
 const KEEP_PLACE = `key${Math.random()}:`;
 /** The kinds of object that JSON writes as `{}` or `[]`, whatever they hold. */
 const OPAQUE = [RegExp, ArrayBuffer, DataView, WeakMap, WeakSet];
 
-/** An object if that loses no key, or else pairs. @param {Map<unknown, unknown>} map */
+/**
+ * Converts a Map to an object, or to `[key, value]` pairs if an object could not hold all its keys.
+ * @param {Map<unknown, unknown>} map
+ */
 function fromMap(map) {
   const keys = [...map.keys()];
   const hasPlainKeys = keys.every((key) => typeof key === 'string' || typeof key === 'number');
@@ -31,7 +37,7 @@ function fromMap(map) {
 const placeOf = (key) => (key === '' ? 'the result' : `\`${key.replace(KEEP_PLACE, '').slice(0, 100)}\` in the result`);
 
 /**
- * What a value is, if JSON has no way to write it.
+ * Describes a value that JSON can't hold, such as NaN, for a note. Undefined for any other value.
  * @param {unknown} value After its `toJSON`, which gives null for an invalid date.
  * @param {object} holder @param {string} key
  */

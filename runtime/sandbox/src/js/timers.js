@@ -103,7 +103,7 @@ class Timeout {
     return this.#id;
   }
 
-  /** A script that ends with `setTimeout(..)` has no result. */
+  /** A timer has no JSON, so a script whose last expression is `setTimeout(..)` has no result. */
   toJSON() {}
 
   static {

@@ -15,11 +15,11 @@ const CLIENT: [&str; 7] =
 
 pub(super) struct Directory {
     servers: Vec<ServerName>,
-    /// Asked for when first needed. A server that is unavailable has no list.
+    /// Each server's tools, fetched from the host when first needed. `None` means that the server is unavailable.
     tools: HashMap<String, Option<Vec<ToolName>>>,
 }
 
-/// What an import names: `client.js` if there is no server, and a server's index if there is no function.
+/// The module that an import names. Without a server it is `client.js`; with only a server it is that server's index.
 #[derive(Default, Serialize)]
 pub(super) struct Module {
     server: Option<String>,
@@ -50,7 +50,7 @@ impl Directory {
         CLIENT.contains(&name) || self.servers.iter().any(|server| server.global == name)
     }
 
-    /// Finds the first name in the script that doesn't exist, or else gives the servers that it uses.
+    /// Checks that every server, tool and import that the script names exists, and returns the servers that it uses.
     pub fn check(
         &mut self,
         script: &Script,
@@ -77,7 +77,7 @@ impl Directory {
         Ok(used.into_iter().collect())
     }
 
-    /// Asks for all before waiting for any, so that the host can start them side by side.
+    /// Fetches tool lists. It sends every request before it waits, so that the host can start the servers in parallel.
     fn fetch<'a>(&mut self, servers: impl IntoIterator<Item = &'a str>, channel: &mut Channel) {
         let missing = servers.into_iter().filter(|server| !self.tools.contains_key(*server));
         let missing: Vec<&str> = missing.collect();
@@ -89,7 +89,8 @@ impl Directory {
         }
     }
 
-    /// Only the end of the path counts, so a script can be kept anywhere.
+    /// Finds the module for an import path. Only the end of the path counts, so that a script can be kept in any
+    /// folder.
     fn locate(&self, specifier: &str) -> Result<Module, Failure> {
         let path = specifier.strip_suffix(".js").or(specifier.strip_suffix(".ts")).unwrap_or(specifier);
         let parts: Vec<&str> = path.trim_end_matches('/').split('/').collect();
@@ -176,7 +177,8 @@ impl Directory {
         }
     }
 
-    /// Any name may exist on a server that is unavailable; the call will say why it is.
+    /// Looks up a tool by its function name. On an unavailable server every name passes, and the call reports the real
+    /// cause.
     fn function(&self, server: &str, function: &str) -> Result<Option<&ToolName>, Failure> {
         let Some(tools) = self.listed(server) else { return Ok(None) };
         tools.iter().find(|tool| tool.function == function).map(Some).ok_or_else(|| {

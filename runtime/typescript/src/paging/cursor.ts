@@ -18,7 +18,7 @@ export interface CursorSearch {
   position: Position;
   /** The cursor that this page was asked for with. */
   sent: unknown;
-  /** Where the last page had its cursor. */
+  /** The pointer at which the previous page had its cursor. */
   source: string | undefined;
 }
 
@@ -46,7 +46,8 @@ export function findCursor(page: Page, fields: readonly PlacedField[], search: C
     (field) => field.distance === ELSEWHERE && (source === undefined || field.parent === parentOf(source)),
   );
   let found = best(near, ranks);
-  // A field such as `cursor` may only repeat the request.
+  // A field such as `cursor` may just repeat the cursor that we sent. Then look for a field that clearly names the next
+  // one.
   const isEcho = (field: PlacedField): boolean =>
     !isSure(field) && field.pointer !== source && (meansNoNextPage(field.value) || field.value === sent);
   if (found.length === 0) found = best(far, ranks);
@@ -72,7 +73,7 @@ export function findCursor(page: Page, fields: readonly PlacedField[], search: C
   return { kind: 'found', value: cursor, pointer, distance, isFromLink };
 }
 
-/** Relay's `endCursor` may be left out of a query, since it is the last edge's `cursor`. */
+/** A Relay reply may lack `endCursor`. The `cursor` of its last edge is the same value. */
 export function lastEdgeCursor(page: Page, list: string): NextPosition {
   const pointer = `${parentOf(list)}/edges/-/cursor`;
   const value = at(page.value, pointer);
@@ -81,7 +82,10 @@ export function lastEdgeCursor(page: Page, list: string): NextPosition {
     : { kind: 'found', value, pointer, distance: 0, isFromLink: false };
 }
 
-/** The pointer of a field that looks like a way on, or like a sign of more, but that no convention explains. */
+/**
+ * The pointer of a field that looks like a cursor or a sign of more pages, but matches no convention. With such a
+ * field, we must not assume that the list has ended.
+ */
 export function unexplained(page: Page, fields: readonly PlacedField[], position: Position): string | undefined {
   const { cursorWords = [], notForwardWords = [], nextEndings = [], moreWords = [] } = page.conventions;
   const { more = [], link = [], cursorNames = [], notNextWords = [] } = page.conventions;

@@ -1,24 +1,30 @@
-/** Decides from the evidence whether to go on, end or fail. An end needs proof, or else no sign against it. */
+/**
+ * Decides from a reply's evidence whether to fetch another page, end or fail. The list ends only if the reply says so,
+ * or if nothing in it suggests more.
+ */
 import { NO_NEXT_POSITION } from './cursor.js';
 import type { Evidence } from './evidence.js';
 import { integer } from './values.js';
 
 const TOTAL_NOT_REACHED = "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON = "the page is empty, but the reply's total shows that there is more";
-/** So many empty pages in a row are taken for a server that will claim more for ever. */
+/** After this many empty pages in a row, we assume that the server will claim to have more for ever. */
 const MAX_EMPTY_PAGES = 100;
 
 export type Decision =
-  /** With `toMakeSure`, the list seems to have ended, so a page that is no new one confirms that. */
+  /**
+   * `isConfirming` means that the list seems to have ended, and we fetch one more page to check. If that page repeats
+   * an earlier one or is at the wrong position, the list ends without an error.
+   */
   | { kind: 'go-on'; position: unknown; isConfirming: boolean }
   | { kind: 'end' }
   /** `setting` is the key of `paging` that would settle the matter. */
   | { kind: 'fail'; cause: string; setting: string; value?: unknown };
 
-/** What the walk has counted, this page included. */
+/** What has been counted so far, this page included. */
 export interface PagingProgress {
   style: string | undefined;
-  /** The `more` setting has the last word. */
+  /** The tool has a `more` setting, which overrides all other evidence. */
   isMoreStated: boolean;
   length: bigint;
   /** The items up to the end of this page, if that is known. */
@@ -29,9 +35,9 @@ export interface PagingProgress {
   longest: bigint;
   mayBeFull: boolean;
   emptyPages: number;
-  /** The server has been seen to filter a page after cutting it. */
+  /** Pages have overlapped, which shows that the server removes items after it has cut a page. */
   serverFilters: boolean;
-  /** The last page named this one as its next. */
+  /** The previous reply gave this page's position; we did not compute it. */
   wasLinked: boolean;
 }
 
@@ -45,7 +51,8 @@ export function decide(evidence: Evidence, progress: PagingProgress): Decision {
   const { failure, total, more, next } = evidence;
   if (failure === undefined || decision.kind === 'fail') return decision;
 
-  // A page that reports a failure may be cut short, so only the server's own word gets past it.
+  // A page that reports a failure may be incomplete. Accept it only if the reply itself shows how the list goes on or
+  // ends.
   const isExplicit = (more?.isNear && !more.value) || next.kind === 'end';
   const isVouchedFor =
     decision.kind === 'go-on'
@@ -89,7 +96,8 @@ function byNumber(evidence: Evidence, progress: PagingProgress): Decision {
   if (next.kind !== 'absent') saysMore = next.kind === 'found';
   if (more?.isNear) saysMore = more.value;
 
-  // How far into the list the pages reach, which is more than their items if the server filters them.
+  // Work out how far into the list the pages reach. If the server filters its pages, that is further than the items
+  // received.
   const width = size ?? progress.longest;
   const index = current === undefined || first === undefined ? undefined : current - first;
   const start = index !== undefined && progress.style === 'page' ? index * width : index;
@@ -104,7 +112,7 @@ function byNumber(evidence: Evidence, progress: PagingProgress): Decision {
     if (!isClaimed && (!isShort || reaches(0n))) return END;
     if (!isClaimed && !progress.serverFilters) return fail(EMPTY_TOO_SOON, 'more');
   } else if (saysMore === undefined) {
-    // If the server filters, its total may count other items than its offsets do.
+    // If the server filters its pages, the total and the offsets may count different items, so they can't be compared.
     const isAtTotal = !progress.serverFilters && total !== undefined && total.value === count;
     // Some servers' `total` counts just this page, so a page that may be full proves nothing.
     if (isAtTotal && total.isNear && !(total.value === length && progress.mayBeFull)) return END;
@@ -119,7 +127,8 @@ function byNumber(evidence: Evidence, progress: PagingProgress): Decision {
   const told = next.kind === 'found' ? integer(next.value) : undefined;
   if (told !== undefined && (current === undefined || told > current)) return goOn(told);
   if (current === undefined) return fail('nothing says whether the first page is number 0 or 1', 'first', 1);
-  // By the items and not by the size, which the server may have capped. Items that then come twice are dropped.
+  // Advance by the number of items, not by the page size, which the server may have capped. Items that come twice as a
+  // result are dropped later.
   const step = progress.style === 'page' ? 1n : length || width || 1n;
   return goOn(current + step, isConfirming);
 }

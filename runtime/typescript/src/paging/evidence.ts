@@ -8,7 +8,10 @@ import { flag, integer, isScalar, meansNoNextPage, normalName } from './values.j
 
 export interface Claim<T> {
   value: T;
-  /** It stands with the list, not in an object that may be about something else. */
+  /**
+   * True if the field is beside the list or in an object such as `meta`, and not in one that may describe something
+   * else.
+   */
   isNear: boolean;
 }
 
@@ -25,7 +28,7 @@ export interface Evidence {
   hasSelfLink: boolean;
   /** How many items the server says that a page can hold. */
   size: bigint | undefined;
-  /** A `partial` one, such as a list of `errors`, can come with a good page. */
+  /** Whether the reply reports a failure. A `partial` one, such as a list of `errors`, can come with a usable page. */
   failure: 'whole' | 'partial' | undefined;
   unexplained: string | undefined;
   isBareArray: boolean;
@@ -125,7 +128,7 @@ function saysMore(
     more.includes(name) ? flag(value) !== undefined : typeof value === 'boolean';
   const flags = nearest(fields.filter(isFlag), [...more, ...last]);
   const isMore = ({ name, value }: PlacedField): boolean => flag(value) === more.includes(name);
-  // A flag that is further from the list than the cursor is, and not with the cursor, does not speak against it.
+  // A flag can contradict the cursor only if it is in the same object as the cursor, or at least as near to the list.
   const cursor = isCursor && next.kind === 'found' ? next : undefined;
   const isWithList = ({ distance, parent }: PlacedField): boolean =>
     cursor === undefined
@@ -134,7 +137,8 @@ function saysMore(
   const near = flags.filter(isWithList);
   if (near.length > 0) return { value: near.some(isMore), isNear: true };
 
-  // Beside a cursor that has ended, `next_page: 3` may be mere arithmetic; a link is not.
+  // If the cursor is empty, ignore a number such as `next_page: 3`, which may just be this page plus one. A link still
+  // counts.
   const isOpen = ({ value }: PlacedField): boolean =>
     !meansNoNextPage(value) && !(isCursor && next.kind === 'end' && integer(value) !== undefined);
   const isLinkNear = links.some((field) => field.distance < ELSEWHERE);
@@ -159,7 +163,7 @@ function ownPosition(page: Page, fields: PlacedField[], isPage: boolean, names: 
   return largest(own, names) ?? largest(besideCount, ['number']);
 }
 
-/** Only the objects that lead to the list can say that it failed. */
+/** Looks for a reported failure, but only at the top level and in the objects that contain the list. */
 export function failure(page: Page, list: string | undefined): Evidence['failure'] {
   const { failure: errors = [], outcome = [], success = [], failedOutcomes = [] } = page.conventions;
   let found: Evidence['failure'];
@@ -172,7 +176,7 @@ export function failure(page: Page, list: string | undefined): Evidence['failure
     }
     if (!outcome.includes(name)) continue;
     const [word, code] = [typeof value === 'string' ? normalName(value) : '', integer(value) ?? 0n];
-    // This may also be the state of a job whose log is listed.
+    // Only `partial`, since `status: "failed"` may describe a job whose log is being listed, and not this reply.
     if (word === 'error' || failedOutcomes.includes(word) || (code >= 400n && code < 600n)) found = 'partial';
   }
   return found;
@@ -184,7 +188,7 @@ function saysNoError(page: Page, error: unknown): boolean {
   if (!isObject(error)) return meansNoNextPage(error) || flag(error) === false;
   const { outcome = [], success = [] } = page.conventions;
   const parts = Object.values(error);
-  // A code of 0 beside a message is how many clients report a connection that failed.
+  // A code of 0 means success only if there is no message: many clients report a failed connection as 0 with a message.
   const isGood = (code: unknown): boolean =>
     (typeof code === 'string' && success.includes(normalName(code))) || (code === 0 && parts.every(meansNoNextPage));
   return (

@@ -15,7 +15,7 @@ export interface PagingRequest {
   target: CallTarget;
   paging: Paging | undefined;
   conventions: Conventions;
-  /** Without, a cursor is followed even if the items can't be told. */
+  /** True for `.items()`. For `.pages()`, a cursor is followed even if we can't tell which array holds the items. */
   wantsItems: boolean;
   /** `exact` is the value with its integers past 2^53 as BigInts, so that a cursor is never rounded. */
   fetchPage(input: JsonObject): Promise<{ value: unknown; exact?: unknown; raw: RawResult }>;
@@ -34,11 +34,11 @@ export async function* walkPages(
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
   for (;;) {
     const { value, exact = value, raw } = await request.fetchPage(pager.input);
-    // Read before the caller gets the page, and can change it.
+    // Work out the next position before yielding the page, since the caller may change the page.
     const page = withoutText(value);
     const outcome = pager.read(value === raw.content ? undefined : exact === value ? page : withoutText(exact));
     if (outcome instanceof PagingProblem) throw pagingError(target, outcome, raw);
-    // A page that can be read is handed over even if the way on can't be found.
+    // If we can read this page but can't find the next one, yield the page first and throw afterwards.
     const items = outcome.items === undefined ? [] : (at(page, outcome.items) as unknown[]);
     yield { value, items: outcome.skip > 0 ? items.slice(outcome.skip) : items };
     if (outcome.goesOn instanceof PagingProblem) throw pagingError(target, outcome.goesOn);

@@ -31,7 +31,8 @@ export function candidateLists(page: Page): string[] {
   if (connections.length === 0) {
     if (shallow.length === 0) found = others.filter(isPaged);
   } else if (shallow.some(isPaged)) found = [...connections.filter((field) => field.depth <= SHALLOW), ...shallow];
-  // In GraphQL's `data`, an array that is no connection is a detail of the object that has the connection.
+  // Under GraphQL's `data`, prefer the connection: another array there, such as `labels`, only describes the
+  // connection's owner.
   else found = [...connections, ...shallow.filter((field) => !field.pointer.startsWith('/data/'))];
   return found.map((field) => field.pointer);
 }
@@ -47,7 +48,10 @@ function hasNextPageField(page: Page, list: string | undefined): boolean {
   return page.around(list).some(({ name, distance }) => distance < ELSEWHERE && names.includes(name));
 }
 
-/** Some APIs leave out a list that is empty. Such a reply has nothing else, or has only paging fields. */
+/**
+ * Whether a reply with no list is an empty page. Some APIs omit an empty list, and then send nothing, or only paging
+ * fields.
+ */
 export function isLeftOut(page: Page, list: string | undefined, hasPagingFields: boolean): boolean {
   const fields = page.around(list);
   const isTotal = ({ name, value }: Field): boolean =>

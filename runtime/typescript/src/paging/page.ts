@@ -5,7 +5,7 @@ import { address, relations } from './link.js';
 import { normalName } from './values.js';
 
 const MAX_DEPTH = 32;
-/** How many objects down a field is still noticed when nothing ties it to the list. */
+/** A field that has no link to the list is considered only down to this depth. */
 export const SHALLOW = 3;
 /** The distance of a field in an object that may be about something else. */
 export const ELSEWHERE = 100;
@@ -41,7 +41,8 @@ export class Page {
   #collect(object: unknown, parent: string, parentMayBeItems: boolean, depth: number): void {
     const { notItems = [], link = [] } = this.conventions;
     for (const [key, value] of isObject(object) ? Object.entries(object) : []) {
-      // Without its punctuation, OData's total would pass for a count of this page.
+      // OData's `__count` and `@count` are totals. Normalised to `count`, they would be taken for the size of this
+      // page.
       const name = key === '__count' || key === '@count' ? 'odatacount' : normalName(key);
       const pointer = `${parent}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
       const links = (name === 'links' || name === 'link') && Array.isArray(value) ? value : [];
@@ -71,7 +72,7 @@ export class Page {
     });
   }
 
-  /** Whether an object of this name, such as `meta` or `pageInfo`, speaks for the list beside it. */
+  /** Whether an object of this name, such as `meta` or `pageInfo`, holds paging fields for the list beside it. */
   isEnvelope(name: string): boolean {
     const { envelopes, notItems = [], link = [] } = this.conventions;
     // The table of an older manifest has no `envelopes`.

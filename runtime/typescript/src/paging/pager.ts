@@ -1,4 +1,6 @@
-/** Holds a walk's state: for each reply it finds the items, gathers the evidence, and acts on the decision. */
+/**
+ * The state of one loop over pages. For each reply it finds the items, gathers the evidence, and acts on the decision.
+ */
 import { describeType, type JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { cursorFields, findCursor } from './cursor.js';
@@ -10,7 +12,7 @@ import { at, Page } from './page.js';
 import { Position } from './position.js';
 import { integer, isScalar, normalName } from './values.js';
 
-/** No server cuts its pages shorter than this unless it is asked to. */
+/** We assume that no server's default page size is smaller than this. */
 const SMALLEST_DEFAULT_PAGE = 5n;
 /** An error names no more arrays than this. */
 const MAX_NAMED_ARRAYS = 10;
@@ -41,7 +43,7 @@ interface PreviousPage {
   length: bigint;
   total: bigint | undefined;
   size: bigint | undefined;
-  /** It named the next page. */
+  /** Its reply gave the next position; we did not compute it. */
   wasLinked: boolean;
   isConfirming: boolean;
 }
@@ -62,7 +64,10 @@ export class Pager {
   #cursorSource: string | undefined;
   #previous: PreviousPage | undefined;
   #firstTotal: bigint | undefined;
-  /** The reply's own position less the one that was sent; undefined if it is not this page's position. */
+  /**
+   * The position that replies report, minus the one that we sent. Undefined if they report the next page's position
+   * instead.
+   */
   #shift: bigint | undefined = 0n;
   #longest = 0n;
   #emptyPages = 0;
@@ -87,25 +92,23 @@ export class Pager {
     const isCursor = this.#paging.style === 'cursor';
     if (given === undefined) {
       this.#count = 0n;
-      // Sent outright: without it, some servers give everything, and then page 2 all the same.
+      // Send the first position explicitly. Without one, some servers return the whole list, and page 2 would repeat
+      // items.
       if (!isCursor && first !== undefined && !paging.omitFirst) this.#setPosition(first);
     } else if (isCursor) this.#history.isNewCursor(given);
-    // Where the first offset can't be sent, it may be 0 or 1, so the caller's own gives no count.
+    // Work out how many items precede the caller's position. With `omitFirst` we can't, since offsets may start at 0 or
+    // 1.
     else if (first !== undefined && !paging.omitFirst) {
       const number = integer(given);
       if (number === first || (number !== undefined && paging.style === 'offset')) this.#count = number - first;
     }
   }
 
-  /** Takes in the reply to the current input; undefined stands for several content blocks. */
+  /** Reads the reply to the current input. `value` is undefined if the reply was several content blocks. */
   read(value: unknown): PageOutcome | PagingProblem {
     if (typeof value !== 'object' || value === null) {
       const found =
-        value === undefined
-          ? 'several content blocks'
-          : typeof value === 'string'
-            ? 'plain text'
-            : describeType(value);
+        value === undefined ? 'several content blocks' : typeof value === 'string' ? 'plain text' : describeType(value);
       return new PagingProblem(
         `the reply is ${found}, not a JSON page, so call the tool page by page and turn its paging off`,
         false,
@@ -164,7 +167,10 @@ export class Pager {
     return hasFlag || hasStated || cursorFields(page, fields, this.#position).length > 0;
   }
 
-  /** Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field. */
+  /**
+   * For a reply whose items were not found: whether it is no page at all. That is so if it reports an error, or if it
+   * has neither the list that earlier pages had nor any paging field.
+   */
   #isNoPage(page: Page): boolean {
     const isBare = candidateLists(page).length === 0 && !this.#hasPagingFields(page);
     return failure(page, this.#list) !== undefined || (this.#list !== undefined && isBare);
@@ -194,11 +200,13 @@ export class Pager {
     const previous = this.#previous;
     if (!previous) return misplaced ?? 0;
 
-    // After a page that was filtered, counting its items leads to an offset that is still inside it.
+    // If the server filtered the previous page, advancing by its number of items gives an offset that is still inside
+    // that page. The same items may then come again without the server being at fault.
     const wasCounted = style === 'offset' && !previous.wasLinked;
     const size = previous.size ?? this.#askedSize();
     const room = [size ?? 0n, this.#longest].reduce((most, other) => (other > most ? other : most), length);
-    // A reply that says where it is has heard the offset, even if all pages so far were short.
+    // If the reply reports the offset that we sent, the server does use it, so its pages may be wider than any seen so
+    // far.
     const isInPlace = (evidence.here?.isNear ? evidence.here.value : evidence.selfNumber) === this.#current();
     const reach = isInPlace && room < SMALLEST_DEFAULT_PAGE ? SMALLEST_DEFAULT_PAGE : room;
     const isStillInside =
@@ -210,11 +218,12 @@ export class Pager {
     }
     if (misplaced) return misplaced;
 
-    // An offset that can't be 0 may count from 1. Then the second page starts with the last item of the first.
+    // If the schema forbids offset 0, offsets may start at 1. Then our second page starts with the last item of the
+    // first.
     const mayCountFromOne = omitFirst && this.#current() === previous.length;
     const overlap = wasCounted ? this.#history.overlap(items) : undefined;
     if (!overlap || (!(overlap.haveIds || mayCountFromOne) && previous.length === size)) return 0;
-    // This is a new page, so an error here is no sign of the end.
+    // This page has new items, so the error below must be reported, not taken as confirming the end.
     previous.isConfirming = false;
     const isExplained = this.#serverFilters || mayCountFromOne || previous.length < room || overlap.length > 1;
     if (!overlap.haveIds && !isExplained) {
@@ -242,9 +251,10 @@ export class Pager {
     if (!here?.isNear || length === 0n) return undefined;
     const shift = here.value - sent;
     if (this.#previous === undefined) {
-      // SCIM counts from 1, but others with the same fields don't, so the caller's own index gives no count.
+      // SCIM counts from 1, but other APIs with the same fields count from 0. So we can't tell how many items the
+      // caller skipped.
       if (isOffset && isScim && sent > 0n && this.#paging.first === undefined) this.#count = undefined;
-      // SCIM reads 0 as 1.
+      // We sent 0 and the reply is at 1, so this server counts from 1, as SCIM does.
       if (isOffset && sent === 0n && here.value === 1n && (isScim || (this.#paging.omitFirst && length > 1n))) {
         this.#paging = { ...this.#paging, first: 1, omitFirst: undefined };
         this.#setPosition(1n);
@@ -265,7 +275,8 @@ export class Pager {
     const isCursor = this.#paging.style === 'cursor';
     const total = evidence.total?.isNear ? evidence.total.value : undefined;
     if (!isCursor) this.#noticeShrinking(total, length);
-    // Items that were added behind a cursor raise the total, and are not missed.
+    // Items added to pages that we have passed raise the total, but we have missed nothing. So compare with the first
+    // total.
     this.#firstTotal ??= total;
     if (isCursor && total !== undefined && this.#firstTotal !== undefined && this.#firstTotal < total) {
       evidence.total = { value: this.#firstTotal, isNear: true };
@@ -353,7 +364,7 @@ export class Pager {
     this.input = this.#position.setIn(this.input, value);
   }
 
-  /** The tool's current setting, with the one field that would settle the matter. */
+  /** Describes a problem, and suggests the tool's current `paging` setting plus the one field that would solve it. */
   #problem(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): PagingProblem {
     // The keys come in the order in which the Rust runtime writes them.
     const { argument, style, ...rest } = this.#paging;

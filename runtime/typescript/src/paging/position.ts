@@ -4,7 +4,7 @@ import { normalName } from './values.js';
 
 export class Position {
   readonly keys: readonly string[];
-  /** The argument's own name, as the conventions have it. */
+  /** The argument's name, normalised for comparing with the conventions. */
   readonly name: string;
   /** What a link's query may call it: `/page/offset` and `offset` are both `page[offset]`. */
   readonly queryNames: readonly string[];
@@ -16,7 +16,7 @@ export class Position {
     this.queryNames = [this.name, `page${this.name}`, this.name.replace(/^page(?=.)/, '')];
   }
 
-  /** Undefined if the input has none. */
+  /** The position in an input, or undefined if it has none. */
   in(input: JsonObject): unknown {
     const value = this.keys.reduce(step, input);
     return value === null || value === '' ? undefined : value;

@@ -13,7 +13,8 @@ function define(target, key, value, enumerable) {
 }
 
 /**
- * A new object of the same kind, without the values that could lead back to the original.
+ * A new object of the same kind, still without its members. They are copied afterwards, since they may refer back to
+ * it.
  * @param {any} value @param {string} kind @param {Copies} copies @returns {any}
  */
 function emptyCopy(value, kind, copies) {

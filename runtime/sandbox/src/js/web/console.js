@@ -1,4 +1,4 @@
-// Nearly every script loads this, so whatever plain text doesn't need is compiled on first use.
+// Nearly every script loads this file, so the code for anything but plain text is loaded only when first used.
 import { load, print } from 'toolbind:host';
 import { loop } from '../main.js';
 
@@ -90,6 +90,6 @@ export const console = {
     timeLog(label);
     startTimes.delete(`${label}`);
   },
-  // Output is never a terminal, and there Node does nothing either.
+  // Node's `clear` also does nothing when the output is not a terminal, and ours never is.
   clear() {},
 };

@@ -3,7 +3,9 @@ import { kindOf } from 'toolbind:web';
 import { note } from '../main.js';
 import { readDate } from './date-forms.js';
 
-/** `Date` would take a year below 100 for one of the 1900s, so years are given as months from this one. */
+/**
+ * `Date` reads a year below 100 as 19xx. To avoid that, we pass this year, and the difference as a number of months.
+ */
 const BASE_YEAR = 2000;
 
 let hasNoted = false;
@@ -23,7 +25,10 @@ export function parse(value, EngineDate) {
   return EngineDate.UTC(BASE_YEAR, months, day, 0, -minutesEast, 0, milliseconds);
 }
 
-/** Leaves a rare form to the engine, and says so if that gives a date. @param {string} text @param {DateConstructor} EngineDate */
+/**
+ * Lets the engine parse a form that we don't know. If it finds a date, a note warns that Node may read it differently.
+ * @param {string} text @param {DateConstructor} EngineDate
+ */
 function guess(text, EngineDate) {
   const time = EngineDate.parse(text);
   if (!Number.isNaN(time) && !hasNoted) {
@@ -35,7 +40,7 @@ function guess(text, EngineDate) {
 }
 
 /**
- * The lone argument of `new Date`, as a time if it stands for a string.
+ * Converts the single argument of `new Date` to milliseconds if it is a string, or an object that converts to one.
  * @param {unknown} value @param {DateConstructor} EngineDate
  */
 export function withTextParsed(value, EngineDate) {

@@ -16,7 +16,7 @@ import { keyLiteral, literal } from './literal.js';
  * @property {(string | symbol)[]} keys
  */
 
-/** An object with this many levels inside its last branch gets a line for each entry. */
+/** As on Node, an object is printed with one entry a line if its last nested value is this many levels deep. */
 const LEVELS_ON_ONE_LINE = 3;
 /** @type {Record<string, { prototype: { valueOf(): unknown } }>} */
 const BOXES = { Number, String, Boolean, Symbol, BigInt };

@@ -93,7 +93,7 @@ export class URLSearchParams {
 
   /** @returns {Generator<Pair>} */
   *entries() {
-    // By position, since a loop sees the changes that it makes.
+    // Iterate by index, so that a loop sees the entries that its own body adds or removes.
     for (let index = 0; index < this.#pairs.length; index++) yield [.../** @type {Pair} */ (this.#pairs[index])];
   }
 

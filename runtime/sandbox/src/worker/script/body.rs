@@ -10,18 +10,19 @@ use oxc::span::{GetSpan, SPAN, Span};
 use super::EXPORT_HOOK;
 use super::survey::TopLevelUsage;
 
-/// No note names more unused functions than this.
+/// A note lists at most this many functions that were not called.
 const MOST_PASSED_OVER: usize = 20;
 const DEFAULT_EXPORT: &str = "$toolbind$default";
 
-/// What the text shows about the functions that might be called for the script. A function is known by its span.
+/// The functions that toolbind might call as the script's entry, each identified by its span.
 #[derive(Default)]
 pub(super) struct EntryCandidates {
     /// The function that the script ends with, if no other code in it can reach that function.
     pub unshared: Option<Span>,
-    /// The result is a function that the script only declares.
+    /// The script never mentions its entry: we picked one of the functions that it declares.
     pub is_only_declared: bool,
-    /// Unused functions, and a default export that the script uses itself.
+    /// Functions to name in a note if there is no result: unused ones, and a default export that the script uses
+    /// itself.
     pub passed_over: Vec<(String, Option<Span>)>,
     /// The functions that have a name at the top level.
     pub declared: Vec<(String, Span)>,
@@ -115,7 +116,7 @@ fn remove_module_syntax<'a>(
     exported
 }
 
-/// What stays in place of a default export, and what it exports.
+/// Splits a default export into the statement that stays in the body, if any, and the exported value.
 fn split_default<'a>(
     declaration: ExportDefaultDeclarationKind<'a>,
     usage: &TopLevelUsage,
@@ -181,7 +182,8 @@ fn returned_at_top<'p, 'a>(program: &'p Program<'a>) -> Option<&'p Expression<'a
     })
 }
 
-/// The function that `value` is, if it is written there, or has a name that is used nowhere else.
+/// The function that `value` refers to, if no other code can reach it: it is written inline, or its name is used
+/// nowhere else.
 fn unshared_function(value: &Expression<'_>, declared: &[DeclaredFunction<'_>], usage: &TopLevelUsage) -> Option<Span> {
     let Expression::Identifier(id) = value else { return value.is_function().then(|| value.span()) };
     let function = declared.iter().find(|it| it.name == id.name.as_str())?.span;

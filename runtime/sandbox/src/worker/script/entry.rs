@@ -25,18 +25,18 @@ const COUNTER: &str = "$toolbind$runs";
 pub(in crate::worker) struct Entry {
     function_count: usize,
     async_functions: Vec<usize>,
-    /// Those inside another. Each may stand for many closures, which share its number.
+    /// Functions inside another function. Each may produce many closures, which share its number.
     inner_functions: Vec<usize>,
-    /// Those whose mark gives the number of runs of the one closure.
+    /// Functions whose mark counts the runs of each closure separately.
     counted_functions: Vec<usize>,
     /// Each function that does nothing but call another, with the name and number of that one.
     wrappers: Vec<(usize, String, usize)>,
     main: Option<usize>,
     /// The number of the function that the script ends with, if no other code in it can reach that function.
     unshared: Option<usize>,
-    /// The result is a function that the script only declares.
+    /// The script never mentions its entry: we picked one of the functions that it declares.
     is_only_declared: bool,
-    /// The name and number of each function that looks like a way in, and is not the result.
+    /// The name and number of each function that looks like an entry, but is not the script's result.
     passed_over: Vec<(String, Option<usize>)>,
 }
 
@@ -100,7 +100,7 @@ struct FunctionFacts<'a> {
     span: Span,
     body: Span,
     is_async: bool,
-    /// Called with no arguments, it reaches its mark at once, and has done nothing before that.
+    /// If it is called with no arguments, its mark is the first code to run, so stopping it there has no side effect.
     starts_at_mark: bool,
     only_calls: Option<&'a str>,
 }

@@ -16,7 +16,8 @@ struct Block {
     code: Option<Range<usize>>,
 }
 
-/// The text with all but its one block of code blanked, so that offsets stay.
+/// Replaces everything outside the text's one block of code with spaces, which keeps all offsets. If the text is not a
+/// code block amid prose, it was meant as a script, so the error from parsing it `as_written` is returned.
 ///
 /// If the text is not a block amid prose, it is a script, and its error is the one that it gave `as_written`.
 pub(super) fn code_only(text: &str, as_written: Failure) -> Result<String, Failure> {
@@ -57,7 +58,7 @@ fn code_outside(text: &str, blocks: &[Block], first_code: usize) -> Option<usize
 }
 
 fn fenced_blocks(text: &str) -> Vec<Block> {
-    // A fence that is indented as a whole would be a block of its own kind.
+    // Skip leading space, since Markdown would read an indented fence as an indented code block.
     let start = text.len() - text.trim_start().len();
     let (mut blocks, mut is_script, mut content) = (Vec::new(), None, None::<Range<usize>>);
     for (event, range) in Parser::new(&text[start..]).into_offset_iter() {

@@ -1,4 +1,5 @@
-//! From a script as a model wrote it to one JavaScript function, and from a place in that back to the script.
+//! Compiles a script, as a model wrote it, to one JavaScript function, and maps positions in that function back to the
+//! script.
 
 mod body;
 mod continues;
@@ -44,7 +45,7 @@ pub(super) struct Script {
     pub free_names: HashSet<String>,
     /// Those of them that it tests with `typeof`.
     tested_names: HashSet<String>,
-    /// Where it has a Markdown fence that parsed only since it is also a chain of template strings.
+    /// The offset of a Markdown fence that the parser accepted by accident, as a chain of template strings.
     fence: Option<u32>,
     /// Each call of an imported or a free name, outer ones first, with the name if it is free.
     calls: Vec<(Span, Option<String>)>,
@@ -76,7 +77,7 @@ pub(super) enum NameOwner {
     /// An index into the imports.
     Import(usize),
     Free(String),
-    /// The server that `callMcpTool` is given.
+    /// A server that is named by a string, as in `callMcpTool("docs", ..)`.
     Named(String),
 }
 
@@ -85,7 +86,8 @@ pub(super) fn compile(text: &str) -> Result<Script, Failure> {
 }
 
 impl Script {
-    /// The source as a module that a type checker takes, with every position kept.
+    /// The source for the type checker. A top-level `return` is not allowed in a module, so it becomes `throw `, which
+    /// has the same length and keeps every position.
     pub fn as_module(&self) -> String {
         let mut module = self.source.clone();
         for start in self.top_level_returns.iter().map(|start| *start as usize) {
@@ -94,7 +96,8 @@ impl Script {
         module
     }
 
-    /// Whether the script allows for a global that the sandbox doesn't have.
+    /// Whether the script may cope with this global being absent: it tests it with `typeof`, or could set it on
+    /// `globalThis`.
     pub fn may_define(&self, name: &str) -> bool {
         self.tested_names.contains(name) || self.free_names.contains("globalThis")
     }

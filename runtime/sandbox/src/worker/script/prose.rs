@@ -10,10 +10,10 @@ const STATEMENT_WORDS: [&str; 14] = [
 /// How Markdown's headings, lists, quotes, tables and HTML start, and a sample result such as `=> 7`.
 const MARKDOWN_MARKS: [char; 8] = ['#', '=', '-', '*', '+', '>', '|', '<'];
 
-/// Whether a line is a statement, or a part of one or of a comment.
+/// Whether a line looks like code: a statement, part of a statement, or part of a block comment.
 pub(super) fn is_code(line: &str) -> bool {
     let line = line.trim();
-    // A whole comment does nothing, and can't have the fence inside it.
+    // A complete comment is safe to drop: it does nothing, and the fence can't be inside it.
     if line.starts_with("//") || line.starts_with("/*") && line.find("*/") == Some(line.len() - 2) {
         return false;
     }
@@ -37,7 +37,7 @@ pub(super) fn is_code(line: &str) -> bool {
 fn starts_statement(head: &str) -> bool {
     let word = head.split([' ', '(', '{']).next().unwrap_or_default();
     match word {
-        // Without a bracket, they start a sentence: `for each item, call remove()`.
+        // Without a bracket after them, these words start a sentence, as in `for each item, call remove()`.
         "for" | "if" | "while" => head[word.len()..].trim_start().trim_start_matches("await ").starts_with('('),
         _ => STATEMENT_WORDS.contains(&word),
     }
@@ -47,7 +47,8 @@ fn opens_string(line: &str) -> bool {
     ['\'', '"'].into_iter().any(|quote| line.strip_prefix(quote).is_some_and(|rest| !rest.contains(quote)))
 }
 
-/// As `})` does. A sample of JSON has no round brackets.
+/// Whether a line only closes a call, such as `})`. It needs a round bracket, since a lone `}` may end a sample of
+/// JSON.
 fn closes_call(line: &str) -> bool {
     line.contains(')') && line.chars().all(|it| ")]}'\"`;, ".contains(it))
 }
@@ -58,7 +59,7 @@ pub(super) fn leaves_template_open<'a>(lines: impl Iterator<Item = &'a str>) -> 
     runs_of_backticks.filter(|run| run.len() == 1).count() % 2 == 1
 }
 
-/// The line up to its first string or comment, in which code too may have sentences.
+/// The line up to its first string or comment. Words inside those say nothing about whether the line is prose.
 fn before_free_text(line: &str) -> &str {
     let starts_text = |(at, character): &(usize, char)| match character {
         '"' | '`' => true,
@@ -69,7 +70,7 @@ fn before_free_text(line: &str) -> &str {
     line.char_indices().find(starts_text).map_or(line, |(at, _)| &line[..at])
 }
 
-/// Prose has a space before its bracket.
+/// Whether the text has a call such as `f(`. In prose, a space comes before an opening bracket.
 fn has_call(head: &str) -> bool {
     head.starts_with("(await ") || head.match_indices('(').any(|(at, _)| head[..at].ends_with(char::is_alphanumeric))
 }

@@ -11,7 +11,7 @@ use oxc::span::{GetSpan, SPAN, Span};
 
 use super::{IMPORT_HOOK, Import, NameOwner, NameUse, Script, THROW_HOOK};
 
-/// What tells whether a script starts itself.
+/// How the script uses its top-level names, which shows whether it calls its own `main`.
 #[derive(Default)]
 pub(super) struct TopLevelUsage {
     /// It has a top-level `await`.
@@ -92,7 +92,8 @@ impl<'a> Survey<'a, '_> {
         }
     }
 
-    /// Reads `owner.a.b`. With `?.` the script allows for a missing name, so that is no use.
+    /// Reads a chain such as `owner.a.b`. A chain with `?.` is skipped, since the script expects that the name may be
+    /// missing.
     fn member_chain(&self, mut expression: &Expression<'a>) -> Option<NameUse> {
         let mut members = Vec::new();
         while let Expression::StaticMemberExpression(member) = expression {
@@ -140,7 +141,7 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
         }
     }
 
-    /// Exporting a function is no use of it.
+    /// Exporting a function does not count as using it.
     fn visit_export_named_declaration(&mut self, _: &mut ExportNamedDeclaration<'a>) {}
 
     fn visit_await_expression(&mut self, expression: &mut AwaitExpression<'a>) {
@@ -173,7 +174,7 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
         let is_chained = matches!(tagged.tag, Expression::TemplateLiteral(_) | Expression::TaggedTemplateExpression(_));
         let (before, after) = self.script.source.split_at(tagged.quasi.span.start as usize);
         if is_chained && (before.ends_with("``") || before.ends_with('`') && after.starts_with("``")) {
-            // The walk meets the links of a chain from its last to its first.
+            // Keep the earliest offset, since the walk visits chained templates from last to first.
             let start = before.trim_end_matches('`').len() as u32;
             self.script.fence = Some(self.script.fence.map_or(start, |other| other.min(start)));
         }
@@ -194,7 +195,8 @@ impl<'a> VisitMut<'a> for Survey<'a, '_> {
         }
     }
 
-    /// QuickJS notes a position only at a name, so `[][0].x` would be blamed on the line before.
+    /// QuickJS records a position only at an identifier, so an error in `[][0].x` would be blamed on the line before.
+    /// Writing `(hook, [])[0].x` puts an identifier there.
     fn visit_member_expression(&mut self, member: &mut MemberExpression<'a>) {
         walk_mut::walk_member_expression(self, member);
         let object = member.object_mut();
