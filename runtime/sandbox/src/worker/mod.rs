@@ -1,7 +1,6 @@
 //! The untrusted side: a process that gives up every right, then parses and runs one script.
 
 mod channel;
-mod directory;
 mod heap;
 mod modules;
 mod natives;
@@ -9,6 +8,7 @@ mod natives;
 mod nursery;
 mod restrictions;
 mod script;
+mod script_names;
 mod web;
 
 use std::ffi::OsString;
@@ -19,8 +19,8 @@ use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Function, Object, Runt
 use serde_json::json;
 
 use self::channel::Channel;
-use self::directory::Directory;
 use self::natives::World;
+use self::script_names::ScriptNames;
 use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
 
 const THREAD_STACK: usize = 16 << 20;
@@ -99,9 +99,9 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
     let start = channel.start().ok_or_else(|| broken("its first message is malformed"))?;
     channel::send(&FromWorker::Started);
     let script = script::compile(&start.script)?;
-    let mut directory = Directory::new(start.servers.clone());
+    let mut names = ScriptNames::new(start.servers.clone());
     let is_global = |name: &str| natives::is_global(ctx, name);
-    let servers = directory.check(&script, &mut channel, is_global)?;
+    let servers = names.check(&script, &mut channel, is_global)?;
     let source = if start.checked { script.as_module() } else { String::new() };
     channel::send(&FromWorker::Parsed { source, servers });
     if start.checked {
@@ -110,7 +110,7 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
 
     let (code, imports) = (script.code.clone(), to_js(json!(script.imports))?);
     let (entry, servers) = (to_js(json!(script.entry))?, to_js(json!(start.servers))?);
-    natives::set_world(World { channel, directory, script, longest_text: start.longest_text });
+    natives::set_world(World { channel, names, script, longest_text: start.longest_text });
     let mut options = EvalOptions::default();
     options.filename = Some("script".to_owned());
     let ran = match ctx.eval_with_options::<Value<'_>, _>(code, options) {

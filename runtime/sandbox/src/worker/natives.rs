@@ -10,9 +10,9 @@ use serde::Deserialize;
 
 use self::shared::load as load_shared;
 use super::channel::{self, Channel};
-use super::directory::Directory;
 use super::modules::{self, native_module};
 use super::script::Script;
+use super::script_names::ScriptNames;
 use crate::protocol::{Failure, FailureKind, FromWorker, Text};
 
 /// Globals of Node and browsers that scripts often mention on paths that never run.
@@ -22,7 +22,7 @@ const FOREIGN_GLOBALS: [&str; 9] =
 /// What the natives work on while the script runs.
 pub(super) struct World {
     pub channel: Channel,
-    pub directory: Directory,
+    pub names: ScriptNames,
     pub script: Script,
     pub longest_text: usize,
 }
@@ -31,7 +31,7 @@ impl World {
     fn offset_of(&self, (line, column): (u32, u32), kind: FailureKind) -> Option<u32> {
         let offset = self.script.offset_of(line, column)?;
         Some(match kind {
-            FailureKind::Call(_) => self.script.call_around(offset, |name| self.directory.has_global(name)),
+            FailureKind::Call(_) => self.script.call_around(offset, |name| self.names.has_global(name)),
             _ => offset,
         })
     }
@@ -80,12 +80,12 @@ native_module! {
 }
 
 fn describe(ctx: Ctx<'_>, server: String) -> Result<Value<'_>> {
-    let json = with_world(|world| serde_json::json!(world.directory.tools(&server, &mut world.channel)));
+    let json = with_world(|world| serde_json::json!(world.names.tools(&server, &mut world.channel)));
     ctx.json_parse(json.to_string())
 }
 
 fn resolve(ctx: Ctx<'_>, specifier: String) -> Result<Value<'_>> {
-    match with_world(|world| world.directory.resolve(&specifier, &mut world.channel)) {
+    match with_world(|world| world.names.resolve(&specifier, &mut world.channel)) {
         Ok(module) => ctx.json_parse(serde_json::json!(module).to_string()),
         Err(Failure { message, help, .. }) => {
             Err(Exception::throw_message(&ctx, &format!("{}; {}", message.start, help.unwrap_or_default())))

@@ -13,7 +13,7 @@ use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, Tool
 const CLIENT: [&str; 7] =
     ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool"];
 
-pub(super) struct Directory {
+pub(super) struct ScriptNames {
     servers: Vec<ServerName>,
     /// Each server's tools, fetched from the host when first needed. `None` means that the server is unavailable.
     tools: HashMap<String, Option<Vec<ToolName>>>,
@@ -26,7 +26,7 @@ pub(super) struct Module {
     function: Option<String>,
 }
 
-impl Directory {
+impl ScriptNames {
     pub fn new(servers: Vec<ServerName>) -> Self {
         Self { servers, tools: HashMap::new() }
     }
