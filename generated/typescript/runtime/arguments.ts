@@ -7,7 +7,7 @@ const READ_EXACTLY = 'read it with the call option `{ bigInts: true }`, and pass
 const BOXES = ['Number', 'String', 'Boolean', 'BigInt', 'Symbol'];
 
 /** Why an input can't be sent. */
-export class Unsendable extends Error {
+export class UnsendableInput extends Error {
   readonly help: string | undefined;
 
   constructor(text: string, help?: string) {
@@ -22,11 +22,11 @@ export function copyArguments(input: unknown, rounded: RoundedIntegers): JsonObj
   try {
     copy = new Copier(rounded).copy(input ?? {});
   } catch (error) {
-    if (error instanceof Unsendable) throw error;
-    throw new Unsendable(`the input is not JSON: ${error instanceof Error ? error.message : String(error)}`);
+    if (error instanceof UnsendableInput) throw error;
+    throw new UnsendableInput(`the input is not JSON: ${error instanceof Error ? error.message : String(error)}`);
   }
   if (isObject(copy)) return copy;
-  throw new Unsendable(`the input must be an object, not ${describeType(copy)}`);
+  throw new UnsendableInput(`the input must be an object, not ${describeType(copy)}`);
 }
 
 class Copier {
@@ -42,7 +42,7 @@ class Copier {
     const value = this.#afterToJson(given);
     if (value === undefined || value === null || typeof value === 'boolean') return value;
     if (typeof value === 'string') return this.#text(value);
-    // A small one becomes a number, which any transport can write and a header can mirror.
+    // A small BigInt becomes a number, which every transport can write, also in an `x-mcp-header` header.
     if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : this.#unrounded(value);
     if (typeof value === 'number') {
       if (Number.isFinite(value)) return this.#unrounded(value);
@@ -61,7 +61,8 @@ class Copier {
     const { toJSON } = value as { toJSON?: unknown };
     if (typeof toJSON !== 'function') return value;
     const json: unknown = toJSON.call(value, String(this.#path.at(-1) ?? ''));
-    // The dates of libraries such as Day.js and Luxon fail in the same way as a Date.
+    // An invalid Date gives null from `toJSON` and NaN from `valueOf`. So do those of libraries such as Day.js and
+    // Luxon.
     if (json === null && Number.isNaN((value as object).valueOf?.())) {
       throw this.#refusal('is an invalid date', 'check the text that it was made from');
     }
@@ -70,7 +71,7 @@ class Copier {
 
   #object(value: object): unknown {
     if (Array.isArray(value)) return this.#items(value);
-    // Unlike `instanceof`, the tag also knows objects from another realm, such as a test runner's.
+    // Unlike `instanceof`, this tag also recognises objects from another realm, such as a test runner's.
     const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
     if (kind === 'Map') return this.#members(value as Map<unknown, unknown>);
     if (kind === 'Set' || (ArrayBuffer.isView(value) && kind !== 'DataView')) return this.#items(value as Set<unknown>);
@@ -88,7 +89,8 @@ class Copier {
     if (kind === 'Error' || value instanceof Error) throw this.#refusal('is an Error', 'pass its `message`');
     const entries = Object.entries(value);
     const isInstance = !isRoot(value) && !isRoot(Object.getPrototypeOf(value));
-    // An instance's functions are its methods. Elsewhere, a function is one that somebody forgot to call.
+    // A function in a class instance is a method, and is skipped. In a plain object it is probably a forgotten call,
+    // and is refused.
     const fields = isInstance ? entries.filter(([, field]) => typeof field !== 'function') : entries;
     if (fields.length === 0 && (kind !== 'Object' || Symbol.iterator in value || inheritsData(value))) {
       const type = kind === 'Object' ? (value.constructor?.name ?? kind) : kind;
@@ -123,7 +125,10 @@ class Copier {
     return Object.fromEntries(members);
   }
 
-  /** Half an emoji becomes U+FFFD. Node 20 has the method, but the library types that an SDK compiles with don't. */
+  /**
+   * Replaces a lone surrogate (half an emoji) with U+FFFD. The cast is there because Node 20 has `toWellFormed`, but
+   * the library types that an SDK compiles with don't.
+   */
   #text(text: string): string {
     return (this.#unrounded(text) as string & { toWellFormed(): string }).toWellFormed();
   }
@@ -134,9 +139,9 @@ class Copier {
     throw this.#refusal(`holds ${found}, which JavaScript rounded from an integer past 2^53 in a reply`, READ_EXACTLY);
   }
 
-  #refusal(fault: string, help: string): Unsendable {
+  #refusal(fault: string, help: string): UnsendableInput {
     const place = this.#path.length === 0 ? 'the input' : `\`${describePath(this.#path)}\``;
-    return new Unsendable(`invalid arguments, not sent: ${place} ${fault}`, help);
+    return new UnsendableInput(`invalid arguments, not sent: ${place} ${fault}`, help);
   }
 }
 

@@ -7,7 +7,7 @@ const FEWEST_DIGITS = 16;
 export interface BigInteger {
   digits: string;
   start: number;
-  /** Part of a string, and so not a number of this JSON. */
+  /** True if the digits are inside a JSON string, and so are not a JSON number. */
   inString: boolean;
 }
 
@@ -16,7 +16,10 @@ function isDigit(text: string, at: number): boolean {
   return code >= 0x30 && code <= 0x39;
 }
 
-/** Every reply is searched, so this looks only at each 16th character until it meets a digit. */
+/**
+ * Every reply is searched, so this must be quick. It tests only every 16th character, which no run of 16 digits can
+ * avoid.
+ */
 function nextBigInteger(text: string, from: number): Omit<BigInteger, 'inString'> | undefined {
   for (let at = from + FEWEST_DIGITS - 1; at < text.length; at += FEWEST_DIGITS) {
     if (!isDigit(text, at)) continue;
@@ -51,7 +54,8 @@ export function* bigIntegers(json: string): Generator<BigInteger, void, undefine
 
 /** The value of valid JSON, with each integer past 2^53 as a BigInt. */
 export function parseExactly(json: string): unknown {
-  // Node 20 doesn't show a reviver a number's text, so each one passes as a string with a mark that no reply can know.
+  // In Node 20 a reviver can't see a number's source text. So each big integer is first rewritten as a string with a
+  // random prefix, which the reviver turns into a BigInt.
   const mark = `bigint${Math.random()}:`;
   let marked = '';
   let copied = 0;

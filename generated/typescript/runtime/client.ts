@@ -1,8 +1,7 @@
 import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import type { Page } from './paging/index.js';
-import { eachItem } from './paging/items.js';
+import type { FetchedPage } from './paging/index.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
 import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
@@ -33,7 +32,7 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   for (const { name, format } of manifests) {
     if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
   }
-  // One for all servers, since an id from one is often an argument for another.
+  // All servers share this record, since an id from one server is often an argument for another.
   const rounded = new RoundedIntegers();
   const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir, rounded)]));
 
@@ -56,8 +55,8 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   }
 
   function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
-    /** The settings are those of now, but nothing is sent or thrown until the loop asks for a page. */
-    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<Page> {
+    /** Takes the server's settings as they are now. Nothing is sent or thrown until the loop asks for a page. */
+    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<FetchedPage> {
       const pages = servers.get(server)?.pages(name, input, wantsItems, options);
       return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
     }
@@ -85,6 +84,12 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   };
 }
 
-async function* eachValue<Output>(pages: () => AsyncIterable<Page>): AsyncGenerator<Output, void, undefined> {
+async function* eachValue<Output>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Output, void, undefined> {
   for await (const page of pages()) yield page.value as Output;
+}
+
+async function* eachItem<Item>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Item, void, undefined> {
+  for await (const page of pages()) {
+    for (const item of page.items) yield item as Item;
+  }
 }

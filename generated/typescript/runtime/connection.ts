@@ -1,67 +1,69 @@
 import { Client, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
-import { Channel } from './channel.js';
 import { MAX_TIMER_MS } from './deadline.js';
 import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
 import { checkHeaderMarks } from './param-headers.js';
-import { fillContent } from './understood.js';
-import type { Wire } from './wire.js';
+import type { ReportingTransport } from './transport.js';
+import { TransportAdapter } from './transport-adapter.js';
 
 const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
 const HEADER_MISMATCH = -32020;
 const MAX_LIST_PAGES = 10_000;
 const MAX_LIST_TOOLS = 100_000;
-/** Of the tools as JSON, and of the cursors. */
+/** Limits the total size of the listed tools and cursors, as JSON. */
 const MAX_LIST_BYTES = 64_000_000;
 const UNCHECKED = {
   '~standard': { version: 1, vendor: 'toolbind', validate: (value: unknown) => ({ value }) },
 } as const;
 
-/** How to greet a server: with `initialize`, or with the discover probe and how long to wait for its answer. */
-export type Greeting = 'initialize' | { probeMs: number };
+/**
+ * How to open a connection: with `initialize`, or with the `server/discover` probe of the stateless revisions and a
+ * time to wait for its answer.
+ */
+export type Handshake = 'initialize' | { probeMs: number };
 
-/** One official client on one transport, from its greeting until it is closed. */
+/** One official client on one transport, from the handshake until it is closed. */
 export class Connection {
-  readonly #channel: Channel;
+  readonly #adapter: TransportAdapter;
   readonly #client: Client;
-  /** Input schemas by tool, for the parameters that travel in headers too. */
+  /** Each tool's input schema, which says what arguments must also be sent as headers (`x-mcp-header`). */
   #schemas: Map<unknown, unknown> | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(wire: Wire, elicitor: Elicitor) {
-    this.#channel = new Channel(wire);
+  constructor(transport: ReportingTransport, elicitor: Elicitor) {
+    this.#adapter = new TransportAdapter(transport);
     this.#client = new Client(CLIENT_INFO, {
       capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
     });
     this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
   }
 
-  /** Why it was lost, once it has been. */
-  get ending(): Fault | undefined {
-    return this.#channel.ending;
+  /** Why the connection was lost, once it has been. */
+  get closeReason(): Fault | undefined {
+    return this.#adapter.closeReason;
   }
 
   get isStateless(): boolean {
     return this.#client.getProtocolEra() === 'modern';
   }
 
-  async open(greeting: Greeting): Promise<void> {
-    if (greeting !== 'initialize') {
-      const timeoutMs = this.#channel.hasPerRequestStream ? MAX_TIMER_MS : greeting.probeMs;
+  async open(handshake: Handshake): Promise<void> {
+    if (handshake !== 'initialize') {
+      const timeoutMs = this.#adapter.hasPerRequestStream ? MAX_TIMER_MS : handshake.probeMs;
       this.#client.setVersionNegotiation({ mode: 'auto', probe: { timeoutMs } });
     }
-    await this.#client.connect(this.#channel, { timeout: MAX_TIMER_MS });
+    await this.#client.connect(this.#adapter, { timeout: MAX_TIMER_MS });
   }
 
   close(): Promise<void> {
     // Nothing can be done about a transport that fails to close.
-    this.#closed ??= this.#channel.close().catch(() => {});
+    this.#closed ??= this.#adapter.close().catch(() => {});
     return this.#closed;
   }
 
   fault(error: unknown): Fault {
-    return toFault(error, this.#channel.sessionId !== undefined);
+    return toFault(error, this.#adapter.sessionId !== undefined);
   }
 
   async request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
@@ -69,12 +71,12 @@ export class Connection {
   }
 
   async callTool(name: string, input: JsonObject, headerParams: boolean, options: RequestOptions): Promise<JsonObject> {
-    const mirrors = this.#channel.hasPerRequestStream && this.isStateless;
+    const mirrors = this.#adapter.hasPerRequestStream && this.isStateless;
     if (mirrors && headerParams) this.#schemas ??= await this.#listSchemas(options);
     try {
       return await this.#call(name, input, options);
     } catch (error) {
-      if (!mirrors || this.fault(error).traits.code !== HEADER_MISMATCH) throw error;
+      if (!mirrors || this.fault(error).details.code !== HEADER_MISMATCH) throw error;
       this.#schemas = await this.#listSchemas(options);
       return this.#call(name, input, options);
     }
@@ -83,13 +85,10 @@ export class Connection {
   #call(name: string, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
     const params = { name, arguments: input };
     const inputSchema = this.#schemas?.get(name);
-    if (inputSchema === undefined) return this.request('tools/call', params, options).then(fillContent);
+    if (inputSchema === undefined) return this.request('tools/call', params, options);
     checkHeaderMarks(inputSchema);
     const toolDefinition = { name, inputSchema } as Tool;
-    return this.#client
-      .callTool(params, { ...options, toolDefinition })
-      .then(original)
-      .then(fillContent);
+    return this.#client.callTool(params, { ...options, toolDefinition }).then(original);
   }
 
   async #listSchemas({ onprogress: _, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
@@ -111,16 +110,19 @@ export class Connection {
         cursor = page.nextCursor ?? undefined;
       }
     } catch (error) {
-      throw beforeTheCall(this.fault(error));
+      throw asFailureBeforeSending(this.fault(error));
     }
     return schemas;
   }
 }
 
-/** Whatever became of the request that failed, the call itself was not sent. */
-export function beforeTheCall(fault: Fault): Fault {
-  if (fault.kind === 'outcome_unknown') return new Fault('unreachable', fault.message, fault.traits);
-  return fault.kind === 'invalid_arguments' ? new Fault('protocol', fault.message, fault.traits) : fault;
+/**
+ * Restates the failure of a request that precedes the call, such as the handshake. The call itself was not sent, so it
+ * can't have run, and its arguments are not at fault.
+ */
+export function asFailureBeforeSending(fault: Fault): Fault {
+  if (fault.kind === 'outcome_unknown') return new Fault('unreachable', fault.message, fault.details);
+  return fault.kind === 'invalid_arguments' ? new Fault('protocol', fault.message, fault.details) : fault;
 }
 
 function original(standIn: unknown): JsonObject {

@@ -1,12 +1,13 @@
+import { onAbort } from './abort.js';
 import type { Elicitor } from './elicitation.js';
 
 /** The longest delay that a timer can hold. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
-const HARD_LIMIT = 10;
+const MAX_TIMEOUTS_IN_ALL = 10;
 
 /**
- * One call's time, and the signal that ends it. Its timer is what keeps the process alive while the call is
- * under way: an idle connection holds nothing that would.
+ * The time limit of one call, and the signal that aborts the call. Its timer also keeps the process alive while the
+ * call is under way, which a connection alone does not.
  */
 export class Deadline {
   readonly timeoutMs: number;
@@ -14,26 +15,25 @@ export class Deadline {
   /** True if time ran out, false if the call was stopped for another reason. */
   expired = false;
   readonly #controller = new AbortController();
-  readonly #caller: AbortSignal | undefined;
-  readonly #questions: Elicitor;
+  readonly #stopListening: (() => void) | undefined;
+  readonly #elicitor: Elicitor;
   readonly #latest: number;
   #end: number;
   #timer: NodeJS.Timeout;
 
-  constructor(timeoutMs: number, caller: AbortSignal | undefined, questions: Elicitor) {
+  constructor(timeoutMs: number, caller: AbortSignal | undefined, elicitor: Elicitor) {
     const now = performance.now();
     this.timeoutMs = Math.min(timeoutMs, MAX_TIMER_MS);
     this.signal = this.#controller.signal;
-    this.#latest = now + HARD_LIMIT * this.timeoutMs;
+    this.#latest = now + MAX_TIMEOUTS_IN_ALL * this.timeoutMs;
     this.#end = now + this.timeoutMs;
     this.#timer = setTimeout(Deadline.#check, this.timeoutMs, this);
-    this.#caller = caller;
-    this.#questions = questions;
-    if (caller) followers(caller).add(this);
+    this.#elicitor = elicitor;
+    if (caller) this.#stopListening = onAbort(caller, () => this.stop(caller.reason));
   }
 
   static #check(deadline: Deadline): void {
-    deadline.restart(deadline.#questions.lastBusy);
+    deadline.restart(deadline.#elicitor.lastBusy);
     if (deadline.remainingMs > 0) {
       deadline.#timer = setTimeout(Deadline.#check, deadline.remainingMs, deadline);
       return;
@@ -46,43 +46,21 @@ export class Deadline {
     return this.#end - performance.now();
   }
 
-  /** Starts the time again from a sign of life, under the hard limit. */
-  restart(sign = performance.now()): void {
-    this.#end = Math.max(this.#end, Math.min(sign + this.timeoutMs, this.#latest));
+  /**
+   * Restarts the timeout from a moment of activity, such as a progress notification, but never past the overall limit.
+   */
+  restart(from = performance.now()): void {
+    this.#end = Math.max(this.#end, Math.min(from + this.timeoutMs, this.#latest));
   }
 
   stop(reason: unknown): void {
     this.#controller.abort(reason);
   }
 
-  /** Waits for a promise, or rejects as soon as the call is stopped. */
-  race<T>(promise: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const stop = (): void => reject(this.signal.reason);
-      if (this.signal.aborted) stop();
-      this.signal.addEventListener('abort', stop, { once: true });
-      promise.then(resolve, reject).finally(() => this.signal.removeEventListener('abort', stop));
-    });
-  }
-
   dispose(): void {
     clearTimeout(this.#timer);
-    if (this.#caller) followers(this.#caller).delete(this);
+    this.#stopListening?.();
   }
-}
-
-const followersBySignal = new WeakMap<AbortSignal, Set<Deadline>>();
-
-/** One listener a signal, however many calls share it: Node warns of a leak past ten. */
-function followers(signal: AbortSignal): Set<Deadline> {
-  const known = followersBySignal.get(signal);
-  if (known) return known;
-  const deadlines = new Set<Deadline>();
-  followersBySignal.set(signal, deadlines);
-  signal.addEventListener('abort', () => {
-    for (const deadline of deadlines) deadline.stop(signal.reason);
-  });
-  return deadlines;
 }
 
 /** Waits for a promise to settle, but no longer than the time given. */

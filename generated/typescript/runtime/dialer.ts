@@ -1,87 +1,91 @@
 import type { Transport } from '@modelcontextprotocol/client';
-import { beforeTheCall, Connection, type Greeting } from './connection.js';
+import { asFailureBeforeSending, Connection, type Handshake } from './connection.js';
 import { Elicitor } from './elicitation.js';
-import { Address, type Variables } from './endpoint.js';
+import { EndpointResolver, type Variables } from './endpoint.js';
 import { Fault, toFault } from './fault.js';
-import { HttpWire } from './http.js';
+import { HttpTransport } from './http.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { Secrets } from './secrets.js';
-import { StdioWire } from './stdio.js';
-import type { Wire } from './wire.js';
+import { StdioTransport } from './stdio.js';
+import type { ReportingTransport } from './transport.js';
 
 const FIRST_STATELESS_REVISION = '2026-07-28';
 const PROBE_MS = 5000;
 
 const usedTransports = new WeakSet<Transport>();
 
-/** Whether a server last spoke a stateless revision. Absent until it has answered. */
-export interface Era {
+/** Whether the server used a stateless MCP revision on its last connection. Unset until it has answered once. */
+export interface LastRevision {
   isStateless?: boolean;
 }
 
 /** What a dialer reads each time that it connects. */
-interface Settings {
+interface DialSettings {
   readonly options: ServerOptions;
   readonly variables: Variables;
 }
 
 /** Makes connections to one server, in whichever revision it speaks. */
 export class Dialer {
-  /** Where the last attempt went. Absent with a transport of the program's own. */
-  address: Address | undefined;
+  /** The endpoint of the last attempt. Undefined if the program passed in its own transport. */
+  address: EndpointResolver | undefined;
   readonly elicitor: Elicitor;
   readonly #manifest: Manifest;
-  readonly #settings: Settings;
+  readonly #settings: DialSettings;
   readonly #sdkDir: URL;
   readonly #secrets: Secrets;
   readonly #opening = new Set<Connection>();
-  readonly #era: Era;
+  readonly #lastRevision: LastRevision;
 
-  constructor(manifest: Manifest, settings: Settings, sdkDir: URL, secrets: Secrets, era: Era) {
+  constructor(manifest: Manifest, settings: DialSettings, sdkDir: URL, secrets: Secrets, lastRevision: LastRevision) {
     this.elicitor = new Elicitor(() => settings.options);
     this.#manifest = manifest;
     this.#settings = settings;
     this.#sdkDir = sdkDir;
     this.#secrets = secrets;
-    this.#era = era;
+    this.#lastRevision = lastRevision;
   }
 
-  /** One attempt: the greeting that worked last, and the other one if the server's answer points to it. */
+  /**
+   * Makes one attempt to connect. It starts with the handshake that worked last, and tries the other one if the failure
+   * suggests that the server speaks the other revision.
+   */
   async dial(timeoutMs: number, signal: AbortSignal): Promise<Connection> {
     const { protocolVersion = FIRST_STATELESS_REVISION } = this.#manifest;
-    const probes = this.#era.isStateless ?? protocolVersion >= FIRST_STATELESS_REVISION;
+    const probes = this.#lastRevision.isStateless ?? protocolVersion >= FIRST_STATELESS_REVISION;
     try {
       return await this.#open(probes ? { probeMs: Math.min(PROBE_MS, timeoutMs / 3) } : 'initialize', signal);
     } catch (error) {
       const first = toFault(error);
-      // Some older servers die of the probe. A newer one refuses `initialize`, which a slow start also leads to.
+      // Some older servers exit when they get the probe, so try `initialize` next. A newer server refuses `initialize`,
+      // which the client also sends when a slow start outlasts the probe; then probe again, with the whole timeout.
       const diedOfProbe = probes && first.kind === 'outcome_unknown';
-      const refused = first.traits.code !== undefined;
-      if (signal.aborted || !(diedOfProbe || refused) || this.#isSpent()) throw beforeTheCall(first);
+      const refused = first.details.code !== undefined;
+      if (signal.aborted || !(diedOfProbe || refused) || this.#isTransportUsedUp()) throw asFailureBeforeSending(first);
       return this.#open(diedOfProbe ? 'initialize' : { probeMs: timeoutMs }, signal).catch((next) => {
         const second = toFault(next);
-        throw beforeTheCall(second.traits.code === undefined ? second : first);
+        throw asFailureBeforeSending(second.details.code === undefined ? second : first);
       });
     }
   }
 
-  /** Resolves when every connection that never opened is gone. */
+  /** Closes the connections whose handshake is still under way, and waits until they are gone. */
   async settled(): Promise<void> {
     await Promise.all(Array.from(this.#opening, (connection) => connection.close()));
   }
 
-  async #open(greeting: Greeting, signal: AbortSignal): Promise<Connection> {
-    const wire = await this.#wire();
+  async #open(handshake: Handshake, signal: AbortSignal): Promise<Connection> {
+    const transport = await this.#newTransport();
     signal.throwIfAborted();
-    const connection = new Connection(wire, this.elicitor);
+    const connection = new Connection(transport, this.elicitor);
     const close = (): Promise<void> => connection.close();
     this.#opening.add(connection);
     signal.addEventListener('abort', close);
     try {
-      await connection.open(greeting);
+      await connection.open(handshake);
       signal.throwIfAborted();
-      this.#era.isStateless = connection.isStateless;
+      this.#lastRevision.isStateless = connection.isStateless;
       return connection;
     } catch (error) {
       await close();
@@ -92,16 +96,16 @@ export class Dialer {
     }
   }
 
-  async #wire(): Promise<Wire> {
+  async #newTransport(): Promise<ReportingTransport> {
     const { options, variables } = this.#settings;
     const { transport } = options;
     if (transport === undefined) {
-      this.address = new Address(this.#manifest, options, variables, this.#sdkDir, this.#secrets);
+      this.address = new EndpointResolver(this.#manifest, options, variables, this.#sdkDir, this.#secrets);
       const endpoint = this.address.resolve();
-      return 'url' in endpoint ? new HttpWire(endpoint, options.authProvider) : new StdioWire(endpoint);
+      return 'url' in endpoint ? new HttpTransport(endpoint, options.authProvider) : new StdioTransport(endpoint);
     }
     if (typeof transport === 'function') return transport();
-    if (this.#isSpent()) {
+    if (this.#isTransportUsedUp()) {
       throw new Fault('unreachable', 'the transport is closed, and can be used only once', {
         help: 'give configureMcp a function that makes a transport',
       });
@@ -110,7 +114,7 @@ export class Dialer {
     return transport;
   }
 
-  #isSpent(): boolean {
+  #isTransportUsedUp(): boolean {
     const { transport } = this.#settings.options;
     return typeof transport === 'object' && usedTransports.has(transport);
   }

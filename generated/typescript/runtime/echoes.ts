@@ -13,10 +13,13 @@ export function parts(credential: string): string[] {
     .map((part) => part.replace(/^["'{}]+|["'{}]+$/g, ''));
 }
 
-/** Other spellings of a secret. Escaped ones are not among them, since `occurrences` reads through escapes. */
+/**
+ * The forms that a secret takes in base64 or in form data. Escaped forms are not listed, since `occurrences` undoes
+ * escapes by itself.
+ */
 export function spellings(secret: string): string[] {
   const { plain } = unescaped(secret);
-  // Inside a longer text, a secret starts at any of three places in a base64 group.
+  // Base64 encodes three bytes at a time, so a secret inside a longer text has one of three encodings.
   const encoded = [0, 1, 2].flatMap((offset) => {
     const bytes = Buffer.from('\0'.repeat(offset) + plain);
     const own = (text: string) => text.slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
@@ -40,7 +43,7 @@ export function occurrences(text: string, secrets: string[], layers = ESCAPE_LAY
   return found.concat(escaped.map(([start, end]): Range => [original(start, ends), original(end, ends)]));
 }
 
-/** Where a place in an unescaped text was before. */
+/** Maps a position in the unescaped text back to the position in the original text. */
 function original(at: number, ends: [number, number][]): number {
   let [low, high] = [0, ends.length];
   while (low < high) {

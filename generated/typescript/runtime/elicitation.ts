@@ -12,7 +12,7 @@ export class Elicitor {
     this.#options = options;
   }
 
-  /** When a question was last open. The time that a person takes to answer is not the server's silence. */
+  /** When a question last awaited its answer. Deadlines restart from here, so that a slow person causes no timeout. */
   get lastBusy(): number {
     return this.#open > 0 ? performance.now() : this.#lastAnswer;
   }
@@ -24,7 +24,7 @@ export class Elicitor {
     try {
       return await onElicit(request);
     } catch (error) {
-      // An older server is sent the message, so the program's own words go in the help.
+      // An older server receives this error's message, so the handler's own text, which may be private, goes in `help`.
       throw new Fault('protocol', 'the onElicit handler failed', { help: messageOf(error) });
     } finally {
       this.#open--;

@@ -1,11 +1,11 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { commandLabel, urlLabel } from './endpoint-label.js';
 import { Fault } from './fault.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { Secrets } from './secrets.js';
-import { shownCommand, shownUrl } from './shown.js';
 
 export interface HttpEndpoint {
   url: URL;
@@ -24,8 +24,8 @@ const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** The environment's values for the variables that an endpoint depends on. */
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-/** Where a server is: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
-export class Address {
+/** Works out a server's endpoint: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
+export class EndpointResolver {
   readonly #written: Endpoint;
   readonly #urlVariable: string;
   readonly #variables: Variables;
@@ -40,11 +40,11 @@ export class Address {
     this.#secrets = secrets;
   }
 
-  /** The endpoint for a message: not expanded, and without its credentials. */
+  /** The endpoint as an error shows it, with variables left as `${NAME}` and credentials hidden. */
   get label(): string | undefined {
     const { url, command, args = [] } = this.#written;
-    if (url !== undefined) return `url: ${shownUrl(url)}`;
-    return command && `command: ${shownCommand(command, args)}`;
+    if (url !== undefined) return `url: ${urlLabel(url)}`;
+    return command && `command: ${commandLabel(command, args)}`;
   }
 
   /** The endpoint with its variables expanded. */
@@ -114,7 +114,7 @@ export class Address {
   }
 }
 
-/** Reads, as they are at this moment, the variables that decide where a server is and who calls it. */
+/** Reads the current values of the environment variables that a server's endpoint and credentials use. */
 export function readVariables(manifest: Manifest, options: ServerOptions): Variables {
   if (options.transport) return {};
   const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, process.env);

@@ -13,15 +13,15 @@ export type ErrorKind =
   | 'decode'
   | 'paging';
 
-/** Whom a call is for. */
-export interface Target {
+/** The server and tool that a call is for, which its errors name. */
+export interface CallTarget {
   server: string;
   tool: string;
-  /** What its errors must not show. */
+  /** The server's secrets, which errors must hide. */
   secrets?: Secrets;
 }
 
-interface Details {
+interface ErrorDetails {
   help?: string | undefined;
   path?: string;
   raw?: RawResult;
@@ -40,7 +40,7 @@ export class McpError extends Error {
   /** For `tool` and `decode`: the whole result, without the credentials that it repeats. */
   declare readonly raw?: RawResult;
 
-  constructor(kind: ErrorKind, target: Target, text: string, { help, path, raw }: Details = {}) {
+  constructor(kind: ErrorKind, target: CallTarget, text: string, { help, path, raw }: ErrorDetails = {}) {
     super(`${target.server}.${target.tool}: ${target.secrets?.hide(text) ?? text}`);
     this.kind = kind;
     this.server = target.server;

@@ -7,7 +7,7 @@ export interface ServerEvent {
 
 /** Splits a stream into events. The official transport has a parser, but gives no way to get at an event's text. */
 export class EventReader {
-  /** How much has come since the last whole event. */
+  /** How many bytes have arrived since the last complete event. */
   pendingBytes = 0;
   readonly #decoder = new TextDecoder();
   #line = '';

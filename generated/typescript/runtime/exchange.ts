@@ -12,7 +12,8 @@ export function exchange(request: ClientRequest, body: string | undefined): Prom
     };
     request.once('socket', (socket) => {
       if (socket.connecting) socket.once(request.protocol === 'https:' ? 'secureConnect' : 'connect', send);
-      // The server may have closed an idle socket while we were busy. Two turns of the event loop read that news.
+      // The server may have closed this idle socket while we were busy. After two turns of the event loop, Node has
+      // noticed that, and we fail before sending anything.
       else setImmediate(() => setImmediate(send));
     });
     request.once('response', resolve).on('error', ({ code = 'no reason given' }: NodeJS.ErrnoException) => {

@@ -10,13 +10,13 @@ import {
 } from '@modelcontextprotocol/client';
 import type { ErrorKind } from './error.js';
 import { isObject } from './json.js';
-import { excerpt, hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
+import { excerpt, type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const INVALID_PARAMS = -32602;
 
-interface Traits {
-  /** Another try may go better. */
+interface FaultDetails {
+  /** The cause may pass, so another try may succeed. */
   transient?: boolean;
   /** The connection is of no use to later calls. */
   disconnects?: boolean;
@@ -26,26 +26,32 @@ interface Traits {
   help?: string | undefined;
 }
 
-/** Why one try failed. Its kind says whether the request may have run. Calls that fail together share one. */
+/**
+ * Why one try failed; the caller sees an `McpError` made from the last one. Its kind says whether the request may have
+ * run. Calls that fail for the same reason at the same time share one Fault.
+ */
 export class Fault extends Error {
   readonly kind: ErrorKind;
-  readonly traits: Traits;
-  /** Shared too, so that those calls come back together and make one attempt to connect. */
+  readonly details: FaultDetails;
+  /**
+   * Scales the wait before a retry. Calls that share this fault wait equally long, and so share one attempt to
+   * reconnect.
+   */
   readonly jitter = 0.75 + Math.random() / 2;
 
-  constructor(kind: ErrorKind, message: string, traits: Traits = {}) {
+  constructor(kind: ErrorKind, message: string, details: FaultDetails = {}) {
     super(message);
     this.kind = kind;
-    this.traits = traits;
+    this.details = details;
   }
 }
 
-export function notSent(message: string, traits?: Traits): Fault {
-  return new Fault('unreachable', message, { transient: true, ...traits });
+export function notSent(message: string, details?: FaultDetails): Fault {
+  return new Fault('unreachable', message, { transient: true, ...details });
 }
 
-export function mayHaveRun(message: string, traits?: Traits): Fault {
-  return new Fault('outcome_unknown', message, { transient: true, ...traits });
+export function mayHaveRun(message: string, details?: FaultDetails): Fault {
+  return new Fault('outcome_unknown', message, { transient: true, ...details });
 }
 
 export function tooLarge(): Fault {
@@ -63,8 +69,8 @@ export function errorWithoutId(message: unknown): Fault | undefined {
 }
 
 /** The fault in an HTTP reply that is not a success. */
-export function statusFault(refusal: Refusal, sessionIsLost: boolean, retryAfterMs?: number): Fault {
-  const { status, message, code } = refusal;
+export function statusFault(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
+  const { status, message, code } = failure;
   const answered = quoting(`the server answered HTTP ${status}`, message);
   if (status === 401 || status === 403) return authFault(answered);
   if (status === 429) return notSent(answered, { retryAfterMs });
@@ -98,12 +104,15 @@ export function retiredTransport(): Fault {
   });
 }
 
-/** Any failure of the official client as a fault. What isn't known to be harmless may have run. */
+/** Converts any error of the official client to a fault. For an error that we don't know, the call may have run. */
 export function toFault(error: unknown, hadSession = false): Fault {
   return knownFault(error, hadSession) ?? mayHaveRun(messageOf(error));
 }
 
-/** Blames the program's auth provider for a failure that neither we nor the official client raised. */
+/**
+ * An error that neither we nor the official client raised must come from the program's auth provider: report it as
+ * `auth`.
+ */
 export function blameProvider(error: unknown): never {
   throw knownFault(error, false) ? error : authFault(`the auth provider failed: ${messageOf(error)}`);
 }
@@ -126,10 +135,10 @@ function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
 }
 
 function httpFault(error: SdkHttpError, hadSession: boolean): Fault {
-  const refusal = readRefusal(error.status, String(error.data.text ?? ''));
-  // After a 5xx no write is sent again, so a hint is enough to start a new session.
-  const isLost = refusal.status >= 500 ? hintsAtLostSession(refusal) : provesLostSession(refusal);
-  return statusFault(refusal, hadSession && isLost);
+  const failure = readHttpFailure(error.status, String(error.data.text ?? ''));
+  // A write is never sent again after a 5xx, so a wrong guess is harmless, and a hint is enough to start a new session.
+  const isLost = failure.status >= 500 ? hintsAtLostSession(failure) : provesLostSession(failure);
+  return statusFault(failure, hadSession && isLost);
 }
 
 function sdkFault(error: SdkError): Fault {

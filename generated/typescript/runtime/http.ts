@@ -25,12 +25,12 @@ import { stringifyJson } from './json.js';
 import { readMessages } from './message.js';
 import type { ServerOptions } from './options.js';
 import { Secrets } from './secrets.js';
-import { hintsAtLostSession, provesLostSession, type Refusal, readRefusal } from './status.js';
-import type { Wire } from './wire.js';
+import { type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
+import type { ReportingTransport } from './transport.js';
 
-const GOODBYE_MS = 1000;
-const GREETING_MS = 2000;
-/** How a server of the retired HTTP+SSE transport meets a POST. */
+const CLOSE_MS = 1000;
+const SSE_CHECK_MS = 2000;
+/** The statuses with which a server of the retired HTTP+SSE transport answers a POST. */
 const NO_POST_HERE = [400, 404, 405];
 const SMALL_BODY_BYTES = 16 * 1024;
 const PING = stringifyJson({ jsonrpc: '2.0', id: 'session-check', method: 'ping' });
@@ -49,7 +49,10 @@ interface Post {
   isInitialize: boolean;
   /** The messages of a JSON reply. */
   received: JSONRPCMessage[];
-  /** The last 401 or 403. With an auth provider, the official transport drops its body. */
+  /**
+   * The fault for the last 401 or 403. We keep it because, with an auth provider, the official transport drops the
+   * reply's body.
+   */
   unauthorized?: Fault;
 }
 
@@ -60,14 +63,17 @@ interface Post {
  * The official transport keeps the session, logs in and resumes streams. Messages are written and read here, since it
  * rounds large integers, can't write a BigInt, and drops a reply that it can't read.
  */
-export class HttpWire extends StreamableHTTPClientTransport implements Wire {
-  onfault: Wire['onfault'];
+export class HttpTransport extends StreamableHTTPClientTransport implements ReportingTransport {
+  onfault: ReportingTransport['onfault'];
   readonly #endpoint: HttpEndpoint;
   readonly #hasProvider: boolean;
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
   readonly #open = new Map<ClientRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
-  /** By the ticket that the official transport gives our `fetch` as the body. */
+  /**
+   * The messages being sent, by ticket number. The official transport serialises only the ticket, and our `fetch` swaps
+   * it for the real body, which may hold BigInts.
+   */
   readonly #posts = new Map<unknown, Post>();
   #tickets = 0;
   #closed: Promise<void> | undefined;
@@ -93,7 +99,8 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
 
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if ('method' in message && 'id' in message) {
-      // `abandon` stands in for the request's signal, which Node 20 would tie to the transport's for good.
+      // The request's signal is not passed on, and `abandon` cancels instead. Node 20 would link that signal to the
+      // transport's own and never free it.
       const onRequestStreamEnd = (): void => options?.onRequestStreamEnd?.();
       const sending = this.#post(message, message.id, { headers: { ...options?.headers }, onRequestStreamEnd });
       return this.#hasProvider ? sending.catch(blameProvider) : sending;
@@ -116,7 +123,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     } finally {
       this.#posts.delete(String(ticket));
     }
-    // Only now has the official transport noted the session's id.
+    // Deliver the reply only now, when the official transport has recorded the session id from its headers.
     for (const each of post.received) this.onmessage?.(each);
   }
 
@@ -133,7 +140,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     // Cancellations go out first, while the session still exists.
     const flushed = Promise.allSettled(this.#notifications);
     await within(
-      GOODBYE_MS,
+      CLOSE_MS,
       flushed.then(() => this.terminateSession()),
     );
     await super.close();
@@ -155,7 +162,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     const method = init.method ?? 'GET';
     const request = open(url, { method, headers });
     this.#open.set(request, id);
-    // The server's own stream stays open for as long as the session.
+    // The GET stream stays open for the whole session, and must not keep the process alive.
     if (method === 'GET') request.once('socket', (socket) => socket.unref());
     try {
       const reply = await exchange(request, post?.body ?? init.body?.toString());
@@ -169,7 +176,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       this.#open.delete(request);
       if (post && status >= 300) {
         const text = withoutToken(body.toString(), headers);
-        await this.#refused(post, readRefusal(status, text), url, headers, retryAfterMs(reply));
+        await this.#refused(post, readHttpFailure(status, text), url, headers, retryAfterMs(reply));
         return new Response(text || null, head);
       }
       // After a 202, the reply comes on the session's own stream.
@@ -185,41 +192,47 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     }
   }
 
-  /** Throws, unless the official transport is to act on the refusal: to log in, follow a redirect or greet anew. */
-  async #refused(post: Post, refusal: Refusal, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
-    const { status } = refusal;
-    if (status === 401 || status === 403) post.unauthorized = statusFault(refusal, false);
-    const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(refusal, url, headers));
-    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(refusal, sessionIsLost, waitMs);
+  /**
+   * Throws the fault for a failed POST. It returns instead if the official transport should handle the failure, by
+   * logging in, following a redirect or trying the other handshake.
+   */
+  async #refused(post: Post, failure: HttpFailure, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
+    const { status } = failure;
+    if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false);
+    const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(failure, url, headers));
+    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(failure, sessionIsLost, waitMs);
     const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
     if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
   }
 
-  /** A tool's own error may speak of a session too. If a ping is refused in the same words, they are not the tool's. */
-  async #isSessionLost(refusal: Refusal, url: URL, headers: HeaderFields): Promise<boolean> {
-    if (provesLostSession(refusal)) return true;
-    if (!hintsAtLostSession(refusal)) return false;
-    if (refusal.status >= 500 && !refusal.namesRequest) return true;
+  /**
+   * Decides whether a failure means that the session is gone. A tool's own error may mention a session too, so in doubt
+   * we send a ping: if it fails with the same status and message, the tool was not the cause.
+   */
+  async #isSessionLost(failure: HttpFailure, url: URL, headers: HeaderFields): Promise<boolean> {
+    if (provesLostSession(failure)) return true;
+    if (!hintsAtLostSession(failure)) return false;
+    if (failure.status >= 500 && !failure.namesRequest) return true;
     const request = open(url, { method: 'POST', headers, signal: AbortSignal.timeout(PING_MS) });
     this.#open.set(request, undefined);
     try {
       const reply = await exchange(request, PING);
-      if (reply.statusCode !== refusal.status) return false;
+      if (reply.statusCode !== failure.status) return false;
       const text = withoutToken((await readBody(reply)).toString(), headers);
-      return readRefusal(refusal.status, text).message === refusal.message;
+      return readHttpFailure(failure.status, text).message === failure.message;
     } catch {
-      // Nothing is proven.
+      // A ping that got no answer does not prove that the session is gone.
       return false;
     } finally {
       this.#drop(request);
     }
   }
 
-  /** Whether the URL greets a GET as the HTTP+SSE transport of 2024-11-05 does. */
+  /** Whether the URL answers a GET with an `endpoint` event, as the HTTP+SSE transport of 2024-11-05 does. */
   async #isRetiredSse(url: URL, headers: HeaderFields): Promise<boolean> {
     const request = open(url, {
       headers: { ...headers, accept: 'text/event-stream' },
-      signal: AbortSignal.timeout(GREETING_MS),
+      signal: AbortSignal.timeout(SSE_CHECK_MS),
     });
     this.#open.set(request, undefined);
     try {
@@ -231,7 +244,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
       }
       return false;
     } catch {
-      // The refusal that led here is the fault to report.
+      // This check is only a hint. The caller reports the failed POST.
       return false;
     } finally {
       this.#drop(request);
@@ -239,8 +252,8 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
   }
 
   /**
-   * Delivers a stream's messages, and gives the official transport what it needs to resume the stream.
-   * One that we dropped never ends, so that the transport doesn't try to.
+   * Delivers the messages of an event stream, and passes the official transport only the event ids that it needs to
+   * resume. If we cancel the request, the returned stream stays open, so that the transport doesn't try to resume it.
    */
   #events(request: ClientRequest, reply: IncomingMessage, id: RequestId | undefined): ReadableStream<Uint8Array> {
     const events = new EventReader();
@@ -260,7 +273,7 @@ export class HttpWire extends StreamableHTTPClientTransport implements Wire {
     };
     return new ReadableStream({
       start: (stream) => {
-        // Data flows from a later tick, when the official transport has noted the session's id.
+        // The first data arrives on a later tick, by when the official transport has recorded the session id.
         reply.on('data', (chunk: Buffer) => forward(stream, chunk));
         reply.once('close', () => {
           if (this.#open.delete(request)) stream.close();
@@ -274,17 +287,19 @@ function open(url: URL, options: RequestOptions): ClientRequest {
   return (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options);
 }
 
-/** An error in the response to a request is that request's, whatever id it has. */
+/** Gives an error the id of the request whose HTTP response it came in, since servers often send a wrong id or none. */
 function addressed(message: JSONRPCMessage, id: RequestId | undefined): JSONRPCMessage {
   return id !== undefined && 'error' in message && !('method' in message) ? { ...message, id } : message;
 }
 
-/** Whether it is the reply to the request. Which request a resumed stream is for is not known, so any reply counts. */
+/** Whether a message is the reply to request `id`. On a resumed stream the id is unknown, so any reply counts. */
 function answers(message: JSONRPCMessage, id: RequestId | undefined): boolean {
   return !('method' in message) && (id === undefined || String(message.id) === String(id));
 }
 
-/** An auth provider's token is known only here, and a server may echo it. */
+/**
+ * Hides the request's token in a server's text. An auth provider's token is known only here, so no later step could.
+ */
 function withoutToken(text: string, { authorization = '' }: HeaderFields): string {
   const secrets = new Secrets();
   secrets.note(authorization.split(' ').at(-1) ?? '', 'authorization');

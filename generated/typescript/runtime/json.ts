@@ -8,22 +8,22 @@ const SURROGATE = /\\u[dD][89a-fA-F]/;
 /** An escaped backslash, a whole pair of escaped surrogates, or else half of a pair, which is captured. */
 const ESCAPES = /\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][\da-fA-F]{2}))/g;
 
-/** The message that a result came in. */
-export interface Source {
+/** The JSON text of the reply that a result came in. */
+export interface ReplyText {
   json: string;
-  /** Which of a batch of messages. */
+  /** The reply's index, if the text is a batch of messages. */
   index: number;
 }
 
-const sources = new WeakMap<object, Source>();
+const replyTexts = new WeakMap<object, ReplyText>();
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /**
- * The value of a JSON text, or undefined if it isn't JSON. Half an emoji becomes U+FFFD.
- * A JSON-RPC reply with an integer past 2^53 is kept for `takeSource`, since only the call knows how to read that.
+ * Parses JSON, and gives undefined if it is invalid. A lone surrogate (half an emoji) becomes U+FFFD. If a JSON-RPC
+ * reply has an integer past 2^53, its text is kept for `takeReplyText`, since only the call knows whether to round it.
  */
 export function parseJson(text: string): unknown {
   const json = wellFormed(text);
@@ -31,16 +31,16 @@ export function parseJson(text: string): unknown {
   for (const [index, message] of (Array.isArray(value) ? value : [value]).entries()) {
     if (!isObject(message) || !isObject(message.result)) continue;
     if (!hasBigInteger(json)) break;
-    sources.set(message.result, { json, index });
+    replyTexts.set(message.result, { json, index });
   }
   return value;
 }
 
-/** The source of a result that `parseJson` read, once, and only if it has an integer past 2^53. */
-export function takeSource(result: JsonObject): Source | undefined {
-  const source = sources.get(result);
-  sources.delete(result);
-  return source;
+/** The text that `parseJson` kept for a result with an integer past 2^53. It can be taken only once. */
+export function takeReplyText(result: JsonObject): ReplyText | undefined {
+  const replyText = replyTexts.get(result);
+  replyTexts.delete(result);
+  return replyText;
 }
 
 function wellFormed(json: string): string {
@@ -55,7 +55,7 @@ function parseOrNothing(json: string): unknown {
   }
 }
 
-/** A number such as 1e999 can't be read, as in Rust. */
+/** Refuses a number such as 1e999, which would become Infinity. The Rust runtime refuses it too. */
 function refuseInfinity(_key: string, value: unknown): unknown {
   if (typeof value === 'number' && !Number.isFinite(value)) throw new RangeError('a number is out of range');
   return value;
@@ -72,7 +72,10 @@ export function stringifyJson(value: unknown): string {
   }
 }
 
-/** Written out, since Node 20 has no `JSON.rawJSON`. */
+/**
+ * A JSON writer of our own, since `JSON.stringify` can't write a BigInt as a number without `JSON.rawJSON`, which Node
+ * 20 lacks.
+ */
 function writeWithBigInts(value: unknown): string | undefined {
   if (typeof value === 'bigint') return String(value);
   if (Array.isArray(value)) return `[${Array.from(value, (item) => writeWithBigInts(item) ?? 'null').join(',')}]`;

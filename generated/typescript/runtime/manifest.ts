@@ -3,7 +3,7 @@ export interface Manifest {
   format: number;
   name: string;
   endpoint?: Endpoint;
-  /** The revision that worked at generation. An older one skips the discover probe. */
+  /** The MCP revision that the server spoke at generation. If it is not a stateless one, we skip the discover probe. */
   protocolVersion?: string;
   reconnect?: boolean;
   timeoutMs?: number;
@@ -39,7 +39,7 @@ export interface ToolManifest {
   [later: string]: unknown;
 }
 
-/** How one tool pages. What it leaves out is found in each reply, by the conventions. */
+/** How one tool pages. Anything not stated here is looked for in each reply, using the names in `Conventions`. */
 export interface Paging {
   /** The name of the argument that holds the position, or a JSON pointer to a nested one. */
   argument: string;
@@ -50,7 +50,9 @@ export interface Paging {
   omitFirst?: boolean | undefined;
   /** The number is sent as a string. */
   asText?: boolean;
-  /** A cursor argument that takes over from the number if the reply has a cursor. */
+  /**
+   * For a tool that takes both a number and a cursor: the cursor's argument, which is used once a reply has a cursor.
+   */
   orCursor?: string;
   /** These three are JSON pointers into the result. */
   next?: string;

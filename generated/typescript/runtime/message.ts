@@ -10,7 +10,7 @@ const UNREADABLE = "the reply can't be read: it is cut short, or holds what JSON
 
 /** The messages in a text: one, a batch, or none if it is a banner or a log line. */
 export function readMessages(text: string): JSONRPCMessage[] {
-  // This takes off a byte order mark too.
+  // `trimStart` also removes a byte order mark.
   const json = text.trimStart();
   const parsed = parseJson(json) ?? unreadableReply(json);
   return (Array.isArray(parsed) ? parsed : [parsed]).filter(isObject).flatMap((fields) => toMessage(fields) ?? []);
@@ -26,7 +26,10 @@ function toMessage(fields: JsonObject): JSONRPCMessage | undefined {
   return toMessage(failure(id, 'the reply has neither a result nor an error'));
 }
 
-/** Some servers leave out `jsonrpc`. A log line may have an `id` and an `error` too, so all else must be right. */
+/**
+ * Some servers leave `jsonrpc` out of their replies. A JSON log line may also have an `id` and an `error`, so such a
+ * message counts as a reply only if everything else about it is right.
+ */
 function isReplyWithoutVersion(fields: JsonObject): boolean {
   const { id, result, error } = fields;
   if (id == null || !hasOnlyReplyFields(Object.keys(fields))) return false;
@@ -52,7 +55,10 @@ function failure(id: unknown, message: string): JsonObject {
   return { jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message } };
 }
 
-/** An error in place of a reply that is not JSON, so that its call does not wait. */
+/**
+ * If broken JSON looks like a reply, gives an error reply with its id, so that the call fails now and not at its
+ * timeout.
+ */
 function unreadableReply(text: string): JsonObject | undefined {
   if (!text.startsWith('{')) return undefined;
   const fields = outerFields(text);
@@ -60,7 +66,7 @@ function unreadableReply(text: string): JsonObject | undefined {
   const isReply = fields.get('jsonrpc')?.startsWith('"2.0"')
     ? fields.has('result') || fields.has('error')
     : hasOnlyReplyFields([...fields.keys()]) && RESULT_FIELDS.includes(firstOfResult);
-  // An id that the text ends in may have lost digits.
+  // The id must be followed by `,` or `}`: at the very end of a cut text, it may have lost digits.
   const id = /^(\d+|"[^"]*")\s*[,}]/.exec(fields.get('id') ?? '')?.[1];
   return isReply ? failure(id && parseJson(id), UNREADABLE) : undefined;
 }

@@ -5,6 +5,7 @@ import type {
   OAuthClientProvider,
   Transport,
 } from '@modelcontextprotocol/client';
+import type { Layer } from './types.js';
 
 /** What a program can set for one server. Each wins over what was generated. */
 export interface ServerOptions {
@@ -17,11 +18,13 @@ export interface ServerOptions {
   env?: Record<string, string> | undefined;
   /** A relative path starts at the SDK folder. */
   cwd?: string | undefined;
-  /** Any transport of the official client. Only a function can be used again to reconnect. */
+  /** Any transport of the official client. To allow reconnecting, pass a function that makes a new one each time. */
   transport?: Transport | (() => Transport | Promise<Transport>) | undefined;
   timeoutMs?: number | undefined;
   /** Set to false for a server whose state would be lost, such as a browser. */
   reconnect?: boolean | undefined;
+  /** Layers for every call to this server, outermost first. A new list replaces the old one. */
+  layers?: readonly Layer[] | undefined;
   authProvider?: AuthProvider | OAuthClientProvider | undefined;
   /** Called when a connection that was lost has been made again. */
   onReconnect?: ((event: { server: string; reason: string }) => void) | undefined;

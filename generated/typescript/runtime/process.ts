@@ -19,7 +19,10 @@ const GRACE_MS = 1000;
 const POLL_MS = 20;
 const STDERR_KEPT = 2048;
 
-/** Its input closes when we end, however we end. It then stops the group as `stop` would have. */
+/**
+ * A shell script that stops the server's process group if our process dies without cleaning up. It waits for its input
+ * to close, which happens however we exit, and then sends the same signals as `stop`.
+ */
 const WATCHDOG = `
 read -r _
 for signal in TERM KILL; do
@@ -61,23 +64,24 @@ export class ServerProcess {
     });
     child.unref();
     for (const pipe of [child.stdin, child.stdout, child.stderr]) {
-      // A broken pipe shows where it matters: in a write's callback, or as the end of the output.
+      // Pipe errors can be ignored here, since a write's callback or the end of the output reports them too.
       (pipe as Socket).unref().on('error', () => {});
     }
   }
 
-  /** How it ended, with the end of its stderr. */
-  get obituary(): string {
+  /** Says how the process ended, and quotes the end of its stderr. */
+  get exitReport(): string {
     const { exitCode, signalCode } = this.child;
     const tail = this.#stderr.toString();
-    // A cut first word could be the end of a secret, which would no longer be recognised.
+    // If the start was cut off, drop the first word: it could be the end of a secret, which would not be recognised and
+    // hidden.
     const whole = this.#stderr.length === STDERR_KEPT ? tail.replace(/^\S*/, '') : tail;
     const stderr = whole.replace(/[^\P{Cc}\n\t]/gu, '').trim();
     const how = signalCode ?? (exitCode === null ? 'no status' : `status ${exitCode}`);
     return `the server exited (${how})${stderr && `\n  stderr: ${stderr.replaceAll('\n', '\n    ')}`}`;
   }
 
-  /** Closes its input, then signals whatever is left of its group. */
+  /** Closes the server's input so that it can exit, and then signals any process left in its group. */
   stop(): Promise<void> {
     this.#stopped ??= this.#stop();
     return this.#stopped;
@@ -101,7 +105,7 @@ export class ServerProcess {
     this.#watchdog?.kill('SIGKILL');
   }
 
-  /** False if the group is gone. */
+  /** Signals the whole process group. Returns false if the group no longer exists. */
   #signal(signal: NodeJS.Signals | 0): boolean {
     try {
       return process.kill(-this.#pid, signal);
@@ -118,7 +122,7 @@ function watch(group: number): ChildProcess {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  // Where there is no shell, the server still sees its own input close.
+  // Without `/bin/sh` there is no watchdog, but the server still sees its own input close when we exit.
   watchdog.on('error', () => {}).unref();
   (watchdog.stdin as Socket | undefined)?.unref();
   return watchdog;

@@ -1,27 +1,30 @@
 import { parseExactly } from './big-integers.js';
-import { McpError, REGENERATE, type Target, unknownToolHelp } from './error.js';
-import { isObject, type JsonObject, parseContainer, type Source, stringifyJson } from './json.js';
+import { type CallTarget, McpError, REGENERATE, unknownToolHelp } from './error.js';
+import { isObject, type JsonObject, parseContainer, type ReplyText, stringifyJson } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
-import { conform } from './shape.js';
+import { checkShape } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
-import { checkUnderstood, fillContent } from './understood.js';
+import { checkUnderstood, fillContent } from './unclear-results.js';
 
-/** A reply to `tools/call` as a result. */
-export function toRawResult(target: Target, reply: JsonObject): RawResult {
-  reply.content ??= [];
+/** Checks that a result's `content` is an array, and adds an empty one if it is missing. */
+export function toRawResult(target: CallTarget, reply: JsonObject): RawResult {
+  fillContent(reply);
   if (!Array.isArray(reply.content)) throw new McpError('protocol', target, "the result's `content` is not an array");
   return reply as RawResult;
 }
 
 /** The result in a message, read again with its integers past 2^53 as BigInts. */
-export function toExactResult(target: Target, { json, index }: Source): RawResult {
-  const message = [parseExactly(json)].flat()[index] as { result: JsonObject };
-  return toRawResult(target, fillContent(message.result));
+export function parseExactResult({ json, index }: ReplyText): JsonObject {
+  return ([parseExactly(json)].flat()[index] as { result: JsonObject }).result;
 }
 
-/** The value of a result, which fits the tool's declared output if it has one. */
+export function toExactResult(target: CallTarget, replyText: ReplyText): RawResult {
+  return toRawResult(target, parseExactResult(replyText));
+}
+
+/** Extracts the value that a plain call returns, and checks it against the tool's declared output, if there is one. */
 export function decodeResult(
-  target: Target,
+  target: CallTarget,
   raw: RawResult,
   tool: ToolManifest,
   named: readonly Shape[],
@@ -36,11 +39,11 @@ export function decodeResult(
   const sent = tool.wrapped ? unwrap(found) : found;
   const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent, bigInts) : sent;
   if (tool.output === undefined) return value;
-  const misfit = conform(value, tool.output, named);
-  if (!misfit) return value;
+  const mismatch = checkShape(value, tool.output, named);
+  if (!mismatch) return value;
   const text = raw.structuredContent == null ? loneText(raw) : undefined;
-  if (text !== undefined && !conform(text, tool.output, named)) return text;
-  const { path, reason } = misfit;
+  if (text !== undefined && !checkShape(text, tool.output, named)) return text;
+  const { path, reason } = mismatch;
   throw new McpError('decode', target, `the result doesn't fit its type${path && ` at \`${path}\``}: ${reason}`, {
     path,
     raw,
@@ -53,7 +56,8 @@ function plainValue(raw: RawResult, bigInts: boolean): unknown {
   if (raw.content.length === 0) return null;
   const text = loneText(raw);
   if (text === undefined) return raw.content;
-  // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
+  // Many servers write `structuredContent: null` when they have none. It means the value null only if the text is
+  // `null` too.
   if (raw.structuredContent === null && text === 'null') return null;
   return parseContainer(text, bigInts);
 }

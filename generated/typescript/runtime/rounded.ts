@@ -1,25 +1,29 @@
-/** Remembers which numbers stand for another integer in a reply, so that none is sent back. The sandbox runs this file too. */
+/**
+ * Remembers the integers past 2^53 that JavaScript rounded in replies, so that a wrong id is never sent back as an
+ * argument. The sandbox runs this file too.
+ */
 import { bigIntegers } from './big-integers.js';
 
 const MOST_KEPT = 100_000;
-/** Matches, without taking any text, where JSON that is inside a string has a value. */
+/** Matches at a position where a value starts in JSON that is itself inside a string, as after `\"id\":`. */
 const AT_A_NESTED_VALUE = /(?<=(?:\\":|[[,])(?: |\\[nrt]){0,200}-?)/y;
 /** A number past 2^53, as JavaScript prints it. */
 const PRINTED = /\d\.\d+e\+\d+|(?<![\d.])\d{16,}/g;
 
-/** Signs are ignored throughout. */
+/** The rounded integers seen so far. A number and its negative count as the same. */
 export class RoundedIntegers {
   /**
-   * True if the program got the number itself. False if it got the integer whole, as a BigInt or in a string: then
-   * only the number is suspect, and text or a BigInt that is close to it may well be computed, as in `id - 1n`.
+   * Each rounded number, with true if the program received it in that form. With false, the program received the exact
+   * integer, as a BigInt or in a string. Then only the rounded number is refused: a nearby BigInt or string may be
+   * computed on purpose, as in `id - 1n`.
    */
   readonly #numbers = new Map<number, boolean>();
   /** Integers that a reply really had, though they look like what a rounded one becomes. */
   readonly #genuine = new Set<string>();
-  /** The span of the numbers that there was no more room for. All of it is suspect. */
+  /** The range of the numbers that were dropped to bound memory. Every number in this range is refused. */
   #forgotten = { least: Number.POSITIVE_INFINITY, greatest: 0 };
 
-  /** Takes note of a reply's integers. Gives the first that the program gets rounded. */
+  /** Records a reply's big integers, and returns the first one that reaches the program rounded. */
   noteReply(json: string, readExactly: boolean): string | undefined {
     let first: string | undefined;
     for (const { digits, start, inString } of bigIntegers(json)) {
@@ -45,7 +49,7 @@ export class RoundedIntegers {
     }
   }
 
-  /** The rounded integer that an argument is or, if it is text, holds. */
+  /** Returns the rounded integer that an argument is, or that a string argument contains. */
   foundIn(value: number | bigint | string): string | undefined {
     if (this.#numbers.size === 0) return undefined;
     if (typeof value !== 'number')
@@ -57,7 +61,7 @@ export class RoundedIntegers {
     return this.#numbers.has(size) || (least <= size && size <= greatest) ? String(value) : undefined;
   }
 
-  /** `String` makes one integer of a rounded number, and `BigInt` or `toFixed` another. */
+  /** A rounded number has two spellings: `String` gives one run of digits, and `BigInt` or `toFixed` another. */
   #isRoundedText(text: string): boolean {
     const number = Number(text);
     if (this.#numbers.get(number) !== true || this.#genuine.has(text)) return false;
@@ -65,7 +69,7 @@ export class RoundedIntegers {
   }
 
   #noteGenuine(digits: string): void {
-    // A copy, since a slice would keep its whole reply in memory.
+    // Going through BigInt copies the digits. A slice of the reply would keep the whole reply in memory.
     this.#genuine.add(String(BigInt(digits)));
     dropOldest(this.#genuine);
   }
@@ -80,7 +84,7 @@ function significantDigits(number: number): string {
   return number.toExponential().replace(/e.*|\D/g, '');
 }
 
-/** Makes room in a full collection, and gives what it dropped. */
+/** If a collection is over its limit, drops the older half and returns those keys. */
 function dropOldest<Key>(kept: Set<Key> | Map<Key, unknown>): Key[] {
   if (kept.size <= MOST_KEPT) return [];
   const oldest = [...kept.keys()].slice(0, MOST_KEPT / 2);

@@ -1,42 +1,50 @@
 import type { Variables } from './endpoint.js';
-import type { Link } from './link.js';
 import type { ServerOptions } from './options.js';
+import type { SharedConnection } from './shared-connection.js';
 
 /**
- * One endpoint with its credentials, and the link to it. A call stays on the route that it began on, so a new endpoint
- * makes a new route. The old one is retired, and closes when its last call ends.
+ * One endpoint with its credentials, and the connection to it. When the program sets another endpoint, new calls get a
+ * new route. Calls under way stay on the old one, which is retired and closes when the last of them ends.
  */
 export class Route {
-  /** Only settings other than the endpoint ever change. */
+  /** `configureMcp` may replace these, but only if the endpoint stays the same. */
   options: ServerOptions;
   readonly variables: Variables;
-  readonly #newLink: (route: Route) => Link;
-  /** The server's routes that have a link, or are still closing one. */
+  readonly #newSharedConnection: (route: Route) => SharedConnection;
+  /** The server's routes that have a connection or are still closing one, so that `closeMcp` can reach them all. */
   readonly #open: Set<Route>;
-  #link: Link | undefined;
+  #sharedConnection: SharedConnection | undefined;
   #closed: Promise<unknown> = Promise.resolve();
   #users = 0;
   #isRetired = false;
 
-  constructor(options: ServerOptions, variables: Variables, newLink: (route: Route) => Link, open: Set<Route>) {
+  constructor(
+    options: ServerOptions,
+    variables: Variables,
+    newSharedConnection: (route: Route) => SharedConnection,
+    open: Set<Route>,
+  ) {
     this.options = options;
     this.variables = variables;
-    this.#newLink = newLink;
+    this.#newSharedConnection = newSharedConnection;
     this.#open = open;
   }
 
-  /** Made anew after `close`. Use it between `enter` and `leave`. */
-  get link(): Link {
-    this.#link ??= this.#newLink(this);
+  /** Created on first use, and again after `close`. Use it only between `enter` and `leave`. */
+  get sharedConnection(): SharedConnection {
+    this.#sharedConnection ??= this.#newSharedConnection(this);
     this.#open.add(this);
-    return this.#link;
+    return this.#sharedConnection;
   }
 
-  /** Whether the environment gives another endpoint. A program may wipe a secret once it has connected, which doesn't count. */
+  /**
+   * Whether a variable that the endpoint uses has changed. Deleting one while connected doesn't count, since a program
+   * may wipe a secret from its environment after use.
+   */
   get isOutdated(): boolean {
     return Object.entries(this.variables).some(([name, was]) => {
       const value = process.env[name];
-      return value !== was && (value !== undefined || !this.#link?.isConnected);
+      return value !== was && (value !== undefined || !this.#sharedConnection?.isConnected);
     });
   }
 
@@ -55,11 +63,11 @@ export class Route {
   }
 
   async close(): Promise<void> {
-    const closed = Promise.all([this.#closed, this.#link?.close()]).then(() => {});
-    this.#link = undefined;
+    const closed = Promise.all([this.#closed, this.#sharedConnection?.close()]).then(() => {});
+    this.#sharedConnection = undefined;
     this.#closed = closed;
     await closed;
-    if (this.#closed === closed && !this.#link) this.#open.delete(this);
+    if (this.#closed === closed && !this.#sharedConnection) this.#open.delete(this);
   }
 
   #closeIfDone(): void {

@@ -11,16 +11,19 @@ import { type Range, userInfo } from './recognise/urls.js';
 const SHORTEST_SECRET = 6;
 /** A program may set new tokens without end, so only the latest values are kept. */
 const SECRETS_KEPT = 1024;
-/** A password such as `postgres` is also a word that names and types use. It is hidden only under these keys. */
+/**
+ * A password such as `postgres` is also an ordinary word, which may be a name or a type in a result. Such a word is
+ * hidden only in the values of these keys, which hold free text.
+ */
 const PROSE = ['default', 'description', 'examples', 'instructions', 'text', 'title'];
 const WORD = /^[a-z_-]{1,12}$/;
 export const HIDDEN = '[hidden]';
 
-/** The secrets of every endpoint that a server has had: a call may outlast its own. */
+/** The secrets of every endpoint that a server has had, since a call may still be running on an earlier one. */
 export class Secrets {
   /**
-   * Each value, with its spellings if it is a credential. Any other may be a mere setting, such as `production`,
-   * which is hidden in messages but stays in data.
+   * Each value to hide in messages. A credential maps to its spellings, which are hidden in results too. Any other
+   * value maps to none, since it may be a mere setting such as `production`.
    */
   readonly #values = new Map<string, string[]>();
 
@@ -38,7 +41,7 @@ export class Secrets {
 
   noteUrl(text: string): void {
     this.noteInside('', text);
-    // It is sent as one, in a `Basic` header.
+    // `user:password` is sent as a whole in a `Basic` header, so the whole is a credential too.
     const login = userInfo(text);
     if (login) this.#keep(text.slice(...login), true);
     if (!URL.canParse(text)) return;
@@ -49,7 +52,7 @@ export class Secrets {
 
   #noteCredential(value: string): void {
     const { plain } = unescaped(value);
-    // The names in JSON are no secrets, and most of its values are not.
+    // If the credential is JSON, such as a key file, only its random-looking pieces are secrets, not its field names.
     const pieces = /^[{[].*"/s.test(plain)
       ? [...parts(value), ...plain.replaceAll('\\n', '\n').split('"')].filter(looksRandom)
       : parts(value);
@@ -57,7 +60,9 @@ export class Secrets {
       this.#keep(each, true);
   }
 
-  /** Line by line, since a server's stderr is indented, and may begin at any of them. */
+  /**
+   * Keeps each line of a value separately, since quoted stderr is indented and may start in the middle of the value.
+   */
   #keep(value: string, isCredential: boolean): void {
     for (const line of value.split('\n').map((each) => each.trim())) {
       if (line.length < SHORTEST_SECRET || isMode(line) || (isAbsolute(line) && existsSync(line))) continue;
@@ -70,7 +75,7 @@ export class Secrets {
     }
   }
 
-  /** A message without any value that was noted. */
+  /** Replaces every recorded value in a message with `[hidden]`. */
   hide(text: string): string {
     return without(text, occurrences(text, [...this.#values].flat(2)));
   }
@@ -79,7 +84,7 @@ export class Secrets {
   hideIn(result: object): void {
     const inProse = [...this.#values.values()].flat();
     const anywhere = inProse.filter((each) => !WORD.test(each));
-    // A list and no recursion, since a server chooses how deep its result is.
+    // A work list instead of recursion, since a deeply nested result could overflow the stack.
     const pending: [object, boolean][] = inProse.length > 0 ? [[result, false]] : [];
     for (const [holder, isInProse] of pending) {
       for (const [key, value] of Object.entries(holder)) {
@@ -96,7 +101,7 @@ export class Secrets {
   }
 }
 
-/** `text` with a mark in the place of each range. */
+/** Replaces each range of `text` with `[hidden]`. */
 export function without(text: string, ranges: Range[]): string {
   let [safe, done] = ['', 0];
   for (const [start, end] of merged(ranges)) {

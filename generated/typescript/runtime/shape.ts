@@ -1,11 +1,14 @@
 import { describePath, describeType, isObject, type JsonObject } from './json.js';
 import type { ObjectShape, Shape } from './manifest.js';
 
-/** A verdict that took fewer steps is cheaper to reach again than to keep. */
+/** The outcome of a check is cached only if it took this many steps. Below that, checking again is cheaper. */
 const STEPS_WORTH_KEEPING = 32;
 
-/** Where a value departs from its shape. The path is built on the way out, so a value that fits pays nothing. */
-export class Misfit {
+/**
+ * Where and why a value doesn't fit its shape. The path is built only after a failure, so a value that fits costs
+ * nothing extra.
+ */
+export class ShapeMismatch {
   readonly steps: (string | number)[] = [];
   readonly #expected: string;
   readonly #found: string;
@@ -20,8 +23,8 @@ export class Misfit {
     return this;
   }
 
-  copy(): Misfit {
-    const copy = new Misfit(this.#expected, this.#found);
+  copy(): ShapeMismatch {
+    const copy = new ShapeMismatch(this.#expected, this.#found);
     copy.steps.push(...this.steps);
     return copy;
   }
@@ -35,35 +38,41 @@ export class Misfit {
   }
 }
 
-/** A field that holds a stray `null`, or a group of them that verdicts share. */
-type Absent = { object: JsonObject; name: string } | Absent[];
+/** An optional field that holds `null` although its shape allows none, or a list of such fields from a cached check. */
+type StrayNull = { object: JsonObject; name: string } | StrayNull[];
 
-/** Checks a value. Only if all of it fits, drops each `null` that stands for an absent optional field. */
-export function conform(value: unknown, shape: Shape, named: readonly Shape[]): Misfit | undefined {
+/**
+ * Checks a value against a shape. If the whole value fits, deletes each `null` that stands for an absent optional
+ * field.
+ */
+export function checkShape(value: unknown, shape: Shape, named: readonly Shape[]): ShapeMismatch | undefined {
   const checker = new Checker(named);
   try {
-    const misfit = checker.check(value, shape);
-    if (misfit) return misfit;
+    const mismatch = checker.check(value, shape);
+    if (mismatch) return mismatch;
   } catch (error) {
-    if (error instanceof RangeError) return new Misfit('a value that can be checked', 'one nested too deeply');
+    if (error instanceof RangeError) return new ShapeMismatch('a value that can be checked', 'one nested too deeply');
     throw error;
   }
-  for (let absent = checker.absent.pop(); absent; absent = checker.absent.pop()) {
-    if (Array.isArray(absent)) for (const inner of absent) checker.absent.push(inner);
-    else delete absent.object[absent.name];
+  for (let stray = checker.strayNulls.pop(); stray; stray = checker.strayNulls.pop()) {
+    if (Array.isArray(stray)) for (const inner of stray) checker.strayNulls.push(inner);
+    else delete stray.object[stray.name];
   }
   return undefined;
 }
 
 /**
- * The branches of a union often lead to the same named shape for the same part of a value. That verdict is remembered,
- * or each level of the value would multiply the work.
+ * Checks one value. The branches of a union often check the same part of the value against the same named shape. That
+ * outcome (the verdict) is cached, since the work would otherwise multiply with each level of nesting.
  */
 class Checker {
-  readonly absent: Absent[] = [];
+  readonly strayNulls: StrayNull[] = [];
   readonly #named: readonly Shape[];
-  /** By a named shape and a part of the value. Only a union comes back to a part, so they last while one is open. */
-  #verdicts: (Map<unknown, Misfit | Absent[]> | undefined)[] | undefined;
+  /**
+   * Cached verdicts, by named shape and then by value. Only a union checks a value twice, so they are dropped when the
+   * outermost union is done.
+   */
+  #verdicts: (Map<unknown, ShapeMismatch | StrayNull[]> | undefined)[] | undefined;
   #openUnions = 0;
   #steps = 0;
 
@@ -71,65 +80,66 @@ class Checker {
     this.#named = named;
   }
 
-  check(value: unknown, shape: Shape): Misfit | undefined {
+  check(value: unknown, shape: Shape): ShapeMismatch | undefined {
     this.#steps++;
     if (typeof shape === 'string') return checkScalar(value, shape);
     if ('ref' in shape) return this.#reference(value, shape.ref);
     if ('object' in shape) return this.#object(value, shape);
     if ('union' in shape) {
       this.#openUnions++;
-      const misfit = this.#union(value, shape.union);
+      const mismatch = this.#union(value, shape.union);
       if (--this.#openUnions === 0) this.#verdicts = undefined;
-      return misfit;
+      return mismatch;
     }
-    if (!Array.isArray(value)) return new Misfit('an array', describeType(value));
+    if (!Array.isArray(value)) return new ShapeMismatch('an array', describeType(value));
     if ('tuple' in shape && value.length !== shape.tuple.length) {
-      return new Misfit(`${shape.tuple.length} items`, String(value.length));
+      return new ShapeMismatch(`${shape.tuple.length} items`, String(value.length));
     }
     for (let index = 0; index < value.length; index++) {
-      const misfit = this.check(value[index], 'array' in shape ? shape.array : (shape.tuple[index] as Shape));
-      if (misfit) return misfit.under(index);
+      const mismatch = this.check(value[index], 'array' in shape ? shape.array : (shape.tuple[index] as Shape));
+      if (mismatch) return mismatch.under(index);
     }
     return undefined;
   }
 
-  #reference(value: unknown, index: number): Misfit | undefined {
+  #reference(value: unknown, index: number): ShapeMismatch | undefined {
     let verdict = this.#verdicts?.[index]?.get(value);
     if (!verdict) {
       const before = this.#steps;
-      const kept = this.absent.length;
-      const misfit = this.check(value, this.#named[index] ?? 'any');
-      if (this.#openUnions === 0 || this.#steps - before < STEPS_WORTH_KEEPING) return misfit;
-      verdict = misfit ?? this.absent.splice(kept);
+      const kept = this.strayNulls.length;
+      const mismatch = this.check(value, this.#named[index] ?? 'any');
+      if (this.#openUnions === 0 || this.#steps - before < STEPS_WORTH_KEEPING) return mismatch;
+      verdict = mismatch ?? this.strayNulls.splice(kept);
       this.#verdicts ??= [];
       this.#verdicts[index] ??= new Map();
       this.#verdicts[index].set(value, verdict);
     }
-    if (verdict instanceof Misfit) return verdict.copy();
-    if (verdict.length > 0) this.absent.push(verdict);
+    if (verdict instanceof ShapeMismatch) return verdict.copy();
+    if (verdict.length > 0) this.strayNulls.push(verdict);
     return undefined;
   }
 
-  #object(value: unknown, { object: fields, rest }: ObjectShape): Misfit | undefined {
-    if (!isObject(value)) return new Misfit('an object', describeType(value));
+  #object(value: unknown, { object: fields, rest }: ObjectShape): ShapeMismatch | undefined {
+    if (!isObject(value)) return new ShapeMismatch('an object', describeType(value));
     for (const [name, shape, required] of fields) {
       this.#steps++;
-      // Most fields are scalars that fit, and no object inherits one.
+      // The quick case: a scalar of the right type. It needs no `hasOwn`, since objects inherit only functions and
+      // objects.
       const field = value[name];
       if (shape === 'integer' ? Number.isInteger(field) : typeof field === shape) continue;
       if (!Object.hasOwn(value, name)) {
-        if (required) return new Misfit('a required field', 'nothing').under(name);
+        if (required) return new ShapeMismatch('a required field', 'nothing').under(name);
         continue;
       }
-      const misfit = this.check(field, shape);
-      if (!misfit) continue;
-      if (required || field !== null) return misfit.under(name);
-      this.absent.push({ object: value, name });
+      const mismatch = this.check(field, shape);
+      if (!mismatch) continue;
+      if (required || field !== null) return mismatch.under(name);
+      this.strayNulls.push({ object: value, name });
     }
     if (rest === undefined || rest === 'any') return undefined;
     for (const key of Object.keys(value)) {
-      const misfit = fields.some(([name]) => name === key) ? undefined : this.check(value[key], rest);
-      if (misfit) return misfit.under(key);
+      const mismatch = fields.some(([name]) => name === key) ? undefined : this.check(value[key], rest);
+      if (mismatch) return mismatch.under(key);
     }
     return undefined;
   }
@@ -138,33 +148,33 @@ class Checker {
    * A branch that keeps every `null` wins over one that would drop some.
    * When no branch fits, the one that got deepest is most likely the one that was meant.
    */
-  #union(value: unknown, branches: Shape[]): Misfit | undefined {
-    const kept = this.absent.length;
-    let fitWithoutNulls: Absent[] | undefined;
-    let deepest: Misfit | undefined;
+  #union(value: unknown, branches: Shape[]): ShapeMismatch | undefined {
+    const kept = this.strayNulls.length;
+    let fitWithoutNulls: StrayNull[] | undefined;
+    let deepest: ShapeMismatch | undefined;
     for (const branch of branches) {
-      const misfit = this.check(value, branch);
-      const dropped = this.absent.length > kept ? this.absent.splice(kept) : undefined;
-      if (!misfit && !dropped) return undefined;
-      if (!misfit) fitWithoutNulls ??= dropped;
-      else if (!deepest || misfit.steps.length > deepest.steps.length) deepest = misfit;
+      const mismatch = this.check(value, branch);
+      const dropped = this.strayNulls.length > kept ? this.strayNulls.splice(kept) : undefined;
+      if (!mismatch && !dropped) return undefined;
+      if (!mismatch) fitWithoutNulls ??= dropped;
+      else if (!deepest || mismatch.steps.length > deepest.steps.length) deepest = mismatch;
     }
-    if (!fitWithoutNulls) return deepest ?? new Misfit('no value', describeType(value));
-    this.absent.push(fitWithoutNulls);
+    if (!fitWithoutNulls) return deepest ?? new ShapeMismatch('no value', describeType(value));
+    this.strayNulls.push(fitWithoutNulls);
     return undefined;
   }
 }
 
-function checkScalar(value: unknown, shape: Extract<Shape, string>): Misfit | undefined {
+function checkScalar(value: unknown, shape: Extract<Shape, string>): ShapeMismatch | undefined {
   if (typeof value === 'bigint' && (shape === 'integer' || shape === 'number')) return undefined;
   switch (shape) {
     case 'any':
       return undefined;
     case 'null':
-      return value === null ? undefined : new Misfit('null', describeType(value));
+      return value === null ? undefined : new ShapeMismatch('null', describeType(value));
     case 'integer':
-      return Number.isInteger(value) ? undefined : new Misfit('an integer', describeType(value));
+      return Number.isInteger(value) ? undefined : new ShapeMismatch('an integer', describeType(value));
     default:
-      return typeof value === shape ? undefined : new Misfit(`a ${shape}`, describeType(value));
+      return typeof value === shape ? undefined : new ShapeMismatch(`a ${shape}`, describeType(value));
   }
 }

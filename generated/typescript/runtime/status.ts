@@ -7,7 +7,7 @@ const EXCERPT_CHARS = 500;
 const SESSION_IS_GONE =
   /^(bad request: )?(no valid session|invalid session id|invalid or missing session id|session not found|server not initialized)/i;
 
-export interface Refusal {
+export interface HttpFailure {
   status: number;
   /** The server's words: the message of a JSON-RPC error, or else the body. */
   message: string;
@@ -17,23 +17,23 @@ export interface Refusal {
   namesRequest: boolean;
 }
 
-export function readRefusal(status: number, body: string): Refusal {
+export function readHttpFailure(status: number, body: string): HttpFailure {
   const reply = parseJson(body);
   if (!isObject(reply) || !isObject(reply.error) || !Number.isInteger(reply.error.code)) {
     return { status, message: body.trim(), code: undefined, namesRequest: false };
   }
   const { code, message } = toError(reply.error);
-  // Our ids are numbers. Python's SDK writes "server-error" where it has read none.
+  // Our ids are numbers. Python's SDK writes the id "server-error" when it has not read the request.
   return { status, message, code, namesRequest: /^\d+$/.test(String(reply.id)) };
 }
 
-/** Whether the refusal itself proves that the request's session is gone. */
-export function provesLostSession({ status, message, namesRequest }: Refusal): boolean {
+/** Whether this reply alone proves that the request's session is gone. */
+export function provesLostSession({ status, message, namesRequest }: HttpFailure): boolean {
   return !namesRequest && (status === 404 || (status === 400 && SESSION_IS_GONE.test(message)));
 }
 
-/** Whether the refusal may be about the request's session. */
-export function hintsAtLostSession({ status, message }: Refusal): boolean {
+/** Whether this reply could mean that the request's session is gone. */
+export function hintsAtLostSession({ status, message }: HttpFailure): boolean {
   return status === 404 || ((status === 400 || status >= 500) && /session|not initialized/i.test(message));
 }
 

@@ -5,7 +5,7 @@ import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fa
 import { stringifyJson } from './json.js';
 import { readMessages } from './message.js';
 import { ServerProcess } from './process.js';
-import type { Wire } from './wire.js';
+import type { ReportingTransport } from './transport.js';
 
 const NEWLINE = 0x0a;
 /** How long output may still arrive once the process has gone. */
@@ -15,16 +15,16 @@ const DRAIN_MS = 500;
  * Lines of JSON to and from a child process. The official stdio transport signals only the direct child, keeps
  * our process alive, and doesn't say whether a message was written.
  */
-export class StdioWire implements Wire {
-  onmessage: Wire['onmessage'];
-  onclose: Wire['onclose'];
-  onfault: Wire['onfault'];
-  ending: Fault | undefined;
+export class StdioTransport implements ReportingTransport {
+  onmessage: ReportingTransport['onmessage'];
+  onclose: ReportingTransport['onclose'];
+  onfault: ReportingTransport['onfault'];
+  closeReason: Fault | undefined;
   readonly #endpoint: StdioEndpoint;
   #process: ServerProcess | undefined;
   #drained: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
-  /** The unfinished line. Past the limit it is only counted. */
+  /** The pieces of a line whose end has not arrived. Once it passes the size limit, the rest of it is discarded. */
   #pieces: Buffer[] = [];
   #length = 0;
 
@@ -47,7 +47,7 @@ export class StdioWire implements Wire {
     const failed = !stdin || (await new Promise<unknown>((done) => stdin.write(`${stringifyJson(message)}\n`, done)));
     if (!failed) return;
     await this.close();
-    throw notSent(this.ending?.message ?? 'the server is not running', { disconnects: true });
+    throw notSent(this.closeReason?.message ?? 'the server is not running', { disconnects: true });
   }
 
   close(): Promise<void> {
@@ -61,7 +61,7 @@ export class StdioWire implements Wire {
       await within(DRAIN_MS, this.#drained);
       const { stdin, stdout, stderr } = this.#process.child;
       for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
-      this.ending = mayHaveRun(this.#process.obituary, { disconnects: true });
+      this.closeReason = mayHaveRun(this.#process.exitReport, { disconnects: true });
     }
     this.onclose?.();
   }

@@ -1,3 +1,5 @@
+import type { ErrorKind, McpError } from './error.js';
+
 /** A result that the server doesn't describe. */
 // biome-ignore lint/suspicious/noExplicitAny: `unknown` would refuse scripts that are right
 export type Untyped = any;
@@ -16,6 +18,8 @@ export interface CallOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
   /** Gives each integer past 2^53 in the result as a BigInt. Without it, such an integer is rounded. */
   bigInts?: boolean | undefined;
+  /** Layers for this call alone, outermost first. They run before the server's. Not available in the sandbox. */
+  layers?: readonly Layer[] | undefined;
 }
 
 /** A block as the server sent it: `text`, `image`, `audio`, `resource_link`, `resource` or a newer type. */
@@ -39,6 +43,34 @@ export interface ResourceContents {
   /** Base64. */
   blob?: string;
 }
+
+/** One request to a server, as a layer sees it. Each page of a list is an operation of its own. */
+export interface Operation {
+  readonly kind: 'tool' | 'resource' | 'prompt';
+  readonly server: string;
+  /** The wire name of the tool or prompt, or the URI of the resource. */
+  readonly name: string;
+  /** Frozen; to change them, pass new ones to `next`. A resource has none. */
+  readonly arguments: Readonly<Record<string, Untyped>>;
+  /** True for a resource, and for a tool that is known to be read-only. */
+  readonly readOnly: boolean;
+  /** The caller's signal, so that a layer can stop its own work when the call is aborted. */
+  readonly signal: AbortSignal | undefined;
+  /** Makes an error to throw, which names this operation and hides the server's secrets. */
+  error(kind: ErrorKind, text: string, help?: string): McpError;
+}
+
+/** An MCP result as the server sent it, with each integer past 2^53 as a BigInt. */
+export interface LayerResult extends Partial<RawResult> {
+  /** What reading a resource gives. */
+  contents?: ResourceContents[];
+}
+
+/** Runs the remaining layers, and then sends the request. */
+export type Next = (changes?: { arguments?: object | undefined }) => Promise<LayerResult>;
+
+/** Watches or decides an operation. It returns what `next` gives, returns a result of its own, or throws. */
+export type Layer = (operation: Operation, next: Next) => LayerResult | Promise<LayerResult>;
 
 type Arguments<Input> =
   Record<never, never> extends Input ? [input?: Input, options?: CallOptions] : [input: Input, options?: CallOptions];

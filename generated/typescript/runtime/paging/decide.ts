@@ -1,24 +1,30 @@
-/** Decides from the evidence whether to go on, end or fail. An end needs proof, or else no sign against it. */
-import { NO_WAY_ON } from './cursor.js';
+/**
+ * Decides from a reply's evidence whether to fetch another page, end or fail. The list ends only if the reply says so,
+ * or if nothing in it suggests more.
+ */
+import { NO_NEXT_POSITION } from './cursor.js';
 import type { Evidence } from './evidence.js';
 import { integer } from './values.js';
 
 const TOTAL_NOT_REACHED = "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON = "the page is empty, but the reply's total shows that there is more";
-/** So many empty pages in a row are taken for a server that will claim more for ever. */
+/** After this many empty pages in a row, we assume that the server will claim to have more for ever. */
 const MAX_EMPTY_PAGES = 100;
 
 export type Decision =
-  /** With `toMakeSure`, the list seems to have ended, so a page that is no new one confirms that. */
-  | { kind: 'go-on'; position: unknown; toMakeSure: boolean }
+  /**
+   * `isConfirming` means that the list seems to have ended, and we fetch one more page to check. If that page repeats
+   * an earlier one or is at the wrong position, the list ends without an error.
+   */
+  | { kind: 'go-on'; position: unknown; isConfirming: boolean }
   | { kind: 'end' }
   /** `setting` is the key of `paging` that would settle the matter. */
   | { kind: 'fail'; cause: string; setting: string; value?: unknown };
 
-/** What the walk has counted, this page included. */
-export interface Tally {
+/** What has been counted so far, this page included. */
+export interface PagingProgress {
   style: string | undefined;
-  /** The `more` setting has the last word. */
+  /** The tool has a `more` setting, which overrides all other evidence. */
   isMoreStated: boolean;
   length: bigint;
   /** The items up to the end of this page, if that is known. */
@@ -29,32 +35,33 @@ export interface Tally {
   longest: bigint;
   mayBeFull: boolean;
   emptyPages: number;
-  /** The server has been seen to filter a page after cutting it. */
-  filters: boolean;
-  /** The last page named this one as its next. */
+  /** Pages have overlapped, which shows that the server removes items after it has cut a page. */
+  serverFilters: boolean;
+  /** The previous reply gave this page's position; we did not compute it. */
   wasLinked: boolean;
 }
 
 const END: Decision = { kind: 'end' };
 const fail = (cause: string, setting: string, value?: unknown): Decision => ({ kind: 'fail', cause, setting, value });
-const goOn = (position: unknown, toMakeSure = false): Decision => ({ kind: 'go-on', position, toMakeSure });
+const goOn = (position: unknown, isConfirming = false): Decision => ({ kind: 'go-on', position, isConfirming });
 
-export function decide(evidence: Evidence, tally: Tally): Decision {
-  const isCursor = tally.style === 'cursor';
-  const decision = isCursor ? byCursor(evidence, tally) : byNumber(evidence, tally);
+export function decide(evidence: Evidence, progress: PagingProgress): Decision {
+  const isCursor = progress.style === 'cursor';
+  const decision = isCursor ? byCursor(evidence, progress) : byNumber(evidence, progress);
   const { failure, total, more, next } = evidence;
   if (failure === undefined || decision.kind === 'fail') return decision;
 
-  // A page that reports a failure may be cut short, so only the server's own word gets past it.
+  // A page that reports a failure may be incomplete. Accept it only if the reply itself shows how the list goes on or
+  // ends.
   const isExplicit = (more?.isNear && !more.value) || next.kind === 'end';
   const isVouchedFor =
     decision.kind === 'go-on'
       ? isCursor || failure === 'partial'
-      : (total?.isNear && total.value === tally.count) || (isExplicit && failure === 'partial');
+      : (total?.isNear && total.value === progress.count) || (isExplicit && failure === 'partial');
   return isVouchedFor ? decision : fail('the reply reports an error, so its items may not be all', 'more');
 }
 
-function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): Decision {
+function byCursor(evidence: Evidence, { count, length, isMoreStated }: PagingProgress): Decision {
   const { next, more, total, pageCount, unexplained } = evidence;
   const isShort = total !== undefined && count !== undefined && count < total.value;
   const saysNoMore = more?.isNear && !more.value;
@@ -62,7 +69,7 @@ function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): D
   if (next.kind === 'found' && !(saysNoMore && length === 0n)) return goOn(next.value);
   if (saysNoMore) return fail(TOTAL_NOT_REACHED, 'more');
   if (next.kind === 'unclear') return fail(next.cause, 'next', next.pointer);
-  if (more?.isNear) return fail(NO_WAY_ON, 'next', unexplained);
+  if (more?.isNear) return fail(NO_NEXT_POSITION, 'next', unexplained);
   if (next.kind === 'end') return isShort && total.isNear ? fail(TOTAL_NOT_REACHED, 'more') : END;
 
   if (unexplained !== undefined) {
@@ -74,58 +81,63 @@ function byCursor(evidence: Evidence, { count, length, isMoreStated }: Tally): D
     pageCount?.isNear &&
     pageCount.value > 1n &&
     !(pageCount.name === 'pagecount' && pageCount.value === length);
-  if (isShort || more?.value || (isFirstOfMany && !total?.isNear)) return fail(NO_WAY_ON, 'next');
+  if (isShort || more?.value || (isFirstOfMany && !total?.isNear)) return fail(NO_NEXT_POSITION, 'next');
   if (!evidence.isBareArray) return END;
   const cause = 'the reply is a bare array, which has no cursor and does not show whether there is more';
   return fail(cause, 'next', '/-/FIELD');
 }
 
-function byNumber(evidence: Evidence, tally: Tally): Decision {
+function byNumber(evidence: Evidence, progress: PagingProgress): Decision {
   const { next, more, total, size } = evidence;
-  const { count, length, current, first } = tally;
-  const pagesLeft = hasPagesLeft(evidence, tally);
+  const { count, length, current, first } = progress;
+  const pagesLeft = hasPagesLeft(evidence, progress);
   const isShort = total !== undefined && count !== undefined && count < total.value;
   let saysMore = pagesLeft?.isSure ? pagesLeft.value : undefined;
   if (next.kind !== 'absent') saysMore = next.kind === 'found';
   if (more?.isNear) saysMore = more.value;
 
-  // How far into the list the pages reach, which is more than their items if the server filters them.
-  const width = size ?? tally.longest;
+  // Work out how far into the list the pages reach. If the server filters its pages, that is further than the items
+  // received.
+  const width = size ?? progress.longest;
   const index = current === undefined || first === undefined ? undefined : current - first;
-  const start = index !== undefined && tally.style === 'page' ? index * width : index;
+  const start = index !== undefined && progress.style === 'page' ? index * width : index;
   const reaches = (ahead: bigint): boolean => start !== undefined && start + ahead >= (total?.value ?? 0n);
 
-  let toMakeSure = false;
+  let isConfirming = false;
   if (saysMore === false) {
-    if (tally.isMoreStated || !(isShort && total.isNear) || reaches(length > 0n ? width : (size ?? 0n))) return END;
-    if (length === 0n && !tally.filters) return fail(EMPTY_TOO_SOON, 'more');
+    if (progress.isMoreStated || !(isShort && total.isNear) || reaches(length > 0n ? width : (size ?? 0n))) return END;
+    if (length === 0n && !progress.serverFilters) return fail(EMPTY_TOO_SOON, 'more');
   } else if (saysMore === undefined && length === 0n) {
     const isClaimed = (more?.value || pagesLeft?.value) && !total?.isNear;
     if (!isClaimed && (!isShort || reaches(0n))) return END;
-    if (!isClaimed && !tally.filters) return fail(EMPTY_TOO_SOON, 'more');
+    if (!isClaimed && !progress.serverFilters) return fail(EMPTY_TOO_SOON, 'more');
   } else if (saysMore === undefined) {
-    // If the server filters, its total may count other items than its offsets do.
-    const isAtTotal = !tally.filters && total !== undefined && total.value === count;
+    // If the server filters its pages, the total and the offsets may count different items, so they can't be compared.
+    const isAtTotal = !progress.serverFilters && total !== undefined && total.value === count;
     // Some servers' `total` counts just this page, so a page that may be full proves nothing.
-    if (isAtTotal && total.isNear && !(total.value === length && tally.mayBeFull)) return END;
+    if (isAtTotal && total.isNear && !(total.value === length && progress.mayBeFull)) return END;
     if (current === undefined && evidence.hasSelfLink && !isShort && !more?.value) return END;
-    const seemsOver = more?.value === false || pagesLeft?.value === false || tally.wasLinked;
-    toMakeSure = isAtTotal || (seemsOver && !isShort && !tally.filters);
+    const seemsOver = more?.value === false || pagesLeft?.value === false || progress.wasLinked;
+    isConfirming = isAtTotal || (seemsOver && !isShort && !progress.serverFilters);
   }
 
-  if (tally.emptyPages >= MAX_EMPTY_PAGES) {
+  if (progress.emptyPages >= MAX_EMPTY_PAGES) {
     return fail(`${MAX_EMPTY_PAGES} pages in a row were empty, although each showed that there is more`, 'more');
   }
   const told = next.kind === 'found' ? integer(next.value) : undefined;
   if (told !== undefined && (current === undefined || told > current)) return goOn(told);
   if (current === undefined) return fail('nothing says whether the first page is number 0 or 1', 'first', 1);
-  // By the items and not by the size, which the server may have capped. Items that then come twice are dropped.
-  const step = tally.style === 'page' ? 1n : length || width || 1n;
-  return goOn(current + step, toMakeSure);
+  // Advance by the number of items, not by the page size, which the server may have capped. Items that come twice as a
+  // result are dropped later.
+  const step = progress.style === 'page' ? 1n : length || width || 1n;
+  return goOn(current + step, isConfirming);
 }
 
-function hasPagesLeft({ pageCount }: Evidence, tally: Tally): { value: boolean; isSure: boolean } | undefined {
-  const { style, current, first, length } = tally;
+function hasPagesLeft(
+  { pageCount }: Evidence,
+  progress: PagingProgress,
+): { value: boolean; isSure: boolean } | undefined {
+  const { style, current, first, length } = progress;
   if (style !== 'page' || !pageCount || current === undefined || first === undefined) return undefined;
   const value = current - first < pageCount.value - 1n;
   // `last_page` may count from 0, and `page_count` may count this page's items.

@@ -1,8 +1,8 @@
-/** Notices a page, or the start of one, that has come before. It keeps a few pages, however long the walk. */
+/** Detects pages that repeat or overlap. It remembers only a few pages, however long the list is. */
 import { isObject } from '../json.js';
-import { fingerprint, plain } from './values.js';
+import { fingerprint, normalName } from './values.js';
 
-/** Pages of one repeated value can be real, but not without end. */
+/** A list of equal values, such as all zeros, really has equal pages. After this many, we take them for a loop. */
 const MAX_UNIFORM_PAGES = 100;
 
 export interface Overlap {
@@ -12,25 +12,28 @@ export interface Overlap {
   haveIds: boolean;
 }
 
-export class History {
+export class PageHistory {
   /** How many pages in a row have been the same as the one before. */
   sameInARow = 0;
   readonly #cursors = new Set<string>();
   #first: string[] | undefined;
-  /** Page 2, then 4, 8 and so on: a circle that leaves out the first page comes back to one of these. */
-  #landmark: string[] | undefined;
+  /**
+   * The latest of pages 2, 4, 8 and so on. If the server loops without returning to the first page, it repeats this
+   * one.
+   */
+  #checkpoint: string[] | undefined;
   #pages = 0;
   #latest: string[] = [];
   #beforeLatest: string[] = [];
   #uniformPages = 0;
 
-  /** Takes in a cursor, and says whether it is a new one. */
+  /** Records a cursor, and returns whether it is a new one. */
   isNewCursor(cursor: unknown): boolean {
     const known = this.#cursors.size;
     return this.#cursors.add(fingerprint(cursor)).size > known;
   }
 
-  /** Under a cursor: whether the server has started again. */
+  /** When paging by cursor: whether this page repeats the first, which means that the server has started again. */
   restarts(items: unknown[]): boolean {
     if (items.length === 0) return false;
     if (this.#first === undefined) {
@@ -43,27 +46,30 @@ export class History {
     return isSame && (new Set(first).size > 1 || this.#uniformPages > MAX_UNIFORM_PAGES);
   }
 
-  /** Under numbers: takes in a page, and says which earlier one it is the same as. */
+  /** When paging by number or offset: records a page, and returns which earlier page it equals, if any. */
   repeats(items: unknown[]): 'latest' | 'earlier' | undefined {
     const keys = items.map(fingerprint);
     [this.#beforeLatest, this.#latest] = [this.#latest, keys];
     if (keys.length === 0) return undefined;
     const isSame = (other?: string[]): boolean => other?.length === keys.length && startsWith(keys, other, 0);
-    const isEarlier = isSame(this.#first) || (isSame(this.#landmark) && new Set(keys).size > 1);
+    const isEarlier = isSame(this.#first) || (isSame(this.#checkpoint) && new Set(keys).size > 1);
     if (++this.#pages === 1) this.#first = keys;
-    else if (Number.isInteger(Math.log2(this.#pages))) this.#landmark = keys;
+    else if (Number.isInteger(Math.log2(this.#pages))) this.#checkpoint = keys;
     this.sameInARow = isSame(this.#beforeLatest) ? this.sameInARow + 1 : 0;
     return this.sameInARow > 0 ? 'latest' : isEarlier ? 'earlier' : undefined;
   }
 
-  /** For the page that `repeats` took in last. In a list that has equal items anyway, an overlap means nothing. */
+  /**
+   * How the page last given to `repeats` overlaps the one before. If either page has duplicates of its own, equal items
+   * prove nothing, and no overlap is reported.
+   */
   overlap(items: unknown[]): Overlap | undefined {
     const [before, keys] = [this.#beforeLatest, this.#latest];
     const from = before.indexOf(keys[0] as string);
     if (from < 0 || !startsWith(keys, before, from)) return undefined;
     if (new Set(before).size < before.length || new Set(keys).size < keys.length) return undefined;
     const [item] = items;
-    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(plain(key)));
+    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(normalName(key)));
     return { length: before.length - from, haveIds };
   }
 }

@@ -1,6 +1,6 @@
 /** Reads the links of HAL, JSON:API, OData and lists with `rel`. A link is never fetched: only its query is used. */
 import { isObject } from '../json.js';
-import { plain } from './values.js';
+import { normalName } from './values.js';
 
 /** The address of a link object, or of the first in an array of them. */
 export function address(link: unknown): unknown {
@@ -13,7 +13,7 @@ export function address(link: unknown): unknown {
 export function relations(link: unknown): string[] {
   if (!isObject(link) || address(link) === undefined) return [];
   const names = [link.rel ?? link.relation].flat();
-  return names.flatMap((name) => (typeof name === 'string' ? name.split(' ').map(plain) : []));
+  return names.flatMap((name) => (typeof name === 'string' ? name.split(' ').map(normalName) : []));
 }
 
 export function looksLikeUrl(text: string): boolean {
@@ -23,5 +23,5 @@ export function looksLikeUrl(text: string): boolean {
 /** The value of the first of `names` that the query has. A URI template's `{...}` ends the query. */
 export function parameter(url: string, names: readonly string[]): string | undefined {
   const query = [...new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]?.replace(/\{[&?].*/s, ''))];
-  return names.map((name) => query.find(([key]) => plain(key) === name)?.[1]).find((value) => value !== undefined);
+  return names.map((name) => query.find(([key]) => normalName(key) === name)?.[1]).find((value) => value !== undefined);
 }

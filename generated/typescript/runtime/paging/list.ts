@@ -7,7 +7,7 @@ import { integer } from './values.js';
 const MAX_CANDIDATES = 100;
 
 /** The pointer of each array that could be the items. */
-export function candidates(page: Page): string[] {
+export function candidateLists(page: Page): string[] {
   if (Array.isArray(page.value)) return [''];
   const isBeside = (field: Field, name: string): boolean =>
     page.fields.some((other) => other.name === name && other.parent === field.parent && other.value !== null);
@@ -25,13 +25,14 @@ export function candidates(page: Page): string[] {
   );
   const others = arrays.filter((field) => !connections.some(({ parent }) => field.pointer.startsWith(`${parent}/`)));
   const shallow = others.filter((field) => field.depth <= SHALLOW);
-  const isPaged = (field: Field): boolean => hasWayOn(page, field.pointer);
+  const isPaged = (field: Field): boolean => hasNextPageField(page, field.pointer);
 
   let found = shallow;
   if (connections.length === 0) {
     if (shallow.length === 0) found = others.filter(isPaged);
   } else if (shallow.some(isPaged)) found = [...connections.filter((field) => field.depth <= SHALLOW), ...shallow];
-  // In GraphQL's `data`, an array that is no connection is a detail of the object that has the connection.
+  // Under GraphQL's `data`, prefer the connection: another array there, such as `labels`, only describes the
+  // connection's owner.
   else found = [...connections, ...shallow.filter((field) => !field.pointer.startsWith('/data/'))];
   return found.map((field) => field.pointer);
 }
@@ -41,13 +42,16 @@ function isScimUrn(value: unknown): boolean {
 }
 
 /** Whether a cursor, link or flag belongs to the list at `list`. */
-function hasWayOn(page: Page, list: string | undefined): boolean {
+function hasNextPageField(page: Page, list: string | undefined): boolean {
   const { next = [], link = [], more = [], last = [] } = page.conventions;
   const names = [...next, ...link, ...more, ...last];
   return page.around(list).some(({ name, distance }) => distance < ELSEWHERE && names.includes(name));
 }
 
-/** Some APIs leave out a list that is empty. Such a reply has nothing else, or has only paging fields. */
+/**
+ * Whether a reply with no list is an empty page. Some APIs omit an empty list, and then send nothing, or only paging
+ * fields.
+ */
 export function isLeftOut(page: Page, list: string | undefined, hasPagingFields: boolean): boolean {
   const fields = page.around(list);
   const isTotal = ({ name, value }: Field): boolean =>

@@ -2,10 +2,10 @@
 import { isObject, pointerKeys } from '../json.js';
 import type { Conventions } from '../manifest.js';
 import { address, relations } from './link.js';
-import { plain } from './values.js';
+import { normalName } from './values.js';
 
 const MAX_DEPTH = 32;
-/** How many objects down a field is still noticed when nothing ties it to the list. */
+/** A field that has no link to the list is considered only down to this depth. */
 export const SHALLOW = 3;
 /** The distance of a field in an object that may be about something else. */
 export const ELSEWHERE = 100;
@@ -22,7 +22,7 @@ export interface Field {
   mayBeItems: boolean;
 }
 
-export interface Placed extends Field {
+export interface PlacedField extends Field {
   /** 0 beside the list, 1 beside the object that holds the list, and so on; or `ELSEWHERE`. */
   distance: number;
 }
@@ -41,8 +41,9 @@ export class Page {
   #collect(object: unknown, parent: string, parentMayBeItems: boolean, depth: number): void {
     const { notItems = [], link = [] } = this.conventions;
     for (const [key, value] of isObject(object) ? Object.entries(object) : []) {
-      // Without its punctuation, OData's total would pass for a count of this page.
-      const name = key === '__count' || key === '@count' ? 'odatacount' : plain(key);
+      // OData's `__count` and `@count` are totals. Normalised to `count`, they would be taken for the size of this
+      // page.
+      const name = key === '__count' || key === '@count' ? 'odatacount' : normalName(key);
       const pointer = `${parent}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
       const links = (name === 'links' || name === 'link') && Array.isArray(value) ? value : [];
       const related = links.flatMap((entry) => relations(entry).map((rel) => ({ name: rel, value: address(entry) })));
@@ -57,13 +58,13 @@ export class Page {
   }
 
   /** The fields that may be about the list at `list`. If that is unknown, none is nearer than another. */
-  around(list: string | undefined): Placed[] {
+  around(list: string | undefined): PlacedField[] {
     const holder = (list ?? '').split('/').slice(1, -1);
     return this.fields.flatMap((field) => {
       const steps = field.parent.split('/').slice(1);
       let shared = 0;
       while (shared < steps.length && steps[shared] === holder[shared]) shared++;
-      const aside = pointerKeys(field.parent).slice(shared).map(plain);
+      const aside = pointerKeys(field.parent).slice(shared).map(normalName);
       if (aside.every((name) => this.isEnvelope(name))) return { ...field, distance: holder.length - shared };
       const isNoticed = aside.length < SHALLOW || (list === undefined && aside.at(-1) === 'pageinfo');
       if (!isNoticed || aside.some((name) => this.conventions.unrelated?.includes(name))) return [];
@@ -71,7 +72,7 @@ export class Page {
     });
   }
 
-  /** Whether an object of this name, such as `meta` or `pageInfo`, speaks for the list beside it. */
+  /** Whether an object of this name, such as `meta` or `pageInfo`, holds paging fields for the list beside it. */
   isEnvelope(name: string): boolean {
     const { envelopes, notItems = [], link = [] } = this.conventions;
     // The table of an older manifest has no `envelopes`.
@@ -93,11 +94,11 @@ export function parentOf(pointer: string): string {
 }
 
 export function holderName({ parent }: Field): string {
-  return plain(parent.slice(parent.lastIndexOf('/')));
+  return normalName(parent.slice(parent.lastIndexOf('/')));
 }
 
 /** Those of `fields` that have one of `names`, and are the nearest to the list of all that do. */
-export function nearest(fields: readonly Placed[], names: readonly string[] = []): Placed[] {
+export function nearest(fields: readonly PlacedField[], names: readonly string[] = []): PlacedField[] {
   const named = fields.filter((field) => names.includes(field.name));
   const least = named.reduce((distance, field) => Math.min(distance, field.distance), ELSEWHERE);
   return named.filter((field) => field.distance === least);

@@ -1,16 +1,18 @@
-/** Holds a walk's state: for each reply it finds the items, gathers the evidence, and acts on the decision. */
+/**
+ * The state of one loop over pages. For each reply it finds the items, gathers the evidence, and acts on the decision.
+ */
 import { describeType, type JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { cursorFields, findCursor } from './cursor.js';
-import { decide, type Tally } from './decide.js';
-import { type Evidence, failure, gather } from './evidence.js';
-import { History } from './history.js';
-import { candidates, isLeftOut } from './list.js';
+import { decide, type PagingProgress } from './decide.js';
+import { type Evidence, failure, gatherEvidence } from './evidence.js';
+import { PageHistory } from './history.js';
+import { candidateLists, isLeftOut } from './list.js';
 import { at, Page } from './page.js';
 import { Position } from './position.js';
-import { integer, isScalar, plain } from './values.js';
+import { integer, isScalar, normalName } from './values.js';
 
-/** No server cuts its pages shorter than this unless it is asked to. */
+/** We assume that no server's default page size is smaller than this. */
 const SMALLEST_DEFAULT_PAGE = 5n;
 /** An error names no more arrays than this. */
 const MAX_NAMED_ARRAYS = 10;
@@ -18,7 +20,7 @@ const RESTARTED = 'the server started again at an earlier page';
 const POINTER_TO_FILL_IN = '/PATH/IN/THE/REPLY';
 
 /** Why paging can't go on, and the `paging` setting that could help. */
-export class Stuck {
+export class PagingProblem {
   readonly cause: string;
   readonly entry: unknown;
 
@@ -28,22 +30,22 @@ export class Stuck {
   }
 }
 
-export interface Step {
+export interface PageOutcome {
   /** The pointer to the page's items, if it has any that were asked for. */
   items: string | undefined;
   /** How many of them an earlier page has given. */
   skip: number;
-  goesOn: boolean | Stuck;
+  goesOn: boolean | PagingProblem;
 }
 
 /** What is kept of the page before. */
-interface Previous {
+interface PreviousPage {
   length: bigint;
   total: bigint | undefined;
   size: bigint | undefined;
-  /** It named the next page. */
+  /** Its reply gave the next position; we did not compute it. */
   wasLinked: boolean;
-  toMakeSure: boolean;
+  isConfirming: boolean;
 }
 
 export class Pager {
@@ -55,18 +57,21 @@ export class Pager {
   readonly #conventions: Conventions;
   readonly #warn: (doubt: string) => void;
   readonly #warned = new Set<string>();
-  readonly #history = new History();
+  readonly #history = new PageHistory();
   /** The items before the next page, if that is known. */
   #count: bigint | undefined;
   #list: string | undefined;
   #cursorSource: string | undefined;
-  #previous: Previous | undefined;
+  #previous: PreviousPage | undefined;
   #firstTotal: bigint | undefined;
-  /** The reply's own position less the one that was sent; undefined if it is not this page's position. */
+  /**
+   * The position that replies report, minus the one that we sent. Undefined if they report the next page's position
+   * instead.
+   */
   #shift: bigint | undefined = 0n;
   #longest = 0n;
   #emptyPages = 0;
-  #filters = false;
+  #serverFilters = false;
 
   constructor(
     paging: Paging,
@@ -87,22 +92,24 @@ export class Pager {
     const isCursor = this.#paging.style === 'cursor';
     if (given === undefined) {
       this.#count = 0n;
-      // Sent outright: without it, some servers give everything, and then page 2 all the same.
+      // Send the first position explicitly. Without one, some servers return the whole list, and page 2 would repeat
+      // items.
       if (!isCursor && first !== undefined && !paging.omitFirst) this.#setPosition(first);
     } else if (isCursor) this.#history.isNewCursor(given);
-    // Where the first offset can't be sent, it may be 0 or 1, so the caller's own gives no count.
+    // Work out how many items precede the caller's position. With `omitFirst` we can't, since offsets may start at 0 or
+    // 1.
     else if (first !== undefined && !paging.omitFirst) {
       const number = integer(given);
       if (number === first || (number !== undefined && paging.style === 'offset')) this.#count = number - first;
     }
   }
 
-  /** Takes in the reply to the current input; undefined stands for several content blocks. */
-  read(value: unknown): Step | Stuck {
+  /** Reads the reply to the current input. `value` is undefined if the reply was several content blocks. */
+  read(value: unknown): PageOutcome | PagingProblem {
     if (typeof value !== 'object' || value === null) {
       const found =
         value === undefined ? 'several content blocks' : typeof value === 'string' ? 'plain text' : describeType(value);
-      return new Stuck(
+      return new PagingProblem(
         `the reply is ${found}, not a JSON page, so call the tool page by page and turn its paging off`,
         false,
       );
@@ -111,34 +118,35 @@ export class Pager {
     let pointer = this.#findItems(page);
     this.#preferCursor(page);
     const isCursor = this.#paging.style === 'cursor';
-    if (pointer instanceof Stuck) {
+    if (pointer instanceof PagingProblem) {
       if (this.#wantsItems || !isCursor || this.#isNoPage(page)) return pointer;
       [pointer, this.#count] = [undefined, undefined];
     }
     const items = pointer === undefined ? [] : (at(value, pointer) as unknown[]);
     const search = { position: this.#position, sent: this.#position.in(this.input), source: this.#cursorSource };
-    const evidence = gather(page, this.#list, this.#paging, search);
+    const evidence = gatherEvidence(page, this.#list, this.#paging, search);
 
     const skip = isCursor ? this.#checkCursorPage(items) : this.#checkNumberedPage(evidence, items);
-    if (skip instanceof Stuck) return this.#previous?.toMakeSure ? { items: undefined, skip: 0, goesOn: false } : skip;
+    if (skip instanceof PagingProblem)
+      return this.#previous?.isConfirming ? { items: undefined, skip: 0, goesOn: false } : skip;
     return { items: pointer, skip, goesOn: this.#advance(evidence, BigInt(items.length)) };
   }
 
   /** The pointer to the items; undefined for a page that leaves out its empty list. */
-  #findItems(page: Page): string | undefined | Stuck {
-    const stuck = (cause: string, pointer?: string): Stuck => this.#stuck(cause, 'items', pointer);
-    const arrays = this.#paging.items === undefined ? candidates(page) : [];
+  #findItems(page: Page): string | undefined | PagingProblem {
+    const problem = (cause: string, pointer?: string): PagingProblem => this.#problem(cause, 'items', pointer);
+    const arrays = this.#paging.items === undefined ? candidateLists(page) : [];
     // Once a list has given items, no other array takes its place.
     const isSettled =
       this.#list !== undefined && (this.#longest > 0n || arrays.length === 0 || arrays.includes(this.#list));
     const known = this.#paging.items ?? (isSettled ? this.#list : undefined);
     if (known === undefined && arrays.length > 1) {
-      return stuck(`the items could be at any of \`${arrays.slice(0, MAX_NAMED_ARRAYS).join('`, `')}\``, arrays[0]);
+      return problem(`the items could be at any of \`${arrays.slice(0, MAX_NAMED_ARRAYS).join('`, `')}\``, arrays[0]);
     }
     const pointer = known ?? arrays[0];
     const there = pointer === undefined ? undefined : at(page.value, pointer);
     const hasItems = (list: unknown): boolean => Array.isArray(list) && list.length > 0;
-    if (!hasItems(there) && failure(page, pointer)) return stuck('the reply reports an error in place of items');
+    if (!hasItems(there) && failure(page, pointer)) return problem('the reply reports an error in place of items');
     this.#list = pointer;
     if (Array.isArray(there)) return pointer;
 
@@ -146,7 +154,7 @@ export class Pager {
     const mayBeLeftOut =
       this.#paging.items !== undefined || (!hasOtherItems && isLeftOut(page, pointer, this.#hasPagingFields(page)));
     if (there == null && !Array.isArray(page.value) && mayBeLeftOut) return undefined;
-    return stuck(
+    return problem(
       pointer === undefined ? 'the reply has no array of items' : `the reply has no array at \`${pointer}\``,
     );
   }
@@ -159,9 +167,12 @@ export class Pager {
     return hasFlag || hasStated || cursorFields(page, fields, this.#position).length > 0;
   }
 
-  /** Whether a reply without items is an error, or has neither the list of earlier pages nor a paging field. */
+  /**
+   * For a reply whose items were not found: whether it is no page at all. That is so if it reports an error, or if it
+   * has neither the list that earlier pages had nor any paging field.
+   */
   #isNoPage(page: Page): boolean {
-    const isBare = candidates(page).length === 0 && !this.#hasPagingFields(page);
+    const isBare = candidateLists(page).length === 0 && !this.#hasPagingFields(page);
     return failure(page, this.#list) !== undefined || (this.#list !== undefined && isBare);
   }
 
@@ -176,12 +187,12 @@ export class Pager {
     [this.#paging, this.#position] = [byCursor(this.#paging), position];
   }
 
-  #checkCursorPage(items: unknown[]): number | Stuck {
-    return this.#history.restarts(items) ? this.#stuck(RESTARTED, 'next') : 0;
+  #checkCursorPage(items: unknown[]): number | PagingProblem {
+    return this.#history.restarts(items) ? this.#problem(RESTARTED, 'next') : 0;
   }
 
   /** Checks that this is the page that was asked for, and gives how many of its items have come before. */
-  #checkNumberedPage(evidence: Evidence, items: unknown[]): number | Stuck {
+  #checkNumberedPage(evidence: Evidence, items: unknown[]): number | PagingProblem {
     const { argument, style, omitFirst } = this.#paging;
     const length = BigInt(items.length);
     const misplaced = this.#checkPosition(evidence, length);
@@ -189,33 +200,39 @@ export class Pager {
     const previous = this.#previous;
     if (!previous) return misplaced ?? 0;
 
-    // After a page that was filtered, counting its items leads to an offset that is still inside it.
+    // If the server filtered the previous page, advancing by its number of items gives an offset that is still inside
+    // that page. The same items may then come again without the server being at fault.
     const wasCounted = style === 'offset' && !previous.wasLinked;
     const size = previous.size ?? this.#askedSize();
     const room = [size ?? 0n, this.#longest].reduce((most, other) => (other > most ? other : most), length);
-    // A reply that says where it is has heard the offset, even if all pages so far were short.
+    // If the reply reports the offset that we sent, the server does use it, so its pages may be wider than any seen so
+    // far.
     const isInPlace = (evidence.here?.isNear ? evidence.here.value : evidence.selfNumber) === this.#current();
     const reach = isInPlace && room < SMALLEST_DEFAULT_PAGE ? SMALLEST_DEFAULT_PAGE : room;
     const isStillInside =
-      wasCounted && !previous.toMakeSure && BigInt(this.#history.sameInARow + 1) * previous.length <= reach;
-    if (repeats === 'earlier') return this.#stuck(RESTARTED, 'more');
+      wasCounted && !previous.isConfirming && BigInt(this.#history.sameInARow + 1) * previous.length <= reach;
+    if (repeats === 'earlier') return this.#problem(RESTARTED, 'more');
     if (repeats === 'latest' && !isStillInside) {
       const cause = `the server gave the same page twice, so it seems to ignore \`${argument}\``;
-      return this.#stuck(cause, 'argument', 'NAME');
+      return this.#problem(cause, 'argument', 'NAME');
     }
     if (misplaced) return misplaced;
 
-    // An offset that can't be 0 may count from 1. Then the second page starts with the last item of the first.
+    // If the schema forbids offset 0, offsets may start at 1. Then our second page starts with the last item of the
+    // first.
     const mayCountFromOne = omitFirst && this.#current() === previous.length;
     const overlap = wasCounted ? this.#history.overlap(items) : undefined;
     if (!overlap || (!(overlap.haveIds || mayCountFromOne) && previous.length === size)) return 0;
-    // This is a new page, so an error here is no sign of the end.
-    previous.toMakeSure = false;
-    const isExplained = this.#filters || mayCountFromOne || previous.length < room || overlap.length > 1;
+    // This page has new items, so the error below must be reported, not taken as confirming the end.
+    previous.isConfirming = false;
+    const isExplained = this.#serverFilters || mayCountFromOne || previous.length < room || overlap.length > 1;
     if (!overlap.haveIds && !isExplained) {
-      return this.#stuck('the page starts with what ended the last one, which may or may not be the same item', 'next');
+      return this.#problem(
+        'the page starts with what ended the last one, which may or may not be the same item',
+        'next',
+      );
     }
-    this.#filters = true;
+    this.#serverFilters = true;
     if (!this.#wantsItems) this.#warnOnce('its pages overlap, so some items come twice; `items` gives each once');
     else if (!overlap.haveIds) {
       this.#warnOnce('its pages overlap, so items that are equal to the ones just before them were dropped');
@@ -223,7 +240,7 @@ export class Pager {
     return overlap.length;
   }
 
-  #checkPosition({ here, selfNumber, isScim, size }: Evidence, length: bigint): Stuck | undefined {
+  #checkPosition({ here, selfNumber, isScim, size }: Evidence, length: bigint): PagingProblem | undefined {
     const isOffset = this.#paging.style === 'offset';
     const sent = this.#current();
     if (sent === undefined) {
@@ -234,9 +251,10 @@ export class Pager {
     if (!here?.isNear || length === 0n) return undefined;
     const shift = here.value - sent;
     if (this.#previous === undefined) {
-      // SCIM counts from 1, but others with the same fields don't, so the caller's own index gives no count.
+      // SCIM counts from 1, but other APIs with the same fields count from 0. So we can't tell how many items the
+      // caller skipped.
       if (isOffset && isScim && sent > 0n && this.#paging.first === undefined) this.#count = undefined;
-      // SCIM reads 0 as 1.
+      // We sent 0 and the reply is at 1, so this server counts from 1, as SCIM does.
       if (isOffset && sent === 0n && here.value === 1n && (isScim || (this.#paging.omitFirst && length > 1n))) {
         this.#paging = { ...this.#paging, first: 1, omitFirst: undefined };
         this.#setPosition(1n);
@@ -248,42 +266,43 @@ export class Pager {
     }
     if (this.#shift === undefined || shift === this.#shift) return undefined;
     const cause = `the reply is at ${here.value}, although \`${this.#paging.argument}\` asked for ${sent}`;
-    return this.#shift === 0n ? this.#stuck(cause, 'argument', 'NAME') : this.#stuck(cause, 'first', 1);
+    return this.#shift === 0n ? this.#problem(cause, 'argument', 'NAME') : this.#problem(cause, 'first', 1);
   }
 
   /** Decides, and sets the input for the next page. */
-  #advance(evidence: Evidence, length: bigint): boolean | Stuck {
+  #advance(evidence: Evidence, length: bigint): boolean | PagingProblem {
     const { next, more, size } = evidence;
     const isCursor = this.#paging.style === 'cursor';
     const total = evidence.total?.isNear ? evidence.total.value : undefined;
     if (!isCursor) this.#noticeShrinking(total, length);
-    // Items that were added behind a cursor raise the total, and are not missed.
+    // Items added to pages that we have passed raise the total, but we have missed nothing. So compare with the first
+    // total.
     this.#firstTotal ??= total;
     if (isCursor && total !== undefined && this.#firstTotal !== undefined && this.#firstTotal < total) {
       evidence.total = { value: this.#firstTotal, isNear: true };
     }
 
-    const decision = decide(evidence, this.#tally(length));
+    const decision = decide(evidence, this.#progress(length));
     if (decision.kind === 'end') return false;
-    if (decision.kind === 'fail') return this.#stuck(decision.cause, decision.setting, decision.value);
-    const { position, toMakeSure } = decision;
+    if (decision.kind === 'fail') return this.#problem(decision.cause, decision.setting, decision.value);
+    const { position, isConfirming } = decision;
     if (isCursor) {
       if (typeof position === 'number' && Math.abs(position) > Number.MAX_SAFE_INTEGER) {
-        return this.#stuck('the cursor is a number too large to send back exactly', 'next');
+        return this.#problem('the cursor is a number too large to send back exactly', 'next');
       }
       if (!this.#history.isNewCursor(position)) {
         const isConfirmedEnd = length === 0n && more?.value === false;
-        return !isConfirmedEnd && this.#stuck('the server repeated a cursor, so the pages would never end', 'next');
+        return !isConfirmedEnd && this.#problem('the server repeated a cursor, so the pages would never end', 'next');
       }
       if (next.kind === 'found') this.#cursorSource = next.pointer;
     }
     const wasLinked = next.kind === 'found' && integer(next.value) === position;
-    this.#previous = { length, total, size, wasLinked, toMakeSure };
+    this.#previous = { length, total, size, wasLinked, isConfirming };
     this.#setPosition(position);
     return true;
   }
 
-  #tally(length: bigint): Tally {
+  #progress(length: bigint): PagingProgress {
     const { style, more } = this.#paging;
     const [current, first] = [this.#current(), this.#first()];
     if (style === 'offset' && this.#count !== undefined) this.#count = (current ?? 0n) - (first ?? 0n);
@@ -302,7 +321,7 @@ export class Pager {
       longest: this.#longest,
       mayBeFull: length >= SMALLEST_DEFAULT_PAGE || isAskedFor,
       emptyPages: this.#emptyPages,
-      filters: this.#filters,
+      serverFilters: this.#serverFilters,
       wasLinked: this.#previous?.wasLinked ?? false,
     };
   }
@@ -326,7 +345,7 @@ export class Pager {
   /** The page size in the caller's arguments, beside the position. */
   #askedSize(): bigint | undefined {
     const isSize = ([name, value]: [string, unknown]): boolean =>
-      isScalar(value) && this.#conventions.size?.includes(plain(name)) === true;
+      isScalar(value) && this.#conventions.size?.includes(normalName(name)) === true;
     return integer(Object.entries(this.#position.holderIn(this.input)).find(isSize)?.[1]);
   }
 
@@ -345,12 +364,12 @@ export class Pager {
     this.input = this.#position.setIn(this.input, value);
   }
 
-  /** The tool's current setting, with the one field that would settle the matter. */
-  #stuck(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): Stuck {
+  /** Describes a problem, and suggests the tool's current `paging` setting plus the one field that would solve it. */
+  #problem(cause: string, field: string, value: unknown = POINTER_TO_FILL_IN): PagingProblem {
     // The keys come in the order in which the Rust runtime writes them.
     const { argument, style, ...rest } = this.#paging;
     const known = rest.first === undefined ? {} : { first: rest.first };
-    return new Stuck(cause, { argument, style, ...known, ...rest, [field]: value });
+    return new PagingProblem(cause, { argument, style, ...known, ...rest, [field]: value });
   }
 }
 

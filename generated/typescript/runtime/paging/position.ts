@@ -1,10 +1,10 @@
 /** The argument that holds the position, within a tool's input. */
 import { isObject, type JsonObject, pointerKeys } from '../json.js';
-import { plain } from './values.js';
+import { normalName } from './values.js';
 
 export class Position {
   readonly keys: readonly string[];
-  /** The argument's own name, as the conventions have it. */
+  /** The argument's name, normalised for comparing with the conventions. */
   readonly name: string;
   /** What a link's query may call it: `/page/offset` and `offset` are both `page[offset]`. */
   readonly queryNames: readonly string[];
@@ -12,11 +12,11 @@ export class Position {
   /** `argument` is a name, or a JSON pointer. */
   constructor(argument: string) {
     this.keys = argument.startsWith('/') ? pointerKeys(argument) : [argument];
-    this.name = plain(this.keys.at(-1) ?? '');
+    this.name = normalName(this.keys.at(-1) ?? '');
     this.queryNames = [this.name, `page${this.name}`, this.name.replace(/^page(?=.)/, '')];
   }
 
-  /** Undefined if the input has none. */
+  /** The position in an input, or undefined if it has none. */
   in(input: JsonObject): unknown {
     const value = this.keys.reduce(step, input);
     return value === null || value === '' ? undefined : value;

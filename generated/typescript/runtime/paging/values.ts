@@ -1,12 +1,12 @@
 /** How the names and values of paging fields are read. */
 
-/** A name as the conventions have it. */
-export function plain(name: string): string {
+/** A name in lower case and without punctuation, so that `next_cursor` and `nextCursor` compare equal. */
+export function normalName(name: string): string {
   return name.replace(/[^a-zA-Z0-9]/g, '').toLowerCase();
 }
 
-/** The ways in which a reply writes "no next page". */
-export function isEnd(next: unknown): boolean {
+/** Replies write "no next page" as null, an empty string, 0 or false, or leave the field out. */
+export function meansNoNextPage(next: unknown): boolean {
   return !next;
 }
 
@@ -14,7 +14,10 @@ export function isScalar(value: unknown): boolean {
   return value === null || typeof value !== 'object';
 }
 
-/** A BigInt, since a position may be an id past 2^53. Longer strings of digits are opaque cursors. */
+/**
+ * Reads an integer, or a string of up to 19 digits; longer ones are opaque cursors. It is a BigInt, since a position
+ * may be an id past 2^53.
+ */
 export function integer(value: unknown): bigint | undefined {
   if (typeof value === 'bigint') return value;
   const isInteger = typeof value === 'string' ? /^[+-]?\d{1,19}$/.test(value) : Number.isSafeInteger(value);
@@ -28,7 +31,7 @@ export function flag(value: unknown): boolean | undefined {
   return text === 'false' || text === '0' ? false : undefined;
 }
 
-/** Equal for equal values. */
+/** A string that is the same for equal values, for comparing items and cursors. */
 export function fingerprint(value: unknown): string {
   try {
     return JSON.stringify(value);

@@ -1,4 +1,4 @@
-/** Reads through the escapes of URLs, JSON and HTML. */
+/** Undoes the escapes of URLs, JSON and HTML, so that an escaped secret is still found. */
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'", '#x27': "'" };
 const ESCAPE =

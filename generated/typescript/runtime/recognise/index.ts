@@ -9,12 +9,12 @@ export function inArgument(previous: string, arg: string): Range[] {
     return merged([[0, arg.length]]);
   }
   const [, flag = previous, value = arg] = /^(-[^=]*)=(.*)$/s.exec(arg) ?? [];
-  const secret = byFlag(flag, value).trimStart();
+  const secret = secretByFlag(flag, value).trimStart();
   return merged([[arg.length - secret.length, arg.length], ...inText(arg)]);
 }
 
-/** The end of `value`, if the flag makes that a secret. */
-function byFlag(flag: string, value: string): string {
+/** The part of a flag's value that is secret, such as the password in `--user me:password`; or an empty string. */
+function secretByFlag(flag: string, value: string): string {
   const isVariable = flag === '-e' || flag === '--env';
   const [, name = '', rest = ''] = (isVariable ? /^([\w.-]*)=(.*)$/s : /^([\w.-]*):(?!\/\/)(.*)$/s).exec(value) ?? [];
   if (isVariable) return looksRandom(rest) ? rest : '';
@@ -57,7 +57,7 @@ function namedValue(text: string, at: number): Range | undefined {
   const rest = text.slice(at + 1).trimStart();
   const hasValue = {
     '=': true,
-    // Not a URL's scheme, a host before its port, or an image before its tag.
+    // A colon assigns nothing after a URL's scheme, before a port, or before an image's tag.
     ':': !rest.startsWith('//') && !before.endsWith('/') && !before.endsWith('@'),
     ' ': (name.startsWith('-') || name === 'Bearer') && !/^[-=:]/.test(rest),
     ',': name.startsWith('-') && isField && !rest.startsWith('"-'),
@@ -66,12 +66,15 @@ function namedValue(text: string, at: number): Range | undefined {
   // In `--token=X` and `--env=TOKEN=X`, all that follows is the value, whatever is in it.
   const isWhole = assigns && /^(-[^ ]*=)?$/.test(before);
   const length = rest.search(valueEnd(before, separator, isField));
-  const [start, end] = isWhole ? [0, rest.length] : (enclosed(rest) ?? [0, length < 0 ? rest.length : length]);
+  const [start, end] = isWhole ? [0, rest.length] : (quotedOrBracketed(rest) ?? [0, length < 0 ? rest.length : length]);
   const offset = text.length - rest.length;
   return isMode(rest.slice(start, end)) ? undefined : [offset + start, offset + end];
 }
 
-/** What ends a value depends on what came before its name. */
+/**
+ * The pattern that ends a value. It depends on the syntax around the name: JSON, a query, a connection string or a
+ * shell line.
+ */
 function valueEnd(before: string, separator: string, isField: boolean): RegExp {
   const last = before.slice(-1);
   if (isField) return /[,}\] \n]/;
@@ -87,8 +90,11 @@ function withoutEnd(text: string, isCut: (char: string) => boolean): string {
   return text.slice(0, end);
 }
 
-/** What the quotes at the start of `text` hold, or its brackets with all that they hold. */
-function enclosed(text: string): Range | undefined {
+/**
+ * If `text` starts with a quote, the range inside the quotes. If it starts with a bracket, the range through the
+ * matching one.
+ */
+function quotedOrBracketed(text: string): Range | undefined {
   if (text.startsWith('\\"')) return [2, `${text}\\"`.indexOf('\\"', 2)];
   if (!/^["'{[]/.test(text)) return undefined;
   let depth = 0;
@@ -107,7 +113,7 @@ function enclosed(text: string): Range | undefined {
   return [/^["']/.test(text) ? 1 : 0, text.length];
 }
 
-/** In order, with those that overlap as one, and none that is empty. */
+/** Sorts ranges, joins those that overlap, and drops empty ones. */
 export function merged(ranges: Range[]): Range[] {
   const kept: Range[] = [];
   for (const [start, end] of ranges.filter((range) => range[0] < range[1]).sort((a, b) => a[0] - b[0])) {

@@ -15,7 +15,8 @@ function userInfoLength(rest: string): number {
   const [authority = ''] = rest.split(/[/?#]/);
   const [, host, port = ''] = /^([^:[]*):(.*)$/s.exec(authority) ?? [];
   if (host === undefined) return authority.lastIndexOf('@');
-  // An `@` that starts a path segment, or is in a query's value, is usual there.
+  // Find the last `@` that could end a password. Skip one that starts a path segment (`/@scope`) or is in a query
+  // value.
   const likely = /^.*[^/](?=@)/s.exec(rest.replace(/(\?[^=]*)=.*/s, '$1'))?.[0].length ?? -1;
   if (authority.includes('@')) return likely;
   if (port.startsWith('${')) return -1;
@@ -23,7 +24,7 @@ function userInfoLength(rest: string): number {
   return isSurelyAnAddress(host, port) ? -1 : likely;
 }
 
-/** In `me:123/x@host`, what reads as a host and a port is a user and the start of a password. */
+/** Whether `host:port` is surely a host and a port. In `me:123/x@host` it is a user and the start of a password. */
 function isSurelyAnAddress(host: string, port: string): boolean {
   return (
     host === 'localhost' || isIPv4(host) || /^(80|443)$/.test(port) || (host.includes('.') && /^\d{4,5}$/.test(port))

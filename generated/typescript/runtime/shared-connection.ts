@@ -1,46 +1,47 @@
+import { abortable } from './abort.js';
 import type { Connection } from './connection.js';
 import { type Deadline, MAX_TIMER_MS } from './deadline.js';
 import type { Dialer } from './dialer.js';
 import { Fault, notSent } from './fault.js';
 
-interface Attempt {
+interface ConnectAttempt {
   outcome: Promise<void>;
   controller: AbortController;
   waiters: number;
 }
 
-interface Policy {
+interface ReconnectPolicy {
   timeoutMs(): number;
   mayReconnect(): boolean;
   reconnected(reason: string): void;
 }
 
-/** The connection that all calls to a server share, made again when it is lost, until the owner closes it. */
-export class Link {
+/** The connection that all calls on a route share. It is made again whenever it is lost, until `close` is called. */
+export class SharedConnection {
   readonly dialer: Dialer;
   /** How many requests have been answered. */
   answers = 0;
-  readonly #policy: Policy;
+  readonly #policy: ReconnectPolicy;
   readonly #whenClosed = new Set<() => void>();
   /** Every connection that isn't gone yet, with the number of calls on it. */
   readonly #calls = new Map<Connection, number>();
   #current: Connection | undefined;
-  #attempt: Attempt | undefined;
+  #attempt: ConnectAttempt | undefined;
   #loss: Fault | undefined;
   #closed: Fault | undefined;
 
-  constructor(dialer: Dialer, policy: Policy) {
+  constructor(dialer: Dialer, policy: ReconnectPolicy) {
     this.dialer = dialer;
     this.#policy = policy;
   }
 
   get isConnected(): boolean {
-    return this.#current !== undefined && !this.#current.ending;
+    return this.#current !== undefined && !this.#current.closeReason;
   }
 
   /** The connection, if there is one. Every connection taken is handed back with `release`. */
   take(): Connection | undefined {
-    if (this.#current?.ending) this.#lose(this.#current, this.#current.ending);
+    if (this.#current?.closeReason) this.#lose(this.#current, this.#current.closeReason);
     const connection = this.#current;
     if (connection) this.#calls.set(connection, (this.#calls.get(connection) ?? 0) + 1);
     return connection;
@@ -58,7 +59,7 @@ export class Link {
     const attempt = this.#attempt;
     attempt.waiters++;
     try {
-      await deadline.race(attempt.outcome);
+      await abortable(attempt.outcome, deadline.signal);
     } finally {
       if (--attempt.waiters === 0) this.#giveUp(attempt, notSent('no call waits for the connection'));
     }
@@ -71,11 +72,11 @@ export class Link {
     const calls = this.#calls.get(connection);
     if (calls === undefined) return;
     this.#calls.set(connection, calls - 1);
-    if (fault?.traits.disconnects) this.#lose(connection, fault);
+    if (fault?.details.disconnects) this.#lose(connection, fault);
     this.#closeIfUnused(connection);
   }
 
-  /** Waits between tries, but not past the owner's closing. */
+  /** Waits between two tries of a call, and ends the wait early if `close` is called. */
   async pause(ms: number, deadline: Deadline): Promise<void> {
     if (this.#closed) return;
     let wake = (): void => {};
@@ -84,7 +85,7 @@ export class Link {
     });
     const timer = setTimeout(wake, ms);
     this.#whenClosed.add(wake);
-    await deadline.race(woken).finally(() => {
+    await abortable(woken, deadline.signal).finally(() => {
       clearTimeout(timer);
       this.#whenClosed.delete(wake);
     });
@@ -98,7 +99,7 @@ export class Link {
     await Promise.all([this.dialer.settled(), ...Array.from(this.#calls.keys(), (connection) => connection.close())]);
   }
 
-  #dial(timeoutMs: number): Attempt {
+  #dial(timeoutMs: number): ConnectAttempt {
     const controller = new AbortController();
     const { signal } = controller;
     const timer = setTimeout(() => this.#giveUp(attempt, notSent('the server did not answer')), timeoutMs).unref();
@@ -116,7 +117,7 @@ export class Link {
       };
       this.dialer.dial(timeoutMs, signal).then(adopt).then(resolve, reject);
     }).finally(finish);
-    const attempt: Attempt = { outcome, controller, waiters: 0 };
+    const attempt: ConnectAttempt = { outcome, controller, waiters: 0 };
     return attempt;
   }
 
@@ -127,7 +128,7 @@ export class Link {
     if (loss) this.#policy.reconnected(loss.message);
   }
 
-  #giveUp(attempt: Attempt, reason: Fault): void {
+  #giveUp(attempt: ConnectAttempt, reason: Fault): void {
     if (this.#attempt !== attempt) return;
     this.#attempt = undefined;
     attempt.controller.abort(reason);
@@ -140,7 +141,9 @@ export class Link {
     this.#closeIfUnused(connection);
   }
 
-  /** A lost connection stays open for the calls on it: closing it would turn their answers into doubt. */
+  /**
+   * Closes a replaced connection once no call uses it. Closing it sooner would cut off replies that may still arrive.
+   */
   #closeIfUnused(connection: Connection): void {
     if (connection === this.#current || this.#calls.get(connection) !== 0) return;
     void connection.close().then(() => this.#calls.delete(connection));

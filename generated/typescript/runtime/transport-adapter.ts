@@ -1,9 +1,12 @@
 import type { JSONRPCMessage, RequestId, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
 import { isObject, type JsonObject, stringifyJson } from './json.js';
-import type { Wire } from './wire.js';
+import type { ReportingTransport } from './transport.js';
 
-/** The requests whose results we read ourselves, each with the least result that the official client accepts. */
+/**
+ * We read the results of these requests ourselves. The official client gets a stand-in: the smallest result that it
+ * accepts.
+ */
 const STAND_INS: Record<string, JsonObject | undefined> = {
   'tools/call': { resultType: 'complete', content: [] },
   'tools/list': { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'private' },
@@ -16,53 +19,55 @@ interface Waiting {
 }
 
 /**
- * Stands between the official client and a transport, to do two things that the client doesn't.
- * A request that will get no reply fails at once, with the reason: `send` rejects.
- * A result passes as the `original` of a stand-in, since the client refuses all of it for one unknown block.
+ * Sits between the official client and a transport, for two reasons. First, a request that will get no reply should
+ * fail at once and say why, so `send` rejects. Second, the client rejects a whole result if it has one unknown block,
+ * so it is given a valid stand-in that carries the real result in the field `original`.
  */
-export class Channel implements Transport {
+export class TransportAdapter implements Transport {
   onmessage: Transport['onmessage'];
   onclose: Transport['onclose'];
   onerror: Transport['onerror'];
   /** Why the transport closed, once it has. */
-  ending: Fault | undefined;
+  closeReason: Fault | undefined;
   readonly hasPerRequestStream: boolean;
-  readonly #wire: Wire;
+  readonly #transport: ReportingTransport;
   readonly #waiting = new Map<RequestId, Waiting>();
 
-  constructor(wire: Wire) {
-    this.#wire = wire;
-    this.hasPerRequestStream = wire.hasPerRequestStream === true;
-    // By these two the client knows a transport on which silence after the discover probe means an older server.
+  constructor(transport: ReportingTransport) {
+    this.#transport = transport;
+    this.hasPerRequestStream = transport.hasPerRequestStream === true;
+    // The client takes a transport with `pid` and `stderr` for stdio. Only then does it read no answer to the discover
+    // probe as a sign of an older server.
     if (!this.hasPerRequestStream) Object.assign(this, { pid: null, stderr: null });
-    wire.onmessage = (message) => this.#receive(message);
-    wire.onfault = (fault, id) => this.#fail(fault, id);
-    wire.onclose = () => this.#end(wire.ending ?? mayHaveRun('the connection was lost', { disconnects: true }));
+    transport.onmessage = (message) => this.#receive(message);
+    transport.onfault = (fault, id) => this.#fail(fault, id);
+    transport.onclose = () =>
+      this.#end(transport.closeReason ?? mayHaveRun('the connection was lost', { disconnects: true }));
   }
 
   get sessionId(): string | undefined {
-    return this.#wire.sessionId;
+    return this.#transport.sessionId;
   }
 
   setProtocolVersion(version: string): void {
-    this.#wire.setProtocolVersion?.(version);
+    this.#transport.setProtocolVersion?.(version);
   }
 
   start(): Promise<void> {
-    return this.#wire.start();
+    return this.#transport.start();
   }
 
   async close(): Promise<void> {
     this.#fail(new Fault('outcome_unknown', 'the connection was closed before the reply came'));
-    await this.#wire.close();
+    await this.#transport.close();
   }
 
   send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
-    if (this.ending) return Promise.reject(notSent(this.ending.message, { disconnects: true }));
-    if (!('method' in message)) return this.#wire.send(message, options);
+    if (this.closeReason) return Promise.reject(notSent(this.closeReason.message, { disconnects: true }));
+    if (!('method' in message)) return this.#transport.send(message, options);
     if (!('id' in message)) {
       if (message.method === 'notifications/cancelled') this.#abandon(message.params?.requestId as RequestId);
-      return this.#wire.send(message, options);
+      return this.#transport.send(message, options);
     }
     const { id, method } = message;
     return new Promise((_resolve, fail) => {
@@ -71,7 +76,7 @@ export class Channel implements Transport {
       const onRequestStreamEnd = (): void => {
         if (this.#waiting.has(id)) this.#fail(mayHaveRun("the reply's stream was cut"), id);
       };
-      this.#wire.send(message, { ...options, onRequestStreamEnd }).catch((error) => this.#fail(error, id));
+      this.#transport.send(message, { ...options, onRequestStreamEnd }).catch((error) => this.#fail(error, id));
     });
   }
 
@@ -112,7 +117,7 @@ export class Channel implements Transport {
 
   #abandon(id: RequestId): void {
     this.#waiting.delete(id);
-    this.#wire.abandon?.(id);
+    this.#transport.abandon?.(id);
   }
 
   #fail(error: unknown, id?: RequestId): void {
@@ -122,10 +127,13 @@ export class Channel implements Transport {
     }
   }
 
-  /** In steps, so that a request that was never written says so first, and the client's vaguer error comes last. */
+  /**
+   * Fails the waiting requests over several turns of the event loop, so that each gets the most exact error: first "not
+   * sent" from a write that failed, then this fault, and last the client's own "connection closed".
+   */
   #end(fault: Fault): void {
-    if (this.ending) return;
-    this.ending = fault;
+    if (this.closeReason) return;
+    this.closeReason = fault;
     setImmediate(() => {
       this.#fail(fault);
       setImmediate(() => this.onclose?.());

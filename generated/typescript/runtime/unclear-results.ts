@@ -1,23 +1,24 @@
-/** Keeps a tool's result that is not understood from passing for an empty or a successful one. */
-import { McpError, type Target } from './error.js';
+/**
+ * Turns a result that we don't understand into an error, so that it is not mistaken for an empty or a successful one.
+ */
+import { type CallTarget, McpError } from './error.js';
 import { type JsonObject, stringifyJson } from './json.js';
 import type { RawResult } from './types.js';
 
 const KNOWN_FIELDS = ['content', 'structuredContent', 'isError', 'resultType', '_meta'];
-/** A boolean, or "no" as some servers write it. */
+/** The values of `isError` that have a clear meaning: a boolean, or one of the ways in which servers write false. */
 const CLEAR_ERROR_FLAGS: unknown[] = [true, false, undefined, null, 0, 'false'];
 const HELP = 'the tool may have run; read the whole result from `.raw()`';
 
 const cameWithoutContent = new WeakSet<object>();
 
-/** Gives a result that has no `content` an empty one. */
-export function fillContent(result: JsonObject): JsonObject {
+/** Adds an empty `content` to a result that has none, and remembers that for `checkUnderstood`. */
+export function fillContent(result: JsonObject): void {
   if (result.content == null) cameWithoutContent.add(result);
   result.content ??= [];
-  return result;
 }
 
-export function checkUnderstood(target: Target, raw: RawResult): void {
+export function checkUnderstood(target: CallTarget, raw: RawResult): void {
   if (!CLEAR_ERROR_FLAGS.includes(raw.isError)) {
     const said = raw.content.flatMap((block) => (block?.type === 'text' ? `: ${block.text}` : [])).join('');
     const text = `the result's \`isError\` is ${stringifyJson(raw.isError)}, not a boolean${said}`;
