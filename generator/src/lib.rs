@@ -13,27 +13,17 @@
 //! ```
 
 #![warn(missing_docs)]
-// Parts of the model serve only the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
-mod drift;
-mod emit;
-mod learn;
-mod library;
-mod model;
-#[cfg(feature = "cli")]
 mod sdk;
-mod settings;
 
-pub use catalog::{Catalog, CatalogError};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
-pub use emit::EmitError;
-pub use library::{Options, RustModule, SdkFiles, rust_module, sdk_files};
-pub use model::{Diagnostic, ServerLock};
-pub use settings::ServerSettings;
+pub use toolbind_codegen::emit::EmitError;
+pub use toolbind_codegen::model::{Diagnostic, ServerLock};
+pub use toolbind_codegen::{
+    Catalog, CatalogError, Options, RustModule, SdkFiles, ServerSettings, rust_module, sdk_files,
+};

@@ -31,8 +31,7 @@ const unpacked = folder('unpacked');
 const installed = folder('installed/bin');
 
 /** In one target folder, cargo takes the builds of two checkouts for each other's. Dependencies are still shared. */
-const forgetBuilds = () =>
-  shell(installed, root, 'cargo clean --release --locked -p generator -p toolbind-runtime -p toolbind-sandbox');
+const forgetBuilds = () => shell(installed, root, 'cargo clean --release --locked --workspace');
 
 describe('an installed toolbind', () => {
   after(forgetBuilds);

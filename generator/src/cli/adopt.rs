@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use toolbind_codegen::Catalog;
+
 use super::failure::Failure;
 use super::hosts::HostConfig;
 use super::source::{Origin, Target};
 use super::{paths, terminal};
-use crate::catalog::Catalog;
 use crate::sdk::{Described, Endpoint, Sdk};
 
 /// Whether the source of `target` is the folder itself.

@@ -1,6 +1,7 @@
 //! `toolbind call`: one call, with its result as JSON.
 
 use serde_json::{Map, Value};
+use toolbind_codegen::model::Tool;
 use toolbind_runtime::{call_mcp_tool, parse_json};
 use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
@@ -8,7 +9,6 @@ use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::source::{Bound, DEFAULT_SDK, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::model::Tool;
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind call docs.search_docs '{"query": "matrix"}'

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use toolbind_codegen::Catalog;
+use toolbind_codegen::drift::{self, Change};
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{paths, report, terminal};
-use crate::catalog::Catalog;
-use crate::drift::{self, Change};
 use crate::sdk::{Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\

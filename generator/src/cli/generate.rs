@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use toolbind_codegen::Catalog;
+use toolbind_codegen::emit::parallel;
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
 use super::{adopt, diff, paths, report, terminal, writing};
-use crate::catalog::Catalog;
-use crate::emit::parallel;
 use crate::sdk::{self, Hold, Language, Sdk};
 
 pub(super) const EXAMPLES: &str = "\

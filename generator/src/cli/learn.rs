@@ -4,6 +4,7 @@ use std::path::Path;
 
 use futures::future::join_all;
 use serde_json::{Map, Value};
+use toolbind_codegen::model::Tool;
 
 use super::call::{read_input, send};
 use super::failure::{Failure, Status};
@@ -12,7 +13,6 @@ use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::report;
 use super::source::{Bound, DEFAULT_SDK, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::model::Tool;
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind learn                      Call every read-only tool that needs no argument

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use toolbind_codegen::learn::Learner;
+
 use super::failure::Failure;
 use super::source::Target;
 use super::{terminal, writing};
-use crate::learn::Learner;
 use crate::sdk::{Hold, Plan, Sdk};
 
 /// Learning whose outcome goes into an SDK folder.

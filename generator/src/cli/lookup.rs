@@ -1,8 +1,9 @@
 //! Finds the server and the tool that a typed `SERVER.TOOL` means.
 
+use toolbind_codegen::model::{Tool, server_slug};
+
 use super::failure::Failure;
 use super::source::{self, Bound, Origin, Target};
-use crate::model::{Tool, server_slug};
 
 const SUGGESTIONS: usize = 3;
 
@@ -31,7 +32,8 @@ fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
 pub(super) fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
     without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
         let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);
-        by_wire_name.or_else(|| bound.tools.iter().find(|tool| tool.function_name() == name || tool.method == name))
+        by_wire_name
+            .or_else(|| bound.tools.iter().find(|tool| tool.function_name() == name || tool.method_name() == name))
     })
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use toolbind_codegen::drift::Change;
+use toolbind_codegen::model::ServerModel;
+
 use super::failure::Failure;
 use super::terminal::{print, remark};
-use crate::drift::Change;
-use crate::model::ServerModel;
 use crate::sdk::{ChangeKind, Language, Plan, Sdk};
 
 /// How many of the changed files `--check` names.

@@ -5,6 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use toolbind_codegen::model::names::{capitals, server_slug};
+use toolbind_codegen::settings::ServerSettings;
+use toolbind_codegen::settings::filter::with_bare_exclusions;
 use toolbind_sandbox::Policy;
 
 use super::changes::{self, Change};
@@ -12,9 +15,6 @@ use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
 use super::{Error, policy, stored, strays};
-use crate::model::names::{capitals, server_slug};
-use crate::settings::ServerSettings;
-use crate::settings::filter::with_bare_exclusions;
 
 pub(super) const FILE: &str = "toolbind.json";
 const HELP: &str = "correct the file there";

@@ -1,12 +1,11 @@
 //! The `filter` setting: entries that miss their tool.
 
+use toolbind_codegen::Catalog;
+use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::ServerSettings;
+use toolbind_codegen::settings::filter::keeps;
 use toolbind_sandbox::{matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
-
-use crate::catalog::Catalog;
-use crate::model::server_slug;
-use crate::settings::ServerSettings;
-use crate::settings::filter::keeps;
 
 /// A warning for each tool that stays on because its name in the filter is slightly off.
 pub(crate) fn misspelt_exclusions(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {

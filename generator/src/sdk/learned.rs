@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::json;
+use toolbind_codegen::learn::Learned;
 
 use super::{Change, Error, Sdk, changes, stored};
-use crate::learn::Learned;
 
 #[derive(Deserialize)]
 struct File {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use toolbind_codegen::model::{LAYOUT_FORMAT, ServerLock};
 
 use super::merge::Given;
 use super::{Error, config, stored};
-use crate::model::{LAYOUT_FORMAT, ServerLock};
 
 pub(super) const FILE: &str = "toolbind.lock";
 const HELP: &str = "restore it from version control; after a merge, take either side";
@@ -69,7 +69,7 @@ impl Lock {
 }
 
 fn check_layout_format(path: &Path, lock: &ServerLock) -> Result<(), Error> {
-    let Some(format) = lock.layout_format.filter(|format| *format > LAYOUT_FORMAT) else { return Ok(()) };
+    let Some(format) = lock.layout_format().filter(|format| *format > LAYOUT_FORMAT) else { return Ok(()) };
     let problem = format!("has layout format {format}, and this toolbind reads format {LAYOUT_FORMAT}");
     Err(Error::invalid(path, problem, "upgrade toolbind"))
 }

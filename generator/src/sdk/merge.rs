@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use toolbind_codegen::Catalog;
+use toolbind_codegen::settings::{ServerSettings, filtered};
 
 use super::{Endpoint, Error, Lock, Sdk, Secret, stored};
-use crate::catalog::Catalog;
-use crate::settings::{ServerSettings, filtered};
 
 /// Fingerprints of the values that a config file last gave for a server, by field. A value in `toolbind.json`
 /// that has another is the user's.
@@ -165,7 +165,8 @@ fn join_filters(own: &[String], theirs: &[String], catalog: &Catalog) -> Vec<Str
     }
     // No list of globs says "in both lists", so the tools that make the difference are named.
     let kept_by = |filter: &[String]| -> Vec<String> {
-        let settings = ServerSettings { filter: filter.to_vec(), ..ServerSettings::default() };
+        let mut settings = ServerSettings::default();
+        settings.filter = filter.to_vec();
         let kept = filtered(Cow::Borrowed(catalog), &settings);
         kept.tools.iter().filter_map(|tool| Some(tool["name"].as_str()?.to_owned())).collect()
     };

@@ -22,26 +22,25 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use toolbind_codegen::Catalog;
+use toolbind_codegen::emit::{self, EmitOptions, RuntimeSource, parallel};
+use toolbind_codegen::learn::Learned;
+use toolbind_codegen::model::{self, ServerLock, ServerModel, ServerSource};
+use toolbind_codegen::settings::{ServerSettings, filtered};
 use toolbind_sandbox::Policy;
 
 pub use changes::{Change, ChangeKind};
+use config::Config;
 pub use config::Language;
 pub use endpoint::Endpoint;
 pub use error::Error;
 pub(crate) use filter::{misspelt_exclusions, unmatched_globs};
 pub use hold::Hold;
+use lock::Lock;
 pub use merge::Described;
 pub(crate) use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
-
-use crate::catalog::Catalog;
-use crate::emit::{self, EmitOptions, RuntimeSource, parallel};
-use crate::learn::Learned;
-use crate::model::{self, ServerLock, ServerModel, ServerSource};
-use crate::settings::{ServerSettings, filtered};
-use config::Config;
-use lock::Lock;
 
 /// An SDK folder, with edits that reach the disk only through [`Plan::write`].
 #[derive(Debug)]

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use toolbind_codegen::model::server_slug;
 use toolbind_sandbox::Policy;
 
 use super::Error;
-use crate::model::server_slug;
 
 const KEY: &str = "policy";
 const RULES: [&str; 3] = ["readonly", "allow", "deny"];

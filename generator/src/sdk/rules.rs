@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::ServerSettings;
 use toolbind_sandbox::Policy;
 
 use super::{Error, Sdk, config, policy, stored, strays};
-use crate::model::server_slug;
-use crate::settings::ServerSettings;
 
 #[derive(Default)]
 pub(crate) struct Rules {

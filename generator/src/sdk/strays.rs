@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde_json::{Map, Value};
+use toolbind_codegen::model::server_slug;
 
 use super::Error;
 use super::policy::folded;
-use crate::model::server_slug;
 
 /// The keys under which hosts list the only tools to keep, in a server's entry.
 pub(crate) const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::{fs, io};
 
+use toolbind_codegen::emit::parallel;
+
 use super::changes::{folder_of, folders_above};
 use super::{Change, ChangeKind, Error, Hold, journal};
-use crate::emit::parallel;
 
 /// Writes every new text aside, then moves the files in. `last_check` can still call it off before the last one.
 pub(super) fn apply(hold: &Hold, changes: &[Change], last_check: impl Fn() -> Result<(), Error>) -> Result<(), Error> {

@@ -10,14 +10,14 @@ mod workspace;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::ServerSettings;
+use toolbind_codegen::settings::filter::with_bare_exclusions;
 use toolbind_sandbox::{matches_loosely, server_and_tool};
 
 use self::document::{Document, Host};
 use super::failure::Failure;
-use crate::model::server_slug;
 use crate::sdk::{Endpoint, Rules};
-use crate::settings::ServerSettings;
-use crate::settings::filter::with_bare_exclusions;
 
 /// Leaves room for a number within the length of a slug.
 const STEM_LENGTH: usize = 32;

@@ -1,11 +1,11 @@
 //! The servers and tools that the user has turned off in a host.
 
 use serde_json::Value;
+use toolbind_codegen::settings::filter::intersection;
 use wildmatch::WildMatch;
 
 use super::document::{Document, Host};
 use crate::sdk::strays::{self, EXCEPT, ONLY};
-use crate::settings::filter::intersection;
 
 /// A glob over a server's tools, and whether they are kept. The last that matches decides.
 type Rule = (String, bool);

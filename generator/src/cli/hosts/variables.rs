@@ -3,10 +3,10 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use indexmap::IndexMap;
+use toolbind_codegen::model::names::capitals;
 
 use super::document::{Document, Host};
 use super::syntax;
-use crate::model::names::capitals;
 use crate::sdk::{DOLLAR, WORKSPACE};
 
 const HOME: &str = if cfg!(windows) { "${USERPROFILE}" } else { "${HOME}" };

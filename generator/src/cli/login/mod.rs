@@ -4,6 +4,7 @@ mod browser;
 mod redirect;
 
 use serde_json::json;
+use toolbind_codegen::model::server_slug;
 use toolbind_runtime::{Builder, Error, ErrorKind, LoginOptions, Server};
 use url::Url;
 
@@ -11,7 +12,6 @@ use self::redirect::Receiver;
 use super::failure::{Failure, Status};
 use super::source::{self, DEFAULT_SDK, Origin, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::model::server_slug;
 use crate::sdk::Endpoint;
 
 pub(super) const EXAMPLES: &str = "\

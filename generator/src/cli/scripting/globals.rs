@@ -1,6 +1,6 @@
 //! The global under which a script finds each server.
 
-use crate::model::names;
+use toolbind_codegen::model::names;
 
 /// A global for each of `servers`, in their order. Each is free, and no two are the same.
 pub(in crate::cli) fn assign(servers: &[&str]) -> Vec<String> {

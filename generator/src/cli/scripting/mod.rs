@@ -9,6 +9,8 @@ mod typecheck;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use toolbind_codegen::Catalog;
+use toolbind_codegen::settings::filter;
 use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::{Event, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
@@ -22,8 +24,6 @@ use self::typecheck::Compiler;
 use super::failure::{Failure, Status};
 use super::source::{Origin, RuleFile, Target};
 use super::terminal;
-use crate::catalog::Catalog;
-use crate::settings::filter;
 
 /// What holds for every script.
 #[derive(Clone)]

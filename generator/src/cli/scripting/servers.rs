@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::future::join_all;
 use tokio::sync::OnceCell;
+use toolbind_codegen::Catalog;
+use toolbind_codegen::model::ServerModel;
 use toolbind_runtime::Server;
 use toolbind_sandbox::Binding;
 
 use super::globals;
-use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
 use crate::cli::search::Shelf;
 use crate::cli::source::{Bound, Origin, Target};
 use crate::cli::terminal::Spinner;
-use crate::model::ServerModel;
 
 pub(super) struct Servers {
     members: Vec<Arc<Member>>,

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
+use toolbind_codegen::Catalog;
+use toolbind_codegen::emit;
 use toolbind_sandbox::Policy;
 
 use super::terms::terms;
-use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 use crate::cli::source::{Known, Target};
-use crate::emit;
 
 const SUMMARY_CHARACTERS: usize = 140;
 /// Of one text. More adds little to a search, and a server may send any amount.
@@ -98,7 +98,7 @@ impl Shelf {
 
     /// The catalog again, denied tools included, so that calling one says why it can't be.
     pub fn catalog(&self) -> Catalog {
-        Catalog { tools: self.entries.iter().map(Entry::definition).collect(), ..self.about.clone() }
+        self.about.clone().with_tools(self.entries.iter().map(Entry::definition).collect())
     }
 
     pub fn has_same_tools(&self, other: &Self) -> bool {
@@ -108,7 +108,7 @@ impl Shelf {
 
     /// A tool's function and types, with what has been learned of its result by now.
     pub(super) fn declaration(&self, entry: &Entry) -> String {
-        let catalog = Catalog { tools: vec![entry.definition()], ..Catalog::default() };
+        let catalog = Catalog::default().with_tools(vec![entry.definition()]);
         let learned = self.known.learned.clone();
         let model = self.target.model_with(&catalog, &Known { lock: self.known.lock.of_tool(&entry.name), learned });
         let body =

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
+use toolbind_codegen::model::server_slug;
 
 use super::follower::{Follower, State};
 use crate::cli::scripting::{Member, Scripting};
 use crate::cli::search::{self, Detail, Index, Shelf};
-use crate::model::server_slug;
 
 /// For so long after the start, a search waits for servers that have not answered yet.
 const START_PATIENCE: Duration = Duration::from_secs(2);

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use tokio::sync::{Semaphore, watch};
+use toolbind_codegen::Catalog;
+use toolbind_codegen::model::one_line;
 use toolbind_sandbox::Policy;
 
 use super::nesting;
-use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 use crate::cli::scripting::Member;
 use crate::cli::search::Shelf;
+use crate::cli::source::catalog_of;
 use crate::cli::terminal;
-use crate::model::doc::one_line;
 
 const LONGEST_PROBLEM: usize = 400;
 
@@ -52,7 +53,7 @@ impl Follower {
         }
         let mut listings = std::pin::pin!(server.watch_tools());
         while let Some(listing) = listings.next().await {
-            match listing.map(Catalog::from) {
+            match listing.map(catalog_of) {
                 Ok(catalog) if nesting::is_toolbind(&catalog) => break,
                 Ok(catalog) => drop(self.shelve(move || Ok(Some(catalog))).await?),
                 Err(error) => self.report(&self.member.target.failure(&error)),

@@ -15,6 +15,7 @@ mod tools;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use toolbind_codegen::learn::Learner;
 use toolbind_sandbox::Outcome;
 
 use self::gateway::Gateway;
@@ -26,7 +27,6 @@ use super::listener::serve_one;
 use super::scripting;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Origin, Source};
-use crate::learn::Learner;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:

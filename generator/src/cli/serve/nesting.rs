@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use toolbind_codegen::Catalog;
+
 use super::tools::EXECUTE_READ_ONLY;
-use crate::catalog::Catalog;
 use crate::cli::source::Target;
 use crate::sdk::Endpoint;
 

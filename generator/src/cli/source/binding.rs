@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use toolbind_codegen::Catalog;
+use toolbind_codegen::learn::Learned;
+use toolbind_codegen::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool};
 use toolbind_runtime::{Builder, Server};
 
-use super::{Origin, Target, endpoint};
-use crate::catalog::Catalog;
+use super::{Origin, Target, catalog_of, endpoint};
 use crate::cli::failure::Failure;
-use crate::learn::Learned;
-use crate::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool};
 use crate::sdk::Endpoint;
 
 /// A server that is ready for calls. Close it when you are done.
@@ -50,7 +50,7 @@ impl Target {
         let server = self.connection(connection, saved.as_ref())?;
         let catalog = match saved {
             Some(catalog) => catalog,
-            None => self.offered(server.list_tools().await.map_err(|error| self.failure(&error))?.into()),
+            None => self.offered(catalog_of(server.list_tools().await.map_err(|error| self.failure(&error))?)),
         };
         let name = self.name_by(&catalog);
         let CallModel { tools, manifest } = self.build(&name, &catalog, &known, model::build_for_calls);
@@ -63,8 +63,8 @@ impl Target {
         if let Some(server) = slot.get() {
             return Ok(server.clone());
         }
-        let toolless =
-            Catalog { protocol_version: saved.and_then(|it| it.protocol_version.clone()), ..Catalog::default() };
+        let mut toolless = Catalog::default();
+        toolless.protocol_version = saved.and_then(|it| it.protocol_version.clone());
         let manifest = self.build(&self.name, &toolless, &Known::default(), model::build_for_calls).manifest;
         let server = self.builder(&manifest).build().map_err(|error| self.failure(&error))?;
         Ok(slot.get_or_init(|| server).clone())

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use futures::future::join_all;
+use toolbind_codegen::Catalog;
+use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::filtered;
 use toolbind_runtime::Listing;
 
 use super::{Origin, Target};
-use crate::catalog::Catalog;
 use crate::cli::failure::Failure;
 use crate::cli::terminal::{self, Spinner};
-use crate::model::server_slug;
 use crate::sdk::{misspelt_exclusions, unmatched_globs};
-use crate::settings::filtered;
 
 impl Target {
     /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
@@ -85,7 +85,7 @@ impl Target {
         let server = self.connection(&OnceLock::new(), None)?;
         let listing = server.list_tools().await;
         server.close().await;
-        let catalog = listing.map_err(|error| self.failure(&error))?.into();
+        let catalog = catalog_of(listing.map_err(|error| self.failure(&error))?);
         self.name = self.name_by(&catalog);
         Ok(catalog)
     }
@@ -99,8 +99,10 @@ impl Target {
     }
 }
 
-impl From<Listing> for Catalog {
-    fn from(Listing { server_info, protocol_version, instructions, tools, .. }: Listing) -> Self {
-        Self { server_info, protocol_version: Some(protocol_version), instructions, tools }
-    }
+pub(in crate::cli) fn catalog_of(listing: Listing) -> Catalog {
+    let mut catalog = Catalog::default().with_tools(listing.tools);
+    catalog.server_info = listing.server_info;
+    catalog.protocol_version = Some(listing.protocol_version);
+    catalog.instructions = listing.instructions;
+    catalog
 }

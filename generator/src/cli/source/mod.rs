@@ -10,17 +10,18 @@ mod target;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use binding::{Bound, Known};
-pub(super) use rules::RuleFile;
-pub(super) use target::{Origin, Target};
+use toolbind_codegen::model::server_slug;
 
 use self::saved::SavedCatalog;
 use super::failure::Failure;
 use super::hosts::HostConfig;
 use super::report::for_shell;
 use super::terminal;
-use crate::model::server_slug;
 use crate::sdk::Sdk;
+pub(super) use binding::{Bound, Known};
+pub(super) use catalogs::catalog_of;
+pub(super) use rules::RuleFile;
+pub(super) use target::{Origin, Target};
 
 /// The SDK folder of a command that names none.
 pub(super) const DEFAULT_SDK: &str = "generated";

@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::catalog::Catalog;
+use toolbind_codegen::Catalog;
+
 use crate::cli::failure::Failure;
 
 /// It is read when it is needed. Only the text of a pipe is kept, since that can be read only once.

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use toolbind_codegen::Catalog;
+use toolbind_codegen::learn::Learner;
+use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::ServerSettings;
 use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::Policy;
 
 use super::endpoint;
 use super::saved::SavedCatalog;
-use crate::catalog::Catalog;
 use crate::cli::failure::{Failure, Status};
 use crate::cli::hosts::{HostConfig, HostServer};
-use crate::learn::Learner;
-use crate::model::server_slug;
 use crate::sdk::{Endpoint, Sdk};
-use crate::settings::ServerSettings;
 
 #[derive(Clone)]
 pub(in crate::cli) struct Target {

@@ -1,6 +1,6 @@
 //! The `${VAR}` references in a stored endpoint.
 
-use crate::model::names::capitals;
+use toolbind_codegen::model::names::capitals;
 
 /// Expands to `$`. It is how a stored value spells a `${` that is no reference.
 pub(crate) const DOLLAR: &str = "${TOOLBIND_DOLLAR:-$}";

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use toolbind_codegen::model::names::{capitals, numbered};
+
 use super::Secret;
 use super::recognise::names::{is_mode, names_a_secret};
 use super::recognise::{self, urls::user_info};
 use super::references::{DOLLAR, WORKSPACE, mask_references, reference};
-use crate::model::names::{capitals, numbered};
 
 /// Beside a reference, more letters and digits than this are a credential, not a scheme such as `Bearer`.
 const LONGEST_SCHEME: usize = 12;

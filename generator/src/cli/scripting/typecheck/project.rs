@@ -6,11 +6,11 @@ use std::{fs, io};
 
 use serde_json::json;
 use tempfile::TempDir;
+use toolbind_codegen::emit;
+use toolbind_codegen::model::{Tool, names};
 use toolbind_sandbox::Parsed;
 
 use crate::cli::scripting::servers::Servers;
-use crate::emit;
-use crate::model::{Tool, names};
 
 pub(super) const SCRIPT: &str = "script.ts";
 /// Holds a type error. A compiler that does not report it has checked nothing, as after a syntax error.
@@ -53,7 +53,7 @@ impl Project {
                 continue;
             };
             let is_mentioned = |tool: &Tool| {
-                [&tool.function, &tool.input.name, &tool.output.name].iter().any(|name| parsed.source.contains(*name))
+                tool.type_names().into_iter().chain([tool.function_name()]).any(|name| parsed.source.contains(name))
             };
             typed.extend(emit::server_modules(&model, is_mentioned).map_err(|error| error.to_string())?);
             let namespace = format!("export * from './index.js'\nexport as namespace {global}\n");

@@ -40,7 +40,7 @@ pub(super) fn add_files(files: &mut Files, servers: &[ServerModel]) -> Result<()
 }
 
 /// The folder `servers/NAME/`, with the tools that are `wanted`.
-pub(crate) fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> bool) -> Result<Files, EmitError> {
+pub fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> bool) -> Result<Files, EmitError> {
     let mut files = Files::new();
     let mut add = |name: &str, text: String| files.insert(format!("servers/{}/{name}", server.name), text);
     let mut modules = Vec::new();
@@ -59,7 +59,7 @@ pub(crate) fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> boo
 }
 
 /// What those modules need of `client.js` to be type-checked, without Node's types or any package.
-pub(crate) fn client_types() -> Files {
+pub fn client_types() -> Files {
     let mut files = Files::from([("client.d.ts".to_owned(), include_str!("client.d.ts").to_owned())]);
     let standalone = RUNTIME.iter().filter(|(name, _)| matches!(*name, "error.ts" | "types.ts"));
     add_copies(&mut files, "runtime", &standalone.copied().collect::<Vec<_>>());

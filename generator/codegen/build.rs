@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../runtime");
+    let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../../runtime");
     let mut rust = vec![entry("Cargo.toml", &runtime.join("rust/Cargo.toml"))];
     list(&runtime.join("rust/src"), "src/", ".rs", &mut rust)?;
     let mut typescript = Vec::new();

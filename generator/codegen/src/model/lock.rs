@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::names;
 
 /// The format of the records that keep types as they are: boxes, and the lists of paged tools.
-pub(crate) const LAYOUT_FORMAT: u64 = 1;
+pub const LAYOUT_FORMAT: u64 = 1;
 
 /// One server's part of `toolbind.lock`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -94,13 +94,18 @@ impl ServerLock {
     }
 
     /// Whether it records boxes and the lists of paged tools.
-    pub(crate) fn has_layout(&self) -> bool {
+    pub fn has_layout(&self) -> bool {
         self.layout_format.is_some()
     }
 
     /// The name of the type that `name` is, or is an alias of.
     pub(super) fn target<'a>(&'a self, name: &'a str) -> &'a str {
         self.aliases.get(name).map_or(name, String::as_str)
+    }
+
+    /// The format in which the lock records the layout of Rust types, if it does. See [`LAYOUT_FORMAT`].
+    pub fn layout_format(&self) -> Option<u64> {
+        self.layout_format
     }
 
     pub(super) fn is_free_type_name(&self, name: &str) -> bool {
@@ -114,14 +119,14 @@ impl ServerLock {
     }
 
     /// This lock with a name for each of these tools, as a model of them would give.
-    pub(crate) fn with_tools<'a>(&self, wires: impl Iterator<Item = &'a str>) -> Self {
+    pub fn with_tools<'a>(&self, wires: impl Iterator<Item = &'a str>) -> Self {
         let mut lock = self.without_invalid_names();
         lock.name_tools(wires);
         lock
     }
 
     /// The part that a model of this one tool needs, however many others there are.
-    pub(crate) fn of_tool(&self, wire: &str) -> Self {
+    pub fn of_tool(&self, wire: &str) -> Self {
         let mut part = Self { layout_format: self.layout_format, ..Self::default() };
         let Some(tool) = self.tools.get(wire) else { return part };
         part.tools.insert(wire.to_owned(), tool.clone());
@@ -148,7 +153,7 @@ impl ServerLock {
     }
 
     /// The TypeScript function of a tool that has a name.
-    pub(crate) fn function(&self, wire: &str) -> Option<String> {
+    pub fn function(&self, wire: &str) -> Option<String> {
         self.tools.get(wire).map(|tool| names::javascript(&tool.name))
     }
 

@@ -1,6 +1,6 @@
 //! The user's settings for one server: an entry of `settings` in `toolbind.json`.
 
-pub(crate) mod filter;
+pub mod filter;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -24,14 +24,14 @@ pub struct ServerSettings {
     pub(crate) timeout_ms: Option<u64>,
     /// Globs over wire names that choose the tools to bind. One that starts with `!` leaves tools out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) filter: Vec<String>,
+    pub filter: Vec<String>,
     /// Settings by the tool's wire name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tools: BTreeMap<String, ToolSettings>,
 }
 
 /// `catalog` with only the tools that the filter keeps. The last glob that matches a tool decides.
-pub(crate) fn filtered<'a>(mut catalog: Cow<'a, Catalog>, settings: &ServerSettings) -> Cow<'a, Catalog> {
+pub fn filtered<'a>(mut catalog: Cow<'a, Catalog>, settings: &ServerSettings) -> Cow<'a, Catalog> {
     if !settings.filter.is_empty() {
         catalog
             .to_mut()

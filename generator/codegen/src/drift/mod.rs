@@ -28,9 +28,12 @@ use crate::settings::{ServerSettings, filtered};
 
 /// What an SDK holds of a server beside its catalog, and so what else shapes its code.
 #[derive(Debug, Default)]
-pub(crate) struct Context {
+pub struct Context {
+    /// The user's settings for the server.
     pub settings: ServerSettings,
+    /// The names that earlier runs gave.
     pub lock: ServerLock,
+    /// The shapes of results that have been seen.
     pub learned: Learned,
     /// Whether the SDK has a Rust crate.
     pub has_rust: bool,
@@ -38,24 +41,29 @@ pub(crate) struct Context {
 
 /// One difference.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct Change {
+pub struct Change {
     /// The wire name; none for the server's instructions.
     pub tool: Option<String>,
     /// Such as `input.filter.tags[]`; empty for the tool itself.
     pub path: String,
+    /// Whether a caller of the older version may stop working.
     pub breaking: bool,
+    /// What changed.
     pub message: String,
     /// Why a Rust program may not compile after regeneration.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rust: Vec<String>,
+    /// Both versions, if the change is to a description or to instructions.
     #[serde(flatten)]
     pub text: Option<Rewording>,
 }
 
 /// Words that a model will read, before and after.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct Rewording {
+pub struct Rewording {
+    /// The text in the older catalog.
     pub old: String,
+    /// The text in the newer catalog.
     pub new: String,
 }
 
@@ -85,7 +93,7 @@ impl<'a> Side<'a> {
 }
 
 /// The changes to the tools that the settings keep, by tool, and within a tool with the breaking ones first.
-pub(crate) fn between(old: &Catalog, new: &Catalog, context: &Context) -> Vec<Change> {
+pub fn between(old: &Catalog, new: &Catalog, context: &Context) -> Vec<Change> {
     let instructions = |catalog: &Catalog| catalog.instructions.as_deref().unwrap_or_default().trim().to_owned();
     let mut changes = Vec::from_iter(Change::of_text("", "instructions", instructions(old), instructions(new)));
     if old.tools == new.tools {

@@ -9,7 +9,7 @@ use super::EmitError;
 
 macro_rules! templates {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../templates/", $name, ".hbs")))),*]
+        [$(($name, include_str!(concat!("../../../../templates/", $name, ".hbs")))),*]
     };
 }
 

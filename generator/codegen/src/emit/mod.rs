@@ -1,6 +1,6 @@
 //! Prints models as Rust and TypeScript. The same models give the same bytes.
 
-pub(crate) mod parallel;
+pub mod parallel;
 mod readme;
 mod rust;
 mod templates;
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 pub use self::rust::rust_module;
 pub use self::typescript::typescript_declarations;
-pub(crate) use self::typescript::{client_types, server_modules};
+pub use self::typescript::{client_types, server_modules};
 use crate::model::ServerModel;
 
 /// File contents by relative path, with `/` between folders.

@@ -21,6 +21,7 @@ const MAX_DEPTH: usize = 32;
 pub struct Paging {
     /// The input that takes the position: its name, or a JSON pointer to a nested one.
     pub argument: String,
+    /// What kind of position that input takes.
     #[serde(default)]
     pub style: PagingStyle,
     /// The number of the first page, or of the first item if that is not 0.

@@ -9,7 +9,7 @@ use std::{panic, thread};
 const STACK_BYTES: usize = 8 << 20;
 
 /// What `work` makes of each item, in the items' order. Large items start first, so that none is left to run alone.
-pub(crate) fn map<T: Send, R: Send>(
+pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     size: impl Fn(&T) -> usize,
     work: impl Fn(T) -> R + Sync,

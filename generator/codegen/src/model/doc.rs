@@ -153,7 +153,7 @@ fn add_once(list: &mut Lines, entry: &str) {
 }
 
 /// Turns each run of spaces, control characters and direction marks into one space.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let is_gap = |c: char| {
         c.is_whitespace()
             || c.is_control()

@@ -7,7 +7,7 @@ pub(crate) mod doc;
 pub(crate) mod graph;
 mod lock;
 mod manifest;
-pub(crate) mod names;
+pub mod names;
 mod output;
 mod paging;
 mod pointer;
@@ -23,8 +23,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::diagnostic::Diagnostic;
-pub(crate) use self::lock::LAYOUT_FORMAT;
-pub use self::lock::ServerLock;
+pub use self::doc::one_line;
+pub use self::lock::{LAYOUT_FORMAT, ServerLock};
 pub use self::names::server_slug;
 pub(crate) use self::output::LEARNED;
 pub use self::paging::Paging;
@@ -86,8 +86,10 @@ impl ServerModel {
 
 /// The part of a server's model that calls need.
 #[derive(Debug, Clone)]
-pub(crate) struct CallModel {
+pub struct CallModel {
+    /// The tools, ordered by wire name.
     pub tools: Vec<Tool>,
+    /// What the runtime needs to know of the server and its tools.
     pub manifest: Value,
 }
 
@@ -100,7 +102,7 @@ pub fn build(source: ServerSource<'_>) -> ServerModel {
 }
 
 /// Decides what [`build`] does about tools, and spares itself the comparing and naming of types.
-pub(crate) fn build_for_calls(source: ServerSource<'_>) -> CallModel {
+pub fn build_for_calls(source: ServerSource<'_>) -> CallModel {
     let model = read_tools(source);
     CallModel { manifest: model.manifest(), tools: model.tools }
 }

@@ -1,13 +1,14 @@
 //! A server's `filter`: globs over wire names, of which the last that matches decides.
 
-use toolbind_sandbox::{matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
+
+use crate::{matches_loosely, server_and_tool};
 
 /// How many steps it may take to combine two globs.
 const MOST_STEPS: usize = 10_000;
 
 /// Whether `filter` keeps the tool. An exclusion holds however it is spelt.
-pub(crate) fn keeps(filter: &[String], tool: &str) -> bool {
+pub fn keeps(filter: &[String], tool: &str) -> bool {
     let matches = |rule: &&String| match rule.strip_prefix('!') {
         Some(glob) => WildMatch::new(glob).matches(tool) || matches_loosely(glob, tool),
         None if rule.contains(['*', '?']) => WildMatch::new(rule).matches(tool),
@@ -23,7 +24,7 @@ pub(crate) fn keeps(filter: &[String], tool: &str) -> bool {
 /// `filter` with `!TOOL` after each exclusion that names the server too, by one of its `names`.
 ///
 /// The longer one stays, since a tool's own name may have a dot in it.
-pub(crate) fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<String> {
+pub fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<String> {
     let mut rules = Vec::new();
     for (at, rule) in filter.iter().enumerate() {
         let mut readings = rule.strip_prefix('!').map(server_and_tool).unwrap_or_default().into_iter();
@@ -37,7 +38,7 @@ pub(crate) fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<Str
 /// One filter that keeps only what both keep, or `None` if their wildcards are too intricate to combine.
 ///
 /// Joining the lists would not do, since a tool that the second names would be back in.
-pub(crate) fn intersection(first: &[String], second: &[String]) -> Option<Vec<String>> {
+pub fn intersection(first: &[String], second: &[String]) -> Option<Vec<String>> {
     let ((first, first_exclusions), (second, second_exclusions)) = (split(first), split(second));
     let mut both = Vec::new();
     if first.is_empty() || second.is_empty() {

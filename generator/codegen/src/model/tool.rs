@@ -45,6 +45,16 @@ pub(crate) struct Root {
 }
 
 impl Tool {
+    /// The name of its Rust method.
+    pub fn method_name(&self) -> &str {
+        &self.method
+    }
+
+    /// The names of its input type and its output type.
+    pub fn type_names(&self) -> [&str; 2] {
+        [&self.input.name, &self.output.name]
+    }
+
     /// Whether the result's structure is known: more than a string or a free-form object.
     pub fn is_typed(&self) -> bool {
         self.typed

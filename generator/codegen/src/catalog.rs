@@ -53,8 +53,14 @@ pub enum CatalogError {
 }
 
 impl Catalog {
+    /// This catalog with other tools.
+    #[must_use]
+    pub fn with_tools(self, tools: Vec<Value>) -> Self {
+        Self { tools, ..self }
+    }
+
     /// Each tool's position and definition, by name. Of two tools with one name, the first counts.
-    pub(crate) fn definitions(&self) -> BTreeMap<&str, (usize, &Value)> {
+    pub fn definitions(&self) -> BTreeMap<&str, (usize, &Value)> {
         self.tools
             .iter()
             .enumerate()

@@ -21,12 +21,12 @@ const JAVASCRIPT_WORDS: &str = "arguments await break case catch class const con
 const MODULE_MEMBERS: &str = "index types tool pagedtool then";
 
 /// What the sandbox adds to the language's globals.
-pub(crate) const SANDBOX_GLOBALS: &str = "AbortController AbortSignal DOMException InternalError TextDecoder \
+pub const SANDBOX_GLOBALS: &str = "AbortController AbortSignal DOMException InternalError TextDecoder \
     TextEncoder URL URLSearchParams atob btoa clearImmediate clearInterval clearTimeout console performance \
     queueMicrotask setImmediate setInterval setTimeout structuredClone";
 
 /// The exports of `client.js` that need no import.
-pub(crate) const CLIENT_GLOBALS: &str = "McpError callMcpTool closeMcp readMcpResource";
+pub const CLIENT_GLOBALS: &str = "McpError callMcpTool closeMcp readMcpResource";
 
 /// The language's own globals that start in lower case, as a server's does, and what the global object inherits.
 const LANGUAGE_GLOBALS: &str = "constructor decodeURI decodeURIComponent encodeURI encodeURIComponent \
@@ -106,7 +106,7 @@ pub(crate) fn pascal(wire: &str) -> String {
 }
 
 /// `name` as it stands in an environment variable.
-pub(crate) fn capitals(name: &str) -> String {
+pub fn capitals(name: &str) -> String {
     name.to_ascii_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_")
 }
 
@@ -124,7 +124,7 @@ pub(crate) fn singular(plural: &str) -> String {
 }
 
 /// `wanted`, or else the first of `wanted2`, `wanted3`... that is free.
-pub(crate) fn numbered(wanted: &str, separator: &str, is_free: impl Fn(&str) -> bool) -> String {
+pub fn numbered(wanted: &str, separator: &str, is_free: impl Fn(&str) -> bool) -> String {
     let (mut name, mut number) = (wanted.to_owned(), 1);
     while !is_free(&name) {
         number += 1;
@@ -153,7 +153,7 @@ pub(crate) fn javascript(snake: &str) -> String {
 }
 
 /// The JavaScript name of a server.
-pub(crate) fn global(server: &str) -> String {
+pub fn global(server: &str) -> String {
     let name = javascript(&snake(server));
     escaped(&name, [SANDBOX_GLOBALS, CLIENT_GLOBALS, LANGUAGE_GLOBALS].iter().any(|list| listed(list, &name)))
 }

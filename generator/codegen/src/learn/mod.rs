@@ -25,11 +25,12 @@ impl Learned {
     }
 
     /// The tools of which a result was seen.
-    pub(crate) fn tools(&self) -> impl Iterator<Item = &str> {
+    pub fn tools(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
 
-    pub(crate) fn merge(&mut self, other: Self) {
+    /// Widens these shapes so that they also fit what `other` has seen.
+    pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(tool, shape)| self.add(tool, shape));
     }
 
@@ -42,7 +43,7 @@ impl Learned {
 
 /// Gathers shapes from calls as they return. Clones share what was seen.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Learner {
+pub struct Learner {
     seen: Arc<Mutex<BTreeMap<String, Learned>>>,
     skips_json_text: bool,
 }

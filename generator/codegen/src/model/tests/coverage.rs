@@ -108,7 +108,7 @@ fn the_census_sees_a_lost_type() {
 #[test]
 #[ignore = "reads ../shared"]
 fn shared_properties_that_declare_a_type_get_one() {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     let files = std::fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|extension| extension == "json")).collect();
     assert_eq!(files.len(), 36);
