@@ -66,7 +66,7 @@ impl Failure {
 impl From<sdk::Error> for Failure {
     fn from(error: sdk::Error) -> Self {
         let status = if error.is_invalid_input() { Status::Usage } else { Status::Failed };
-        Self::new(status, error.to_string()).help(error.help())
+        error.help().into_iter().fold(Self::new(status, error.to_string()), Self::help)
     }
 }
 

@@ -170,5 +170,5 @@ fn locate_runtime(runtime: &str, out: &Path) -> Result<String, Failure> {
     if sdk::is_git_url(runtime) || path.is_absolute() {
         return Ok(runtime.to_owned());
     }
-    paths::relative(path, out)
+    Ok(paths::relative(path, out)?)
 }

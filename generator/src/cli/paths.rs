@@ -2,12 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::failure::Failure;
+use crate::sdk::Error;
 
 /// The absolute path without links or `..`. Its last parts need not exist yet.
-pub(super) fn resolve(path: &Path) -> Result<PathBuf, Failure> {
+pub(super) fn resolve(path: &Path) -> Result<PathBuf, Error> {
     let absolute =
-        std::path::absolute(path).map_err(|error| Failure::usage(format!("can't locate {path:?}: {error}")))?;
+        std::path::absolute(path).map_err(|error| Error::input(format!("can't locate {path:?}: {error}")))?;
     let mut resolved = PathBuf::new();
     for part in absolute.components() {
         match part {
@@ -20,12 +20,12 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf, Failure> {
 }
 
 /// The way from the folder `base` to `path`, with `/` between the parts.
-pub(super) fn relative(path: &Path, base: &Path) -> Result<String, Failure> {
+pub(super) fn relative(path: &Path, base: &Path) -> Result<String, Error> {
     let path = resolve(path)?;
     let way = pathdiff::diff_paths(&path, resolve(base)?).unwrap_or(path);
     match way.to_str() {
         Some("") => Ok(".".to_owned()),
         Some(way) => Ok(way.replace(std::path::MAIN_SEPARATOR, "/")),
-        None => Err(Failure::usage(format!("{} is not UTF-8, so it can't be stored", way.display()))),
+        None => Err(Error::input(format!("{} is not UTF-8, so it can't be stored", way.display()))),
     }
 }

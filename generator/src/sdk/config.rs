@@ -8,13 +8,12 @@ use serde_json::{Map, Value, json};
 use toolbind_codegen::model::names::{capitals, server_slug};
 use toolbind_codegen::settings::ServerSettings;
 use toolbind_codegen::settings::filter::with_bare_exclusions;
-use toolbind_sandbox::Policy;
 
 use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
-use super::{Error, policy, stored, strays};
+use super::{Error, Policy, policy, stored, strays};
 
 pub(super) const FILE: &str = "toolbind.json";
 const HELP: &str = "correct the file there";

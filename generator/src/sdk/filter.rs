@@ -4,7 +4,7 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 use toolbind_codegen::settings::filter::keeps;
-use toolbind_sandbox::{matches_loosely, server_and_tool};
+use toolbind_codegen::{matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
 /// A warning for each tool that stays on because its name in the filter is slightly off.

@@ -27,7 +27,6 @@ use toolbind_codegen::emit::{self, EmitOptions, RuntimeSource, parallel};
 use toolbind_codegen::learn::Learned;
 use toolbind_codegen::model::{self, ServerLock, ServerModel, ServerSource};
 use toolbind_codegen::settings::{ServerSettings, filtered};
-use toolbind_sandbox::Policy;
 
 pub use changes::{Change, ChangeKind};
 use config::Config;
@@ -38,6 +37,7 @@ pub(crate) use filter::{misspelt_exclusions, unmatched_globs};
 pub use hold::Hold;
 use lock::Lock;
 pub use merge::Described;
+pub use policy::Policy;
 pub(crate) use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};

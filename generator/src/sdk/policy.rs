@@ -5,7 +5,6 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
-use toolbind_sandbox::Policy;
 
 use super::Error;
 
@@ -23,14 +22,22 @@ pub(super) struct Entry {
     deny: Vec<String>,
 }
 
+/// What a file says that scripts may call. The default allows every tool. This crate only reads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Policy {
+    /// Allows only the tools that their server marks read-only.
+    pub read_only: bool,
+    /// If not empty, allows only the tools that match one of these globs over `SERVER.TOOL`.
+    pub allow: Vec<String>,
+    /// Forbids the tools that match one of these globs, whatever else allows them.
+    pub deny: Vec<String>,
+}
+
 impl From<Entry> for Policy {
     fn from(Entry { read_only, allow, deny }: Entry) -> Self {
-        let mut policy = Self::default();
-        policy.read_only = read_only;
         // Whoever takes the last glob out of `allow` does not mean to allow everything.
-        policy.deny = if allow.as_ref().is_some_and(Vec::is_empty) { vec!["*".to_owned()] } else { deny };
-        policy.allow = allow.unwrap_or_default();
-        policy
+        let deny = if allow.as_ref().is_some_and(Vec::is_empty) { vec!["*".to_owned()] } else { deny };
+        Self { read_only, allow: allow.unwrap_or_default(), deny }
     }
 }
 

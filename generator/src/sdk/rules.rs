@@ -7,9 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
-use toolbind_sandbox::Policy;
 
-use super::{Error, Sdk, config, policy, stored, strays};
+use super::{Error, Policy, Sdk, config, policy, stored, strays};
 
 #[derive(Default)]
 pub(crate) struct Rules {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::{syntax, workspace};
-use crate::cli::failure::Failure;
+use crate::sdk::Error;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Host {
@@ -46,7 +46,7 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub(super) fn new(file: &Path, root: Value) -> Result<Self, Failure> {
+    pub(super) fn new(file: &Path, root: Value) -> Result<Self, Error> {
         let folder = workspace::folder_of(file)?;
         let is_ours = file.ends_with("toolbind.json")
             || (root["mcpServers"].is_object()
@@ -67,8 +67,8 @@ impl Document {
         let project = &root["projects"][project_folder.to_string_lossy().as_ref()];
         servers.extend(project["mcpServers"].as_object().cloned().unwrap_or_default());
         if servers.is_empty() {
-            return Err(Failure::usage(format!("{} has no MCP servers", file.display()))
-                .help("they go under `mcpServers`, `servers`, `mcp`, `context_servers` or `mcp_servers`"));
+            return Err(Error::input(format!("{} has no MCP servers", file.display()))
+                .with_help("they go under `mcpServers`, `servers`, `mcp`, `context_servers` or `mcp_servers`"));
         }
         let is_gemini = folder.ends_with(".gemini")
             || GEMINI_SETTINGS.iter().any(|key| root.get(key).is_some())
@@ -86,7 +86,7 @@ impl Document {
     }
 }
 
-fn claude_settings_of(workspace: &Path) -> Result<Vec<Value>, Failure> {
+fn claude_settings_of(workspace: &Path) -> Result<Vec<Value>, Error> {
     let own = [".claude/settings.json", ".claude/settings.local.json"].map(|name| workspace.join(name));
     let files = own.into_iter().chain(std::env::home_dir().map(|home| home.join(".claude/settings.json")));
     files.filter(|file| file.is_file()).map(|file| syntax::parse(&file, &syntax::read(&file)?)).collect()

@@ -13,11 +13,10 @@ use std::path::{Path, PathBuf};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 use toolbind_codegen::settings::filter::with_bare_exclusions;
-use toolbind_sandbox::{matches_loosely, server_and_tool};
+use toolbind_codegen::{matches_loosely, server_and_tool};
 
 use self::document::{Document, Host};
-use super::failure::Failure;
-use crate::sdk::{Endpoint, Rules};
+use crate::sdk::{Endpoint, Error, Rules};
 
 /// Leaves room for a number within the length of a slug.
 const STEM_LENGTH: usize = 32;
@@ -46,7 +45,7 @@ pub(super) struct HostServer {
 }
 
 impl HostConfig {
-    pub(super) fn read(file: &Path) -> Result<Self, Failure> {
+    pub(super) fn read(file: &Path) -> Result<Self, Error> {
         let text = syntax::read(file)?;
         let document = Document::new(file, syntax::parse(file, &text)?)?;
         let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
@@ -61,11 +60,11 @@ impl HostConfig {
         {
             // In an SDK folder, settings outlast a server that was taken out, and `generate` warns of them.
             if !file.ends_with("toolbind.json") {
-                return Err(Failure::usage(format!(
+                return Err(Error::input(format!(
                     "{} has a `filter` for `{name}`, but no such server",
                     file.display()
                 ))
-                .help(format!("the servers are {}", names.join(", "))));
+                .with_help(format!("the servers are {}", names.join(", "))));
             }
         }
         let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
@@ -117,11 +116,11 @@ impl HostConfig {
     }
 
     /// Fails if this server's entry can't be used.
-    pub(super) fn check(&self, name: &str) -> Result<(), Failure> {
+    pub(super) fn check(&self, name: &str) -> Result<(), Error> {
         match self.servers.iter().find(|server| server.name == name) {
             Some(HostServer { key, endpoint: Err(problem), .. }) => {
-                Err(Failure::usage(format!("{} has a server `{key}` {problem}", self.file.display()))
-                    .help("correct the entry, or pick the other servers with --server"))
+                Err(Error::input(format!("{} has a server `{key}` {problem}", self.file.display()))
+                    .with_help("correct the entry, or pick the other servers with --server"))
             }
             _ => Ok(()),
         }

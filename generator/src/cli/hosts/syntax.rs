@@ -6,13 +6,13 @@ use std::{fs, io};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::cli::failure::Failure;
+use crate::sdk::Error;
 
 /// Stands in for `$` while dotenvy reads. It would expand variables, which hosts don't.
 const HIDDEN_DOLLAR: &str = "\u{e000}";
 
-pub(super) fn read(file: &Path) -> Result<String, Failure> {
-    text(file).map_err(|problem| Failure::usage(format!("{} {problem}", file.display())))
+pub(super) fn read(file: &Path) -> Result<String, Error> {
+    text(file).map_err(|problem| Error::input(format!("{} {problem}", file.display())))
 }
 
 /// The error completes "the file ...".
@@ -30,7 +30,7 @@ pub(super) fn is_json(text: &str) -> bool {
 }
 
 /// An error gives a position and never an excerpt.
-pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Failure> {
+pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Error> {
     let json = match jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default()) {
         Ok(root) => return Ok(root),
         Err(error) => error,
@@ -46,7 +46,7 @@ pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Failure> {
         let before = toml.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         format!("TOML: {} on line {}", toml.message(), before.matches('\n').count() + 1)
     };
-    Err(Failure::usage(format!("{} is not valid {problem}", file.display())).help("correct the file there"))
+    Err(Error::input(format!("{} is not valid {problem}", file.display())).with_help("correct the file there"))
 }
 
 /// The error completes "the file ...".

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::failure::Failure;
 use crate::cli::paths;
+use crate::sdk::Error;
 
 /// Folders in which a project keeps a host's files.
 const HOST_FOLDERS: [&str; 9] =
@@ -13,13 +13,13 @@ const USER_FOLDERS: [&str; 6] =
     [".codeium", ".config", ".copilot", ".vscode-server", "AppData", "Library/Application Support"];
 
 /// The folder of `file` itself, not of what it links to. A pipe has the current folder.
-pub(super) fn folder_of(file: &Path) -> Result<PathBuf, Failure> {
+pub(super) fn folder_of(file: &Path) -> Result<PathBuf, Error> {
     let folder = file.parent().filter(|_| file.is_file() && !file.starts_with("/dev"));
     paths::resolve(&Path::new(".").join(folder.unwrap_or(".".as_ref())))
 }
 
 /// A user's own file belongs to no project, so it gets the current folder.
-pub(super) fn of(file: &Path) -> Result<PathBuf, Failure> {
+pub(super) fn of(file: &Path) -> Result<PathBuf, Error> {
     let mut folder = folder_of(file)?;
     if HOST_FOLDERS.iter().any(|name| folder.ends_with(name)) {
         folder.pop();

@@ -70,7 +70,7 @@ impl Target {
         match &self.origin {
             Origin::CommandLine { .. } => Ok(None),
             Origin::Catalog(saved) => Ok(Some(saved.read()?)),
-            Origin::Config(config) => config.check(&self.name).map(|()| None),
+            Origin::Config(config) => Ok(config.check(&self.name).map(|()| None)?),
             Origin::Sdk(sdk) => Ok(sdk.catalog(&self.name)?),
         }
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use toolbind_sandbox::Policy;
 
+use super::target::enforced;
 use super::{Origin, Target};
 use crate::cli::failure::Failure;
 use crate::cli::hosts::HostConfig;
@@ -38,12 +39,12 @@ impl RuleFile {
                 let HostConfig { servers, rules, .. } = HostConfig::read(file)?;
                 let usable = servers.into_iter().filter(|server| server.enabled && server.has_clear_rules);
                 let filters = usable.map(|server| (server.name, server.settings.filter)).collect();
-                CurrentRules { policy: rules.policy, filters }
+                CurrentRules { policy: enforced(&rules.policy), filters }
             }
             Self::Sdk(dir) => {
                 let (Rules { mut settings, policy, .. }, servers) = Rules::of_folder(dir)?;
                 let filter = |name: String| (name.clone(), settings.remove(&name).unwrap_or_default().filter);
-                CurrentRules { policy, filters: servers.into_iter().map(filter).collect() }
+                CurrentRules { policy: enforced(&policy), filters: servers.into_iter().map(filter).collect() }
             }
         })
     }

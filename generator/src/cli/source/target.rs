@@ -89,10 +89,11 @@ impl Target {
     /// The policy that its source stores, and the names of all servers there.
     pub fn policy(&self) -> Option<(Policy, Vec<String>)> {
         match &self.origin {
-            Origin::Sdk(sdk) => Some((sdk.policy().clone(), sdk.servers().map(str::to_owned).collect())),
-            Origin::Config(config) => {
-                Some((config.rules.policy.clone(), config.servers.iter().map(|server| server.name.clone()).collect()))
-            }
+            Origin::Sdk(sdk) => Some((enforced(sdk.policy()), sdk.servers().map(str::to_owned).collect())),
+            Origin::Config(config) => Some((
+                enforced(&config.rules.policy),
+                config.servers.iter().map(|server| server.name.clone()).collect(),
+            )),
             _ => None,
         }
     }
@@ -132,4 +133,11 @@ impl Target {
         let details = error.details().iter().cloned().chain(error.help().map(|help| ("help", help.to_owned())));
         details.fold(Failure::new(status, message), |failure, (label, text)| failure.detail(label, text))
     }
+}
+
+/// A file's policy, in the form that the sandbox enforces.
+pub(super) fn enforced(crate::sdk::Policy { read_only, allow, deny }: &crate::sdk::Policy) -> Policy {
+    let mut policy = Policy::default();
+    (policy.read_only, policy.allow, policy.deny) = (*read_only, allow.clone(), deny.clone());
+    policy
 }
