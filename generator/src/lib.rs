@@ -16,8 +16,6 @@
 
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "cli")]
-mod sdk;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use toolbind_codegen::Catalog;
+use toolbind_project::hosts::HostConfig;
+use toolbind_project::paths;
+use toolbind_project::sdk::{Described, Endpoint, Sdk};
 
 use super::failure::Failure;
-use super::hosts::HostConfig;
 use super::source::{Origin, Target};
-use super::{paths, terminal};
-use crate::sdk::{Described, Endpoint, Sdk};
+use super::terminal;
 
 /// Whether the source of `target` is the folder itself.
 pub(super) fn is_own(sdk: &Sdk, target: &Target) -> Result<bool, Failure> {

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde_json::json;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::drift::{self, Change};
+use toolbind_project::paths;
+use toolbind_project::sdk::{Language, Sdk};
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{paths, report, terminal};
-use crate::sdk::{Language, Sdk};
+use super::{report, terminal};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:

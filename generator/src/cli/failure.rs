@@ -6,7 +6,6 @@ use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::Unavailable;
 
 use super::terminal;
-use crate::sdk;
 
 /// The process's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,8 +62,8 @@ impl Failure {
     }
 }
 
-impl From<sdk::Error> for Failure {
-    fn from(error: sdk::Error) -> Self {
+impl From<toolbind_project::Error> for Failure {
+    fn from(error: toolbind_project::Error) -> Self {
         let status = if error.is_invalid_input() { Status::Usage } else { Status::Failed };
         error.help().into_iter().fold(Self::new(status, error.to_string()), Self::help)
     }

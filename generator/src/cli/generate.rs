@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit::parallel;
+use toolbind_project::paths;
+use toolbind_project::sdk::{self, Hold, Language, Sdk};
 
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{adopt, diff, paths, report, terminal, writing};
-use crate::sdk::{self, Hold, Language, Sdk};
+use super::{adopt, diff, report, terminal, writing};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use toolbind_codegen::learn::Learner;
+use toolbind_project::sdk::{Hold, Plan, Sdk};
 
 use super::failure::Failure;
 use super::source::Target;
 use super::{terminal, writing};
-use crate::sdk::{Hold, Plan, Sdk};
 
 /// Learning whose outcome goes into an SDK folder.
 pub(super) struct Lesson {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use toolbind_codegen::drift::Change;
 use toolbind_codegen::model::ServerModel;
+use toolbind_project::sdk::{ChangeKind, Language, Plan, Sdk};
 
 use super::failure::Failure;
 use super::terminal::{print, remark};
-use crate::sdk::{ChangeKind, Language, Plan, Sdk};
 
 /// How many of the changed files `--check` names.
 const LISTED_CHANGES: usize = 20;

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use toolbind_project::Error;
+use toolbind_project::sdk::{Hold, Plan};
+
 use super::terminal;
-use crate::sdk::{Error, Hold, Plan};
 
 pub(super) fn say_waiting(dir: &Path) {
     terminal::remark("note", format!("waiting for another toolbind that is writing {}", dir.display()));

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
+use toolbind_project::sdk::{Endpoint, Sdk};
 use toolbind_sandbox::{Outcome, Sandbox};
 
 use crate::cli::failure::{Failure, Status};
@@ -12,7 +13,6 @@ use crate::cli::report::for_shell;
 use crate::cli::scripting::{Options, Scripting};
 use crate::cli::source::Target;
 use crate::cli::terminal::{hang, print};
-use crate::sdk::{Endpoint, Sdk};
 
 const SAMPLE: &str = "typescript/servers/docs/searchDocs.ts";
 const SCRIPT: &str = include_str!("script.txt");

@@ -5,6 +5,7 @@ mod redirect;
 
 use serde_json::json;
 use toolbind_codegen::model::server_slug;
+use toolbind_project::sdk::Endpoint;
 use toolbind_runtime::{Builder, Error, ErrorKind, LoginOptions, Server};
 use url::Url;
 
@@ -12,7 +13,6 @@ use self::redirect::Receiver;
 use super::failure::{Failure, Status};
 use super::source::{self, DEFAULT_SDK, Origin, Source, Target};
 use super::terminal::{self, Spinner};
-use crate::sdk::Endpoint;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:

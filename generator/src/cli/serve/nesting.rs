@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use toolbind_codegen::Catalog;
+use toolbind_project::sdk::Endpoint;
 
 use super::tools::EXECUTE_READ_ONLY;
 use crate::cli::source::Target;
-use crate::sdk::Endpoint;
 
 /// Set for every stdio server, so that a `serve` knows that it is one of them, whatever wraps it.
 const MARK: &str = "TOOLBIND_NESTED";

@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::Learned;
 use toolbind_codegen::model::{self, CallModel, ServerLock, ServerModel, ServerSource, Tool};
+use toolbind_project::sdk::Endpoint;
 use toolbind_runtime::{Builder, Server};
 
 use super::{Origin, Target, catalog_of, endpoint};
 use crate::cli::failure::Failure;
-use crate::sdk::Endpoint;
 
 /// A server that is ready for calls. Close it when you are done.
 pub(in crate::cli) struct Bound {

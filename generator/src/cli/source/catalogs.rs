@@ -7,12 +7,12 @@ use futures::future::join_all;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::filtered;
+use toolbind_project::sdk::{misspelt_exclusions, unmatched_globs};
 use toolbind_runtime::Listing;
 
 use super::{Origin, Target};
 use crate::cli::failure::Failure;
 use crate::cli::terminal::{self, Spinner};
-use crate::sdk::{misspelt_exclusions, unmatched_globs};
 
 impl Target {
     /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use axum::http::HeaderName;
 use indexmap::IndexMap;
+use toolbind_project::sdk::Endpoint;
 use toolbind_runtime::{Builder, Server};
 use url::Url;
 
 use super::Source;
 use crate::cli::failure::Failure;
-use crate::sdk::Endpoint;
 
 pub(super) fn from_flags(source: &Source) -> Result<Option<Endpoint>, Failure> {
     if source.url.is_none() && !source.header.is_empty() {

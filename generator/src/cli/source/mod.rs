@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolbind_codegen::model::server_slug;
+use toolbind_project::hosts::HostConfig;
+use toolbind_project::sdk::Sdk;
 
 use self::saved::SavedCatalog;
 use super::failure::Failure;
-use super::hosts::HostConfig;
 use super::report::for_shell;
 use super::terminal;
-use crate::sdk::Sdk;
 pub(super) use binding::{Bound, Known};
 pub(super) use catalogs::catalog_of;
 pub(super) use rules::RuleFile;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use toolbind_project::hosts::HostConfig;
+use toolbind_project::sdk::Rules;
 use toolbind_sandbox::Policy;
 
 use super::target::enforced;
 use super::{Origin, Target};
 use crate::cli::failure::Failure;
-use crate::cli::hosts::HostConfig;
-use crate::sdk::Rules;
 
 #[derive(Clone)]
 pub(in crate::cli) enum RuleFile {

@@ -6,14 +6,14 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::Learner;
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
+use toolbind_project::hosts::{HostConfig, HostServer};
+use toolbind_project::sdk::{Endpoint, Sdk};
 use toolbind_runtime::ErrorKind;
 use toolbind_sandbox::Policy;
 
 use super::endpoint;
 use super::saved::SavedCatalog;
 use crate::cli::failure::{Failure, Status};
-use crate::cli::hosts::{HostConfig, HostServer};
-use crate::sdk::{Endpoint, Sdk};
 
 #[derive(Clone)]
 pub(in crate::cli) struct Target {
@@ -136,7 +136,9 @@ impl Target {
 }
 
 /// A file's policy, in the form that the sandbox enforces.
-pub(super) fn enforced(crate::sdk::Policy { read_only, allow, deny }: &crate::sdk::Policy) -> Policy {
+pub(super) fn enforced(
+    toolbind_project::sdk::Policy { read_only, allow, deny }: &toolbind_project::sdk::Policy,
+) -> Policy {
     let mut policy = Policy::default();
     (policy.read_only, policy.allow, policy.deny) = (*read_only, allow.clone(), deny.clone());
     policy

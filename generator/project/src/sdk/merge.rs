@@ -83,7 +83,7 @@ impl Sdk {
     }
 
     /// Warnings about the server's filter, unless that is as a config file gave it: a host lists its own tools too.
-    pub(crate) fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
+    pub fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
         let Some(settings) = self.settings(server) else { return Vec::new() };
         let warnings = super::unmatched_globs(server, catalog, settings, &settings.filter);
         let is_given = || {

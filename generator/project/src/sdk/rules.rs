@@ -10,9 +10,12 @@ use toolbind_codegen::settings::ServerSettings;
 
 use super::{Error, Policy, Sdk, config, policy, stored, strays};
 
+/// The settings and policy in one file.
 #[derive(Default)]
-pub(crate) struct Rules {
+pub struct Rules {
+    /// By the server's name.
     pub settings: BTreeMap<String, ServerSettings>,
+    /// What scripts may call.
     pub policy: Policy,
     /// About what looks like a rule, and has no effect.
     pub warnings: Vec<String>,
@@ -83,7 +86,7 @@ impl Rules {
     }
 
     /// The rules that an SDK folder has now, and the names of its servers.
-    pub(crate) fn of_folder(dir: &Path) -> Result<(Self, Vec<String>), Error> {
+    pub fn of_folder(dir: &Path) -> Result<(Self, Vec<String>), Error> {
         let config = config::Config::read(dir)?;
         if config.on_disk.is_none() {
             return Err(Error::invalid(&dir.join(config::FILE), "is missing", "restore it"));
@@ -95,12 +98,12 @@ impl Rules {
 
 impl Sdk {
     /// About what looks like a rule in `toolbind.json`, and has no effect.
-    pub(crate) fn rule_warnings(&self) -> &[String] {
+    pub fn rule_warnings(&self) -> &[String] {
         &self.config.warnings
     }
 
     /// Takes on the policy of `rules`. It gives false, and changes nothing, if the folder has another.
-    pub(crate) fn adopt_policy(&mut self, rules: &Rules) -> bool {
+    pub fn adopt_policy(&mut self, rules: &Rules) -> bool {
         if rules.policy == Policy::default() {
             return true;
         }

@@ -6,7 +6,7 @@ use std::{fs, io};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::sdk::Error;
+use crate::Error;
 
 /// Stands in for `$` while dotenvy reads. It would expand variables, which hosts don't.
 const HIDDEN_DOLLAR: &str = "\u{e000}";

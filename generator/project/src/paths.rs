@@ -2,10 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::sdk::Error;
+use crate::Error;
 
 /// The absolute path without links or `..`. Its last parts need not exist yet.
-pub(super) fn resolve(path: &Path) -> Result<PathBuf, Error> {
+pub fn resolve(path: &Path) -> Result<PathBuf, Error> {
     let absolute =
         std::path::absolute(path).map_err(|error| Error::input(format!("can't locate {path:?}: {error}")))?;
     let mut resolved = PathBuf::new();
@@ -20,7 +20,7 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf, Error> {
 }
 
 /// The way from the folder `base` to `path`, with `/` between the parts.
-pub(super) fn relative(path: &Path, base: &Path) -> Result<String, Error> {
+pub fn relative(path: &Path, base: &Path) -> Result<String, Error> {
     let path = resolve(path)?;
     let way = pathdiff::diff_paths(&path, resolve(base)?).unwrap_or(path);
     match way.to_str() {

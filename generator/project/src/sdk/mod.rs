@@ -3,7 +3,6 @@
 mod changes;
 mod config;
 mod endpoint;
-mod error;
 mod filter;
 mod hold;
 mod journal;
@@ -28,17 +27,17 @@ use toolbind_codegen::learn::Learned;
 use toolbind_codegen::model::{self, ServerLock, ServerModel, ServerSource};
 use toolbind_codegen::settings::{ServerSettings, filtered};
 
+use crate::Error;
 pub use changes::{Change, ChangeKind};
 use config::Config;
 pub use config::Language;
 pub use endpoint::Endpoint;
-pub use error::Error;
-pub(crate) use filter::{misspelt_exclusions, unmatched_globs};
+pub use filter::{misspelt_exclusions, unmatched_globs};
 pub use hold::Hold;
 use lock::Lock;
 pub use merge::Described;
 pub use policy::Policy;
-pub(crate) use rules::Rules;
+pub use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
 
@@ -277,7 +276,7 @@ impl Plan {
 }
 
 /// Whether a `runtime` names a git repository rather than a folder.
-pub(crate) fn is_git_url(runtime: &str) -> bool {
+pub fn is_git_url(runtime: &str) -> bool {
     runtime.contains("://")
 }
 

@@ -8,19 +8,14 @@ use toolbind_codegen::{matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
 /// A warning for each tool that stays on because its name in the filter is slightly off.
-pub(crate) fn misspelt_exclusions(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {
+pub fn misspelt_exclusions(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {
     let tools = tool_names(catalog);
     let excluded = idle(&settings.filter, &tools).filter_map(|glob| glob.strip_prefix('!'));
     excluded.filter_map(|glob| near_miss(server, glob, &tools, settings)).collect()
 }
 
 /// A warning for each glob that the user has `written`, that matches no tool and is no [near miss](misspelt_exclusions).
-pub(crate) fn unmatched_globs(
-    server: &str,
-    catalog: &Catalog,
-    settings: &ServerSettings,
-    written: &[String],
-) -> Vec<String> {
+pub fn unmatched_globs(server: &str, catalog: &Catalog, settings: &ServerSettings, written: &[String]) -> Vec<String> {
     let tools = tool_names(catalog);
     let is_near_miss =
         |rule: &str| rule.strip_prefix('!').and_then(|glob| near_miss(server, glob, &tools, settings)).is_some();

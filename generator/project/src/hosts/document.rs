@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::{syntax, workspace};
-use crate::sdk::Error;
+use crate::Error;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Host {

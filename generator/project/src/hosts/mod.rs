@@ -16,36 +16,45 @@ use toolbind_codegen::settings::filter::with_bare_exclusions;
 use toolbind_codegen::{matches_loosely, server_and_tool};
 
 use self::document::{Document, Host};
-use crate::sdk::{Endpoint, Error, Rules};
+use crate::Error;
+use crate::sdk::{Endpoint, Rules};
 
 /// Leaves room for a number within the length of a slug.
 const STEM_LENGTH: usize = 32;
 
-pub(super) struct HostConfig {
+/// A host's config file, as it was read.
+pub struct HostConfig {
+    /// Its path, as it was given.
     pub file: PathBuf,
     /// What a relative `cwd` starts at.
     pub workspace: PathBuf,
+    /// Every server in it, disabled ones included.
     pub servers: Vec<HostServer>,
+    /// toolbind's own settings and policy in it.
     pub rules: Rules,
 }
 
-pub(super) struct HostServer {
+/// One server in a host's config file.
+pub struct HostServer {
     /// Its name in the file.
     pub key: String,
     /// A slug that no other server of the file has.
     pub name: String,
+    /// Whether the host would start it.
     pub enabled: bool,
     /// Whether it could be told which of its tools are turned off.
     pub has_clear_rules: bool,
     /// With variables in the stored form. The error completes "has a server `name` ...".
     pub endpoint: Result<Endpoint, String>,
+    /// Its settings, with a filter that leaves out the tools that the host turns off.
     pub settings: ServerSettings,
     /// The `filter` that the user wrote for toolbind, without the host's lists.
     pub own_filter: Vec<String>,
 }
 
 impl HostConfig {
-    pub(super) fn read(file: &Path) -> Result<Self, Error> {
+    /// Reads a file in any host's format.
+    pub fn read(file: &Path) -> Result<Self, Error> {
         let text = syntax::read(file)?;
         let document = Document::new(file, syntax::parse(file, &text)?)?;
         let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
@@ -93,7 +102,7 @@ impl HostConfig {
     }
 
     /// The globs of `deny` that name a server by its key in the file, under the name that it has here.
-    pub(super) fn denials_by_key(&self, deny: &[String]) -> Vec<String> {
+    pub fn denials_by_key(&self, deny: &[String]) -> Vec<String> {
         let mut more = Vec::new();
         for (written, tool) in deny.iter().flat_map(|globs| globs.split(',')).flat_map(server_and_tool) {
             // Keys that collide are alike but for their spelling, so one that is spelt exactly means only itself.
@@ -110,13 +119,13 @@ impl HostConfig {
     }
 
     /// The name as the file spells it wins over a slug.
-    pub(super) fn find(&self, name: &str) -> Option<&HostServer> {
+    pub fn find(&self, name: &str) -> Option<&HostServer> {
         let by_key = self.servers.iter().find(|server| server.key == name);
         by_key.or_else(|| self.servers.iter().find(|server| server.name == server_slug(name)))
     }
 
     /// Fails if this server's entry can't be used.
-    pub(super) fn check(&self, name: &str) -> Result<(), Error> {
+    pub fn check(&self, name: &str) -> Result<(), Error> {
         match self.servers.iter().find(|server| server.name == name) {
             Some(HostServer { key, endpoint: Err(problem), .. }) => {
                 Err(Error::input(format!("{} has a server `{key}` {problem}", self.file.display()))

@@ -57,7 +57,8 @@ impl Endpoint {
         }
     }
 
-    pub(crate) fn to_json(&self) -> Value {
+    /// The endpoint as an entry of `mcpServers`.
+    pub fn to_json(&self) -> Value {
         json!(self)
     }
 }

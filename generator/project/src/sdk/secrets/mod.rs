@@ -1,7 +1,7 @@
 //! Swaps the literal secrets of an endpoint for `${VAR}` references.
 
 // One source for generation and the Rust runtime, though this crate may be built without that one.
-#[path = "../../../../runtime/rust/src/endpoint/recognise/mod.rs"]
+#[path = "../../../../../runtime/rust/src/endpoint/recognise/mod.rs"]
 mod recognise;
 mod references;
 #[cfg(test)]
@@ -10,11 +10,10 @@ mod vault;
 
 use std::fmt;
 
+use super::Endpoint;
 use recognise::urls::user_info;
 pub(crate) use references::{DOLLAR, WORKSPACE};
 use vault::Vault;
-
-use super::Endpoint;
 
 /// The place of a literal that is not stored, and the variable that stands for it.
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::paths;
-use crate::sdk::Error;
+use crate::Error;
+use crate::paths;
 
 /// Folders in which a project keeps a host's files.
 const HOST_FOLDERS: [&str; 9] =
