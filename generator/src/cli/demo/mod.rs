@@ -1,14 +1,8 @@
 //! `toolbind demo`: the example servers, and a tour that uses them.
 
-mod building;
-mod cursor;
-mod docs;
-mod manual;
-mod rooms;
 mod tour;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use clap::ValueEnum;
 use rmcp::ServerHandler;
@@ -43,10 +37,9 @@ enum Example {
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     match args.server {
         None => return tour::run().await,
-        Some(Example::Docs) => serve(args.http, docs::Docs::new).await?,
+        Some(Example::Docs) => serve(args.http, toolbind_examples::docs).await?,
         Some(Example::Rooms) => {
-            let building = Arc::new(building::Building::new());
-            serve(args.http, move || rooms::Rooms::new(building.clone())).await?;
+            serve(args.http, toolbind_examples::rooms_sessions(|line| terminal::tell(line))).await?
         }
     }
     Ok(Status::Done)

@@ -19,7 +19,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::building::{Building, LOG_LINES, REBOOT_TIME, Room};
 use super::cursor;
-use crate::cli::terminal;
 
 const PAGE_SIZE: usize = 10;
 const MAX_LEVEL: u8 = 100;
@@ -80,10 +79,11 @@ struct GetRoomLogs {
 }
 
 /// One session's view of the building.
-pub(super) struct Rooms {
+pub struct Rooms {
     building: Arc<Building>,
     tools: ToolRouter<Self>,
     ended: CancellationToken,
+    log: fn(&str),
 }
 
 impl Drop for Rooms {
@@ -94,8 +94,8 @@ impl Drop for Rooms {
 
 #[tool_router]
 impl Rooms {
-    pub(super) fn new(building: Arc<Building>) -> Self {
-        Self { building, tools: Self::tool_router(), ended: CancellationToken::new() }
+    pub(super) fn new(building: Arc<Building>, log: fn(&str)) -> Self {
+        Self { building, tools: Self::tool_router(), ended: CancellationToken::new(), log }
     }
 
     /// Lists the meeting rooms, ten at a time.
@@ -138,7 +138,7 @@ impl Rooms {
         }
         room.set_volume(level).map_err(|cause| {
             let reference = self.building.new_incident();
-            terminal::tell(format_args!("{reference}: set_volume in {}: {cause}", room.id));
+            (self.log)(&format!("{reference}: set_volume in {}: {cause}", room.id));
             format!("The volume was not set. Give the facilities desk the reference {reference}.")
         })?;
         Ok(Json(Volume { room_id: input.room_id, level: input.level }))
