@@ -1,11 +1,16 @@
 //! Reads and writes an SDK folder, and reads the config files of MCP hosts. It contacts no server.
+//!
+//! [`source`] gives the servers that those files describe, and [`sdk`] brings a folder's generated files up to date.
 
 #![warn(missing_docs)]
 
+pub mod adopt;
 mod error;
 pub mod hosts;
 pub mod paths;
 pub mod sdk;
+pub mod source;
 
 pub use error::Error;
 pub use sdk::{Endpoint, Policy};
+pub use source::ServerEntry;

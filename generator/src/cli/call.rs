@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value};
 use toolbind_codegen::model::Tool;
+use toolbind_gateway::{BoundServer, Connector, Error, sandbox_policy};
+use toolbind_project::ServerEntry;
 use toolbind_runtime::{call_mcp_tool, parse_json};
 use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
 use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
-use super::source::{Bound, DEFAULT_SDK, Source, Target};
+use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
@@ -32,7 +34,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let mut target = pick_server(args.source.targets(DEFAULT_SDK.as_ref())?, &args.tool)?;
     let input = read_input(args.input)?;
     let spinner = Spinner::start(&format!("calling {}", args.tool));
-    let bound = target.bind().await?;
+    let bound = Connector::new(terminal::on_event(), None).bind(&target).await?;
     target.name.clone_from(&bound.name);
     let mut notes = Vec::new();
     let result = match find_tool(&bound, &args.tool) {
@@ -48,8 +50,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 
 /// Calls `tool`, unless an argument is misspelt. What the user should know of the call is added to `notes`.
 pub(super) async fn send(
-    target: &Target,
-    bound: &Bound,
+    target: &ServerEntry,
+    bound: &BoundServer,
     tool: &Tool,
     input: &Map<String, Value>,
     notes: &mut Vec<String>,
@@ -60,7 +62,7 @@ pub(super) async fn send(
             .map_err(|fault| Failure::usage(format!("{subject}: invalid arguments, not sent: {fault}")))?;
         notes.extend(unknown.iter().map(|note| format!("{subject}: {note}")));
     }
-    let (policy, _) = target.policy().unwrap_or_default();
+    let policy = sandbox_policy(target.policy());
     if !policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only()) {
         notes.push(format!(
             "the policy denies {subject} to scripts only; to turn it off for every command, use `filter`"
@@ -70,7 +72,7 @@ pub(super) async fn send(
     let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);
     let result = call.on_warning(move |warning| _ = warn.send(warning.to_owned())).await;
     notes.extend(warnings.try_iter());
-    result.map_err(|error| target.failure(&error))
+    result.map_err(|error| Error::of_server(target, &error).into())
 }
 
 pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {

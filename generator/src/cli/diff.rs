@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde_json::json;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::drift::{self, Change};
+use toolbind_project::ServerEntry;
 use toolbind_project::paths;
 use toolbind_project::sdk::{Language, Sdk};
 
 use super::failure::{Failure, Status};
-use super::source::{DEFAULT_SDK, Origin, Source, Target};
+use super::source::{DEFAULT_SDK, Source, refresh_all};
 use super::{report, terminal};
 
 pub(super) const EXAMPLES: &str = "\
@@ -39,10 +40,10 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
             .help("name the SDK to compare with --sdk DIR or, beside another source, with --out DIR"));
     }
     let mut targets = comparable(&sdk, args.source.targets(dir)?)?;
-    let catalogs = Target::refresh_all(&mut targets).await;
+    let catalogs = refresh_all(&mut targets).await;
 
     let (mut status, mut breaking, mut servers) = (Status::Done, false, Vec::new());
-    for (Target { name, .. }, catalog) in targets.iter().zip(catalogs) {
+    for (ServerEntry { name, .. }, catalog) in targets.iter().zip(catalogs) {
         match catalog.and_then(|catalog| changes(&sdk, name, &catalog)) {
             Ok(changes) => {
                 breaking |= changes.iter().any(|change| change.breaking);
@@ -64,7 +65,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 /// The targets that have two versions. The others are not started.
-fn comparable(sdk: &Sdk, targets: Vec<Target>) -> Result<Vec<Target>, Failure> {
+fn comparable(sdk: &Sdk, targets: Vec<ServerEntry>) -> Result<Vec<ServerEntry>, Failure> {
     let mut kept = Vec::new();
     for mut target in targets {
         let name = &target.name;
@@ -72,10 +73,9 @@ fn comparable(sdk: &Sdk, targets: Vec<Target>) -> Result<Vec<Target>, Failure> {
             Some(source) => paths::resolve(source.dir())? == paths::resolve(sdk.dir())?,
             None => false,
         };
-        let is_named = !matches!(target.origin, Origin::CommandLine { named: false });
         if is_own && target.endpoint.is_none() {
             terminal::remark("note", format!("server `{name}` has no endpoint, and is not compared"));
-        } else if is_named && sdk.servers().all(|server| server != name) {
+        } else if !target.is_unnamed() && sdk.servers().all(|server| server != name) {
             terminal::remark("note", format!("server `{name}` is not in the SDK, and is not compared"));
         } else {
             if let Some(settings) = sdk.settings(name) {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit::parallel;
-use toolbind_project::paths;
 use toolbind_project::sdk::{self, Hold, Language, Sdk};
+use toolbind_project::source::{Origin, ServerEntry};
+use toolbind_project::{adopt, paths};
 
 use super::failure::{Failure, Status};
-use super::source::{DEFAULT_SDK, Origin, Source, Target};
-use super::{adopt, diff, report, terminal, writing};
+use super::source::{DEFAULT_SDK, Source, refresh_all};
+use super::{diff, report, terminal, writing};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -61,11 +62,16 @@ struct Choices {
 }
 
 /// Refreshes `targets` into `sdk`, writes or checks the folder, and reports.
-pub(super) async fn update(sdk: Sdk, targets: Vec<Target>, check: bool) -> Result<Status, Failure> {
+pub(super) async fn update(sdk: Sdk, targets: Vec<ServerEntry>, check: bool) -> Result<Status, Failure> {
     update_with(sdk, targets, check, Choices::default()).await
 }
 
-async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choices: Choices) -> Result<Status, Failure> {
+async fn update_with(
+    mut sdk: Sdk,
+    mut targets: Vec<ServerEntry>,
+    check: bool,
+    choices: Choices,
+) -> Result<Status, Failure> {
     terminal::warn_once(sdk.rule_warnings());
     let source_settings: Vec<_> = targets.iter().map(|target| target.settings.clone()).collect();
     for target in &mut targets {
@@ -78,7 +84,7 @@ async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choice
     }
     let catalogs = match saved_catalogs(&targets) {
         Some(saved) => saved?.into_iter().map(Ok).collect(),
-        None => Target::refresh_all(&mut targets).await,
+        None => refresh_all(&mut targets).await,
     };
 
     // Servers can be slow, or be toolbind on this very folder, so it is held only from here on.
@@ -105,6 +111,10 @@ async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choice
     for (target, catalog) in targets.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
+                // The plan warns of the folder's own filters.
+                if matches!(target.origin, Origin::Config(_)) && !adopt::is_own(&sdk, target)? {
+                    terminal::warn_once(&target.unmatched_globs(&catalog));
+                }
                 notes.extend(adopt::server(&mut sdk, target, &catalog)?);
                 // A stored catalog that can't be read is about to be replaced, which mends it.
                 if let Ok(Some(stored)) = sdk.catalog(&target.name) {
@@ -152,7 +162,7 @@ async fn update_with(mut sdk: Sdk, mut targets: Vec<Target>, check: bool, choice
 }
 
 /// The catalogs, if the source is `--catalog`. One that can't be read stops the command.
-fn saved_catalogs(targets: &[Target]) -> Option<Result<Vec<Catalog>, Failure>> {
+fn saved_catalogs(targets: &[ServerEntry]) -> Option<Result<Vec<Catalog>, toolbind_project::Error>> {
     let files = targets.iter().map(|target| match &target.origin {
         Origin::Catalog(saved) => Some(saved),
         _ => None,

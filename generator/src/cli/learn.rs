@@ -5,13 +5,15 @@ use std::path::Path;
 use futures::future::join_all;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::Tool;
+use toolbind_gateway::{BoundServer, Connector, Error, sandbox_policy};
+use toolbind_project::ServerEntry;
 
 use super::call::{read_input, send};
 use super::failure::{Failure, Status};
 use super::lesson::Lesson;
 use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::report;
-use super::source::{Bound, DEFAULT_SDK, Source, Target};
+use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
@@ -36,13 +38,18 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     if inputs.is_empty() {
         inputs.push(Map::new());
     }
-    let mut targets = args.source.targets(Path::new(DEFAULT_SDK))?;
-    let lesson = Lesson::start(&mut targets)?;
+    let targets = args.source.targets(Path::new(DEFAULT_SDK))?;
+    let lesson = Lesson::start(&targets)?;
+    let connector = Connector::new(terminal::on_event(), Some(lesson.learner()));
 
     let spinner = Spinner::start("calling tools");
     let failures = match &args.tool {
-        Some(name) => call_named(&pick_server(targets, name)?, name, &inputs).await?,
-        None => join_all(targets.iter().map(call_harmless)).await.into_iter().flatten().collect(),
+        Some(name) => call_named(&connector, &pick_server(targets, name)?, name, &inputs).await?,
+        None => join_all(targets.iter().map(|target| call_harmless(&connector, target)))
+            .await
+            .into_iter()
+            .flatten()
+            .collect(),
     };
     drop(spinner);
     let status = failures.into_iter().map(|failure| failure.report()).fold(Status::Done, Status::max);
@@ -62,8 +69,13 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     Ok(status)
 }
 
-async fn call_named(target: &Target, name: &str, inputs: &[Map<String, Value>]) -> Result<Vec<Failure>, Failure> {
-    let bound = target.bind().await?;
+async fn call_named(
+    connector: &Connector,
+    target: &ServerEntry,
+    name: &str,
+    inputs: &[Map<String, Value>],
+) -> Result<Vec<Failure>, Failure> {
+    let bound = connector.bind(target).await?;
     let failures = match find_tool(&bound, name) {
         None => vec![unknown_tool(target, &bound, name)],
         Some(tool) if !tool.can_learn() => vec![
@@ -77,12 +89,12 @@ async fn call_named(target: &Target, name: &str, inputs: &[Map<String, Value>]) 
 }
 
 /// Calls the tools that can be called without asking the user.
-async fn call_harmless(target: &Target) -> Vec<Failure> {
-    let bound = match target.bind().await {
+async fn call_harmless(connector: &Connector, target: &ServerEntry) -> Vec<Failure> {
+    let bound = match connector.bind(target).await {
         Ok(bound) => bound,
-        Err(failure) => return vec![failure],
+        Err(error) => return vec![error.into()],
     };
-    let (policy, _) = target.policy().unwrap_or_default();
+    let policy = sandbox_policy(target.policy());
     let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
     let mut tools: Vec<&Tool> = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).collect();
@@ -95,7 +107,7 @@ async fn call_harmless(target: &Target) -> Vec<Failure> {
             }
             Err(error) => {
                 bound.server.close().await;
-                return vec![target.failure(&error)];
+                return vec![Error::of_server(target, &error).into()];
             }
         }
     }
@@ -108,8 +120,8 @@ async fn call_harmless(target: &Target) -> Vec<Failure> {
 
 /// One call at a time, until the server can't be reached.
 async fn call_each<'a>(
-    target: &Target,
-    bound: &Bound,
+    target: &ServerEntry,
+    bound: &BoundServer,
     calls: impl Iterator<Item = (&'a Tool, &'a Map<String, Value>)>,
 ) -> Vec<Failure> {
     let mut failures: Vec<Failure> = Vec::new();

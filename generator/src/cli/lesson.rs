@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use toolbind_codegen::learn::Learner;
+use toolbind_project::ServerEntry;
 use toolbind_project::sdk::{Hold, Plan, Sdk};
 
 use super::failure::Failure;
-use super::source::Target;
 use super::{terminal, writing};
 
 /// Learning whose outcome goes into an SDK folder.
@@ -16,15 +16,18 @@ pub(super) struct Lesson {
 }
 
 impl Lesson {
-    /// Learns from each call to `targets` from now on.
-    pub(super) fn start(targets: &mut [Target]) -> Result<Self, Failure> {
-        let sdk = targets.first().and_then(Target::sdk).ok_or_else(|| {
+    /// Fails unless `targets` are servers of an SDK folder.
+    pub(super) fn start(targets: &[ServerEntry]) -> Result<Self, Failure> {
+        let sdk = targets.first().and_then(ServerEntry::sdk).ok_or_else(|| {
             Failure::usage("learned types are kept in an SDK folder, and no server of one is named")
                 .help("run `toolbind generate` with this source first, then name its folder with --sdk")
         })?;
-        let lesson = Self { dir: sdk.dir().to_owned(), learner: Learner::default() };
-        targets.iter_mut().for_each(|target| target.learner = Some(lesson.learner.clone()));
-        Ok(lesson)
+        Ok(Self { dir: sdk.dir().to_owned(), learner: Learner::default() })
+    }
+
+    /// What this learner sees is what gets stored.
+    pub(super) fn learner(&self) -> Learner {
+        self.learner.clone()
     }
 
     /// Stores what was seen, and says so on standard error, which leaves standard output to the script.

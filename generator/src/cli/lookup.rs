@@ -1,13 +1,14 @@
 //! Finds the server and the tool that a typed `SERVER.TOOL` means.
 
 use toolbind_codegen::model::{Tool, server_slug};
+use toolbind_gateway::BoundServer;
+use toolbind_project::source::{self, Origin, ServerEntry};
 
 use super::failure::Failure;
-use super::source::{self, Bound, Origin, Target};
 
 const SUGGESTIONS: usize = 3;
 
-pub(super) fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target, Failure> {
+pub(super) fn pick_server(mut targets: Vec<ServerEntry>, name: &str) -> Result<ServerEntry, Failure> {
     let named = targets.iter().position(|target| without_server(name, &target.name).is_some());
     match (named.or((targets.len() == 1).then_some(0)), name.split_once('.')) {
         (Some(index), _) => Ok(targets.swap_remove(index)),
@@ -19,7 +20,7 @@ pub(super) fn pick_server(mut targets: Vec<Target>, name: &str) -> Result<Target
             Err(Failure::usage(format!("`{name}` does not say which server it is on"))
                 .help(format!("write SERVER.TOOL, such as {}.{name}", targets[0].name)))
         }
-        (None, parts) => Err(source::unknown_server(parts.map_or(name, |parts| parts.0), &targets)),
+        (None, parts) => Err(source::unknown_server(parts.map_or(name, |parts| parts.0), &targets).into()),
     }
 }
 
@@ -29,7 +30,7 @@ fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
 }
 
 /// A wire name wins over a function name. It may itself have dots.
-pub(super) fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
+pub(super) fn find_tool<'a>(bound: &'a BoundServer, name: &str) -> Option<&'a Tool> {
     without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
         let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);
         by_wire_name
@@ -37,7 +38,7 @@ pub(super) fn find_tool<'a>(bound: &'a Bound, name: &str) -> Option<&'a Tool> {
     })
 }
 
-pub(super) fn unknown_tool(target: &Target, bound: &Bound, name: &str) -> Failure {
+pub(super) fn unknown_tool(target: &ServerEntry, bound: &BoundServer, name: &str) -> Failure {
     let server = &bound.name;
     let name = without_server(name, server).unwrap_or(name);
     let wanted = name.to_lowercase();

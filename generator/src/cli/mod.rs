@@ -1,6 +1,5 @@
 //! The `toolbind` command line.
 
-mod adopt;
 mod budget;
 mod call;
 mod completions;
@@ -15,6 +14,7 @@ mod login;
 mod lookup;
 mod report;
 mod run;
+mod script_flags;
 mod scripting;
 mod search;
 mod serve;

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
+use toolbind_gateway::{Event, OnEvent};
+use toolbind_sandbox::Outcome;
 
 use super::failure::Failure;
 
@@ -46,6 +48,38 @@ pub(super) fn warn_once(warnings: &[String]) {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
     warnings.iter().filter(|text| given.insert(text.to_string())).for_each(|text| remark("warning", text));
+}
+
+/// Prints a run's error and notes on standard error.
+pub(super) fn tell_ending(outcome: &Outcome) {
+    if let Some(error) = &outcome.error {
+        tell(labelled("error", &error.to_string()));
+    }
+    for note in outcome.notes() {
+        tell(labelled("note", &note));
+    }
+}
+
+/// Only the first line starts at the margin, so that a server's text can't pass for a message of ours.
+fn labelled(label: &str, text: &str) -> String {
+    let indent =
+        |(at, line): (usize, &str)| format!("{}{line}", if at == 0 || line.starts_with(' ') { "" } else { "  " });
+    format!("{label}: {}", text.lines().enumerate().map(indent).collect::<Vec<_>>().join("\n"))
+}
+
+/// Shows the gateway's events on standard error.
+pub(super) fn on_event() -> OnEvent {
+    let spinner = Mutex::new(None);
+    let show = move |new: Option<Spinner>| *spinner.lock().unwrap_or_else(PoisonError::into_inner) = new;
+    Arc::new(move |event| match event {
+        Event::Warning(text) => remark("warning", text),
+        Event::FilterWarnings(warnings) => warn_once(warnings),
+        Event::WaitingFor(server) => show(Some(Spinner::start(&format!("waiting for {server}")))),
+        Event::DoneWaiting => show(None),
+        // The log is the one place where the writes of such a script are sure to be found.
+        Event::RunCutShort(outcome) if !outcome.notes().is_empty() => tell_ending(outcome),
+        _ => {}
+    })
 }
 
 /// Spins beside a message until it is dropped, if standard error is a terminal.

@@ -25,17 +25,17 @@ const STEM_LENGTH: usize = 32;
 /// A host's config file, as it was read.
 pub struct HostConfig {
     /// Its path, as it was given.
-    pub file: PathBuf,
+    pub(crate) file: PathBuf,
     /// What a relative `cwd` starts at.
-    pub workspace: PathBuf,
+    pub(crate) workspace: PathBuf,
     /// Every server in it, disabled ones included.
-    pub servers: Vec<HostServer>,
+    pub(crate) servers: Vec<HostServer>,
     /// toolbind's own settings and policy in it.
-    pub rules: Rules,
+    pub(crate) rules: Rules,
 }
 
 /// One server in a host's config file.
-pub struct HostServer {
+pub(crate) struct HostServer {
     /// Its name in the file.
     pub key: String,
     /// A slug that no other server of the file has.
@@ -118,14 +118,25 @@ impl HostConfig {
         more
     }
 
+    /// A warning for each key that looks like a rule, and has no effect.
+    pub fn rule_warnings(&self) -> &[String] {
+        &self.rules.warnings
+    }
+
+    /// A note for each server that goes by a numbered name, since another one of the file has the same slug.
+    pub fn notes_on_names(&self) -> impl Iterator<Item = String> {
+        let renamed = self.servers.iter().filter(|server| server.enabled && server.name != server_slug(&server.key));
+        renamed.map(|server| format!("server {:?} is `{}` here, since another has its name", server.key, server.name))
+    }
+
     /// The name as the file spells it wins over a slug.
-    pub fn find(&self, name: &str) -> Option<&HostServer> {
+    pub(crate) fn find(&self, name: &str) -> Option<&HostServer> {
         let by_key = self.servers.iter().find(|server| server.key == name);
         by_key.or_else(|| self.servers.iter().find(|server| server.name == server_slug(name)))
     }
 
     /// Fails if this server's entry can't be used.
-    pub fn check(&self, name: &str) -> Result<(), Error> {
+    pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
         match self.servers.iter().find(|server| server.name == name) {
             Some(HostServer { key, endpoint: Err(problem), .. }) => {
                 Err(Error::input(format!("{} has a server `{key}` {problem}", self.file.display()))

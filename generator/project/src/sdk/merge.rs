@@ -21,7 +21,7 @@ const FILTER: &str = "filter";
 
 /// What came of [`Sdk::merge_server`].
 #[derive(Default)]
-pub struct Merged {
+pub(crate) struct Merged {
     /// The literals that are stored as references.
     pub secrets: Vec<Secret>,
     /// Fields that the user may have written, and that now have the source's value or none.
@@ -31,7 +31,7 @@ pub struct Merged {
 }
 
 /// A server as a source describes it.
-pub struct Described<'a> {
+pub(crate) struct Described<'a> {
     /// Where it is.
     pub endpoint: Option<&'a Endpoint>,
     /// They count if the folder has none for the server. The filter always counts.
@@ -44,7 +44,7 @@ pub struct Described<'a> {
 
 impl Sdk {
     /// Takes on what a source says of a server, and keeps what the user has added or changed.
-    pub fn merge_server(&mut self, server: &str, source: Described) -> Result<Merged, Error> {
+    pub(crate) fn merge_server(&mut self, server: &str, source: Described) -> Result<Merged, Error> {
         if self.given.is_none() {
             self.given = Some(Lock::read(&self.dir)?.given);
         }
@@ -83,7 +83,7 @@ impl Sdk {
     }
 
     /// Warnings about the server's filter, unless that is as a config file gave it: a host lists its own tools too.
-    pub fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
+    pub(crate) fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
         let Some(settings) = self.settings(server) else { return Vec::new() };
         let warnings = super::unmatched_globs(server, catalog, settings, &settings.filter);
         let is_given = || {

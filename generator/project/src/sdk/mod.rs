@@ -32,12 +32,13 @@ pub use changes::{Change, ChangeKind};
 use config::Config;
 pub use config::Language;
 pub use endpoint::Endpoint;
-pub use filter::{misspelt_exclusions, unmatched_globs};
+pub use filter::misspelt_exclusions;
+pub(crate) use filter::unmatched_globs;
 pub use hold::Hold;
 use lock::Lock;
-pub use merge::Described;
+pub(crate) use merge::Described;
 pub use policy::Policy;
-pub use rules::Rules;
+pub(crate) use rules::Rules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
 

@@ -12,7 +12,7 @@ use super::{Error, Policy, Sdk, config, policy, stored, strays};
 
 /// The settings and policy in one file.
 #[derive(Default)]
-pub struct Rules {
+pub(crate) struct Rules {
     /// By the server's name.
     pub settings: BTreeMap<String, ServerSettings>,
     /// What scripts may call.
@@ -86,7 +86,7 @@ impl Rules {
     }
 
     /// The rules that an SDK folder has now, and the names of its servers.
-    pub fn of_folder(dir: &Path) -> Result<(Self, Vec<String>), Error> {
+    pub(crate) fn of_folder(dir: &Path) -> Result<(Self, Vec<String>), Error> {
         let config = config::Config::read(dir)?;
         if config.on_disk.is_none() {
             return Err(Error::invalid(&dir.join(config::FILE), "is missing", "restore it"));
@@ -103,7 +103,7 @@ impl Sdk {
     }
 
     /// Takes on the policy of `rules`. It gives false, and changes nothing, if the folder has another.
-    pub fn adopt_policy(&mut self, rules: &Rules) -> bool {
+    pub(crate) fn adopt_policy(&mut self, rules: &Rules) -> bool {
         if rules.policy == Policy::default() {
             return true;
         }

@@ -52,7 +52,7 @@ async fn serve<H: ServerHandler>(
     if let Some(address) = http {
         let listener = Listener::bind(address).await?;
         terminal::tell(format_args!("listening on {}", listener.url()));
-        return listener.serve(handler).await;
+        return Ok(listener.serve(handler).await?);
     }
-    listener::serve_stdio(handler()).await
+    Ok(listener::serve_stdio(handler()).await?)
 }

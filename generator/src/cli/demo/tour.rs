@@ -2,17 +2,17 @@
 
 use std::fmt::Display;
 use std::path::Path;
-use std::sync::Arc;
 
+use toolbind_gateway::Options;
 use toolbind_project::sdk::{Endpoint, Sdk};
+use toolbind_project::source::{self, ServerEntry};
 use toolbind_sandbox::{Outcome, Sandbox};
 
 use crate::cli::failure::{Failure, Status};
 use crate::cli::generate;
 use crate::cli::report::for_shell;
-use crate::cli::scripting::{Options, Scripting};
-use crate::cli::source::Target;
-use crate::cli::terminal::{hang, print};
+use crate::cli::scripting::Scripting;
+use crate::cli::terminal::{hang, on_event, print};
 
 const SAMPLE: &str = "typescript/servers/docs/searchDocs.ts";
 const SCRIPT: &str = include_str!("script.txt");
@@ -24,7 +24,7 @@ pub(super) async fn run() -> Result<Status, Failure> {
     let targets = ["docs", "rooms"].map(|name| {
         let command = program.to_string_lossy().into_owned();
         let args = vec!["demo".to_owned(), name.to_owned()];
-        Target::at(Endpoint::Stdio { command, args, env: Default::default(), cwd: None }, Some(name))
+        ServerEntry::at(Endpoint::Stdio { command, args, env: Default::default(), cwd: None }, Some(name))
     });
 
     print("1. Start two MCP servers, `docs` and `rooms`, and generate an SDK from their tools.\n")?;
@@ -61,11 +61,12 @@ pub(super) async fn run() -> Result<Status, Failure> {
 }
 
 async fn run_script(dir: &Path) -> Result<Outcome, Failure> {
-    let sdk = Arc::new(Sdk::open(dir)?);
-    let targets = sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect();
-    let scripting = Scripting::start(&Options::default(), targets).await?;
+    let mut options = Options::default();
+    options.on_event = on_event();
+    let scripting = Scripting::start(source::from_sdk(Sdk::open(dir)?, &[])?, &options).await?;
     let outcome = Sandbox::new().run(scripting.job(SCRIPT.to_owned(), |_| {})).await;
-    scripting.finish().await.map(|()| outcome)
+    scripting.finish().await?;
+    Ok(outcome)
 }
 
 fn cannot<E: Display>(action: &str) -> impl FnOnce(E) -> Failure {

@@ -14,8 +14,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
-
-use super::failure::Failure;
+use toolbind_gateway::Error;
 
 const PATH: &str = "/mcp";
 
@@ -37,13 +36,13 @@ pub(super) struct Listener {
 }
 
 impl Listener {
-    pub(super) async fn bind(address: SocketAddr) -> Result<Self, Failure> {
-        let failure = |error| {
-            Failure::usage(format!("can't listen on {address}: {error}"))
-                .help("give --http another address; port 0 picks a free port")
+    pub(super) async fn bind(address: SocketAddr) -> Result<Self, Error> {
+        let failed = |error| {
+            Error::invalid(format!("can't listen on {address}: {error}"))
+                .with_help("give --http another address; port 0 picks a free port")
         };
-        let socket = TcpListener::bind(address).await.map_err(failure)?;
-        let address = socket.local_addr().map_err(failure)?;
+        let socket = TcpListener::bind(address).await.map_err(failed)?;
+        let address = socket.local_addr().map_err(failed)?;
         Ok(Self { socket, address })
     }
 
@@ -59,7 +58,7 @@ impl Listener {
     pub(super) async fn serve<H: ServerHandler>(
         self,
         handler: impl Fn() -> H + Send + Sync + 'static,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         let routes = route(self.config(&[]), handler);
         self.serve_until(routes, std::future::pending()).await
     }
@@ -69,7 +68,7 @@ impl Listener {
         self,
         routes: Router,
         shutdown: impl Future<Output = ()> + Send + 'static,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         connections::serve(self.socket, routes, shutdown).await;
         Ok(())
     }
@@ -98,7 +97,7 @@ pub(super) fn route<H: ServerHandler>(
 }
 
 /// Serves one client, until it closes standard input.
-pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Failure> {
+pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Error> {
     serve_one(handler, AsyncRwTransport::new(tokio::io::stdin(), tokio::io::stdout())).await
 }
 
@@ -106,13 +105,13 @@ pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Failu
 pub(super) async fn serve_one(
     handler: impl ServerHandler,
     transport: impl Transport<RoleServer> + 'static,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     match handler.serve(transport).await {
         Ok(session) => {
-            session.waiting().await.map(drop).map_err(|error| Failure::failed(format!("the server stopped: {error}")))
+            session.waiting().await.map(drop).map_err(|error| Error::other(format!("the server stopped: {error}")))
         }
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(Failure::usage(format!("no MCP session was opened: {error}"))
-            .help("start this command from an MCP client, or add --http PORT")),
+        Err(error) => Err(Error::invalid(format!("no MCP session was opened: {error}"))
+            .with_help("start this command from an MCP client, or add --http PORT")),
     }
 }

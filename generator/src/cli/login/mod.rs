@@ -5,13 +5,15 @@ mod redirect;
 
 use serde_json::json;
 use toolbind_codegen::model::server_slug;
+use toolbind_gateway::runtime_builder;
 use toolbind_project::sdk::Endpoint;
+use toolbind_project::source::{self, Origin, ServerEntry};
 use toolbind_runtime::{Builder, Error, ErrorKind, LoginOptions, Server};
 use url::Url;
 
 use self::redirect::Receiver;
 use super::failure::{Failure, Status};
-use super::source::{self, DEFAULT_SDK, Origin, Source, Target};
+use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
 pub(super) const EXAMPLES: &str = "\
@@ -101,23 +103,23 @@ pub(super) async fn log_out(server: Which) -> Result<Status, Failure> {
 }
 
 impl Which {
-    fn target(&self) -> Result<Target, Failure> {
+    fn target(&self) -> Result<ServerEntry, Failure> {
         if self.wanted.as_ref().is_some_and(|wanted| wanted.contains("://")) {
             return Err(Failure::usage("SERVER is a name, not a URL").help("put `--url` before a server's URL"));
         }
         let mut targets = self.source.targets(DEFAULT_SDK.as_ref())?;
         let Some(wanted) = &self.wanted else {
             let names = targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>().join(", ");
-            return <[Target; 1]>::try_from(targets).map(|[target]| target).map_err(|_| {
+            return <[ServerEntry; 1]>::try_from(targets).map(|[target]| target).map_err(|_| {
                 Failure::usage("no server is named").help(format!("give --url URL, or one of the servers: {names}"))
             });
         };
         let name = server_slug(wanted);
-        let is_wanted = |it: &Target| it.name == name || matches!(it.origin, Origin::CommandLine { named: false });
+        let is_wanted = |it: &ServerEntry| it.name == name || it.is_unnamed();
         let index = targets.iter().position(is_wanted).ok_or_else(|| source::unknown_server(wanted, &targets))?;
         let mut target = targets.swap_remove(index);
         target.name = name;
-        if let Origin::CommandLine { named } = &mut target.origin {
+        if let Origin::Direct { named } = &mut target.origin {
             *named = true;
         }
         Ok(target)
@@ -125,13 +127,13 @@ impl Which {
 }
 
 /// Comes to the URL that a call would go to: a typed one, or else `<NAME>_MCP_URL`, or else the source's.
-fn builder(target: &Target) -> Builder<Server> {
+fn builder(target: &ServerEntry) -> Builder<Server> {
     let manifest = json!({"name": target.name, "endpoint": target.endpoint.as_ref().map(Endpoint::to_json)});
-    target.builder(&manifest)
+    runtime_builder(target, &manifest)
 }
 
-fn failure(target: &Target, error: &Error) -> Failure {
-    let mut failure = target.failure(error);
+fn failure(target: &ServerEntry, error: &Error) -> Failure {
+    let mut failure = Failure::from(toolbind_gateway::Error::of_server(target, error));
     match error.kind() {
         ErrorKind::InvalidArguments => failure.status = Status::Usage,
         ErrorKind::Auth => failure.status = Status::Failed,

@@ -11,10 +11,11 @@ use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 use self::printer::Printer;
 use super::failure::{Failure, Status};
 use super::lesson::Lesson;
-use super::scripting::{self, Scripting};
+use super::script_flags::{ScriptFlags, flag_of};
+use super::scripting::Scripting;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
-use super::terminal;
+use super::terminal::{self, tell_ending};
 
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind run script.ts
@@ -36,15 +37,17 @@ pub(super) struct Args {
     #[arg(long)]
     learn: bool,
     #[command(flatten)]
-    options: scripting::Options,
+    flags: ScriptFlags,
     #[command(flatten)]
     source: Source,
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let mut targets = args.source.targets(DEFAULT_SDK.as_ref())?;
-    let lesson = args.learn.then(|| Lesson::start(&mut targets)).transpose()?;
-    let script = match script::read(&args.script, args.options.limits().script_size)? {
+    let targets = args.source.targets(DEFAULT_SDK.as_ref())?;
+    let lesson = args.learn.then(|| Lesson::start(&targets)).transpose()?;
+    let mut options = args.flags.options();
+    options.learner = lesson.as_ref().map(Lesson::learner);
+    let script = match script::read(&args.script, options.limits.script_size)? {
         Ok(script) => script,
         Err(refusal) => {
             let mut outcome = Outcome::default();
@@ -54,7 +57,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     };
     let mut interrupts = Interrupts::listen()?;
     let scripting = tokio::select! {
-        started = Scripting::start(&args.options, targets) => started?,
+        started = Scripting::start(targets, &options) => started?,
         () = interrupts.next() => return Err(Failure::failed("cancelled before the script started")),
     };
     let cancelled = interrupts.into_token();
@@ -68,7 +71,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     });
     let outcome = Sandbox::new().run(job.cancel_on(cancelled.clone().cancelled_owned())).await;
 
-    let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.status(error));
+    let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.kind_of(error).into());
     let given_up = async {
         cancelled.cancelled().await;
         tokio::time::sleep(READER_PATIENCE).await;
@@ -80,7 +83,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
             Err(Failure::failed("cancelled before all of the script's output was read"))
         }
     };
-    let finished = scripting.finish().await;
+    let finished = scripting.finish().await.map_err(Failure::from);
     // A script that failed has still seen replies, and often failed for want of their types.
     let learned = lesson.map_or(Ok(()), Lesson::finish_script);
     reported.and(finished).and(learned).map(|()| status)
@@ -90,7 +93,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
     if let Some(error) = &mut outcome.error
         && let ScriptErrorKind::Limit(limit) = error.kind
-        && let Some(flag) = scripting::flag_of(limit)
+        && let Some(flag) = flag_of(limit)
     {
         error.message = format!("{} ({flag})", error.message);
     }
@@ -109,21 +112,4 @@ fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
         tell_ending(&outcome);
     }
     printed
-}
-
-/// Prints a run's error and notes on standard error.
-pub(super) fn tell_ending(outcome: &Outcome) {
-    if let Some(error) = &outcome.error {
-        terminal::tell(labelled("error", &error.to_string()));
-    }
-    for note in outcome.notes() {
-        terminal::tell(labelled("note", &note));
-    }
-}
-
-/// Only the first line starts at the margin, so that a server's text can't pass for a message of ours.
-fn labelled(label: &str, text: &str) -> String {
-    let indent =
-        |(at, line): (usize, &str)| format!("{}{line}", if at == 0 || line.starts_with(' ') { "" } else { "  " });
-    format!("{label}: {}", text.lines().enumerate().map(indent).collect::<Vec<_>>().join("\n"))
 }

@@ -7,22 +7,22 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::ServerModel;
+use toolbind_gateway::{BoundServer, Connector, Error, ErrorKind, Event};
+use toolbind_project::ServerEntry;
 use toolbind_runtime::Server;
 use toolbind_sandbox::Binding;
 
 use super::globals;
-use crate::cli::failure::{Failure, Status};
 use crate::cli::search::Shelf;
-use crate::cli::source::{Bound, Origin, Target};
-use crate::cli::terminal::Spinner;
 
 pub(super) struct Servers {
     members: Vec<Arc<Member>>,
 }
 
 pub(in crate::cli) struct Member {
-    pub target: Arc<Target>,
+    pub target: Arc<ServerEntry>,
     pub global: String,
+    pub connector: Connector,
     /// It outlasts every change of the tools.
     connection: OnceLock<Server>,
     /// A script keeps the tools that it started with.
@@ -34,18 +34,20 @@ pub(in crate::cli) struct Member {
 struct Tools {
     /// Without it, the saved catalog counts, or the server is asked.
     listed: Option<Arc<Shelf>>,
-    bound: OnceCell<Bound>,
+    bound: OnceCell<BoundServer>,
 }
 
 impl Servers {
     /// Contacts only a server that has yet to tell its name.
-    pub(super) async fn new(mut targets: Vec<Target>) -> Result<Self, Failure> {
+    pub(super) async fn new(mut targets: Vec<ServerEntry>, connector: &Connector) -> Result<Self, Error> {
         let mut starts = Vec::new();
         for target in &mut targets {
             let (connection, mut tools) = (OnceLock::new(), Tools::default());
-            if let Origin::CommandLine { named: false } = target.origin {
-                let _spinner = Spinner::start(&format!("waiting for {}", target.name));
-                let bound = target.bind().await?;
+            if target.is_unnamed() {
+                connector.report(Event::WaitingFor(&target.name));
+                let bound = connector.bind(target).await;
+                connector.report(Event::DoneWaiting);
+                let bound = bound?;
                 target.name.clone_from(&bound.name);
                 connection.get_or_init(|| bound.server.clone());
                 tools.bound = bound.into();
@@ -54,7 +56,14 @@ impl Servers {
         }
         let globals = globals::assign(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
         let members = targets.into_iter().zip(globals).zip(starts).map(|((target, global), (connection, current))| {
-            Arc::new(Member { target: Arc::new(target), global, connection, current, has_bad_file: false.into() })
+            Arc::new(Member {
+                target: Arc::new(target),
+                global,
+                connector: connector.clone(),
+                connection,
+                current,
+                has_bad_file: false.into(),
+            })
         });
         Ok(Self { members: members.collect() })
     }
@@ -79,8 +88,8 @@ impl Member {
     }
 
     /// The one connection. A `saved` catalog tells which protocol revision worked before.
-    pub fn connection(&self, saved: Option<&Catalog>) -> Result<Server, Failure> {
-        self.target.connection(&self.connection, saved)
+    pub fn connection(&self, saved: Option<&Catalog>) -> Result<Server, Error> {
+        self.connector.connection(&self.target, &self.connection, saved)
     }
 
     /// Gives later scripts these tools.
@@ -94,9 +103,10 @@ impl Member {
         shelf.map(|shelf| shelf.catalog())
     }
 
-    pub(super) async fn model(&self) -> Result<ServerModel, Failure> {
+    pub(super) async fn model(&self) -> Result<ServerModel, Error> {
         let tools = self.current().0.clone();
-        self.target.model(&self.bound(&tools).await?.catalog)
+        let bound = self.bound(&tools).await?;
+        Ok(self.connector.model(&self.target, &bound.catalog, &self.target.type_history()?))
     }
 
     pub(super) fn binding(self: &Arc<Self>) -> Binding {
@@ -107,7 +117,7 @@ impl Member {
         let load = move || {
             let (member, tools) = (member.clone(), tools.clone());
             async move {
-                let bound = member.bound(&tools).await.map_err(|failure| failure.unavailable())?;
+                let bound = member.bound(&tools).await.map_err(|error| error.unavailable())?;
                 Ok((bound.server.clone(), bound.catalog.tools.clone()))
             }
         };
@@ -116,10 +126,12 @@ impl Member {
     }
 
     /// A failure is not kept, so the next script tries again.
-    async fn bound<'a>(&self, tools: &'a Tools) -> Result<&'a Bound, Failure> {
-        let bind = || self.target.bind_on(&self.connection, tools.listed.as_ref().map(|shelf| shelf.catalog()));
+    async fn bound<'a>(&self, tools: &'a Tools) -> Result<&'a BoundServer, Error> {
+        let bind = || {
+            self.connector.bind_on(&self.target, &self.connection, tools.listed.as_ref().map(|shelf| shelf.catalog()))
+        };
         let bound = tools.bound.get_or_try_init(bind).await;
-        let is_bad_file = bound.as_ref().is_err_and(|failure| failure.status == Status::Usage);
+        let is_bad_file = bound.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidInput);
         self.has_bad_file.store(is_bad_file, Ordering::Relaxed);
         bound
     }

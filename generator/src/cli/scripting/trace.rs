@@ -7,9 +7,8 @@ use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
+use toolbind_gateway::Error;
 use toolbind_sandbox::CallRecord;
-
-use crate::cli::failure::Failure;
 
 pub(super) struct Trace {
     path: PathBuf,
@@ -18,14 +17,14 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub(super) fn open(path: &Path) -> Result<Self, Failure> {
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let mut options = OpenOptions::new();
         // Arguments can hold anything that a script has read.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.append(true).create(true).open(path).map_err(|error| {
-            Failure::usage(format!("can't open the trace {}: {error}", path.display()))
-                .help("give --trace a file in a folder that exists")
+            Error::invalid(format!("can't open the trace {}: {error}", path.display()))
+                .with_help("give --trace a file in a folder that exists")
         })?;
         Ok(Self { path: path.to_owned(), file, first_error: OnceLock::new() })
     }
@@ -40,9 +39,9 @@ impl Trace {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Failure> {
+    pub(super) fn check(&self) -> Result<(), Error> {
         self.first_error.get().map_or(Ok(()), |error| {
-            Err(Failure::failed(format!("the trace {} lacks calls that were made: {error}", self.path.display())))
+            Err(Error::other(format!("the trace {} lacks calls that were made: {error}", self.path.display())))
         })
     }
 }

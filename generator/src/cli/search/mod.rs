@@ -7,15 +7,18 @@ mod view;
 
 use std::sync::Arc;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use futures::future::join_all;
 use serde_json::json;
+use toolbind_gateway::{Connector, sandbox_policy};
+use toolbind_project::ServerEntry;
 
 pub(super) use self::index::Index;
 pub(super) use self::shelf::Shelf;
 pub(super) use self::view::{Detail, overview, page};
 use super::failure::{Failure, Status};
 use super::scripting::assign_globals;
-use super::source::{DEFAULT_SDK, Source, Target};
+use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
 pub(super) const EXAMPLES: &str = "\
@@ -35,13 +38,26 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// How much to show of each
-    #[arg(long, default_value = "summary")]
+    #[arg(long, default_value = "summary", value_parser = detail())]
     detail: Detail,
     /// Print an array of objects with `server`, `tool`, `function` and, by detail, `description` and `types`
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     source: Source,
+}
+
+fn detail() -> impl TypedValueParser<Value = Detail> {
+    let values = [
+        PossibleValue::new("names").help("Function names"),
+        PossibleValue::new("summary").help("Names with the start of their descriptions"),
+        PossibleValue::new("types").help("TypeScript declarations"),
+    ];
+    PossibleValuesParser::new(values).map(|name| match name.as_str() {
+        "names" => Detail::Names,
+        "summary" => Detail::Summary,
+        _ => Detail::Types,
+    })
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
@@ -71,17 +87,18 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 /// Each server's saved tools or, failing those, its live ones. One that fails is reported, and shows in the status.
-pub(super) async fn read_shelves(mut targets: Vec<Target>) -> (Vec<Arc<Shelf>>, Status) {
-    let policies = Vec::from_iter(targets.first().and_then(Target::policy).map(|(policy, _)| policy));
+pub(super) async fn read_shelves(mut targets: Vec<ServerEntry>) -> (Vec<Arc<Shelf>>, Status) {
+    let policies = Vec::from_iter(targets.first().map(|target| sandbox_policy(target.policy())));
+    let connector = Connector::new(terminal::on_event(), None);
     let spinner = Spinner::start("reading the tools");
-    let catalogs = join_all(targets.iter_mut().map(Target::catalog)).await;
+    let catalogs = join_all(targets.iter_mut().map(|target| connector.catalog(target))).await;
     drop(spinner);
     let globals = assign_globals(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
     let (mut shelves, mut status) = (Vec::new(), Status::Done);
     for ((target, global), catalog) in targets.into_iter().zip(globals).zip(catalogs) {
-        match catalog.and_then(|catalog| Shelf::new(Arc::new(target), &global, catalog, &policies)) {
+        match catalog.and_then(|catalog| Shelf::new(&connector, Arc::new(target), &global, catalog, &policies)) {
             Ok(shelf) => shelves.push(Arc::new(shelf)),
-            Err(failure) => status = status.max(failure.report()),
+            Err(error) => status = status.max(Failure::from(error).report()),
         }
     }
     (shelves, status)

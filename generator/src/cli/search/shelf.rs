@@ -6,18 +6,19 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit;
+use toolbind_gateway::{Connector, Error};
+use toolbind_project::source::{ServerEntry, TypeHistory};
 use toolbind_sandbox::Policy;
 
 use super::terms::terms;
-use crate::cli::failure::Failure;
-use crate::cli::source::{Known, Target};
 
 const SUMMARY_CHARACTERS: usize = 140;
 /// Of one text. More adds little to a search, and a server may send any amount.
 const INDEXED_BYTES: usize = 4_000;
 
 pub(in crate::cli) struct Shelf {
-    target: Arc<Target>,
+    connector: Connector,
+    target: Arc<ServerEntry>,
     pub global: String,
     /// The catalog without its tools.
     pub about: Catalog,
@@ -27,7 +28,7 @@ pub(in crate::cli) struct Shelf {
     /// Ordered by wire name.
     entries: Vec<Entry>,
     /// Its lock names every tool, so that the model of a single one agrees with that of all.
-    known: Known,
+    known: TypeHistory,
 }
 
 pub(in crate::cli) struct Entry {
@@ -50,9 +51,15 @@ pub(super) struct ToolTerms {
 }
 
 impl Shelf {
-    pub fn new(target: Arc<Target>, global: &str, catalog: Catalog, policies: &[Policy]) -> Result<Self, Failure> {
-        let mut about = target.offered(catalog);
-        let mut known = target.known()?;
+    pub fn new(
+        connector: &Connector,
+        target: Arc<ServerEntry>,
+        global: &str,
+        catalog: Catalog,
+        policies: &[Policy],
+    ) -> Result<Self, Error> {
+        let mut about = connector.offered(&target, catalog);
+        let mut known = target.type_history()?;
         let tools = about.definitions();
         known.lock = known.lock.with_tools(tools.keys().copied());
         let positions = Vec::from_iter(tools.into_values().map(|(position, _)| position));
@@ -84,7 +91,16 @@ impl Shelf {
         let name_terms = indexed(&format!("{} {name} {title}", target.name));
         let name_terms = Vec::from_iter(BTreeSet::from_iter(name_terms.split(' '))).join(" ").into();
         let text_terms = indexed(&format!("{description} {}", about.instructions.as_deref().unwrap_or_default()));
-        Ok(Self { global: global.to_owned(), target, about, name_terms, text_terms, entries, known })
+        Ok(Self {
+            connector: connector.clone(),
+            global: global.to_owned(),
+            target,
+            about,
+            name_terms,
+            text_terms,
+            entries,
+            known,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -110,7 +126,11 @@ impl Shelf {
     pub(super) fn declaration(&self, entry: &Entry) -> String {
         let catalog = Catalog::default().with_tools(vec![entry.definition()]);
         let learned = self.known.learned.clone();
-        let model = self.target.model_with(&catalog, &Known { lock: self.known.lock.of_tool(&entry.name), learned });
+        let model = self.connector.model(
+            &self.target,
+            &catalog,
+            &TypeHistory { lock: self.known.lock.of_tool(&entry.name), learned },
+        );
         let body =
             model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
         format!("declare namespace {} {{\n{}}}", self.global, body.unwrap_or_else(|error| format!("// {error}\n")))

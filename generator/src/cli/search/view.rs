@@ -1,6 +1,5 @@
 //! Search results as text.
 
-use clap::ValueEnum;
 use serde::Deserialize;
 
 use super::index::Hit;
@@ -13,14 +12,14 @@ const DECLARED: usize = 5;
 const NAMED: usize = 15;
 const INSTRUCTIONS_CHARACTERS: usize = 600;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(in crate::cli) enum Detail {
-    /// Function names
+    /// Function names.
     Names,
-    /// Names with the start of their descriptions
+    /// Names with the start of their descriptions.
     Summary,
-    /// TypeScript declarations
+    /// TypeScript declarations.
     Types,
 }
 

@@ -6,14 +6,12 @@ use futures::StreamExt;
 use tokio::sync::{Semaphore, watch};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::one_line;
+use toolbind_gateway::{Error, Event, catalog_of};
 use toolbind_sandbox::Policy;
 
 use super::nesting;
-use crate::cli::failure::Failure;
 use crate::cli::scripting::Member;
 use crate::cli::search::Shelf;
-use crate::cli::source::catalog_of;
-use crate::cli::terminal;
 
 const LONGEST_PROBLEM: usize = 400;
 
@@ -36,19 +34,19 @@ pub(super) struct Follower {
 
 impl Follower {
     pub async fn run(self) {
-        if let Err(failure) = self.follow().await {
-            self.report(&failure);
+        if let Err(error) = self.follow().await {
+            self.report(&error);
         }
     }
 
-    async fn follow(&self) -> Result<(), Failure> {
+    async fn follow(&self) -> Result<(), Error> {
         let target = self.member.target.clone();
-        let saved = self.shelve(move || target.saved_catalog()).await;
+        let saved = self.shelve(move || Ok(target.saved_catalog()?)).await;
         let server = self.member.connection(saved.as_ref().ok().and_then(|shelf| Some(&shelf.as_ref()?.about)))?;
         match saved {
             // A live list makes up for a damaged file, but not for a config entry that can't be read.
-            Err(failure) if self.member.target.endpoint.is_none() => return Err(failure),
-            Err(failure) => self.report(&failure),
+            Err(error) if self.member.target.endpoint.is_none() => return Err(error),
+            Err(error) => self.report(&error),
             Ok(_) => {}
         }
         let mut listings = std::pin::pin!(server.watch_tools());
@@ -56,24 +54,26 @@ impl Follower {
             match listing.map(catalog_of) {
                 Ok(catalog) if nesting::is_toolbind(&catalog) => break,
                 Ok(catalog) => drop(self.shelve(move || Ok(Some(catalog))).await?),
-                Err(error) => self.report(&self.member.target.failure(&error)),
+                Err(error) => self.report(&Error::of_server(&self.member.target, &error)),
             }
         }
         self.shelve(|| Ok(Some(Catalog::default()))).await?;
         server.close().await;
-        Err(Failure::usage("it is another `toolbind serve`, and is left out"))
+        Err(Error::invalid("it is another `toolbind serve`, and is left out"))
     }
 
     async fn shelve(
         &self,
-        read: impl FnOnce() -> Result<Option<Catalog>, Failure> + Send + 'static,
-    ) -> Result<Option<Arc<Shelf>>, Failure> {
+        read: impl FnOnce() -> Result<Option<Catalog>, Error> + Send + 'static,
+    ) -> Result<Option<Arc<Shelf>>, Error> {
         let _turn = SHELVING.acquire().await;
         let (member, policies) = (self.member.clone(), self.policies.clone());
         let pack = move || {
-            read()?.map(|catalog| Shelf::new(member.target.clone(), &member.global, catalog, &policies)).transpose()
+            read()?
+                .map(|catalog| Shelf::new(&member.connector, member.target.clone(), &member.global, catalog, &policies))
+                .transpose()
         };
-        let packed = tokio::task::spawn_blocking(pack).await.map_err(|error| Failure::failed(error.to_string()))?;
+        let packed = tokio::task::spawn_blocking(pack).await.map_err(|error| Error::other(error.to_string()))?;
         let Some(shelf) = packed?.map(Arc::new) else { return Ok(None) };
         self.state.send_modify(|state| {
             state.problem = None;
@@ -85,15 +85,14 @@ impl Follower {
         Ok(Some(shelf))
     }
 
-    fn report(&self, failure: &Failure) {
-        let text = failure.to_string();
-        let text = text.trim_start_matches("error: ");
+    fn report(&self, error: &Error) {
+        let text = error.to_string();
         let line = Vec::from_iter(text.lines().map(one_line).filter(|line| !line.is_empty())).join("; ");
         let problem = line[..line.floor_char_boundary(LONGEST_PROBLEM)].to_owned();
         self.state.send_modify(|state| {
             // Said once, however often it is tried.
             if state.problem.replace(problem).is_none() && self.member.target.endpoint.is_some() {
-                terminal::remark("warning", text);
+                self.member.connector.report(Event::Warning(&text));
             }
         });
     }

@@ -14,28 +14,34 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use toolbind_codegen::learn::Learner;
+use toolbind_gateway::{Error, Options};
+use toolbind_project::ServerEntry;
 use toolbind_sandbox::{Event, Outcome, Policy};
 
 use super::cancellations::Cancellations;
 use super::directory::Directory;
+use super::nesting;
 use super::runner::Runner;
+use super::stdio::Stdio;
 use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools};
-use crate::cli::failure::Failure;
-use crate::cli::scripting::{Options, Rules, Scripting};
-use crate::cli::source::Target;
+use crate::cli::listener::serve_one;
+use crate::cli::scripting::{Rules, Scripting};
 
 const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub(super) struct Gateway(Arc<Shared>);
+pub(in crate::cli) struct Gateway(Arc<Shared>);
 
 struct Shared {
     rules: Rules,
-    targets: Vec<Target>,
+    targets: Vec<ServerEntry>,
     /// Empty until a server that was typed without a name has told its own.
     servers: OnceCell<(Scripting, Arc<Directory>)>,
     runner: Runner,
+    script_size: usize,
     cancellations: Arc<Cancellations>,
 }
 
@@ -45,18 +51,56 @@ struct Script {
 }
 
 impl Gateway {
-    pub fn new(options: &Options, runner: Runner, targets: Vec<Target>) -> Result<Self, Failure> {
+    /// A gateway to `servers`, none of which is contacted yet. Call it inside a Tokio runtime.
+    ///
+    /// A server that is itself `toolbind serve` is left out, so that a config can list the gateway that reads it.
+    pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
+        options.learner.get_or_insert_with(Learner::in_passing);
+        let targets = nesting::without_toolbind(servers);
         Ok(Self(Arc::new(Shared {
-            rules: Rules::new(options, &targets)?,
+            runner: Runner::new(&options),
+            rules: Rules::new(&options, &targets)?,
             targets,
             servers: OnceCell::new(),
-            runner,
+            script_size: options.limits.script_size,
             cancellations: Arc::default(),
         })))
     }
 
-    /// Starts following the servers. After a failure, the next request tries again.
-    pub async fn servers(&self) -> Result<&(Scripting, Arc<Directory>), Failure> {
+    /// Starts to connect to the servers in the background, which the first request would otherwise do.
+    ///
+    /// It waits only for a server that was given no name. If that one is down, this fails, and the next request tries again.
+    pub async fn start(&self) -> Result<(), Error> {
+        self.servers().await.map(drop)
+    }
+
+    /// Serves one host on standard input and output, until the host leaves or `stop` is cancelled.
+    pub async fn serve_stdio(&self, stop: CancellationToken) -> Result<(), Error> {
+        serve_one(self.clone(), Stdio::open(self.0.runner.backlog.clone(), stop)).await
+    }
+
+    /// Cancels every script, and waits for their outcomes. No script starts after this.
+    pub async fn stop_scripts(&self) {
+        self.0.runner.stop().await;
+    }
+
+    /// Stops the scripts and closes the servers. It fails if a call could not be written to the trace.
+    pub async fn finish(&self) -> Result<(), Error> {
+        self.stop_scripts().await;
+        let Some((scripting, directory)) = self.0.servers.get() else { return Ok(()) };
+        directory.stop();
+        scripting.finish().await
+    }
+
+    pub(super) fn cancellations(&self) -> Arc<Cancellations> {
+        self.0.cancellations.clone()
+    }
+
+    pub(super) fn script_size(&self) -> usize {
+        self.0.script_size
+    }
+
+    async fn servers(&self) -> Result<&(Scripting, Arc<Directory>), Error> {
         let start = async || {
             let scripting = Scripting::with_rules(self.0.rules.clone(), self.0.targets.clone()).await?;
             let directory = Arc::new(Directory::start(&scripting));
@@ -65,24 +109,9 @@ impl Gateway {
         self.0.servers.get_or_try_init(start).await
     }
 
-    pub fn cancellations(&self) -> Arc<Cancellations> {
-        self.0.cancellations.clone()
-    }
-
-    pub fn runner(&self) -> &Runner {
-        &self.0.runner
-    }
-
-    pub async fn finish(&self) -> Result<(), Failure> {
-        self.0.runner.stop().await;
-        let Some((scripting, directory)) = self.0.servers.get() else { return Ok(()) };
-        directory.stop();
-        scripting.finish().await
-    }
-
     async fn answer(&self, tool: &str, arguments: Value, calls: Arc<AtomicUsize>) -> Result<CallToolResult, String> {
         let (scripting, directory) =
-            self.servers().await.map_err(|failure| format!("the server is down\n{failure}"))?;
+            self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))?;
         if tool == SEARCH {
             let text = directory.clone().search(read(arguments)?).await?;
             return Ok(CallToolResult::success(vec![ContentBlock::text(text)]));

@@ -12,21 +12,21 @@ mod runner;
 mod stdio;
 mod tools;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use toolbind_codegen::learn::Learner;
-use toolbind_sandbox::Outcome;
+use toolbind_project::ServerEntry;
 
 use self::gateway::Gateway;
-use self::runner::{Capacity, Runner};
-use self::stdio::Stdio;
+use self::http::HttpListener;
 pub(super) use self::tools::{instructions, tools};
 use super::failure::{Failure, Status};
-use super::listener::serve_one;
-use super::scripting;
+use super::listener;
+use super::script_flags::ScriptFlags;
 use super::signals::Interrupts;
-use super::source::{DEFAULT_SDK, Origin, Source};
+use super::source::{DEFAULT_SDK, Source};
+use super::terminal;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +35,8 @@ Examples:
   toolbind serve --config servers.json --http 8000   Serve http://127.0.0.1:8000/mcp
   TOOLBIND_TOKEN=... toolbind serve --http 0.0.0.0:8000 --allow-host mcp.example.com";
 
+const HEADING: &str = "HTTP";
+const TOKEN_VARIABLE: &str = "TOOLBIND_TOKEN";
 /// After a signal, how long a stdio host has to read the last answers.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
@@ -48,11 +50,45 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 256)]
     max_queue: u16,
     #[command(flatten)]
-    http: http::Options,
+    http: HttpFlags,
     #[command(flatten)]
-    options: scripting::Options,
+    flags: ScriptFlags,
     #[command(flatten)]
     source: Source,
+}
+
+#[derive(clap::Args)]
+#[group(id = "http_options")]
+struct HttpFlags {
+    /// Serve Streamable HTTP on HOST:PORT; a bare port means loopback, port 0 a free port, and no ADDR port 8000
+    #[arg(long = "http", value_name = "ADDR", help_heading = HEADING, value_parser = listener::parse_address)]
+    #[arg(num_args = 0..=1, default_missing_value = "8000")]
+    address: Option<SocketAddr>,
+    /// The variable that holds the bearer token which clients must send; needed on any address but loopback
+    /// [default: TOOLBIND_TOKEN]
+    #[arg(long, value_name = "VAR", help_heading = HEADING, requires = "address")]
+    token_env: Option<String>,
+    /// A name that clients may use in Host and Origin, such as a load balancer's
+    #[arg(long, value_name = "HOST", help_heading = HEADING, requires = "address", value_delimiter = ',')]
+    allow_host: Vec<String>,
+}
+
+impl HttpFlags {
+    /// `None` without `--http`.
+    async fn bind(self) -> Result<Option<HttpListener>, Failure> {
+        let Some(address) = self.address else { return Ok(None) };
+        let variable = self.token_env.as_deref().unwrap_or(TOKEN_VARIABLE);
+        let token = std::env::var(variable).ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        if token.is_none() && (self.token_env.is_some() || !address.ip().is_loopback()) {
+            return Err(Failure::usage(format!(
+                "serving on {address} needs a bearer token, and {variable} is not set"
+            ))
+            .help(format!(
+                "set {variable} to a long random text, and have clients send `Authorization: Bearer` with it"
+            )));
+        }
+        Ok(Some(HttpListener::bind(address, token, self.allow_host).await?))
+    }
 }
 
 impl Args {
@@ -61,47 +97,43 @@ impl Args {
     }
 }
 
-pub(super) async fn run(Args { max_scripts, max_queue, http, options, source }: Args) -> Result<Status, Failure> {
+pub(super) async fn run(Args { max_scripts, max_queue, http, flags, source }: Args) -> Result<Status, Failure> {
     share_one_arena();
-    let mut targets = source.targets(DEFAULT_SDK.as_ref())?;
-    targets.iter_mut().for_each(|target| target.learner = Some(Learner::in_passing()));
-    let is_unnamed = targets.iter().any(|target| matches!(target.origin, Origin::CommandLine { named: false }));
-    let (http, script_size) = (http.bind().await?, options.limits().script_size);
+    let targets = source.targets(DEFAULT_SDK.as_ref())?;
+    let is_unnamed = targets.iter().any(ServerEntry::is_unnamed);
+    let http = http.bind().await?;
     let [stop, hurry] = Interrupts::listen()?.into_tokens();
-    let capacity = Capacity { running: max_scripts, waiting: max_queue.into() };
-    let runner = Runner::new(capacity, options.limits(), tell_cut_short);
-    let gateway = Gateway::new(&options, runner, nesting::without_toolbind(targets))?;
+    let mut options = flags.options();
+    (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
+    let gateway = Gateway::new(targets, options)?;
     if is_unnamed {
         let gateway = gateway.clone();
-        tokio::spawn(async move { gateway.servers().await.map(drop).map_err(|failure| failure.report()) });
+        tokio::spawn(async move { gateway.start().await.map_err(|error| Failure::from(error).report()) });
     } else {
-        gateway.servers().await?;
+        gateway.start().await?;
     }
     // Over HTTP, the first signal lets the scripts under way finish.
     let cut_short = if http.is_some() { &hurry } else { &stop };
     let serving = async {
         match http {
-            Some(http) => http.serve(gateway.clone(), script_size, stop.clone().cancelled_owned()).await,
-            None => serve_one(gateway.clone(), Stdio::open(gateway.runner().backlog.clone(), stop.clone())).await,
+            Some(http) => {
+                terminal::tell(format_args!("listening on {}", http.url()));
+                gateway.serve_http(http, stop.clone()).await
+            }
+            None => gateway.serve_stdio(stop.clone()).await,
         }
     };
     let stopping = async {
         cut_short.cancelled().await;
-        gateway.runner().stop().await;
+        gateway.stop_scripts().await;
         tokio::time::sleep(LAST_ANSWERS).await;
     };
     let served = tokio::select! {
         served = serving => served,
         () = stopping => Ok(()),
     };
-    served.and(gateway.finish().await).map(|()| if hurry.is_cancelled() { Status::Failed } else { Status::Done })
-}
-
-/// The log is the one place where the writes of a script that was cut short are sure to be found.
-fn tell_cut_short(outcome: &Outcome) {
-    if !outcome.notes().is_empty() {
-        super::run::tell_ending(outcome);
-    }
+    served.and(gateway.finish().await)?;
+    Ok(if hurry.is_cancelled() { Status::Failed } else { Status::Done })
 }
 
 /// Otherwise each thread that has once parsed a catalog keeps that much memory to itself.

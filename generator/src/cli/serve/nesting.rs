@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use toolbind_codegen::Catalog;
+use toolbind_project::ServerEntry;
 use toolbind_project::sdk::Endpoint;
 
 use super::tools::EXECUTE_READ_ONLY;
-use crate::cli::source::Target;
 
 /// Set for every stdio server, so that a `serve` knows that it is one of them, whatever wraps it.
 const MARK: &str = "TOOLBIND_NESTED";
 
 /// Leaves out the servers that plainly run `toolbind serve`, and all if this process is such a server.
-pub(super) fn without_toolbind(mut targets: Vec<Target>) -> Vec<Target> {
+pub(super) fn without_toolbind(mut targets: Vec<ServerEntry>) -> Vec<ServerEntry> {
     let is_nested = std::env::var_os(MARK).is_some();
     targets.retain_mut(|target| match &mut target.endpoint {
         _ if is_nested => false,

@@ -6,16 +6,17 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use toolbind_sandbox::{Job, Limits, Outcome, Sandbox};
+use toolbind_gateway::{Event, OnEvent, Options};
+use toolbind_sandbox::{Job, Outcome, Sandbox};
 
 use super::backlog::Backlog;
 
 const READY_WORKERS: usize = 1;
 
 #[derive(Clone, Copy)]
-pub(super) struct Capacity {
-    pub running: usize,
-    pub waiting: usize,
+struct Capacity {
+    running: usize,
+    waiting: usize,
 }
 
 pub(super) struct Runner {
@@ -28,12 +29,13 @@ pub(super) struct Runner {
     turns: Arc<Semaphore>,
     runs: TaskTracker,
     stopping: CancellationToken,
-    on_cut_short: fn(&Outcome),
+    on_event: OnEvent,
 }
 
 impl Runner {
-    /// `on_cut_short` gets the outcome of each run that is cancelled or stopped, since its host may never read it.
-    pub fn new(capacity: Capacity, limits: Limits, on_cut_short: fn(&Outcome)) -> Self {
+    pub fn new(options: &Options) -> Self {
+        let (capacity, limits) =
+            (Capacity { running: options.max_scripts, waiting: options.max_queue }, options.limits);
         Self {
             backlog: Backlog::default(),
             capacity,
@@ -43,7 +45,7 @@ impl Runner {
             turns: Arc::new(Semaphore::new(capacity.running)),
             runs: TaskTracker::new(),
             stopping: CancellationToken::new(),
-            on_cut_short,
+            on_event: options.on_event.clone(),
         }
     }
 
@@ -65,12 +67,12 @@ impl Runner {
         };
         let cancelled = self.stopping.child_token();
         let _cancel_on_drop = cancelled.clone().drop_guard();
-        let (sandbox, on_cut_short) = (self.sandbox.clone(), self.on_cut_short);
+        let (sandbox, on_event) = (self.sandbox.clone(), self.on_event.clone());
         let run = self.runs.spawn(async move {
             let outcome = sandbox.run(job.cancel_on(cancelled.clone().cancelled_owned())).await;
             drop(turn);
             if cancelled.is_cancelled() {
-                on_cut_short(&outcome);
+                on_event(Event::RunCutShort(&outcome));
             }
             outcome
         });

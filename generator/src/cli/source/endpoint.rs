@@ -1,11 +1,8 @@
 //! The endpoint that `--url` or `-- COMMAND` gives. Errors here never repeat a value: it may be a secret.
 
-use std::path::Path;
-
 use axum::http::HeaderName;
 use indexmap::IndexMap;
 use toolbind_project::sdk::Endpoint;
-use toolbind_runtime::{Builder, Server};
 use url::Url;
 
 use super::Source;
@@ -35,33 +32,6 @@ pub(super) fn from_flags(source: &Source) -> Result<Option<Endpoint>, Failure> {
 /// Whether `command` is no program, but starts with one and a space.
 fn is_whole_line(command: &str) -> bool {
     command.split_once(' ').is_some_and(|(first, _)| which::which(first).is_ok() && which::which(command).is_err())
-}
-
-/// What to call a server until it has said its name.
-pub(super) fn nickname(endpoint: &Endpoint) -> String {
-    match endpoint {
-        Endpoint::Http { url, .. } => {
-            let url = Url::parse(url).ok();
-            url.as_ref().and_then(Url::host_str).unwrap_or("server").to_owned()
-        }
-        Endpoint::Stdio { command, .. } => {
-            Path::new(command).file_stem().unwrap_or_default().to_string_lossy().into_owned()
-        }
-    }
-}
-
-/// Makes a typed endpoint win over `<NAME>_MCP_URL`.
-///
-/// One with references stays in the manifest, since only there are they expanded.
-pub(super) fn insist_on(typed: &Endpoint, builder: Builder<Server>) -> Builder<Server> {
-    match typed {
-        Endpoint::Http { url, .. } if !url.contains("${") => builder.url(url),
-        Endpoint::Stdio { command, args, env, .. } if !typed.to_json().to_string().contains("${") => {
-            let program = toolbind_runtime::Endpoint::stdio(command, args);
-            builder.endpoint(env.iter().fold(program, |program, (name, value)| program.env(name, value)))
-        }
-        _ => builder,
-    }
 }
 
 fn check_url(url: &str) -> Result<String, Failure> {

@@ -1,27 +1,20 @@
 //! The source: the flags with which every command names its servers.
 
-mod binding;
-mod catalogs;
 mod endpoint;
-mod rules;
-mod saved;
-mod target;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use toolbind_codegen::model::server_slug;
+use futures::future::join_all;
+use toolbind_codegen::Catalog;
+use toolbind_gateway::Connector;
 use toolbind_project::hosts::HostConfig;
 use toolbind_project::sdk::Sdk;
+use toolbind_project::source::{self, Origin, ServerEntry};
 
-use self::saved::SavedCatalog;
 use super::failure::Failure;
 use super::report::for_shell;
-use super::terminal;
-pub(super) use binding::{Bound, Known};
-pub(super) use catalogs::catalog_of;
-pub(super) use rules::RuleFile;
-pub(super) use target::{Origin, Target};
+use super::terminal::{self, Spinner};
 
 /// The SDK folder of a command that names none.
 pub(super) const DEFAULT_SDK: &str = "generated";
@@ -62,93 +55,54 @@ pub(super) struct Source {
 impl Source {
     /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted,
     /// and no catalog is read.
-    pub(super) fn targets(&self, default_sdk: &Path) -> Result<Vec<Target>, Failure> {
+    pub(super) fn targets(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
         if let Some(endpoint) = endpoint::from_flags(self)? {
             if !self.server.is_empty() {
                 return Err(Failure::usage("--server picks among several servers, and there is one")
                     .help("to name it, use --name"));
             }
-            return Ok(vec![Target::at(endpoint, self.name.as_deref())]);
+            return Ok(vec![ServerEntry::at(endpoint, self.name.as_deref())]);
         }
         if self.name.is_some() && self.catalog.len() != 1 {
             return Err(Failure::usage("--name needs a single server: --url, a command or one --catalog")
                 .help("to pick one of several servers, use --server"));
         }
         if let Some(file) = &self.config {
-            return self.config_targets(file);
+            let config = HostConfig::read(file)?;
+            terminal::warn_once(config.rule_warnings());
+            let targets = source::from_config(config, &self.server)?;
+            if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
+                config.notes_on_names().for_each(|note| terminal::remark("note", note));
+            }
+            return Ok(targets);
         }
-        let targets = if self.catalog.is_empty() {
-            sdk_targets(self.sdk.as_deref().unwrap_or(default_sdk))?
+        Ok(if self.catalog.is_empty() {
+            source::from_sdk(open_sdk(self.sdk.as_deref().unwrap_or(default_sdk))?, &self.server)?
         } else {
-            self.catalog_targets()?
-        };
-        self.select(targets)
-    }
-
-    fn config_targets(&self, file: &Path) -> Result<Vec<Target>, Failure> {
-        let config = Arc::new(HostConfig::read(file)?);
-        terminal::warn_once(&config.rules.warnings);
-        let enabled = || config.servers.iter().filter(|server| server.enabled);
-        let mut targets: Vec<Target> = enabled().map(|server| Target::in_config(&config, server)).collect();
-        if targets.is_empty() {
-            return Err(
-                Failure::usage(format!("every server of {} is disabled", file.display())).help("enable one there")
-            );
-        }
-        let mut wanted = Vec::new();
-        for name in &self.server {
-            let server = config.find(name).ok_or_else(|| unknown_server(name, &targets))?;
-            if !server.enabled {
-                let message = format!("server `{}` is disabled in {}", server.key, file.display());
-                return Err(Failure::usage(message).help("enable it there"));
-            }
-            wanted.push(&server.name);
-        }
-        targets.retain(|target| wanted.is_empty() || wanted.contains(&&target.name));
-        for server in enabled().filter(|server| server.name != server_slug(&server.key)) {
-            terminal::remark(
-                "note",
-                format!("server {:?} is `{}` here, since another has its name", server.key, server.name),
-            );
-        }
-        Ok(targets)
-    }
-
-    fn catalog_targets(&self) -> Result<Vec<Target>, Failure> {
-        let mut targets: Vec<Target> = Vec::new();
-        for file in &self.catalog {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let target = Target::saved(self.name.as_deref().unwrap_or(&stem), SavedCatalog::at(file)?);
-            if let Some(twin) = targets.iter().position(|other| other.name == target.name) {
-                let (first, second) = (self.catalog[twin].display(), file.display());
-                let message = format!("{first} and {second} both name a server `{}`", target.name);
-                return Err(Failure::usage(message).help("rename one, or add it apart with --name"));
-            }
-            targets.push(target);
-        }
-        Ok(targets)
-    }
-
-    fn select(&self, mut targets: Vec<Target>) -> Result<Vec<Target>, Failure> {
-        let wanted: Vec<String> = self.server.iter().map(|name| server_slug(name)).collect();
-        if let Some(name) = wanted.iter().find(|name| targets.iter().all(|it| it.name != **name)) {
-            return Err(unknown_server(name, &targets));
-        }
-        targets.retain(|target| wanted.is_empty() || wanted.contains(&target.name));
-        Ok(targets)
+            source::from_catalogs(&self.catalog, self.name.as_deref(), &self.server)?
+        })
     }
 }
 
-pub(super) fn unknown_server(name: &str, targets: &[Target]) -> Failure {
-    let names: Vec<&str> = targets.iter().map(|target| target.name.as_str()).collect();
-    Failure::usage(format!("there is no server `{name}`")).help(match names[..] {
-        [] => "the SDK has no servers; add one with `toolbind generate`".to_owned(),
-        _ => format!("the servers are {}", names.join(", ")),
-    })
+/// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
+pub(super) async fn refresh_all(targets: &mut [ServerEntry]) -> Vec<Result<Catalog, Failure>> {
+    let waiting = |names: &[String]| format!("waiting for {}", names.join(", "));
+    let pending: Vec<String> = targets.iter().map(|target| target.name.clone()).collect();
+    let spinner = Spinner::start(&waiting(&pending));
+    let pending = RefCell::new(pending);
+    let connector = Connector::new(terminal::on_event(), None);
+    join_all(targets.iter_mut().map(async |target| {
+        let name = target.name.clone();
+        let catalog = connector.fresh_catalog(target).await;
+        pending.borrow_mut().retain(|other| *other != name);
+        spinner.say(&waiting(&pending.borrow()));
+        Ok(catalog?)
+    }))
+    .await
 }
 
-fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
-    let sdk = Arc::new(Sdk::open(dir)?);
+fn open_sdk(dir: &Path) -> Result<Sdk, Failure> {
+    let sdk = Sdk::open(dir)?;
     if !sdk.exists() {
         let help = match enclosing_sdk(dir) {
             Some(above) => format!("there is one above it: pass --sdk {}", for_shell(&above)),
@@ -161,7 +115,7 @@ fn sdk_targets(dir: &Path) -> Result<Vec<Target>, Failure> {
         );
     }
     terminal::warn_once(sdk.rule_warnings());
-    Ok(sdk.servers().map(|name| Target::in_sdk(&sdk, name)).collect())
+    Ok(sdk)
 }
 
 /// The SDK folder that `dir` is inside of, for a user who stands in its `typescript/`, or names that.

@@ -6,8 +6,7 @@ use std::process::Stdio;
 
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
-
-use crate::cli::failure::Failure;
+use toolbind_gateway::Error;
 
 const MAX_OUTPUT: u64 = 4 << 20;
 
@@ -17,14 +16,15 @@ pub(in crate::cli::scripting) struct Compiler(PathBuf);
 
 impl Compiler {
     /// The program that `--tsc` names, or else the one on PATH.
-    pub fn find(given: Option<&Path>) -> Result<Self, Failure> {
+    pub fn find(given: Option<&Path>) -> Result<Self, Error> {
         let found = which::which(given.unwrap_or("tsc".as_ref())).ok().and_then(|path| std::path::absolute(path).ok());
         found.map(Self).ok_or_else(|| {
             let problem = match given {
                 Some(path) => format!("--tsc {} is not a program", path.display()),
                 None => "--typecheck needs `tsc`, and PATH has none".to_owned(),
             };
-            Failure::usage(problem).help("run `npm install --global typescript@7`, or give its tsc with --tsc PATH")
+            Error::invalid(problem)
+                .with_help("run `npm install --global typescript@7`, or give its tsc with --tsc PATH")
         })
     }
 

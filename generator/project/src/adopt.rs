@@ -3,16 +3,14 @@
 use std::path::Path;
 
 use toolbind_codegen::Catalog;
-use toolbind_project::hosts::HostConfig;
-use toolbind_project::paths;
-use toolbind_project::sdk::{Described, Endpoint, Sdk};
 
-use super::failure::Failure;
-use super::source::{Origin, Target};
-use super::terminal;
+use crate::hosts::HostConfig;
+use crate::sdk::{Described, Endpoint, Sdk};
+use crate::source::{Origin, ServerEntry};
+use crate::{Error, paths};
 
 /// Whether the source of `target` is the folder itself.
-pub(super) fn is_own(sdk: &Sdk, target: &Target) -> Result<bool, Failure> {
+pub fn is_own(sdk: &Sdk, target: &ServerEntry) -> Result<bool, Error> {
     Ok(match &target.origin {
         Origin::Sdk(other) => paths::resolve(other.dir())? == paths::resolve(sdk.dir())?,
         Origin::Config(config) => paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))?,
@@ -21,7 +19,7 @@ pub(super) fn is_own(sdk: &Sdk, target: &Target) -> Result<bool, Failure> {
 }
 
 /// Merges into `sdk` what the source knows about a server, and gives notes for the user.
-pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Result<Vec<String>, Failure> {
+pub fn server(sdk: &mut Sdk, target: &ServerEntry, catalog: &Catalog) -> Result<Vec<String>, Error> {
     if is_own(sdk, target)? {
         return Ok(Vec::new());
     }
@@ -33,7 +31,6 @@ pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Resul
         }
         rebase(&mut endpoint, other.dir(), sdk.dir())?;
     } else if let Origin::Config(config) = &target.origin {
-        terminal::warn_once(&target.unmatched_globs(catalog));
         rebase(&mut endpoint, &config.workspace, sdk.dir())?;
     } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
         let here = paths::resolve(".".as_ref())?;
@@ -82,7 +79,7 @@ pub(super) fn server(sdk: &mut Sdk, target: &Target, catalog: &Catalog) -> Resul
 }
 
 /// Copies a config's policy into `sdk`, and gives notes on what scripts may still call that the config forbids.
-pub(super) fn rules(sdk: &mut Sdk, config: &HostConfig) -> Vec<String> {
+pub fn rules(sdk: &mut Sdk, config: &HostConfig) -> Vec<String> {
     let file = config.file.display();
     let kept = config.servers.iter().filter(|server| !server.enabled && sdk.servers().any(|name| name == server.name));
     let mut notes: Vec<String> = kept
@@ -104,7 +101,7 @@ fn cwd(endpoint: Option<&Endpoint>) -> Option<&str> {
 }
 
 /// Makes a `cwd` that is relative to `from` relative to `to`.
-fn rebase(endpoint: &mut Option<Endpoint>, from: &Path, to: &Path) -> Result<(), Failure> {
+fn rebase(endpoint: &mut Option<Endpoint>, from: &Path, to: &Path) -> Result<(), Error> {
     if let Some(Endpoint::Stdio { cwd: Some(cwd), .. }) = endpoint
         && Path::new(cwd).is_relative()
         && !cwd.starts_with("${")

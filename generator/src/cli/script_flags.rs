@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use toolbind_gateway::Options;
 use toolbind_sandbox::{Limit, Limits, Policy};
+
+use super::terminal;
 
 const LIMITS: &str = "Limits";
 const POLICY: &str = "Policy";
@@ -16,7 +19,7 @@ const CHECKS: &str = "Type checking";
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 #[derive(clap::Parser)]
-pub(in crate::cli) struct Options {
+pub(super) struct ScriptFlags {
     /// How long a script may run, its calls included
     #[arg(long, value_name = "SECONDS", help_heading = LIMITS, value_parser = seconds)]
     #[arg(default_value_t = Limits::default().time.as_secs_f64())]
@@ -54,25 +57,29 @@ pub(in crate::cli) struct Options {
     deny: Vec<String>,
     /// Append each call to this file, as a line of JSON
     #[arg(long, value_name = "FILE", help_heading = POLICY)]
-    pub(super) trace: Option<PathBuf>,
+    trace: Option<PathBuf>,
 
     /// Check the script against the tools' types first, with TypeScript 7's tsc
     #[arg(long, help_heading = CHECKS)]
     typecheck: bool,
     /// The compiler; implies --typecheck [default: tsc on PATH]
     #[arg(long, value_name = "PATH", help_heading = CHECKS)]
-    pub(super) tsc: Option<PathBuf>,
+    tsc: Option<PathBuf>,
 }
 
-impl Default for Options {
-    /// As with no flag given.
-    fn default() -> Self {
-        clap::Parser::parse_from(["toolbind"])
+impl ScriptFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.limits = self.limits();
+        options.policy = self.policy();
+        options.trace.clone_from(&self.trace);
+        options.typecheck = self.typecheck || self.tsc.is_some();
+        options.tsc.clone_from(&self.tsc);
+        options.on_event = terminal::on_event();
+        options
     }
-}
 
-impl Options {
-    pub fn limits(&self) -> Limits {
+    fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = Duration::from_secs_f64(self.timeout);
         limits.memory = self.max_memory.0;
@@ -83,7 +90,7 @@ impl Options {
         limits
     }
 
-    pub(super) fn policy(&self) -> Policy {
+    fn policy(&self) -> Policy {
         let trimmed = |globs: &[String]| globs.iter().map(|glob| glob.trim().to_owned()).collect();
         let mut policy = Policy::default();
         policy.read_only = self.read_only;
@@ -91,14 +98,10 @@ impl Options {
         policy.deny = trimmed(&self.deny);
         policy
     }
-
-    pub(super) fn typecheck(&self) -> bool {
-        self.typecheck || self.tsc.is_some()
-    }
 }
 
 /// The flag that sets a limit.
-pub(in crate::cli) fn flag_of(limit: Limit) -> Option<&'static str> {
+pub(super) fn flag_of(limit: Limit) -> Option<&'static str> {
     Some(match limit {
         Limit::Time => "--timeout",
         Limit::Memory => "--max-memory",
@@ -136,6 +139,7 @@ mod tests {
 
     #[test]
     fn without_flags_the_limits_are_the_sandbox_defaults() {
-        assert_eq!(format!("{:?}", Options::default().limits()), format!("{:?}", Limits::default()));
+        let flags: ScriptFlags = clap::Parser::parse_from(["toolbind"]);
+        assert_eq!(flags.limits(), Limits::default());
     }
 }

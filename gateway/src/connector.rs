@@ -1,0 +1,203 @@
+//! From a server's entry to its catalog, its model, and a connection that is ready for calls.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use toolbind_codegen::Catalog;
+use toolbind_codegen::learn::Learner;
+use toolbind_codegen::model::{self, CallModel, ServerModel, ServerSource, Tool};
+use toolbind_codegen::settings::filtered;
+use toolbind_project::sdk::misspelt_exclusions;
+use toolbind_project::source::{Origin, TypeHistory};
+use toolbind_project::{Endpoint, ServerEntry};
+use toolbind_runtime::{Builder, Listing, Server};
+
+use crate::{Error, Event, OnEvent};
+
+type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
+
+/// Connects to servers. One connector serves any number of them.
+#[derive(Clone)]
+pub struct Connector {
+    on_event: OnEvent,
+    learner: Option<Learner>,
+    /// Sees each catalog whole, before the server's filter leaves tools out.
+    pub on_catalog: Option<Arc<OnCatalog>>,
+}
+
+/// A server that is ready for calls. Close it when you are done.
+pub struct BoundServer {
+    /// The entry's name, or what a server that was given none calls itself.
+    pub name: String,
+    /// The tools that its filter keeps, as the server describes them.
+    pub catalog: Catalog,
+    /// The same tools, with their function names and paging.
+    pub tools: Vec<Tool>,
+    /// The connection, for [`toolbind_runtime::call_mcp_tool`].
+    pub server: Server,
+}
+
+impl Connector {
+    /// A `learner` sees the results of calls to the servers that this binds, and adds their shapes to later models.
+    pub fn new(on_event: OnEvent, learner: Option<Learner>) -> Self {
+        Self { on_event, learner, on_catalog: None }
+    }
+
+    /// The saved catalog or, without one, the server's.
+    pub async fn catalog(&self, entry: &mut ServerEntry) -> Result<Catalog, Error> {
+        match entry.saved_catalog()? {
+            Some(catalog) => Ok(catalog),
+            None => self.live_catalog(entry).await,
+        }
+    }
+
+    /// The server's catalog or, if the entry has no endpoint, the saved one.
+    pub async fn fresh_catalog(&self, entry: &mut ServerEntry) -> Result<Catalog, Error> {
+        if entry.endpoint.is_none() { self.catalog(entry).await } else { self.live_catalog(entry).await }
+    }
+
+    /// Binds the saved catalog. Without one, the server is asked, and calls use that same connection.
+    pub async fn bind(&self, entry: &ServerEntry) -> Result<BoundServer, Error> {
+        let connection = OnceLock::new();
+        let bound = self.bind_on(entry, &connection, None).await;
+        if let (Err(_), Some(server)) = (&bound, connection.get()) {
+            server.close().await;
+        }
+        bound
+    }
+
+    /// As [`Self::bind`], over a connection that the caller keeps. A `newer` catalog, already filtered, wins.
+    pub async fn bind_on(
+        &self,
+        entry: &ServerEntry,
+        connection: &OnceLock<Server>,
+        newer: Option<Catalog>,
+    ) -> Result<BoundServer, Error> {
+        let failed = |error| Error::of_server(entry, &error);
+        let history = entry.type_history()?;
+        let saved = match newer {
+            Some(newer) => Some(newer),
+            None => entry.saved_catalog()?.map(|saved| self.offered(entry, saved)),
+        };
+        let server = self.connection(entry, connection, saved.as_ref())?;
+        let catalog = match saved {
+            Some(catalog) => catalog,
+            None => self.offered(entry, catalog_of(server.list_tools().await.map_err(failed)?)),
+        };
+        let name = entry.name_by(&catalog);
+        let CallModel { tools, manifest } = self.build(entry, &name, &catalog, &history, model::build_for_calls);
+        let server = server.with_manifest(&manifest.to_string()).map_err(failed)?;
+        Ok(self.observed(BoundServer { name, catalog, tools, server }))
+    }
+
+    /// The server in `slot`, which is made if need be. A `saved` catalog tells which protocol revision worked before.
+    pub fn connection(
+        &self,
+        entry: &ServerEntry,
+        slot: &OnceLock<Server>,
+        saved: Option<&Catalog>,
+    ) -> Result<Server, Error> {
+        if let Some(server) = slot.get() {
+            return Ok(server.clone());
+        }
+        let mut toolless = Catalog::default();
+        toolless.protocol_version = saved.and_then(|it| it.protocol_version.clone());
+        let model = self.build(entry, &entry.name, &toolless, &TypeHistory::default(), model::build_for_calls);
+        let server =
+            runtime_builder(entry, &model.manifest).build().map_err(|error| Error::of_server(entry, &error))?;
+        Ok(slot.get_or_init(|| server).clone())
+    }
+
+    /// `catalog` without the tools that the user has disabled.
+    pub fn offered(&self, entry: &ServerEntry, catalog: Catalog) -> Catalog {
+        self.on_catalog.iter().for_each(|see| see(entry, &catalog));
+        for warning in misspelt_exclusions(&entry.name, &catalog, &entry.settings) {
+            self.report(Event::Warning(&warning));
+        }
+        self.report(Event::FilterWarnings(&entry.unmatched_globs(&catalog)));
+        filtered(Cow::Owned(catalog), &entry.settings).into_owned()
+    }
+
+    /// The whole model, which declarations need and calls don't. It includes all that the learner has seen by now.
+    pub fn model(&self, entry: &ServerEntry, catalog: &Catalog, history: &TypeHistory) -> ServerModel {
+        self.build(entry, &entry.name, catalog, history, model::build)
+    }
+
+    /// Passes an event on to the user.
+    pub fn report(&self, event: Event<'_>) {
+        (self.on_event)(event);
+    }
+
+    /// Asks the server. An entry that has no name takes the server's.
+    async fn live_catalog(&self, entry: &mut ServerEntry) -> Result<Catalog, Error> {
+        let server = self.connection(entry, &OnceLock::new(), None)?;
+        let listing = server.list_tools().await;
+        server.close().await;
+        let catalog = catalog_of(listing.map_err(|error| Error::of_server(entry, &error))?);
+        entry.name = entry.name_by(&catalog);
+        Ok(catalog)
+    }
+
+    /// Shows the learner the results that no schema describes.
+    fn observed(&self, mut bound: BoundServer) -> BoundServer {
+        let Some(learner) = self.learner.clone() else { return bound };
+        let name = bound.name.clone();
+        let wanted: HashSet<_> =
+            bound.tools.iter().filter(|tool| tool.can_learn()).map(|tool| tool.name.clone()).collect();
+        bound.server = bound.server.observed(move |tool, result| {
+            if wanted.contains(tool) {
+                learner.observe(&name, tool, result);
+            }
+        });
+        bound
+    }
+
+    fn build<M>(
+        &self,
+        entry: &ServerEntry,
+        name: &str,
+        catalog: &Catalog,
+        TypeHistory { lock, learned }: &TypeHistory,
+        build: fn(ServerSource<'_>) -> M,
+    ) -> M {
+        let endpoint = entry.endpoint.as_ref().map(Endpoint::to_json);
+        let mut learned = learned.clone();
+        self.learner.iter().for_each(|learner| learned.merge(learner.of(name)));
+        let learned = &learned;
+        build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &entry.settings, lock, learned })
+    }
+}
+
+/// The runtime's builder for `entry`, from a manifest that has at least its name and endpoint.
+pub fn runtime_builder(entry: &ServerEntry, manifest: &serde_json::Value) -> Builder<Server> {
+    let builder = Server::builder(&manifest.to_string()).sdk_dir(entry.base_dir());
+    let builder = if entry.is_unnamed() { builder.unnamed() } else { builder };
+    match (&entry.origin, &entry.endpoint) {
+        (Origin::Direct { .. }, Some(typed)) => insist_on(typed, builder),
+        _ => builder,
+    }
+}
+
+/// Makes a typed endpoint win over `<NAME>_MCP_URL`.
+///
+/// One with references stays in the manifest, since only there are they expanded.
+fn insist_on(typed: &Endpoint, builder: Builder<Server>) -> Builder<Server> {
+    match typed {
+        Endpoint::Http { url, .. } if !url.contains("${") => builder.url(url),
+        Endpoint::Stdio { command, args, env, .. } if !typed.to_json().to_string().contains("${") => {
+            let program = toolbind_runtime::Endpoint::stdio(command, args);
+            builder.endpoint(env.iter().fold(program, |program, (name, value)| program.env(name, value)))
+        }
+        _ => builder,
+    }
+}
+
+/// What the runtime has listed, as the code generator reads it.
+pub fn catalog_of(listing: Listing) -> Catalog {
+    let mut catalog = Catalog::default().with_tools(listing.tools);
+    catalog.server_info = listing.server_info;
+    catalog.protocol_version = Some(listing.protocol_version);
+    catalog.instructions = listing.instructions;
+    catalog
+}

@@ -1,0 +1,56 @@
+//! What holds for every script, whichever servers it uses.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toolbind_codegen::learn::Learner;
+use toolbind_sandbox::{Limits, Policy};
+
+use crate::OnEvent;
+
+/// Start from the default, which is what `toolbind serve` does without flags, and set the fields that you need.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// How much time, memory and output each script may use.
+    pub limits: Limits,
+    /// What scripts may call. A call must also pass the policy of the config or SDK folder that the servers came from.
+    pub policy: Policy,
+    /// A file to which each call is appended, as a line of JSON.
+    pub trace: Option<PathBuf>,
+    /// Whether a script is checked against the tools' types before it runs.
+    pub typecheck: bool,
+    /// TypeScript 7's `tsc`, for that check. The default is the one on `PATH`.
+    pub tsc: Option<PathBuf>,
+    /// How many scripts a gateway runs at once. The default is 16.
+    pub max_scripts: usize,
+    /// How many more may wait for their turn. The default is 256.
+    pub max_queue: usize,
+    /// Gathers the shapes of results that no schema describes. Without one, a gateway uses its own.
+    pub learner: Option<Learner>,
+    /// Receives warnings and other events. The default ignores them.
+    pub on_event: OnEvent,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            policy: Policy::default(),
+            trace: None,
+            typecheck: false,
+            tsc: None,
+            max_scripts: 16,
+            max_queue: 256,
+            learner: None,
+            on_event: Arc::new(|_| {}),
+        }
+    }
+}
+
+/// A file's policy, in the form that the sandbox enforces.
+pub fn sandbox_policy(toolbind_project::Policy { read_only, allow, deny }: toolbind_project::Policy) -> Policy {
+    let mut policy = Policy::default();
+    (policy.read_only, policy.allow, policy.deny) = (read_only, allow, deny);
+    policy
+}
