@@ -23,7 +23,7 @@ pub struct Connector {
     on_event: OnEvent,
     learner: Option<Learner>,
     /// Sees each catalog whole, before the server's filter leaves tools out.
-    pub on_catalog: Option<Arc<OnCatalog>>,
+    pub(crate) on_catalog: Option<Arc<OnCatalog>>,
 }
 
 /// A server that is ready for calls. Close it when you are done.
@@ -68,7 +68,7 @@ impl Connector {
     }
 
     /// As [`Self::bind`], over a connection that the caller keeps. A `newer` catalog, already filtered, wins.
-    pub async fn bind_on(
+    pub(crate) async fn bind_on(
         &self,
         entry: &ServerEntry,
         connection: &OnceLock<Server>,
@@ -92,7 +92,7 @@ impl Connector {
     }
 
     /// The server in `slot`, which is made if need be. A `saved` catalog tells which protocol revision worked before.
-    pub fn connection(
+    pub(crate) fn connection(
         &self,
         entry: &ServerEntry,
         slot: &OnceLock<Server>,
@@ -110,7 +110,7 @@ impl Connector {
     }
 
     /// `catalog` without the tools that the user has disabled.
-    pub fn offered(&self, entry: &ServerEntry, catalog: Catalog) -> Catalog {
+    pub(crate) fn offered(&self, entry: &ServerEntry, catalog: Catalog) -> Catalog {
         self.on_catalog.iter().for_each(|see| see(entry, &catalog));
         for warning in misspelt_exclusions(&entry.name, &catalog, &entry.settings) {
             self.report(Event::Warning(&warning));
@@ -120,12 +120,12 @@ impl Connector {
     }
 
     /// The whole model, which declarations need and calls don't. It includes all that the learner has seen by now.
-    pub fn model(&self, entry: &ServerEntry, catalog: &Catalog, history: &TypeHistory) -> ServerModel {
+    pub(crate) fn model(&self, entry: &ServerEntry, catalog: &Catalog, history: &TypeHistory) -> ServerModel {
         self.build(entry, &entry.name, catalog, history, model::build)
     }
 
     /// Passes an event on to the user.
-    pub fn report(&self, event: Event<'_>) {
+    pub(crate) fn report(&self, event: Event<'_>) {
         (self.on_event)(event);
     }
 
@@ -194,7 +194,7 @@ fn insist_on(typed: &Endpoint, builder: Builder<Server>) -> Builder<Server> {
 }
 
 /// What the runtime has listed, as the code generator reads it.
-pub fn catalog_of(listing: Listing) -> Catalog {
+pub(crate) fn catalog_of(listing: Listing) -> Catalog {
     let mut catalog = Catalog::default().with_tools(listing.tools);
     catalog.server_info = listing.server_info;
     catalog.protocol_version = Some(listing.protocol_version);

@@ -85,7 +85,7 @@ impl Error {
     }
 
     /// The same error, as a script sees it when it calls a server that could not be bound.
-    pub fn unavailable(&self) -> Unavailable {
+    pub(crate) fn unavailable(&self) -> Unavailable {
         let (help, facts): (Vec<_>, Vec<_>) = self.details.iter().partition(|(label, _)| *label == "help");
         let message = facts.iter().fold(self.message.clone(), |text, (label, fact)| format!("{text}\n{label}: {fact}"));
         let unavailable = Unavailable::new(CallErrorKind::Unreachable, message);

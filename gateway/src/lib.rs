@@ -1,13 +1,19 @@
-//! Connects to the servers that `toolbind-project` has read.
+//! Puts many MCP servers behind a search and a sandbox for scripts.
 
 #![warn(missing_docs)]
 
 mod connector;
 mod error;
 mod event;
+pub mod listener;
 mod options;
+mod scripting;
+pub mod search;
+mod serve;
 
-pub use connector::{BoundServer, Connector, catalog_of, runtime_builder};
+pub use connector::{BoundServer, Connector, runtime_builder};
 pub use error::{Error, ErrorKind};
 pub use event::{Event, OnEvent};
 pub use options::{Options, sandbox_policy};
+pub use scripting::{Scripting, assign_globals};
+pub use serve::{Gateway, HttpListener, instructions, tools};

@@ -3,11 +3,12 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tiktoken_rs::CoreBPE;
+use toolbind_gateway::search::Shelf;
 
 use super::failure::{Failure, Status};
-use super::search::{Shelf, read_shelves};
+use super::search::read_shelves;
 use super::source::{DEFAULT_SDK, Source};
-use super::{serve, terminal};
+use super::terminal;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -54,8 +55,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     }
     let total = sum(&servers);
     let estimate = total.characters.div_ceil(CHARACTERS_A_TOKEN);
-    let instructions = serve::instructions(shelves.iter().map(|shelf| shelf.global.as_str()));
-    let served = count(&tokenizer, &json!(serve::tools()).to_string()) + count(&tokenizer, &instructions);
+    let instructions = toolbind_gateway::instructions(shelves.iter().map(|shelf| shelf.global.as_str()));
+    let served = count(&tokenizer, &json!(toolbind_gateway::tools()).to_string()) + count(&tokenizer, &instructions);
 
     if args.json {
         let report =

@@ -6,9 +6,9 @@ use std::net::SocketAddr;
 
 use clap::ValueEnum;
 use rmcp::ServerHandler;
+use toolbind_gateway::listener::{self, Listener};
 
 use super::failure::{Failure, Status};
-use super::listener::{self, Listener};
 use super::terminal;
 
 pub(super) const EXAMPLES: &str = "\

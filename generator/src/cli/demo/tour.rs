@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use toolbind_gateway::Options;
+use toolbind_gateway::{Options, Scripting};
 use toolbind_project::sdk::{Endpoint, Sdk};
 use toolbind_project::source::{self, ServerEntry};
 use toolbind_sandbox::{Outcome, Sandbox};
@@ -11,7 +11,6 @@ use toolbind_sandbox::{Outcome, Sandbox};
 use crate::cli::failure::{Failure, Status};
 use crate::cli::generate;
 use crate::cli::report::for_shell;
-use crate::cli::scripting::Scripting;
 use crate::cli::terminal::{hang, on_event, print};
 
 const SAMPLE: &str = "typescript/servers/docs/searchDocs.ts";

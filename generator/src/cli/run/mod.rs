@@ -6,13 +6,13 @@ mod script;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use toolbind_gateway::Scripting;
 use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
 use super::failure::{Failure, Status};
 use super::lesson::Lesson;
 use super::script_flags::{ScriptFlags, flag_of};
-use super::scripting::Scripting;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, tell_ending};

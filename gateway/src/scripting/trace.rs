@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
-use toolbind_gateway::Error;
 use toolbind_sandbox::CallRecord;
+
+use crate::Error;
 
 pub(super) struct Trace {
     path: PathBuf,

@@ -6,10 +6,10 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use toolbind_gateway::{Event, OnEvent, Options};
 use toolbind_sandbox::{Job, Outcome, Sandbox};
 
 use super::backlog::Backlog;
+use crate::{Event, OnEvent, Options};
 
 const READY_WORKERS: usize = 1;
 

@@ -6,12 +6,13 @@ use futures::StreamExt;
 use tokio::sync::{Semaphore, watch};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::one_line;
-use toolbind_gateway::{Error, Event, catalog_of};
 use toolbind_sandbox::Policy;
 
 use super::nesting;
-use crate::cli::scripting::Member;
-use crate::cli::search::Shelf;
+use crate::connector::catalog_of;
+use crate::scripting::Member;
+use crate::search::Shelf;
+use crate::{Error, Event};
 
 const LONGEST_PROBLEM: usize = 400;
 

@@ -10,18 +10,18 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use subtle::ConstantTimeEq;
 use tokio_util::sync::CancellationToken;
-use toolbind_gateway::Error;
 
 use super::gateway::Gateway;
 use super::{cancellations, messages};
-use crate::cli::listener::{self, Listener};
+use crate::Error;
+use crate::listener::{self, Listener};
 
 const HEALTH_PATH: &str = "/health";
 /// Room for a request's envelope, beside a script that JSON's escapes have doubled.
 const ENVELOPE_BYTES: usize = 64_000;
 
 /// A bound port for [`Gateway::serve_http`], and who may use it.
-pub(in crate::cli) struct HttpListener {
+pub struct HttpListener {
     listener: Listener,
     token: Option<Arc<str>>,
     hosts: Vec<String>,

@@ -6,13 +6,14 @@ use std::process::Stdio;
 
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
-use toolbind_gateway::Error;
+
+use crate::Error;
 
 const MAX_OUTPUT: u64 = 4 << 20;
 
 /// TypeScript's `tsc`.
 #[derive(Clone)]
-pub(in crate::cli::scripting) struct Compiler(PathBuf);
+pub(in crate::scripting) struct Compiler(PathBuf);
 
 impl Compiler {
     /// The program that `--tsc` names, or else the one on PATH.

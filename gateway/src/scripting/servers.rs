@@ -7,19 +7,19 @@ use futures::future::join_all;
 use tokio::sync::OnceCell;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::ServerModel;
-use toolbind_gateway::{BoundServer, Connector, Error, ErrorKind, Event};
 use toolbind_project::ServerEntry;
 use toolbind_runtime::Server;
 use toolbind_sandbox::Binding;
 
 use super::globals;
-use crate::cli::search::Shelf;
+use crate::search::Shelf;
+use crate::{BoundServer, Connector, Error, ErrorKind, Event};
 
 pub(super) struct Servers {
     members: Vec<Arc<Member>>,
 }
 
-pub(in crate::cli) struct Member {
+pub(crate) struct Member {
     pub target: Arc<ServerEntry>,
     pub global: String,
     pub connector: Connector,

@@ -14,12 +14,13 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
-use toolbind_gateway::Error;
+
+use crate::Error;
 
 const PATH: &str = "/mcp";
 
-/// Reads `--http`: `HOST:PORT`, or a bare port on loopback.
-pub(super) fn parse_address(text: &str) -> Result<SocketAddr, String> {
+/// Reads an address: `HOST:PORT`, or a bare port on loopback.
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse::<u16>() {
         return Ok((Ipv4Addr::LOCALHOST, port).into());
     }
@@ -30,13 +31,14 @@ pub(super) fn parse_address(text: &str) -> Result<SocketAddr, String> {
 }
 
 /// A bound port that is not yet being served.
-pub(super) struct Listener {
+pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
 }
 
 impl Listener {
-    pub(super) async fn bind(address: SocketAddr) -> Result<Self, Error> {
+    /// Binds `address`. Port 0 picks a free port.
+    pub async fn bind(address: SocketAddr) -> Result<Self, Error> {
         let failed = |error| {
             Error::invalid(format!("can't listen on {address}: {error}"))
                 .with_help("give --http another address; port 0 picks a free port")
@@ -46,7 +48,8 @@ impl Listener {
         Ok(Self { socket, address })
     }
 
-    pub(super) fn url(&self) -> String {
+    /// The URL that it will serve.
+    pub fn url(&self) -> String {
         format!("http://{}{PATH}", self.address)
     }
 
@@ -55,10 +58,7 @@ impl Listener {
     }
 
     /// Serves until the future is dropped. Each session or stateless request gets its own handler.
-    pub(super) async fn serve<H: ServerHandler>(
-        self,
-        handler: impl Fn() -> H + Send + Sync + 'static,
-    ) -> Result<(), Error> {
+    pub async fn serve<H: ServerHandler>(self, handler: impl Fn() -> H + Send + Sync + 'static) -> Result<(), Error> {
         let routes = route(self.config(&[]), handler);
         self.serve_until(routes, std::future::pending()).await
     }
@@ -97,7 +97,7 @@ pub(super) fn route<H: ServerHandler>(
 }
 
 /// Serves one client, until it closes standard input.
-pub(super) async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Error> {
+pub async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Error> {
     serve_one(handler, AsyncRwTransport::new(tokio::io::stdin(), tokio::io::stdout())).await
 }
 

@@ -10,8 +10,8 @@ use tokio_util::task::AbortOnDropHandle;
 use toolbind_codegen::model::server_slug;
 
 use super::follower::{Follower, State};
-use crate::cli::scripting::{Member, Scripting};
-use crate::cli::search::{self, Detail, Index, Shelf};
+use crate::scripting::{Member, Scripting};
+use crate::search::{self, Detail, Index, Shelf};
 
 /// For so long after the start, a search waits for servers that have not answered yet.
 const START_PATIENCE: Duration = Duration::from_secs(2);

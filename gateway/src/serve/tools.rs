@@ -22,7 +22,8 @@ const EXECUTE_TEXT: &str = "Run TypeScript that calls the tools found by search.
 const EXECUTE_READ_ONLY_TEXT: &str =
     "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
 
-pub(in crate::cli) fn tools() -> Vec<Tool> {
+/// The gateway's own tools, as a host lists them.
+pub fn tools() -> Vec<Tool> {
     let text = json!({ "type": "string" });
     let detail = json!({ "type": "string", "enum": ["names", "summary", "types"] });
     let search =
@@ -41,7 +42,8 @@ pub(in crate::cli) fn tools() -> Vec<Tool> {
     ]
 }
 
-pub(in crate::cli) fn instructions<'a>(mut globals: impl Iterator<Item = &'a str>) -> String {
+/// The gateway's instructions for a model, which name the servers by their `globals`.
+pub fn instructions<'a>(mut globals: impl Iterator<Item = &'a str>) -> String {
     let mut names = String::new();
     while let Some(global) = globals.next() {
         names += if names.is_empty() { " Servers: " } else { ", " };

@@ -10,17 +10,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
-use toolbind_gateway::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 use toolbind_project::source::{CurrentRules, Origin, RuleFile, ServerEntry};
 use toolbind_runtime::ErrorKind as CallErrorKind;
 use toolbind_sandbox::{Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
-pub(super) use self::globals::assign as assign_globals;
+pub use self::globals::assign as assign_globals;
 use self::policy::{Audit, ToolNames};
 pub(super) use self::servers::Member;
 use self::servers::Servers;
 use self::trace::Trace;
 use self::typecheck::Compiler;
+use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 
 /// What holds for every script.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ pub(super) struct Rules {
 }
 
 /// Makes jobs, which share their servers' connections.
-pub(super) struct Scripting {
+pub struct Scripting {
     servers: Arc<Servers>,
     rules: Rules,
     audit: Arc<SharedAudit>,
@@ -60,7 +60,7 @@ impl Rules {
 
 impl Scripting {
     /// Contacts only a server that was typed on the command line without a name.
-    pub(super) async fn start(targets: Vec<ServerEntry>, options: &Options) -> Result<Self, Error> {
+    pub async fn start(targets: Vec<ServerEntry>, options: &Options) -> Result<Self, Error> {
         Self::with_rules(Rules::new(options, &targets)?, targets).await
     }
 
@@ -140,7 +140,7 @@ impl Scripting {
     }
 
     /// A job under the flags' limits, and today's rules. While those can't be read, it fails before any of it runs.
-    pub(super) fn job(&self, script: String, on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static) -> Job {
+    pub fn job(&self, script: String, on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static) -> Job {
         let Rules { limits, trace, compiler, .. } = self.rules.clone();
         let mut job = match self.job_under_current_rules(script.clone()) {
             Ok(job) => job.limits(limits),
@@ -163,7 +163,7 @@ impl Scripting {
     }
 
     /// What kind of error ended a script. It tells a server that is down from a catalog or lock that can't be read.
-    pub(super) fn kind_of(&self, error: &ScriptError) -> ErrorKind {
+    pub fn kind_of(&self, error: &ScriptError) -> ErrorKind {
         match error.kind {
             ScriptErrorKind::Call(CallErrorKind::Unreachable) if self.servers.met_a_bad_file() => {
                 ErrorKind::InvalidInput
@@ -174,7 +174,7 @@ impl Scripting {
     }
 
     /// Closes the servers. It fails if the trace lacks a call.
-    pub(super) async fn finish(&self) -> Result<(), Error> {
+    pub async fn finish(&self) -> Result<(), Error> {
         self.audit.update(true, |_| {});
         self.servers.close().await;
         self.rules.trace.as_ref().map_or(Ok(()), |trace| trace.check())

@@ -12,9 +12,10 @@ const DECLARED: usize = 5;
 const NAMED: usize = 15;
 const INSTRUCTIONS_CHARACTERS: usize = 600;
 
+/// How much of a tool is shown.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(in crate::cli) enum Detail {
+pub enum Detail {
     /// Function names.
     Names,
     /// Names with the start of their descriptions.
@@ -24,7 +25,8 @@ pub(in crate::cli) enum Detail {
 }
 
 impl Hit<'_> {
-    pub(super) fn show(&self, detail: Detail) -> String {
+    /// The tool as text.
+    pub fn show(&self, detail: Detail) -> String {
         let name = format!("{}.{}", self.shelf.global, self.entry.function);
         match detail {
             Detail::Types => self.shelf.declaration(self.entry),
@@ -35,7 +37,7 @@ impl Hit<'_> {
 }
 
 /// As many hits from `start` on as a model should read at once, and how to get the rest.
-pub(in crate::cli) fn page(hits: &[Hit<'_>], detail: Detail, start: usize) -> String {
+pub(crate) fn page(hits: &[Hit<'_>], detail: Detail, start: usize) -> String {
     let rest = hits.get(start..).unwrap_or_default();
     let exact = rest.iter().take_while(|hit| hit.is_exact).count();
     let most = match detail {
@@ -78,7 +80,7 @@ fn abridged(hit: &Hit<'_>, declaration: &str, room: usize) -> String {
 }
 
 /// A server's name, size and instructions.
-pub(in crate::cli) fn overview(shelf: &Shelf, in_full: bool) -> String {
+pub(crate) fn overview(shelf: &Shelf, in_full: bool) -> String {
     let characters = if in_full { SIZE_CAP } else { INSTRUCTIONS_CHARACTERS };
     let instructions = shelf.about.instructions.as_deref().map(|text| format!(": {}", shortened(text, characters)));
     format!("{} ({} tools){}", shelf.global, shelf.entries().count(), instructions.unwrap_or_default())

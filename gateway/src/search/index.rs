@@ -24,8 +24,9 @@ const FIRST_LISTED_BONUS: f32 = 0.6;
 /// Less than BM25's usual 0.75, since a thorough description is no worse a match.
 const LENGTH_PENALTY: f32 = 0.5;
 
-pub(in crate::cli) struct Index {
-    pub shelves: Vec<Arc<Shelf>>,
+/// The tools of several servers, ready to be ranked.
+pub struct Index {
+    pub(crate) shelves: Vec<Arc<Shelf>>,
     tools: Field,
     names: Field,
     parameters: Field,
@@ -34,15 +35,19 @@ pub(in crate::cli) struct Index {
     vocabulary: Vocabulary,
 }
 
+/// A tool that matches a query.
 #[derive(Clone, Copy)]
-pub(in crate::cli) struct Hit<'a> {
+pub struct Hit<'a> {
+    /// Its server.
     pub shelf: &'a Shelf,
+    /// The tool.
     pub entry: &'a Entry,
     /// The query is its name.
     pub is_exact: bool,
 }
 
 impl Index {
+    /// Indexes the tools of these servers together.
     pub fn new(shelves: Vec<Arc<Shelf>>) -> Self {
         let tools = || shelves.iter().flat_map(|shelf| shelf.entries().map(move |entry| (shelf, &entry.terms)));
         let tool_text = |(shelf, terms): (&Arc<Shelf>, &ToolTerms)| {

@@ -3,7 +3,7 @@
 use toolbind_codegen::model::names;
 
 /// A global for each of `servers`, in their order. Each is free, and no two are the same.
-pub(in crate::cli) fn assign(servers: &[&str]) -> Vec<String> {
+pub fn assign(servers: &[&str]) -> Vec<String> {
     let wanted: Vec<String> = servers.iter().map(|server| names::global(server)).collect();
     let mut given: Vec<String> = Vec::new();
     for own in &wanted {

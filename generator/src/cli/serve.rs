@@ -1,28 +1,13 @@
 //! `toolbind serve`: code mode for any MCP host.
 
-mod backlog;
-mod cancellations;
-mod directory;
-mod follower;
-mod gateway;
-mod http;
-mod messages;
-mod nesting;
-mod runner;
-mod stdio;
-mod tools;
-
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use toolbind_gateway::{Gateway, HttpListener, listener};
 use toolbind_project::ServerEntry;
 
-use self::gateway::Gateway;
-use self::http::HttpListener;
-pub(super) use self::tools::{instructions, tools};
 use super::failure::{Failure, Status};
-use super::listener;
 use super::script_flags::ScriptFlags;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};

@@ -16,7 +16,6 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use toolbind_codegen::learn::Learner;
-use toolbind_gateway::{Error, Options};
 use toolbind_project::ServerEntry;
 use toolbind_sandbox::{Event, Outcome, Policy};
 
@@ -26,14 +25,18 @@ use super::nesting;
 use super::runner::Runner;
 use super::stdio::Stdio;
 use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools};
-use crate::cli::listener::serve_one;
-use crate::cli::scripting::{Rules, Scripting};
+use crate::listener::serve_one;
+use crate::scripting::{Rules, Scripting};
+use crate::{Error, Options};
 
 const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
+/// An MCP server with three tools, which search the tools of other servers and run scripts against them.
+///
+/// Clones share the servers, their connections and the running scripts.
 #[derive(Clone)]
-pub(in crate::cli) struct Gateway(Arc<Shared>);
+pub struct Gateway(Arc<Shared>);
 
 struct Shared {
     rules: Rules,

@@ -10,7 +10,7 @@ use toolbind_codegen::emit;
 use toolbind_codegen::model::{Tool, names};
 use toolbind_sandbox::Parsed;
 
-use crate::cli::scripting::servers::Servers;
+use crate::scripting::servers::Servers;
 
 pub(super) const SCRIPT: &str = "script.ts";
 /// Holds a type error. A compiler that does not report it has checked nothing, as after a syntax error.

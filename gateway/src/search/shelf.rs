@@ -6,22 +6,24 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit;
-use toolbind_gateway::{Connector, Error};
 use toolbind_project::source::{ServerEntry, TypeHistory};
 use toolbind_sandbox::Policy;
 
 use super::terms::terms;
+use crate::{Connector, Error};
 
 const SUMMARY_CHARACTERS: usize = 140;
 /// Of one text. More adds little to a search, and a server may send any amount.
 const INDEXED_BYTES: usize = 4_000;
 
-pub(in crate::cli) struct Shelf {
+/// A server's tools, packed small and cut into search terms.
+pub struct Shelf {
     connector: Connector,
     target: Arc<ServerEntry>,
+    /// The global under which a script finds the server.
     pub global: String,
     /// The catalog without its tools.
-    pub about: Catalog,
+    pub(crate) about: Catalog,
     pub(super) name_terms: Box<str>,
     /// Of its own description and instructions.
     pub(super) text_terms: Box<str>,
@@ -31,8 +33,11 @@ pub(in crate::cli) struct Shelf {
     known: TypeHistory,
 }
 
-pub(in crate::cli) struct Entry {
+/// One tool of a server.
+pub struct Entry {
+    /// Its name on the wire.
     pub name: String,
+    /// The name of its TypeScript function.
     pub function: String,
     /// The start of its description, on one line.
     pub summary: String,
@@ -51,6 +56,7 @@ pub(super) struct ToolTerms {
 }
 
 impl Shelf {
+    /// Applies the server's filter to `catalog`. A tool that one of the `policies` denies is never found.
     pub fn new(
         connector: &Connector,
         target: Arc<ServerEntry>,
@@ -103,6 +109,7 @@ impl Shelf {
         })
     }
 
+    /// The server's name.
     pub fn name(&self) -> &str {
         &self.target.name
     }
@@ -113,11 +120,11 @@ impl Shelf {
     }
 
     /// The catalog again, denied tools included, so that calling one says why it can't be.
-    pub fn catalog(&self) -> Catalog {
+    pub(crate) fn catalog(&self) -> Catalog {
         self.about.clone().with_tools(self.entries.iter().map(Entry::definition).collect())
     }
 
-    pub fn has_same_tools(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_tools(&self, other: &Self) -> bool {
         self.about == other.about
             && self.entries.iter().map(|it| &it.definition).eq(other.entries.iter().map(|it| &it.definition))
     }
@@ -138,6 +145,7 @@ impl Shelf {
 }
 
 impl Entry {
+    /// The tool as its server listed it.
     pub fn definition(&self) -> Value {
         serde_json::from_str(&self.definition).expect("it was written as JSON")
     }

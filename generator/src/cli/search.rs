@@ -1,23 +1,15 @@
-//! `toolbind search`, and the search that `serve` offers.
-
-mod index;
-mod shelf;
-mod terms;
-mod view;
+//! `toolbind search`: finds tools by words.
 
 use std::sync::Arc;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use futures::future::join_all;
 use serde_json::json;
-use toolbind_gateway::{Connector, sandbox_policy};
+use toolbind_gateway::search::{Detail, Index, Shelf};
+use toolbind_gateway::{Connector, assign_globals, sandbox_policy};
 use toolbind_project::ServerEntry;
 
-pub(super) use self::index::Index;
-pub(super) use self::shelf::Shelf;
-pub(super) use self::view::{Detail, overview, page};
 use super::failure::{Failure, Status};
-use super::scripting::assign_globals;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 

@@ -1,0 +1,17 @@
+//! The gateway as an MCP server, whose three tools search the tools of other servers and run scripts against them.
+
+mod backlog;
+mod cancellations;
+mod directory;
+mod follower;
+mod gateway;
+mod http;
+mod messages;
+mod nesting;
+mod runner;
+mod stdio;
+mod tools;
+
+pub use self::gateway::Gateway;
+pub use self::http::HttpListener;
+pub use self::tools::{instructions, tools};
