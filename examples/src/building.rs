@@ -57,7 +57,7 @@ impl Building {
         started
     }
 
-    /// A reference that ties what a caller is told to what the log says.
+    /// A new incident number. The caller is told it, and the log records it with the details.
     pub(super) fn new_incident(&self) -> String {
         format!("INC-{:04}", self.incidents.fetch_add(1, Ordering::Relaxed))
     }

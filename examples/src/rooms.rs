@@ -218,7 +218,7 @@ impl ServerHandler for Rooms {
         Ok(ReadResourceResult::new(vec![log]).into())
     }
 
-    /// Up to 2025-11-25, every session is told when the list changes.
+    /// Under MCP 2025-11-25 and earlier, every session is told when the list of tools changes.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut reboots = self.building.rebooting.subscribe();
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
@@ -230,7 +230,7 @@ impl ServerHandler for Rooms {
         Some(asked.supported_by(&self.get_info().capabilities))
     }
 
-    /// From 2026-07-28, only a client that listens is told.
+    /// Since MCP 2026-07-28, only a client that subscribes is told.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut reboots = self.building.rebooting.subscribe();
         let forward = async {

@@ -50,7 +50,7 @@ impl Error {
     /// An error of the runtime, worded with the name of the server that it is about.
     pub fn of_server(entry: &ServerEntry, error: &toolbind_runtime::Error) -> Self {
         let kind = match error.kind() {
-            // Whatever kept it from listing its tools, there is no server to work with.
+            // An error without a tool came from connecting or listing, so the server is unusable whatever the cause.
             _ if error.tool().is_none() => ErrorKind::Unreachable,
             CallErrorKind::Unreachable | CallErrorKind::Auth => ErrorKind::Unreachable,
             CallErrorKind::Tool => ErrorKind::Tool,

@@ -13,9 +13,10 @@ pub type OnEvent = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 pub enum Event<'a> {
     /// Something is wrong, but work goes on: a server is down, or a glob matches no tool.
     Warning(&'a str),
-    /// Warnings about a server's filter. They come again each time that its tools are listed, so show each once.
+    /// Warnings about a server's filter. They are sent again whenever its tools are listed, so skip those already
+    /// shown.
     FilterWarnings(&'a [String]),
-    /// Nothing can start until this server, which was given no name, has told its own.
+    /// The gateway is waiting for this server, which was given no name, to say what it is called.
     WaitingFor(&'a str),
     /// That wait is over.
     DoneWaiting,

@@ -1,4 +1,4 @@
-//! What holds for every script, whichever servers it uses.
+//! The options that apply to every script, whichever servers it uses.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -19,11 +19,12 @@ struct State {
     /// Requests whose body has not all been read.
     unread: usize,
     is_write_blocked: bool,
-    /// Bytes that arrive don't move it, or a client could hold on by sending one now and then.
+    /// When the state last changed. Incoming bytes don't reset it, or a client could hold the connection by sending one
+    /// now and then.
     since: Instant,
 }
 
-/// Counts in its [`Activity`] until it is dropped.
+/// Counts one unanswered or unread request in its [`Activity`], until it is dropped.
 pub(super) struct Mark(Activity, fn(&mut State) -> &mut usize);
 
 impl Activity {
@@ -31,7 +32,7 @@ impl Activity {
         Self(Arc::new(Mutex::new(State { unanswered: 0, unread: 0, is_write_blocked: false, since: Instant::now() })))
     }
 
-    /// How long the client has been waited for. `None` while it is the server's move.
+    /// How long the server has been waiting for the client. `None` while the client is waiting for the server.
     pub fn stalled_for(&self) -> Option<Duration> {
         let state = self.state();
         (state.unanswered == 0 || state.unread > 0 || state.is_write_blocked).then(|| state.since.elapsed())

@@ -19,9 +19,9 @@ use tokio_util::task::AbortOnDropHandle;
 use super::activity::{Activity, Marked, Watched};
 
 const MOST_CONNECTIONS: usize = 512;
-/// For a request's head, for its body, and for the client to read on.
+/// How long to wait for a client to send a request's headers, to send its body, or to read more of the reply.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// The same, when another connection needs the place or the server is stopping.
+/// The same wait, when another connection needs the slot or the server is stopping.
 const SHORT_PATIENCE: Duration = Duration::from_secs(1);
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 const REFUSAL: &[u8] =
@@ -59,7 +59,7 @@ pub(super) async fn serve(mut socket: TcpListener, routes: Router, shutdown: imp
     }
 }
 
-/// If all places are taken, closes the connection that has stalled longest. False if none has stalled.
+/// If all slots are taken, closes the connection that has stalled longest. Returns false if none has stalled.
 async fn make_room(open: &mut Vec<Open>, most: usize) -> bool {
     let started = Instant::now();
     loop {
@@ -74,7 +74,7 @@ async fn make_room(open: &mut Vec<Open>, most: usize) -> bool {
                 task.abort();
                 let _ = task.await;
             }
-            // Its request may be on the way.
+            // It has stalled only briefly, and its request may be on the way. Wait a little and look again.
             Some(_) if started.elapsed() <= SHORT_PATIENCE => sleep(SHORT_PATIENCE / 20).await,
             _ => return false,
         }
@@ -105,7 +105,7 @@ async fn converse(stream: TcpStream, activity: Activity, routes: Router, stoppin
     }
 }
 
-/// Half of the process's file descriptors are left for workers and servers.
+/// The limit on connections. It leaves half of the process's file descriptors for workers and servers.
 fn most_connections() -> usize {
     #[cfg(unix)]
     {

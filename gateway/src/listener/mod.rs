@@ -73,8 +73,8 @@ impl Listener {
         Ok(())
     }
 
-    /// Only loopback names, the bound address and `other_hosts` pass as `Host` or `Origin`, which keeps other
-    /// sites' pages out, by DNS rebinding or otherwise.
+    /// Accepts only loopback names, the bound address and `other_hosts` in `Host` and `Origin`. That keeps other sites'
+    /// web pages from reaching the server, even by DNS rebinding.
     pub(super) fn config(&self, other_hosts: &[String]) -> StreamableHttpServerConfig {
         let bound = match self.address {
             SocketAddr::V4(address) => address.ip().to_string(),

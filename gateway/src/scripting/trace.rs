@@ -20,7 +20,7 @@ pub(super) struct Trace {
 impl Trace {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let mut options = OpenOptions::new();
-        // Arguments can hold anything that a script has read.
+        // Make the file private, since arguments can hold anything that a script has read.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.append(true).create(true).open(path).map_err(|error| {

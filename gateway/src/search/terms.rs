@@ -6,17 +6,18 @@ use std::sync::LazyLock;
 use bm25::{DefaultTokenizer, Language, Tokenizer};
 use heck::ToSnakeCase;
 
-/// Shorter terms are near too many others.
+/// Shorter terms get no near matches, since they resemble too many others.
 const SHORTEST_NEAR: usize = 4;
 const LEAST_LIKENESS: f64 = 0.75;
-/// Comparing with every known term is slow, and a query may be long.
+/// The most terms of one query that are checked for typos. Each is compared with every known term, which is slow.
 const MOST_CORRECTIONS: usize = 8;
 
 static ENGLISH: LazyLock<DefaultTokenizer> = LazyLock::new(|| DefaultTokenizer::new(Language::English));
 
-/// The terms of a text, between spaces: stems of words and of the parts of names, without stop words.
+/// The search terms of a text, separated by spaces: the stems of its words and of the parts of names, without stop
+/// words.
 ///
-/// Writing that has no spaces gives its characters, singly and in pairs.
+/// Scripts that use no spaces, such as Chinese, give their characters singly and in pairs.
 pub(super) fn terms(text: &str) -> String {
     let (mut spaced, mut terms) = (String::new(), Vec::new());
     let characters: Vec<char> = text.chars().collect();
@@ -56,8 +57,8 @@ impl Vocabulary {
         Self { of_names, all }
     }
 
-    /// What a query may have meant: names that start or end with one of its terms, and the likest to a term that no
-    /// tool has.
+    /// Terms that a query may have meant: words in names that start or end with one of its terms, and the closest match
+    /// for a term that no tool has.
     pub fn near(&self, terms: &BTreeSet<&str>) -> BTreeSet<&str> {
         let long = || terms.iter().copied().filter(|term| term.is_ascii() && term.len() >= SHORTEST_NEAR);
         let is_compound = |name: &&str| {

@@ -1,7 +1,9 @@
-//! Lets an HTTP client of the older revisions cancel a request, although no session is kept.
+//! Lets an HTTP client on a protocol revision before 2026-07-28 cancel a request, although the gateway keeps no
+//! sessions.
 //!
-//! Such a client cancels by a second request, which names the first by a number that only it knows to be unique. So each
-//! client is given a session id, which serves only to tell clients apart. Any replica accepts any id.
+//! Such a client cancels by sending a second request with the id of the first. Different clients use the same request
+//! ids, so each client gets a session id, whose only purpose is to tell clients apart. Any replica accepts any session
+//! id.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

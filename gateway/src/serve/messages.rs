@@ -1,4 +1,5 @@
-//! Reads a host's messages. Half an emoji becomes U+FFFD, and a request that still can't be read gets an error reply.
+//! Reads a host's messages. A lone surrogate, as in a string cut in the middle of an emoji, becomes U+FFFD. A request
+//! that still can't be read gets an error reply.
 
 use std::fmt;
 
@@ -77,7 +78,8 @@ impl<'de> Visitor<'de> for &mut Envelope {
     }
 }
 
-/// Middleware that replaces half an emoji. rmcp answers a body that still can't be read with an error.
+/// Middleware that replaces lone surrogates in a request's JSON. If the body still can't be read, rmcp answers with an
+/// error.
 pub(super) async fn mend(request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let mut body = match Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await {

@@ -1,4 +1,4 @@
-//! Gives scripts their turns, and sees each run to its outcome, even if nobody waits for that any more.
+//! Queues scripts and runs them. Each run continues to its outcome, even if its caller has stopped waiting.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +24,7 @@ pub(super) struct Runner {
     sandbox: Arc<Sandbox>,
     capacity: Capacity,
     longest_wait: Duration,
-    /// One for each script that runs or waits.
+    /// One permit for each script that is running or waiting. `turns` has one for each that is running.
     places: Semaphore,
     turns: Arc<Semaphore>,
     runs: TaskTracker,

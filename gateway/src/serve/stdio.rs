@@ -18,10 +18,10 @@ use super::messages::{self, Reading};
 pub(super) struct Stdio {
     readings: mpsc::Receiver<Reading>,
     output: AsyncRwTransport<RoleServer, Empty, Stdout>,
-    /// An error reply that is being written. It is a task, since rmcp drops a `receive` whenever it has other work.
+    /// An error reply that is being written. A task writes it, since rmcp may drop a `receive` future at any time.
     refusal: Option<JoinHandle<io::Result<()>>>,
     backlog: Backlog,
-    /// Ends the input, after which rmcp still sends the answers under way.
+    /// Cancelling this ends the input. rmcp still sends the answers that are under way.
     stop: CancellationToken,
 }
 
@@ -82,7 +82,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Reading>> {
     if line.len() < DEFAULT_MAX_LINE_LENGTH || line.ends_with(b"\n") {
         return Ok(Some(if line.trim_ascii().is_empty() { Err(None) } else { messages::read(&line) }));
     }
-    // The id may come last, so the rest of the line is searched for it, without being kept.
+    // The line is too long. Its id may come last, so scan the rest of it for the id without storing it.
     let mut rest = RestOfLine { input, has_ended: false };
     let error = ErrorData::invalid_request(format!("the request is over {} MiB", DEFAULT_MAX_LINE_LENGTH >> 20), None);
     let whole = io::BufReader::new(line.as_slice().chain(&mut rest));

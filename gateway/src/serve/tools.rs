@@ -1,4 +1,4 @@
-//! What a model reads of `serve`. The tools never change, so a host's prompt cache holds.
+//! The tools and instructions that a model sees. The tools never change, so a host's prompt cache stays valid.
 
 use rmcp::model::Tool;
 use serde_json::{Value, json};
@@ -7,7 +7,7 @@ pub(super) const SEARCH: &str = "search";
 pub(super) const EXECUTE: &str = "execute";
 pub(super) const EXECUTE_READ_ONLY: &str = "execute_read_only";
 
-/// The servers' names stop after this many bytes.
+/// The list of servers in the instructions is cut off after this many bytes.
 const NAMES_CAP: usize = 600;
 
 const SEARCH_TEXT: &str = "Find tools to call in execute. Gives the best matches as TypeScript declarations. \

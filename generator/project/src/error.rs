@@ -32,7 +32,7 @@ impl Error {
         Self { invalid: false, ..Self::invalid(path, format!("can't be {action}: {error}"), help) }
     }
 
-    /// A write was cut short, and the folder is not whole yet.
+    /// The error for a folder that an interrupted write has left half changed, and that can't be repaired now.
     pub(crate) fn unsettled(path: &Path, error: &io::Error) -> Self {
         let help = "check its permissions and the free space; the next command on this folder tries again";
         let problem = format!("can't be put in order after a write that was cut short: {error}");

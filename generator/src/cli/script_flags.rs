@@ -126,7 +126,8 @@ fn size(text: &str) -> Result<Size, &'static str> {
 #[derive(Clone, Copy)]
 struct Size(usize);
 
-/// clap reads a default back from this text, and decimal units keep the sandbox's defaults exact.
+/// clap parses a default value back from this text. Decimal units are used because the sandbox's defaults are exact in
+/// them.
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         ByteSize(self.0 as u64).display().si().fmt(f)

@@ -1,4 +1,4 @@
-//! The user's or the system's wish that a command stop.
+//! Handles the signals that ask a command to stop.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use super::failure::{Failure, Status};
 /// After a second signal, the time that is left to report what scripts have changed.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
-/// Ctrl-C, SIGTERM and SIGHUP. From its making on, they no longer end the process by themselves.
+/// Listens for Ctrl-C, SIGTERM and SIGHUP. Once it has been created, they no longer end the process by themselves.
 pub(super) struct Interrupts {
     #[cfg(unix)]
     signals: Vec<tokio::signal::unix::Signal>,
@@ -22,7 +22,8 @@ impl Interrupts {
         first
     }
 
-    /// One for the first signal, and one for the second, soon after which the process ends.
+    /// Two tokens: one is cancelled at the first signal, the other at the second. The process ends soon after the
+    /// second.
     pub(super) fn into_tokens(mut self) -> [CancellationToken; 2] {
         let tokens = [CancellationToken::new(), CancellationToken::new()];
         let signalled = tokens.clone();
@@ -44,7 +45,7 @@ impl Interrupts {
         use tokio::signal::unix::{SignalKind, signal};
         let listen = |kind| signal(kind).map_err(|error| Failure::failed(format!("can't listen for signals: {error}")));
         let mut signals = vec![listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
-        // `nohup` has it ignored, and listening would undo that.
+        // Under `nohup`, SIGHUP is ignored, and listening for it would undo that.
         if !is_ignored(libc::SIGHUP) {
             signals.push(listen(SignalKind::hangup())?);
         }

@@ -1,4 +1,4 @@
-//! Everything that the command line prints goes through here, and is made harmless on the way.
+//! Everything that the command line prints goes through here, where control characters are escaped.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -17,12 +17,12 @@ pub(super) fn print(text: impl Display) -> Result<(), Failure> {
     write_out(&harmless(&format!("{text}\n")))
 }
 
-/// Writes a script's own text to standard output. It is data, so only a terminal gets it changed.
+/// Writes a script's own output. It is escaped only for a terminal, since a pipe or file should get the exact data.
 pub(super) fn pass_on(text: &str) -> Result<(), Failure> {
     if io::stdout().is_terminal() { write_out(&harmless(text)) } else { write_out(text) }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
+/// A closed pipe, as with `| head`, is not an error.
 fn write_out(text: &str) -> Result<(), Failure> {
     match io::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -76,7 +76,7 @@ pub(super) fn on_event() -> OnEvent {
         Event::FilterWarnings(warnings) => warn_once(warnings),
         Event::WaitingFor(server) => show(Some(Spinner::start(&format!("waiting for {server}")))),
         Event::DoneWaiting => show(None),
-        // The log is the one place where the writes of such a script are sure to be found.
+        // The host may never read this run's outcome, so log its notes, which list the writes that ran.
         Event::RunCutShort(outcome) if !outcome.notes().is_empty() => tell_ending(outcome),
         _ => {}
     })

@@ -1,4 +1,4 @@
-//! Tips for an argument that has no place on the command line. clap gives none where a flag or `--` is missing.
+//! Adds a tip to clap's error for an unexpected argument, for example when `--url` or `--` was forgotten.
 
 use std::path::Path;
 

@@ -11,7 +11,7 @@ pub(super) fn say_waiting(dir: &Path) {
     terminal::remark("note", format!("waiting for another toolbind that is writing {}", dir.display()));
 }
 
-/// Writes, and lets go of the folder. A signal to stop takes effect after that.
+/// Writes the plan and releases the lock. A signal such as Ctrl-C takes effect only after that.
 pub(super) fn write(plan: &Plan, hold: Hold) -> Result<(), Error> {
     with_signals_put_off(move || plan.write(&hold))
 }
@@ -37,7 +37,8 @@ fn with_signals_put_off<T>(work: impl FnOnce() -> T) -> T {
     put_off.sa_sigaction = remember as extern "C" fn(libc::c_int) as libc::sighandler_t;
     put_off.sa_flags = libc::SA_RESTART;
 
-    // Blocking the signals would not do: that holds for one thread, and any other could take them.
+    // Install a handler instead of blocking the signals. A block applies to one thread, and another could still receive
+    // them.
     let before = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].map(|signal| (signal, replace(signal, &put_off)));
     let outcome = work();
     for (signal, action) in &before {
@@ -51,7 +52,7 @@ fn with_signals_put_off<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// The next command mends what Ctrl-C leaves, as it does after a kill.
+/// Signals are not delayed on this platform. The next command repairs an interrupted write.
 #[cfg(not(unix))]
 fn with_signals_put_off<T>(work: impl FnOnce() -> T) -> T {
     work()

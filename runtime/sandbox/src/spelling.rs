@@ -1,4 +1,5 @@
-//! Matches a glob with a name whose case, punctuation or spaces may differ. Only rules that forbid are read so.
+//! Matches a glob with a name that may differ in case, punctuation or spaces. Only rules that forbid are matched this
+//! loosely, so that a typo can't allow more.
 
 use heck::ToSnakeCase;
 use wildmatch::WildMatch;

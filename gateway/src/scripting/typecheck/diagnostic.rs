@@ -19,7 +19,8 @@ impl Diagnostic {
     /// The headline and the deepest reason.
     pub(super) fn summary(&self) -> String {
         let parts = self.text.first().into_iter().chain(self.text.iter().skip(1).next_back()).map(String::as_str);
-        // An input without fields is a `Record<string, never>`.
+        // An input without fields is a `Record<string, never>`, so tsc's message about an extra field only mentions
+        // `never`.
         let is_unwanted = self.text.last().is_some_and(|reason| reason.ends_with("to type 'never'."));
         let parts = parts.chain(is_unwanted.then_some("No such field is accepted here."));
         parts.map(|part| part.chars().take(MAX_SUMMARY).collect::<String>()).collect::<Vec<_>>().join(" ")
@@ -55,7 +56,7 @@ fn fields(rest: &str) -> Option<(usize, usize, u32, &str)> {
     Some((line.parse().ok()?, column.parse().ok()?, code.parse().ok()?, text))
 }
 
-/// By JavaScript's rules.
+/// The offset at which each line starts, counting line breaks as JavaScript does.
 fn line_starts(source: &str) -> Vec<usize> {
     let breaks = source.match_indices(['\n', '\r', '\u{2028}', '\u{2029}']);
     let breaks = breaks.filter(|(at, _)| !source[*at..].starts_with("\r\n"));

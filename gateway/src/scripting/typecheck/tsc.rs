@@ -56,7 +56,7 @@ impl fmt::Display for Compiler {
     }
 }
 
-/// npm's `tsc` is a script that starts the compiler, so the whole process group has to go.
+/// Kills the whole process group when dropped, since npm's `tsc` is a script that starts the compiler as a child.
 struct Running(Child);
 
 #[cfg(unix)]

@@ -12,13 +12,15 @@ const NOT_ITERABLE: u32 = 2488;
 
 /// What tsc infers where it knows nothing, as for the values of `Object.entries(anything)`.
 const VAGUE_TYPES: [&str; 5] = ["{}", "never", "object", "unknown", "unknown[]"];
-/// A literal that went through a variable has lost its value, which only the run-time check still sees.
+/// tsc widens a literal in a variable, as in `let mode = 'full'`, to one of these. Its value may still be valid, which
+/// the check at run time decides.
 const WIDENED_TYPES: [&str; 3] = ["boolean", "number", "string"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
     Harmless,
-    /// The script's own values are its own business, such as an object that gains properties.
+    /// A mistake only if it involves a tool's types. A script may be loose with its own values, such as by adding
+    /// properties to an object.
     MistakeIfAboutTools,
     Mistake,
 }
@@ -35,14 +37,15 @@ pub(super) fn on(diagnostic: &Diagnostic, source: &str) -> Verdict {
         NO_SUCH_PROPERTY | MISSPELT_PROPERTY if is_assigned(name, source) => Verdict::Harmless,
         MISSPELT_PROPERTY => Verdict::Mistake,
         NO_SUCH_PROPERTY => {
-            // A reason names one member of a union, and another may have the property.
+            // If tsc gives a reason, the type is a union that has one member without the property. Another member may
+            // have it.
             let is_union = diagnostic.text.len() > 1;
             let is_vague = VAGUE_TYPES.iter().any(|vague| reason.ends_with(&format!("on type '{vague}'.")));
             if is_union || is_vague { Verdict::Harmless } else { Verdict::MistakeIfAboutTools }
         }
         code if MISMATCH.contains(&code) => {
             let is_declared = ["const", "let", "var"].iter().any(|keyword| before.trim_end().ends_with(keyword));
-            // An object that is written in place can't have gained properties since.
+            // tsc infers `{}` for an object that is filled in later. But a `{}` written right here really is empty.
             if is_inference_at_fault(reason) && !from.starts_with("{}") {
                 Verdict::Harmless
             } else if is_declared {
@@ -71,7 +74,8 @@ fn is_assigned(name: &str, source: &str) -> bool {
     })
 }
 
-/// Whether the value may well fit, in a reason such as `Type 'A' is not assignable to type 'B'.`
+/// Whether a reason such as `Type 'A' is not assignable to type 'B'.` may come from weak inference, so that the value
+/// may fit after all.
 fn is_inference_at_fault(reason: &str) -> bool {
     let Some((given, wanted)) = reason.split_once("' is not assignable to ") else {
         return reason.contains(" in type '{}' ") || reason.starts_with("Type '{}' ") || reason.starts_with("Target ");
@@ -89,7 +93,7 @@ fn is_inference_at_fault(reason: &str) -> bool {
     is_big_integer || VAGUE_TYPES.contains(&given) || (WIDENED_TYPES.contains(&given) && has_literals)
 }
 
-/// A name may stand for a union of literals.
+/// Whether the wanted type is just a name, which may stand for a union of literals.
 fn is_alias(wanted: &str) -> bool {
     wanted.starts_with(char::is_uppercase) && wanted.trim_end_matches(['\'', '.']).chars().all(is_name_part)
 }

@@ -1,4 +1,5 @@
-//! A type as the set of things that its value may be, and which of two such sets' containers belong together.
+//! Flattens a type into the set of things that its value may be, and matches the objects and arrays ("containers") in
+//! an old version of that set with those in a new one.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,16 +10,18 @@ use serde_json::Value;
 use crate::model::doc::Doc;
 use crate::model::graph::{Field, Graph, Kind, Node, TypeId};
 
-/// How many levels tell a union's members apart. Those that are alike so far are paired in their order.
+/// How many levels deep a union's members are compared to tell them apart. Members that are alike to this depth are
+/// paired in order.
 const FINGERPRINT_DEPTH: usize = 8;
 const SIGNS: usize = 6;
 
 /// The types of one version of a server.
 pub(super) struct Types<'a> {
     pub graph: &'a Graph,
-    /// Equal for types of the same structure, whatever their order of fields and members.
+    /// A hash for each type. It is equal for types with the same structure, whatever the order of their fields and
+    /// members.
     fingerprints: Vec<u64>,
-    /// The same, but descriptions and bounds count too.
+    /// Like `fingerprints`, but descriptions and bounds count too.
     annotated: Vec<u64>,
 }
 
@@ -26,16 +29,16 @@ pub(super) struct Types<'a> {
 #[derive(Default)]
 pub(super) struct Alternatives {
     pub any: bool,
-    /// The JSON types of which every value is allowed, but for arrays and objects.
+    /// The scalar JSON types, such as `string`, of which every value is allowed.
     pub scalars: BTreeSet<&'static str>,
-    /// Single values as JSON, with their types.
+    /// The values listed by `enum` or `const`, each as JSON text with its type's name.
     pub values: IndexSet<(String, &'static str)>,
     /// Whether strings that `values` does not list are let through.
     pub open: bool,
     pub containers: Vec<TypeId>,
 }
 
-/// The containers of two versions of a type.
+/// The containers of two versions of a type: those that match, those only in the old one, and those only in the new.
 pub(super) struct Pairing {
     pub pairs: Vec<(TypeId, TypeId)>,
     pub lost: Vec<TypeId>,
@@ -83,7 +86,8 @@ impl<'a> Types<'a> {
                     None => (value.to_string(), "boolean"),
                 }]),
                 Kind::Enum { values, open } => {
-                    // A result's enum is open only as a precaution, whereas an input's really takes any string.
+                    // An open enum in an input really accepts any string. In a result, toolbind opens every enum as a
+                    // precaution, so that does not count as allowing every string.
                     found.open |= open;
                     found.scalars.extend((*open && !self.graph[id].in_result).then_some("string"));
                     found.values.extend(values.iter().map(|value| (Value::from(value.as_str()).to_string(), "string")));
@@ -121,7 +125,8 @@ impl<'a> Types<'a> {
         self.fields(id).iter().filter_map(constant).collect()
     }
 
-    /// What a container may share with its other version, from the surest sign to the weakest.
+    /// Hashes by which to recognise a container in the other version, surest first: everything including descriptions,
+    /// its structure, its field names, its required field names, its constants, and last whether it is a list.
     fn signs(&self, id: TypeId) -> [Option<u64>; SIGNS] {
         let constants = self.constants(id);
         let names = |only_required: bool| {
@@ -157,7 +162,7 @@ impl<'a> Types<'a> {
             let taken = BTreeSet::from_iter(pairs.iter().map(|pair| pair.1));
             gained.retain(|(id, _)| !taken.contains(id));
         }
-        // A member that one version lists twice is still there.
+        // If one version lists a member twice, the spare copy is neither lost nor gained. Pair it with its twin.
         let (old_twins, new_twins) = (self.by_fingerprint(old), newer.by_fingerprint(new));
         let mut pairing = Pairing { pairs, lost: Vec::new(), gained: Vec::new() };
         for (id, _) in lost {

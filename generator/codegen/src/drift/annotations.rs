@@ -1,4 +1,4 @@
-//! What the model keeps beside a field's type: its descriptions, and notes such as bounds and defaults.
+//! Compares what the model keeps beside a field's type: its descriptions, and notes such as bounds and defaults.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -22,12 +22,13 @@ enum Effect {
     LowerBound,
     UpperBound,
     Divisor,
-    /// Restricts in a way that can't be ordered, as a pattern does.
+    /// A restriction of which we can't tell whether it got tighter or looser, such as a pattern.
     Rule,
     Remark,
 }
 
-/// The labels of [`Doc`]'s notes. Of two that start alike, the longer comes first. A second label is the exclusive bound.
+/// The prefixes of [`Doc`]'s notes. The first row that matches wins, so `min length` must come before `min`. In a row
+/// for a bound, the second prefix is the exclusive form.
 const NOTES: [(&[&str], Subject, Effect); 11] = [
     (&["min length "], Subject::Strings, Effect::LowerBound),
     (&["max length "], Subject::Strings, Effect::UpperBound),
@@ -42,14 +43,14 @@ const NOTES: [(&[&str], Subject, Effect); 11] = [
     (&[""], Subject::Anything, Effect::Remark),
 ];
 
-/// All that is said of one field, whether on it or on the definitions that it refers to.
+/// The descriptions and notes of one field, including those on the definitions that it refers to.
 #[derive(Default)]
 pub(super) struct Annotations<'a> {
     texts: BTreeSet<&'a str>,
     notes: [BTreeSet<&'a str>; NOTES.len()],
     subjects: HashSet<Subject>,
     has_fractions: bool,
-    /// The types visited and the bytes read.
+    /// The work that collecting them took: types visited plus bytes read.
     pub size: usize,
 }
 
@@ -95,7 +96,7 @@ impl<'a> Annotations<'a> {
     pub fn changes_to(&self, new: &Self, path: &str, direction: Direction) -> Vec<Change> {
         let mut changes = Vec::new();
         for ((&(labels, subject, effect), was), is) in NOTES.iter().zip(&self.notes).zip(&new.notes) {
-            // A bound that comes or goes with its type says nothing more than the change of type.
+            // If a field changes from number to string, report only that, and not the loss of its `min` too.
             let applies = subject == Subject::Anything || [self, new].iter().all(|it| it.subjects.contains(&subject));
             if was == is || !applies {
                 continue;
@@ -103,7 +104,7 @@ impl<'a> Annotations<'a> {
             let whole = subject != Subject::Numbers || !(self.has_fractions || new.has_fractions);
             let bounds = |notes: &BTreeSet<&str>, sign: f64| {
                 let mut bounds = Vec::from_iter(notes.iter().filter_map(|note| bound(note, labels, sign, whole)));
-                // No length is below 0.
+                // A minimum length of 0 restricts nothing, so ignore it.
                 bounds.retain(|bound| subject == Subject::Numbers || sign < 0.0 || bound.0 > 0.0);
                 bounds.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
                 bounds
@@ -138,14 +139,14 @@ impl<'a> Annotations<'a> {
     }
 }
 
-/// A note's number and whether it is exclusive, turned by `sign` so that the greater of two is the tighter.
+/// A note's bound, and whether it is exclusive. `sign` is -1 for an upper bound, so that greater always means tighter.
 fn bound(note: &str, labels: &[&str], sign: f64, whole: bool) -> Option<(f64, bool)> {
     let (at, number) = labels.iter().enumerate().find_map(|(at, label)| Some((at, note.strip_prefix(label)?)))?;
     let (number, exclusive) = (sign * number.parse::<f64>().ok()?, at > 0);
     Some(if whole && exclusive { (number.floor() + 1.0, false) } else { (number, exclusive) })
 }
 
-/// Allows for rounding, by which 0.3 / 0.1 is not quite 3.
+/// Whether `number` is a multiple of `divisor`, allowing for rounding: 0.3 / 0.1 is not exactly 3.
 pub(super) fn divides(divisor: f64, number: f64) -> bool {
     let times = number / divisor;
     (times - times.round()).abs() <= times.abs() * 4.0 * f64::EPSILON

@@ -17,7 +17,8 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>) -> Vec<Change> {
     };
     let mut changes = Vec::new();
     if was.argument != is.argument {
-        // If the old argument is gone, that is a change of its own. If not, the stored SDK still pages by it.
+        // Not breaking in itself. If the old argument is gone, that is reported separately; if not, the old SDK can
+        // still page by it.
         changes.push(change(false, format!("now pages by {}", Value::from(is.argument.as_str()))));
     } else if was.style != is.style {
         changes.push(change(true, "pages in another style".into()));
@@ -26,7 +27,7 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>) -> Vec<Change> {
             changes.push(change(true, format!("pages from {}, not from {}", first(is), first(was))));
         }
         if was.omit_first != is.omit_first {
-            // Only a stored SDK that still sends the position can be refused.
+            // Breaking only if the first position must now be left out, since the old SDK still sends it.
             let message =
                 format!("asks for the first page {} a position", if is.omit_first { "without" } else { "with" });
             changes.push(change(is.omit_first, message));

@@ -1,7 +1,7 @@
 //! Walks two versions of an input or output side by side.
 //!
-//! Each pair of types is compared once, breadth first, so recursion ends, references that fan out cost no more than
-//! their text, and a change inside a shared definition is told once, at its shortest path.
+//! Each pair of types is compared once, breadth first. So recursion ends, a definition with many references is compared
+//! only once, and a change inside it is reported once, at its shortest path.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -17,15 +17,15 @@ use crate::model::graph::{Field, Kind, TypeId};
 
 /// The most steps for one schema. Cycles of different lengths could otherwise pair every type with every other.
 pub(super) const MAX_STEPS: usize = 1_000_000;
-/// Paths and descriptions take a step for each this many bytes.
+/// A path or a description costs one step for every this many bytes.
 pub(super) const BYTES_PER_STEP: usize = 20;
 pub(super) const TOO_LARGE: &str = "changed, and is too large to compare in full";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Direction {
-    /// The server must still take all that it took.
+    /// The server must still accept everything that it accepted before.
     Input,
-    /// The server must give nothing that it could not give before.
+    /// The server must not return anything that it could not return before.
     Output,
 }
 
@@ -50,7 +50,8 @@ pub(super) fn compare(direction: Direction, old: &Types<'_>, new: &Types<'_>, wa
     if walk.is_spent() {
         walk.report(root, true, TOO_LARGE);
     }
-    // The members of a union repeat the fields that stand beside it.
+    // Drop duplicates: a field declared beside a union is copied into every member, so its change is found once in
+    // each.
     let mut told = HashSet::new();
     walk.changes.retain(|change| {
         let text = change.text.as_ref().map(|text| (text.old.clone(), text.new.clone()));
@@ -84,7 +85,7 @@ impl Walk<'_> {
         self.changes.push(Change::new(path, breaking, message));
     }
 
-    /// A root or a field.
+    /// Compares a root or a field: its type, then its descriptions and notes.
     fn place(&mut self, path: String, was: (TypeId, &Doc), is: (TypeId, &Doc)) {
         self.value(&path, was.0, is.0);
         let (was, is) = (Annotations::of(self.old.graph, was.0, was.1), Annotations::of(self.new.graph, is.0, is.1));
@@ -132,7 +133,8 @@ impl Walk<'_> {
     }
 
     fn listed_values(&mut self, path: &str, was: &Alternatives, is: &Alternatives) {
-        // Where the other version lists no value of that type, the type itself has changed.
+        // Skip a value if the other version lists none of its type. That is a change of type, which is reported
+        // separately.
         let missing = |from: &Alternatives, to: &Alternatives| {
             let listed = HashSet::<_>::from_iter(to.values.iter().map(|(_, ty)| family(ty)));
             let missing = from.values.difference(&to.values).filter(|(_, ty)| listed.contains(family(ty)));
@@ -231,7 +233,8 @@ fn any_json(allowed: bool) -> IndexSet<String> {
     allowed.then(|| "any JSON".to_owned()).into_iter().collect()
 }
 
-/// The types that `this` allows and `other` does not. Single values count if `other` lists none of their type.
+/// The types that `this` allows and `other` does not. A listed value's type counts if `other` lists no value of that
+/// type.
 fn beyond(types: &Types<'_>, this: &Alternatives, other: &Alternatives, unpaired: &[TypeId]) -> IndexSet<String> {
     let listed = HashSet::<_>::from_iter(other.values.iter().map(|(_, ty)| family(ty)));
     let single = this.values.iter().map(|(_, ty)| *ty).filter(|ty| !listed.contains(family(ty)));

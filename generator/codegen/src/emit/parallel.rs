@@ -8,7 +8,8 @@ use std::{panic, thread};
 /// As much as a main thread has, since schemas are walked by recursion.
 const STACK_BYTES: usize = 8 << 20;
 
-/// What `work` makes of each item, in the items' order. Large items start first, so that none is left to run alone.
+/// Maps the items in parallel, keeping their order. The largest start first, so that a large one is not left running
+/// alone at the end.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     size: impl Fn(&T) -> usize,

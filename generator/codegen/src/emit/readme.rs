@@ -32,7 +32,7 @@ pub(super) fn readme(servers: &[ServerModel], options: &EmitOptions) -> Result<S
     templates::render("README.md", &data)
 }
 
-/// Values for the arguments of the input's `new`, if they are all plain.
+/// Example values for the arguments of the input's `new`, if they are all strings, numbers or booleans.
 fn sample_arguments<'a>(server: &'a ServerModel, tool: &Tool) -> Option<Vec<(&'a str, Value)>> {
     let structure = server.rust.structure(&tool.input.name)?;
     let object = server.graph.object(tool.input.ty)?;

@@ -1,4 +1,5 @@
-//! Tells the names of fields from keys that are data. In doubt a key is data, since field names are stored.
+//! Tells field names from keys that are data, such as user ids. A doubtful key counts as data, because field names are
+//! written to disk and data must not be.
 
 use std::mem::discriminant;
 
@@ -7,20 +8,21 @@ use serde_json::{Map, Value};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_WORD: usize = 20;
-/// Other words with a digit, as in `room12`, are taken for ids.
+/// Words that may appear in a field name although they have a digit. Any other, such as `room12`, is taken for an id.
 const WORDS_WITH_DIGITS: [&str; 26] = [
     "address1", "address2", "base64", "e164", "ec2", "i18n", "ipv4", "ipv6", "iso8601", "k8s", "line1", "line2", "md5",
     "oauth2", "p50", "p90", "p95", "p99", "s3", "sha1", "sha256", "sha512", "utf8", "v1", "v2", "x509",
 ];
-/// Other keys in capitals, such as `AAPL`, are taken for codes.
+/// Field names that may be all capitals. Any other such key, such as `AAPL`, is taken for data.
 const CAPITALS: [&str; 7] = ["ARN", "ID", "IP", "TTL", "URI", "URL", "UUID"];
-/// A field with such a name says what its object is, not which one.
+/// Fields that hold a category rather than an id. So `{"user": {"type": "user"}}` is not taken for a map keyed by id.
 const TAGS: [&str; 4] = ["type", "kind", "object", "role"];
 
-/// How many keys with alike values make a map. Records whose fields are all strings are common.
+/// An object with this many values, all strings, is taken for a map. Other types need fewer, since records of only
+/// strings are common.
 const MANY_STRINGS: usize = 16;
 const MANY_OTHERS: usize = 8;
-/// How many fields of a value are compared, or searched for its key.
+/// How many of an object's fields `are_alike` and `repeats` look at.
 const COMPARED_FIELDS: usize = 32;
 
 /// Whether a key is spelt as programmers spell fields: `next_cursor`, `pageInfo`, `content-type`, `@odata.count`.
@@ -39,7 +41,7 @@ pub(super) fn is_field_name(key: &str) -> bool {
 fn is_words(run: &str) -> bool {
     let snake = run.to_snake_case();
     let words: Vec<&str> = snake.split('_').collect();
-    // Random letters of both cases fall apart into scraps, and hex digits may happen to be all letters.
+    // A random id such as `aBcXyZq` splits into many tiny words, and a hex id may happen to be all letters.
     let is_scraps = words.len() >= 4 && words.iter().filter(|word| word.len() <= 2).count() * 2 > words.len();
     let is_hex = |word: &str| word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit());
     let is_word = |word: &&str| {
@@ -70,7 +72,7 @@ pub(super) fn is_map(object: &Map<String, Value>, name: &str) -> bool {
         }
 }
 
-/// `byUser`, `count_per_team` and `ownerMap`, but not `created_by`.
+/// Whether a field's name suggests a map: `byUser`, `count_per_team` and `ownerMap` do, but `created_by` does not.
 fn is_named_as_a_map(name: &str) -> bool {
     let snake = name.to_snake_case();
     let words: Vec<&str> = snake.split('_').collect();
@@ -78,7 +80,7 @@ fn is_named_as_a_map(name: &str) -> bool {
     before.iter().any(|word| matches!(*word, "by" | "per")) || (*last == "map" && !before.is_empty())
 }
 
-/// As in `{"ada": {"login": "ada"}}`.
+/// Whether a value repeats its own key, as in `{"ada": {"login": "ada"}}`.
 fn repeats(value: &Value, key: &str) -> bool {
     let mut fields = value.as_object().into_iter().flatten().take(COMPARED_FIELDS);
     fields.any(|(name, field)| {

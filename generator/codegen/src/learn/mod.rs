@@ -49,7 +49,8 @@ pub struct Learner {
 }
 
 impl Learner {
-    /// A learner that never changes what a call gives, as learning that a string holds JSON would.
+    /// A learner that skips results which are JSON in a string. Learning their shape would make later calls return
+    /// parsed data instead of the string.
     pub fn in_passing() -> Self {
         Self { skips_json_text: true, ..Self::default() }
     }

@@ -7,9 +7,9 @@ use super::shape::{Kind, MAX_DEPTH, MAX_FIELDS, Shape};
 
 /// How many of an array's items or a map's values are looked at, evenly spread.
 const MAX_MEMBERS: usize = 100;
-/// After this many values, each further collection gives only its first member.
+/// After this many values have been visited, only the first member of each further array or map is sampled.
 const MAX_STEPS: usize = 20_000;
-/// After this many, the rest is any JSON.
+/// After this many, any further array or object is typed as any JSON.
 const LAST_STEP: usize = 2 * MAX_STEPS;
 /// A larger integer would lose digits in an `f64`.
 const MAX_EXACT: u64 = 1 << 53;

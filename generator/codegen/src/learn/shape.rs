@@ -1,4 +1,4 @@
-//! What is known of the values at one place. Merging only ever widens it.
+//! The shape of the values seen at one place in a result. Merging in another sample only ever widens it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
@@ -6,7 +6,7 @@ use std::mem::take;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-/// An object with more keys than this, in one sample or over all, is a map.
+/// An object with more keys than this, in one sample or across all samples, is taken for a map.
 pub(super) const MAX_FIELDS: usize = 200;
 /// Deeper values are any JSON.
 pub(super) const MAX_DEPTH: usize = 16;
@@ -16,12 +16,12 @@ pub(super) const MAX_PLACES: usize = 2_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kind {
-    /// Stands alone, for values that were not looked at or that no type would hold exactly.
+    /// For values that were not sampled, or that no type would hold exactly. It replaces all other kinds.
     Any,
     Object,
     Array,
     String,
-    /// Whole or not: that samples were whole says nothing of the next.
+    /// Integers too: samples that were all whole don't prove that the next one will be.
     Number,
     Boolean,
     Null,
@@ -61,7 +61,8 @@ impl Shape {
         self.has(Kind::Object) || self.has(Kind::Array)
     }
 
-    /// A place that was only ever null holds something else at other times, and nothing shows what.
+    /// Whether the type is unknown. That includes a place seen only as null, which surely holds something else at
+    /// times.
     pub fn is_unknown(&self) -> bool {
         self.has(Kind::Any) || self.types.iter().all(|kind| *kind == Kind::Null)
     }
@@ -93,7 +94,7 @@ impl Shape {
         }
     }
 
-    /// What looked like fields was data after all.
+    /// Turns the object into a map, once its keys have turned out to be data rather than field names.
     fn forget_keys(&mut self) {
         let unseen = take(&mut self.open).then(|| Self::of(Kind::Any));
         let values = self.values.get_or_insert_default();

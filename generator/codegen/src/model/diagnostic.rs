@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::doc::one_line;
 
-/// A spot that was loosened or left out. It never stops generation.
+/// A warning that part of a catalog got a looser type, or was left out. It never stops generation.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Diagnostic {

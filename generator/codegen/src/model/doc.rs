@@ -1,4 +1,4 @@
-//! What a schema says in words, and what it says that no type can.
+//! The text for doc comments: a schema's descriptions, and notes on what a type can't express, such as bounds.
 
 use std::hash::{Hash, Hasher};
 
@@ -23,10 +23,10 @@ const NOTED: [(&str, &str); 13] = [
     ("deprecated", "deprecated"),
 ];
 
-/// Schema libraries put this bound on every integer, so it says nothing.
+/// Some schema libraries put this bound on every integer, so it is not worth a note.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
-/// Beside a `format`, a pattern longer than this is a schema library's spelling of that format.
+/// Beside a `format`, a pattern longer than this is assumed to be a library's regex for that format, and is left out.
 const LONG_PATTERN: usize = 80;
 
 /// Descriptions, and short notes such as a default or a bound. Each is held once.
@@ -86,12 +86,13 @@ impl Doc {
             let is_container = |value: &Value| value.is_object() || value.is_array();
             match (keyword.as_str(), value) {
                 ("description", Value::String(text)) => self.add_text(text),
-                // No type comes of `items` beside a type that is no array, but its words still describe the value.
+                // `items` is ignored if the type is not `array`, but its description may still be useful.
                 ("items", _) if schema.get("type").is_some_and(|name| name.is_string() && name != "array") => {
                     self.add_text(value["description"].as_str().unwrap_or_default());
                 }
                 ("propertyNames", Value::Object(keys)) => self.add_keys(keys),
-                // Draft 3 put this on the property. It is no part of later drafts, so the type leaves it optional.
+                // Draft 3 put `required: true` on the property itself. Later drafts don't allow that, so the field
+                // stays optional and only gets a note.
                 ("required", Value::Bool(true)) => self.add_note("required"),
                 ("const", _) if is_container(value) => self.add_note(&format!("exactly {value}")),
                 ("enum", Value::Array(list)) if list.iter().any(is_container) => {

@@ -1,4 +1,4 @@
-//! The types of one server, free of references and dialects.
+//! The types of one server as a graph, with `$ref`s resolved and the differences between JSON Schema drafts removed.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::doc::Doc;
 
-/// Types that differ only deeper than this are not compared, and none is merged.
+/// How many levels deep `classes` compares types. If that does not settle which are identical, none are merged.
 const MAX_ROUNDS: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,7 +44,7 @@ pub(crate) enum Kind {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Object {
     pub fields: Vec<Field>,
-    /// The type of the other keys, if the schema speaks of them.
+    /// The type of the values under keys that are not in `fields`, if the schema allows for any.
     pub rest: Option<TypeId>,
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct Field {
     pub doc: Doc,
 }
 
-/// What is known of an array's items by position, where its length varies. None of them is a container.
+/// The item types by position, for an array that is like a tuple but of varying length. No item is a container.
 #[derive(Debug, Clone)]
 pub(crate) struct Positions {
     pub leading: Vec<Position>,
@@ -85,7 +85,7 @@ pub(crate) struct Node {
     pub in_result: bool,
     /// Inferred from samples, and so only a hint.
     pub learned: bool,
-    /// Narrows an array, for a language that can say it.
+    /// An array's item types by position. TypeScript can express these; Rust uses the plain array type.
     pub positions: Option<Positions>,
 }
 
@@ -109,7 +109,7 @@ impl Kind {
         }
     }
 
-    /// What is inside a type that never gets a name of its own.
+    /// The inner type of a nullable, an array or a map. These wrappers never get a name of their own.
     pub fn wrapped(&self) -> Option<TypeId> {
         match self {
             Self::Nullable(inner) | Self::Array(inner) | Self::Map(inner) => Some(*inner),
@@ -117,12 +117,12 @@ impl Kind {
         }
     }
 
-    /// Every cycle in the graph passes through such a type.
+    /// Whether a type of this kind can have a name. Every cycle in the graph passes through such a type.
     pub fn is_nameable(&self) -> bool {
         matches!(self, Self::Enum { .. } | Self::Tuple(_) | Self::Object(_) | Self::Union(_))
     }
 
-    /// The only string of this type, if there is just one.
+    /// The value of a closed enum that has exactly one.
     pub fn constant(&self) -> Option<&str> {
         match self {
             Self::Enum { values, open: false } if values.len() == 1 => Some(&values[0]),
@@ -163,7 +163,9 @@ impl Graph {
         }
     }
 
-    /// Groups identical types, recursive ones included, by refining a partition until it is stable.
+    /// Groups identical types into classes, recursive types included. It starts by grouping types that look alike on
+    /// the surface, then splits groups whose children differ until nothing changes.
+    ///
     /// Unless `exact`, open enums equal closed ones, and [`Positions`] don't count.
     pub fn classes(&self, exact: bool) -> Classes {
         let children = self.nodes.iter().map(|node| {
@@ -173,7 +175,7 @@ impl Graph {
         let children: Vec<Vec<_>> = children.collect();
         let (mut classes, mut count) = number(self.nodes.iter().map(|node| node.surface(exact)));
         for _ in 0..MAX_ROUNDS {
-            // Each type's class and then its children's, end to end in one buffer.
+            // A type's signature is its class followed by its children's classes. All signatures share one buffer.
             let signatures = children.iter().zip(&classes).flat_map(|(children, own)| {
                 std::iter::once(own.0).chain(children.iter().map(|child| classes[child.0].0))
             });
@@ -218,7 +220,8 @@ impl Node {
     /// What tells this type from others, apart from its children.
     fn surface(&self, exact: bool) -> impl Hash + Eq {
         let Self { kind, doc, positions, learned, .. } = self;
-        // Learned types that are alike today may part with the next sample, which would cost one of them its name.
+        // Never merge learned types. Two that are alike today may differ after the next sample, and one would then have
+        // to be renamed.
         let identity = learned.then_some(std::ptr::from_ref(self));
         let positions = positions.as_ref().filter(|_| exact);
         let positions = positions.map(|known| Vec::from_iter(known.leading.iter().map(|position| position.required)));

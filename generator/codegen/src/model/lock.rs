@@ -1,4 +1,5 @@
-//! Names, argument positions and boxes already given. Names are never removed, so none is given twice.
+//! Records the names, argument positions and boxes that earlier runs chose, so that regenerating keeps them. Names are
+//! never removed, so an old name is never reused for something else.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -7,24 +8,25 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 
-/// The format of the records that keep types as they are: boxes, and the lists of paged tools.
+/// The format number of the lock's layout records: which members are boxed, and which list each paged tool goes
+/// through.
 pub const LAYOUT_FORMAT: u64 = 1;
 
 /// One server's part of `toolbind.lock`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ServerLock {
-    /// None in a lock from before there were such records.
+    /// `None` in an older lock that has no layout records.
     #[serde(rename = "layoutFormat", skip_serializing_if = "Option::is_none")]
     pub(crate) layout_format: Option<u64>,
     /// By wire name.
     pub(super) tools: BTreeMap<String, ToolLock>,
     /// By type name.
     pub(super) types: BTreeMap<String, TypeLock>,
-    /// Second names of types.
+    /// Each alias, with the name of the type that it stands for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) aliases: BTreeMap<String, String>,
-    /// Types that TypeScript has exported, and so goes on exporting.
+    /// Types that TypeScript has exported before. They stay exported, so that imports keep working.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) exported: BTreeSet<String>,
 }
@@ -34,7 +36,7 @@ pub(super) struct ToolLock {
     pub name: String,
     pub input: String,
     pub output: String,
-    /// A JSON pointer to the list that the tool pages through, if its declared result has shown one.
+    /// A JSON pointer to the list that the tool pages through, if its output schema has ever shown which that is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<String>,
 }
@@ -48,7 +50,7 @@ pub(super) struct TypeLock {
     /// Fields that go by their wire name.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub fields: BTreeSet<String>,
-    /// Variant names by value, or by what tells a union's member apart.
+    /// Variant names, by an enum's value or by the key of a union's member.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variants: BTreeMap<String, String>,
     /// The wire names of the arguments of `new`.
@@ -57,16 +59,17 @@ pub(super) struct TypeLock {
     /// Constants that `new` fills in.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub presets: BTreeMap<String, String>,
-    /// The names of the types within, by their place.
+    /// The names of the types that this one uses, by place: `.filter` for a field, or the key of a union's member.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub uses: BTreeMap<String, String>,
-    /// For each place that holds another type, and not in a list or map, whether it is in a `Box`.
+    /// Whether each place is in a `Box`, for the places that hold another type directly rather than in a list or map.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub boxed: BTreeMap<String, bool>,
 }
 
 impl ServerLock {
-    /// The lock is a file that people edit and merge, and its names end up in code and paths.
+    /// A copy without names that are invalid or used twice. People edit and merge the lock, and its names end up in
+    /// code and paths.
     pub(super) fn without_invalid_names(&self) -> Self {
         let mut lock = self.clone();
         let (mut tool_names, mut roots) = (HashSet::new(), HashSet::new());
@@ -118,19 +121,19 @@ impl ServerLock {
         name
     }
 
-    /// This lock with a name for each of these tools, as a model of them would give.
+    /// A copy in which each of these tools has a name: the same that building their model would give.
     pub fn with_tools<'a>(&self, wires: impl Iterator<Item = &'a str>) -> Self {
         let mut lock = self.without_invalid_names();
         lock.name_tools(wires);
         lock
     }
 
-    /// The part that a model of this one tool needs, however many others there are.
+    /// The part of the lock that is needed to build a model of this one tool.
     pub fn of_tool(&self, wire: &str) -> Self {
         let mut part = Self { layout_format: self.layout_format, ..Self::default() };
         let Some(tool) = self.tools.get(wire) else { return part };
         part.tools.insert(wire.to_owned(), tool.clone());
-        // Its new types are named after it, and must keep clear of the names that are taken.
+        // The tool's new types will be named after it, so include the taken names that start the same way.
         let stem = tool.name.to_upper_camel_case();
         let alike = self.types.range(stem.clone()..).map(|(name, _)| name).take_while(|name| name.starts_with(&stem));
         part.types.extend(alike.map(|name| (name.clone(), TypeLock::default())));
@@ -171,7 +174,7 @@ impl ServerLock {
 }
 
 impl TypeLock {
-    /// The wire names of all fields that it has had.
+    /// The wire names of all fields that the type has ever had.
     pub fn wires(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().chain(self.renamed.keys()).map(String::as_str)
     }
@@ -204,14 +207,15 @@ impl TypeLock {
     }
 }
 
-/// Each key with the name that it wants, in an order that does not depend on the server's.
-/// A key that is already in snake case chooses first.
+/// Each key with its preferred name, sorted so that naming does not depend on the server's order. Keys already in snake
+/// case come first, so `user_id` keeps its name if there is also a `userId`.
 fn in_naming_order<'a>(keys: impl Iterator<Item = &'a str>, wanted: impl Fn(&str) -> String) -> Vec<(&'a str, String)> {
     let ordered: BTreeSet<_> = keys.map(|key| (!names::is_snake(key), key)).collect();
     ordered.into_iter().map(|(_, key)| (key, wanted(key))).collect()
 }
 
-/// Tools whose names differ only in word breaks would share a file where case is ignored.
+/// A name without its word breaks. `get_user` and `getuser` would become the same file on a case-insensitive file
+/// system.
 fn folded(name: &str) -> String {
     name.replace('_', "")
 }

@@ -8,7 +8,7 @@ const RUST_KEYWORDS: &str = "abstract as async await become box break const cont
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
     self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
 
-/// What generated structs have already, and what they get from standard traits.
+/// Names that generated structs already use, for their own members or from standard traits.
 const STRUCT_MEMBERS: &str = "new default clone into extra";
 const CLIENT_MEMBERS: &str = "new builder mcp clone from into";
 
@@ -17,7 +17,8 @@ const JAVASCRIPT_WORDS: &str = "arguments await break case catch class const con
     let new null package private protected public return static super switch this throw true try typeof \
     undefined var void while with yield";
 
-/// Files and imports of a server's folder. A module that exports `then` can't be awaited.
+/// Names that a server's folder already uses for files and imports, and `then`: a module that exports it would be taken
+/// for a promise by `await import()`.
 const MODULE_MEMBERS: &str = "index types tool pagedtool then";
 
 /// What the sandbox adds to the language's globals.
@@ -28,7 +29,8 @@ pub const SANDBOX_GLOBALS: &str = "AbortController AbortSignal DOMException Inte
 /// The exports of `client.js` that need no import.
 pub const CLIENT_GLOBALS: &str = "McpError callMcpTool closeMcp readMcpResource";
 
-/// The language's own globals that start in lower case, as a server's does, and what the global object inherits.
+/// JavaScript's own globals that start in lower case, as a server's global does, and the properties that the global
+/// object inherits.
 const LANGUAGE_GLOBALS: &str = "constructor decodeURI decodeURIComponent encodeURI encodeURIComponent \
     escape globalThis hasOwnProperty isFinite isNaN isPrototypeOf parseFloat parseInt propertyIsEnumerable \
     toLocaleString toString unescape valueOf";

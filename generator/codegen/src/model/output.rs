@@ -18,7 +18,7 @@ pub(super) struct Output {
     pub wrapped: bool,
     /// It may arrive as a string that holds its JSON.
     pub json_text: bool,
-    /// No schema says what is in it.
+    /// Whether samples may supply the type, because no schema describes the contents.
     pub can_learn: bool,
 }
 
@@ -35,7 +35,8 @@ impl Output {
         let says_nothing = is_text(graph, root.ty) || graph[graph.core(root.ty)].kind == Kind::Any;
         let mut output = Self { root, wrapped, json_text: false, can_learn: stated.is_none() && says_nothing };
         if let (Some(_), Some(served)) = (stated, served) {
-            // The user describes the value, and the server's schema still says how it is sent.
+            // The user's schema gives the type. The server's still says whether the value arrives wrapped, or as JSON
+            // in a string.
             let mut scratch = Graph::default();
             let (sent, wrapped) = read(&mut scratch, served, name, &mut Vec::new());
             output.wrapped |= wrapped;

@@ -24,7 +24,7 @@ pub struct Tool {
     pub(crate) function: String,
     pub(crate) doc: Doc,
     pub(crate) input: Root,
-    /// After unwrapping. Any JSON, if the result is neither declared nor learned.
+    /// The result's type, without any `{"result": ...}` wrapper. Any JSON if it is neither declared nor learned.
     pub(crate) output: Root,
     pub(crate) wrapped: bool,
     pub(crate) json_text: bool,
@@ -60,7 +60,7 @@ impl Tool {
         self.typed
     }
 
-    /// Whether no schema says what is in the result, so that replies can.
+    /// Whether the result's type may be learned from replies, because no schema describes its contents.
     pub fn can_learn(&self) -> bool {
         self.can_learn
     }
@@ -128,7 +128,7 @@ impl Tool {
                 }
             },
         };
-        // Only now, since samples must not settle how a tool pages.
+        // Apply the learned shape only after paging is decided, so that samples can't change how a tool pages.
         if let Some(shape) = learned {
             output.learn(graph, shape, warnings);
         }
@@ -161,7 +161,7 @@ impl Tool {
     }
 }
 
-/// A result that gains a second list does not show which one is paged through, so the lock's choice stands.
+/// Keeps paging through the list that the lock records, if the result has gained a second list and become ambiguous.
 fn with_locked_items(mut paging: Paging, graph: &Graph, output: TypeId, locked: &mut Option<String>) -> Paging {
     if paging.items.is_none() && locked.is_some() {
         let as_before = Paging { items: locked.clone(), ..paging.clone() };

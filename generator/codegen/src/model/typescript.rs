@@ -17,7 +17,7 @@ pub(crate) struct Layout {
     names: HashMap<TypeId, String>,
     /// Named types that more than one tool uses.
     shared: BTreeSet<TypeId>,
-    /// For a type that has the name of a tool's input or output, what is said of that.
+    /// The docs of each tool's input or output whose type is declared under that same name.
     root_docs: HashMap<TypeId, Doc>,
 }
 
@@ -36,7 +36,8 @@ impl Layout {
         for (id, count) in uses {
             let Some(wanted) = rust.name_of(id) else { continue };
             if (count > 1 && !is_short(graph, id)) || lock.exported.contains(wanted) {
-                // Rust has one type where TypeScript tells an open enum from a closed one.
+                // One Rust type may be two in TypeScript, which tells an open enum from a closed one. The second gets a
+                // number.
                 let name = names::numbered(wanted, "_", |name| owners.get(name).is_none_or(|owner| *owner == id));
                 lock.exported.insert(wanted.to_owned());
                 owners.insert(name.clone(), id);

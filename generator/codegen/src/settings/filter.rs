@@ -7,7 +7,7 @@ use crate::{matches_loosely, server_and_tool};
 /// How many steps it may take to combine two globs.
 const MOST_STEPS: usize = 10_000;
 
-/// Whether `filter` keeps the tool. An exclusion holds however it is spelt.
+/// Whether `filter` keeps the tool. An exclusion also matches if it differs in case or separators.
 pub fn keeps(filter: &[String], tool: &str) -> bool {
     let matches = |rule: &&String| match rule.strip_prefix('!') {
         Some(glob) => WildMatch::new(glob).matches(tool) || matches_loosely(glob, tool),
@@ -21,9 +21,9 @@ pub fn keeps(filter: &[String], tool: &str) -> bool {
     }
 }
 
-/// `filter` with `!TOOL` after each exclusion that names the server too, by one of its `names`.
+/// Adds `!TOOL` after each exclusion that is written as `!SERVER.TOOL`, where SERVER is one of `names`.
 ///
-/// The longer one stays, since a tool's own name may have a dot in it.
+/// The original stays too, since a tool's own name may have a dot in it.
 pub fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<String> {
     let mut rules = Vec::new();
     for (at, rule) in filter.iter().enumerate() {
@@ -35,9 +35,9 @@ pub fn with_bare_exclusions(filter: &[String], names: &[&str]) -> Vec<String> {
     rules
 }
 
-/// One filter that keeps only what both keep, or `None` if their wildcards are too intricate to combine.
+/// A filter that keeps only the tools that both keep, or `None` if their wildcards are too complex to combine.
 ///
-/// Joining the lists would not do, since a tool that the second names would be back in.
+/// Concatenating the lists would be wrong: the second could bring back a tool that the first leaves out.
 pub fn intersection(first: &[String], second: &[String]) -> Option<Vec<String>> {
     let ((first, first_exclusions), (second, second_exclusions)) = (split(first), split(second));
     let mut both = Vec::new();
@@ -66,18 +66,18 @@ fn is_exclusion(rule: &str) -> bool {
     rule.starts_with('!')
 }
 
-/// The rules up to the last that keeps tools, and the exclusions after it, which always hold.
+/// Splits a filter after its last rule that keeps tools. The exclusions after that can't be overridden.
 fn split(filter: &[String]) -> (&[String], &[String]) {
     filter.split_at(filter.iter().rposition(|rule| !is_exclusion(rule)).map_or(0, |last| last + 1))
 }
 
-/// The filter, after a rule for the tools that it does not name.
+/// The filter, with its default for unmatched tools written out as a first rule: `*` or `!*`.
 fn with_default(filter: &[String]) -> impl Iterator<Item = String> {
     let default = if filter.first().is_none_or(|rule| is_exclusion(rule)) { "*" } else { "!*" };
     std::iter::once(default.to_owned()).chain(filter.iter().cloned())
 }
 
-/// Globs that together match just the names that both of these match.
+/// Globs that together match exactly the names that both `first` and `second` match.
 fn common(first: &str, second: &str) -> Option<Vec<String>> {
     let [first, second] = [first, second].map(|glob| Vec::from_iter(glob.chars()));
     let mut found = Vec::new();

@@ -54,15 +54,16 @@ impl Document {
         let workspace = if is_ours { folder.clone() } else { workspace::of(file)? };
         let table = TABLES.iter().find_map(|(table, inputs, host)| {
             let servers = root.pointer(table)?.as_object().filter(|servers| !servers.is_empty())?;
-            // `mcp` is also where other hosts have their settings.
+            // Other hosts keep settings under `mcp`, so take it for opencode's servers only if it has an entry like a
+            // server's.
             let is_entry =
                 |entry: &Value| ["type", "command", "url", "enabled"].iter().any(|key| entry.get(key).is_some());
             (*host != Host::Opencode || servers.values().any(is_entry))
                 .then(|| (servers.clone(), root.pointer(inputs).cloned().unwrap_or_default(), *host))
         });
         let (mut servers, inputs, host) = table.unwrap_or((Map::new(), Value::Null, Host::Common));
-        // `~/.claude.json` has servers for single projects too.
-        // A policy in the file must not move the project whose denials hold.
+        // `~/.claude.json` also has servers and denials for single projects. Look up the real project folder, not
+        // `workspace`: adding a `policy` to the file changes that, and the project's denials would be lost.
         let project_folder = workspace::of(file)?;
         let project = &root["projects"][project_folder.to_string_lossy().as_ref()];
         servers.extend(project["mcpServers"].as_object().cloned().unwrap_or_default());

@@ -1,4 +1,5 @@
-//! From one server's entry, in any host's spelling, to an endpoint. Errors complete "has a server `name` ...".
+//! Turns one server's entry, in any host's format, into an endpoint. Each error text continues the sentence "FILE has a
+//! server `name` ...".
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -8,7 +9,7 @@ use super::syntax;
 use super::variables::{self, Translator};
 use crate::sdk::Endpoint;
 
-/// Another host's key, and ours.
+/// Pairs of another host's key and our name for it.
 const SYNONYMS: [(&str, &str); 4] =
     [("serverUrl", "url"), ("httpUrl", "url"), ("environment", "env"), ("http_headers", "headers")];
 
@@ -48,7 +49,7 @@ pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, S
     Ok(endpoint)
 }
 
-/// The entry with the keys of `mcpServers`.
+/// The entry, rewritten with the keys that `mcpServers` uses.
 fn respelled(entry: &Value) -> Value {
     let mut usual = entry.clone();
     for (theirs, ours) in SYNONYMS {
@@ -57,12 +58,12 @@ fn respelled(entry: &Value) -> Value {
         }
     }
     match &entry["command"] {
-        // opencode
+        // opencode writes the command and its arguments as one list.
         Value::Array(words) if !words.is_empty() => {
             usual["command"] = words[0].clone();
             usual["args"] = words[1..].iter().chain(entry["args"].as_array().into_iter().flatten()).cloned().collect();
         }
-        // Zed's older form
+        // Older versions of Zed nest `path`, `args` and `env` under `command`.
         nested @ Value::Object(_) => {
             for (theirs, ours) in [("path", "command"), ("args", "args"), ("env", "env")] {
                 usual[ours] = nested[theirs].clone();
@@ -73,7 +74,7 @@ fn respelled(entry: &Value) -> Value {
     usual
 }
 
-/// Codex names a header's variable under a key of its own.
+/// Adds the headers that Codex takes from environment variables: `env_http_headers` and `bearer_token_env_var`.
 fn add_header_variables(entry: &Value, headers: &mut IndexMap<String, String>) -> Result<(), String> {
     let mut set = |name: &str, value: String| {
         headers.retain(|other, _| !other.eq_ignore_ascii_case(name));

@@ -22,8 +22,9 @@ pub(super) fn is_enabled(document: &Document, key: &str, entry: &Value) -> bool 
         || document.claude_settings.iter().any(off_in_claude))
 }
 
-/// The server's `filter` setting: a tool must pass `own`, and each place where the host lists tools.
-/// The error completes "has a server `name` ...".
+/// Builds the server's `filter` setting. A tool is kept only if `own` and each of the host's lists keep it.
+///
+/// The error continues the sentence "FILE has a server `name` ...".
 pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[String]) -> Result<Vec<String>, String> {
     let is_unclear = |flag: &&str| !entry[flag].is_boolean() && !entry[flag].is_null();
     if let Some(flag) = ["disabled", "enabled"].into_iter().find(is_unclear) {
@@ -48,7 +49,7 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
     if document.host == Host::Opencode {
         places.push(opencode(root, key));
     }
-    // Nothing else looks like these, so they hold whichever host the file is taken to be for.
+    // No other host uses Zed's or Gemini's keys, so apply them even if the file was taken to be another host's.
     places.extend([zed(&root["agent"], key), gemini(root, key)]);
     places.extend(document.claude_settings.iter().chain([root]).map(|settings| claude(settings, key)));
     let combined = places.into_iter().try_fold(own.to_vec(), |filter, rules| {
@@ -58,7 +59,7 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
     combined.ok_or_else(|| "whose lists of tools have too many wildcards to be combined; keep one list".to_owned())
 }
 
-/// `tools.exclude` has bare names, and names after their server's.
+/// Gemini's `tools.exclude`, which has bare tool names and names prefixed with their server's.
 fn gemini(root: &Value, key: &str) -> Vec<Rule> {
     let prefixes = [format!("{key}__"), format!("mcp_{key}_")];
     let names = strings(&root["tools"]["exclude"]).chain(strings(&root["excludeTools"]));
@@ -70,7 +71,7 @@ fn names(entry: &Value, field: &str) -> Result<Option<Vec<String>>, String> {
     serde_json::from_value(entry[field].clone()).map_err(|_| format!("whose `{field}` is not a list of tool names"))
 }
 
-/// `tools` and `permission` have globs over `SERVER_TOOL`.
+/// opencode's `tools` and `permission`, which have globs over `SERVER_TOOL`.
 fn opencode(root: &Value, key: &str) -> Vec<Rule> {
     let tools = pairs(&root["tools"]).map(|(glob, on)| (glob, *on != false));
     let everything = (root["permission"] == "deny").then_some(("*", false));
@@ -81,7 +82,7 @@ fn opencode(root: &Value, key: &str) -> Vec<Rule> {
     rules.flat_map(|(glob, keeps)| after_prefix(glob, &prefix).into_iter().map(move |glob| (glob, keeps))).collect()
 }
 
-/// The default profile's choice of tools, and `tool_permissions`.
+/// Zed's choice of tools in the default profile, and its `tool_permissions`.
 fn zed(agent: &Value, key: &str) -> Vec<Rule> {
     let profile = &agent["profiles"][agent["default_profile"].as_str().unwrap_or("write")];
     let others = (profile["enable_all_context_servers"] == false).then(|| ("*".to_owned(), false));
@@ -91,7 +92,7 @@ fn zed(agent: &Value, key: &str) -> Vec<Rule> {
     others.into_iter().chain(chosen).chain(denied).collect()
 }
 
-/// `permissions.deny` has `mcp__SERVER`, and globs over `mcp__SERVER__TOOL`.
+/// Claude Code's `permissions.deny`, which has `mcp__SERVER` and globs over `mcp__SERVER__TOOL`.
 fn claude(settings: &Value, key: &str) -> Vec<Rule> {
     let server = format!("mcp__{}", identifier(key));
     let globs =
@@ -99,10 +100,10 @@ fn claude(settings: &Value, key: &str) -> Vec<Rule> {
     strings(&settings["permissions"]["deny"]).flat_map(globs).map(|glob| (glob, false)).collect()
 }
 
-/// The globs that together match a name just when `glob` matches `prefix` and then that name.
+/// Turns a glob over prefixed names into globs over the names alone. With the prefix `docs_`, `docs_get*` gives `get*`.
 fn after_prefix(glob: &str, prefix: &str) -> Vec<String> {
     let cuts = glob.char_indices().filter(|(at, first)| {
-        // A star can take the end of the prefix, and go on into the name.
+        // A `*` can match both the end of the prefix and the start of the name, so it belongs to both sides.
         WildMatch::new(&glob[..at + usize::from(*first == '*')]).matches(prefix)
     });
     cuts.map(|(at, _)| glob[at..].to_owned()).collect()

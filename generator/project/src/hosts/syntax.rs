@@ -29,7 +29,7 @@ pub(super) fn is_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '/'])
 }
 
-/// An error gives a position and never an excerpt.
+/// Parses JSON with comments, or TOML. An error gives a position but never quotes the file, which may hold secrets.
 pub(super) fn parse(file: &Path, text: &str) -> Result<Value, Error> {
     let json = match jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default()) {
         Ok(root) => return Ok(root),

@@ -42,21 +42,24 @@ impl<'a> Translator<'a> {
     pub(super) fn values(&self, values: &mut IndexMap<String, String>, field: &str) -> Result<(), String> {
         for (name, value) in values {
             let field = format!("{field}.{name}");
-            // A file of Gemini's may have no other sign of its host.
+            // Accept Gemini's `$VAR` as a whole value, since a Gemini file may have no other sign of which host it is
+            // for.
             let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
             if let Some(name) = lone.filter(|name| self.document.host == Host::Common && bare_name(name) == Some(name))
             {
                 *value = format!("{}{{{name}}}", &value[..value.len() - name.len()]);
             }
             let pieces = self.pieces(value, &field)?;
-            // Only a value with no reference is sure to be kept out of an SDK.
+            // A file's contents are a secret. Allow them only in a value without variables, since only such a value is
+            // sure to be replaced before it is stored in an SDK.
             let is_hidden = pieces.iter().all(|piece| matches!(piece, Piece::Text(_) | Piece::Contents(_)));
             *value = self.join(pieces, &field, is_hidden)?;
         }
         Ok(())
     }
 
-    /// A file of the workspace is named relative to it, if the server starts there, so that an SDK can be committed.
+    /// Translates a path. If the server starts in the workspace, a file there gets a relative path, so that the SDK can
+    /// be committed.
     pub(super) fn path(&self, text: &str, field: &str, in_workspace: bool) -> Result<String, String> {
         match self.within_workspace(text) {
             Some(relative) if in_workspace && self.document.workspace.join(&relative).is_file() => Ok(relative),
@@ -68,7 +71,7 @@ impl<'a> Translator<'a> {
         self.text(&self.within_workspace(text).unwrap_or_else(|| self.home(text)), field)
     }
 
-    /// Spells a leading `~` as a variable, where the host has them.
+    /// Rewrites a leading `~` as the home variable, for hosts that have editor variables.
     pub(super) fn home(&self, text: &str) -> String {
         match text.strip_prefix('~') {
             Some(rest) if self.has_editor_variables() && (rest.is_empty() || rest.starts_with('/')) => {
@@ -78,7 +81,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// A file that is read now, so its variables are too.
+    /// The path of a file that toolbind itself reads now, so its variables are expanded now too.
     pub(super) fn file(&self, text: &str, field: &str, base: &Path) -> Result<PathBuf, String> {
         let home = std::env::home_dir().unwrap_or_default();
         let (base, text) = text.strip_prefix("~/").map_or((base, text), |rest| (&home, rest));
@@ -112,7 +115,7 @@ impl<'a> Translator<'a> {
         let stored = |piece| match piece {
             Piece::Text(text) => Ok(literal(&text)),
             Piece::Reference(reference) => Ok(reference),
-            // A default ends at the first brace.
+            // A path with `}` can't be a variable's default, since the default would end there.
             Piece::Workspace if workspace.contains('}') => Ok(literal(&workspace)),
             Piece::Workspace => Ok(format!("${{{WORKSPACE}:-{workspace}}}")),
             Piece::Contents(text) if is_hidden => Ok(literal(&text)),
@@ -184,7 +187,7 @@ impl<'a> Translator<'a> {
         Ok(piece.map(|piece| (piece, whole.len())))
     }
 
-    /// What VS Code would ask for is read from the variable that is the id in capitals.
+    /// A VS Code input, which the editor would prompt for, is read from a variable: `api-key` from `API_KEY`.
     fn input(&self, id: &str) -> Piece {
         let mut name = capitals(id);
         if !is_name(&name) {
@@ -199,7 +202,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// `text` in the stored form, in which `${` would start a reference.
+/// Escapes `${` in `text`, so that it is not taken for a variable once it is stored.
 pub(super) fn literal(text: &str) -> String {
     text.replace("${", &format!("{DOLLAR}{{"))
 }

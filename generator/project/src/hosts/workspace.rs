@@ -18,7 +18,8 @@ pub(super) fn folder_of(file: &Path) -> Result<PathBuf, Error> {
     paths::resolve(&Path::new(".").join(folder.unwrap_or(".".as_ref())))
 }
 
-/// A user's own file belongs to no project, so it gets the current folder.
+/// The workspace of `file`. A user-level file, such as `~/.cursor/mcp.json`, belongs to no project, so it gets the
+/// current folder.
 pub(super) fn of(file: &Path) -> Result<PathBuf, Error> {
     let mut folder = folder_of(file)?;
     if HOST_FOLDERS.iter().any(|name| folder.ends_with(name)) {

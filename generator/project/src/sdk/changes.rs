@@ -33,7 +33,7 @@ pub(super) fn between(
     own: &BTreeSet<String>,
     files: BTreeMap<String, String>,
 ) -> Result<Vec<Change>, Error> {
-    // A link or folder in the place of a stale file is the user's doing, and stays.
+    // If the user has replaced a stale file with a link or a folder, leave that alone.
     let stale = own
         .iter()
         .filter(|path| !files.contains_key(*path) && first_link(dir, path).is_none() && dir.join(path).is_file());
@@ -55,7 +55,7 @@ pub(super) fn between(
     Ok(changes)
 }
 
-/// The change that gives a file this text, if it has another.
+/// The change that gives a file this text. `None` if it has it already, apart from line endings.
 pub(super) fn of_own_file(dir: &Path, path: &str, text: String) -> Result<Option<Change>, Error> {
     let file = dir.join(path);
     let kind = match fs::read(&file) {
@@ -88,7 +88,8 @@ pub(super) fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str>
     path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
-/// Whether a folder is not there and nothing is in its way, so that its files need no look.
+/// Whether a folder does not exist and no link is in its path, so that all its files can be added without checking
+/// each.
 fn is_absent(dir: &Path, folder: &str) -> bool {
     matches!(dir.join(folder).try_exists(), Ok(false)) && first_link(dir, folder).is_none()
 }

@@ -49,7 +49,7 @@ pub(super) struct Config {
     pub policy: Policy,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
-    /// About what looks like a rule, and has no effect.
+    /// Warnings about keys that look like rules but have no effect.
     pub warnings: Vec<String>,
     /// The text as it was read.
     pub on_disk: Option<String>,
@@ -80,7 +80,7 @@ impl Config {
             }
             None => Contents::default(),
         };
-        // A missing list is taken for an accident, not for a wish to remove every server.
+        // Treat a missing `mcpServers` as an accident. Reading it as empty would remove every server's code.
         if contents.mcp_servers.is_none() && !Lock::read(dir)?.servers.is_empty() {
             let problem = if on_disk.is_some() { "has no `mcpServers`" } else { "is missing" };
             let help = r#"restore it or, to remove every server, write {"mcpServers": {}}"#;
@@ -154,7 +154,8 @@ impl Config {
         unused.map(|name| format!("{FILE} has settings for `{name}`, but no such server")).collect()
     }
 
-    /// `a-b` and `a_b` would read the same variables, so one's secret would be sent to the other.
+    /// Refuses names such as `a-b` and `a_b` together. They would read the same variables, so one's secret would be
+    /// sent to the other.
     pub(super) fn refuse_shared_variables(&self, dir: &Path) -> Result<(), Error> {
         let mut by_prefix = BTreeMap::new();
         for (name, _) in self.servers.iter().filter(|(_, endpoint)| endpoint.is_some()) {
@@ -186,7 +187,7 @@ impl Config {
     }
 }
 
-/// An editor takes no lock, so the file may have been saved since it was `read`.
+/// Fails if the file's text is no longer `read`. An editor takes no lock, so the user may have saved it meanwhile.
 pub(super) fn refuse_changed(dir: &Path, read: Option<&str>) -> Result<(), Error> {
     if stored::read(&dir.join(FILE))?.as_deref() == read { Ok(()) } else { Err(changed(dir)) }
 }

@@ -81,7 +81,8 @@ fn text(value: &Value, field: &str) -> Result<Option<String>, String> {
     }
 }
 
-/// People leave the quotes off ports and switches.
+/// Reads a string. It also takes a number or a boolean, since people leave the quotes off values such as `8080` and
+/// `true`.
 fn scalar(value: &Value, field: &str) -> Result<Option<String>, String> {
     if value.is_number() || value.is_boolean() { Ok(Some(value.to_string())) } else { text(value, field) }
 }

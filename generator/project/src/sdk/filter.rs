@@ -1,4 +1,4 @@
-//! The `filter` setting: entries that miss their tool.
+//! Warnings about entries of the `filter` setting that match no tool.
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::server_slug;
@@ -45,7 +45,8 @@ fn idle<'a>(filter: &'a [String], tools: &[&str]) -> impl Iterator<Item = &'a st
     unmatched.filter_map(|rules| rules.last()).map(String::as_str)
 }
 
-/// A host's list may also name its own tools, so there only a near miss is worth a warning.
+/// A warning for an exclusion that nearly matches a tool's name. Others get none here, since a host's list may also
+/// name the host's built-in tools.
 fn near_miss(server: &str, glob: &str, tools: &[&str], settings: &ServerSettings) -> Option<String> {
     if let Some(tool) = tools.iter().find(|tool| matches_loosely(glob, tool)) {
         return Some(format!("server `{server}` has no tool {glob:?} to disable, so it is taken to mean `{tool}`"));

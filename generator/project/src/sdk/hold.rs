@@ -1,6 +1,6 @@
-//! The right to write an SDK folder, which one process has at a time.
+//! The lock that lets one process at a time write an SDK folder.
 //!
-//! It is the operating system's lock, so it ends with its process and leaves no file in the folder.
+//! It is an operating system lock, so it ends with its process and leaves no file in the folder.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -12,25 +12,27 @@ use super::{Error, Sdk, journal};
 #[derive(Debug)]
 pub struct Hold {
     dir: PathBuf,
-    /// From the innermost. They go again if nothing is written.
+    /// The folders that were created to take the lock, innermost first. They are removed again if they stay empty.
     created: Vec<PathBuf>,
     _locked: File,
 }
 
 impl Hold {
-    /// Waits for the folder, and mends what a killed write has left. `on_wait` is called before any wait.
+    /// Locks the folder, and repairs what an interrupted write has left. `on_wait` is called if it has to wait for the
+    /// lock.
     pub fn take(dir: &Path, on_wait: impl Fn(&Path)) -> Result<Self, Error> {
         let hold = Self::lock(dir, on_wait).map_err(|error| Error::io(dir, "written", &error))?;
         journal::settle(dir)?;
         Ok(hold)
     }
 
-    /// Makes the folder whole for a reader. That takes the lock only if a write is under way or was cut short.
+    /// Makes the folder consistent before it is read. That takes the lock only if a write is under way or was
+    /// interrupted.
     pub fn settle(dir: &Path, on_wait: impl Fn(&Path)) -> Result<(), Error> {
         if journal::workspace(dir).is_dir() { Self::take(dir, on_wait).map(drop) } else { Ok(()) }
     }
 
-    /// The folder as it is now. What was read before the hold may be out of date.
+    /// Reads the folder again. Anything read before the lock was taken may be out of date.
     pub fn open(&self) -> Result<Sdk, Error> {
         Sdk::read(self.dir.clone())
     }
@@ -53,7 +55,7 @@ impl Hold {
                 }
                 Err(TryLockError::Error(error)) => return Err(error),
             }
-            // The last holder may have created the folder, and removed it again.
+            // While we waited, the last holder may have removed the folder that it had created. Then start again.
             if still_locks(&file, dir)? {
                 return Ok(Self { dir: dir.to_owned(), created, _locked: file });
             }
@@ -80,7 +82,7 @@ fn still_locks(file: &File, dir: &Path) -> io::Result<bool> {
     Ok(fs::metadata(dir).is_ok_and(|now| (now.dev(), now.ino()) == (locked.dev(), locked.ino())))
 }
 
-/// Here a folder can't be locked, so a temporary file stands for it.
+/// On this platform a folder can't be locked, so lock a temporary file named after it instead.
 #[cfg(not(unix))]
 fn lockable(dir: &Path) -> io::Result<File> {
     let name = super::stored::fingerprint(dir.canonicalize()?.as_os_str().as_encoded_bytes());

@@ -55,7 +55,7 @@ pub(super) fn begin(dir: &Path, changes: &[Change]) -> io::Result<()> {
     fs::rename(draft, workspace(dir).join(FILE))
 }
 
-/// Leaves the folder wholly old or wholly new, and without a workspace. The caller holds the folder.
+/// Finishes or undoes an interrupted write, and removes `.toolbind-writing/`. The caller must hold the folder's lock.
 pub(super) fn settle(dir: &Path) -> Result<(), Error> {
     let (workspace, path) = (workspace(dir), workspace(dir).join(FILE));
     match fs::symlink_metadata(&workspace) {
@@ -90,15 +90,17 @@ pub(super) fn settle(dir: &Path) -> Result<(), Error> {
                 let _ = fs::remove_dir(dir.join(folder));
             }
         }
-        // First, since a journal beside half of the workspace would tell another story.
+        // Remove the journal first. If it outlived some of the staged files, a later run would misjudge which changes
+        // were made.
         fs::remove_file(&path).map_err(|error| Error::unsettled(&path, &error))?;
     }
-    // The folder is whole by now. If this fails, as for a reader who may not write, the next command tries again.
+    // The folder is consistent by now. If this fails, as it does without write permission, the next command tries
+    // again.
     let _ = fs::remove_dir_all(workspace);
     Ok(())
 }
 
-/// A file that someone has changed since the write is left as they made it.
+/// Undoes one change. A file that someone has edited since the write is left as it is.
 fn undo(dir: &Path, index: usize, entry: &Entry) -> io::Result<()> {
     let (file, old) = (dir.join(&entry.path), old_file(dir, index));
     let is_as_written = file.is_file() && Some(stored::fingerprint(fs::read(&file)?)) == entry.new;

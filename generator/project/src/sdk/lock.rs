@@ -19,7 +19,7 @@ pub(super) struct Lock {
     pub servers: BTreeMap<String, ServerLock>,
     /// Relative to the folder, with `/` between the parts.
     pub files: BTreeSet<String>,
-    /// By server, for those that came from a config file.
+    /// For each server that came from a config file, fingerprints of the values that the file gave.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub given: BTreeMap<String, Given>,
 }
@@ -79,7 +79,7 @@ fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Error>
         .map_err(|error| Error::invalid(path, format!("is not valid: {error}"), HELP))
 }
 
-/// Files in the lock get deleted.
+/// Whether toolbind could have written `file`. This matters because a stale file that the lock lists gets deleted.
 fn could_be_generated(file: &str) -> bool {
     stays_inside(file) && file != FILE && file != config::FILE
 }

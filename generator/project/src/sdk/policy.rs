@@ -1,4 +1,5 @@
-//! `policy` in `toolbind.json`. A slip of the hand must not turn it off.
+//! Reads `policy` in `toolbind.json`, and refuses a misspelt or misplaced one, which would otherwise be silently
+//! ignored.
 
 use std::path::Path;
 
@@ -35,13 +36,13 @@ pub struct Policy {
 
 impl From<Entry> for Policy {
     fn from(Entry { read_only, allow, deny }: Entry) -> Self {
-        // Whoever takes the last glob out of `allow` does not mean to allow everything.
+        // An empty `allow` list allows nothing. Someone who removes its last glob does not mean to allow everything.
         let deny = if allow.as_ref().is_some_and(Vec::is_empty) { vec!["*".to_owned()] } else { deny };
         Self { read_only, allow: allow.unwrap_or_default(), deny }
     }
 }
 
-/// The file may have keys of the user's own, but not one that is a policy under another name or in another place.
+/// Refuses a key that looks like a misspelt or misplaced policy. Other unknown keys are allowed.
 pub(super) fn refuse_strays(path: &Path, root: &Map<String, Value>) -> Result<(), Error> {
     let own = root.iter().filter(|(key, _)| ![KEY, "mcpServers", "settings"].contains(&key.as_str()));
     let servers = root.get("mcpServers").and_then(Value::as_object).into_iter().flat_map(Map::values);
@@ -51,7 +52,8 @@ pub(super) fn refuse_strays(path: &Path, root: &Map<String, Value>) -> Result<()
     refuse(path, stray.or_else(|| nested_policy(root)))
 }
 
-/// As [`refuse_strays`], for a host's file. Most of its keys are the host's, so it takes more to look like a policy.
+/// Like [`refuse_strays`], for a host's file. Most keys there are the host's, so a key must look more like a policy to
+/// be refused.
 pub(super) fn refuse_strays_of_host(
     path: &Path,
     root: &Map<String, Value>,
@@ -101,7 +103,7 @@ fn is_stray(key: &str, value: &Value) -> bool {
     is_rule(key) || slips(key) <= 1 || (value.is_object() && slips(key) <= SLIPS) || has_rules(value)
 }
 
-/// Whether the keys under this one are names of the user's choice.
+/// Whether the keys under this one are names that the user chose, such as variables, and so can't be rules.
 fn is_data(key: &str) -> bool {
     ["env", "environment", "headers", "http_headers", "outputSchema"].contains(&key)
 }

@@ -1,4 +1,4 @@
-//! Keys that are meant to turn a server or its tools off, and would not where they stand or as they are spelt.
+//! Finds keys that are meant to turn off a server or its tools, but are misspelt or misplaced and would have no effect.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub(crate) const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledToo
 pub(crate) const EXCEPT: [&str; 3] = ["excludeTools", "disabled_tools", "disabledTools"];
 const FILTER: &str = "filter";
 
-/// The key that `key` is, or is a slip for, if `value` would then turn something off.
+/// The known key that `key` is, or is a typo for, if `value` would turn something off under it.
 fn meant(key: &str, value: &Value) -> Option<&'static str> {
     let is_empty = value.as_array().is_some_and(Vec::is_empty);
     let turns_off = |known: &&str| match *known {
@@ -29,7 +29,7 @@ fn meant(key: &str, value: &Value) -> Option<&'static str> {
     known.filter(|known| is_near(key, known)).min_by_key(|known| (*known != key, edits(key, known))).filter(turns_off)
 }
 
-/// A long name has room for two slips.
+/// Whether `key` is within one typo of `known`, or within two if `known` is long.
 fn is_near(key: &str, known: &str) -> bool {
     edits(key, known) <= if known.len() > "settings".len() { 2 } else { 1 }
 }
@@ -42,7 +42,8 @@ fn pairs(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
-/// What is wrong with an entry of a `--config` file, where a host's own keys hold. It completes "has a server `name` ...".
+/// The problem with a server's entry in a `--config` file, where the host's own keys do work. The text continues the
+/// sentence "FILE has a server `name` ...".
 pub(crate) fn in_host_entry(entry: &Value) -> Option<String> {
     pairs(entry).find_map(|(key, value)| match meant(key, value)? {
         FILTER => {
@@ -52,7 +53,7 @@ pub(crate) fn in_host_entry(entry: &Value) -> Option<String> {
     })
 }
 
-/// An SDK folder reads none of a host's keys. `root` is its `toolbind.json`.
+/// Refuses hosts' keys such as `disabled` in an SDK folder's `toolbind.json`, where they have no effect.
 pub(super) fn refuse_in_sdk(path: &Path, root: &Map<String, Value>, servers: &Map<String, Value>) -> Result<(), Error> {
     refuse_at_top(path, root, servers)?;
     let mut lists = root.iter().filter(|(key, value)| value.is_array() && *key != "tools");
@@ -105,7 +106,8 @@ fn filter_help(server: &str) -> String {
     )
 }
 
-/// What may be a rule and holds nothing back, but can't be refused: another program may read it, or a release took it.
+/// Warnings for keys that may be ineffective rules, but can't be refused: another program may read them, or an earlier
+/// release accepted them.
 pub(super) fn warnings(path: &Path, root: &Map<String, Value>, servers: &Map<String, Value>) -> Vec<String> {
     let (file, mut warnings) = (path.display(), Vec::new());
     if root.get("policy").and_then(|policy| policy.get("allow")).is_some_and(Value::is_null) {

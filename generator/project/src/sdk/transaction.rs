@@ -9,7 +9,8 @@ use toolbind_codegen::emit::parallel;
 use super::changes::{folder_of, folders_above};
 use super::{Change, ChangeKind, Error, Hold, journal};
 
-/// Writes every new text aside, then moves the files in. `last_check` can still call it off before the last one.
+/// Writes every new file to a staging folder, then moves them into place. If `last_check` fails, just before the last
+/// move, everything is undone.
 pub(super) fn apply(hold: &Hold, changes: &[Change], last_check: impl Fn() -> Result<(), Error>) -> Result<(), Error> {
     if changes.is_empty() {
         return Ok(());
@@ -17,7 +18,7 @@ pub(super) fn apply(hold: &Hold, changes: &[Change], last_check: impl Fn() -> Re
     let dir = hold.dir();
     fs::create_dir(journal::workspace(dir)).map_err(failed(dir))?;
     let outcome = write(dir, changes, last_check);
-    // An error is undone in the same way as a kill.
+    // Clean up or roll back with the same code that recovers from a killed process.
     journal::settle(dir).and(outcome)
 }
 
@@ -36,7 +37,7 @@ fn write(dir: &Path, changes: &[Change], last_check: impl Fn() -> Result<(), Err
             if folders_above(path).any(|folder| new_folders.contains(folder)) {
                 continue;
             }
-            // A new folder moves in at once, with all that it holds, unless that would bring the last file early.
+            // Move a new folder into place whole, unless it holds the last file, which must move last.
             let can_move = |folder: &&str| !dir.join(folder).is_dir() && !Path::new(&last.path).starts_with(folder);
             if let Some(folder) = folders_above(path).find(can_move) {
                 new_folders.insert(folder);
@@ -60,7 +61,8 @@ fn swap(dir: &Path, path: &str, kind: ChangeKind, keep_as: Option<usize>) -> io:
         ChangeKind::Update => {
             fs::set_permissions(&new, fs::metadata(&file)?.permissions())?;
             if let Some(old) = old {
-                // With a link, a reader never finds the file missing. Not every file system has links.
+                // Keep the old file by a hard link, so that a reader never finds it missing. Rename it if the file
+                // system has no links.
                 fs::hard_link(&file, &old).or_else(|_| fs::rename(&file, &old))?;
             }
         }

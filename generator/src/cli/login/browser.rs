@@ -33,7 +33,8 @@ fn start(words: &[String], link: &str) -> io::Result<()> {
     if !args.iter().any(|arg| arg.contains("%s")) {
         command.arg(link);
     }
-    // The browser outlives this command, and must not take what is pasted here.
+    // Detach the browser's input and output: it outlives this command, and must not read the address that the user
+    // pastes.
     let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     started.map(drop).map_err(|error| io::Error::other(format!("{program}: {error}")))
 }

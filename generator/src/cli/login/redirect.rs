@@ -1,4 +1,4 @@
-//! The way back from the browser: a request to a loopback port, or its address pasted on standard input.
+//! Receives the browser's redirect: as a request to a loopback port, or as an address pasted on standard input.
 
 use std::io::IsTerminal;
 use std::net::Ipv4Addr;
@@ -55,7 +55,8 @@ impl Receiver {
         format!("{}{PATH}", self.origin)
     }
 
-    /// Any page can send the browser to the port, so a request without this login's `state` changes nothing.
+    /// Waits for the redirect. Any web page can send the browser to the port, so requests without this login's `state`
+    /// are ignored.
     pub(super) async fn wait(mut self, login: &Login) -> Result<Redirect, Failure> {
         let mut lines = BufReader::new(tokio::io::stdin()).lines();
         let mut has_input = true;
@@ -106,7 +107,7 @@ async fn page(visits: mpsc::Sender<Visit>, uri: Uri) -> (StatusCode, &'static st
     }
 }
 
-/// People paste an address in quotes, and some browsers show it without its scheme.
+/// Cleans up a pasted address: people add quotes, and some browsers show it without `http://`.
 fn pasted_url(line: &str) -> String {
     let text = line.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\"'<>".contains(c));
     if text.starts_with("127.0.0.1") { format!("http://{text}") } else { text.to_owned() }

@@ -6,8 +6,8 @@ use tokio::task::JoinHandle;
 use crate::cli::failure::Failure;
 use crate::cli::terminal;
 
-/// It has a thread of its own, so that a slow reader holds up neither the script's limits nor its calls.
-/// The output limit bounds its queue.
+/// Prints on its own thread, so that a slow reader delays neither the script's limits nor its calls. The output limit
+/// bounds its queue.
 pub(super) struct Printer {
     queue: mpsc::UnboundedSender<(String, bool)>,
     thread: JoinHandle<Result<(), Failure>>,

@@ -8,7 +8,8 @@ use toolbind_sandbox::{Limit, ScriptError, ScriptErrorKind};
 
 use crate::cli::failure::Failure;
 
-/// The script, or the refusal of one that is past `limit`. Reading stops there, since the input may have no end.
+/// Reads the script, or gives an error for one longer than `limit`. Reading stops there, since the input may have no
+/// end.
 pub(super) fn read(path: &Path, limit: usize) -> Result<Result<String, ScriptError>, Failure> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "on standard input".to_owned() } else { path.display().to_string() };

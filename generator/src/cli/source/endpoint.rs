@@ -29,7 +29,7 @@ pub(super) fn from_flags(source: &Source) -> Result<Option<Endpoint>, Failure> {
     Ok(Some(Endpoint::Stdio { command, args, env: variables(&source.env)?, cwd: None }))
 }
 
-/// Whether `command` is no program, but starts with one and a space.
+/// Whether `command` looks like a whole command line in quotes: it is not a program, but its first word is.
 fn is_whole_line(command: &str) -> bool {
     command.split_once(' ').is_some_and(|(first, _)| which::which(first).is_ok() && which::which(command).is_err())
 }

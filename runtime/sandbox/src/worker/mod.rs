@@ -26,7 +26,8 @@ use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
 const THREAD_STACK: usize = 16 << 20;
 /// The rest of the thread's stack is for the native code that a deep script calls.
 const SCRIPT_STACK: usize = 12 << 20;
-/// The heap's size when cycles are first looked for. That touches every page, which a forked worker must then copy.
+/// The heap size at which the first garbage collection runs. A collection touches every page, which a forked worker
+/// must then copy.
 const FIRST_COLLECTION: u64 = 4 << 20;
 
 static OFFERED: AtomicBool = AtomicBool::new(false);
@@ -69,11 +70,12 @@ fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<()
         #[cfg(target_os = "linux")]
         if last_argument.is_some_and(|argument| argument == crate::protocol::NURSERY_ARGUMENT) {
             nursery::fork_workers(&ctx);
-            // Loading the modules may have drawn a number, and each fork would go on from there.
+            // Reseed the random numbers. Loading the modules may have seeded the generator, and every fork would then
+            // get the same sequence.
             let own = (std::process::id(), std::time::Instant::now());
             fastrand::seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), own));
         }
-        // Nothing untrusted has been read so far.
+        // Confine the process now, before it reads anything untrusted.
         let channel = Channel::open().map_err(broken)?;
         restrictions::apply(memory, seconds).map_err(|cause| broken(format!("it can't be confined: {cause}")))?;
         run(&ctx, &main, channel)
@@ -85,7 +87,7 @@ fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<()
 
 /// Sets up the globals, and gives the exports of `main.js`.
 fn prepare<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
-    // QuickJS has seeded its own already, so forked workers would all draw the same numbers.
+    // Replace `Math.random`. QuickJS's is seeded before the fork, so forked workers would all get the same numbers.
     ctx.globals().get::<_, Object<'_>>("Math")?.set("random", Function::new(ctx.clone(), fastrand::f64)?)?;
     let main = modules::load(ctx, "main.js")?;
     let globals = ctx.json_parse(json!(web::GLOBALS).to_string())?;
@@ -118,7 +120,7 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
         Err(_) => call("failToCompile")?.call((ctx.catch(),)),
     };
     ran.catch(ctx).map_err(|escaped| match escaped {
-        // QuickJS lets no script catch this one.
+        // A script can't catch this error in QuickJS. Report it as the memory limit.
         CaughtError::Exception(error) if error.message().as_deref() == Some("string too long") => {
             Failure::new(FailureKind::Memory, "")
         }

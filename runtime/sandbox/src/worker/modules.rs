@@ -17,7 +17,7 @@ const MODULES: &[(&str, &str)] = &[
 
 /// A module's exports. None has a top-level `await`, so it has run when this returns.
 pub(super) fn load<'js>(ctx: &Ctx<'js>, name: &str) -> Result<Object<'js>> {
-    // Going through an import keeps to the one instance that other modules share.
+    // Load it through an import, to get the same instance that other modules import.
     let importer = format!("import * as exports from {name:?}; export {{ exports }};");
     let (module, ran) = Module::declare(ctx.clone(), "load", importer)?.eval()?;
     ran.result::<()>().transpose()?;

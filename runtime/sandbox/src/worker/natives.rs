@@ -19,7 +19,7 @@ use crate::protocol::{Failure, FailureKind, FromWorker, Text};
 const FOREIGN_GLOBALS: [&str; 9] =
     ["Buffer", "Bun", "Deno", "Intl", "crypto", "document", "navigator", "process", "window"];
 
-/// What the natives work on while the script runs.
+/// The state that the native functions use while the script runs.
 pub(super) struct World {
     pub channel: Channel,
     pub names: ScriptNames,
@@ -58,7 +58,7 @@ pub(super) fn is_global(ctx: &Ctx<'_>, name: &str) -> bool {
 pub(super) fn track_rejection<'js>(ctx: Ctx<'js>, promise: Value<'js>, reason: Value<'js>, is_handled: bool) {
     let listener = ON_REJECTION.with(|listener| listener.get().cloned()).and_then(|saved| saved.restore(&ctx).ok());
     if listener.is_some_and(|listener| listener.call::<_, ()>((promise, reason, is_handled)).is_err()) {
-        // At the end of the stack, even this call overflows it.
+        // After a stack overflow, calling the listener overflows too. Clear that exception.
         ctx.catch();
     }
 }

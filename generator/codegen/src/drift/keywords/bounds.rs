@@ -1,4 +1,4 @@
-//! Keywords whose values can be ordered, so that a looser one is known to refuse nothing.
+//! Compares numeric limits such as `minimum` and `maxLength`, for which we can tell tighter from looser.
 
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ pub(super) fn is_bound(keyword: &str) -> bool {
     NUMBERS.contains(&keyword) || SIZES.iter().any(|(_, least, most)| keyword == *least || keyword == *most)
 }
 
-/// The bounds of `to` that a value of `from` may miss.
+/// The bounds in `to` that may refuse a value which `from` accepts.
 pub(super) fn tighter(from: &Case<'_>, to: &Case<'_>) -> Vec<Finding> {
     let mut keywords = Vec::new();
     if let Some(&(_, least, most)) = SIZES.iter().find(|(ty, ..)| *ty == from.ty) {
@@ -50,7 +50,8 @@ fn numbers(case: &Case<'_>, keyword: &str) -> impl Iterator<Item = f64> {
     case.parts.iter().filter_map(move |part| part.get(keyword)?.as_f64())
 }
 
-/// The tightest bound and whether it is exclusive, turned by `sign` so that the greater of two is the tighter.
+/// The tightest bound, and whether it is exclusive. `sign` is -1 for an upper bound, so that greater always means
+/// tighter.
 fn limit(case: &Case<'_>, inclusive: &str, exclusive: &str, sign: f64) -> (f64, bool) {
     let limits = case.parts.iter().flat_map(|part| {
         // In draft 4, a flag makes the bound exclusive.

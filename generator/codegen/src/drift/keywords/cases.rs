@@ -1,4 +1,4 @@
-//! A schema as a list of cases, each of one JSON type and with no alternatives left.
+//! Splits a schema into cases. Each case has one JSON type, and no `oneOf` or `anyOf` left to choose from.
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -13,17 +13,18 @@ use crate::model::schema::Part;
 pub(super) const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 
-/// The values of one type that satisfy all of some subschemas.
+/// The values of the type `ty` that satisfy every subschema in `parts`.
 pub(super) struct Case<'a> {
     pub ty: &'static str,
-    /// The only values, as [`canonical`] text, if they are listed.
+    /// The allowed values as [`canonical`] text, if an `enum` or `const` lists them.
     pub values: Option<BTreeSet<String>>,
     pub parts: Rc<[Part<'a>]>,
 }
 
 impl<'a> Prover<'a> {
     pub(super) fn cases(&mut self, version: Version, parts: Vec<Part<'a>>) -> Vec<Case<'a>> {
-        // Each entry has the subschemas that hold so far, and how many of their `UNIONS` have been split.
+        // Each entry has the subschemas that apply so far, and how many of their `UNIONS` keywords have been dealt
+        // with.
         let (mut pending, mut cases) = (vec![(self.expand(version, parts), 0)], Vec::new());
         while let Some((parts, done)) = pending.pop().filter(|_| !self.is_spent()) {
             self.steps += 1 + parts.len();
@@ -117,8 +118,9 @@ impl<'a> Case<'a> {
         self.parts.iter().any(|part| part.get(keyword).is_some())
     }
 
-    /// What holds for the value under a key or, with none, under the keys that are not named.
-    /// Beside `patternProperties`, `additionalProperties` is left to the rule that compares the two together.
+    /// The subschemas for the value under `key`, or with `None`, under any key that `properties` does not name.
+    ///
+    /// `additionalProperties` is skipped beside `patternProperties`, because `rules.rs` compares those two together.
     pub fn at_key(&self, key: Option<&str>) -> Vec<Part<'a>> {
         let of = |part: &Part<'a>| {
             let named = key.and_then(|key| part.child("properties")?.child(key));
@@ -127,7 +129,7 @@ impl<'a> Case<'a> {
         self.parts.iter().filter_map(of).collect()
     }
 
-    /// How many items have a schema of their own.
+    /// How many leading items of an array have a schema of their own, as in `prefixItems`.
     pub fn positions(&self) -> usize {
         let lists = self.parts.iter().filter_map(|part| part.get(spelling(part).0)?.as_array());
         lists.map(Vec::len).max().unwrap_or(0)
@@ -142,7 +144,7 @@ impl<'a> Case<'a> {
     }
 }
 
-/// The keywords for an array's first items, and for the rest.
+/// The keywords that this schema uses for an array's leading items and for the rest. They differ between drafts.
 fn spelling(part: &Part<'_>) -> (&'static str, &'static str) {
     if part.get("items").is_some_and(Value::is_array) { ("items", "additionalItems") } else { ("prefixItems", "items") }
 }

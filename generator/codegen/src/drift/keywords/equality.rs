@@ -1,4 +1,4 @@
-//! Whether two subschemas say the same in the same way, with their references followed.
+//! Tests whether two subschemas are written the same, once their references are followed.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -17,7 +17,7 @@ const APPLICATORS: &str = "allOf anyOf oneOf not if then else items prefixItems 
 type Pair<'a> = (Part<'a>, Part<'a>);
 
 impl<'a> Prover<'a> {
-    /// Whether each pair is the same. The first of a pair is of `version`.
+    /// Whether the two subschemas in every pair are the same. The first of each pair belongs to `version`.
     pub(super) fn are_same(&mut self, version: Version, pairs: Vec<Pair<'a>>) -> bool {
         let (mut pending, mut seen) = (pairs, HashSet::new());
         while let Some((a, b)) = pending.pop() {
@@ -40,13 +40,14 @@ impl<'a> Prover<'a> {
         true
     }
 
-    /// Whether `a` and `b` have the same under each of `keywords`, or both nothing.
+    /// Whether each of `keywords` is the same in `a` and `b`, or absent from both.
     pub(super) fn agree_on(&mut self, version: Version, a: &Part<'a>, b: &Part<'a>, keywords: &[&str]) -> bool {
         let mut pairs = Vec::new();
         keywords.iter().all(|keyword| self.pair_up(version, a, b, keyword, &mut pairs)) && self.are_same(version, pairs)
     }
 
-    /// Adds the subschemas under a keyword to `pairs`. False if the keyword differs in another way.
+    /// Queues the subschemas under `keyword` in `pairs`, to be compared later. Returns false if it already sees a
+    /// difference.
     fn pair_up(&self, version: Version, a: &Part<'a>, b: &Part<'a>, keyword: &str, pairs: &mut Vec<Pair<'a>>) -> bool {
         let (Some(own), Some(other)) = (a.child(keyword), b.child(keyword)) else {
             return a.get(keyword) == b.get(keyword);
@@ -56,7 +57,8 @@ impl<'a> Prover<'a> {
             _ if REFERENCES.contains(&keyword) => {
                 match (self.document(version).resolve(a), self.document(version.other()).resolve(b)) {
                     (Some(a), Some(b)) => pairs.push((a, b)),
-                    // A dynamic reference that can't be resolved may lead anywhere in the schema.
+                    // An unresolved dynamic reference may lead anywhere, so it counts as the same only if the whole
+                    // schema is unchanged.
                     (None, None) => return own.schema == other.schema && (keyword == "$ref" || self.is_unchanged()),
                     _ => return false,
                 }
@@ -80,7 +82,7 @@ impl<'a> Prover<'a> {
         true
     }
 
-    /// What a subschema that is only a reference leads to.
+    /// Follows a subschema that is nothing but a `$ref` to its target.
     pub(super) fn followed(&mut self, version: Version, mut part: Part<'a>) -> Part<'a> {
         let mut seen = HashSet::new();
         while part.get("$ref").is_some() && keywords(&part).len() == 1 && seen.insert(part.identity()) {
@@ -92,7 +94,7 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// The keywords that may mean something.
+/// A subschema's keywords, without those in `INERT`, which don't affect validation.
 pub(super) fn keywords<'a>(part: &Part<'a>) -> BTreeSet<&'a str> {
     let all = part.schema.as_object().into_iter().flat_map(|schema| schema.keys()).map(String::as_str);
     all.filter(|keyword| !INERT.contains(keyword)).collect()

@@ -1,7 +1,7 @@
-//! Compares two versions of a schema as it is written, for what its type does not show.
+//! Compares two versions of a schema keyword by keyword, to find changes that don't show in the generated type.
 //!
-//! It tries to prove that each version accepts all that the other does. Whatever it can't prove is a change, so a
-//! keyword that it does not understand is never passed over.
+//! It tries to prove that each version accepts every value that the other does. Whatever it can't prove is reported as
+//! a change, so a keyword that it does not understand is never ignored.
 
 mod bounds;
 mod cases;
@@ -21,23 +21,23 @@ use crate::model::schema::Part;
 /// Something that one version of a schema has and the other lacks.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Finding {
-    /// From the place that was compared, such as `.tags[]`.
+    /// The path from the place that was compared, such as `.tags[]`.
     path: String,
     /// How many steps the path has.
     depth: usize,
     keyword: String,
     weight: Weight,
-    /// The subschema that has the keyword, by which one that several paths lead to is told once.
+    /// The subschema that has the keyword. It lets a finding be reported once, even if several paths lead to it.
     origin: Option<*const Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Weight {
-    /// It may refuse a value, and the comparison of types usually says so in better words.
+    /// It may refuse a value. It usually shows in the type too, and then the comparison of types reports it instead.
     Typed,
-    /// It may refuse a value, and types ignore it.
+    /// It may refuse a value, and does not show in the type.
     Untyped,
-    /// A property that the other version does not speak of. The comparison of types usually names it.
+    /// A property that the other version does not mention. The comparison of types usually reports it.
     Property,
     /// It refuses nothing.
     Remark,
@@ -49,7 +49,7 @@ impl Finding {
         Self { path: String::new(), depth: 0, keyword: keyword.to_owned(), weight, origin }
     }
 
-    /// The same finding, as seen from one step further out.
+    /// The same finding, with `step` put in front of its path.
     fn under(&self, step: &str) -> Self {
         Self { path: format!("{step}{}", self.path), depth: self.depth + 1, ..self.clone() }
     }
@@ -59,9 +59,9 @@ impl Finding {
     }
 }
 
-/// The changes from `old` to `new` that are not among those `told` already.
+/// The changes from `old` to `new`, leaving out those that `told` already reports.
 ///
-/// `unwrapped` says that callers get the `result` of the output, so that paths start there.
+/// `unwrapped` means that callers get only the output's `result` field, so paths leave out `.result`.
 pub(super) fn compare(direction: Direction, old: &Value, new: &Value, unwrapped: bool, told: &[Change]) -> Vec<Change> {
     let is_input = direction == Direction::Input;
     let mut prover = Prover::new(old, new);
@@ -105,7 +105,7 @@ pub(super) fn compare(direction: Direction, old: &Value, new: &Value, unwrapped:
     changes
 }
 
-/// Whether a path can be cut where `rest` starts.
+/// Whether `rest` starts at a boundary between two steps of a path, or is its end.
 fn starts_a_step(rest: &str) -> bool {
     rest.is_empty() || rest.starts_with(['.', '['])
 }

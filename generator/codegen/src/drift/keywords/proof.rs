@@ -27,16 +27,18 @@ impl Version {
     }
 }
 
-/// The subschemas that accept a value, and those of the other version that are to accept it too.
+/// Asks whether the second list of subschemas accepts every value that the first does. The first belongs to this
+/// `Version`, and the second to the other.
 type Question = (Version, Vec<*const Value>, Vec<*const Value>);
 
 pub(super) struct Prover<'a> {
     roots: [Part<'a>; 2],
     documents: [Document<'a>; 2],
-    /// Questions with no finding so far. That includes the open ones, which is how recursion ends.
+    /// Questions assumed to have no finding. Those still being answered are included, which ends the recursion in a
+    /// recursive schema.
     assumed: IndexSet<Question>,
     answered: HashMap<Question, Rc<[Finding]>>,
-    /// Whether a `oneOf` is known to refuse nothing new, for values of a type.
+    /// The cached answers of `stays_exclusive`, by question and JSON type.
     exclusive: HashMap<(Question, &'static str), bool>,
     depth: usize,
     pub steps: usize,
@@ -72,7 +74,8 @@ impl<'a> Prover<'a> {
         parts
     }
 
-    /// What in the other version may refuse a value that `version` accepts. Arguments are always an object.
+    /// Finds what in the other version may refuse a value that `version` accepts. For arguments, only objects are
+    /// considered.
     pub fn of_roots(&mut self, version: Version, are_arguments: bool) -> Vec<Finding> {
         let (from, to) = (self.root(version).clone(), self.root(version.other()).clone());
         if self.is_unchanged() || self.are_same(version, vec![(from.clone(), to.clone())]) {
@@ -81,9 +84,9 @@ impl<'a> Prover<'a> {
         self.of_cases(version, vec![from], vec![to], are_arguments.then_some("object"))
     }
 
-    /// What in `to` may refuse a value that `from`, which is of `version`, accepts.
+    /// Finds what in `to` may refuse a value that `from` accepts. `from` belongs to `version`.
     fn of_place(&mut self, version: Version, from: Vec<Part<'a>>, to: Vec<Part<'a>>) -> Rc<[Finding]> {
-        // All uses of a definition then ask the same question.
+        // Follow references first, so that all uses of a definition ask the same question and share its answer.
         let from = Vec::from_iter(from.into_iter().map(|part| self.followed(version, part)));
         let to = Vec::from_iter(to.into_iter().map(|part| self.followed(version.other(), part)));
         let question = question(version, &from, &to);
@@ -108,7 +111,7 @@ impl<'a> Prover<'a> {
         };
         let findings = Rc::<[Finding]>::from(findings);
         if !findings.is_empty() {
-            // What was concluded meanwhile may rest on this question having no finding.
+            // We assumed that this question had no finding, which was wrong. Forget what was concluded since then.
             self.assumed.truncate(assumed_before);
             self.answered.insert(question, findings.clone());
         }
@@ -129,7 +132,7 @@ impl<'a> Prover<'a> {
                 || vec![Finding::new(if case.values.is_some() { "enum" } else { "type" }, Weight::Typed, to.first())];
             findings.extend(self.of_case(version, case, &candidates).unwrap_or_else(refused));
         }
-        // Of the paths to one keyword, keep the one that the comparison of types names: the first of the shortest.
+        // If several paths lead to one keyword, keep the first of the shortest, as the comparison of types does.
         findings.sort_by_key(|finding| finding.depth);
         let mut seen = HashSet::new();
         findings.retain(|finding| finding.origin.is_none() || seen.insert((finding.origin, finding.keyword.clone())));
@@ -137,7 +140,8 @@ impl<'a> Prover<'a> {
         findings
     }
 
-    /// The findings of the candidates that come closest to accepting all of `case`. None if no such values are allowed.
+    /// The findings for the candidates that come closest to accepting all of `case`. `None` if no candidate allows its
+    /// type, or one of its listed values.
     fn of_case(&mut self, version: Version, case: &Case<'a>, candidates: &[Case<'a>]) -> Option<Vec<Finding>> {
         self.steps += 1 + candidates.len() / 20;
         let shares_values = |other: &&Case<'a>| match (&case.values, &other.values) {
@@ -146,7 +150,8 @@ impl<'a> Prover<'a> {
         };
         let mut candidates =
             Vec::from_iter(candidates.iter().filter(|other| other.ty == case.ty).filter(shares_values));
-        // An object that says nothing of this one's keys accepts them, but is not its other version.
+        // Prefer candidates that have all of this object's keys. One that does not mention them accepts them too, but
+        // is probably another member of the union.
         let keys = case.keys();
         if candidates.iter().any(|other| other.keys().is_superset(&keys)) {
             candidates.retain(|other| other.keys().is_superset(&keys));
@@ -191,7 +196,8 @@ impl<'a> Prover<'a> {
                     findings.push(Finding::new("required", Weight::Typed, Some(&entry)).under(&field_path("", key)));
                 }
             }
-            // Callers don't send keys that nothing speaks of, so a new optional property refuses none of their calls.
+            // Callers don't send keys that the schema never mentions, so a new optional property refuses none of their
+            // calls.
             let (own_keys, rest) = (from.keys(), from.at_key(None));
             let speaks_of_others = from.has("patternProperties") || !rest.iter().all(|it| accepts_anything(it.schema));
             let declared = to.parts.iter().flat_map(|part| part.entries("properties"));
@@ -223,8 +229,10 @@ impl<'a> Prover<'a> {
         findings
     }
 
-    /// `oneOf` refuses a value that fits two branches. That is nothing new if the branches that may overlap were
-    /// separate branches of a `oneOf` already, and accept no more than they did.
+    /// Whether the `oneOf` in `union` refuses no new value for fitting two branches at once.
+    ///
+    /// That holds if no branches overlap, or if those that may overlap were already separate branches of a `oneOf`, and
+    /// accept no more than they did.
     fn stays_exclusive(&mut self, version: Version, from: &Case<'a>, union: &Part<'a>) -> bool {
         let earlier = Vec::from_iter(from.parts.iter().filter(|part| part.get("oneOf").is_some()).cloned());
         let key = (question(version, &earlier, std::slice::from_ref(union)), from.ty);
@@ -269,7 +277,7 @@ impl<'a> Prover<'a> {
         found.into_iter().map(|at| branches[at].clone()).collect()
     }
 
-    /// Whether two cases of one type list different values, or do so under a key that a value of both would have.
+    /// Whether no value can fit both cases: their listed values don't overlap, or those of a required key don't.
     fn are_apart(&mut self, version: Version, union: &Part<'a>, a: &Case<'a>, b: &Case<'a>) -> bool {
         let differ = |a: &Case<'a>, b: &Case<'a>| {
             a.ty != b.ty || a.values.as_ref().zip(b.values.as_ref()).is_some_and(|(a, b)| a.is_disjoint(b))
@@ -285,8 +293,8 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// How far a candidate is from being a case's other version. A constant that differs marks another member of a union
-/// altogether, and a type that differs says more than a bound does.
+/// A sort key for candidates: the lowest is most likely the same case in the other version. A different constant counts
+/// most, since it marks another member of the union. A different type counts more than a bound.
 fn distance(findings: &[Finding]) -> [usize; 4] {
     let about = |keyword: &str| findings.iter().filter(|finding| finding.keyword == keyword).count();
     [about("enum"), findings.iter().filter(|finding| finding.refuses()).count(), about("type"), findings.len()]

@@ -1,4 +1,5 @@
-//! Keywords that can't be ordered. One is known to refuse nothing new only if the other version has the very same.
+//! Compares keywords such as `pattern`, for which we can't tell tighter from looser. Such a keyword is known to refuse
+//! nothing new only if the other version has it with the same value.
 
 use serde_json::Value;
 
@@ -26,14 +27,14 @@ pub(super) const INERT: [&str; 14] = [
     "markdownDescription",
 ];
 
-/// Keywords that cases and their contents account for.
+/// Keywords that splitting into cases, and comparing their contents, already cover.
 const UNDERSTOOD: &str = "const nullable items additionalItems additionalProperties";
 const REMARKS: &str = "readOnly writeOnly externalDocs enumNames enumDescriptions if minContains maxContains";
 /// Keywords that some dialects ignore, so that another dialect may start to enforce them.
 const BY_DIALECT: &str = "prefixItems additionalItems unevaluatedItems minContains maxContains dependencies \
     dependentRequired dependentSchemas unevaluatedProperties";
 
-/// Keywords that hold for only some types.
+/// Keywords that apply only to values of certain types.
 const ONLY_FOR: [(&str, &[&str]); 4] = [
     ("pattern contentEncoding contentMediaType contentSchema", &["string"]),
     ("format", &["string", "integer", "number"]),
@@ -49,7 +50,7 @@ fn listed(list: &str, keyword: &str) -> bool {
 }
 
 impl<'a> Prover<'a> {
-    /// The rules of `to` that `from`, which is of `version`, does not have.
+    /// The rules that `to` has and `from` lacks. `from` belongs to `version`.
     pub(super) fn new_rules(&mut self, version: Version, from: &Case<'a>, to: &Case<'a>) -> Vec<Finding> {
         let mut findings = Vec::new();
         for part in to.parts.iter() {
@@ -64,7 +65,8 @@ impl<'a> Prover<'a> {
         findings
     }
 
-    /// None if the keyword is no rule for values of the type `ty`.
+    /// How much a difference in `keyword` matters. `None` if it is compared elsewhere, or does not apply to the type
+    /// `ty`.
     fn weight(&self, version: Version, part: &Part<'a>, keyword: &str, ty: &str) -> Option<Weight> {
         let value = part.get(keyword)?;
         let is_accounted_for = match keyword {
@@ -84,7 +86,7 @@ impl<'a> Prover<'a> {
         Some(match keyword {
             "format" | "pattern" | "required" => Weight::Typed,
             "$schema" if !mentions_any(self.root(version).schema, BY_DIALECT) => Weight::Remark,
-            // A server refuses a call that lacks the header which this asks for.
+            // Unlike other `x-` keywords, this can break a caller: the server refuses a call without the header.
             "x-mcp-header" => Weight::Untyped,
             _ if keyword.starts_with("x-") || listed(REMARKS, keyword) => Weight::Remark,
             _ => Weight::Untyped,
@@ -92,13 +94,14 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// The keywords of two subschemas on which the meaning of `keyword` depends.
+/// `keyword` and the keywords that its meaning depends on, which must be compared with it.
 fn together<'k>(keyword: &'k str, a: &Part<'k>, b: &Part<'k>) -> Vec<&'k str> {
     match keyword {
         "then" | "else" => vec!["if", keyword],
         "contains" => vec![keyword, "minContains", "maxContains"],
         "patternProperties" => vec![keyword, "additionalProperties"],
-        // These hold for whatever no other keyword covers. A property that is removed is a change of its own.
+        // These apply to whatever no other keyword covers, so they depend on all the others. `properties` and
+        // `required` are left out, because changes to them are reported separately.
         "unevaluatedProperties" | "unevaluatedItems" => {
             let all = &keywords(a) | &keywords(b);
             all.into_iter().filter(|keyword| !matches!(*keyword, "properties" | "required")).collect()

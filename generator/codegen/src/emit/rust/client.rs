@@ -1,4 +1,4 @@
-//! `Client`, with one method a tool.
+//! Generates `Client`, with one method for each tool.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -8,7 +8,7 @@ use super::types::{ident, type_tokens};
 use crate::model::rust::Type;
 use crate::model::{ServerModel, Tool};
 
-/// `sdk_dir` leads from the crate to the folder that a relative `cwd` starts at.
+/// `sdk_dir` is the path from the crate to the folder against which a relative `cwd` is resolved.
 pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str) -> TokenStream {
     let about = format!(
         " A client of the `{}` server. It connects at the first call, and its clones share the connection.",

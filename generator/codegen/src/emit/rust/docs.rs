@@ -1,4 +1,4 @@
-//! A server's text as rustdoc that holds no link, HTML, list or doctest.
+//! Turns a server's text into rustdoc, escaped so that it can't form a link, HTML, a list or a doctest.
 
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -1,4 +1,4 @@
-//! The `rust/` folder, one crate a server, and the same client as a single module.
+//! Generates the `rust/` folder, with one crate for each server, or one server's client as a single module.
 
 mod client;
 mod docs;
@@ -76,7 +76,7 @@ pub fn rust_module(server: &ServerModel) -> Result<String, EmitError> {
     source_file(server, module)
 }
 
-/// Lints that object to what a server chose: its names, its sizes and its prose.
+/// Lints that generated code can trip because of a server's names, the size of its types, or its descriptions.
 fn allowed_lints() -> TokenStream {
     quote! {
         unused_imports, rustdoc::bare_urls, clippy::disallowed_names, clippy::large_enum_variant,

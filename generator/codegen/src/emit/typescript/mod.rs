@@ -1,4 +1,4 @@
-//! The `typescript/` folder: one file a tool.
+//! Generates the `typescript/` folder, with one file for each tool.
 
 mod printer;
 
@@ -58,7 +58,8 @@ pub fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> bool) -> R
     Ok(files)
 }
 
-/// What those modules need of `client.js` to be type-checked, without Node's types or any package.
+/// The declarations of `client.js` that those modules need in order to be type-checked, without Node's types or any
+/// package.
 pub fn client_types() -> Files {
     let mut files = Files::from([("client.d.ts".to_owned(), include_str!("client.d.ts").to_owned())]);
     let standalone = RUNTIME.iter().filter(|(name, _)| matches!(*name, "error.ts" | "types.ts"));
@@ -103,7 +104,7 @@ fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
     render("typescript/tool.ts", &data)
 }
 
-/// A tool's input and output, then the named types that they need, but for those declared `elsewhere`.
+/// Declares a tool's input and output, then the named types that they need, except those declared `elsewhere`.
 fn declarations(printer: &mut Printer<'_>, tool: &Tool, elsewhere: &BTreeSet<TypeId>) -> Vec<TypeDeclaration> {
     let server = printer.server;
     let mut types: Vec<_> = [&tool.input, &tool.output].into_iter().filter_map(|own| root(printer, own)).collect();

@@ -11,7 +11,8 @@ use crate::model::{Root, ServerModel};
 /// An object without comments stays on one line up to this length.
 const ONE_LINE: usize = 100;
 
-/// Every object has these, so an optional property of such a name must also admit the inherited one.
+/// Properties that every JavaScript object inherits. An optional field with such a name must also allow the inherited
+/// type, or an object that omits the field would not type-check.
 const INHERITED: [&str; 7] =
     ["constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf"];
 
@@ -71,7 +72,8 @@ impl<'a> Printer<'a> {
             Kind::String => "string".to_owned(),
             Kind::Literal(value) => value.to_string(),
             Kind::Enum { values, open } => {
-                // A bare `string` would swallow the listed values, and editors would not offer them.
+                // With a plain `string`, TypeScript would reduce the union to `string`, and editors would not suggest
+                // the listed values.
                 return values
                     .iter()
                     .map(|value| string(value))
@@ -88,7 +90,7 @@ impl<'a> Printer<'a> {
                 one if one.len() == 1 => format!("{}[]", one[0]),
                 several => format!("({})[]", joined(several)),
             },
-            // `Record` can't hold the alias that it is part of.
+            // Use an index signature, since a recursive alias can't refer to itself through `Record`.
             Kind::Map(values) => format!("{{ [key: string]: {} }}", self.reference(*values, indent)),
             Kind::Tuple(items) => {
                 format!("[{}]", items.iter().map(|&item| self.reference(item, indent)).collect::<Vec<_>>().join(", "))
@@ -97,7 +99,7 @@ impl<'a> Printer<'a> {
         }])
     }
 
-    /// A tuple of varying length. Its items are written out, since only what the array's own type needs is declared.
+    /// A tuple of varying length. Its item types are written inline, because they may have no declaration to refer to.
     fn positions(&mut self, positions: &Positions) -> String {
         let graph = &self.server.graph;
         let mut operand = |id: TypeId, suffix: &str| {
@@ -133,7 +135,8 @@ impl<'a> Printer<'a> {
         if let Some(rest) = object.rest {
             let mut types = self.alternatives(rest, &inner);
             if self.server.graph[rest].kind != Kind::Any {
-                // An index signature covers the named properties too.
+                // TypeScript checks the named properties against the index signature too, so it must include their
+                // types.
                 types.extend(field_types);
             }
             members.push(format!("[key: string]: {}", joined(types)));
@@ -156,11 +159,11 @@ fn joined(alternatives: IndexSet<String>) -> String {
 
 fn inline_comment(doc: &Doc) -> Option<String> {
     let text = doc.lines().join(" ");
-    // The compiler obeys `@ts-` directives, even in the middle of a file.
+    // Escape `@ts-`, since the compiler would obey a directive such as `@ts-ignore` in a server's description.
     (!text.is_empty()).then(|| format!("/** {} */", text.replace("*/", "*\\/").replace("@ts-", "\\@ts-")))
 }
 
-/// A comment line and the indent of the line after it, or nothing.
+/// `doc` as a comment, followed by a line break and `indent`. Empty if `doc` is.
 pub(super) fn comment(doc: &Doc, indent: &str) -> String {
     inline_comment(doc).map_or_else(String::new, |comment| format!("{comment}\n{indent}"))
 }

@@ -16,7 +16,8 @@ pub(super) fn is_named_as_a_write(tool: &str) -> bool {
         .is_some_and(|verb| table.writing.has(verb))
 }
 
-/// How a tool with this input pages. A number comes first, since counting on to an empty page can't end early.
+/// How a tool with this input pages. A page number or offset is preferred to a cursor: counting up to an empty page
+/// can't end early, whereas a cursor in the reply can be missed.
 pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
     let input = graph.object(input)?;
     let mut found =
@@ -29,7 +30,7 @@ pub(super) fn find(graph: &Graph, input: TypeId) -> Option<Paging> {
             );
         }
     }
-    // Of two arguments of one style, nothing says which is the way on.
+    // If two arguments have the same style, such as two cursors, use neither: we can't tell which pages forward.
     let sole = |style: PagingStyle| only(found.iter().filter(|paging| paging.style == style)).cloned();
     let number = match (sole(PagingStyle::Page), sole(PagingStyle::Offset)) {
         (Some(page), offset) if page.first.is_some() || offset.is_none() => Some(page),
@@ -79,7 +80,8 @@ fn position(graph: &Graph, holder: &Object, field: &Field, name: String) -> Opti
             let skips = description.iter().any(|word| word == "skip");
             return styled(PagingStyle::Page, if skips { Some(0) } else { first }, false);
         }
-        // A bound of 1 on an optional number to skip only means that 0 is said by leaving it out.
+        // If an optional count of items to skip has a minimum of 1, then 0 is expressed by leaving it out. It does not
+        // mean that items count from 1.
         let omit_first = first == Some(1)
             && !field.required
             && !name.starts_with("start")
@@ -97,7 +99,7 @@ fn position(graph: &Graph, holder: &Object, field: &Field, name: String) -> Opti
     styled(PagingStyle::Cursor, None, false).filter(|_| is_cursor)
 }
 
-/// Whether an offset's description opens by saying that its unit is the page.
+/// Whether an offset's description starts with words such as "page number", so that it really counts pages.
 fn counts_pages(description: &[String]) -> bool {
     const PHRASES: [[&str; 2]; 4] = [["page", "number"], ["page", "index"], ["which", "page"], ["result", "pages"]];
     let opening = description.iter().take(4).take_while(|word| !matches!(word.as_str(), "not" | "offset"));
@@ -114,7 +116,7 @@ fn words<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
 fn first_number(words: &[String]) -> Option<i64> {
     let above_zero = number_after(words, &["above"]).filter(|bound| *bound == 0).map(|_| 1);
     let lowest = number_after(words, &["min", "minimum"]).or(above_zero);
-    // An unsigned type brings a minimum of 0 with it, whatever the first page is.
+    // A format such as `uint32` comes with a minimum of 0, which says nothing about the first page's number.
     let is_unsigned = words.iter().any(|word| word.starts_with("uint"));
     stated_first(words).max(lowest.filter(|lowest| *lowest > 0 || !is_unsigned))
 }

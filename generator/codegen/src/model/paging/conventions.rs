@@ -19,7 +19,7 @@ pub(in crate::model) struct Conventions {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Arguments {
     pub cursor: Words,
-    /// Strings that are cursors, unless they have a description with none of the `cursor_words`.
+    /// Names of string arguments that are cursors, unless they have a description with none of the `cursor_words`.
     pub cursor_unless_described: Words,
     pub cursor_if_described: Words,
     pub page: Words,
@@ -27,11 +27,12 @@ pub(super) struct Arguments {
     pub offset_if_described: Words,
     pub cursor_words: Words,
     pub offset_words: Words,
-    /// An offset that is described in these does not count items...
+    /// An offset whose description has one of these words does not count items.
     pub other_units: Words,
-    /// ...nor does one with no description beside an argument of these names.
+    /// An offset with no description does not count items if it is beside an argument with one of these names.
     pub other_sizes: Words,
-    /// Verbs in tools' names.
+    /// Verbs which show that a tool only reads, when they appear in its name. `writing` has those which show that it
+    /// writes.
     pub reading: Words,
     pub writing: Words,
 }

@@ -1,4 +1,4 @@
-//! Which tools page, and how. What is not settled here, the runtimes find in each reply.
+//! Decides which tools page, and how. Whatever the schemas leave open, the runtimes find in each reply.
 
 mod argument;
 mod conventions;
@@ -10,9 +10,9 @@ use self::conventions::plain;
 use super::graph::{Graph, Kind, TypeId};
 use super::pointer;
 
-/// As deep as the runtimes take any array for the items.
+/// Down to this depth, the runtimes consider any array as the items.
 const SHALLOW: usize = 3;
-/// As deep as they look for a list that has paging fields beside it.
+/// Down to this depth, they consider an array that has paging fields beside it.
 const MAX_DEPTH: usize = 32;
 
 /// How to get from one page of a tool's result to the next. It is also the `paging` setting.
@@ -61,12 +61,13 @@ pub enum PagingStyle {
 }
 
 impl Paging {
-    /// Tells from a tool's input whether it pages. Calling a write over and over is no paging.
+    /// Detects paging from a tool's input. A tool whose name says that it writes is not paged unless it is marked
+    /// read-only, since paging would repeat the write.
     pub(super) fn detect(tool: &str, read_only: bool, graph: &Graph, input: TypeId) -> Option<Self> {
         argument::find(graph, input).filter(|_| read_only || !argument::is_named_as_a_write(tool))
     }
 
-    /// Settles what a declared result shows. One that can hold no list has no pages.
+    /// Fills in `items` and `next` from the output schema. Returns `None` if the result can't hold a list.
     pub(super) fn with_declared_result(mut self, graph: &Graph, output: TypeId) -> Option<Self> {
         let places = places(graph, output);
         let may_hold_a_list = |place: &Place| match &graph[graph.non_null(place.ty)].kind {
@@ -90,7 +91,7 @@ impl Paging {
         Some(self)
     }
 
-    /// Why a stated setting can't work, if it can't.
+    /// Why the user's `paging` setting can't work, if it can't.
     pub(super) fn fault(&self, graph: &Graph, input: TypeId) -> Option<String> {
         let pointers = [&self.next, &self.items, &self.more].into_iter().flatten();
         if let Some(text) = pointers.into_iter().find(|text| !text.is_empty() && !text.starts_with('/')) {
@@ -166,11 +167,11 @@ fn places(graph: &Graph, output: TypeId) -> Vec<Place> {
     places
 }
 
-/// With two lists, it does not guess.
+/// The pointer to the result's list, if it has exactly one.
 fn only_list(graph: &Graph, places: &[Place]) -> Option<String> {
     let is_list = |place: &&Place| place.may_be_items && matches!(graph[graph.non_null(place.ty)].kind, Kind::Array(_));
     let list = only(places.iter().filter(is_list).filter(|place| place.depth <= SHALLOW))?;
-    // In GraphQL's `data`, an array that is no connection may be a detail of the object that has the connection.
+    // Inside GraphQL's `data`, a plain array may be just a field of the object that holds the real, deeper connection.
     let has_deeper_connection = || places.iter().any(|place| place.depth > SHALLOW && plain(&place.name) == "pageinfo");
     let is_detail =
         list.pointer.starts_with("/data/") && !matches!(&*list.name, "nodes" | "edges") && has_deeper_connection();

@@ -1,6 +1,7 @@
-//! Which members are in a `Box`, so that a type that holds itself has a size.
+//! Chooses which members go in a `Box`, so that recursive types have a size.
 //!
-//! A member that the lock knows stays as it is. A new cycle is broken at a new member.
+//! Adding or removing a `Box` would break callers, so a member that the lock knows stays as it is. A new cycle is
+//! broken at a new member.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -38,7 +39,8 @@ pub(super) fn choose(layout: &Layout, tools: &[Tool], earlier: &ServerLock, lock
     let suggested = suggest(declarations.len(), &open);
     boxed.extend(open.iter().filter(|link| was_boxed(link).is_none()).map(key).filter(|it| suggested.contains(it)));
     open.retain(|link| !boxed.contains(&key(link)));
-    // Known members go first, so that a new one is what closes a cycle. Known ones close one only in an edited lock.
+    // Take known members first, so that the one which closes a cycle, and gets the `Box`, is new. Known members form a
+    // cycle only if the lock was edited.
     open.sort_by_key(|link| was_boxed(link).is_none());
     boxed.extend(closing_links(declarations.len(), &open));
 
@@ -57,7 +59,8 @@ fn key(link: &Link) -> (usize, usize) {
     (link.holder, link.position)
 }
 
-/// The declaration that a member holds in place. An enum of strings holds nothing, so it is in no cycle.
+/// The declaration that a member holds directly, not in a `Vec` or map. Enums of strings are skipped, since they can't
+/// be part of a cycle.
 fn held_in_place(declarations: &[Declaration], ty: &Type) -> Option<usize> {
     match *ty.non_null() {
         Type::Named { declaration, .. } if !matches!(declarations[declaration].body, Body::Enum(_)) => {
@@ -67,10 +70,10 @@ fn held_in_place(declarations: &[Declaration], ty: &Type) -> Option<usize> {
     }
 }
 
-/// Whether each member was boxed by the version that wrote a lock without such records.
+/// For an older lock that does not record boxes, works out which members were boxed when it was written.
 ///
-/// That version took typify's choice, which depends on the order of types and members. So this leaves out the tools
-/// and members that the lock does not know, and numbers the rest as they were numbered then.
+/// That version used typify's choice, which depends on the order of types and members. So this rebuilds typify's input
+/// as it was then, without the tools and members that the lock does not know.
 fn before_records(layout: &Layout, tools: &[Tool], lock: &ServerLock) -> BTreeMap<(usize, usize), bool> {
     let declaration_in = |ty: &Type| match ty.core() {
         Type::Named { declaration, .. } => Some(*declaration),
@@ -107,7 +110,8 @@ fn suggest(count: usize, links: &[Link]) -> Members {
     skeleton::links_to_box(count, links).unwrap_or_default()
 }
 
-/// The links that are in a cycle or lead on from one, found by peeling off the types that nothing holds.
+/// The links that are in a cycle or reachable from one. It finds them by repeatedly removing the types that no other
+/// holds.
 fn near_cycles(count: usize, links: &[Link]) -> Vec<Link> {
     let (mut holders, mut held) = (vec![0; count], vec![Vec::new(); count]);
     for link in links {
@@ -124,7 +128,7 @@ fn near_cycles(count: usize, links: &[Link]) -> Vec<Link> {
     links.iter().filter(|link| holders[link.holder] > 0).copied().collect()
 }
 
-/// Takes the links in their order, and gives each that would close a cycle with those taken before it.
+/// Adds the links to a graph one by one, and returns those that would close a cycle.
 fn closing_links(count: usize, links: &[Link]) -> Members {
     let (mut held, mut closing) = (vec![Vec::<usize>::new(); count], Members::new());
     for link in near_cycles(count, links) {

@@ -1,4 +1,4 @@
-//! Walks from the tools down, and gives each place a declaration.
+//! Walks down from each tool's input and output, and gives each place a Rust declaration.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -56,7 +56,8 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
     mark_reachable(&mut declarations, inputs, |declaration| &mut declaration.in_input);
     mark_reachable(&mut declarations, outputs, |declaration| &mut declaration.in_result);
 
-    // The roots come first, so a type that is also used within another goes by that name.
+    // Take nested declarations first, so that a type which is both a root and nested in another goes by its nested
+    // name.
     let mut names = HashMap::new();
     let (own, nested): (Vec<_>, Vec<_>) =
         builder.declared.iter().partition(|(_, members)| builder.roots.contains_key(&members[0]));
@@ -84,15 +85,16 @@ struct Builder<'a> {
     classes: Classes,
     lock: &'a mut ServerLock,
     locked: HashMap<String, Vec<TypeId>>,
-    /// Each declaration's name, with the types that it serves.
+    /// Each declaration's name, with the graph types that it stands for.
     declared: IndexMap<String, Vec<TypeId>>,
     by_classes: HashMap<Vec<TypeId>, String>,
-    /// A tool's own input and output are not shared with other tools, so that they can change freely.
+    /// The names of the tools' inputs and outputs. These are not shared with other tools, so that each can change
+    /// freely.
     roots: HashMap<TypeId, String>,
 }
 
 impl Builder<'_> {
-    /// Lets a new place use a type that is already named.
+    /// Records the types that the lock already names, so that a new place with an identical type reuses the name.
     fn offer_locked_types(&mut self, roots: &[&Root]) {
         self.roots.extend(roots.iter().map(|root| (root.ty, root.name.clone())));
         for (name, members) in self.locked.iter().collect::<BTreeMap<_, _>>() {
@@ -114,7 +116,8 @@ impl Builder<'_> {
         self.type_at(&root.name, INSIDE, &[root.ty], &root.name)
     }
 
-    /// The type of one place. `ids` has what each type that the parent serves puts there.
+    /// The Rust type at one place in `parent`. The parent may stand for several graph types, and `ids` has each one's
+    /// type at that place.
     fn type_at(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> Type {
         let graph = self.graph;
         if let Some(scalar) = places::scalar(graph, ids[0]) {
@@ -150,7 +153,8 @@ impl Builder<'_> {
         ids.iter().all(serves).then(|| name.clone())
     }
 
-    /// A further sample can move a type one level down, into a union or an `Option`. The names in it move along.
+    /// Names a learned type. A new sample can move it one level down, into a union or an `Option`, and the names in it
+    /// must survive that move.
     fn learned_name(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> String {
         let before = self.entry(parent).clone();
         let is_field = |place: &str| place.starts_with('.');
@@ -252,7 +256,8 @@ impl Builder<'_> {
         for (&wire, twins) in &sources {
             let place = places::field_place(wire);
             let ty = self.type_at(name, &place, &within[&place], &names::pascal(wire));
-            // `None` stands for null too, so that a first null among the samples changes no type.
+            // A learned field is an `Option` already, and `None` stands for null too. So the type does not change when
+            // a sample first has null there.
             let ty = if learned { ty.non_null().clone() } else { ty };
             let required = !learned && twins.len() == members.len() && twins.iter().all(|field| field.required);
             let entry = self.entry(name);
@@ -269,21 +274,22 @@ impl Builder<'_> {
             });
         }
         let rest = within.get(REST).map(|ids| self.type_at(name, REST, ids, &format!("{name}Extra")));
-        // Samples may have missed a field, which must still be within reach.
+        // A learned struct always gets `extra`, so that callers can reach fields that no sample had.
         let rest = rest.or(learned.then_some(Type::Value));
         let arguments = self.entry(name).new.iter().map(|wire| sources.get_index_of(wire.as_str())).collect();
         Struct { fields, rest, arguments }
     }
 }
 
-/// One name after the other, without saying twice what the first ends and the second starts with.
+/// Joins two names without repeating the words where they overlap: `ListIssue` and `IssueState` give `ListIssueState`.
 fn joined(stem: &str, name: &str) -> String {
     let word_ends = name.match_indices(|c: char| c.is_ascii_uppercase()).map(|(at, _)| at).chain([name.len()]);
     let shared = word_ends.rev().find(|&end| stem.ends_with(&name[..end])).unwrap_or(0);
     names::pascal(&format!("{stem} {}", &name[shared..]))
 }
 
-/// Gives a required field its position in `new`, or returns the constant that makes one needless.
+/// Gives a required field a position among the arguments of `new`. If the field is a constant, returns that instead,
+/// for `new` to fill in.
 fn place_argument(entry: &mut TypeLock, wire: &str, kind: &Kind) -> Option<String> {
     if entry.new.iter().any(|known| known == wire) {
         return None;

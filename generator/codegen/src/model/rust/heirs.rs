@@ -1,7 +1,7 @@
-//! Which member of a union is which variant of the lock.
+//! Matches a union's members with the variants in the lock, so that each keeps its name.
 //!
-//! A member's key comes from its constants and required fields, so an added field can change the key, or make it that of
-//! another member. The fields that the lock has for each variant's type settle who is who.
+//! A member's key is made from its constants and required fields. So adding a field can change the key, even to that of
+//! another member. To tell which is which, compare each member's fields with those that the lock has for each variant.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use crate::model::graph::{Graph, Kind, TypeId};
 use crate::model::lock::ServerLock;
 use crate::model::names;
 
-/// Why a member may be a variant, from the surest reason to the weakest.
+/// The reasons to match a member with a variant in the lock, surest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     SameFields,

@@ -1,8 +1,8 @@
 //! The Rust declarations of a server.
 //!
-//! A type is known by its place: a tool's input or output, or a field or variant of a type that is
-//! known. Identical types get one declaration. Rust types are nominal, so places that have shared a
-//! declaration keep sharing it while one declaration can serve them all.
+//! A type is identified by its *place*: a tool's input or output, or a field or variant of another type. Identical
+//! types share one declaration. Callers' code may rely on two places having the same Rust type, so places that have
+//! shared a declaration keep sharing it as long as one declaration fits them all.
 
 mod boxes;
 mod builder;
@@ -46,7 +46,7 @@ pub(crate) struct Declaration {
     pub in_input: bool,
     /// Whether replies are decoded into it.
     pub in_result: bool,
-    /// Whether it is only a hint, whose fields give way to a reply that differs.
+    /// Whether it was learned from samples. A field that a reply has with another type then decodes as `None`.
     pub learned: bool,
 }
 
@@ -81,7 +81,7 @@ pub(crate) struct Field {
 #[derive(Debug, Clone)]
 pub(crate) struct Variant {
     pub name: String,
-    /// What tells it from the other variants in the lock.
+    /// The variant's key in the lock.
     place: String,
     pub ty: Type,
     /// Fields with a constant, and that constant.
@@ -95,7 +95,7 @@ pub(crate) struct Layout {
     /// The type behind the name of each tool's input and output.
     roots: HashMap<String, Type>,
     boxed: boxes::Members,
-    /// Where each name is among the declarations.
+    /// Each name's index in `declarations`.
     positions: HashMap<String, usize>,
     classes: Classes,
     names: HashMap<TypeId, String>,

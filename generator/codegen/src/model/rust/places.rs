@@ -1,4 +1,5 @@
-//! The places within a type, under keys that survive reordering and additions.
+//! Gives each place within a type (a field, a tuple's item, a variant) a key for the lock. The keys stay the same when
+//! a schema is reordered or extended.
 
 use std::collections::HashSet;
 
@@ -96,16 +97,18 @@ pub(super) fn tags(graph: &Graph, id: TypeId) -> Vec<(String, String)> {
     tags.into_iter().map(|(_, wire, value)| (wire.clone(), value.to_owned())).collect()
 }
 
-/// What tells a union's member from the others, in words that also name its variant.
+/// The key that tells a union's member from the others, such as `card` or `string list`. Its variant is named after it.
 fn member_key(graph: &Graph, id: TypeId) -> String {
     let node = &graph[id];
     let word = match (&node.kind, scalar(graph, id)) {
-        // A learned union has at most one of each, and what is in them changes with further samples.
+        // A learned union has at most one object and one list. Their fields change with further samples, so the key
+        // must not depend on them.
         (Kind::Object(_), _) if node.learned => "object",
         (Kind::Array(_), _) if node.learned => "list",
         (Kind::Object(object), _) => {
             let mut tags = tags(graph, id);
-            // Beside a required constant, an optional one is only an option with a single choice.
+            // If a constant is required, ignore optional ones: they are settings with a single choice, not the member's
+            // tag.
             let is_required = |wire: &str| object.field(wire).is_some_and(|field| field.required);
             if tags.iter().any(|(wire, _)| is_required(wire)) {
                 tags.retain(|(wire, _)| is_required(wire));

@@ -1,4 +1,4 @@
-//! Which types can stay under the names that the lock has for their places.
+//! Decides which types keep the names that the lock has for their places.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::mem::discriminant;
@@ -8,12 +8,13 @@ use crate::model::graph::{Classes, Graph, Kind, TypeId};
 use crate::model::lock::ServerLock;
 use crate::model::tool::Root;
 
-/// For each locked name, the types that it now serves, one of each class.
+/// For each name in the lock, the types that now have it. Identical types are listed once.
 type Served = HashMap<String, Vec<TypeId>>;
-/// Names, each with a class of types that must leave it to others.
+/// Pairs of a name and a class of types that may not have that name.
 type Displaced = HashSet<(String, TypeId)>;
 
-/// Where two types can no longer share a name, the one that has not outgrown it keeps it; otherwise the first does.
+/// Assigns the lock's names to types. If two types can no longer share a name, it stays with the one that has not
+/// outgrown it (see `has_outgrown`), or else with the first.
 pub(super) fn locked_members(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock) -> Served {
     let mut displaced = Displaced::new();
     loop {
@@ -65,8 +66,8 @@ fn assign(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock, 
     members
 }
 
-/// Whether a type, or one within it, has gained what the declaration `name` can't take on without breaking its users:
-/// a required input, or a first field in what was a map.
+/// Whether a type, or one within it, has changed so that the declaration `name` can't follow without breaking callers:
+/// it has a new required input, or what was a map now has fields.
 fn has_outgrown(graph: &Graph, classes: &Classes, id: TypeId, lock: &ServerLock, name: &str) -> bool {
     let (mut pending, mut seen) = (vec![(id, name)], HashSet::new());
     while let Some((id, name)) = pending.pop() {

@@ -1,7 +1,7 @@
-//! Struct layout by typify: where to break cycles of types with a `Box`.
+//! Asks typify where to break cycles of types with a `Box`.
 //!
-//! This is the only module that touches typify. It sees a skeleton that it can't stumble on:
-//! numbered objects whose numbered, required properties refer to each other.
+//! This is the only module that uses typify. It fails on many real schemas, so it gets only a skeleton: numbered
+//! objects whose numbered, required properties refer to each other.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,5 @@
-//! Subschemas that hold for only some values. They narrow no type, but the keys that they name must be reachable.
+//! Subschemas that apply to only some values, such as `then`. They don't narrow a type, but callers must be able to set
+//! the keys that they name.
 
 use std::collections::HashSet;
 
@@ -44,7 +45,7 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// The keys that need others, and those that they need.
+/// The keys named in `dependentRequired` and its relatives: those that require others, and those that they require.
 fn dependent_keys<'a>(part: &Part<'a>) -> impl Iterator<Item = &'a str> {
     let maps = ["dependencies", "dependentRequired", "dependentSchemas"].map(|key| part.get(key)?.as_object());
     maps.into_iter().flatten().flatten().flat_map(|(wire, needs)| {

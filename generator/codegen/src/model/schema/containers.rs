@@ -37,9 +37,10 @@ impl<'a> Reader<'a, '_> {
             fields.push(Field { wire: wire.to_owned(), ty, required: required.contains(wire), doc });
         }
 
-        // Servers write `properties: {}` for a tool without arguments, but also for a free-form value.
+        // At the root, `properties: {}` means a tool without arguments. Further in, servers use it for a free-form
+        // object.
         let lists_arguments = job.place.arguments && job.parts.iter().any(|part| part.get("properties").is_some());
-        // A schema that lets any other type of value pass gives no reason to refuse other keys.
+        // A schema without `type` is loose enough to accept values that are not objects, so allow other keys too.
         let untyped = !job.place.arguments && job.parts.iter().all(|part| part.get("type").is_none());
         let unevaluated = job.parts.iter().any(|part| part.get("unevaluatedProperties").is_some_and(|v| *v != false));
         let uncertain = job.parts.iter().any(|part| part.uncertain);
@@ -86,7 +87,8 @@ impl<'a> Reader<'a, '_> {
         let least = bounds("minItems").max().unwrap_or(0);
         let leading = members.iter().zip(0..).map(|(&ty, at)| Position { ty, required: at < least }).collect();
         let rest = (!closed).then(|| self.inner_type(job, rest.into_iter().collect()));
-        // The runtimes check a result's items without regard to their positions.
+        // Keep positions only for inputs. The runtimes don't check a result's items by position, so its type can't
+        // promise them.
         self.graph[job.id].positions = (self.role == Role::Input).then_some(Positions { leading, rest });
         members.extend(rest);
         Kind::Array(self.graph.add_kind(Kind::Union(members)))

@@ -1,7 +1,7 @@
 //! Reads a JSON Schema into the type graph.
 //!
-//! A type is the set of subschemas that a value must satisfy. Each set is read once, breadth first,
-//! so recursion ends and references that fan out cost no more than their text.
+//! A type is the set of subschemas that a value must satisfy. Each set is read once, breadth first, so recursion ends
+//! and a definition with many references is read only once.
 
 mod conditions;
 mod containers;
@@ -21,13 +21,13 @@ use super::diagnostic::Warning;
 use super::doc::Doc;
 use super::graph::{Graph, Kind, Node, TypeId};
 
-/// Nesting past this many properties, items and alternatives is any JSON.
+/// Anything nested deeper than this many properties, items and alternatives is typed as any JSON.
 const MAX_DEPTH: usize = 64;
 /// The most steps that one schema may take: one for each place, and one for each subschema there.
 const MAX_VISITS: usize = 100_000;
-/// Descriptions and listed values take a step for each this many bytes, so that their copies are bounded too.
+/// Descriptions and listed values cost one step for every this many bytes, which bounds the memory of their copies.
 const BYTES_PER_STEP: usize = 100;
-/// The most alternatives that unions which hold at once may multiply into.
+/// Several unions on one value multiply: 3 branches and 4 give 12 alternatives. This is the most that they may give.
 const MAX_COMBINATIONS: usize = 256;
 
 /// What a schema describes.
@@ -112,7 +112,7 @@ impl<'a> Reader<'a, '_> {
         self.visits > MAX_VISITS
     }
 
-    /// The type of a value that satisfies all `parts`, and what is said of this use alone.
+    /// The type of a value that satisfies all `parts`, and the docs that belong to this use of the type only.
     fn type_of(&mut self, parts: Vec<Part<'a>>, place: Place) -> (TypeId, Doc) {
         self.type_beside(&[], parts, place)
     }
@@ -148,7 +148,7 @@ impl<'a> Reader<'a, '_> {
         (id, doc)
     }
 
-    /// The type of an item, a map's value or the like, whose description goes to its `owner`.
+    /// The type of an array's item, a map's value or the like. Its description is added to the `owner`'s.
     fn inner_type(&mut self, owner: &Job<'a>, parts: Vec<Part<'a>>) -> TypeId {
         let (id, doc) = self.type_of(parts, owner.place.inside());
         self.graph[owner.id].doc.add(&doc);
@@ -174,7 +174,7 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// A union whose every member also satisfies what stands beside it.
+    /// Splits a union into its members. Each member must also satisfy the keywords that stand beside the union.
     fn split(&mut self, job: &Job<'a>, at: usize, split: usize) -> Kind {
         let mut shared = job.parts.clone();
         shared[at].splits_done = split + 1;

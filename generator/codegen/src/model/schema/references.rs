@@ -33,9 +33,9 @@ pub(super) struct Targets<'a> {
     resources: Vec<Resource<'a>>,
     /// None where different schemas claim one address.
     by_url: HashMap<Url, Option<usize>>,
-    /// The resource that holds each reference.
+    /// For each subschema with a reference, the index of the resource that it is in.
     homes: HashMap<*const Value, usize>,
-    /// How often each dynamic anchor is declared. That of `$recursiveAnchor` is empty.
+    /// How often each dynamic anchor is declared. `$recursiveAnchor` counts under the empty name.
     dynamic: HashMap<&'a str, usize>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Targets<'a> {
         targets.add_resource(Url::parse(UNNAMED).expect("a valid URL"), root);
         let mut pending = vec![(root.clone(), 0)];
         while let Some((part, outer)) = pending.pop() {
-            // Up to draft 7, a `$ref` voids the `$id` beside it.
+            // Up to draft 7, an `$id` beside a `$ref` is ignored.
             let id = part.text(id_keyword).filter(|_| !dialect.contains("draft-0") || part.get("$ref").is_none());
             let home = targets.visit(&part, id.unwrap_or_default(), outer);
             for (key, value) in part.schema.as_object().into_iter().flatten() {
@@ -65,7 +65,7 @@ impl<'a> Targets<'a> {
         targets
     }
 
-    /// Records a subschema's names, and gives its resource.
+    /// Records a subschema's `$id` and anchors, and returns the index of the resource that it is in.
     fn visit(&mut self, part: &Part<'a>, id: &'a str, outer: usize) -> usize {
         let (address, id_anchor) = id.split_once('#').unwrap_or((id, ""));
         let url = if address.is_empty() { None } else { self.address(outer, address) };
@@ -87,13 +87,14 @@ impl<'a> Targets<'a> {
     fn add_resource(&mut self, url: Url, root: &Part<'a>) -> usize {
         let at = self.resources.len();
         self.resources.push(Resource { url: url.clone(), root: root.clone(), anchors: HashMap::new() });
-        // Some libraries repeat a schema, with its `$id`, wherever it is used.
+        // Some libraries repeat a schema, with its `$id`, wherever it is used. Equal copies are not a conflict.
         let known = self.by_url.entry(url).or_insert(Some(at));
         *known = known.filter(|&known| known == at || self.resources[known].root.schema == root.schema);
         at
     }
 
-    /// A relative address under a URN, which has no path to extend, is taken as the root would take it.
+    /// Resolves an address against the resource `home`. If that fails, as under a URN, which has no path, it uses the
+    /// root.
     fn address(&self, home: usize, relative: &str) -> Option<Url> {
         [home, 0].into_iter().find_map(|at| self.resources[at].url.join(relative).ok())
     }
@@ -103,13 +104,15 @@ impl<'a> Targets<'a> {
         let reference = reference.as_str()?;
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8().ok()?;
-        // Which of several dynamic anchors is meant depends on the way here.
+        // With several dynamic anchors of one name, the target depends on the route through the schema. Leave it
+        // unresolved.
         if keyword != "$ref" && self.dynamic.get(&*fragment).is_some_and(|&count| count > 1) {
             return None;
         }
         let home = self.homes.get(&std::ptr::from_ref(from.schema)).copied().unwrap_or(0);
         if address.is_empty() {
-            // A schema that was pasted into another often has pointers from the outer root.
+            // Fall back to the outer root, since a schema that was pasted into another often has pointers that start
+            // there.
             return self.within(home, &fragment).or_else(|| self.within(0, &fragment));
         }
         self.within((*self.by_url.get(&self.address(home, address)?)?)?, &fragment)

@@ -32,7 +32,8 @@ impl<'a> Reader<'a, '_> {
             }
             types.iter().map(|name| self.kind_named(job, name)).collect()
         };
-        // Between a union's branch and what stands beside it, a contradiction only rules out that branch.
+        // A branch of a union may contradict the keywords beside the union. That only rules out the branch, and needs
+        // no warning.
         let in_union = job.parts.len() > 1 && job.parts.iter().any(|part| part.splits_done > 0);
         if let Some(part) = job.parts.first().filter(|_| kinds.is_empty() && !job.place.arguments && !in_union) {
             self.warn(part, "the declared types and values contradict each other; any JSON is accepted here".into());
@@ -90,7 +91,8 @@ impl<'a> Reader<'a, '_> {
             }
         }
         if !strings.is_empty() {
-            // A lone value tells the members of a union apart, so it stays exact.
+            // A result's enums are open, since servers add values. But a single value stays closed, because it may be
+            // the tag of a union's member.
             let open = self.role == Role::Output && strings.len() > 1;
             kinds.insert(0, Kind::Enum { values: strings.into_iter().collect(), open });
         }

@@ -1,4 +1,4 @@
-//! Brings freshly read types into the form that [`Kind`] promises.
+//! Normalises newly read types into the form that [`Kind`] promises, for example by flattening nested unions.
 
 use std::collections::HashSet;
 
@@ -8,9 +8,11 @@ use super::{BYTES_PER_STEP, MAX_DEPTH, MAX_VISITS, Role};
 use crate::model::doc::Doc;
 use crate::model::graph::{Graph, Kind, Node, TypeId};
 
-/// The most bytes of descriptions that one schema's fields may take from the types that they share.
+/// A shared type's description is copied to each field that uses it. This bounds the bytes of such copies in one
+/// schema.
 const MAX_REPEATED: usize = 256 * 1024;
-/// The longest enum that is written out at a position in an array.
+/// An array keeps its item types by position only if each enum among them is at most this long, since they are written
+/// inline.
 const MAX_POSITION_BYTES: usize = 200;
 
 /// Tidies the nodes from `first` on, and gives a message for each limit that was met.
@@ -48,7 +50,7 @@ pub(super) fn tidy(graph: &mut Graph, first: usize, role: Role) -> Vec<&'static 
     limits.into_iter().filter_map(|(met, message)| met.then_some(message)).collect()
 }
 
-/// Whether a type needs no name, however often it is used.
+/// Whether a type is small enough to write inline, however often it is used.
 fn is_small(graph: &Graph, id: TypeId) -> bool {
     match &graph[graph.non_null(id)].kind {
         Kind::Enum { values, .. } => values.iter().map(|value| value.len() + 5).sum::<usize>() <= MAX_POSITION_BYTES,
@@ -63,9 +65,9 @@ struct Members {
     open: bool,
     scalars: IndexSet<Kind>,
     containers: Vec<TypeId>,
-    /// The one definition that the strings came from.
+    /// The name of the definition that the strings came from, if there was just one.
     enum_definition: Option<String>,
-    /// A definition that is itself a union of all these members.
+    /// The name of a definition that is itself the union of all these members.
     union_definition: Option<String>,
     doc: Doc,
 }
@@ -162,9 +164,9 @@ impl Members {
     }
 }
 
-/// Only an object that is a definition or a union's member keeps a description of its own.
-/// The others go to the fields that use the type, so that types which differ only there are one.
-/// The root keeps what it gathers, for its tool to take. Returns false if [`MAX_REPEATED`] was met.
+/// Moves descriptions from types to the fields that use them, so that types which differ only in their description can
+/// be merged. An object that is a definition or a union's member keeps its own, and the root's stays for its tool to
+/// take. Returns false if some were dropped because of [`MAX_REPEATED`].
 fn move_docs_to_fields(graph: &mut Graph, ids: &[TypeId]) -> bool {
     let mut keeps: HashSet<TypeId> = HashSet::new();
     for &id in ids {

@@ -1,6 +1,7 @@
 //! Swaps the literal secrets of an endpoint for `${VAR}` references.
 
-// One source for generation and the Rust runtime, though this crate may be built without that one.
+// Shares the Rust runtime's source by path, so that both agree on what a secret is without this crate depending on the
+// runtime.
 #[path = "../../../../../runtime/rust/src/endpoint/recognise/mod.rs"]
 mod recognise;
 mod references;
@@ -71,7 +72,8 @@ impl Endpoint {
     }
 }
 
-/// Over HTTP a lone user name is a token. Over SSH it is an account, such as `git`.
+/// Whether a git URL holds a credential. Over HTTP even a lone user name is a token; over SSH it is an account, such as
+/// `git`.
 pub(super) fn git_url_has_secret(url: &str) -> bool {
     let is_http = url.to_ascii_lowercase().starts_with("http");
     user_info(url).is_some_and(|range| is_http || url[range].contains(':'))

@@ -7,7 +7,8 @@ pub(crate) const DOLLAR: &str = "${TOOLBIND_DOLLAR:-$}";
 /// The variable that stands for a host's `${workspaceFolder}`.
 pub(crate) const WORKSPACE: &str = "TOOLBIND_WORKSPACE";
 
-/// `text` with each byte of a reference as `$`, so that positions stay and punctuation in it is hidden.
+/// Replaces each byte of every `${VAR}` reference with `$`. Offsets stay the same, and punctuation inside a reference
+/// is not mistaken for part of a URL or argument.
 pub(super) fn mask_references(text: &str) -> String {
     let mut mask = text.to_owned();
     for (start, _) in text.match_indices("${") {

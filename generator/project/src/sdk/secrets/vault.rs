@@ -9,7 +9,8 @@ use super::recognise::names::{is_mode, names_a_secret};
 use super::recognise::{self, urls::user_info};
 use super::references::{DOLLAR, WORKSPACE, mask_references, reference};
 
-/// Beside a reference, more letters and digits than this are a credential, not a scheme such as `Bearer`.
+/// A value such as `Bearer ${TOKEN}` is safe to store. With more letters and digits than this outside the reference, it
+/// may hold a credential.
 const LONGEST_SCHEME: usize = 12;
 
 pub(super) struct Vault<'a> {
@@ -20,7 +21,8 @@ pub(super) struct Vault<'a> {
 }
 
 impl Vault<'_> {
-    /// A reference to stand for `value`, unless it is empty, or has a reference and nothing that is plainly a secret.
+    /// Returns a reference to store instead of `value`. An empty value is kept, and so is one that already has a
+    /// reference and no evident secret.
     pub fn take(&mut self, name: &str, place: String, value: &str) -> String {
         let unescaped = value.replace(DOLLAR, "_");
         let mask = mask_references(&unescaped);
@@ -58,7 +60,7 @@ impl Vault<'_> {
         safe
     }
 
-    /// Starts with the server's name, so that one server's secret is never sent to another.
+    /// An unused variable name. It starts with the server's name, so that one server's secret is never sent to another.
     fn new_variable(&self, name: &str) -> String {
         let prefix = format!("{}_", capitals(self.server));
         let name = capitals(name.trim_start_matches('-'));
@@ -94,8 +96,8 @@ impl Vault<'_> {
         safe + &text[done..]
     }
 
-    /// A server's own URL, where any user name or parameter may be a secret.
-    /// Works on the text, because a URL with references in it can't be parsed.
+    /// Replaces the credentials and every query value in a server's URL with references. It works on the text, because
+    /// a URL with references in it can't be parsed.
     pub fn url(&mut self, url: &str) -> String {
         let mask = mask_references(url);
         let mut found: Vec<(Range<usize>, String, String)> = Vec::new();

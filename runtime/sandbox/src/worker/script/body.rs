@@ -1,6 +1,7 @@
 //! Turns a module into the body of a function that returns the script's result.
 //!
-//! A result that is a function may then be called, which is how a `main` that nobody calls gets to run.
+//! If the result is a function, the sandbox may call it. That is how a script that defines `main` but never calls it
+//! still runs.
 
 use oxc::allocator::{Allocator, TakeIn};
 use oxc::ast::ast::*;
@@ -35,7 +36,7 @@ struct DeclaredFunction<'a> {
     needs_arguments: bool,
 }
 
-/// The modules that a script imports. Stripping types drops those that go unused, so this comes first.
+/// The modules that a script imports. Call this before stripping types, which drops unused imports.
 pub(super) fn specifiers(program: &Program<'_>) -> Vec<(String, u32)> {
     let sources = program.body.iter().filter_map(|statement| match statement {
         Statement::ImportDeclaration(import) if import.import_kind.is_value() => Some(&import.source),
@@ -91,7 +92,7 @@ pub(super) fn make_function_body<'a>(
 enum DefaultExport<'a> {
     None,
     Value(Expression<'a>),
-    /// A function that the script's own code calls, or chooses not to.
+    /// A function that the script's own code refers to, so the script decides whether it runs.
     UsedByScript(&'a str),
 }
 
@@ -145,7 +146,7 @@ fn split_default<'a>(
         }
         expression => match expression.into_expression() {
             value if value.is_function() || value.is_identifier_reference() => (None, DefaultExport::Value(value)),
-            // It may make calls, so it is evaluated where it stands.
+            // The expression may make calls, so keep it in place, in a variable, to preserve their order.
             value => {
                 let span = value.span();
                 let name = BindingPattern::new_binding_identifier(span, DEFAULT_EXPORT, builder);
@@ -159,10 +160,10 @@ fn split_default<'a>(
 }
 
 fn take_last_expression<'a>(program: &mut Program<'a>, builder: &AstBuilder<'a>) -> Option<Expression<'a>> {
-    // Functions are hoisted, so they may follow the call that starts the script.
+    // Skip function declarations at the end. They are hoisted, so they may come after the call that starts the script.
     let last = program.body.iter().rposition(|statement| !matches!(statement, Statement::FunctionDeclaration(_)));
     let Some(last) = last else {
-        // The parser takes a lone string for a directive.
+        // A script that is only a string is parsed as a directive, like `'use strict'`.
         let text = program.directives.last().filter(|directive| !directive.is_use_strict())?.expression.value;
         return Some(Expression::new_string_literal(SPAN, text, None, builder));
     };
@@ -190,7 +191,8 @@ fn unshared_function(value: &Expression<'_>, declared: &[DeclaredFunction<'_>], 
     (!usage.is_used_outside(&id.name, &[function, id.span])).then_some(function)
 }
 
-/// The function to run in a script that only declares things: the one that nothing uses, or of several, `main`.
+/// The function to run in a script that only declares things: the only unused one that needs no arguments or, if there
+/// are several, `main`.
 fn uncalled_main<'d, 'a>(unused: &[&'d DeclaredFunction<'a>]) -> Option<&'d DeclaredFunction<'a>> {
     let callable: Vec<_> = unused.iter().copied().filter(|it| !it.needs_arguments).collect();
     match callable[..] {

@@ -1,7 +1,9 @@
-//! Gives each turn of `for (let ..;;)` its own variables, also after a `continue`.
+//! Works around a QuickJS bug, so that each iteration of `for (let ..;;)` has its own variables even after a
+//! `continue`.
 //!
-//! QuickJS copies them at the end of the body, which `continue` jumps over, so a closure from that turn would see the
-//! next turn's values. `for (let ..) BODY` becomes `for (let ..) turn: BODY`, and its `continue` becomes `break turn`.
+//! QuickJS copies the variables at the end of the body, which `continue` jumps over. A closure from that iteration
+//! would then see the next one's values. So `for (let ..) BODY` becomes `for (let ..) turn: BODY`, and its `continue`
+//! becomes `break turn`.
 
 use oxc::allocator::{Allocator, TakeIn};
 use oxc::ast::ast::*;

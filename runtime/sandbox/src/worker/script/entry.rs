@@ -1,10 +1,11 @@
-//! What `js/entry.js` needs to decide whether to call a function for the script.
+//! Tracks which functions have run, so that `js/entry.js` can decide whether to call one for the script.
 //!
-//! A script can run a function by too many routes to see them in its text. So each function notes that it has run:
-//! `() => x` becomes `() => (ran[3] = 1, x)`. Functions are numbered in the order in which they start, outer ones first.
+//! A script's text does not show every way in which a function can be called. So each function gets a *mark* that
+//! records its run: `() => x` becomes `() => (ran[3] = 1, x)`. Functions are numbered in source order, outer ones
+//! first.
 //!
-//! A function in a block is made anew each time that the block runs. So the block declares a counter for it, which each
-//! closure has to itself, and the mark is `ran[3] = ++runs3`.
+//! A function inside a block becomes a new closure each time that the block runs. To tell those closures apart, the
+//! block declares a counter, and the mark is `ran[3] = ++runs3`.
 
 use oxc::allocator::{Allocator, TakeIn, Vec as ArenaVec};
 use oxc::ast::ast::*;
@@ -211,7 +212,7 @@ impl<'a> VisitMut<'a> for RunTracker<'a> {
         block.body.splice(0..0, counters);
     }
 
-    /// Each turn of a loop makes its own closures, so its body must be a block.
+    /// Wraps a loop's body in a block, so that each iteration can declare counters for its own closures.
     fn visit_statement(&mut self, statement: &mut Statement<'a>) {
         let body = match statement {
             Statement::ForStatement(it) => Some(&mut it.body),

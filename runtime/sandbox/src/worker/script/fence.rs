@@ -32,7 +32,7 @@ pub(super) fn code_only(text: &str, as_written: Failure) -> Result<String, Failu
         let failure = Failure::new(FailureKind::Syntax, "the script has more than one block of code");
         return Err(failure.help("send a single block").at(second.start as u32));
     }
-    // Markdown takes a closing fence for code if it is indented, or follows code on its line.
+    // Markdown treats a closing fence as code if it is indented, or follows code on its line. Remove it.
     block.end = block.start + text[block.clone()].trim_end().trim_end_matches("```").len();
     let blank = |part: &str| part.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>();
     Ok(blank(&text[..block.start]) + &text[block.clone()] + &blank(&text[block.end..]))

@@ -43,7 +43,7 @@ pub(super) struct Script {
     pub entry: entry::Entry,
     /// The names that it uses and does not declare.
     pub free_names: HashSet<String>,
-    /// Those of them that it tests with `typeof`.
+    /// The free names that it tests with `typeof`.
     tested_names: HashSet<String>,
     /// The offset of a Markdown fence that the parser accepted by accident, as a chain of template strings.
     fence: Option<u32>,
@@ -113,7 +113,7 @@ impl Script {
         let text = self.code.lines().nth(line.checked_sub(1)? as usize)?;
         let column = text[..text.floor_char_boundary(column.saturating_sub(1) as usize)].encode_utf16().count();
         let place = [line.checked_sub(2)?, column as u32];
-        // The map is made only now, since most scripts don't fail.
+        // Build the source map only now, since most scripts don't fail.
         let tokens = translate(&self.source, true).ok()?.tokens;
         let on_line = tokens.iter().filter(|token| token[0] == place[0]);
         let token = on_line.clone().rfind(|token| token[1] <= place[1]).or(on_line.min())?;

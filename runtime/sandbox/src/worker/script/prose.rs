@@ -1,7 +1,8 @@
 //! Tells the prose around a fenced block from code.
 //!
-//! The text is one that did not parse, so no parser can say. Prose taken for code gives an error, while code taken for
-//! prose would be dropped in silence. So a line with a sign of code is code, unless it reads as a sentence.
+//! This text has already failed to parse, so a parser can't decide. Prose mistaken for code gives an error, but code
+//! mistaken for prose would be silently dropped. So a line with any sign of code counts as code, unless it reads as a
+//! sentence.
 
 const STATEMENT_WORDS: [&str; 14] = [
     "async", "await", "class", "const", "export", "for", "function", "if", "import", "let", "return", "throw", "var",
