@@ -58,7 +58,8 @@ export class EndpointResolver {
     }
     const expanded = args.map((arg, index) => this.#expand(arg, `args[${index}]`));
     const program = this.#expand(command, 'command');
-    for (const [at, arg] of [program, ...expanded].entries()) this.#secrets.noteInside(expanded[at - 2] ?? '', arg);
+    this.#secrets.noteInside([], program);
+    for (const [at, arg] of expanded.entries()) this.#secrets.noteInside(expanded.slice(0, at), arg);
     return {
       command: program,
       args: expanded,

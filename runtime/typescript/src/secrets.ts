@@ -31,16 +31,16 @@ export class Secrets {
   note(value: string, name = ''): void {
     this.#keep(value, false);
     if (namesASecret(name) || looksRandom(value)) this.#noteCredential(value);
-    this.noteInside('', value);
+    this.noteInside([], value);
   }
 
-  /** Notes the secrets in a command's argument, which follows `previous`. */
-  noteInside(previous: string, text: string): void {
-    for (const range of inArgument(previous, text)) this.#noteCredential(text.slice(...range));
+  /** Notes the secrets in a command's argument, which follows those in `earlier`. */
+  noteInside(earlier: string[], text: string): void {
+    for (const range of inArgument(earlier, text)) this.#noteCredential(text.slice(...range));
   }
 
   noteUrl(text: string): void {
-    this.noteInside('', text);
+    this.noteInside([], text);
     // `user:password` is sent as a whole in a `Basic` header, so the whole is a credential too.
     const login = userInfo(text);
     if (login) this.#keep(text.slice(...login), true);

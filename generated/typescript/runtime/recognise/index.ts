@@ -1,10 +1,14 @@
 /** Finds secrets in an endpoint's text, by their names and by where they stand. The Rust runtime has the same rules. */
 import { unescaped } from './escapes.js';
-import { isKnownToken, isMode, isName, isPlainHeader, looksRandom, namesASecret } from './names.js';
+import { isKnownToken, isMode, isName, isPlainHeader, isSetter, looksRandom, namesASecret } from './names.js';
 import { barePassword, credential, type Range } from './urls.js';
 
-/** The secrets in a command's argument, in order. `previous` is the argument before it. */
-export function inArgument(previous: string, arg: string): Range[] {
+const HEADER_FLAGS = ['-H', '--header', '--headers'];
+
+/** The secrets in a command's argument, in order. `earlier` has the arguments before it. */
+export function inArgument(earlier: string[], arg: string): Range[] {
+  const previous = earlier.at(-1) ?? '';
+  if (isValueOfPair(earlier.at(-2) ?? '', previous, arg)) return merged([[0, arg.length]]);
   if (previous.startsWith('-') && namesASecret(previous) && !arg.startsWith('--') && !isMode(arg)) {
     return merged([[0, arg.length]]);
   }
@@ -13,12 +17,21 @@ export function inArgument(previous: string, arg: string): Range[] {
   return merged([[arg.length - secret.length, arg.length], ...inText(arg)]);
 }
 
+/** Whether `value` is a secret in three arguments such as `--set apiKey VALUE`. */
+function isValueOfPair(flag: string, name: string, value: string): boolean {
+  if (!/^[^-]/.test(name) || !isName(name) || /^-(-|.$)/.test(value) || isMode(value)) return false;
+  if (HEADER_FLAGS.includes(flag)) return !isPlainHeader(name);
+  // In `docker run -e TOKEN IMAGE`, the name has no value.
+  if (flag === '-e' || flag === '--env') return namesASecret(name) && looksRandom(value) && !/[/:]/.test(value);
+  return isSetter(flag) && namesASecret(name);
+}
+
 /** The part of a flag's value that is secret, such as the password in `--user me:password`; or an empty string. */
 function secretByFlag(flag: string, value: string): string {
   const isVariable = flag === '-e' || flag === '--env';
   const [, name = '', rest = ''] = (isVariable ? /^([\w.-]*)=(.*)$/s : /^([\w.-]*):(?!\/\/)(.*)$/s).exec(value) ?? [];
   if (isVariable) return looksRandom(rest) ? rest : '';
-  if (['-H', '--header', '--headers'].includes(flag)) return isPlainHeader(name) ? '' : rest;
+  if (HEADER_FLAGS.includes(flag)) return isPlainHeader(name) ? '' : rest;
   return ['-u', '--user'].includes(flag) && /\D/.test(rest) ? rest : '';
 }
 
@@ -62,13 +75,22 @@ function namedValue(text: string, at: number): Range | undefined {
     ' ': (name.startsWith('-') || name === 'Bearer') && !/^[-=:]/.test(rest),
     ',': name.startsWith('-') && isField && !rest.startsWith('"-'),
   }[separator];
-  if (!hasValue || !namesASecret(name)) return undefined;
+  const isValueField = isField && separator === ':' && name.toLowerCase() === 'value';
+  if (!hasValue || !(isValueField || namesASecret(name))) return undefined;
   // In `--token=X` and `--env=TOKEN=X`, all that follows is the value, whatever is in it.
   const isWhole = assigns && /^(-[^ ]*=)?$/.test(before);
   const length = rest.search(valueEnd(before, separator, isField));
   const [start, end] = isWhole ? [0, rest.length] : (quotedOrBracketed(rest) ?? [0, length < 0 ? rest.length : length]);
+  if (isValueField && !hasSecretNameBeside(before, rest.slice(end))) return undefined;
   const offset = text.length - rest.length;
   return isMode(rest.slice(start, end)) ? undefined : [offset + start, offset + end];
+}
+
+/** Whether the text on both sides of a value's field is like that of `{"name": "API_KEY", "value": "X"}`. */
+function hasSecretNameBeside(before: string, after: string): boolean {
+  const fields = `${before.slice(before.lastIndexOf('{') + 1)} ${after.split('}', 1)[0]}`;
+  const words: string[] = fields.match(/[\w.-]+/g) ?? [];
+  return words.some((word, at) => /^(name|key)$/i.test(word) && namesASecret(words[at + 1] ?? ''));
 }
 
 /**

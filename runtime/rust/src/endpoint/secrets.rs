@@ -43,11 +43,11 @@ impl Secrets {
         if names_a_secret(name) || looks_random(value) {
             self.note_credential(value);
         }
-        self.note_inside("", value);
+        self.note_inside(&[], value);
     }
 
-    fn note_inside(&self, previous: &str, text: &str) {
-        for found in recognise::in_argument(previous, text) {
+    fn note_inside(&self, earlier: &[String], text: &str) {
+        for found in recognise::in_argument(earlier, text) {
             self.note_credential(&text[found.range]);
         }
     }
@@ -104,7 +104,7 @@ impl Secrets {
                     // Also hide the last word alone, because a server may echo a token without `Bearer`.
                     self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
                 }
-                self.note_inside("", &http.url);
+                self.note_inside(&[], &http.url);
                 // Hide `user:password` as a whole too, since that is how a `Basic` header encodes it.
                 if let Some(login) = user_info(&http.url) {
                     self.keep(&http.url[login], HIDDEN, true);
@@ -116,10 +116,9 @@ impl Secrets {
             }
             Place::Stdio(stdio) => {
                 stdio.env.iter().for_each(|(name, value)| self.note(name, value, &format!("${{{name}}}")));
-                let mut previous = "";
-                for arg in std::iter::once(&stdio.command).chain(&stdio.args) {
-                    self.note_inside(previous, arg);
-                    previous = arg;
+                self.note_inside(&[], &stdio.command);
+                for (at, arg) in stdio.args.iter().enumerate() {
+                    self.note_inside(&stdio.args[..at], arg);
                 }
             }
         }

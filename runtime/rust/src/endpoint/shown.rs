@@ -16,23 +16,21 @@ pub(crate) fn shown_url(url: &str) -> String {
         return format!("{scheme}{HIDDEN}");
     }
     let host = authority.rsplit('@').next().unwrap_or_default();
-    format!("{scheme}{host}{}", shown_argument("", rest.split(['?', '#']).next().unwrap_or_default()))
+    format!("{scheme}{host}{}", shown_argument(&[], rest.split(['?', '#']).next().unwrap_or_default()))
 }
 
 pub(super) fn shown_command(command: &str, args: &[String]) -> String {
-    let mut shown = vec![shown_argument("", command)];
-    let mut previous = "";
-    for arg in args {
-        let safe = shown_argument(previous, arg);
+    let mut shown = vec![shown_argument(&[], command)];
+    for (at, arg) in args.iter().enumerate() {
+        let safe = shown_argument(&args[..at], arg);
         shown.push(if safe.contains("://") { shown_url(&safe) } else { safe });
-        previous = arg;
     }
     shown.join(" ")
 }
 
-fn shown_argument(previous: &str, arg: &str) -> String {
+fn shown_argument(earlier: &[String], arg: &str) -> String {
     let mut shown = arg.to_owned();
-    for found in recognise::in_argument(previous, arg).into_iter().rev() {
+    for found in recognise::in_argument(earlier, arg).into_iter().rev() {
         shown.replace_range(found.range, HIDDEN);
     }
     shown

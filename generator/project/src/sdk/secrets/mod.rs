@@ -48,7 +48,7 @@ impl Endpoint {
         match &mut endpoint {
             Self::Http { url, headers } => {
                 let safe = vault.url(url);
-                let safe = vault.argument("", &safe);
+                let safe = vault.argument(&[], &safe);
                 *url = vault.defaults("", "the URL", &safe);
                 headers.sort_keys();
                 for (name, value) in headers {
@@ -56,15 +56,15 @@ impl Endpoint {
                 }
             }
             Self::Stdio { command, args, env, .. } => {
-                *command = vault.argument("", command);
+                *command = vault.argument(&[], command);
                 env.sort_keys();
                 for (name, value) in env {
                     *value = vault.take(name, format!("environment value `{name}`"), value);
                 }
-                let mut previous = String::new();
+                let mut earlier = Vec::new();
                 for arg in args {
-                    let safe = vault.argument(&previous, arg);
-                    previous = std::mem::replace(arg, vault.defaults("", "an argument", &safe));
+                    let safe = vault.argument(&earlier, arg);
+                    earlier.push(std::mem::replace(arg, vault.defaults("", "an argument", &safe)));
                 }
             }
         }

@@ -31,7 +31,7 @@ impl Vault<'_> {
             && mask.matches(char::is_alphanumeric).count() > LONGEST_SCHEME;
         if value.is_empty() || (mask != unescaped && !spells_a_secret) {
             let value = self.defaults(name, &place, value);
-            return self.argument("", &value);
+            return self.argument(&[], &value);
         }
         let variable = self.new_variable(name);
         let stand_in = reference(&variable);
@@ -50,7 +50,7 @@ impl Vault<'_> {
             }
             let mut probe = Vault { server: self.server, original: String::new(), secrets: Vec::new() };
             if ((names_a_secret(name) || names_a_secret(variable)) && !is_mode(default))
-                || probe.argument("", default) != default
+                || probe.argument(&[], default) != default
             {
                 safe = safe.replace(&reference(inside), &reference(variable));
                 let (server, place) = (self.server.to_owned(), format!("the default in {place}"));
@@ -76,9 +76,9 @@ impl Vault<'_> {
         numbered(&base, "_", |variable| !taken(variable))
     }
 
-    /// `arg` with a reference for each secret in it. `previous` is the argument before it.
-    pub fn argument(&mut self, previous: &str, arg: &str) -> String {
-        let found = recognise::in_argument(previous, &mask_references(arg)).into_iter().map(|found| {
+    /// `arg` with a reference for each secret in it. `earlier` has the arguments before it.
+    pub fn argument(&mut self, earlier: &[String], arg: &str) -> String {
+        let found = recognise::in_argument(earlier, &mask_references(arg)).into_iter().map(|found| {
             let place = format!("argument `{}`", found.name);
             (found.range, found.name, place)
         });

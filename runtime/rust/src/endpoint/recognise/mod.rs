@@ -9,7 +9,7 @@ pub mod urls;
 
 use std::ops::Range;
 
-use names::{is_known_token, is_mode, is_name_char, is_plain_header, looks_random, names_a_secret};
+use names::{is_known_token, is_mode, is_name_char, is_plain_header, is_setter, looks_random, names_a_secret};
 
 /// Where a secret is, and what it is called there.
 pub struct Found {
@@ -24,8 +24,14 @@ impl Found {
     }
 }
 
-/// The secrets in a command's argument, in order. `previous` is the argument before it.
-pub fn in_argument(previous: &str, arg: &str) -> Vec<Found> {
+/// The secrets in a command's argument, in order. `earlier` has the arguments before it.
+pub fn in_argument(earlier: &[String], arg: &str) -> Vec<Found> {
+    if let [.., flag, name] = earlier
+        && is_value_of_pair(flag, name, arg)
+    {
+        return tidy(vec![Found::new(name, 0..arg.len())]);
+    }
+    let previous = earlier.last().map_or("", String::as_str);
     if previous.starts_with('-') && names_a_secret(previous) && !arg.starts_with("--") && !is_mode(arg) {
         return tidy(vec![Found::new(previous, 0..arg.len())]);
     }
@@ -43,6 +49,19 @@ pub fn in_argument(previous: &str, arg: &str) -> Vec<Found> {
         Vec::from_iter(by_flag.map(|(name, value)| Found::new(name, arg.len() - value.trim_start().len()..arg.len())));
     found.extend(in_text(arg));
     tidy(found)
+}
+
+/// Whether `value` is a secret in three arguments such as `--set apiKey VALUE`.
+fn is_value_of_pair(flag: &str, name: &str, value: &str) -> bool {
+    let is_name = name.starts_with(|c| c != '-') && name.chars().all(is_name_char);
+    let is_flag = value.starts_with("--") || (value.starts_with('-') && value.len() == 2);
+    let is_secret = match flag {
+        "-H" | "--header" | "--headers" => !is_plain_header(name),
+        // In `docker run -e TOKEN IMAGE`, the name has no value.
+        "-e" | "--env" => names_a_secret(name) && looks_random(value) && !value.contains(['/', ':']),
+        _ => is_setter(flag) && names_a_secret(name),
+    };
+    is_name && is_secret && !is_flag && !is_mode(value)
 }
 
 /// The secrets in a URL, a connection string, JSON or a shell line, in order.
@@ -92,7 +111,8 @@ fn named_value(text: &str, at: usize, separator: &str) -> Option<Found> {
         " " => (name.starts_with('-') || name == "Bearer") && !rest.starts_with(['-', '=', ':']),
         _ => name.starts_with('-') && is_field && !rest.starts_with("\"-"),
     };
-    if !has_value || !names_a_secret(name) {
+    let is_value_field = is_field && separator == ":" && name.eq_ignore_ascii_case("value");
+    if !has_value || !(is_value_field || names_a_secret(name)) {
         return None;
     }
     // In `--token=X` and `--env=TOKEN=X`, all that follows is the value, whatever is in it.
@@ -109,7 +129,16 @@ fn named_value(text: &str, at: usize, separator: &str) -> Option<Found> {
         _ if separator == ":" => until(&['\n']),
         _ => until(&[' ', '\n']),
     };
+    let name = if is_value_field { secret_name_beside(before, &rest[range.end..])? } else { name };
     (!is_mode(&rest[range.clone()])).then(|| Found::new(name, shifted(range, text.len() - rest.len())))
+}
+
+/// The `API_KEY` of `{"name": "API_KEY", "value": "X"}`, from the text on both sides of the value's field.
+fn secret_name_beside<'a>(before: &'a str, after: &'a str) -> Option<&'a str> {
+    let fields = before.rsplit('{').take(1).chain(after.split('}').take(1));
+    let words = Vec::from_iter(fields.flat_map(|it| it.split(|c| !is_name_char(c))).filter(|word| !word.is_empty()));
+    let is_label = |word: &str| word.eq_ignore_ascii_case("name") || word.eq_ignore_ascii_case("key");
+    words.windows(2).find(|pair| is_label(pair[0]) && names_a_secret(pair[1])).map(|pair| pair[1])
 }
 
 /// What the quotes at the start of `text` hold, or its brackets with all that they hold.

@@ -3,8 +3,8 @@
 const SECRET_WORDS: &str = "auth bearer cookie cookies cred creds jwt key keys otp pass pat pin psk pw pwd sas session \
     sid sig signature tokens totp";
 /// These count at the end of a longer word too, as in `PGPASSWORD`.
-const SECRET_ENDINGS: &str = "accesskey apikey authorization credential credentials passcode passphrase passwd \
-    password privatekey secret secretkey secrets sessid sessionid token";
+const SECRET_ENDINGS: &str = "accesskey apikey authorization credential credentials mnemonic passcode passphrase \
+    passwd password privatekey secret secretkey secrets sessid sessionid token";
 /// A name that starts so is a switch or a count, as `--no-auth` and `--max-tokens` are.
 const SWITCHES: &str = "disable enable max min no num skip without";
 /// A name that ends so tells about a secret, as `--token-file` does.
@@ -15,6 +15,10 @@ const ABOUT_A_SECRET: &str = "audience count dir directory domain enabled endpoi
 const OTHER_KEYS: &str = "cache foreign group idempotency partition primary project public row sort";
 /// Values that choose a way to log in, as in `--auth none`.
 const MODES: &str = "0 1 basic bearer false no none null oauth oauth2 off on true yes";
+/// Flags that take a name and then its value.
+const SETTERS: &str = "--arg --define --option --param --property --set --set-env --setenv --setting --var";
+/// A webhook's address is all that it takes to post there.
+const WEBHOOK_ENDINGS: [&str; 4] = ["webhook", "webhookendpoint", "webhookuri", "webhookurl"];
 const PLAIN_HEADERS: &str = "accept accept-encoding accept-language content-type host origin user-agent";
 /// How the tokens of well-known services start. `eyJ` is JSON in base64, such as a JWT.
 const TOKEN_PREFIXES: &str = "AIza AKIA eyJ gho_ ghp_ ghs_ ghu_ github_pat_ glpat- rk_live_ sk- sk_live_ sk_test_ \
@@ -36,7 +40,14 @@ pub fn names_a_secret(name: &str) -> bool {
     let words = words(name);
     let (Some(first), Some(last)) = (words.first(), words.last()) else { return false };
     let is_session_id = words.ends_with(&["session".to_owned(), "id".to_owned()]);
-    if !name.chars().all(is_name_char) || has(SWITCHES, first) || (has(ABOUT_A_SECRET, last) && !is_session_id) {
+    if !name.chars().all(is_name_char) || has(SWITCHES, first) {
+        return false;
+    }
+    let joined = words.concat();
+    if WEBHOOK_ENDINGS.iter().any(|ending| joined.ends_with(ending)) {
+        return true;
+    }
+    if has(ABOUT_A_SECRET, last) && !is_session_id {
         return false;
     }
     words.iter().enumerate().any(|(at, word)| {
@@ -61,6 +72,10 @@ fn words(name: &str) -> Vec<String> {
 
 pub fn is_mode(value: &str) -> bool {
     has(MODES, value)
+}
+
+pub fn is_setter(flag: &str) -> bool {
+    has(SETTERS, flag)
 }
 
 pub fn is_plain_header(name: &str) -> bool {
