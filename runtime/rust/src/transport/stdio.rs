@@ -1,15 +1,17 @@
 //! JSON-RPC as lines, over a child's standard input and output.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, io, sync::Arc};
 
+use futures::StreamExt;
 use rmcp::{
     RoleClient,
     model::{ClientJsonRpcMessage, ErrorData, JsonRpcMessage, ServerJsonRpcMessage},
     transport::Transport,
 };
-use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::ChildStdout,
+use tokio::{io::AsyncWriteExt, process::ChildStdout};
+use tokio_util::{
+    bytes::BytesMut,
+    codec::{AnyDelimiterCodec, Decoder, FramedRead},
 };
 
 use super::{
@@ -23,12 +25,8 @@ const READ_BUFFER_BYTES: usize = 64 << 10;
 
 pub(crate) struct StdioTransport {
     input: Arc<Input>,
-    output: BufReader<ChildStdout>,
-    /// The line read so far. It is kept here because `receive` may be dropped at any await.
-    line: Vec<u8>,
-    /// The current line is past the limit, and is being skipped.
-    skipping: bool,
-    /// The rest of a batch.
+    output: FramedRead<ChildStdout, MessageLines>,
+    /// Messages that `receive` has yet to return. One line may hold a batch of several.
     received: VecDeque<ServerJsonRpcMessage>,
     process: Process,
 }
@@ -38,18 +36,8 @@ impl StdioTransport {
 
     pub fn spawn(endpoint: &StdioEndpoint) -> Result<(Self, Process), Fault> {
         let (process, input, output) = Process::spawn(endpoint)?;
-        let output = BufReader::with_capacity(READ_BUFFER_BYTES, output);
-        Ok((
-            Self {
-                input,
-                output,
-                line: Vec::new(),
-                skipping: false,
-                received: VecDeque::new(),
-                process: process.clone(),
-            },
-            process,
-        ))
+        let output = FramedRead::with_capacity(output, MessageLines::new(), READ_BUFFER_BYTES);
+        Ok((Self { input, output, received: VecDeque::new(), process: process.clone() }, process))
     }
 }
 
@@ -65,7 +53,7 @@ impl Transport<RoleClient> for StdioTransport {
                 input.lock().await.as_mut()?.write_all(&line).await.ok()
             };
             written.await.ok_or_else(|| {
-                // The line's end was never written, so the server can't have acted on it.
+                // The newline was never written, so the server can't have acted on the request.
                 if let Some(exchange) = Exchange::of(&message) {
                     exchange.mark_undelivered();
                 }
@@ -75,28 +63,10 @@ impl Transport<RoleClient> for StdioTransport {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        loop {
-            if let Some(message) = self.received.pop_front() {
-                return Some(message);
-            }
-            let room = (MAX_MESSAGE_BYTES + 1 - self.line.len()) as u64;
-            let read = (&mut self.output).take(room).read_until(b'\n', &mut self.line).await.ok()?;
-            let line = std::mem::take(&mut self.line);
-            let was_skipping =
-                std::mem::replace(&mut self.skipping, line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n"));
-            match (was_skipping, self.skipping) {
-                _ if read == 0 && line.is_empty() => return None,
-                (true, _) => {}
-                (false, true) => return Some(JsonRpcMessage::error(ErrorData::internal_error(TOO_LARGE, None), None)),
-                (false, false) => {
-                    let text = String::from_utf8_lossy(&line);
-                    // Half a line at the end of the output is the server's death, not a reply that can't be read.
-                    if line.ends_with(b"\n") || parse_with(&text, folded::read_value).is_ok() {
-                        self.received.extend(parse_messages(&text));
-                    }
-                }
-            }
+        while self.received.is_empty() {
+            self.received = self.output.next().await?.ok()?.into();
         }
+        self.received.pop_front()
     }
 
     async fn close(&mut self) -> Result<(), Fault> {
@@ -108,5 +78,83 @@ impl Transport<RoleClient> for StdioTransport {
 impl Drop for StdioTransport {
     fn drop(&mut self) {
         self.process.begin_to_stop();
+    }
+}
+
+/// Decodes each line of a server's output into the messages that it holds.
+///
+/// It splits bytes, because `LinesCodec` would lose a whole reply for one byte that is not UTF-8.
+struct MessageLines(AnyDelimiterCodec);
+
+impl MessageLines {
+    fn new() -> Self {
+        Self(AnyDelimiterCodec::new_with_max_length(b"\n".to_vec(), Vec::new(), MAX_MESSAGE_BYTES))
+    }
+}
+
+impl Decoder for MessageLines {
+    type Item = Vec<ServerJsonRpcMessage>;
+    type Error = io::Error;
+
+    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Self::Item>> {
+        let had_grown = buffer.len() > READ_BUFFER_BYTES;
+        let line = self.0.decode(buffer);
+        // A buffer never shrinks by itself, so one large reply would hold its memory until the connection closed.
+        if had_grown && buffer.len() <= READ_BUFFER_BYTES {
+            let rest = std::mem::replace(buffer, BytesMut::with_capacity(READ_BUFFER_BYTES));
+            buffer.extend_from_slice(&rest);
+        }
+        Ok(match line {
+            Ok(line) => line.map(|line| parse_messages(&String::from_utf8_lossy(&line))),
+            // The line is past the limit. The codec skips the rest of it, so the connection stays usable.
+            Err(_) => Some(vec![JsonRpcMessage::error(ErrorData::internal_error(TOO_LARGE, None), None)]),
+        })
+    }
+
+    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Self::Item>> {
+        if let Some(messages) = self.decode(buffer)? {
+            return Ok(Some(messages));
+        }
+        // The last line has no newline. Unless it is whole JSON, the server died while writing it, and the waiting
+        // call must report that, not a reply that can't be read.
+        let Ok(Some(line)) = self.0.decode_eof(buffer) else { return Ok(None) };
+        let text = String::from_utf8_lossy(&line);
+        Ok(parse_with(&text, folded::read_value).is_ok().then(|| parse_messages(&text)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rmcp::model::ServerResult;
+
+    use super::*;
+
+    async fn texts_of_replies(output: &[u8]) -> Vec<String> {
+        let lines: Vec<_> = FramedRead::new(output, MessageLines::new()).collect().await;
+        let text = |message: ServerJsonRpcMessage| match message.into_response() {
+            Some((ServerResult::CustomResult(result), _)) => result.0["text"].as_str().unwrap().to_owned(),
+            other => panic!("expected a result, found {other:?}"),
+        };
+        lines.into_iter().flat_map(Result::unwrap).map(text).collect()
+    }
+
+    fn reply(text: &[u8]) -> Vec<u8> {
+        [br#"{"jsonrpc":"2.0","id":1,"result":{"text":""#, text, br#""}}"#].concat()
+    }
+
+    #[tokio::test]
+    async fn a_last_line_without_a_newline_counts_only_if_it_is_whole() {
+        let output = [reply(b"first"), reply(b"last")].join(&b'\n');
+        assert_eq!(texts_of_replies(&output).await, ["first", "last"]);
+        assert_eq!(texts_of_replies(&output[..output.len() - 1]).await, ["first"]);
+    }
+
+    #[test]
+    fn the_buffer_shrinks_after_a_long_line_and_keeps_what_follows() {
+        let mut buffer = BytesMut::with_capacity(8 * READ_BUFFER_BYTES);
+        buffer.extend_from_slice(&reply(&[b'x'; 2 * READ_BUFFER_BYTES]));
+        buffer.extend_from_slice(b"\nnext");
+        assert_eq!(MessageLines::new().decode(&mut buffer).unwrap().unwrap().len(), 1);
+        assert_eq!((&buffer[..], buffer.capacity()), (&b"next"[..], READ_BUFFER_BYTES));
     }
 }
