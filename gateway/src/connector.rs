@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::Learner;
-use toolbind_codegen::model::{self, CallModel, ServerModel, ServerSource, Tool};
+use toolbind_codegen::model::{self, CallModel, ModelInput, ServerModel, Tool};
 use toolbind_codegen::settings::filtered;
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_project::source::{Origin, TypeHistory};
@@ -159,13 +159,13 @@ impl Connector {
         name: &str,
         catalog: &Catalog,
         TypeHistory { lock, learned }: &TypeHistory,
-        build: fn(ServerSource<'_>) -> M,
+        build: fn(ModelInput<'_>) -> M,
     ) -> M {
         let endpoint = entry.endpoint.as_ref().map(Endpoint::to_json);
         let mut learned = learned.clone();
         self.learner.iter().for_each(|learner| learned.merge(learner.of(name)));
         let learned = &learned;
-        build(ServerSource { name, catalog, endpoint: endpoint.as_ref(), settings: &entry.settings, lock, learned })
+        build(ModelInput { name, catalog, endpoint: endpoint.as_ref(), settings: &entry.settings, lock, learned })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bm25::{Embedder, EmbedderBuilder, Tokenizer};
 
-use super::shelf::{Entry, Shelf, ToolTerms};
+use super::server::{IndexedServer, IndexedTool, ToolTerms};
 use super::terms::{Vocabulary, terms};
 
 /// How often a tool's name counts beside its description.
@@ -25,8 +25,8 @@ const FIRST_LISTED_BONUS: f32 = 0.6;
 const LENGTH_PENALTY: f32 = 0.5;
 
 /// The tools of several servers, ready to be ranked.
-pub struct Index {
-    pub(crate) shelves: Vec<Arc<Shelf>>,
+pub struct SearchIndex {
+    pub(crate) servers: Vec<Arc<IndexedServer>>,
     tools: Field,
     names: Field,
     parameters: Field,
@@ -39,34 +39,34 @@ pub struct Index {
 #[derive(Clone, Copy)]
 pub struct Hit<'a> {
     /// Its server.
-    pub shelf: &'a Shelf,
+    pub server: &'a IndexedServer,
     /// The tool.
-    pub entry: &'a Entry,
+    pub tool: &'a IndexedTool,
     /// The query is its name.
     pub is_exact: bool,
 }
 
-impl Index {
+impl SearchIndex {
     /// Indexes the tools of these servers together.
-    pub fn new(shelves: Vec<Arc<Shelf>>) -> Self {
-        let tools = || shelves.iter().flat_map(|shelf| shelf.entries().map(move |entry| (shelf, &entry.terms)));
-        let tool_text = |(shelf, terms): (&Arc<Shelf>, &ToolTerms)| {
-            format!("{}{} {}", format!("{} ", terms.name).repeat(NAME_REPEATS), terms.description, shelf.name_terms)
+    pub fn new(servers: Vec<Arc<IndexedServer>>) -> Self {
+        let tools = || servers.iter().flat_map(|server| server.tools().map(move |tool| (server, &tool.terms)));
+        let tool_text = |(server, terms): (&Arc<IndexedServer>, &ToolTerms)| {
+            format!("{}{} {}", format!("{} ", terms.name).repeat(NAME_REPEATS), terms.description, server.name_terms)
         };
-        let server_text = |shelf: &Arc<Shelf>| {
-            let tools = shelf.entries().flat_map(|entry| [&*entry.terms.name, &*entry.terms.description]);
-            tools.chain([&*shelf.text_terms]).collect::<Vec<_>>().join(" ")
+        let server_text = |server: &Arc<IndexedServer>| {
+            let tools = server.tools().flat_map(|tool| [&*tool.terms.name, &*tool.terms.description]);
+            tools.chain([&*server.text_terms]).collect::<Vec<_>>().join(" ")
         };
-        let names = tools().flat_map(|(shelf, terms)| [&*shelf.name_terms, &*terms.name]);
-        let texts = tools().flat_map(|(shelf, terms)| [&*shelf.text_terms, &*terms.description, &*terms.parameters]);
+        let names = tools().flat_map(|(server, terms)| [&*server.name_terms, &*terms.name]);
+        let texts = tools().flat_map(|(server, terms)| [&*server.text_terms, &*terms.description, &*terms.parameters]);
         Self {
             tools: Field::new(tools().map(tool_text)),
             names: Field::new(tools().map(|(_, terms)| &terms.name)),
             parameters: Field::new(tools().map(|(_, terms)| &terms.parameters)),
-            server_names: Field::new(shelves.iter().map(|shelf| &shelf.name_terms)),
-            server_texts: Field::new(shelves.iter().map(server_text)),
+            server_names: Field::new(servers.iter().map(|server| &server.name_terms)),
+            server_texts: Field::new(servers.iter().map(server_text)),
             vocabulary: Vocabulary::new(names, texts),
-            shelves,
+            servers,
         }
     }
 
@@ -76,11 +76,11 @@ impl Index {
         let terms = terms(query);
         let terms: BTreeSet<&str> = terms.split_whitespace().collect();
         let scores = self.scores(&terms).zip(self.scores(&self.vocabulary.near(&terms)));
-        let tools = self.shelves.iter().flat_map(|shelf| shelf.entries().map(move |entry| (shelf, entry)));
+        let tools = self.servers.iter().flat_map(|server| server.tools().map(move |tool| (server, tool)));
         let mut scored = Vec::new();
-        for ((shelf, entry), (own, near)) in tools.zip(scores) {
-            let hit = Hit { shelf, entry, is_exact: is_named(shelf, entry, query) };
-            let bonus = FIRST_LISTED_BONUS / (1.0 + entry.position as f32 / 4.0);
+        for ((server, tool), (own, near)) in tools.zip(scores) {
+            let hit = Hit { server, tool, is_exact: is_named(server, tool, query) };
+            let bonus = FIRST_LISTED_BONUS / (1.0 + tool.position as f32 / 4.0);
             let score = (own + near * NEAR_TERM_WEIGHT) * (1.0 + bonus);
             scored.extend((query.is_empty() || hit.is_exact || score > 0.0).then_some((hit, score)));
         }
@@ -93,18 +93,18 @@ impl Index {
         let terms = Vec::from_iter(terms.iter().copied()).join(" ");
         let servers = self.server_names.scores(&terms).into_iter().zip(self.server_texts.scores(&terms));
         let servers = servers.map(|(name, text)| name * SERVER_NAME_WEIGHT + text * SERVER_TEXT_WEIGHT);
-        let servers = self.shelves.iter().zip(servers).flat_map(|(shelf, score)| shelf.entries().map(move |_| score));
+        let servers = self.servers.iter().zip(servers).flat_map(|(server, score)| server.tools().map(move |_| score));
         let [tools, names, parameters] = [&self.tools, &self.names, &self.parameters].map(|field| field.scores(&terms));
-        let total = move |(at, server): (usize, f32)| {
-            server + tools[at] + names[at] * NAME_WEIGHT + parameters[at] * PARAMETERS_WEIGHT
+        let total = move |(at, of_server): (usize, f32)| {
+            of_server + tools[at] + names[at] * NAME_WEIGHT + parameters[at] * PARAMETERS_WEIGHT
         };
         servers.enumerate().map(total)
     }
 }
 
-fn is_named(shelf: &Shelf, entry: &Entry, query: &str) -> bool {
-    let within = [shelf.name(), &shelf.global].map(|server| query.strip_prefix(server)?.strip_prefix('.'));
-    within.into_iter().flatten().chain([query]).any(|name| name == entry.name || name == entry.function)
+fn is_named(server: &IndexedServer, tool: &IndexedTool, query: &str) -> bool {
+    let within = [server.name(), &server.global].map(|prefix| query.strip_prefix(prefix)?.strip_prefix('.'));
+    within.into_iter().flatten().chain([query]).any(|name| name == tool.name || name == tool.function)
 }
 
 struct Field {

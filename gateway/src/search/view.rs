@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::index::Hit;
-use super::shelf::{Shelf, shortened};
+use super::server::{IndexedServer, shortened};
 
 /// How many bytes of declarations, or of lines, one answer holds.
 const SIZE_CAP: usize = 8_000;
@@ -27,10 +27,10 @@ pub enum Detail {
 impl Hit<'_> {
     /// The tool as text.
     pub fn show(&self, detail: Detail) -> String {
-        let name = format!("{}.{}", self.shelf.global, self.entry.function);
+        let name = format!("{}.{}", self.server.global, self.tool.function);
         match detail {
-            Detail::Types => self.shelf.declaration(self.entry),
-            Detail::Summary if !self.entry.summary.is_empty() => format!("{name}: {}", self.entry.summary),
+            Detail::Types => self.server.declaration(self.tool),
+            Detail::Summary if !self.tool.summary.is_empty() => format!("{name}: {}", self.tool.summary),
             _ => name,
         }
     }
@@ -80,8 +80,8 @@ fn abridged(hit: &Hit<'_>, declaration: &str, room: usize) -> String {
 }
 
 /// A server's name, size and instructions.
-pub(crate) fn overview(shelf: &Shelf, in_full: bool) -> String {
+pub(crate) fn overview(server: &IndexedServer, in_full: bool) -> String {
     let characters = if in_full { SIZE_CAP } else { INSTRUCTIONS_CHARACTERS };
-    let instructions = shelf.about.instructions.as_deref().map(|text| format!(": {}", shortened(text, characters)));
-    format!("{} ({} tools){}", shelf.global, shelf.entries().count(), instructions.unwrap_or_default())
+    let instructions = server.about.instructions.as_deref().map(|text| format!(": {}", shortened(text, characters)));
+    format!("{} ({} tools){}", server.global, server.tools().count(), instructions.unwrap_or_default())
 }

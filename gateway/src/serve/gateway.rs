@@ -20,13 +20,13 @@ use toolbind_project::ServerEntry;
 use toolbind_sandbox::{Event, Outcome, Policy};
 
 use super::cancellations::Cancellations;
-use super::directory::Directory;
 use super::nesting;
 use super::runner::Runner;
+use super::searcher::Searcher;
 use super::stdio::Stdio;
 use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools};
 use crate::listener::serve_one;
-use crate::scripting::{Rules, Scripting};
+use crate::scripting::{JobSettings, Scripting};
 use crate::{Error, Options};
 
 const MEDIA_BYTES: usize = 16_000_000;
@@ -39,10 +39,10 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Gateway(Arc<Shared>);
 
 struct Shared {
-    rules: Rules,
-    targets: Vec<ServerEntry>,
+    settings: JobSettings,
+    entries: Vec<ServerEntry>,
     /// Empty until a server that was typed without a name has told its own.
-    servers: OnceCell<(Scripting, Arc<Directory>)>,
+    servers: OnceCell<(Scripting, Arc<Searcher>)>,
     runner: Runner,
     script_size: usize,
     cancellations: Arc<Cancellations>,
@@ -59,11 +59,11 @@ impl Gateway {
     /// A server that is itself `toolbind serve` is left out, so that a config can list the gateway that reads it.
     pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
         options.learner.get_or_insert_with(Learner::in_passing);
-        let targets = nesting::without_toolbind(servers);
+        let entries = nesting::without_toolbind(servers);
         Ok(Self(Arc::new(Shared {
             runner: Runner::new(&options),
-            rules: Rules::new(&options, &targets)?,
-            targets,
+            settings: JobSettings::new(&options, &entries)?,
+            entries,
             servers: OnceCell::new(),
             script_size: options.limits.script_size,
             cancellations: Arc::default(),
@@ -90,8 +90,8 @@ impl Gateway {
     /// Stops the scripts and closes the servers. It fails if a call could not be written to the trace.
     pub async fn finish(&self) -> Result<(), Error> {
         self.stop_scripts().await;
-        let Some((scripting, directory)) = self.0.servers.get() else { return Ok(()) };
-        directory.stop();
+        let Some((scripting, searcher)) = self.0.servers.get() else { return Ok(()) };
+        searcher.stop();
         scripting.finish().await
     }
 
@@ -103,20 +103,20 @@ impl Gateway {
         self.0.script_size
     }
 
-    async fn servers(&self) -> Result<&(Scripting, Arc<Directory>), Error> {
+    async fn servers(&self) -> Result<&(Scripting, Arc<Searcher>), Error> {
         let start = async || {
-            let scripting = Scripting::with_rules(self.0.rules.clone(), self.0.targets.clone()).await?;
-            let directory = Arc::new(Directory::start(&scripting));
-            Ok((scripting, directory))
+            let scripting = Scripting::with_settings(self.0.settings.clone(), self.0.entries.clone()).await?;
+            let searcher = Arc::new(Searcher::start(&scripting));
+            Ok((scripting, searcher))
         };
         self.0.servers.get_or_try_init(start).await
     }
 
     async fn answer(&self, tool: &str, arguments: Value, calls: Arc<AtomicUsize>) -> Result<CallToolResult, String> {
-        let (scripting, directory) =
+        let (scripting, searcher) =
             self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))?;
         if tool == SEARCH {
-            let text = directory.clone().search(read(arguments)?).await?;
+            let text = searcher.clone().search(read(arguments)?).await?;
             return Ok(CallToolResult::success(vec![ContentBlock::text(text)]));
         }
         let Script { code } = read(arguments)?;
@@ -131,10 +131,10 @@ impl Gateway {
 
 impl ServerHandler for Gateway {
     fn get_info(&self) -> ServerConfig {
-        let members = self.0.servers.get().into_iter().flat_map(|(scripting, _)| scripting.members());
+        let servers = self.0.servers.get().into_iter().flat_map(|(scripting, _)| scripting.servers());
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("toolbind", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions(members.map(|member| member.global.as_str())))
+            .with_instructions(instructions(servers.map(|server| server.global.as_str())))
     }
 
     async fn list_tools(

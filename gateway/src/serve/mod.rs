@@ -2,15 +2,15 @@
 
 mod backlog;
 mod cancellations;
-mod directory;
-mod follower;
 mod gateway;
 mod http;
 mod messages;
 mod nesting;
 mod runner;
+mod searcher;
 mod stdio;
 mod tools;
+mod watcher;
 
 pub use self::gateway::Gateway;
 pub use self::http::HttpListener;

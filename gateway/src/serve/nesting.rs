@@ -12,9 +12,9 @@ use super::tools::EXECUTE_READ_ONLY;
 const MARK: &str = "TOOLBIND_NESTED";
 
 /// Leaves out the servers that plainly run `toolbind serve`, and all if this process is such a server.
-pub(super) fn without_toolbind(mut targets: Vec<ServerEntry>) -> Vec<ServerEntry> {
+pub(super) fn without_toolbind(mut entries: Vec<ServerEntry>) -> Vec<ServerEntry> {
     let is_nested = std::env::var_os(MARK).is_some();
-    targets.retain_mut(|target| match &mut target.endpoint {
+    entries.retain_mut(|entry| match &mut entry.endpoint {
         _ if is_nested => false,
         Some(Endpoint::Stdio { command, args, env, .. }) => {
             env.insert(MARK.to_owned(), "1".to_owned());
@@ -23,7 +23,7 @@ pub(super) fn without_toolbind(mut targets: Vec<ServerEntry>) -> Vec<ServerEntry
         }
         _ => true,
     });
-    targets
+    entries
 }
 
 pub(super) fn is_toolbind(catalog: &Catalog) -> bool {

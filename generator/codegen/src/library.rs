@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::emit::{self, EmitError, EmitOptions, RuntimeSource};
 use crate::learn::Learned;
-use crate::model::{self, Diagnostic, ServerLock, ServerModel, ServerSource};
+use crate::model::{self, Diagnostic, ModelInput, ServerLock, ServerModel};
 use crate::settings::filtered;
 use crate::{Catalog, ServerSettings};
 
@@ -65,7 +65,7 @@ fn build(name: &str, catalog: &Catalog, Options { url, settings, lock }: &Option
     let endpoint = url.as_ref().map(|url| json!({ "url": url }));
     let filter = crate::settings::filter::with_bare_exclusions(&settings.filter, &[name]);
     let settings = &ServerSettings { filter, ..settings.clone() };
-    model::build(ServerSource {
+    model::build(ModelInput {
         name,
         catalog: &filtered(Cow::Borrowed(catalog), settings),
         endpoint: endpoint.as_ref(),

@@ -5,13 +5,13 @@ use std::path::Path;
 use toolbind_codegen::Catalog;
 
 use crate::hosts::HostConfig;
-use crate::sdk::{Described, Endpoint, Sdk};
+use crate::sdk::{Endpoint, IncomingServer, Sdk};
 use crate::source::{Origin, ServerEntry};
 use crate::{Error, paths};
 
-/// Whether the source of `target` is the folder itself.
-pub fn is_own(sdk: &Sdk, target: &ServerEntry) -> Result<bool, Error> {
-    Ok(match &target.origin {
+/// Whether the source of `entry` is the folder itself.
+pub fn is_own(sdk: &Sdk, entry: &ServerEntry) -> Result<bool, Error> {
+    Ok(match &entry.origin {
         Origin::Sdk(other) => paths::resolve(other.dir())? == paths::resolve(sdk.dir())?,
         Origin::Config(config) => paths::resolve(&config.file)? == paths::resolve(&sdk.dir().join("toolbind.json"))?,
         _ => false,
@@ -19,18 +19,18 @@ pub fn is_own(sdk: &Sdk, target: &ServerEntry) -> Result<bool, Error> {
 }
 
 /// Merges into `sdk` what the source knows about a server, and gives notes for the user.
-pub fn server(sdk: &mut Sdk, target: &ServerEntry, catalog: &Catalog) -> Result<Vec<String>, Error> {
-    if is_own(sdk, target)? {
+pub fn server(sdk: &mut Sdk, entry: &ServerEntry, catalog: &Catalog) -> Result<Vec<String>, Error> {
+    if is_own(sdk, entry)? {
         return Ok(Vec::new());
     }
-    let (name, mut endpoint, mut notes) = (&target.name, target.endpoint.clone(), Vec::new());
-    if let Origin::Sdk(other) = &target.origin {
-        let learned = other.learned(&target.name)?;
+    let (name, mut endpoint, mut notes) = (&entry.name, entry.endpoint.clone(), Vec::new());
+    if let Origin::Sdk(other) = &entry.origin {
+        let learned = other.learned(&entry.name)?;
         if learned.tools().next().is_some() {
-            sdk.add_learned(&target.name, learned);
+            sdk.add_learned(&entry.name, learned);
         }
         rebase(&mut endpoint, other.dir(), sdk.dir())?;
-    } else if let Origin::Config(config) = &target.origin {
+    } else if let Origin::Config(config) = &entry.origin {
         rebase(&mut endpoint, &config.workspace, sdk.dir())?;
     } else if let Some(Endpoint::Stdio { command, args, cwd, .. }) = &mut endpoint {
         let here = paths::resolve(".".as_ref())?;
@@ -38,22 +38,22 @@ pub fn server(sdk: &mut Sdk, target: &ServerEntry, catalog: &Catalog) -> Result<
             *cwd = Some(paths::relative(&here, sdk.dir())?);
         }
     }
-    if matches!(target.origin, Origin::Catalog(_)) {
+    if matches!(entry.origin, Origin::Catalog(_)) {
         return Ok(notes);
     }
     let filter = |sdk: &Sdk| sdk.settings(name).map(|settings| settings.filter.clone()).unwrap_or_default();
     let (previous, previous_filter) = (sdk.endpoint(name).cloned(), filter(sdk));
-    let is_from_config = matches!(target.origin, Origin::Config(_));
-    let source = Described { endpoint: endpoint.as_ref(), settings: &target.settings, catalog, is_from_config };
+    let is_from_config = matches!(entry.origin, Origin::Config(_));
+    let source = IncomingServer { endpoint: endpoint.as_ref(), settings: &entry.settings, catalog, is_from_config };
     let merged = sdk.merge_server(name, source)?;
-    if let Origin::Config(config) = &target.origin
+    if let Origin::Config(config) = &entry.origin
         && filter(sdk) != previous_filter
     {
         let file = config.file.display();
         notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
     }
     // A host starts a server in its workspace without being told to, so the user may never have written this.
-    let is_implied = is_from_config && cwd(target.endpoint.as_ref()) == Some(".");
+    let is_implied = is_from_config && cwd(entry.endpoint.as_ref()) == Some(".");
     if let (None, Some(folder)) = (cwd(previous.as_ref()), cwd(sdk.endpoint(name)))
         && (is_implied || previous.is_some())
     {
@@ -65,8 +65,8 @@ pub fn server(sdk: &mut Sdk, target: &ServerEntry, catalog: &Catalog) -> Result<
         let variable = secret.variable();
         notes.push(format!("{secret} is stored as ${{{variable}}}; set {variable} to its whole value"));
     }
-    if previous.is_some() && previous.as_ref() != sdk.endpoint(&target.name) {
-        notes.push(format!("server `{}` has a new endpoint; to keep two servers apart, use --name", target.name));
+    if previous.is_some() && previous.as_ref() != sdk.endpoint(&entry.name) {
+        notes.push(format!("server `{}` has a new endpoint; to keep two servers apart, use --name", entry.name));
     }
     if !merged.replaced.is_empty() {
         notes

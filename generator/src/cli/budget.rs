@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tiktoken_rs::CoreBPE;
-use toolbind_gateway::search::Shelf;
+use toolbind_gateway::search::IndexedServer;
 
 use super::failure::{Failure, Status};
-use super::search::read_shelves;
+use super::search::index_servers;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal;
 
@@ -42,12 +42,12 @@ struct Cost {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let (shelves, status) = read_shelves(args.source.targets(DEFAULT_SDK.as_ref())?).await;
+    let (indexed, status) = index_servers(args.source.entries(DEFAULT_SDK.as_ref())?).await;
     let tokenizer = tiktoken_rs::o200k_base().map_err(|error| Failure::failed(format!("no tokenizer: {error}")))?;
     let (mut tools, mut servers) = (Vec::new(), Vec::new());
-    for shelf in &shelves {
-        let own = tool_costs(shelf, &tokenizer);
-        servers.push(Cost { server: shelf.name().to_owned(), ..sum(&own) });
+    for server in &indexed {
+        let own = tool_costs(server, &tokenizer);
+        servers.push(Cost { server: server.name().to_owned(), ..sum(&own) });
         tools.extend(own);
     }
     for costs in [&mut tools, &mut servers] {
@@ -55,7 +55,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     }
     let total = sum(&servers);
     let estimate = total.characters.div_ceil(CHARACTERS_A_TOKEN);
-    let instructions = toolbind_gateway::instructions(shelves.iter().map(|shelf| shelf.global.as_str()));
+    let instructions = toolbind_gateway::instructions(indexed.iter().map(|server| server.global.as_str()));
     let served = count(&tokenizer, &json!(toolbind_gateway::tools()).to_string()) + count(&tokenizer, &instructions);
 
     if args.json {
@@ -75,15 +75,15 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 /// Each part is counted as the compact JSON that a host would send.
-fn tool_costs(shelf: &Shelf, tokenizer: &CoreBPE) -> Vec<Cost> {
-    let costs = shelf.entries().map(|entry| {
-        let definition = entry.definition();
+fn tool_costs(server: &IndexedServer, tokenizer: &CoreBPE) -> Vec<Cost> {
+    let costs = server.tools().map(|tool| {
+        let definition = tool.definition();
         let texts = [["name", "description"], ["inputSchema", "outputSchema"]].map(|keys| {
             let fields = keys.into_iter().filter_map(|key| Some((key.to_owned(), definition.get(key)?.clone())));
             Value::Object(fields.collect::<Map<_, _>>()).to_string()
         });
         let [description, schemas] = texts.each_ref().map(|text| count(tokenizer, text));
-        let (server, tool) = (shelf.name().to_owned(), Some(entry.name.clone()));
+        let (server, tool) = (server.name().to_owned(), Some(tool.name.clone()));
         let characters = texts.iter().map(|text| text.chars().count()).sum();
         Cost { server, tool, description, schemas, tokens: description + schemas, characters }
     });

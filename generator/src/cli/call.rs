@@ -31,15 +31,15 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let mut target = pick_server(args.source.targets(DEFAULT_SDK.as_ref())?, &args.tool)?;
+    let mut entry = pick_server(args.source.entries(DEFAULT_SDK.as_ref())?, &args.tool)?;
     let input = read_input(args.input)?;
     let spinner = Spinner::start(&format!("calling {}", args.tool));
-    let bound = Connector::new(terminal::on_event(), None).bind(&target).await?;
-    target.name.clone_from(&bound.name);
+    let bound = Connector::new(terminal::on_event(), None).bind(&entry).await?;
+    entry.name.clone_from(&bound.name);
     let mut notes = Vec::new();
     let result = match find_tool(&bound, &args.tool) {
-        Some(tool) => send(&target, &bound, tool, &input, &mut notes).await,
-        None => Err(unknown_tool(&target, &bound, &args.tool)),
+        Some(tool) => send(&entry, &bound, tool, &input, &mut notes).await,
+        None => Err(unknown_tool(&entry, &bound, &args.tool)),
     };
     drop(spinner);
     notes.iter().for_each(|note| terminal::remark("note", note));
@@ -50,7 +50,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 
 /// Calls `tool`, unless an argument is misspelt. What the user should know of the call is added to `notes`.
 pub(super) async fn send(
-    target: &ServerEntry,
+    entry: &ServerEntry,
     bound: &BoundServer,
     tool: &Tool,
     input: &Map<String, Value>,
@@ -62,7 +62,7 @@ pub(super) async fn send(
             .map_err(|fault| Failure::usage(format!("{subject}: invalid arguments, not sent: {fault}")))?;
         notes.extend(unknown.iter().map(|note| format!("{subject}: {note}")));
     }
-    let policy = sandbox_policy(target.policy());
+    let policy = sandbox_policy(entry.policy());
     if !policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only()) {
         notes.push(format!(
             "the policy denies {subject} to scripts only; to turn it off for every command, use `filter`"
@@ -72,7 +72,7 @@ pub(super) async fn send(
     let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);
     let result = call.on_warning(move |warning| _ = warn.send(warning.to_owned())).await;
     notes.extend(warnings.try_iter());
-    result.map_err(|error| Error::of_server(target, &error).into())
+    result.map_err(|error| Error::of_server(entry, &error).into())
 }
 
 pub(super) fn read_input(mut text: String) -> Result<Map<String, Value>, Failure> {

@@ -39,11 +39,11 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         return Err(Failure::usage(format!("{} is not an SDK folder", dir.display()))
             .help("name the SDK to compare with --sdk DIR or, beside another source, with --out DIR"));
     }
-    let mut targets = comparable(&sdk, args.source.targets(dir)?)?;
-    let catalogs = refresh_all(&mut targets).await;
+    let mut entries = comparable(&sdk, args.source.entries(dir)?)?;
+    let catalogs = refresh_all(&mut entries).await;
 
     let (mut status, mut breaking, mut servers) = (Status::Done, false, Vec::new());
-    for (ServerEntry { name, .. }, catalog) in targets.iter().zip(catalogs) {
+    for (ServerEntry { name, .. }, catalog) in entries.iter().zip(catalogs) {
         match catalog.and_then(|catalog| changes(&sdk, name, &catalog)) {
             Ok(changes) => {
                 breaking |= changes.iter().any(|change| change.breaking);
@@ -64,24 +64,24 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     Ok(status.max(if breaking { Status::Failed } else { Status::Done }))
 }
 
-/// The targets that have two versions. The others are not started.
-fn comparable(sdk: &Sdk, targets: Vec<ServerEntry>) -> Result<Vec<ServerEntry>, Failure> {
+/// The entries that have two versions. The others are not started.
+fn comparable(sdk: &Sdk, entries: Vec<ServerEntry>) -> Result<Vec<ServerEntry>, Failure> {
     let mut kept = Vec::new();
-    for mut target in targets {
-        let name = &target.name;
-        let is_own = match target.sdk() {
+    for mut entry in entries {
+        let name = &entry.name;
+        let is_own = match entry.sdk() {
             Some(source) => paths::resolve(source.dir())? == paths::resolve(sdk.dir())?,
             None => false,
         };
-        if is_own && target.endpoint.is_none() {
+        if is_own && entry.endpoint.is_none() {
             terminal::remark("note", format!("server `{name}` has no endpoint, and is not compared"));
-        } else if !target.is_unnamed() && sdk.servers().all(|server| server != name) {
+        } else if !entry.is_unnamed() && sdk.servers().all(|server| server != name) {
             terminal::remark("note", format!("server `{name}` is not in the SDK, and is not compared"));
         } else {
             if let Some(settings) = sdk.settings(name) {
-                target.settings = settings.clone();
+                entry.settings = settings.clone();
             }
-            kept.push(target);
+            kept.push(entry);
         }
     }
     if kept.is_empty() {

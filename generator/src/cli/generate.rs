@@ -50,8 +50,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     Hold::settle(out, writing::say_waiting)?;
     let sdk = Sdk::open(out)?;
     let runtime = args.runtime.as_ref().map(|runtime| locate_runtime(runtime, out)).transpose()?;
-    let targets = args.source.targets(out)?;
-    update_with(sdk, targets, args.check, Choices { languages: args.lang, runtime }).await
+    let entries = args.source.entries(out)?;
+    update_with(sdk, entries, args.check, Choices { languages: args.lang, runtime }).await
 }
 
 /// The flags that the folder remembers.
@@ -61,30 +61,30 @@ struct Choices {
     runtime: Option<String>,
 }
 
-/// Refreshes `targets` into `sdk`, writes or checks the folder, and reports.
-pub(super) async fn update(sdk: Sdk, targets: Vec<ServerEntry>, check: bool) -> Result<Status, Failure> {
-    update_with(sdk, targets, check, Choices::default()).await
+/// Refreshes `entries` into `sdk`, writes or checks the folder, and reports.
+pub(super) async fn update(sdk: Sdk, entries: Vec<ServerEntry>, check: bool) -> Result<Status, Failure> {
+    update_with(sdk, entries, check, Choices::default()).await
 }
 
 async fn update_with(
     mut sdk: Sdk,
-    mut targets: Vec<ServerEntry>,
+    mut entries: Vec<ServerEntry>,
     check: bool,
     choices: Choices,
 ) -> Result<Status, Failure> {
     terminal::warn_once(sdk.rule_warnings());
-    let source_settings: Vec<_> = targets.iter().map(|target| target.settings.clone()).collect();
-    for target in &mut targets {
-        if let Some(settings) = sdk.settings(&target.name) {
-            let given = std::mem::replace(&mut target.settings, settings.clone());
-            if matches!(target.origin, Origin::Config(_)) && !given.filter.is_empty() {
-                target.settings.filter = given.filter;
+    let source_settings: Vec<_> = entries.iter().map(|entry| entry.settings.clone()).collect();
+    for entry in &mut entries {
+        if let Some(settings) = sdk.settings(&entry.name) {
+            let given = std::mem::replace(&mut entry.settings, settings.clone());
+            if matches!(entry.origin, Origin::Config(_)) && !given.filter.is_empty() {
+                entry.settings.filter = given.filter;
             }
         }
     }
-    let catalogs = match saved_catalogs(&targets) {
+    let catalogs = match saved_catalogs(&entries) {
         Some(saved) => saved?.into_iter().map(Ok).collect(),
-        None => refresh_all(&mut targets).await,
+        None => refresh_all(&mut entries).await,
     };
 
     // Servers can be slow, or be toolbind on this very folder, so it is held only from here on.
@@ -92,9 +92,9 @@ async fn update_with(
     let hold = is_writing.then(|| Hold::take(sdk.dir(), writing::say_waiting)).transpose()?;
     if let Some(hold) = &hold {
         let earlier = std::mem::replace(&mut sdk, hold.open()?);
-        for target in &targets {
-            if adopt::is_own(&sdk, target)? {
-                sdk.refuse_changed_server(&earlier, &target.name)?;
+        for entry in &entries {
+            if adopt::is_own(&sdk, entry)? {
+                sdk.refuse_changed_server(&earlier, &entry.name)?;
             }
         }
     }
@@ -104,38 +104,38 @@ async fn update_with(
     if let Some(runtime) = &choices.runtime {
         sdk.set_runtime(runtime);
     }
-    targets.iter_mut().zip(source_settings).for_each(|(target, settings)| target.settings = settings);
+    entries.iter_mut().zip(source_settings).for_each(|(entry, settings)| entry.settings = settings);
 
     let (mut status, mut failed, mut notes) = (Status::Done, Vec::new(), Vec::new());
     let mut drifted = Vec::new();
-    for (target, catalog) in targets.iter().zip(catalogs) {
+    for (entry, catalog) in entries.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
                 // The plan warns of the folder's own filters.
-                if matches!(target.origin, Origin::Config(_)) && !adopt::is_own(&sdk, target)? {
-                    terminal::warn_once(&target.unmatched_globs(&catalog));
+                if matches!(entry.origin, Origin::Config(_)) && !adopt::is_own(&sdk, entry)? {
+                    terminal::warn_once(&entry.unmatched_globs(&catalog));
                 }
-                notes.extend(adopt::server(&mut sdk, target, &catalog)?);
+                notes.extend(adopt::server(&mut sdk, entry, &catalog)?);
                 // A stored catalog that can't be read is about to be replaced, which mends it.
-                if let Ok(Some(stored)) = sdk.catalog(&target.name) {
-                    drifted.push((target.name.as_str(), diff::between(&sdk, &target.name, &stored, &catalog)?));
+                if let Ok(Some(stored)) = sdk.catalog(&entry.name) {
+                    drifted.push((entry.name.as_str(), diff::between(&sdk, &entry.name, &stored, &catalog)?));
                 }
-                sdk.set_catalog(&target.name, catalog);
+                sdk.set_catalog(&entry.name, catalog);
             }
             Err(failure) => {
                 status = status.max(failure.report());
-                if sdk.servers().all(|name| name != target.name) {
-                    notes.push(format!("server `{}` was not added; once it works, repeat this command", target.name));
+                if sdk.servers().all(|name| name != entry.name) {
+                    notes.push(format!("server `{}` was not added; once it works, repeat this command", entry.name));
                 }
-                failed.push(target.name.as_str());
+                failed.push(entry.name.as_str());
             }
         }
     }
-    if !failed.is_empty() && failed.len() == targets.len() {
+    if !failed.is_empty() && failed.len() == entries.len() {
         return Ok(status);
     }
 
-    if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
+    if let Some(Origin::Config(config)) = entries.first().map(|entry| &entry.origin) {
         notes.extend(adopt::rules(&mut sdk, config));
     }
 
@@ -162,8 +162,8 @@ async fn update_with(
 }
 
 /// The catalogs, if the source is `--catalog`. One that can't be read stops the command.
-fn saved_catalogs(targets: &[ServerEntry]) -> Option<Result<Vec<Catalog>, toolbind_project::Error>> {
-    let files = targets.iter().map(|target| match &target.origin {
+fn saved_catalogs(entries: &[ServerEntry]) -> Option<Result<Vec<Catalog>, toolbind_project::Error>> {
+    let files = entries.iter().map(|entry| match &entry.origin {
         Origin::Catalog(saved) => Some(saved),
         _ => None,
     });

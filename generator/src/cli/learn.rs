@@ -10,9 +10,9 @@ use toolbind_project::ServerEntry;
 
 use super::call::{read_input, send};
 use super::failure::{Failure, Status};
-use super::lesson::Lesson;
 use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::report;
+use super::sampling::Sampling;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
@@ -38,25 +38,23 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     if inputs.is_empty() {
         inputs.push(Map::new());
     }
-    let targets = args.source.targets(Path::new(DEFAULT_SDK))?;
-    let lesson = Lesson::start(&targets)?;
-    let connector = Connector::new(terminal::on_event(), Some(lesson.learner()));
+    let entries = args.source.entries(Path::new(DEFAULT_SDK))?;
+    let sampling = Sampling::start(&entries)?;
+    let connector = Connector::new(terminal::on_event(), Some(sampling.learner()));
 
     let spinner = Spinner::start("calling tools");
     let failures = match &args.tool {
-        Some(name) => call_named(&connector, &pick_server(targets, name)?, name, &inputs).await?,
-        None => join_all(targets.iter().map(|target| call_harmless(&connector, target)))
-            .await
-            .into_iter()
-            .flatten()
-            .collect(),
+        Some(name) => call_named(&connector, &pick_server(entries, name)?, name, &inputs).await?,
+        None => {
+            join_all(entries.iter().map(|entry| call_harmless(&connector, entry))).await.into_iter().flatten().collect()
+        }
     };
     drop(spinner);
     let status = failures.into_iter().map(|failure| failure.report()).fold(Status::Done, Status::max);
 
-    match lesson.store()? {
+    match sampling.store()? {
         Some((sdk, plan)) => {
-            lesson.tools().iter().try_for_each(|tool| terminal::print(format_args!("learned from {tool}")))?;
+            sampling.tools().iter().try_for_each(|tool| terminal::print(format_args!("learned from {tool}")))?;
             report::warnings(&plan);
             report::written(&sdk, &plan, &[])?;
         }
@@ -71,30 +69,30 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 
 async fn call_named(
     connector: &Connector,
-    target: &ServerEntry,
+    entry: &ServerEntry,
     name: &str,
     inputs: &[Map<String, Value>],
 ) -> Result<Vec<Failure>, Failure> {
-    let bound = connector.bind(target).await?;
+    let bound = connector.bind(entry).await?;
     let failures = match find_tool(&bound, name) {
-        None => vec![unknown_tool(target, &bound, name)],
+        None => vec![unknown_tool(entry, &bound, name)],
         Some(tool) if !tool.can_learn() => vec![
             Failure::usage(format!("{}.{} declares its result, so it was not called", bound.name, tool.name))
                 .help("to give it another type, set its `outputSchema` in toolbind.json"),
         ],
-        Some(tool) => call_each(target, &bound, inputs.iter().map(|input| (tool, input))).await,
+        Some(tool) => call_each(entry, &bound, inputs.iter().map(|input| (tool, input))).await,
     };
     bound.server.close().await;
     Ok(failures)
 }
 
 /// Calls the tools that can be called without asking the user.
-async fn call_harmless(connector: &Connector, target: &ServerEntry) -> Vec<Failure> {
-    let bound = match connector.bind(target).await {
+async fn call_harmless(connector: &Connector, entry: &ServerEntry) -> Vec<Failure> {
+    let bound = match connector.bind(entry).await {
         Ok(bound) => bound,
         Err(error) => return vec![error.into()],
     };
-    let policy = sandbox_policy(target.policy());
+    let policy = sandbox_policy(entry.policy());
     let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
     let mut tools: Vec<&Tool> = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).collect();
@@ -107,27 +105,27 @@ async fn call_harmless(connector: &Connector, target: &ServerEntry) -> Vec<Failu
             }
             Err(error) => {
                 bound.server.close().await;
-                return vec![Error::of_server(target, &error).into()];
+                return vec![Error::of_server(entry, &error).into()];
             }
         }
     }
     let no_arguments = Map::new();
     let calls = tools.into_iter().map(|tool| (tool, &no_arguments));
-    let failures = call_each(target, &bound, calls).await;
+    let failures = call_each(entry, &bound, calls).await;
     bound.server.close().await;
     failures
 }
 
 /// One call at a time, until the server can't be reached.
 async fn call_each<'a>(
-    target: &ServerEntry,
+    entry: &ServerEntry,
     bound: &BoundServer,
     calls: impl Iterator<Item = (&'a Tool, &'a Map<String, Value>)>,
 ) -> Vec<Failure> {
     let mut failures: Vec<Failure> = Vec::new();
     for (tool, input) in calls {
         let mut notes = Vec::new();
-        failures.extend(send(target, bound, tool, input, &mut notes).await.err());
+        failures.extend(send(entry, bound, tool, input, &mut notes).await.err());
         notes.iter().for_each(|note| terminal::remark("note", note));
         if failures.last().is_some_and(|failure| failure.status == Status::Unreachable) {
             break;

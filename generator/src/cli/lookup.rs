@@ -8,19 +8,19 @@ use super::failure::Failure;
 
 const SUGGESTIONS: usize = 3;
 
-pub(super) fn pick_server(mut targets: Vec<ServerEntry>, name: &str) -> Result<ServerEntry, Failure> {
-    let named = targets.iter().position(|target| without_server(name, &target.name).is_some());
-    match (named.or((targets.len() == 1).then_some(0)), name.split_once('.')) {
-        (Some(index), _) => Ok(targets.swap_remove(index)),
-        (None, None) if targets.iter().any(|target| target.name == name) => {
+pub(super) fn pick_server(mut entries: Vec<ServerEntry>, name: &str) -> Result<ServerEntry, Failure> {
+    let named = entries.iter().position(|entry| without_server(name, &entry.name).is_some());
+    match (named.or((entries.len() == 1).then_some(0)), name.split_once('.')) {
+        (Some(index), _) => Ok(entries.swap_remove(index)),
+        (None, None) if entries.iter().any(|entry| entry.name == name) => {
             Err(Failure::usage(format!("`{name}` is a server, not a tool"))
                 .help(format!("write {name}.TOOL; `toolbind search --server {name}` lists its tools")))
         }
-        (None, None) if !targets.is_empty() => {
+        (None, None) if !entries.is_empty() => {
             Err(Failure::usage(format!("`{name}` does not say which server it is on"))
-                .help(format!("write SERVER.TOOL, such as {}.{name}", targets[0].name)))
+                .help(format!("write SERVER.TOOL, such as {}.{name}", entries[0].name)))
         }
-        (None, parts) => Err(source::unknown_server(parts.map_or(name, |parts| parts.0), &targets).into()),
+        (None, parts) => Err(source::unknown_server(parts.map_or(name, |parts| parts.0), &entries).into()),
     }
 }
 
@@ -38,7 +38,7 @@ pub(super) fn find_tool<'a>(bound: &'a BoundServer, name: &str) -> Option<&'a To
     })
 }
 
-pub(super) fn unknown_tool(target: &ServerEntry, bound: &BoundServer, name: &str) -> Failure {
+pub(super) fn unknown_tool(entry: &ServerEntry, bound: &BoundServer, name: &str) -> Failure {
     let server = &bound.name;
     let name = without_server(name, server).unwrap_or(name);
     let wanted = name.to_lowercase();
@@ -51,7 +51,7 @@ pub(super) fn unknown_tool(target: &ServerEntry, bound: &BoundServer, name: &str
     if !tools.is_empty() {
         failure = failure.detail("nearest", nearest.collect::<Vec<_>>().join(", "));
     }
-    match target.origin {
+    match entry.origin {
         Origin::Sdk(_) => failure.help("if the tool is new, run `toolbind generate` first"),
         _ => failure,
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use futures::future::join_all;
 use serde_json::json;
-use toolbind_gateway::search::{Detail, Index, Shelf};
+use toolbind_gateway::search::{Detail, IndexedServer, SearchIndex};
 use toolbind_gateway::{Connector, assign_globals, sandbox_policy};
 use toolbind_project::ServerEntry;
 
@@ -53,16 +53,16 @@ fn detail() -> impl TypedValueParser<Value = Detail> {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let (shelves, status) = read_shelves(args.source.targets(DEFAULT_SDK.as_ref())?).await;
-    let (index, query) = (Index::new(shelves), args.words.join(" "));
+    let (servers, status) = index_servers(args.source.entries(DEFAULT_SDK.as_ref())?).await;
+    let (index, query) = (SearchIndex::new(servers), args.words.join(" "));
     let mut hits = index.search(&query);
     hits.truncate(args.limit.unwrap_or(if query.trim().is_empty() { usize::MAX } else { DEFAULT_LIMIT }));
     if args.json {
         let objects = hits.iter().map(|hit| {
             let mut object =
-                json!({ "server": hit.shelf.name(), "tool": hit.entry.name, "function": hit.entry.function });
+                json!({ "server": hit.server.name(), "tool": hit.tool.name, "function": hit.tool.function });
             if args.detail != Detail::Names {
-                object["description"] = hit.entry.definition()["description"].take();
+                object["description"] = hit.tool.definition()["description"].take();
             }
             if args.detail == Detail::Types {
                 object["types"] = hit.show(Detail::Types).into();
@@ -79,19 +79,19 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 /// Each server's saved tools or, failing those, its live ones. One that fails is reported, and shows in the status.
-pub(super) async fn read_shelves(mut targets: Vec<ServerEntry>) -> (Vec<Arc<Shelf>>, Status) {
-    let policies = Vec::from_iter(targets.first().map(|target| sandbox_policy(target.policy())));
+pub(super) async fn index_servers(mut entries: Vec<ServerEntry>) -> (Vec<Arc<IndexedServer>>, Status) {
+    let policies = Vec::from_iter(entries.first().map(|entry| sandbox_policy(entry.policy())));
     let connector = Connector::new(terminal::on_event(), None);
     let spinner = Spinner::start("reading the tools");
-    let catalogs = join_all(targets.iter_mut().map(|target| connector.catalog(target))).await;
+    let catalogs = join_all(entries.iter_mut().map(|entry| connector.catalog(entry))).await;
     drop(spinner);
-    let globals = assign_globals(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
-    let (mut shelves, mut status) = (Vec::new(), Status::Done);
-    for ((target, global), catalog) in targets.into_iter().zip(globals).zip(catalogs) {
-        match catalog.and_then(|catalog| Shelf::new(&connector, Arc::new(target), &global, catalog, &policies)) {
-            Ok(shelf) => shelves.push(Arc::new(shelf)),
+    let globals = assign_globals(&entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>());
+    let (mut servers, mut status) = (Vec::new(), Status::Done);
+    for ((entry, global), catalog) in entries.into_iter().zip(globals).zip(catalogs) {
+        match catalog.and_then(|catalog| IndexedServer::new(&connector, Arc::new(entry), &global, catalog, &policies)) {
+            Ok(server) => servers.push(Arc::new(server)),
             Err(error) => status = status.max(Failure::from(error).report()),
         }
     }
-    (shelves, status)
+    (servers, status)
 }

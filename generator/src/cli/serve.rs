@@ -84,13 +84,13 @@ impl Args {
 
 pub(super) async fn run(Args { max_scripts, max_queue, http, flags, source }: Args) -> Result<Status, Failure> {
     share_one_arena();
-    let targets = source.targets(DEFAULT_SDK.as_ref())?;
-    let is_unnamed = targets.iter().any(ServerEntry::is_unnamed);
+    let entries = source.entries(DEFAULT_SDK.as_ref())?;
+    let is_unnamed = entries.iter().any(ServerEntry::is_unnamed);
     let http = http.bind().await?;
     let [stop, hurry] = Interrupts::listen()?.into_tokens();
     let mut options = flags.options();
     (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
-    let gateway = Gateway::new(targets, options)?;
+    let gateway = Gateway::new(entries, options)?;
     if is_unnamed {
         let gateway = gateway.clone();
         tokio::spawn(async move { gateway.start().await.map_err(|error| Failure::from(error).report()) });

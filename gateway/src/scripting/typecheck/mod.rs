@@ -14,14 +14,14 @@ use self::diagnostic::Diagnostic;
 use self::project::{Project, Tools};
 pub(super) use self::tsc::Compiler;
 use self::verdict::Verdict;
-use super::servers::Servers;
+use super::pool::Pool;
 
 /// How many mistakes are listed after the first.
 const MORE_SHOWN: usize = 5;
 
 impl Compiler {
     /// `script` is the text as it was written.
-    pub(super) async fn check(&self, script: &str, parsed: &Parsed, servers: &Servers) -> Result<(), ScriptError> {
+    pub(super) async fn check(&self, script: &str, parsed: &Parsed, servers: &Pool) -> Result<(), ScriptError> {
         let mistakes = self.mistakes(parsed, servers).await.map_err(|problem| {
             ScriptError::new(ScriptErrorKind::Type, format!("the script could not be type-checked: {problem}"))
         })?;
@@ -35,7 +35,7 @@ impl Compiler {
         Err(error)
     }
 
-    async fn mistakes(&self, parsed: &Parsed, servers: &Servers) -> Result<Vec<Diagnostic>, String> {
+    async fn mistakes(&self, parsed: &Parsed, servers: &Pool) -> Result<Vec<Diagnostic>, String> {
         let project = Project::write(parsed, servers).await?;
         let complaints = self.complaints(&project, Tools::Typed, &parsed.source).await?;
         let judged = complaints.into_iter().map(|it| (verdict::on(&it, &parsed.source), it));

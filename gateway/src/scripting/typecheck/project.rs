@@ -10,7 +10,7 @@ use toolbind_codegen::emit;
 use toolbind_codegen::model::{Tool, names};
 use toolbind_sandbox::Parsed;
 
-use crate::scripting::servers::Servers;
+use crate::scripting::pool::Pool;
 
 pub(super) const SCRIPT: &str = "script.ts";
 /// Holds a type error. A compiler that does not report it has checked nothing, as after a syntax error.
@@ -38,7 +38,7 @@ impl Tools {
 pub(super) struct Project(TempDir);
 
 impl Project {
-    pub(super) async fn write(parsed: &Parsed, servers: &Servers) -> Result<Self, String> {
+    pub(super) async fn write(parsed: &Parsed, servers: &Pool) -> Result<Self, String> {
         let mut typed = emit::client_types();
         let client = names::CLIENT_GLOBALS.split(' ');
         let mut declarations: String = client.clone().map(of_client).collect();

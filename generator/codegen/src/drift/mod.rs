@@ -23,7 +23,7 @@ use self::alternatives::Types;
 use self::types::Direction;
 use crate::catalog::Catalog;
 use crate::learn::Learned;
-use crate::model::{self, ServerLock, ServerModel, ServerSource, Tool};
+use crate::model::{self, ModelInput, ServerLock, ServerModel, Tool};
 use crate::settings::{ServerSettings, filtered};
 
 /// What an SDK holds of a server beside its catalog, and so what else shapes its code.
@@ -103,7 +103,7 @@ pub fn between(old: &Catalog, new: &Catalog, context: &Context) -> Vec<Change> {
     let Context { settings, learned, .. } = context;
     let build = |catalog: &Catalog, lock: &ServerLock| {
         let catalog = &filtered(Cow::Borrowed(catalog), settings);
-        model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
+        model::build(ModelInput { name: "", catalog, endpoint: None, settings, lock, learned })
     };
     let old_model = build(old, &context.lock);
     let new_model = build(new, &old_model.lock);

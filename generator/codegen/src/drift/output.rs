@@ -8,7 +8,7 @@ use super::{Change, Side, keywords};
 use crate::catalog::Catalog;
 use crate::learn::Learned;
 use crate::model::graph::Kind;
-use crate::model::{self, ServerLock, ServerSource};
+use crate::model::{self, ModelInput, ServerLock};
 use crate::settings::ServerSettings;
 
 /// `is_stated` says that the `outputSchema` setting gives the type.
@@ -82,5 +82,5 @@ fn misfits(side: &Side<'_>, schema: &Value) -> Vec<Change> {
 fn as_served(schema: &Value) -> model::ServerModel {
     let catalog = &Catalog { tools: vec![json!({ "name": "tool", "outputSchema": schema })], ..Catalog::default() };
     let (settings, lock, learned) = (&ServerSettings::default(), &ServerLock::default(), &Learned::default());
-    model::build(ServerSource { name: "", catalog, endpoint: None, settings, lock, learned })
+    model::build(ModelInput { name: "", catalog, endpoint: None, settings, lock, learned })
 }

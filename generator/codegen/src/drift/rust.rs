@@ -16,7 +16,7 @@ pub(super) fn mark(changes: &mut Vec<Change>, old: &Side<'_>, new: &Side<'_>) {
     for (path, own, other) in
         [("input", &old.tool.input, &new.tool.input), ("output", &old.tool.output, &new.tool.output)]
     {
-        walk.member(path, Member::plain(was.root_type(own)), Member::plain(is.root_type(other)));
+        walk.member(path, TypeUse::plain(was.root_type(own)), TypeUse::plain(is.root_type(other)));
     }
     while let Some((path, was, is)) = walk.queue.pop_front() {
         walk.declaration(&path, was, is);
@@ -57,13 +57,13 @@ fn item_mark(old: &Side<'_>, new: &Side<'_>) -> Option<String> {
 
 /// A field, a tuple's item, a variant or a root.
 #[derive(Clone, Copy)]
-struct Member<'a> {
+struct TypeUse<'a> {
     ty: &'a Type,
     boxed: bool,
     optional: bool,
 }
 
-impl<'a> Member<'a> {
+impl<'a> TypeUse<'a> {
     fn plain(ty: &'a Type) -> Self {
         Self { ty, boxed: false, optional: false }
     }
@@ -110,7 +110,7 @@ impl Walk<'_> {
         self.marks.push((path.to_owned(), mark));
     }
 
-    fn member(&mut self, path: &str, was: Member<'_>, is: Member<'_>) {
+    fn member(&mut self, path: &str, was: TypeUse<'_>, is: TypeUse<'_>) {
         let (before, after) = (was.spelled(self.old), is.spelled(self.new));
         if before != after {
             self.report(path, format!("`{before}` becomes `{after}`"));
@@ -133,8 +133,8 @@ impl Walk<'_> {
         let (old, new) = (self.old, self.new);
         let (was, is) = (&old.declarations[was_at], &new.declarations[is_at]);
         let name = &was.name;
-        let old_member = |at: usize, ty| Member { boxed: old.is_boxed(was_at, at), ..Member::plain(ty) };
-        let new_member = |at: usize, ty| Member { boxed: new.is_boxed(is_at, at), ..Member::plain(ty) };
+        let old_member = |at: usize, ty| TypeUse { boxed: old.is_boxed(was_at, at), ..TypeUse::plain(ty) };
+        let new_member = |at: usize, ty| TypeUse { boxed: new.is_boxed(is_at, at), ..TypeUse::plain(ty) };
         match (&was.body, &is.body) {
             (Body::Struct(own), Body::Struct(other)) => {
                 let twins = HashMap::<_, _>::from_iter(other.fields.iter().enumerate().map(|it| (&it.1.wire, it)));
@@ -144,8 +144,8 @@ impl Walk<'_> {
                         self.report(&path, format!("`{name}` loses the field `{}`", field.name));
                         continue;
                     };
-                    let before = Member { optional: !field.required, ..old_member(at, &field.ty) };
-                    let after = Member { optional: !twin.required, ..new_member(twin_at, &twin.ty) };
+                    let before = TypeUse { optional: !field.required, ..old_member(at, &field.ty) };
+                    let after = TypeUse { optional: !twin.required, ..new_member(twin_at, &twin.ty) };
                     self.member(&path, before, after);
                     // A required field that may be null and an optional one are both an `Option`, but are set differently.
                     if was.in_input && field.required != twin.required && before.spelled(old) == after.spelled(new) {
@@ -185,7 +185,7 @@ impl Walk<'_> {
 
     fn rest_and_arguments(&mut self, path: &str, name: &str, was: &Struct, is: &Struct, in_input: bool) {
         match (&was.rest, &is.rest) {
-            (Some(was), Some(is)) => self.member(&format!("{path}.*"), Member::plain(was), Member::plain(is)),
+            (Some(was), Some(is)) => self.member(&format!("{path}.*"), TypeUse::plain(was), TypeUse::plain(is)),
             (Some(_), None) => self.report(path, format!("`{name}` loses the field `extra`")),
             (None, _) => {}
         }

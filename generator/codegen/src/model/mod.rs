@@ -37,7 +37,7 @@ use crate::settings::{ServerSettings, ToolSettings};
 
 /// What a server's model is built from.
 #[derive(Debug, Clone, Copy)]
-pub struct ServerSource<'a> {
+pub struct ModelInput<'a> {
     /// The server's name. The model uses its [`server_slug`].
     pub name: &'a str,
     /// The server's tools.
@@ -94,7 +94,7 @@ pub struct CallModel {
 }
 
 /// Builds a server's model. What can't be expressed is loosened, with a diagnostic.
-pub fn build(source: ServerSource<'_>) -> ServerModel {
+pub fn build(source: ModelInput<'_>) -> ServerModel {
     let mut model = read_tools(source);
     model.rust = rust::Layout::new(&model.graph, &model.tools, source.lock, &mut model.lock);
     model.typescript = typescript::Layout::new(&model.graph, &model.tools, &model.rust, &mut model.lock);
@@ -102,13 +102,13 @@ pub fn build(source: ServerSource<'_>) -> ServerModel {
 }
 
 /// Decides what [`build`] does about tools, and spares itself the comparing and naming of types.
-pub fn build_for_calls(source: ServerSource<'_>) -> CallModel {
+pub fn build_for_calls(source: ModelInput<'_>) -> CallModel {
     let model = read_tools(source);
     CallModel { manifest: model.manifest(), tools: model.tools }
 }
 
 /// A model whose layouts are blank.
-fn read_tools(source: ServerSource<'_>) -> ServerModel {
+fn read_tools(source: ModelInput<'_>) -> ServerModel {
     let name = server_slug(source.name);
     let mut diagnostics = Vec::new();
     let mut warn = |tool: &str, pointer: String, message: String| {

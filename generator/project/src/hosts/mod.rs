@@ -17,7 +17,7 @@ use toolbind_codegen::{matches_loosely, server_and_tool};
 
 use self::document::{Document, Host};
 use crate::Error;
-use crate::sdk::{Endpoint, Rules};
+use crate::sdk::{Endpoint, FileRules};
 
 /// Leaves room for a number within the length of a slug.
 const STEM_LENGTH: usize = 32;
@@ -29,13 +29,13 @@ pub struct HostConfig {
     /// What a relative `cwd` starts at.
     pub(crate) workspace: PathBuf,
     /// Every server in it, disabled ones included.
-    pub(crate) servers: Vec<HostServer>,
+    pub(crate) servers: Vec<HostEntry>,
     /// toolbind's own settings and policy in it.
-    pub(crate) rules: Rules,
+    pub(crate) rules: FileRules,
 }
 
 /// One server in a host's config file.
-pub(crate) struct HostServer {
+pub(crate) struct HostEntry {
     /// Its name in the file.
     pub key: String,
     /// A slug that no other server of the file has.
@@ -59,8 +59,8 @@ impl HostConfig {
         let document = Document::new(file, syntax::parse(file, &text)?)?;
         let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
         let rules = match document.host {
-            Host::Toolbind => Rules::parse(file, &json)?,
-            _ => Rules::of_host(file, &json, &document.root, &document.servers)?,
+            Host::Toolbind => FileRules::parse(file, &json)?,
+            _ => FileRules::of_host(file, &json, &document.root, &document.servers)?,
         };
         let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());
         let is_server = |name: &String| document.servers.contains_key(name) || names.contains(name);
@@ -85,7 +85,7 @@ impl HostConfig {
                 settings.filter = with_bare_exclusions(&filter, &[key, &name]);
                 entry::endpoint(&document, entry)
             });
-            HostServer {
+            HostEntry {
                 key: key.clone(),
                 name,
                 enabled: switches::is_enabled(&document, key, entry),
@@ -107,7 +107,7 @@ impl HostConfig {
         for (written, tool) in deny.iter().flat_map(|globs| globs.split(',')).flat_map(server_and_tool) {
             // Keys that collide are alike but for their spelling, so one that is spelt exactly means only itself.
             let is_exact = self.servers.iter().any(|server| server.key == written);
-            for HostServer { key, name, .. } in &self.servers {
+            for HostEntry { key, name, .. } in &self.servers {
                 let is_meant = if is_exact { key == written } else { matches_loosely(written, key) };
                 let glob = format!("{name}.{tool}");
                 if is_meant && !matches_loosely(written, name) && !deny.contains(&glob) && !more.contains(&glob) {
@@ -130,7 +130,7 @@ impl HostConfig {
     }
 
     /// The name as the file spells it wins over a slug.
-    pub(crate) fn find(&self, name: &str) -> Option<&HostServer> {
+    pub(crate) fn find(&self, name: &str) -> Option<&HostEntry> {
         let by_key = self.servers.iter().find(|server| server.key == name);
         by_key.or_else(|| self.servers.iter().find(|server| server.name == server_slug(name)))
     }
@@ -138,7 +138,7 @@ impl HostConfig {
     /// Fails if this server's entry can't be used.
     pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
         match self.servers.iter().find(|server| server.name == name) {
-            Some(HostServer { key, endpoint: Err(problem), .. }) => {
+            Some(HostEntry { key, endpoint: Err(problem), .. }) => {
                 Err(Error::input(format!("{} has a server `{key}` {problem}", self.file.display()))
                     .with_help("correct the entry, or pick the other servers with --server"))
             }

@@ -14,7 +14,7 @@ pub(crate) struct Document {
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathSegment<'a> {
     Key(&'a str),
     Index(usize),
 }
@@ -32,7 +32,7 @@ impl Document {
 
     /// Gives the property at `keys` a value or, with none, removes it. Only the parts that differ are rewritten.
     pub(crate) fn set(&mut self, keys: &[&str], value: Option<&Value>) -> Result<(), ParseError> {
-        let path: Vec<_> = keys.iter().map(|key| Step::Key(key)).collect();
+        let path: Vec<_> = keys.iter().map(|key| PathSegment::Key(key)).collect();
         let Some(value) = value else { return self.remove(&path) };
         self.root.object_value_or_set();
         for depth in 1..path.len() {
@@ -43,16 +43,16 @@ impl Document {
         self.put(&path, value)
     }
 
-    fn find(&self, path: &[Step]) -> Option<CstNode> {
+    fn find(&self, path: &[PathSegment]) -> Option<CstNode> {
         path.iter().try_fold(self.root.value()?, |node, step| match step {
-            Step::Key(key) => last_value(&node.as_object()?, key),
-            Step::Index(index) => node.as_array()?.elements().get(*index).cloned(),
+            PathSegment::Key(key) => last_value(&node.as_object()?, key),
+            PathSegment::Index(index) => node.as_array()?.elements().get(*index).cloned(),
         })
     }
 
-    fn put(&mut self, path: &[Step], new: &Value) -> Result<(), ParseError> {
+    fn put(&mut self, path: &[PathSegment], new: &Value) -> Result<(), ParseError> {
         let Some(node) = self.find(path) else {
-            if let Some((Step::Key(key), parent)) = path.split_last()
+            if let Some((PathSegment::Key(key), parent)) = path.split_last()
                 && let Some(object) = self.find(parent).and_then(|parent| parent.as_object())
             {
                 object.append(key, syntax(new));
@@ -64,11 +64,11 @@ impl Document {
             (old, _) if says(&old, new) => Ok(()),
             (Value::Object(old), Value::Object(new)) => {
                 for (key, value) in new {
-                    self.put(&below(path, Step::Key(key)), value)?;
+                    self.put(&below(path, PathSegment::Key(key)), value)?;
                 }
                 // A null already says that there is no value.
                 let mut gone = old.iter().filter(|(key, value)| !new.contains_key(*key) && !value.is_null());
-                gone.try_for_each(|(key, _)| self.remove(&below(path, Step::Key(key))))
+                gone.try_for_each(|(key, _)| self.remove(&below(path, PathSegment::Key(key))))
             }
             (Value::Array(old), Value::Array(new)) => self.put_items(path, &old, new),
             _ => {
@@ -82,9 +82,9 @@ impl Document {
     }
 
     /// Items that stay keep their place, and so the comments beside them.
-    fn put_items(&mut self, path: &[Step], mut old: &[Value], new: &[Value]) -> Result<(), ParseError> {
+    fn put_items(&mut self, path: &[PathSegment], mut old: &[Value], new: &[Value]) -> Result<(), ParseError> {
         for (index, item) in new.iter().enumerate() {
-            let here = below(path, Step::Index(index));
+            let here = below(path, PathSegment::Index(index));
             let is_wanted = |old: &Value| new[index..].iter().any(|item| says(old, item));
             while old.first().is_some_and(|first| !is_wanted(first)) && old.iter().any(|old| says(old, item)) {
                 self.remove(&here)?;
@@ -97,10 +97,10 @@ impl Document {
                 array.insert(index, syntax(item));
             }
         }
-        old.iter().try_for_each(|_| self.remove(&below(path, Step::Index(new.len()))))
+        old.iter().try_for_each(|_| self.remove(&below(path, PathSegment::Index(new.len()))))
     }
 
-    fn remove(&mut self, path: &[Step]) -> Result<(), ParseError> {
+    fn remove(&mut self, path: &[PathSegment]) -> Result<(), ParseError> {
         while let Some(value) = self.find(path) {
             let property = value.parent().filter(|parent| parent.is_object_prop());
             let node = property.map_or(value, CstNode::from);
@@ -116,7 +116,7 @@ impl Document {
                 self.splice(&parts)?;
             }
             // A key may be there twice, but the next item of a list is another item.
-            if matches!(path.last(), Some(Step::Index(_))) {
+            if matches!(path.last(), Some(PathSegment::Index(_))) {
                 break;
             }
         }
@@ -143,7 +143,7 @@ impl Document {
     }
 }
 
-fn below<'a>(path: &[Step<'a>], step: Step<'a>) -> Vec<Step<'a>> {
+fn below<'a>(path: &[PathSegment<'a>], step: PathSegment<'a>) -> Vec<PathSegment<'a>> {
     [path, &[step]].concat()
 }
 

@@ -31,7 +31,7 @@ pub(crate) struct Merged {
 }
 
 /// A server as a source describes it.
-pub(crate) struct Described<'a> {
+pub(crate) struct IncomingServer<'a> {
     /// Where it is.
     pub endpoint: Option<&'a Endpoint>,
     /// They count if the folder has none for the server. The filter always counts.
@@ -44,7 +44,7 @@ pub(crate) struct Described<'a> {
 
 impl Sdk {
     /// Takes on what a source says of a server, and keeps what the user has added or changed.
-    pub(crate) fn merge_server(&mut self, server: &str, source: Described) -> Result<Merged, Error> {
+    pub(crate) fn merge_server(&mut self, server: &str, source: IncomingServer) -> Result<Merged, Error> {
         if self.given.is_none() {
             self.given = Some(Lock::read(&self.dir)?.given);
         }
@@ -93,7 +93,7 @@ impl Sdk {
         if warnings.is_empty() || is_given() { Vec::new() } else { warnings }
     }
 
-    fn merge_settings(&mut self, server: &str, source: &Described, last: Option<&Given>) {
+    fn merge_settings(&mut self, server: &str, source: &IncomingServer, last: Option<&Given>) {
         let theirs = &source.settings.filter;
         match self.settings(server) {
             None if *source.settings != ServerSettings::default() => self.set_settings(server, source.settings.clone()),

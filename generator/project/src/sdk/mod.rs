@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit::{self, EmitOptions, RuntimeSource, parallel};
 use toolbind_codegen::learn::Learned;
-use toolbind_codegen::model::{self, ServerLock, ServerModel, ServerSource};
+use toolbind_codegen::model::{self, ModelInput, ServerLock, ServerModel};
 use toolbind_codegen::settings::{ServerSettings, filtered};
 
 use crate::Error;
@@ -36,9 +36,9 @@ pub use filter::misspelt_exclusions;
 pub(crate) use filter::unmatched_globs;
 pub use hold::Hold;
 use lock::Lock;
-pub(crate) use merge::Described;
+pub(crate) use merge::IncomingServer;
 pub use policy::Policy;
-pub(crate) use rules::Rules;
+pub(crate) use rules::FileRules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
 
@@ -230,7 +230,7 @@ impl Sdk {
         let build = |catalog: &Catalog, lock: &ServerLock| {
             let catalog = &filtered(Cow::Borrowed(catalog), &settings);
             let (endpoint, settings, learned) = (endpoint.as_ref(), &settings, &learned);
-            model::build(ServerSource { name, catalog, endpoint, settings, lock, learned })
+            model::build(ModelInput { name, catalog, endpoint, settings, lock, learned })
         };
         // An older lock does not say which fields are boxed, but the catalog that it was written for does.
         // If that catalog can't be read, the new one is about to mend it.

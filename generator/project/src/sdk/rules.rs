@@ -12,7 +12,7 @@ use super::{Error, Policy, Sdk, config, policy, stored, strays};
 
 /// The settings and policy in one file.
 #[derive(Default)]
-pub(crate) struct Rules {
+pub(crate) struct FileRules {
     /// By the server's name.
     pub settings: BTreeMap<String, ServerSettings>,
     /// What scripts may call.
@@ -37,7 +37,7 @@ struct PolicyOfHost {
 
 const HELP: &str = "correct the file there";
 
-impl Rules {
+impl FileRules {
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         let mut root: Map<String, Value> = stored::parse(path, text, HELP)?;
         // Under another name, the file may also serve Claude Code.
@@ -103,7 +103,7 @@ impl Sdk {
     }
 
     /// Takes on the policy of `rules`. It gives false, and changes nothing, if the folder has another.
-    pub(crate) fn adopt_policy(&mut self, rules: &Rules) -> bool {
+    pub(crate) fn adopt_policy(&mut self, rules: &FileRules) -> bool {
         if rules.policy == Policy::default() {
             return true;
         }

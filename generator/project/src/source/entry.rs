@@ -9,7 +9,7 @@ use toolbind_codegen::{Catalog, ServerSettings};
 use url::Url;
 
 use super::SavedCatalog;
-use crate::hosts::{HostConfig, HostServer};
+use crate::hosts::{HostConfig, HostEntry};
 use crate::sdk::{Sdk, unmatched_globs};
 use crate::{Endpoint, Error, Policy};
 
@@ -81,7 +81,7 @@ impl ServerEntry {
         }
     }
 
-    pub(super) fn in_config(config: &Arc<HostConfig>, server: &HostServer) -> Self {
+    pub(super) fn in_config(config: &Arc<HostConfig>, server: &HostEntry) -> Self {
         Self {
             name: server.name.clone(),
             endpoint: server.endpoint.clone().ok(),

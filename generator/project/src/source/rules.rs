@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Origin, ServerEntry};
 use crate::hosts::HostConfig;
-use crate::sdk::Rules;
+use crate::sdk::FileRules;
 use crate::{Error, Policy};
 
 /// Where a source's policy and filters are written.
@@ -26,9 +26,9 @@ pub struct CurrentRules {
 }
 
 impl RuleFile {
-    /// The file that `target` came from. A pipe does not count: it can be read only once, and nobody can edit it.
-    pub fn of(target: &ServerEntry) -> Option<Self> {
-        match &target.origin {
+    /// The file that `entry` came from. A pipe does not count: it can be read only once, and nobody can edit it.
+    pub fn of(entry: &ServerEntry) -> Option<Self> {
+        match &entry.origin {
             Origin::Config(config) if config.file.is_file() => Some(Self::Config(config.file.clone())),
             Origin::Sdk(sdk) => Some(Self::Sdk(sdk.dir().to_owned())),
             _ => None,
@@ -45,7 +45,7 @@ impl RuleFile {
                 CurrentRules { policy: rules.policy, filters }
             }
             Self::Sdk(dir) => {
-                let (Rules { mut settings, policy, .. }, servers) = Rules::of_folder(dir)?;
+                let (FileRules { mut settings, policy, .. }, servers) = FileRules::of_folder(dir)?;
                 let filter = |name: String| (name.clone(), settings.remove(&name).unwrap_or_default().filter);
                 CurrentRules { policy, filters: servers.into_iter().map(filter).collect() }
             }

@@ -20,14 +20,14 @@ pub(super) async fn run() -> Result<Status, Failure> {
     let program = std::env::current_exe().map_err(cannot("find the toolbind program"))?;
     let folder = tempfile::Builder::new().prefix("toolbind-demo-").tempdir();
     let folder = folder.map_err(cannot("make a temporary folder"))?;
-    let targets = ["docs", "rooms"].map(|name| {
+    let entries = ["docs", "rooms"].map(|name| {
         let command = program.to_string_lossy().into_owned();
         let args = vec!["demo".to_owned(), name.to_owned()];
         ServerEntry::at(Endpoint::Stdio { command, args, env: Default::default(), cwd: None }, Some(name))
     });
 
     print("1. Start two MCP servers, `docs` and `rooms`, and generate an SDK from their tools.\n")?;
-    let status = generate::update(Sdk::open(folder.path())?, targets.into(), false).await?;
+    let status = generate::update(Sdk::open(folder.path())?, entries.into(), false).await?;
     if status != Status::Done {
         return Ok(status);
     }

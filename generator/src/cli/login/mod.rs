@@ -62,7 +62,7 @@ pub(super) struct Which {
 }
 
 pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
-    let target = args.server.target()?;
+    let entry = args.server.entry()?;
     let client_secret = args.client_secret_env.as_deref().map(read_secret).transpose()?;
     let receiver = Receiver::bind(args.port.unwrap_or(0)).await?;
     let options = LoginOptions {
@@ -72,11 +72,11 @@ pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
         client_secret,
         client_metadata_url: args.client_metadata_url,
     };
-    let spinner = Spinner::start(&format!("asking {} how to log in", target.name));
-    let login = builder(&target).login(options).await.map_err(|error| failure(&target, &error))?;
+    let spinner = Spinner::start(&format!("asking {} how to log in", entry.name));
+    let login = builder(&entry).login(options).await.map_err(|error| failure(&entry, &error))?;
     drop(spinner);
 
-    terminal::tell(format_args!("To log in to {}, open this link:\n\n  {}\n", target.name, login.link()));
+    terminal::tell(format_args!("To log in to {}, open this link:\n\n  {}\n", entry.name, login.link()));
     if !args.no_browser
         && let Err(error) = browser::open(login.link())
     {
@@ -87,53 +87,53 @@ pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
     let redirect = receiver.wait(&login).await?;
     let outcome = login.finish(&redirect.url).await;
     redirect.answer(outcome.is_ok()).await;
-    if !outcome.map_err(|error| failure(&target, &error))? {
+    if !outcome.map_err(|error| failure(&entry, &error))? {
         let note = "this login is only for this name; `toolbind login --url URL` replaces the one that the URL shares";
         terminal::remark("note", note);
     }
-    terminal::print(format_args!("Logged in to {}.", target.name)).map(|()| Status::Done)
+    terminal::print(format_args!("Logged in to {}.", entry.name)).map(|()| Status::Done)
 }
 
 pub(super) async fn log_out(server: Which) -> Result<Status, Failure> {
-    let target = server.target()?;
-    let others = target.neighbours().iter().map(builder).collect();
-    let had_login = builder(&target).logout(others).await.map_err(|error| failure(&target, &error))?;
+    let entry = server.entry()?;
+    let others = entry.neighbours().iter().map(builder).collect();
+    let had_login = builder(&entry).logout(others).await.map_err(|error| failure(&entry, &error))?;
     let done = if had_login { "Logged out of" } else { "There was no login to" };
-    terminal::print(format_args!("{done} {}.", target.name)).map(|()| Status::Done)
+    terminal::print(format_args!("{done} {}.", entry.name)).map(|()| Status::Done)
 }
 
 impl Which {
-    fn target(&self) -> Result<ServerEntry, Failure> {
+    fn entry(&self) -> Result<ServerEntry, Failure> {
         if self.wanted.as_ref().is_some_and(|wanted| wanted.contains("://")) {
             return Err(Failure::usage("SERVER is a name, not a URL").help("put `--url` before a server's URL"));
         }
-        let mut targets = self.source.targets(DEFAULT_SDK.as_ref())?;
+        let mut entries = self.source.entries(DEFAULT_SDK.as_ref())?;
         let Some(wanted) = &self.wanted else {
-            let names = targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>().join(", ");
-            return <[ServerEntry; 1]>::try_from(targets).map(|[target]| target).map_err(|_| {
+            let names = entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", ");
+            return <[ServerEntry; 1]>::try_from(entries).map(|[entry]| entry).map_err(|_| {
                 Failure::usage("no server is named").help(format!("give --url URL, or one of the servers: {names}"))
             });
         };
         let name = server_slug(wanted);
         let is_wanted = |it: &ServerEntry| it.name == name || it.is_unnamed();
-        let index = targets.iter().position(is_wanted).ok_or_else(|| source::unknown_server(wanted, &targets))?;
-        let mut target = targets.swap_remove(index);
-        target.name = name;
-        if let Origin::Direct { named } = &mut target.origin {
+        let index = entries.iter().position(is_wanted).ok_or_else(|| source::unknown_server(wanted, &entries))?;
+        let mut entry = entries.swap_remove(index);
+        entry.name = name;
+        if let Origin::Direct { named } = &mut entry.origin {
             *named = true;
         }
-        Ok(target)
+        Ok(entry)
     }
 }
 
 /// Comes to the URL that a call would go to: a typed one, or else `<NAME>_MCP_URL`, or else the source's.
-fn builder(target: &ServerEntry) -> Builder<Server> {
-    let manifest = json!({"name": target.name, "endpoint": target.endpoint.as_ref().map(Endpoint::to_json)});
-    runtime_builder(target, &manifest)
+fn builder(entry: &ServerEntry) -> Builder<Server> {
+    let manifest = json!({"name": entry.name, "endpoint": entry.endpoint.as_ref().map(Endpoint::to_json)});
+    runtime_builder(entry, &manifest)
 }
 
-fn failure(target: &ServerEntry, error: &Error) -> Failure {
-    let mut failure = Failure::from(toolbind_gateway::Error::of_server(target, error));
+fn failure(entry: &ServerEntry, error: &Error) -> Failure {
+    let mut failure = Failure::from(toolbind_gateway::Error::of_server(entry, error));
     match error.kind() {
         ErrorKind::InvalidArguments => failure.status = Status::Usage,
         ErrorKind::Auth => failure.status = Status::Failed,

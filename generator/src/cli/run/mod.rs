@@ -11,7 +11,7 @@ use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
 use super::failure::{Failure, Status};
-use super::lesson::Lesson;
+use super::sampling::Sampling;
 use super::script_flags::{ScriptFlags, flag_of};
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
@@ -43,10 +43,10 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let targets = args.source.targets(DEFAULT_SDK.as_ref())?;
-    let lesson = args.learn.then(|| Lesson::start(&targets)).transpose()?;
+    let entries = args.source.entries(DEFAULT_SDK.as_ref())?;
+    let sampling = args.learn.then(|| Sampling::start(&entries)).transpose()?;
     let mut options = args.flags.options();
-    options.learner = lesson.as_ref().map(Lesson::learner);
+    options.learner = sampling.as_ref().map(Sampling::learner);
     let script = match script::read(&args.script, options.limits.script_size)? {
         Ok(script) => script,
         Err(refusal) => {
@@ -57,7 +57,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     };
     let mut interrupts = Interrupts::listen()?;
     let scripting = tokio::select! {
-        started = Scripting::start(targets, &options) => started?,
+        started = Scripting::start(entries, &options) => started?,
         () = interrupts.next() => return Err(Failure::failed("cancelled before the script started")),
     };
     let cancelled = interrupts.into_token();
@@ -85,7 +85,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     };
     let finished = scripting.finish().await.map_err(Failure::from);
     // A script that failed has still seen replies, and often failed for want of their types.
-    let learned = lesson.map_or(Ok(()), Lesson::finish_script);
+    let learned = sampling.map_or(Ok(()), Sampling::finish_script);
     reported.and(finished).and(learned).map(|()| status)
 }
 

@@ -55,7 +55,7 @@ pub(super) struct Source {
 impl Source {
     /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted,
     /// and no catalog is read.
-    pub(super) fn targets(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
+    pub(super) fn entries(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
         if let Some(endpoint) = endpoint::from_flags(self)? {
             if !self.server.is_empty() {
                 return Err(Failure::usage("--server picks among several servers, and there is one")
@@ -70,11 +70,11 @@ impl Source {
         if let Some(file) = &self.config {
             let config = HostConfig::read(file)?;
             terminal::warn_once(config.rule_warnings());
-            let targets = source::from_config(config, &self.server)?;
-            if let Some(Origin::Config(config)) = targets.first().map(|target| &target.origin) {
+            let entries = source::from_config(config, &self.server)?;
+            if let Some(Origin::Config(config)) = entries.first().map(|entry| &entry.origin) {
                 config.notes_on_names().for_each(|note| terminal::remark("note", note));
             }
-            return Ok(targets);
+            return Ok(entries);
         }
         Ok(if self.catalog.is_empty() {
             source::from_sdk(open_sdk(self.sdk.as_deref().unwrap_or(default_sdk))?, &self.server)?
@@ -85,15 +85,15 @@ impl Source {
 }
 
 /// Asks all servers for their tools at once. One without an endpoint gives its saved catalog.
-pub(super) async fn refresh_all(targets: &mut [ServerEntry]) -> Vec<Result<Catalog, Failure>> {
+pub(super) async fn refresh_all(entries: &mut [ServerEntry]) -> Vec<Result<Catalog, Failure>> {
     let waiting = |names: &[String]| format!("waiting for {}", names.join(", "));
-    let pending: Vec<String> = targets.iter().map(|target| target.name.clone()).collect();
+    let pending: Vec<String> = entries.iter().map(|entry| entry.name.clone()).collect();
     let spinner = Spinner::start(&waiting(&pending));
     let pending = RefCell::new(pending);
     let connector = Connector::new(terminal::on_event(), None);
-    join_all(targets.iter_mut().map(async |target| {
-        let name = target.name.clone();
-        let catalog = connector.fresh_catalog(target).await;
+    join_all(entries.iter_mut().map(async |entry| {
+        let name = entry.name.clone();
+        let catalog = connector.fresh_catalog(entry).await;
         pending.borrow_mut().retain(|other| *other != name);
         spinner.say(&waiting(&pending.borrow()));
         Ok(catalog?)

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::types::{Member, ident, type_tokens};
+use super::types::{MemberType, ident, type_tokens};
 use crate::model::names::UNLISTED;
 use crate::model::rust::{Type, Variant};
 
@@ -23,10 +23,10 @@ pub(super) fn string_enum(name: &Ident, variants: &[(String, String)]) -> TokenS
     }
 }
 
-pub(super) fn union(name: &Ident, variants: &[Variant], members: &[Member<'_>], in_input: bool) -> TokenStream {
+pub(super) fn union(name: &Ident, variants: &[Variant], members: &[MemberType<'_>], in_input: bool) -> TokenStream {
     let unlisted = ident(UNLISTED);
     let names: Vec<_> = variants.iter().map(|variant| ident(&variant.name)).collect();
-    let types = members.iter().map(Member::full);
+    let types = members.iter().map(MemberType::full);
     let rows = names.iter().zip(variants).zip(members).map(|((name, variant), member)| {
         let tags = variant.tags.iter().map(|(key, value)| quote!(#key = #value));
         let tags = (!variant.tags.is_empty()).then(|| quote!((#(#tags),*)));
@@ -51,7 +51,7 @@ pub(super) fn union(name: &Ident, variants: &[Variant], members: &[Member<'_>], 
     }
 }
 
-fn conversion(name: &Ident, variant: &Ident, member: &Member<'_>) -> TokenStream {
+fn conversion(name: &Ident, variant: &Ident, member: &MemberType<'_>) -> TokenStream {
     let from = |ty: TokenStream, value: TokenStream| quote!(impl From<#ty> for #name { fn from(value: #ty) -> Self { Self::#variant(#value) } });
     let mut conversions =
         from(type_tokens(member.ty), if member.boxed { quote!(Box::new(value)) } else { quote!(value) });

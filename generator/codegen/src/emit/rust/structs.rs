@@ -4,10 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::docs::docs;
-use super::types::{Member, ident};
+use super::types::{MemberType, ident};
 use crate::model::rust::{Declaration, Field, Struct, Type};
 
-pub(super) fn tuple(name: &Ident, members: &[Member<'_>]) -> TokenStream {
+pub(super) fn tuple(name: &Ident, members: &[MemberType<'_>]) -> TokenStream {
     let items = members.iter().map(|member| {
         let (numbers, ty) = (member.numbers().into_iter(), member.full());
         quote!(#(#[serde(#numbers)])* pub #ty)
@@ -21,7 +21,12 @@ pub(super) fn tuple(name: &Ident, members: &[Member<'_>]) -> TokenStream {
 
 /// Serde's derive decodes fastest and gives an error's path, so results have it. It is slow to compile, so the
 /// many structs that are only sent get a table for `wire::object!` instead.
-pub(super) fn structure(name: &Ident, structure: &Struct, members: &[Member<'_>], usage: &Declaration) -> TokenStream {
+pub(super) fn structure(
+    name: &Ident,
+    structure: &Struct,
+    members: &[MemberType<'_>],
+    usage: &Declaration,
+) -> TokenStream {
     let slots: Vec<_> = structure
         .fields
         .iter()
@@ -62,12 +67,12 @@ pub(super) fn structure(name: &Ident, structure: &Struct, members: &[Member<'_>]
     }
 }
 
-fn row(start: TokenStream, member: &Member<'_>) -> TokenStream {
+fn row(start: TokenStream, member: &MemberType<'_>) -> TokenStream {
     let numbers = member.numbers().map(|_| quote!(as numbers));
     quote!(#start #numbers)
 }
 
-fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&Member<'_>>) -> TokenStream {
+fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&MemberType<'_>>) -> TokenStream {
     let parameters = structure.arguments.iter().enumerate().map(|(position, field)| match field {
         Some(field) => slots[*field].parameter(&ident(&slots[*field].field.name)).0,
         None => {
@@ -109,7 +114,7 @@ fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&M
 
 struct Slot<'a> {
     field: &'a Field,
-    member: &'a Member<'a>,
+    member: &'a MemberType<'a>,
     learned: bool,
 }
 

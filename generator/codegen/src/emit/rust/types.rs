@@ -9,7 +9,7 @@ use crate::model::ServerModel;
 use crate::model::rust::{Body, Type};
 
 /// The type of a field, a tuple's item or a variant.
-pub(super) struct Member<'a> {
+pub(super) struct MemberType<'a> {
     pub ty: &'a Type,
     pub boxed: bool,
 }
@@ -19,7 +19,7 @@ pub(super) fn declarations(server: &ServerModel) -> TokenStream {
     for (at, declaration) in server.rust.declarations.iter().enumerate() {
         let types = declaration.body.types().into_iter().enumerate();
         let members: Vec<_> =
-            types.map(|(position, ty)| Member { ty, boxed: server.rust.is_boxed(at, position) }).collect();
+            types.map(|(position, ty)| MemberType { ty, boxed: server.rust.is_boxed(at, position) }).collect();
         let name = ident(&declaration.name);
         let item = match &declaration.body {
             Body::Struct(structure) => structs::structure(&name, structure, &members, declaration),
@@ -71,7 +71,7 @@ pub(super) fn type_tokens(ty: &Type) -> TokenStream {
     }
 }
 
-impl Member<'_> {
+impl MemberType<'_> {
     pub fn is_nullable(&self) -> bool {
         matches!(self.ty, Type::Option(_))
     }

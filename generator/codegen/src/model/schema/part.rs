@@ -25,7 +25,7 @@ const REFINING: [&str; 6] =
 #[derive(Debug, Clone)]
 pub(crate) struct Part<'a> {
     pub schema: &'a Value,
-    step: Rc<Step>,
+    step: Rc<PointerSegment>,
     /// The definition through which this was reached.
     pub definition: Option<String>,
     /// How many of [`SPLITS`] have been dealt with.
@@ -36,9 +36,9 @@ pub(crate) struct Part<'a> {
 
 /// The last step of a JSON pointer. The first is the whole pointer to the schema.
 #[derive(Debug)]
-struct Step {
+struct PointerSegment {
     key: String,
-    parent: Option<Rc<Step>>,
+    parent: Option<Rc<PointerSegment>>,
 }
 
 impl<'a> Part<'a> {
@@ -46,8 +46,8 @@ impl<'a> Part<'a> {
         Self::new(schema, pointer, None)
     }
 
-    fn new(schema: &'a Value, key: &str, parent: Option<Rc<Step>>) -> Self {
-        let step = Rc::new(Step { key: key.to_owned(), parent });
+    fn new(schema: &'a Value, key: &str, parent: Option<Rc<PointerSegment>>) -> Self {
+        let step = Rc::new(PointerSegment { key: key.to_owned(), parent });
         Self { schema, step, definition: None, splits_done: 0, uncertain: false }
     }
 

@@ -11,7 +11,7 @@ mod tools;
 use serde_json::{Value, json};
 
 use super::graph::{Kind, TypeId};
-use super::{ServerLock, ServerModel, ServerSource, build};
+use super::{ModelInput, ServerLock, ServerModel, build};
 use crate::catalog::Catalog;
 
 fn model_with(tools: Value, settings: Value, lock: &ServerLock) -> ServerModel {
@@ -19,7 +19,7 @@ fn model_with(tools: Value, settings: Value, lock: &ServerLock) -> ServerModel {
     let settings = &serde_json::from_value(settings).unwrap();
     // Through text, as between two runs.
     let lock = &serde_json::from_str(&serde_json::to_string(lock).unwrap()).unwrap();
-    build(ServerSource { name: "test", catalog, endpoint: None, settings, lock, learned: &Default::default() })
+    build(ModelInput { name: "test", catalog, endpoint: None, settings, lock, learned: &Default::default() })
 }
 
 fn model(tools: Value) -> ServerModel {

@@ -1,4 +1,4 @@
-//! One server's tools, packed small and ready to be searched.
+//! One server's part of the search index.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,9 +17,9 @@ const SUMMARY_CHARACTERS: usize = 140;
 const INDEXED_BYTES: usize = 4_000;
 
 /// A server's tools, packed small and cut into search terms.
-pub struct Shelf {
+pub struct IndexedServer {
     connector: Connector,
-    target: Arc<ServerEntry>,
+    entry: Arc<ServerEntry>,
     /// The global under which a script finds the server.
     pub global: String,
     /// The catalog without its tools.
@@ -28,13 +28,13 @@ pub struct Shelf {
     /// Of its own description and instructions.
     pub(super) text_terms: Box<str>,
     /// Ordered by wire name.
-    entries: Vec<Entry>,
+    tools: Vec<IndexedTool>,
     /// Its lock names every tool, so that the model of a single one agrees with that of all.
-    known: TypeHistory,
+    history: TypeHistory,
 }
 
 /// One tool of a server.
-pub struct Entry {
+pub struct IndexedTool {
     /// Its name on the wire.
     pub name: String,
     /// The name of its TypeScript function.
@@ -55,30 +55,30 @@ pub(super) struct ToolTerms {
     pub parameters: Box<str>,
 }
 
-impl Shelf {
+impl IndexedServer {
     /// Applies the server's filter to `catalog`. A tool that one of the `policies` denies is never found.
     pub fn new(
         connector: &Connector,
-        target: Arc<ServerEntry>,
+        entry: Arc<ServerEntry>,
         global: &str,
         catalog: Catalog,
         policies: &[Policy],
     ) -> Result<Self, Error> {
-        let mut about = connector.offered(&target, catalog);
-        let mut known = target.type_history()?;
-        let tools = about.definitions();
-        known.lock = known.lock.with_tools(tools.keys().copied());
-        let positions = Vec::from_iter(tools.into_values().map(|(position, _)| position));
+        let mut about = connector.offered(&entry, catalog);
+        let mut history = entry.type_history()?;
+        let definitions = about.definitions();
+        history.lock = history.lock.with_tools(definitions.keys().copied());
+        let positions = Vec::from_iter(definitions.into_values().map(|(position, _)| position));
         let mut listed = std::mem::take(&mut about.tools);
-        let entry = |position: usize| {
-            // Taken, so that its memory serves the entries after it.
+        let index_tool = |position: usize| {
+            // Taken, so that its memory serves the tools after it.
             let tool = &listed[position].take();
             let name = tool["name"].as_str()?;
-            let function = known.lock.function(name)?;
+            let function = history.lock.function(name)?;
             let read_only = tool["annotations"]["readOnlyHint"] == true;
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
-            Some(Entry {
-                is_allowed: policies.iter().all(|policy| policy.allows(&target.name, name, &function, read_only)),
+            Some(IndexedTool {
+                is_allowed: policies.iter().all(|policy| policy.allows(&entry.name, name, &function, read_only)),
                 summary: shortened(if description.is_empty() { title } else { description }, SUMMARY_CHARACTERS),
                 terms: ToolTerms {
                     name: indexed(name),
@@ -91,52 +91,52 @@ impl Shelf {
                 function,
             })
         };
-        let entries = positions.into_iter().filter_map(entry).collect();
+        let tools = positions.into_iter().filter_map(index_tool).collect();
         let [name, title, description] =
             ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
-        let name_terms = indexed(&format!("{} {name} {title}", target.name));
+        let name_terms = indexed(&format!("{} {name} {title}", entry.name));
         let name_terms = Vec::from_iter(BTreeSet::from_iter(name_terms.split(' '))).join(" ").into();
         let text_terms = indexed(&format!("{description} {}", about.instructions.as_deref().unwrap_or_default()));
         Ok(Self {
             connector: connector.clone(),
             global: global.to_owned(),
-            target,
+            entry,
             about,
             name_terms,
             text_terms,
-            entries,
-            known,
+            tools,
+            history,
         })
     }
 
     /// The server's name.
     pub fn name(&self) -> &str {
-        &self.target.name
+        &self.entry.name
     }
 
     /// The tools that a script may call.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.is_allowed)
+    pub fn tools(&self) -> impl Iterator<Item = &IndexedTool> {
+        self.tools.iter().filter(|tool| tool.is_allowed)
     }
 
     /// The catalog again, denied tools included, so that calling one says why it can't be.
     pub(crate) fn catalog(&self) -> Catalog {
-        self.about.clone().with_tools(self.entries.iter().map(Entry::definition).collect())
+        self.about.clone().with_tools(self.tools.iter().map(IndexedTool::definition).collect())
     }
 
     pub(crate) fn has_same_tools(&self, other: &Self) -> bool {
         self.about == other.about
-            && self.entries.iter().map(|it| &it.definition).eq(other.entries.iter().map(|it| &it.definition))
+            && self.tools.iter().map(|it| &it.definition).eq(other.tools.iter().map(|it| &it.definition))
     }
 
     /// A tool's function and types, with what has been learned of its result by now.
-    pub(super) fn declaration(&self, entry: &Entry) -> String {
-        let catalog = Catalog::default().with_tools(vec![entry.definition()]);
-        let learned = self.known.learned.clone();
+    pub(super) fn declaration(&self, tool: &IndexedTool) -> String {
+        let catalog = Catalog::default().with_tools(vec![tool.definition()]);
+        let learned = self.history.learned.clone();
         let model = self.connector.model(
-            &self.target,
+            &self.entry,
             &catalog,
-            &TypeHistory { lock: self.known.lock.of_tool(&entry.name), learned },
+            &TypeHistory { lock: self.history.lock.of_tool(&tool.name), learned },
         );
         let body =
             model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
@@ -144,7 +144,7 @@ impl Shelf {
     }
 }
 
-impl Entry {
+impl IndexedTool {
     /// The tool as its server listed it.
     pub fn definition(&self) -> Value {
         serde_json::from_str(&self.definition).expect("it was written as JSON")

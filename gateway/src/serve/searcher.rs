@@ -4,14 +4,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use toolbind_codegen::model::server_slug;
 
-use super::follower::{Follower, State};
-use crate::scripting::{Member, Scripting};
-use crate::search::{self, Detail, Index, Shelf};
+use super::watcher::ToolWatcher;
+use crate::scripting::{PooledServer, Scripting};
+use crate::search::{self, Detail, IndexedServer, SearchIndex};
 
 /// For so long after the start, a search waits for servers that have not answered yet.
 const START_PATIENCE: Duration = Duration::from_secs(2);
@@ -31,32 +31,27 @@ pub(super) struct Query {
     cursor: Option<String>,
 }
 
-pub(super) struct Directory {
-    servers: Vec<Followed>,
-    index: Mutex<Arc<Index>>,
+pub(super) struct Searcher {
+    servers: Vec<Arc<PooledServer>>,
+    watchers: Vec<AbortOnDropHandle<()>>,
+    index: Mutex<Arc<SearchIndex>>,
     started: Instant,
     places: Semaphore,
     turns: Arc<Semaphore>,
 }
 
-struct Followed {
-    member: Arc<Member>,
-    state: watch::Receiver<State>,
-    task: AbortOnDropHandle<()>,
-}
-
-impl Directory {
+impl Searcher {
     /// Connects to every server in the background.
     pub fn start(scripting: &Scripting) -> Self {
-        let follow = |member: &Arc<Member>| {
-            let (sender, state) = watch::channel(State::default());
-            let follower = Follower { member: member.clone(), policies: scripting.policies().to_vec(), state: sender };
-            Followed { member: member.clone(), state, task: AbortOnDropHandle::new(tokio::spawn(follower.run())) }
+        let servers: Vec<_> = scripting.servers().cloned().collect();
+        let watch = |server: &Arc<PooledServer>| {
+            let watcher = ToolWatcher { server: server.clone(), policies: scripting.policies().to_vec() };
+            AbortOnDropHandle::new(tokio::spawn(watcher.run()))
         };
-        let servers = scripting.members().map(follow).collect();
         Self {
+            watchers: servers.iter().map(watch).collect(),
             servers,
-            index: Mutex::new(Arc::new(Index::new(Vec::new()))),
+            index: Mutex::new(Arc::new(SearchIndex::new(Vec::new()))),
             started: Instant::now(),
             places: Semaphore::new(MOST_SEARCHES),
             turns: Arc::new(Semaphore::new(SEARCH_THREADS)),
@@ -64,7 +59,7 @@ impl Directory {
     }
 
     pub fn stop(&self) {
-        self.servers.iter().for_each(|server| server.task.abort());
+        self.watchers.iter().for_each(AbortOnDropHandle::abort);
     }
 
     pub async fn search(self: Arc<Self>, query: Query) -> Result<String, String> {
@@ -75,18 +70,18 @@ impl Directory {
             Some(at) => (&self.servers[at..=at], Instant::now() + SERVER_PATIENCE),
             None => (&self.servers[..], self.started + START_PATIENCE),
         };
-        for Followed { member, state, .. } in awaited {
-            let mut state = state.clone();
-            let settled = state.wait_for(|state| state.shelf.is_some() || state.problem.is_some());
+        for server in awaited {
+            let mut listing = server.listing.subscribe();
+            let settled = listing.wait_for(|listing| listing.indexed.is_some() || listing.problem.is_some());
             // Reading a saved catalog can't hang, so it is always waited for.
-            let deadline = if member.target.is_saved() { Instant::now() + SERVER_PATIENCE } else { deadline };
+            let deadline = if server.entry.is_saved() { Instant::now() + SERVER_PATIENCE } else { deadline };
             let _ = tokio::time::timeout_at(deadline, settled).await;
         }
-        let (directory, turn) = (self.clone(), self.turns.clone().acquire_owned().await);
+        let (searcher, turn) = (self.clone(), self.turns.clone().acquire_owned().await);
         let answer = tokio::task::spawn_blocking(move || {
             // The thread keeps the turn, since it goes on if the search is cancelled.
             let _turn = turn;
-            directory.answer(&query, server)
+            searcher.answer(&query, server)
         });
         answer.await.map_err(|error| format!("the search failed: {error}"))?
     }
@@ -102,16 +97,16 @@ impl Directory {
         }
         let chosen = server.map_or(&self.servers[..], |at| &self.servers[at..=at]);
         let index = self.index();
-        let is_chosen = |shelf: &Shelf| server.is_none() || chosen[0].member.name() == shelf.name();
+        let is_chosen = |indexed: &IndexedServer| server.is_none() || chosen[0].name() == indexed.name();
 
         let mut parts = Vec::new();
         if words.is_empty() && start == 0 {
-            let shelves = index.shelves.iter().filter(|shelf| is_chosen(shelf));
-            parts.extend(shelves.map(|shelf| search::overview(shelf, server.is_some())));
+            let shown = index.servers.iter().filter(|indexed| is_chosen(indexed));
+            parts.extend(shown.map(|indexed| search::overview(indexed, server.is_some())));
         }
         if lists_tools {
             let mut hits = index.search(words);
-            hits.retain(|hit| is_chosen(hit.shelf));
+            hits.retain(|hit| is_chosen(hit.server));
             let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });
             parts.push(match search::page(&hits, detail, start) {
                 nothing if nothing.is_empty() => {
@@ -120,41 +115,39 @@ impl Directory {
                 page => page,
             });
         }
-        parts.extend(chosen.iter().filter_map(Followed::trouble));
+        parts.extend(chosen.iter().filter_map(|server| trouble(server)));
         Ok(if parts.is_empty() { "There are no servers.".to_owned() } else { parts.join("\n") })
     }
 
     fn find(&self, name: &str) -> Result<usize, String> {
-        let by_global = self.servers.iter().position(|server| server.member.global == name);
-        by_global
-            .or_else(|| self.servers.iter().position(|server| server.member.name() == server_slug(name)))
-            .ok_or_else(|| {
-                let names: Vec<&str> = self.servers.iter().map(|server| server.member.global.as_str()).collect();
+        let by_global = self.servers.iter().position(|server| server.global == name);
+        by_global.or_else(|| self.servers.iter().position(|server| server.name() == server_slug(name))).ok_or_else(
+            || {
+                let names: Vec<&str> = self.servers.iter().map(|server| server.global.as_str()).collect();
                 format!("there is no such server; the servers are {}", names.join(", "))
-            })
+            },
+        )
     }
 
     /// Built anew at the first search after a list has changed.
-    fn index(&self) -> Arc<Index> {
+    fn index(&self) -> Arc<SearchIndex> {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        let shelves: Vec<_> = self.servers.iter().filter_map(|server| server.state.borrow().shelf.clone()).collect();
-        if !index.shelves.iter().map(Arc::as_ptr).eq(shelves.iter().map(Arc::as_ptr)) {
-            *index = Arc::new(Index::new(shelves));
+        let servers: Vec<_> =
+            self.servers.iter().filter_map(|server| server.listing.borrow().indexed.clone()).collect();
+        if !index.servers.iter().map(Arc::as_ptr).eq(servers.iter().map(Arc::as_ptr)) {
+            *index = Arc::new(SearchIndex::new(servers));
         }
         index.clone()
     }
 }
 
-impl Followed {
-    fn trouble(&self) -> Option<String> {
-        let (state, global) = (self.state.borrow(), &self.member.global);
-        match (&state.problem, &state.shelf) {
-            (Some(problem), Some(_)) => {
-                Some(format!("// {global} is down, and its tools are as last listed: {problem}"))
-            }
-            (Some(problem), None) => Some(format!("// {global} is down: {problem}")),
-            (None, None) => Some(format!("// {global} is down or still starting; search again for its tools")),
-            (None, Some(_)) => None,
-        }
+/// A line for a search's answer, if the server is down or has not answered yet.
+fn trouble(server: &PooledServer) -> Option<String> {
+    let (listing, global) = (server.listing.borrow(), &server.global);
+    match (&listing.problem, &listing.indexed) {
+        (Some(problem), Some(_)) => Some(format!("// {global} is down, and its tools are as last listed: {problem}")),
+        (Some(problem), None) => Some(format!("// {global} is down: {problem}")),
+        (None, None) => Some(format!("// {global} is down or still starting; search again for its tools")),
+        (None, Some(_)) => None,
     }
 }

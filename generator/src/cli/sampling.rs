@@ -9,16 +9,16 @@ use toolbind_project::sdk::{Hold, Plan, Sdk};
 use super::failure::Failure;
 use super::{terminal, writing};
 
-/// Learning whose outcome goes into an SDK folder.
-pub(super) struct Lesson {
+/// Samples the results of calls, and stores their shapes in an SDK folder.
+pub(super) struct Sampling {
     dir: PathBuf,
     learner: Learner,
 }
 
-impl Lesson {
-    /// Fails unless `targets` are servers of an SDK folder.
-    pub(super) fn start(targets: &[ServerEntry]) -> Result<Self, Failure> {
-        let sdk = targets.first().and_then(ServerEntry::sdk).ok_or_else(|| {
+impl Sampling {
+    /// Fails unless `entries` are servers of an SDK folder.
+    pub(super) fn start(entries: &[ServerEntry]) -> Result<Self, Failure> {
+        let sdk = entries.first().and_then(ServerEntry::sdk).ok_or_else(|| {
             Failure::usage("learned types are kept in an SDK folder, and no server of one is named")
                 .help("run `toolbind generate` with this source first, then name its folder with --sdk")
         })?;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::future::join_all;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, watch};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::ServerModel;
 use toolbind_project::ServerEntry;
@@ -12,17 +12,20 @@ use toolbind_runtime::Server;
 use toolbind_sandbox::Binding;
 
 use super::globals;
-use crate::search::Shelf;
+use crate::search::IndexedServer;
 use crate::{BoundServer, Connector, Error, ErrorKind, Event};
 
-pub(super) struct Servers {
-    members: Vec<Arc<Member>>,
+pub(super) struct Pool {
+    servers: Vec<Arc<PooledServer>>,
 }
 
-pub(crate) struct Member {
-    pub target: Arc<ServerEntry>,
+/// One server of the pool, which all scripts share.
+pub(crate) struct PooledServer {
+    pub entry: Arc<ServerEntry>,
     pub global: String,
     pub connector: Connector,
+    /// Kept up to date only while a gateway watches the server.
+    pub listing: watch::Sender<LatestListing>,
     /// It outlasts every change of the tools.
     connection: OnceLock<Server>,
     /// A script keeps the tools that it started with.
@@ -30,94 +33,105 @@ pub(crate) struct Member {
     has_bad_file: AtomicBool,
 }
 
+/// What came of asking a server for its tools. Both are empty until it first answers or fails.
+#[derive(Default)]
+pub(crate) struct LatestListing {
+    /// The last good list.
+    pub indexed: Option<Arc<IndexedServer>>,
+    /// Why the latest listing failed.
+    pub problem: Option<String>,
+}
+
+/// One version of a server's tools.
 #[derive(Default)]
 struct Tools {
     /// Without it, the saved catalog counts, or the server is asked.
-    listed: Option<Arc<Shelf>>,
+    listed: Option<Arc<IndexedServer>>,
     bound: OnceCell<BoundServer>,
 }
 
-impl Servers {
+impl Pool {
     /// Contacts only a server that has yet to tell its name.
-    pub(super) async fn new(mut targets: Vec<ServerEntry>, connector: &Connector) -> Result<Self, Error> {
+    pub(super) async fn new(mut entries: Vec<ServerEntry>, connector: &Connector) -> Result<Self, Error> {
         let mut starts = Vec::new();
-        for target in &mut targets {
+        for entry in &mut entries {
             let (connection, mut tools) = (OnceLock::new(), Tools::default());
-            if target.is_unnamed() {
-                connector.report(Event::WaitingFor(&target.name));
-                let bound = connector.bind(target).await;
+            if entry.is_unnamed() {
+                connector.report(Event::WaitingFor(&entry.name));
+                let bound = connector.bind(entry).await;
                 connector.report(Event::DoneWaiting);
                 let bound = bound?;
-                target.name.clone_from(&bound.name);
+                entry.name.clone_from(&bound.name);
                 connection.get_or_init(|| bound.server.clone());
                 tools.bound = bound.into();
             }
             starts.push((connection, Mutex::new((Arc::new(tools), None))));
         }
-        let globals = globals::assign(&targets.iter().map(|target| target.name.as_str()).collect::<Vec<_>>());
-        let members = targets.into_iter().zip(globals).zip(starts).map(|((target, global), (connection, current))| {
-            Arc::new(Member {
-                target: Arc::new(target),
+        let globals = globals::assign(&entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>());
+        let servers = entries.into_iter().zip(globals).zip(starts).map(|((entry, global), (connection, current))| {
+            Arc::new(PooledServer {
+                entry: Arc::new(entry),
                 global,
                 connector: connector.clone(),
+                listing: watch::Sender::default(),
                 connection,
                 current,
                 has_bad_file: false.into(),
             })
         });
-        Ok(Self { members: members.collect() })
+        Ok(Self { servers: servers.collect() })
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Member>> {
-        self.members.iter()
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<PooledServer>> {
+        self.servers.iter()
     }
 
     /// Whether a catalog or the lock was found to be unusable.
     pub(super) fn met_a_bad_file(&self) -> bool {
-        self.iter().any(|member| member.has_bad_file.load(Ordering::Relaxed))
+        self.iter().any(|server| server.has_bad_file.load(Ordering::Relaxed))
     }
 
     pub(super) async fn close(&self) {
-        join_all(self.iter().filter_map(|member| member.connection.get()).map(Server::close)).await;
+        join_all(self.iter().filter_map(|server| server.connection.get()).map(Server::close)).await;
     }
 }
 
-impl Member {
+impl PooledServer {
     pub fn name(&self) -> &str {
-        &self.target.name
+        &self.entry.name
     }
 
     /// The one connection. A `saved` catalog tells which protocol revision worked before.
     pub fn connection(&self, saved: Option<&Catalog>) -> Result<Server, Error> {
-        self.connector.connection(&self.target, &self.connection, saved)
+        self.connector.connection(&self.entry, &self.connection, saved)
     }
 
     /// Gives later scripts these tools.
-    pub fn replace_tools(&self, shelf: Arc<Shelf>) {
-        *self.current() = (Arc::new(Tools { listed: Some(shelf), bound: OnceCell::new() }), None);
+    pub fn replace_tools(&self, indexed: Arc<IndexedServer>) {
+        *self.current() = (Arc::new(Tools { listed: Some(indexed), bound: OnceCell::new() }), None);
     }
 
     /// The tools that it was last given.
     pub(super) fn listed(&self) -> Option<Catalog> {
-        let shelf = self.current().0.listed.clone();
-        shelf.map(|shelf| shelf.catalog())
+        let indexed = self.current().0.listed.clone();
+        indexed.map(|indexed| indexed.catalog())
     }
 
     pub(super) async fn model(&self) -> Result<ServerModel, Error> {
         let tools = self.current().0.clone();
         let bound = self.bound(&tools).await?;
-        Ok(self.connector.model(&self.target, &bound.catalog, &self.target.type_history()?))
+        Ok(self.connector.model(&self.entry, &bound.catalog, &self.entry.type_history()?))
     }
 
     pub(super) fn binding(self: &Arc<Self>) -> Binding {
         let (tools, binding) = &mut *self.current();
         // Only the first script of a server with nothing on disk gets a list that was made for it.
-        let is_stale = self.target.is_saved() || tools.listed.is_some() || binding.is_some();
-        let (member, tools) = (self.clone(), tools.clone());
+        let is_stale = self.entry.is_saved() || tools.listed.is_some() || binding.is_some();
+        let (pooled, tools) = (self.clone(), tools.clone());
         let load = move || {
-            let (member, tools) = (member.clone(), tools.clone());
+            let (pooled, tools) = (pooled.clone(), tools.clone());
             async move {
-                let bound = member.bound(&tools).await.map_err(|error| error.unavailable())?;
+                let bound = pooled.bound(&tools).await.map_err(|error| error.unavailable())?;
                 Ok((bound.server.clone(), bound.catalog.tools.clone()))
             }
         };
@@ -128,7 +142,11 @@ impl Member {
     /// A failure is not kept, so the next script tries again.
     async fn bound<'a>(&self, tools: &'a Tools) -> Result<&'a BoundServer, Error> {
         let bind = || {
-            self.connector.bind_on(&self.target, &self.connection, tools.listed.as_ref().map(|shelf| shelf.catalog()))
+            self.connector.bind_on(
+                &self.entry,
+                &self.connection,
+                tools.listed.as_ref().map(|indexed| indexed.catalog()),
+            )
         };
         let bound = tools.bound.get_or_try_init(bind).await;
         let is_bad_file = bound.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidInput);
