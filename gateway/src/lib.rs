@@ -1,5 +1,4 @@
-//! Puts many MCP servers behind a search and a sandbox for scripts.
-
+#![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
 mod connector;
@@ -17,3 +16,6 @@ pub use event::{Event, OnEvent};
 pub use options::{Options, sandbox_policy};
 pub use scripting::{Scripting, assign_globals};
 pub use serve::{Gateway, HttpListener, instructions, tools};
+pub use tokio_util::sync::CancellationToken;
+pub use toolbind_project as project;
+pub use toolbind_sandbox::{Limits, Outcome, Policy, run_worker_if_asked};

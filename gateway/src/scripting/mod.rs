@@ -44,6 +44,11 @@ pub struct Scripting {
 
 impl JobSettings {
     pub(super) fn new(options: &Options, entries: &[ServerEntry]) -> Result<Self, Error> {
+        // Only the first server's source is asked for its rules, so those of another would be dropped in silence.
+        if !entries.iter().all(|entry| entry.shares_rules_with(&entries[0])) {
+            return Err(Error::invalid("the servers come from more than one source")
+                .with_help("list them all in one config file or SDK folder, or give each by its endpoint"));
+        }
         let compiler = options.typecheck.then(|| Compiler::find(options.tsc.as_deref())).transpose()?;
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
         let stored = entries.first().map(|entry| sandbox_policy(entry.policy()));
@@ -200,4 +205,27 @@ fn tool_names(entry: &ServerEntry, catalog: &Catalog) -> ToolNames {
     let tools = catalog.definitions();
     let lock = entry.type_history().unwrap_or_default().lock.with_tools(tools.keys().copied());
     tools.into_keys().map(|wire| [wire.to_owned(), lock.function(wire).unwrap_or_default()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use toolbind_project::hosts::HostConfig;
+    use toolbind_project::{Endpoint, source};
+
+    use super::*;
+
+    #[test]
+    fn servers_of_two_sources_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("servers.json");
+        let config = r#"{"mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}, "policy": {"readOnly": true}}"#;
+        std::fs::write(&file, config).unwrap();
+        let mut entries = source::from_config(HostConfig::read(&file).unwrap(), &[]).unwrap();
+        assert!(JobSettings::new(&Options::default(), &entries).unwrap().policies[0].read_only);
+
+        let endpoint = Endpoint::Stdio { command: "c".into(), args: Vec::new(), env: Default::default(), cwd: None };
+        entries.insert(0, ServerEntry::at(endpoint, Some("c")));
+        let error = JobSettings::new(&Options::default(), &entries).err().unwrap();
+        assert!(error.to_string().contains("more than one source"), "{error}");
+    }
 }

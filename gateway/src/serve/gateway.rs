@@ -56,6 +56,7 @@ struct Script {
 impl Gateway {
     /// A gateway to `servers`, none of which is contacted yet. Call it inside a Tokio runtime.
     ///
+    /// The servers must all come from one config file or SDK folder, or else all from none.
     /// A server that is itself `toolbind serve` is left out, so that a config can list the gateway that reads it.
     pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
         options.learner.get_or_insert_with(Learner::in_passing);
@@ -75,6 +76,14 @@ impl Gateway {
     /// It waits only for a server that was given no name. If that one is down, this fails, and the next request tries again.
     pub async fn start(&self) -> Result<(), Error> {
         self.servers().await.map(drop)
+    }
+
+    /// Runs a script when its turn comes, as the tool `execute` does. Dropping the future cancels it.
+    ///
+    /// An error means that there is no outcome, as when the gateway is busy. A script's own error is in its outcome.
+    pub async fn run(&self, script: impl Into<String>) -> Result<Outcome, Error> {
+        let (scripting, _) = self.servers().await?;
+        self.0.runner.run(scripting.job(script.into(), |_| {})).await.map_err(Error::other)
     }
 
     /// Serves one host on standard input and output, until the host leaves or `stop` is cancelled.

@@ -78,3 +78,18 @@ async fn require_token(State(token): State<Option<Arc<str>>>, request: Request, 
     }
     next.run(request).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_loopback_is_served_without_a_token() {
+        for (address, token, is_bound) in
+            [("127.0.0.1:0", None, true), ("127.0.0.1:0", Some(""), false), ("0.0.0.0:0", None, false)]
+        {
+            let bound = HttpListener::bind(address.parse().unwrap(), token.map(str::to_owned), Vec::new()).await;
+            assert_eq!(bound.is_ok(), is_bound, "{address} with {token:?}");
+        }
+    }
+}

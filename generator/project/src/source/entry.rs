@@ -108,6 +108,16 @@ impl ServerEntry {
         }
     }
 
+    /// Whether one policy holds for both: they were read together from one file or folder, or neither has a policy.
+    pub fn shares_rules_with(&self, other: &Self) -> bool {
+        match (&self.origin, &other.origin) {
+            (Origin::Config(own), Origin::Config(other)) => Arc::ptr_eq(own, other),
+            (Origin::Sdk(own), Origin::Sdk(other)) => Arc::ptr_eq(own, other),
+            (Origin::Direct { .. } | Origin::Catalog(_), Origin::Direct { .. } | Origin::Catalog(_)) => true,
+            _ => false,
+        }
+    }
+
     /// The SDK folder that it is from.
     pub fn sdk(&self) -> Option<&Arc<Sdk>> {
         match &self.origin {
