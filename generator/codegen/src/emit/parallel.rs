@@ -1,9 +1,9 @@
 //! Spreads independent work over the cores.
 
 use std::cmp::Reverse;
-use std::num::NonZero;
-use std::sync::Mutex;
-use std::{panic, thread};
+
+use rayon::ThreadPoolBuilder;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 
 /// As much as a main thread has, since schemas are walked by recursion.
 const STACK_BYTES: usize = 8 << 20;
@@ -17,20 +17,13 @@ pub fn map<T: Send, R: Send>(
 ) -> Vec<R> {
     let mut items = Vec::from_iter(items.into_iter().enumerate());
     items.sort_by_key(|(_, item)| Reverse(size(item)));
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
-    let queue = Mutex::new(items.into_iter());
-    let take = || queue.lock().ok()?.next();
-    let drain = || Vec::from_iter(std::iter::from_fn(take).map(|(at, item)| (at, work(item))));
-    let mut results = thread::scope(|scope| {
-        // A thread that can't be started leaves its share to the others.
-        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
-        let others: Vec<_> = (1..threads).filter_map(start).collect();
-        let mut results = drain();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        }
-        results
-    });
+    let run = |(at, item)| (at, work(item));
+    // Rayon's global pool would have smaller stacks, and would panic where no thread can be started.
+    let pool = (items.len() > 1).then(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok()).flatten();
+    let mut results: Vec<(usize, R)> = match pool {
+        Some(pool) => pool.install(|| items.into_iter().par_bridge().map(run).collect()),
+        None => items.into_iter().map(run).collect(),
+    };
     results.sort_unstable_by_key(|(at, _)| *at);
     results.into_iter().map(|(_, result)| result).collect()
 }

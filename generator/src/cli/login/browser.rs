@@ -1,40 +1,35 @@
 //! Starts the user's browser.
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-const SYSTEM_OPENER: &str = if cfg!(target_os = "macos") {
-    "open"
-} else if cfg!(windows) {
-    "rundll32 url.dll,FileProtocolHandler"
-} else {
-    "xdg-open"
-};
-
-/// `BROWSER` is a list of commands, separated as in `PATH`. The link takes the place of `%s`, or comes last.
+/// Starts the first command that can be started: those in `BROWSER` or, without it, the system's openers.
 pub(super) fn open(link: &str) -> io::Result<()> {
-    let commands = std::env::var_os("BROWSER").filter(|value| !value.is_empty()).unwrap_or(SYSTEM_OPENER.into());
-    let mut outcome = Ok(());
-    for command in std::env::split_paths(&commands) {
-        let text = command.to_string_lossy().into_owned();
-        let words = if command.is_file() { Some(vec![text]) } else { shlex::split(&text) };
-        outcome = start(&words.unwrap_or_default(), link);
-        if outcome.is_ok() {
-            break;
-        }
+    let commands = match std::env::var_os("BROWSER").filter(|value| !value.is_empty()) {
+        Some(list) => std::env::split_paths(&list).filter_map(|command| users_command(&command, link)).collect(),
+        None => open::commands(link),
+    };
+    let mut first_error = None;
+    for mut command in commands {
+        // The browser outlives this command, and must not take what is pasted here.
+        let Err(error) = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() else {
+            return Ok(());
+        };
+        first_error.get_or_insert_with(|| format!("{}: {error}", command.get_program().display()));
     }
-    outcome
+    Err(io::Error::other(first_error.unwrap_or_else(|| "BROWSER is not a command".to_owned())))
 }
 
-fn start(words: &[String], link: &str) -> io::Result<()> {
-    let (program, args) = words.split_first().ok_or_else(|| io::Error::other("BROWSER is not a command"))?;
+/// One of the commands in `BROWSER`, which are separated as in `PATH`. The link takes the place of `%s`, or comes last.
+fn users_command(written: &Path, link: &str) -> Option<Command> {
+    let text = written.to_string_lossy().into_owned();
+    let words = if written.is_file() { vec![text] } else { shlex::split(&text)? };
+    let (program, args) = words.split_first()?;
     let mut command = Command::new(program);
     command.args(args.iter().map(|arg| arg.replace("%s", link)));
     if !args.iter().any(|arg| arg.contains("%s")) {
         command.arg(link);
     }
-    // Detach the browser's input and output: it outlives this command, and must not read the address that the user
-    // pastes.
-    let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    started.map(drop).map_err(|error| io::Error::other(format!("{program}: {error}")))
+    Some(command)
 }
