@@ -58,8 +58,14 @@ pub fn intersection(first: &[String], second: &[String]) -> Option<Vec<String>> 
             }
         }
     }
-    both.extend(first_exclusions.iter().chain(second_exclusions).cloned());
+    both.extend(first_exclusions.iter().cloned());
+    both.extend(second_exclusions.iter().filter(|rule| !first_exclusions.contains(rule)).cloned());
     Some(both)
+}
+
+/// The exclusions at the end of a filter. They always hold, also for tools that a server adds later.
+pub fn final_exclusions(filter: &[String]) -> &[String] {
+    split(filter).1
 }
 
 fn is_exclusion(rule: &str) -> bool {

@@ -1,14 +1,14 @@
 //! Joins what a source says of a server with what the user has written in `toolbind.json`.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use toolbind_codegen::Catalog;
-use toolbind_codegen::settings::{ServerSettings, filtered};
+use toolbind_codegen::settings::ServerSettings;
+use toolbind_codegen::settings::filter::{final_exclusions, intersection, keeps};
 
-use super::{Endpoint, Error, Lock, Sdk, Secret, stored};
+use super::{Endpoint, Error, Lock, Sdk, Secret, config, stored};
 
 /// Fingerprints of the values that a config file last gave for a server, by field. A value in `toolbind.json`
 /// that has another is the user's.
@@ -49,7 +49,7 @@ impl Sdk {
             self.given = Some(Lock::read(&self.dir)?.given);
         }
         let last = self.given.get_or_insert_default().remove(server).filter(|_| source.is_from_config);
-        self.merge_settings(server, &source, last.as_ref());
+        self.merge_settings(server, &source, last.as_ref())?;
         let mut given = Given::new();
         if !source.settings.filter.is_empty() {
             given.insert(FILTER.to_owned(), fingerprint(&json!(source.settings.filter)));
@@ -93,19 +93,35 @@ impl Sdk {
         if warnings.is_empty() || is_given() { Vec::new() } else { warnings }
     }
 
-    fn merge_settings(&mut self, server: &str, source: &IncomingServer, last: Option<&Given>) {
+    fn merge_settings(&mut self, server: &str, source: &IncomingServer, last: Option<&Given>) -> Result<(), Error> {
         let theirs = &source.settings.filter;
-        match self.settings(server) {
-            None if *source.settings != ServerSettings::default() => self.set_settings(server, source.settings.clone()),
-            Some(own) if !theirs.is_empty() => {
-                let is_untouched = last.is_some_and(|last| has(last, FILTER, &json!(own.filter)));
-                let filter =
-                    if is_untouched { theirs.clone() } else { join_filters(&own.filter, theirs, source.catalog) };
-                self.config.set_filter(server, filter);
+        let filter = match self.settings(server) {
+            None if *source.settings != ServerSettings::default() => {
+                self.set_settings(server, source.settings.clone());
+                return Ok(());
             }
-            _ => {}
+            Some(own) if !theirs.is_empty() => &own.filter,
+            _ => return Ok(()),
+        };
+        if last.is_some_and(|last| has(last, FILTER, &json!(filter))) {
+            // The user has not touched it since the source last gave it.
+            self.config.set_filter(server, theirs.clone());
+        } else if !is_within(filter, theirs, source.catalog) {
+            let both = intersection(filter, theirs).ok_or_else(|| {
+                let problem =
+                    format!("has a filter for `{server}` with too many wildcards to be combined with the source's");
+                Error::invalid(&self.dir.join(config::FILE), problem, "name its tools without wildcards")
+            })?;
+            self.config.set_filter(server, both);
         }
+        Ok(())
     }
+}
+
+/// Whether `own` already leaves out all that `theirs` does, so that the user's filter need not be rewritten.
+fn is_within(own: &[String], theirs: &[String], catalog: &Catalog) -> bool {
+    final_exclusions(theirs).iter().all(|rule| final_exclusions(own).contains(rule))
+        && catalog.definitions().into_keys().all(|tool| !keeps(own, tool) || keeps(theirs, tool))
 }
 
 fn join_endpoints(own: &Endpoint, theirs: Endpoint, last: Option<&Given>, is_from_config: bool) -> Endpoint {
@@ -145,34 +161,6 @@ fn join_endpoints(own: &Endpoint, theirs: Endpoint, last: Option<&Given>, is_fro
     let joined = Endpoint::from_entry(&entry).ok().flatten().filter(is_same_server);
     // A typed command line is whole: it must not inherit the arguments of the last one.
     joined.filter(|_| is_from_config || is_same_server(&theirs)).unwrap_or(theirs)
-}
-
-/// A filter with every glob of `own`, that leaves out each tool that either of the two does.
-fn join_filters(own: &[String], theirs: &[String], catalog: &Catalog) -> Vec<String> {
-    let excludes = |glob: &&String| glob.starts_with('!');
-    let only_excludes = |filter: &[String]| filter.iter().all(|glob| excludes(&glob));
-    // The last glob that matches decides, so the exclusions at a list's end always hold.
-    let final_exclusions = |filter: &[String]| filter.iter().rev().take_while(excludes).cloned().collect::<Vec<_>>();
-    let with_exclusions = |filter: &[String], more: &[String]| {
-        let holding = final_exclusions(filter);
-        filter.iter().chain(more.iter().filter(|glob| !holding.contains(glob))).cloned().collect::<Vec<_>>()
-    };
-    if only_excludes(theirs) {
-        return with_exclusions(own, theirs);
-    }
-    if only_excludes(own) {
-        return with_exclusions(theirs, own);
-    }
-    // No list of globs says "in both lists", so the tools that make the difference are named.
-    let kept_by = |filter: &[String]| -> Vec<String> {
-        let mut settings = ServerSettings::default();
-        settings.filter = filter.to_vec();
-        let kept = filtered(Cow::Borrowed(catalog), &settings);
-        kept.tools.iter().filter_map(|tool| Some(tool["name"].as_str()?.to_owned())).collect()
-    };
-    let (joined, allowed) = (with_exclusions(own, &final_exclusions(theirs)), kept_by(theirs));
-    let excess = kept_by(&joined).into_iter().filter(|tool| !allowed.contains(tool));
-    joined.iter().cloned().chain(excess.map(|tool| format!("!{tool}"))).collect()
 }
 
 fn fields(endpoint: &Endpoint) -> Fields {
