@@ -12,7 +12,7 @@ use sendfd::RecvWithFd;
 use super::{modules, script};
 
 /// Most scripts need these, so they are compiled before the fork.
-const USUAL_MODULES: [&str; 4] = ["client.js", "items.js", "result.js", "web/console.js"];
+const USUAL_MODULES: [&str; 3] = ["client.js", "result.js", "web/console.js"];
 
 /// Follows the host's orders until the host is gone. It returns only in a newly forked worker, whose standard input and
 /// output are then its channel.
