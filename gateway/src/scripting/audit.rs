@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 /// The tools of a server, each by its wire name and its function name.
 pub(super) type ToolNames = Vec<[String; 2]>;
 
-/// Follows each glob until a tool matches it. Servers tell their tools at different times, or never.
+/// Tracks each glob until some tool matches it. Servers list their tools at different times, and some never do.
 #[derive(Default)]
 pub(super) struct Audit {
     servers: Vec<String>,
@@ -22,7 +22,7 @@ impl Audit {
         self.servers = servers;
     }
 
-    /// Follows the globs of `policy` that are new.
+    /// Starts tracking the globs of `policy` that are new.
     pub(super) fn add_policy(&mut self, policy: &Policy) {
         let allowed = policy.allow.iter().map(|glob| ("allow", glob.clone()));
         let denied = policy.deny.iter().flat_map(|globs| globs.split(',')).map(|glob| ("deny", glob.trim().to_owned()));
@@ -35,12 +35,13 @@ impl Audit {
         self.drop_matched();
     }
 
-    /// Whether the tools of `server` could settle a glob.
+    /// Whether `server` has yet to list its tools, and one of them could match a glob that is still unmatched.
     pub(super) fn awaits(&self, server: &str) -> bool {
         !self.listed.contains_key(server) && self.unmatched.iter().any(|(rule, glob)| names_server(rule, glob, server))
     }
 
-    /// A warning for each glob that is now known to match nothing. With `is_last`, no more servers will tell their tools.
+    /// A warning for each glob that is now known to match nothing. `is_last` means that no more servers will list their
+    /// tools.
     pub(super) fn take_warnings(&mut self, is_last: bool) -> Vec<String> {
         let mut warnings = Vec::new();
         for (rule, glob) in std::mem::take(&mut self.unmatched) {
@@ -83,7 +84,7 @@ impl Audit {
         });
     }
 
-    /// Among the tools that are known.
+    /// The known tool whose name is most like `glob`.
     fn nearest(&self, glob: &str) -> Option<String> {
         let tools = self
             .listed
@@ -99,10 +100,11 @@ fn names_server(rule: &str, glob: &str, server: &str) -> bool {
     if rule == "deny" {
         let readings = server_and_tool(glob);
         let is_named = |name: &str| WildMatch::new(name).matches(server) || matches_loosely(name, server);
-        // A tool's name alone is denied on every server.
+        // A deny glob without a server's name applies to every server.
         return readings.is_empty() || readings.iter().any(|(name, _)| is_named(name));
     }
-    // Without a dot, it takes a `*` or other punctuation to reach from the server's name into the tool's.
+    // The server's part ends at the first dot. A glob without one can still match `SERVER.TOOL`, as `docs*` or
+    // `docs_search` do.
     let end = glob.find('.').or_else(|| Some(glob.find('*')? + 1));
     end.is_some_and(|end| WildMatch::new(&glob[..end]).matches(server) || matches_loosely(&glob[..end], server))
         || (!glob.contains('.') && matches_loosely(&format!("{server}_*"), glob))

@@ -26,9 +26,9 @@ pub(crate) struct PooledServer {
     pub connector: Connector,
     /// Kept up to date only while a gateway watches the server.
     pub listing: watch::Sender<LatestListing>,
-    /// It outlasts every change of the tools.
+    /// Kept when the server's tools change.
     connection: OnceLock<Server>,
-    /// A script keeps the tools that it started with.
+    /// The tools for new scripts. A running script keeps the ones that it started with.
     current: Mutex<(Arc<Tools>, Option<Binding>)>,
     has_bad_file: AtomicBool,
 }
@@ -45,13 +45,13 @@ pub(crate) struct LatestListing {
 /// One version of a server's tools.
 #[derive(Default)]
 struct Tools {
-    /// Without it, the saved catalog counts, or the server is asked.
+    /// The latest list of tools. Without one, the saved catalog is used, or the server is asked.
     listed: Option<Arc<IndexedServer>>,
     bound: OnceCell<BoundServer>,
 }
 
 impl Pool {
-    /// Contacts only a server that has yet to tell its name.
+    /// Contacts only a server that was given no name, to ask for it.
     pub(super) async fn new(mut entries: Vec<ServerEntry>, connector: &Connector) -> Result<Self, Error> {
         let mut starts = Vec::new();
         for entry in &mut entries {
@@ -101,7 +101,7 @@ impl PooledServer {
         &self.entry.name
     }
 
-    /// The one connection. A `saved` catalog tells which protocol revision worked before.
+    /// The server's single connection. A `saved` catalog tells which protocol revision worked before.
     pub fn connection(&self, saved: Option<&Catalog>) -> Result<Server, Error> {
         self.connector.connection(&self.entry, &self.connection, saved)
     }
@@ -111,7 +111,7 @@ impl PooledServer {
         *self.current() = (Arc::new(Tools { listed: Some(indexed), bound: OnceCell::new() }), None);
     }
 
-    /// The tools that it was last given.
+    /// The catalog last passed to `replace_tools`.
     pub(super) fn listed(&self) -> Option<Catalog> {
         let indexed = self.current().0.listed.clone();
         indexed.map(|indexed| indexed.catalog())
@@ -125,7 +125,8 @@ impl PooledServer {
 
     pub(super) fn binding(self: &Arc<Self>) -> Binding {
         let (tools, binding) = &mut *self.current();
-        // Only the first script of a server with nothing on disk gets a list that was made for it.
+        // The list of tools may be out of date if it came from disk or from an earlier listing. It is fresh only for
+        // the first script that uses a server with no saved catalog.
         let is_stale = self.entry.is_saved() || tools.listed.is_some() || binding.is_some();
         let (pooled, tools) = (self.clone(), tools.clone());
         let load = move || {
@@ -139,7 +140,7 @@ impl PooledServer {
         if is_stale { binding.listed_earlier() } else { binding }
     }
 
-    /// A failure is not kept, so the next script tries again.
+    /// Binds the server on first use. A failure is not cached, so the next script tries again.
     async fn bound<'a>(&self, tools: &'a Tools) -> Result<&'a BoundServer, Error> {
         let bind = || {
             self.connector.bind_on(

@@ -8,18 +8,18 @@ use bm25::{Embedder, EmbedderBuilder, Tokenizer};
 use super::server::{IndexedServer, IndexedTool, ToolTerms};
 use super::terms::{Vocabulary, terms};
 
-/// How often a tool's name counts beside its description.
+/// A word in a tool's name counts this many times as much as one in its description.
 const NAME_REPEATS: usize = 3;
-/// The name again, by itself, so that a short one that the query covers beats a longer one.
+/// The name is also scored alone, so that a short name which the query covers beats a longer one.
 const NAME_WEIGHT: f32 = 0.25;
-/// Parameters are scored apart, so that a long list of them drowns nothing.
+/// Parameters are scored separately, so that a long list of them does not dilute the name and description.
 const PARAMETERS_WEIGHT: f32 = 0.15;
 const SERVER_NAME_WEIGHT: f32 = 1.0;
-/// All that a server and its tools say, which shows its subject.
+/// The weight of all of a server's text together, its tools' included, which shows what the server is about.
 const SERVER_TEXT_WEIGHT: f32 = 0.3;
-/// For a term that the query may have meant.
+/// The weight of a term that the query may have meant, such as the correction of a typo.
 const NEAR_TERM_WEIGHT: f32 = 0.5;
-/// Authors list their main tools first. The first gains this share, and the fifth half as much.
+/// Authors list their main tools first. The first tool's score grows by this fraction, and the fifth's by half as much.
 const FIRST_LISTED_BONUS: f32 = 0.6;
 /// Less than BM25's usual 0.75, since a thorough description is no worse a match.
 const LENGTH_PENALTY: f32 = 0.5;
@@ -42,7 +42,7 @@ pub struct Hit<'a> {
     pub server: &'a IndexedServer,
     /// The tool.
     pub tool: &'a IndexedTool,
-    /// The query is its name.
+    /// Whether the query is exactly the tool's name.
     pub is_exact: bool,
 }
 
@@ -88,7 +88,7 @@ impl SearchIndex {
         scored.into_iter().map(|(hit, _)| hit).collect()
     }
 
-    /// One for each tool, in order.
+    /// The score of each tool, in order.
     fn scores(&self, terms: &BTreeSet<&str>) -> impl Iterator<Item = f32> + use<'_> {
         let terms = Vec::from_iter(terms.iter().copied()).join(" ");
         let servers = self.server_names.scores(&terms).into_iter().zip(self.server_texts.scores(&terms));
@@ -115,7 +115,7 @@ struct Field {
     documents: usize,
 }
 
-/// The texts are terms already.
+/// Splits at spaces only, since the texts have already been turned into terms.
 #[derive(Default)]
 struct Spaces;
 
@@ -132,7 +132,7 @@ impl Field {
         let embedder = EmbedderBuilder::with_tokenizer_and_fit_to_corpus(Spaces, &documents).b(LENGTH_PENALTY).build();
         let mut postings: HashMap<u32, Vec<_>> = HashMap::new();
         for (id, terms) in (0..).zip(&documents) {
-            // It has an equal entry for each time that a term occurs.
+            // The embedding repeats a term's entry for each occurrence, so keep only one.
             let mut embedding = embedder.embed(terms);
             embedding.0.sort_unstable_by_key(|term| term.index);
             embedding.0.dedup();
@@ -142,7 +142,7 @@ impl Field {
         Self { embedder, postings, documents: documents.len() }
     }
 
-    /// One for each document, in order.
+    /// The score of each document, in order.
     fn scores(&self, terms: &str) -> Vec<f32> {
         let mut scores = vec![0.0; self.documents];
         for found in self.embedder.embed(terms).indices().filter_map(|term| self.postings.get(term)) {

@@ -13,7 +13,7 @@ use super::terms::terms;
 use crate::{Connector, Error};
 
 const SUMMARY_CHARACTERS: usize = 140;
-/// Of one text. More adds little to a search, and a server may send any amount.
+/// How much of one text is indexed. More adds little to a search, and a server may send any amount.
 const INDEXED_BYTES: usize = 4_000;
 
 /// A server's tools, packed small and cut into search terms.
@@ -25,11 +25,11 @@ pub struct IndexedServer {
     /// The catalog without its tools.
     pub(crate) about: Catalog,
     pub(super) name_terms: Box<str>,
-    /// Of its own description and instructions.
+    /// The search terms of the server's own description and instructions.
     pub(super) text_terms: Box<str>,
     /// Ordered by wire name.
     tools: Vec<IndexedTool>,
-    /// Its lock names every tool, so that the model of a single one agrees with that of all.
+    /// Its lock has a name for every tool, so that a model built for one tool uses the same names as a model of all.
     history: TypeHistory,
 }
 
@@ -42,7 +42,7 @@ pub struct IndexedTool {
     /// The start of its description, on one line.
     pub summary: String,
     pub(super) terms: ToolTerms,
-    /// In the server's list, from 0.
+    /// Its index in the server's list.
     pub(super) position: usize,
     /// As JSON, which takes a tenth of the memory of a parsed value.
     definition: Box<str>,
@@ -119,7 +119,7 @@ impl IndexedServer {
         self.tools.iter().filter(|tool| tool.is_allowed)
     }
 
-    /// The catalog again, denied tools included, so that calling one says why it can't be.
+    /// Rebuilds the catalog. Denied tools are included, so that calling one gives an error that says why it is denied.
     pub(crate) fn catalog(&self) -> Catalog {
         self.about.clone().with_tools(self.tools.iter().map(IndexedTool::definition).collect())
     }

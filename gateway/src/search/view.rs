@@ -48,7 +48,7 @@ pub(crate) fn page(hits: &[Hit<'_>], detail: Detail, start: usize) -> String {
     let (mut parts, mut room) = (Vec::new(), SIZE_CAP);
     for hit in rest.iter().take(most) {
         let mut text = hit.show(detail);
-        // The one tool that was asked for by name comes whole.
+        // A tool that was asked for by its exact name is shown in full, however long.
         if text.len() > room && !(hit.is_exact && parts.is_empty()) {
             if detail != Detail::Types {
                 break;

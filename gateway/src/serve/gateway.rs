@@ -1,4 +1,4 @@
-//! The MCP server: its three tools, over all that lasts between scripts.
+//! The MCP server with its three tools, and the state that lasts between scripts.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -41,7 +41,7 @@ pub struct Gateway(Arc<Shared>);
 struct Shared {
     settings: JobSettings,
     entries: Vec<ServerEntry>,
-    /// Empty until a server that was typed without a name has told its own.
+    /// Set by `start` or the first request. That may have to ask an unnamed server for its name.
     servers: OnceCell<(Scripting, Arc<Searcher>)>,
     runner: Runner,
     script_size: usize,
@@ -186,7 +186,7 @@ async fn report_progress(context: &RequestContext<RoleServer>, calls: &AtomicUsi
             tokio::time::sleep(PROGRESS_INTERVAL).await;
             let mut progress = ProgressNotificationParam::new(token.clone(), seconds.into());
             progress.message = Some(format!("{} calls so far", calls.load(Ordering::Relaxed)));
-            // A host that is gone shows as a cancellation.
+            // Ignore a failure: if the host is gone, the request is cancelled anyway.
             let _ = context.peer.notify_progress(progress).await;
         }
     }
@@ -208,7 +208,7 @@ fn to_result(outcome: Outcome) -> CallToolResult {
 }
 
 fn to_block(mut block: Value) -> ContentBlock {
-    // MCP wants a link to have a name, and a script that makes one may not know.
+    // MCP requires a link to have a name, which a script that builds one may leave out.
     if block["type"] == "resource_link" && !block["name"].is_string() {
         block["name"] = block["uri"].clone();
     }

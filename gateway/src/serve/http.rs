@@ -17,7 +17,8 @@ use crate::Error;
 use crate::listener::{self, Listener};
 
 const HEALTH_PATH: &str = "/health";
-/// Room for a request's envelope, beside a script that JSON's escapes have doubled.
+/// A request's body may be twice the script size limit, since JSON escapes can double a script, plus this much for the
+/// rest.
 const ENVELOPE_BYTES: usize = 64_000;
 
 /// A bound port for [`Gateway::serve_http`], and who may use it.
@@ -51,7 +52,8 @@ impl Gateway {
         let (gateway, HttpListener { listener, token, hosts }) = (self.clone(), http);
         let body_limit = self.script_size().saturating_mul(2).saturating_add(ENVELOPE_BYTES);
         let mut config = listener.config(&hosts).with_max_request_body_bytes(body_limit);
-        // Its public names are unknown, and the token keeps out a page that has rebound one.
+        // We don't know the server's public host names, so accept any. The required token still keeps out a page that
+        // uses DNS rebinding.
         if !listener.is_loopback() && hosts.is_empty() {
             config.allowed_hosts.clear();
         }

@@ -8,10 +8,11 @@ use toolbind_project::sdk::Endpoint;
 
 use super::tools::EXECUTE_READ_ONLY;
 
-/// Set for every stdio server, so that a `serve` knows that it is one of them, whatever wraps it.
+/// An environment variable that is set for every stdio server. If one of them turns out to be `toolbind serve`, even
+/// behind a wrapper script, it sees this and starts no servers of its own.
 const MARK: &str = "TOOLBIND_NESTED";
 
-/// Leaves out the servers that plainly run `toolbind serve`, and all if this process is such a server.
+/// Leaves out the servers whose command is `toolbind serve`. If another `serve` started this process, leaves out all.
 pub(super) fn without_toolbind(mut entries: Vec<ServerEntry>) -> Vec<ServerEntry> {
     let is_nested = std::env::var_os(MARK).is_some();
     entries.retain_mut(|entry| match &mut entry.endpoint {

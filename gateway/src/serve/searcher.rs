@@ -13,12 +13,12 @@ use super::watcher::ToolWatcher;
 use crate::scripting::{PooledServer, Scripting};
 use crate::search::{self, Detail, IndexedServer, SearchIndex};
 
-/// For so long after the start, a search waits for servers that have not answered yet.
+/// During this time after the start, a search waits for servers that have not answered yet.
 const START_PATIENCE: Duration = Duration::from_secs(2);
-/// A search within one server waits so long for it.
+/// How long a search within one server waits for that server.
 const SERVER_PATIENCE: Duration = Duration::from_secs(20);
 const LONGEST_QUERY: usize = 2_000;
-/// Searches under way, most of which wait for a server or for their turn.
+/// The most searches at once, including those that are waiting for a server or a thread.
 const MOST_SEARCHES: usize = 256;
 const SEARCH_THREADS: usize = 4;
 
@@ -79,7 +79,7 @@ impl Searcher {
         }
         let (searcher, turn) = (self.clone(), self.turns.clone().acquire_owned().await);
         let answer = tokio::task::spawn_blocking(move || {
-            // The thread keeps the turn, since it goes on if the search is cancelled.
+            // Move the permit into the thread, since the thread keeps running if the search is cancelled.
             let _turn = turn;
             searcher.answer(&query, server)
         });
@@ -129,7 +129,7 @@ impl Searcher {
         )
     }
 
-    /// Built anew at the first search after a list has changed.
+    /// The search index. It is rebuilt at the first search after a server's tools have changed.
     fn index(&self) -> Arc<SearchIndex> {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
         let servers: Vec<_> =

@@ -16,7 +16,7 @@ use crate::{Error, Event};
 
 const LONGEST_PROBLEM: usize = 400;
 
-/// One at a time, so that few parsed catalogs are in memory at once.
+/// Lets one server's catalog be parsed and packed at a time, so that few parsed catalogs are in memory at once.
 static INDEXING: Semaphore = Semaphore::const_new(1);
 
 pub(super) struct ToolWatcher {
@@ -37,7 +37,8 @@ impl ToolWatcher {
         let connection =
             self.server.connection(saved.as_ref().ok().and_then(|indexed| Some(&indexed.as_ref()?.about)))?;
         match saved {
-            // A live list makes up for a damaged file, but not for a config entry that can't be read.
+            // If the saved catalog is damaged, the live server can replace it. Without an endpoint, there is nothing
+            // else to try.
             Err(error) if self.server.entry.endpoint.is_none() => return Err(error),
             Err(error) => self.report(&error),
             Ok(_) => {}
@@ -85,7 +86,7 @@ impl ToolWatcher {
         let line = Vec::from_iter(text.lines().map(one_line).filter(|line| !line.is_empty())).join("; ");
         let problem = line[..line.floor_char_boundary(LONGEST_PROBLEM)].to_owned();
         self.server.listing.send_modify(|listing| {
-            // Said once, however often it is tried.
+            // Warn only when the server first goes down, not at each retry.
             if listing.problem.replace(problem).is_none() && self.server.entry.endpoint.is_some() {
                 self.server.connector.report(Event::Warning(&text));
             }

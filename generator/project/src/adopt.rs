@@ -52,7 +52,7 @@ pub fn server(sdk: &mut Sdk, entry: &ServerEntry, catalog: &Catalog) -> Result<V
         let file = config.file.display();
         notes.push(format!("the tools that {file} disables are left out, by `settings.{name}.filter`"));
     }
-    // A host starts a server in its workspace without being told to, so the user may never have written this.
+    // Hosts start a server in their workspace by default, so the user may never have written this `cwd`.
     let is_implied = is_from_config && cwd(entry.endpoint.as_ref()) == Some(".");
     if let (None, Some(folder)) = (cwd(previous.as_ref()), cwd(sdk.endpoint(name)))
         && (is_implied || previous.is_some())

@@ -34,7 +34,7 @@ struct Cost {
     server: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
-    /// Of name and description.
+    /// The tokens of the name and description.
     description: usize,
     schemas: usize,
     tokens: usize,
@@ -90,7 +90,7 @@ fn tool_costs(server: &IndexedServer, tokenizer: &CoreBPE) -> Vec<Cost> {
     costs.collect()
 }
 
-/// In pieces, since the tokenizer takes quadratic time over one endless word.
+/// Counts the tokens in pieces, since the tokenizer takes quadratic time on one very long word.
 fn count(tokenizer: &CoreBPE, text: &str) -> usize {
     const PIECE: usize = 8_000;
     let characters: Vec<char> = text.chars().collect();

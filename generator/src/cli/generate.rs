@@ -87,7 +87,8 @@ async fn update_with(
         None => refresh_all(&mut entries).await,
     };
 
-    // Servers can be slow, or be toolbind on this very folder, so it is held only from here on.
+    // Lock the folder only now, after the servers have answered. A server can be slow, or can itself be toolbind using
+    // this folder.
     let is_writing = !check && (catalogs.is_empty() || catalogs.iter().any(Result::is_ok));
     let hold = is_writing.then(|| Hold::take(sdk.dir(), writing::say_waiting)).transpose()?;
     if let Some(hold) = &hold {
@@ -111,12 +112,12 @@ async fn update_with(
     for (entry, catalog) in entries.iter().zip(catalogs) {
         match catalog {
             Ok(catalog) => {
-                // The plan warns of the folder's own filters.
+                // Warn here only about a config file's filter. The plan warns about the folder's own.
                 if matches!(entry.origin, Origin::Config(_)) && !adopt::is_own(&sdk, entry)? {
                     terminal::warn_once(&entry.unmatched_globs(&catalog));
                 }
                 notes.extend(adopt::server(&mut sdk, entry, &catalog)?);
-                // A stored catalog that can't be read is about to be replaced, which mends it.
+                // Ignore a stored catalog that can't be read, since it is about to be replaced.
                 if let Ok(Some(stored)) = sdk.catalog(&entry.name) {
                     drifted.push((entry.name.as_str(), diff::between(&sdk, &entry.name, &stored, &catalog)?));
                 }

@@ -96,7 +96,7 @@ async fn call_harmless(connector: &Connector, entry: &ServerEntry) -> Vec<Failur
     let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
     let mut tools: Vec<&Tool> = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).collect();
-    // The catalog may be older than a tool's change into a write.
+    // Ask the server again which tools only read. A tool may have become a write since the catalog was saved.
     if !tools.is_empty() {
         match bound.server.list_tools().await {
             Ok(listing) => {

@@ -29,7 +29,8 @@ fn without_server<'a>(name: &'a str, server: &str) -> Option<&'a str> {
     name.split_once('.').filter(|(head, _)| server_slug(head) == server).map(|(_, tool)| tool)
 }
 
-/// A wire name wins over a function name. It may itself have dots.
+/// Finds a tool by its wire name or, failing that, its function name. A wire name may have dots, so `name` is also
+/// tried whole.
 pub(super) fn find_tool<'a>(bound: &'a BoundServer, name: &str) -> Option<&'a Tool> {
     without_server(name, &bound.name).into_iter().chain([name]).find_map(|name| {
         let by_wire_name = bound.tools.iter().find(|tool| tool.name == name);

@@ -105,7 +105,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Status, Failure> {
-    // Handing a call from thread to thread costs more than one client can gain by it.
+    // With a single client, passing calls between threads costs more than the extra threads gain.
     let mut builder = match &command {
         Command::Serve(args) if !args.is_http() => Builder::new_current_thread(),
         Command::Run(_) => Builder::new_current_thread(),

@@ -25,7 +25,7 @@ impl Sampling {
         Ok(Self { dir: sdk.dir().to_owned(), learner: Learner::default() })
     }
 
-    /// What this learner sees is what gets stored.
+    /// The learner to give to calls. `store` saves whatever it has seen.
     pub(super) fn learner(&self) -> Learner {
         self.learner.clone()
     }

@@ -121,7 +121,7 @@ pub(super) async fn run(Args { max_scripts, max_queue, http, flags, source }: Ar
     Ok(if hurry.is_cancelled() { Status::Failed } else { Status::Done })
 }
 
-/// Otherwise each thread that has once parsed a catalog keeps that much memory to itself.
+/// Makes glibc's allocator use one arena. Otherwise each thread that has parsed a catalog keeps that memory for itself.
 fn share_one_arena() {
     // SAFETY: this only sets an option of the allocator.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -1,7 +1,7 @@
 //! `--typecheck`: refuses a script that misuses a tool's types, before it has had any effect.
 //!
-//! Models write loose JavaScript, of which tsc dislikes much that runs well. So a complaint counts only if it is of a
-//! kind that shows a mistake, and if it goes away when the tools have no types.
+//! Models write loose JavaScript, and tsc complains about much that runs well. So only the kinds of complaint that show
+//! a real mistake count, and most of those only if they go away when the tools are untyped.
 
 mod diagnostic;
 mod project;
@@ -20,7 +20,7 @@ use super::pool::Pool;
 const MORE_SHOWN: usize = 5;
 
 impl Compiler {
-    /// `script` is the text as it was written.
+    /// Fails if the script misuses a type. `script` is the original text, which the error quotes.
     pub(super) async fn check(&self, script: &str, parsed: &Parsed, servers: &Pool) -> Result<(), ScriptError> {
         let mistakes = self.mistakes(parsed, servers).await.map_err(|problem| {
             ScriptError::new(ScriptErrorKind::Type, format!("the script could not be type-checked: {problem}"))

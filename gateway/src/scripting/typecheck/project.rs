@@ -13,7 +13,8 @@ use toolbind_sandbox::Parsed;
 use crate::scripting::pool::Pool;
 
 pub(super) const SCRIPT: &str = "script.ts";
-/// Holds a type error. A compiler that does not report it has checked nothing, as after a syntax error.
+/// A file with a deliberate type error. If tsc does not report it, it has checked no types, as happens after a syntax
+/// error.
 pub(super) const CANARY: &str = "canary.ts";
 
 type Files = BTreeMap<String, String>;
@@ -79,7 +80,8 @@ impl Project {
     }
 }
 
-/// The sandbox reads only the end of an import's path, so that a script can be kept anywhere.
+/// Declares a module under any path prefix. The sandbox looks only at the end of an import's path, so that a script can
+/// be kept anywhere, and tsc must do the same.
 fn under_any_prefix(file: &str) -> Vec<String> {
     let module = if file == "client.d.ts" { Some("client") } else { file.strip_suffix(".ts") };
     let Some(module) = module.filter(|module| !module.ends_with(".d") && !module.starts_with("runtime/")) else {

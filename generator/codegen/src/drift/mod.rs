@@ -26,7 +26,7 @@ use crate::learn::Learned;
 use crate::model::{self, ModelInput, ServerLock, ServerModel, Tool};
 use crate::settings::{ServerSettings, filtered};
 
-/// What an SDK holds of a server beside its catalog, and so what else shapes its code.
+/// What an SDK stores about a server besides its catalog. These shape the generated code too.
 #[derive(Debug, Default)]
 pub struct Context {
     /// The user's settings for the server.
@@ -58,7 +58,7 @@ pub struct Change {
     pub text: Option<Rewording>,
 }
 
-/// Words that a model will read, before and after.
+/// A changed description or instruction, before and after. It matters because a language model will read it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Rewording {
     /// The text in the older catalog.
@@ -92,7 +92,8 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The changes to the tools that the settings keep, by tool, and within a tool with the breaking ones first.
+/// The changes to the tools that the settings don't filter out. They are sorted by tool, with each tool's breaking
+/// changes first.
 pub fn between(old: &Catalog, new: &Catalog, context: &Context) -> Vec<Change> {
     let instructions = |catalog: &Catalog| catalog.instructions.as_deref().unwrap_or_default().trim().to_owned();
     let mut changes = Vec::from_iter(Change::of_text("", "instructions", instructions(old), instructions(new)));

@@ -1,4 +1,5 @@
-//! How a tool's result has changed: the type that callers get, which a setting or samples may give, and how it arrives.
+//! Compares a tool's result: the type that callers get, and how it is wrapped in the reply. The type may come from the
+//! schema, from a setting or from learned samples.
 
 use serde_json::{Value, json};
 
@@ -21,7 +22,8 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>, is_stated: bool) -> Vec<Ch
         (true, false) if !is_anything(new) => say(false, "no longer arrives inside `result`"),
         _ => {}
     }
-    // JSON in a text block is always parsed. In a string of the structured content, only if the SDK expects it there.
+    // The runtimes always parse JSON in a text block. But they parse a string in the structured content only if the SDK
+    // was generated to expect JSON there, so the old SDK would not.
     if is.wrapped && is.json_text && !was.json_text {
         say(true, "now arrives as JSON in a string");
     }
@@ -42,7 +44,8 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>, is_stated: bool) -> Vec<Ch
             changes.push(Change::new("output", false, format!("the schema changed, but {source} gives the type")));
         }
     } else if changes.is_empty() || !(is_learned(old) || is_anything(old) || is_anything(new)) {
-        // Where a whole schema comes or goes, its keywords are no further news.
+        // Skip this if a whole schema was added or removed: that has been reported, and listing its keywords adds
+        // nothing.
         changes.extend(keywords::compare(Direction::Output, old_schema, new_schema, unwrapped, &changes));
     }
     changes
@@ -56,7 +59,7 @@ fn is_anything(side: &Side<'_>) -> bool {
     side.model.graph[side.tool.output.ty].kind == Kind::Any
 }
 
-/// Whether the server's own schema says something else than it did.
+/// Whether the server's own output schema has changed in meaning.
 fn is_rewritten(old: &Value, new: &Value, unwrapped: bool) -> bool {
     let (was, is) = (as_served(old), as_served(new));
     let (old_types, new_types) = (Types::new(&was.graph), Types::new(&is.graph));
@@ -64,7 +67,7 @@ fn is_rewritten(old: &Value, new: &Value, unwrapped: bool) -> bool {
         || !keywords::compare(Direction::Output, old, new, unwrapped, &[]).is_empty()
 }
 
-/// Where the server's `schema` allows results that don't fit the type which stands in for it.
+/// Where the server's `schema` allows results that don't fit the type from a setting or from samples.
 fn misfits(side: &Side<'_>, schema: &Value) -> Vec<Change> {
     let served = as_served(schema);
     let (graph, tool) = (&served.graph, &served.tools[0]);
@@ -73,7 +76,7 @@ fn misfits(side: &Side<'_>, schema: &Value) -> Vec<Change> {
         return Vec::new();
     }
     let mut found = types::compare(Direction::Output, side.types, &Types::new(graph), &side.tool.output, &tool.output);
-    // A schema that says nothing of the contents still tells an object from a list.
+    // If the schema does not describe the contents, keep only a mismatch at the top, such as a list for an object.
     found.retain(|change| change.breaking && (!tool.can_learn() || change.path == "output"));
     found
 }

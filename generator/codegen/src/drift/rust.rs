@@ -9,7 +9,8 @@ use super::types::field_path;
 use super::{Change, Side};
 use crate::model::rust::{Body, Layout, Struct, Type};
 
-/// Marks each of `changes` that stops a program compiling, and adds a change where none says so.
+/// Adds a note to each of `changes` that would stop a program compiling. A Rust break that no change covers gets a new
+/// one.
 pub(super) fn mark(changes: &mut Vec<Change>, old: &Side<'_>, new: &Side<'_>) {
     let (was, is) = (&old.model.rust, &new.model.rust);
     let mut walk = Walk { old: was, new: is, queue: VecDeque::new(), seen: HashSet::new(), marks: Vec::new() };
@@ -24,7 +25,7 @@ pub(super) fn mark(changes: &mut Vec<Change>, old: &Side<'_>, new: &Side<'_>) {
 
     let mut by_path = HashMap::new();
     for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.text.is_none()) {
-        // A field's Rust type includes its items and values.
+        // A change at `tags[]` also alters the Rust type of the field `tags`, so index it under both paths.
         let mut path = Some(change.path.as_str());
         while let Some(here) = path {
             by_path.entry(here.to_owned()).or_insert(at);
@@ -120,7 +121,7 @@ impl Walk<'_> {
             path.push_str(if matches!(ty, Type::Vec(_)) { "[]" } else { ".*" });
             ty = inner.non_null();
         }
-        // Where one declaration gives way to another, that says it all.
+        // Look inside only if the type keeps its name. If another type replaces it, that has been reported above.
         if let (&Type::Named { declaration: was, .. }, &Type::Named { declaration: is, .. }) = (ty, is.ty.core())
             && self.old.declarations[was].name == self.new.declarations[is].name
             && self.seen.insert(was)
@@ -147,7 +148,8 @@ impl Walk<'_> {
                     let before = TypeUse { optional: !field.required, ..old_member(at, &field.ty) };
                     let after = TypeUse { optional: !twin.required, ..new_member(twin_at, &twin.ty) };
                     self.member(&path, before, after);
-                    // A required field that may be null and an optional one are both an `Option`, but are set differently.
+                    // A required nullable field and an optional one are both an `Option`, but one is an argument of
+                    // `new` and the other has a setter.
                     if was.in_input && field.required != twin.required && before.spelled(old) == after.spelled(new) {
                         self.report(&path, format!("`{name}` takes `{}` in another way", field.name));
                     }

@@ -1,4 +1,4 @@
-//! Everything that is decided about a server: types, names, paging and what may be repeated.
+//! Everything that is decided about a server: its types, names and paging, and which calls are safe to send again.
 //!
 //! The model does no I/O, and the emitters only print it.
 
@@ -101,13 +101,13 @@ pub fn build(source: ModelInput<'_>) -> ServerModel {
     model
 }
 
-/// Decides what [`build`] does about tools, and spares itself the comparing and naming of types.
+/// Like [`build`], but only what is needed to make calls. It is faster, since it does not compare or name types.
 pub fn build_for_calls(source: ModelInput<'_>) -> CallModel {
     let model = read_tools(source);
     CallModel { manifest: model.manifest(), tools: model.tools }
 }
 
-/// A model whose layouts are blank.
+/// Reads the tools into a model, leaving its Rust and TypeScript layouts empty.
 fn read_tools(source: ModelInput<'_>) -> ServerModel {
     let name = server_slug(source.name);
     let mut diagnostics = Vec::new();

@@ -1,5 +1,5 @@
-//! Edits JSON with comments that a person wrote. All that an edit does not concern stays byte for byte, and no
-//! comment is ever lost.
+//! Edits a user's JSON file with comments. Everything that an edit does not touch stays byte for byte, and no comment
+//! is ever lost.
 
 use jsonc_parser::cst::{CstInputValue, CstNewlineKind, CstNode, CstObject, CstRootNode};
 use jsonc_parser::errors::ParseError;
@@ -66,7 +66,7 @@ impl Document {
                 for (key, value) in new {
                     self.put(&below(path, PathSegment::Key(key)), value)?;
                 }
-                // A null already says that there is no value.
+                // Remove the keys that are gone. One that is null can stay, since null already means no value.
                 let mut gone = old.iter().filter(|(key, value)| !new.contains_key(*key) && !value.is_null());
                 gone.try_for_each(|(key, _)| self.remove(&below(path, PathSegment::Key(key))))
             }
@@ -81,7 +81,7 @@ impl Document {
         }
     }
 
-    /// Items that stay keep their place, and so the comments beside them.
+    /// Rewrites an array. Unchanged items stay where they are, so the comments beside them do too.
     fn put_items(&mut self, path: &[PathSegment], mut old: &[Value], new: &[Value]) -> Result<(), ParseError> {
         for (index, item) in new.iter().enumerate() {
             let here = below(path, PathSegment::Index(index));
@@ -108,14 +108,15 @@ impl Document {
             if around.is_none_or(|around| comments(&around).is_empty()) {
                 node.remove();
             } else {
-                // The library would take the comments in and beside the node with it.
+                // The library's `remove` would also delete the comments in and beside the node, so edit the text
+                // instead.
                 let comma = node.trailing_comma().map(CstNode::from);
                 let comma = comma.or_else(|| node.previous_siblings().find(CstNode::is_comma));
                 let mut parts = vec![(&node, self.comments_as_text(&node))];
                 parts.extend(comma.iter().map(|comma| (comma, String::new())));
                 self.splice(&parts)?;
             }
-            // A key may be there twice, but the next item of a list is another item.
+            // A key may be written twice, so the loop looks again. An index would then find the next item, so stop.
             if matches!(path.last(), Some(PathSegment::Index(_))) {
                 break;
             }
@@ -152,7 +153,7 @@ fn last_value(object: &CstObject, key: &str) -> Option<CstNode> {
     object.properties().into_iter().rfind(|property| property.decoded_name().as_deref() == Some(key))?.value()
 }
 
-/// Whether what is written already stands for `new`. People leave the quotes off ports and switches.
+/// Whether the written value already means `new`. An unquoted `8080` or `true` counts as the same string.
 fn says(written: &Value, new: &Value) -> bool {
     let unquoted = (written.is_number() || written.is_boolean()).then(|| written.to_string());
     written == new || unquoted.is_some_and(|text| new.as_str() == Some(&text))

@@ -140,7 +140,7 @@ impl ServerEntry {
         matches!(self.origin, Origin::Direct { named: false })
     }
 
-    /// Its name, now that its catalog is known.
+    /// Its final name: the one that it was given or, if it had none, the one in `catalog`.
     pub fn name_by(&self, catalog: &Catalog) -> String {
         let own = catalog.server_info["name"].as_str().filter(|name| self.is_unnamed() && !name.trim().is_empty());
         server_slug(own.unwrap_or(&self.name))

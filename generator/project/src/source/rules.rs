@@ -1,4 +1,4 @@
-//! The rules of a source as its files have them now, for a process that outlasts an edit.
+//! Reads a source's policy and filters again, so that a long-running process sees edits to them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ pub enum RuleFile {
 pub struct CurrentRules {
     /// What scripts may call.
     pub policy: Policy,
-    /// By server. One that is gone or disabled, or whose entry can't be read, has none.
+    /// Each server's filter. A server that is gone or disabled, or whose entry can't be read, is left out.
     pub filters: BTreeMap<String, Vec<String>>,
 }
 

@@ -126,7 +126,7 @@ impl Which {
     }
 }
 
-/// Comes to the URL that a call would go to: a typed one, or else `<NAME>_MCP_URL`, or else the source's.
+/// A builder for the URL that calls would use: one given with `--url`, or else `<NAME>_MCP_URL`, or else the source's.
 fn builder(entry: &ServerEntry) -> Builder<Server> {
     let manifest = json!({"name": entry.name, "endpoint": entry.endpoint.as_ref().map(Endpoint::to_json)});
     runtime_builder(entry, &manifest)

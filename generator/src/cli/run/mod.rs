@@ -23,7 +23,7 @@ pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind run script.ts --allow 'docs.*' --deny '*.delete_*' --trace calls.jsonl
   echo 'return (await rooms.listRooms()).roomIds' | toolbind run - -- toolbind demo rooms"#;
 
-/// How long the reader of the script's output is waited for after a signal.
+/// After a signal, how long to wait for the script's output to be read.
 const READER_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
@@ -84,7 +84,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         }
     };
     let finished = scripting.finish().await.map_err(Failure::from);
-    // A script that failed has still seen replies, and often failed for want of their types.
+    // Learn even if the script failed. It has still seen replies, and missing types are often why it failed.
     let learned = sampling.map_or(Ok(()), Sampling::finish_script);
     reported.and(finished).and(learned).map(|()| status)
 }
@@ -97,7 +97,7 @@ fn report(mut outcome: Outcome, json: bool) -> Result<(), Failure> {
     {
         error.message = format!("{} ({flag})", error.message);
     }
-    // A failed run's writes are told first, since printing may wait for ever on a reader that has stopped.
+    // Report a failed run's writes first, since printing may block for ever if nothing is reading the output.
     if outcome.error.is_some() {
         tell_ending(&outcome);
     }

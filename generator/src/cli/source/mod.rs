@@ -118,7 +118,7 @@ fn open_sdk(dir: &Path) -> Result<Sdk, Failure> {
     Ok(sdk)
 }
 
-/// The SDK folder that `dir` is inside of, for a user who stands in its `typescript/`, or names that.
+/// The SDK folder that contains `dir`, for a user who is in a subfolder such as `typescript/`, or names one.
 fn enclosing_sdk(dir: &Path) -> Option<PathBuf> {
     let dir = std::path::absolute(dir).ok()?;
     dir.ancestors()

@@ -19,8 +19,8 @@ pub(super) fn tuple(name: &Ident, members: &[MemberType<'_>]) -> TokenStream {
     }
 }
 
-/// Serde's derive decodes fastest and gives an error's path, so results have it. It is slow to compile, so the
-/// many structs that are only sent get a table for `wire::object!` instead.
+/// Structs in results use serde's derive, which decodes fastest and reports an error's path. It is slow to compile, so
+/// the many structs that are only sent use the `wire::object!` macro instead.
 pub(super) fn structure(
     name: &Ident,
     structure: &Struct,
@@ -119,7 +119,7 @@ struct Slot<'a> {
 }
 
 impl Slot<'_> {
-    /// Absent, null or a value.
+    /// Whether the field can be absent, null or a value, and so is a `Maybe`.
     fn has_three_states(&self) -> bool {
         !self.field.required && self.member.is_nullable()
     }
@@ -133,7 +133,7 @@ impl Slot<'_> {
         }
     }
 
-    /// Whether null is a value of the field's own type, and so differs from absence without a `Maybe`.
+    /// Whether the field's own type can hold null, so that an `Option` is enough to tell null from absent.
     fn holds_null(&self) -> bool {
         matches!(self.field.ty, Type::Value | Type::Unit)
     }
@@ -178,9 +178,9 @@ impl Slot<'_> {
         (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]))
     }
 
-    /// A parameter for this field, and the field's value made from it if that is not the parameter itself.
+    /// A parameter for this field, and the expression that converts it to the field's value, if one is needed.
     fn parameter(&self, name: &Ident) -> (TokenStream, Option<TokenStream>) {
-        // Many servers call an id or a count a `number`, so an `f64` also takes `7`.
+        // Many servers declare an id or a count as `number`, so `impl Into<f64>` lets a caller write `7`.
         let converts = self.member.boxed
             || matches!(self.member.ty, Type::String | Type::Number | Type::Value | Type::Named { .. });
         let (ty, value) = (self.member.full(), if converts { quote!(#name.into()) } else { quote!(#name) });

@@ -30,11 +30,11 @@ pub(crate) struct Part<'a> {
     pub definition: Option<String>,
     /// How many of [`SPLITS`] have been dealt with.
     pub splits_done: usize,
-    /// Whether more may hold than is known: its reference can't be resolved, or is dynamic, and so meant to be extended.
+    /// Whether unknown constraints may apply, because its reference is dynamic or can't be resolved.
     pub uncertain: bool,
 }
 
-/// The last step of a JSON pointer. The first is the whole pointer to the schema.
+/// One step of a JSON pointer, linked to the step before. The root step's key is the whole pointer to the schema.
 #[derive(Debug)]
 struct PointerSegment {
     key: String,
@@ -66,7 +66,7 @@ impl<'a> Part<'a> {
     }
 
     pub fn get(&self, keyword: &str) -> Option<&'a Value> {
-        // Most schemas have a handful of keywords, which are quicker to compare than one is to hash.
+        // Most schemas have only a few keywords, and scanning them is quicker than hashing the key.
         match self.schema.as_object()? {
             few if few.len() <= 16 => few.iter().find_map(|(key, value)| (key == keyword).then_some(value)),
             many => many.get(keyword),
@@ -159,7 +159,7 @@ impl<'a> Part<'a> {
             || self.refinements().any(|branch| branch.get("required").is_some())
     }
 
-    /// The steps that one look at this takes.
+    /// The cost of reading this subschema once, in steps.
     pub fn steps(&self) -> usize {
         let keywords = self.schema.as_object().map_or(0, |schema| schema.len());
         1 + keywords / 16 + self.refinements().count()

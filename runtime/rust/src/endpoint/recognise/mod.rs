@@ -106,7 +106,7 @@ fn named_value(text: &str, at: usize, separator: &str) -> Option<Found> {
     let rest = text[at + 1..].trim_start();
     let has_value = match separator {
         "=" => true,
-        // Not a URL's scheme, a host before its port, or an image before its tag.
+        // A colon also follows a URL's scheme, a host before its port, and an image before its tag. Skip those.
         ":" => !rest.starts_with("//") && !before.ends_with(['/', '@']),
         " " => (name.starts_with('-') || name == "Bearer") && !rest.starts_with(['-', '=', ':']),
         _ => name.starts_with('-') && is_field && !rest.starts_with("\"-"),
@@ -141,7 +141,7 @@ fn secret_name_beside<'a>(before: &'a str, after: &'a str) -> Option<&'a str> {
     words.windows(2).find(|pair| is_label(pair[0]) && names_a_secret(pair[1])).map(|pair| pair[1])
 }
 
-/// What the quotes at the start of `text` hold, or its brackets with all that they hold.
+/// The range of the quoted or bracketed value that `text` starts with. Quotes are left out, and brackets included.
 fn enclosed(text: &str) -> Option<Range<usize>> {
     if let Some(inside) = text.strip_prefix("\\\"") {
         return Some(2..2 + inside.find("\\\"").unwrap_or(inside.len()));
@@ -152,7 +152,7 @@ fn enclosed(text: &str) -> Option<Range<usize>> {
     while let Some(&byte) = bytes.get(at) {
         match (quote, byte) {
             (Some(_), b'\\') => at += 1,
-            // A connection string doubles a quote to keep it.
+            // In a connection string, a doubled quote is an escaped one.
             (Some(open), _) if byte == open && bytes.get(at + 1) == Some(&open) => at += 1,
             (Some(open), _) if byte == open && depth == 0 => return Some(1..at),
             (Some(open), _) if byte == open => quote = None,
@@ -171,7 +171,7 @@ fn shifted(range: Range<usize>, by: usize) -> Range<usize> {
     range.start + by..range.end + by
 }
 
-/// In order, with those that overlap as one, and none that is empty.
+/// Sorts the ranges, merges those that overlap, and drops empty ones.
 fn tidy(mut found: Vec<Found>) -> Vec<Found> {
     found.retain(|it| !it.range.is_empty());
     found.sort_by_key(|it| it.range.start);

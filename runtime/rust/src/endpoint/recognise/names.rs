@@ -1,17 +1,17 @@
-//! What a name or a value says of itself.
+//! Judges from a name, or from a value's form, whether the value is a secret.
 
 const SECRET_WORDS: &str = "auth bearer cookie cookies cred creds jwt key keys otp pass pat pin psk pw pwd sas session \
     sid sig signature tokens totp";
 /// These count at the end of a longer word too, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "accesskey apikey authorization credential credentials mnemonic passcode passphrase \
     passwd password privatekey secret secretkey secrets sessid sessionid token";
-/// A name that starts so is a switch or a count, as `--no-auth` and `--max-tokens` are.
+/// A name that starts with one of these is a switch or a count, such as `--no-auth` or `--max-tokens`.
 const SWITCHES: &str = "disable enable max min no num skip without";
-/// A name that ends so tells about a secret, as `--token-file` does.
+/// A name that ends with one of these describes a secret but does not hold it, such as `--token-file`.
 const ABOUT_A_SECRET: &str = "audience count dir directory domain enabled endpoint env expiry file format host id \
     issuer length limit method mode name path port prefix provider region scheme scope scopes server stdin timeout ttl \
     type uri url user username var version";
-/// A `key` after one of these opens nothing.
+/// After one of these, `key` is not a credential, as in `sort_key`.
 const OTHER_KEYS: &str = "cache foreign group idempotency partition primary project public row sort";
 /// Values that choose a way to log in, as in `--auth none`.
 const MODES: &str = "0 1 basic bearer false no none null oauth oauth2 off on true yes";
