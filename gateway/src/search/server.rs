@@ -71,7 +71,7 @@ impl IndexedServer {
         let positions = Vec::from_iter(definitions.into_values().map(|(position, _)| position));
         let mut listed = std::mem::take(&mut about.tools);
         let index_tool = |position: usize| {
-            // Taken, so that its memory serves the tools after it.
+            // Take the tool out of the list, so that its memory is freed before the next one is indexed.
             let tool = &listed[position].take();
             let name = tool["name"].as_str()?;
             let function = history.lock.function(name)?;

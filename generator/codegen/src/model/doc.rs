@@ -103,7 +103,8 @@ impl Doc {
             let Some((_, label)) = NOTED.iter().find(|(noted, _)| noted == keyword) else {
                 continue;
             };
-            // In draft 4, a flag makes the bound exclusive.
+            // In draft 4, `exclusiveMinimum: true` is a flag that makes `minimum` exclusive, and likewise for the
+            // maximum.
             let flagged = |flag: &str| schema.get(flag).is_some_and(|value| *value == true);
             let label = match *label {
                 "min" if flagged("exclusiveMinimum") => "above",

@@ -60,7 +60,8 @@ macro_rules! __union {
     (@write numbers) => { $crate::wire::write_numbers };
 }
 
-/// Gives `as_str`, `From<&str>`, `Display` and serde to an enum of strings: `Detail => Concise = "concise", Full = "full"`.
+/// Implements `as_str`, `From<&str>`, `Display` and serde's traits for an enum of strings:
+/// `Detail => Concise = "concise", Full = "full"`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __string_enum {

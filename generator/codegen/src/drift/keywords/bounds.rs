@@ -54,7 +54,7 @@ fn numbers(case: &Case<'_>, keyword: &str) -> impl Iterator<Item = f64> {
 /// tighter.
 fn limit(case: &Case<'_>, inclusive: &str, exclusive: &str, sign: f64) -> (f64, bool) {
     let limits = case.parts.iter().flat_map(|part| {
-        // In draft 4, a flag makes the bound exclusive.
+        // In draft 4, `exclusiveMinimum: true` is a flag that makes `minimum` exclusive, and likewise for the maximum.
         let is_flagged = part.get(exclusive) == Some(&Value::Bool(true));
         [(inclusive, is_flagged), (exclusive, true)]
             .map(|(keyword, open)| Some((sign * part.get(keyword)?.as_f64()?, open)))
