@@ -17,6 +17,7 @@ use crate::{
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
     endpoint::{Address, Overrides},
+    layer::{Layer, Layers},
     lock,
     manifest::Manifest,
 };
@@ -32,6 +33,7 @@ pub struct Builder<C> {
     timeout: Option<Duration>,
     reconnect: Option<bool>,
     on_elicit: Option<OnElicit>,
+    layers: Layers,
     client: PhantomData<fn() -> C>,
 }
 
@@ -45,6 +47,7 @@ impl<C: From<Server>> Builder<C> {
             timeout: None,
             reconnect: None,
             on_elicit: None,
+            layers: Layers::new(),
             client: PhantomData,
         }
     }
@@ -148,6 +151,12 @@ impl<C: From<Server>> Builder<C> {
         self
     }
 
+    /// Adds a [layer](crate::layer) to every call of the client, after the layers that were added before.
+    pub fn layer(mut self, layer: impl Layer) -> Self {
+        self.layers = self.layers.layer(layer);
+        self
+    }
+
     /// Makes the client. It connects at its first call.
     pub fn build(self) -> Result<C, Error> {
         let manifest = self.manifest?;
@@ -165,7 +174,7 @@ impl<C: From<Server>> Builder<C> {
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
         });
-        Ok(Server::new(link, environment, manifest.tools, manifest.shapes, manifest.conventions).into())
+        Ok(Server::new(link, environment, manifest.tools, manifest.shapes, manifest.conventions, self.layers).into())
     }
 }
 

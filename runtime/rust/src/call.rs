@@ -9,11 +9,11 @@ use serde_json::{Map, Value};
 use crate::{
     CallStream, Error, ErrorKind, Progress, RawResult, Server,
     endpoint::Hold,
-    folded,
     integers::holds_rounded,
+    layer::{Layer, Layers, Operation, OperationKind, Response},
     paging,
-    reply::Reply,
-    request::{self, Method, Options},
+    reply::{Decoding, Reply},
+    request::Options,
     shape::type_name,
 };
 
@@ -27,23 +27,23 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         Ok(other) => Err(format!("the arguments must be an object, not {}", type_name(&other))),
         Err(error) => Err(format!("the arguments can't be written as JSON: {error}")),
     };
-    let target = Target {
+    let target = CallTarget {
         server: server.clone(),
         tool: tool.to_owned(),
         options: Options::default(),
         on_warning: None,
-        declared: true,
-        keeps_text: false,
+        layers: Layers::new(),
+        decoding: Decoding { as_declared: true, keeps_text: false },
         _variables: server.hold_variables(),
     };
-    let arguments = arguments.map_err(|message| target.own(Error::new(ErrorKind::InvalidArguments, message)));
+    let arguments = arguments.map_err(|message| target.for_caller(Error::new(ErrorKind::InvalidArguments, message)));
     Call { target, arguments, types: PhantomData }
 }
 
 /// A call that has not been sent yet. Await it for its result `T`; drop the future to cancel it.
 #[must_use = "a call is sent only when it is awaited"]
 pub struct Call<T, P = ()> {
-    target: Target,
+    target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
     types: PhantomData<fn() -> (T, P)>,
 }
@@ -75,16 +75,22 @@ impl<T, P> Call<T, P> {
         self
     }
 
+    /// Adds a [layer](crate::layer) for this call alone. A call's layers come before its client's.
+    pub fn layer(mut self, layer: impl Layer) -> Self {
+        self.target.layers = self.target.layers.layer(layer);
+        self
+    }
+
     /// Decodes the result as `U`, whatever the tool declares.
     pub fn decode<U>(mut self) -> Call<U, P> {
-        self.target.declared = false;
+        self.target.decoding.as_declared = false;
         self.retype()
     }
 
     /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
     pub fn paged<I>(mut self) -> Call<T, Paged<I>> {
         // The pager looks into every item.
-        self.target.keeps_text = false;
+        self.target.decoding.keeps_text = false;
         self.retype()
     }
 
@@ -96,7 +102,9 @@ impl<T, P> Call<T, P> {
     {
         let Self { target, arguments, .. } = self;
         async move {
-            let raw = target.send(&arguments?).await.map_err(|error| target.own(error))?;
+            let response = target.send(arguments?, None).await;
+            let raw = response.and_then(|response| RawResult::of(response, target.decoding));
+            let raw = raw.map_err(|error| target.for_caller(error))?;
             raw.structured_content().into_iter().for_each(|value| target.warn_if_rounded(value));
             Ok(raw)
         }
@@ -112,7 +120,7 @@ impl Call<Value> {
     /// result must then be read with [`json_text`](crate::json_text). For the sandbox; not a stable interface.
     #[doc(hidden)]
     pub fn keep_text(mut self) -> Self {
-        self.target.keeps_text = true;
+        self.target.decoding.keeps_text = true;
         self
     }
 }
@@ -150,8 +158,8 @@ impl<T: DeserializeOwned + Send + 'static, P> IntoFuture for Call<T, P> {
     fn into_future(self) -> Self::IntoFuture {
         let Self { target, arguments, .. } = self;
         Box::pin(async move {
-            let reply = target.reply(&arguments?).await;
-            reply.and_then(|reply| reply.decode("")).map_err(|error| target.own(error))
+            let reply = target.reply(arguments?).await;
+            reply.and_then(|reply| reply.decode("")).map_err(|error| target.for_caller(error))
         })
     }
 }
@@ -168,40 +176,38 @@ impl<T, P> fmt::Debug for Call<T, P> {
 type OnWarning = Box<dyn Fn(&str) + Send + Sync>;
 
 /// The part of a call that is the same for every page and every result type.
-pub(crate) struct Target {
+pub(crate) struct CallTarget {
     pub server: Server,
     pub tool: String,
     options: Options,
     on_warning: Option<OnWarning>,
-    /// The result is held to the tool's declared type.
-    declared: bool,
-    /// A large value stays [folded].
-    keeps_text: bool,
+    layers: Layers,
+    decoding: Decoding,
     /// Keeps the endpoint's variables as they were when the call was made.
     _variables: Hold,
 }
 
-impl Target {
-    fn send<'a>(&'a self, arguments: &'a Map<String, Value>) -> BoxFuture<'a, Result<RawResult, Error>> {
+impl CallTarget {
+    fn send(&self, arguments: Map<String, Value>, decoding: Option<Decoding>) -> BoxFuture<'_, Result<Response, Error>> {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
-            let method = Method::CallTool { name: &self.tool, arguments, spec: self.server.tool(&self.tool) };
-            let raw = request::send(self.server.link(), method, &self.options).await.and_then(RawResult::new)?;
-            Ok(if self.keeps_text { raw } else { raw.unfolded() })
+            let operation = Operation {
+                server: self.server.clone(),
+                kind: OperationKind::Tool,
+                name: self.tool.clone(),
+                arguments: Arc::new(arguments),
+                options: self.options.clone(),
+                decoding,
+            };
+            self.layers.before(self.server.call_path()).run(operation).await
         })
     }
 
-    pub async fn reply(&self, arguments: &Map<String, Value>) -> Result<Reply, Error> {
-        let spec = self.server.tool(&self.tool);
-        let reply = Reply::new(self.send(arguments).await?, spec, self.keeps_text)?;
+    pub async fn reply(&self, arguments: Map<String, Value>) -> Result<Reply, Error> {
+        let response = self.send(arguments, Some(self.decoding)).await?;
+        let reply = Reply::of_tool(response, &self.server, &self.tool, self.decoding)?;
         self.warn_if_rounded(reply.value());
-        let reply = match &spec.output {
-            Some(shape) if self.declared => reply.conform(shape, self.server.shapes())?,
-            _ => reply,
-        };
-        let sample = folded::text(reply.value()).map(folded::sample);
-        self.server.observe(&self.tool, sample.as_ref().unwrap_or(reply.value()));
-        Ok(reply)
+        reply.conform_as_declared(&self.server, &self.tool, self.decoding)
     }
 
     /// Tells the caller of a doubt that is no reason to fail.
@@ -220,13 +226,13 @@ impl Target {
     }
 
     /// Makes an error ready for the caller of this tool.
-    pub fn own(&self, error: Error) -> Error {
+    pub fn for_caller(&self, error: Error) -> Error {
         let error = if says_tool_is_unknown(&error, &self.tool) {
             error.with_help("the server no longer has this tool; regenerate the bindings with `toolbind generate`")
         } else {
             error
         };
-        self.server.own(error, Some(&self.tool))
+        self.server.for_caller(error, Some(&self.tool))
     }
 }
 

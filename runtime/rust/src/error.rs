@@ -70,10 +70,13 @@ struct Parts {
     help: Option<String>,
     path: Option<String>,
     raw: Option<Value>,
+    /// Its texts have been cleared of its server's secrets.
+    is_scrubbed: bool,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    /// An error for a [layer](crate::layer) to return. It gets its server and tool when it leaves that layer.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Parts {
             kind,
             server: String::new(),
@@ -83,6 +86,7 @@ impl Error {
             help: None,
             path: None,
             raw: None,
+            is_scrubbed: false,
         }))
     }
 
@@ -139,7 +143,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+    /// Adds what to do about it.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
@@ -149,8 +155,11 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_raw(mut self, raw: Value) -> Self {
+    /// Adds the MCP result that it came from.
+    #[must_use]
+    pub fn with_raw(mut self, raw: Value) -> Self {
         self.0.raw = Some(raw);
+        self.0.is_scrubbed = false;
         self
     }
 
@@ -158,6 +167,15 @@ impl Error {
         self.0.server = server.to_owned();
         self.0.tool = tool.map(str::to_owned);
         self
+    }
+
+    /// Has `scrub` hide the secrets of `server`, unless that has been done.
+    ///
+    /// An error passes through here after each layer, and its raw result may be large.
+    pub(crate) fn scrubbed_once(self, server: &str, scrub: impl FnOnce(Self) -> Self) -> Self {
+        let mut error = if self.0.is_scrubbed && self.0.server == server { self } else { scrub(self) };
+        error.0.is_scrubbed = true;
+        error
     }
 
     /// Rewrites every text that a server may have had a hand in.

@@ -2,6 +2,7 @@
 //!
 //! A [`Server`] is a lazy, shared connection that comes back after a failure. Every generated
 //! method is one call to [`call_mcp_tool`], which gives a [`Call`] to await or to page through.
+//! A [`layer`] watches or decides each call.
 //!
 //! ```no_run
 //! use toolbind_runtime::{Server, call_mcp_tool, serde_json::{Value, json}};
@@ -26,6 +27,7 @@ mod error;
 mod fault;
 mod folded;
 mod integers;
+pub mod layer;
 mod manifest;
 mod paging;
 mod renewal;

@@ -9,7 +9,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Error, ErrorKind, folded,
+    Error, ErrorKind, Server, folded,
+    layer::Response,
     manifest::ToolSpec,
     shape::{self, Misfit, Shape},
 };
@@ -39,10 +40,9 @@ impl RawResult {
         Err(Error::new(ErrorKind::Protocol, fault))
     }
 
-    /// Makes a tree of the `structuredContent`, which the transport has left as text if it is large.
-    pub(crate) fn unfolded(mut self) -> Self {
-        self.json.get_mut("structuredContent").into_iter().for_each(folded::unfold);
-        self
+    /// Makes a tree of large `structuredContent`, unless the caller [keeps it as text](Decoding::keeps_text).
+    pub(crate) fn of(response: Response, decoding: Decoding) -> Result<Self, Error> {
+        Self::new(if decoding.keeps_text { response.into_folded_json() } else { response.into_json() })
     }
 
     /// What in it is not understood, and would otherwise pass for an empty or a successful result.
@@ -95,6 +95,15 @@ impl RawResult {
     }
 }
 
+/// How a caller wants the value of a result.
+#[derive(Clone, Copy)]
+pub(crate) struct Decoding {
+    /// The value is held to the tool's declared type.
+    pub as_declared: bool,
+    /// A large value stays [folded].
+    pub keeps_text: bool,
+}
+
 /// A successful result, and the value in it. The value stays in place, so errors can carry the whole result.
 pub(crate) struct Reply {
     raw: Value,
@@ -109,6 +118,19 @@ const BLOCKS: &str = "/content";
 const LONE_TEXT: &str = "/content/0/text";
 
 impl Reply {
+    /// Finds the value in what a tool of `server` gave. It fails if the tool did.
+    pub fn of_tool(response: Response, server: &Server, tool: &str, decoding: Decoding) -> Result<Self, Error> {
+        Self::new(RawResult::of(response, decoding)?, server.tool(tool), decoding.keeps_text)
+    }
+
+    /// Holds the value to the tool's output schema, if it has one and the caller has not chosen another type.
+    pub fn conform_as_declared(self, server: &Server, tool: &str, decoding: Decoding) -> Result<Self, Error> {
+        match &server.tool(tool).output {
+            Some(shape) if decoding.as_declared => self.conform(shape, server.shapes()),
+            _ => Ok(self),
+        }
+    }
+
     pub fn new(raw: RawResult, tool: &ToolSpec, keeps_text: bool) -> Result<Self, Error> {
         if let Some(message) = raw.unclear_part() {
             return Err(Error::new(ErrorKind::Protocol, message)
@@ -195,6 +217,10 @@ impl Reply {
             let path = pointer.trim_start_matches('/').replace('/', ".") + &within;
             self.decode_error(Misfit { path, message: error.into_inner().to_string() })
         })
+    }
+
+    pub fn into_value(mut self) -> Value {
+        self.value_mut().map(Value::take).unwrap_or_default()
     }
 
     pub fn into_raw(self) -> Value {

@@ -30,7 +30,7 @@ const MAX_INPUT_ROUNDS: usize = 10;
 pub(crate) enum Method<'a> {
     CallTool {
         name: &'a str,
-        arguments: &'a Map<String, Value>,
+        arguments: &'a Arc<Map<String, Value>>,
         spec: &'a ToolSpec,
     },
     ReadResource(&'a str),
@@ -40,12 +40,12 @@ pub(crate) enum Method<'a> {
 
 /// A [`Method`] that owns its parts, as it may wait in a task of its own.
 enum Work {
-    CallTool { name: String, arguments: Map<String, Value>, repeatable: bool, header_params: bool },
+    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeatable: bool, header_params: bool },
     ReadResource(String),
     ListTools,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Options {
     pub timeout: Option<Duration>,
     pub on_progress: Option<OnProgress>,
@@ -182,7 +182,7 @@ impl Request<'_> {
                 loop {
                     let headers =
                         connection.param_headers(name, arguments, *header_params, relisted, self.deadline).await?;
-                    let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments.clone());
+                    let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(Map::clone(arguments));
                     (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                     let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
                     match connection.exchange(request, headers, self.deadline, place.take()).await {

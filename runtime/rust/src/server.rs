@@ -1,6 +1,6 @@
 //! The handle to one MCP server.
 
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{collections::{HashMap, HashSet}, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -9,6 +9,7 @@ use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
     endpoint::{Environment, Hold},
+    layer::{Layer, Layers, Next, Observer, Operation, OperationKind},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
     request::{self, Method, Options},
@@ -23,10 +24,12 @@ pub struct Server {
     link: Arc<Link>,
     environment: Environment,
     tools: Arc<Tools>,
-    observer: Option<Arc<Observer>>,
+    /// Replaces what the manifest says of which tools are read-only.
+    read_only_tools: Option<Arc<HashSet<String>>>,
+    layers: Layers,
+    /// At most one layer. It is kept apart, since each [`Server::observed`] replaces it.
+    observer: Layers,
 }
-
-type Observer = dyn Fn(&str, &Value) + Send + Sync;
 
 struct Tools {
     by_name: HashMap<String, ToolSpec>,
@@ -96,13 +99,16 @@ impl Server {
         tools: Vec<ToolSpec>,
         shapes: Vec<Shape>,
         conventions: Conventions,
+        layers: Layers,
     ) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         Self {
             link,
             environment,
             tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }),
-            observer: None,
+            read_only_tools: None,
+            layers,
+            observer: Layers::new(),
         }
     }
 
@@ -113,32 +119,52 @@ impl Server {
 
     /// The tools of the manifest, in no particular order. The server is not asked.
     pub fn tools(&self) -> impl Iterator<Item = ToolInfo<'_>> {
-        self.tools.by_name.values().map(|tool| ToolInfo {
-            name: &tool.name,
-            function: tool.function.as_ref().unwrap_or(&tool.name),
-            read_only: tool.read_only,
-            paged: tool.paging.is_some(),
-        })
+        self.tools.by_name.keys().filter_map(|name| self.tool_info(name))
     }
 
-    /// The same connection, with the tools of another manifest. Its name, endpoint and settings are not read.
+    /// The same connection and tools, with one more [layer](crate::layer) after those that this handle has.
+    ///
+    /// Only the new handle has it. Make a generated client from that with `Client::from`.
+    #[must_use]
+    pub fn with_layer(&self, layer: impl Layer) -> Self {
+        Self { layers: self.layers.clone().layer(layer), ..self.clone() }
+    }
+
+    /// The same, with `first` before the layers that this handle has. For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn with_first_layer(&self, first: impl Layer) -> Self {
+        Self { layers: Layers::new().layer(first).layer(self.layers.clone()), ..self.clone() }
+    }
+
+    /// The same connection, where exactly these tools count as read-only. For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn with_read_only_tools(&self, names: HashSet<String>) -> Self {
+        Self { read_only_tools: Some(Arc::new(names)), ..self.clone() }
+    }
+
+    /// The same connection and layers, with the tools of another manifest. Its name, endpoint and settings are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
         let Manifest { tools, shapes, conventions, .. } = Manifest::parse(manifest)?;
         Ok(Self {
             observer: self.observer.clone(),
-            ..Self::new(self.link.clone(), self.environment.clone(), tools, shapes, conventions)
+            ..Self::new(self.link.clone(), self.environment.clone(), tools, shapes, conventions, self.layers.clone())
         })
     }
 
     /// The same connection and tools, where `observe` gets the tool's name and the value of each successful call
     /// or page, apart from raw ones. It replaces an earlier observer, and should return quickly.
     pub fn observed(&self, observe: impl Fn(&str, &Value) + Send + Sync + 'static) -> Self {
-        Self { observer: Some(Arc::new(observe)), ..self.clone() }
+        Self { observer: Layers::new().layer(Observer(observe)), ..self.clone() }
     }
 
     /// Reads every page of `tools/list`, with no cache. A credential that the server repeats in it is hidden.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
-        self.read(Method::ListTools).await
+        let _variables = self.hold_variables();
+        let mut listing = request::send(&self.link, Method::ListTools, &Options::default()).await;
+        if let Ok(listing) = &mut listing {
+            self.link.secrets.scrubber().for_catalog().scrub(listing);
+        }
+        self.decode(listing)
     }
 
     /// Reads a resource, such as the one behind a `resource_link`.
@@ -147,7 +173,17 @@ impl Server {
         struct Resource {
             contents: Vec<ResourceContents>,
         }
-        Ok(self.read::<Resource>(Method::ReadResource(uri)).await?.contents)
+        let _variables = self.hold_variables();
+        let operation = Operation {
+            server: self.clone(),
+            kind: OperationKind::Resource,
+            name: uri.to_owned(),
+            arguments: Arc::default(),
+            options: Options::default(),
+            decoding: None,
+        };
+        let result = self.call_path().run(operation).await.map(|response| response.into_json());
+        Ok(self.decode::<Resource>(result)?.contents)
     }
 
     /// Ends the connection, and waits for a stdio server to exit. A later call connects anew.
@@ -156,30 +192,25 @@ impl Server {
         self.link.close().await;
     }
 
-    async fn read<T: DeserializeOwned>(&self, method: Method<'_>) -> Result<T, Error> {
-        let _variables = self.hold_variables();
-        let is_listing = matches!(method, Method::ListTools);
-        let mut result = request::send(&self.link, method, &Options::default()).await;
-        if is_listing && let Ok(listing) = &mut result {
-            self.link.secrets.scrubber().for_catalog().scrub(listing);
-        }
+    fn decode<T: DeserializeOwned>(&self, result: Result<Value, Error>) -> Result<T, Error> {
         let malformed = |error| Error::new(ErrorKind::Protocol, format!("the reply is malformed: {error}"));
         result
             .and_then(|result| serde_json::from_value(result).map_err(malformed))
-            .map_err(|error| self.own(error, None))
+            .map_err(|error| self.for_caller(error, None))
     }
 
-    pub(crate) fn observe(&self, tool: &str, value: &Value) {
-        let Some(observer) = &self.observer else { return };
-        let scrubber = self.link.secrets.scrubber();
-        // Learning stores the keys of what it observes.
-        if scrubber.is_in_a_key(value) {
-            let mut safe = value.clone();
-            scrubber.scrub(&mut safe);
-            observer(tool, &safe);
-        } else {
-            observer(tool, value);
-        }
+    /// The way of a call through this handle's layers to the server.
+    pub(crate) fn call_path(&self) -> Next {
+        self.observer.before(self.layers.before(Next::server()))
+    }
+
+    pub(crate) fn tool_info(&self, name: &str) -> Option<ToolInfo<'_>> {
+        self.tools.by_name.get(name).map(|tool| ToolInfo {
+            name: &tool.name,
+            function: tool.function.as_ref().unwrap_or(&tool.name),
+            read_only: self.read_only_tools.as_ref().map_or(tool.read_only, |names| names.contains(name)),
+            paged: tool.paging.is_some(),
+        })
     }
 
     /// A call keeps this from its start to its last page.
@@ -204,12 +235,15 @@ impl Server {
     }
 
     /// Every error passes through here on its way out, to be named and cleared of secrets.
-    pub(crate) fn own(&self, error: Error, tool: Option<&str>) -> Error {
+    pub(crate) fn for_caller(&self, error: Error, tool: Option<&str>) -> Error {
         let secrets = &self.link.secrets;
-        error.with_source(self.name(), tool).map_text(|text| secrets.hide(text)).map_raw(|raw| {
-            let scrubber = secrets.scrubber();
-            crate::folded::rewrite_result(raw, &|piece| scrubber.scrub(piece));
-        })
+        let error = error.scrubbed_once(self.name(), |error| {
+            error.map_text(|text| secrets.hide(text)).map_raw(|raw| {
+                let scrubber = secrets.scrubber();
+                crate::folded::rewrite_result(raw, &|piece| scrubber.scrub(piece));
+            })
+        });
+        error.with_source(self.name(), tool)
     }
 }
 

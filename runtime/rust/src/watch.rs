@@ -89,7 +89,7 @@ impl Watcher {
     async fn subscribe_and_list(&mut self) -> Result<Listing, Error> {
         let link = self.server.link();
         let connection = link.connection(Duration::ZERO, link.timeout).await;
-        let connection = connection.map_err(|fault| self.server.own(fault.error, None))?;
+        let connection = connection.map_err(|fault| self.server.for_caller(fault.error, None))?;
         if self.subscription.is_none() {
             self.subscription = tokio::time::timeout(SUBSCRIBING, connection.subscribe_to_tools()).await.ok().flatten();
         }

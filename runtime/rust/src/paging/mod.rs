@@ -27,7 +27,7 @@ use serde_json::{Map, Value, json};
 
 use self::pager::{Pager, Stuck};
 pub(crate) use self::spec::{Conventions, Paging};
-use crate::{Error, ErrorKind, call::Target};
+use crate::{Error, ErrorKind, call::CallTarget};
 
 /// The pages or items of a paged call. It ends after the last one, or after an error.
 #[must_use = "pages are fetched only as the stream is polled"]
@@ -71,7 +71,7 @@ impl<T> fmt::Debug for CallStream<T> {
 
 /// Each page as a `T`.
 pub(crate) fn pages<T: DeserializeOwned + Send + 'static>(
-    target: Target,
+    target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<T> {
     walk(target, arguments, false, |reply, _, _| reply.decode(""))
@@ -79,7 +79,7 @@ pub(crate) fn pages<T: DeserializeOwned + Send + 'static>(
 
 /// The items of each page.
 pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
-    target: Target,
+    target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<Vec<I>> {
     walk(target, arguments, true, |reply, items, skip| {
@@ -92,7 +92,7 @@ pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
 /// Streams the pages. `decode` gets each reply, the pointer to its items if it has any, and the number of leading items
 /// to skip because an earlier page had them.
 fn walk<T: Send + 'static>(
-    target: Target,
+    target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
     wants_items: bool,
     decode: fn(crate::reply::Reply, Option<String>, usize) -> Result<T, Error>,
@@ -106,7 +106,7 @@ fn walk<T: Send + 'static>(
     });
     let pages = stream::try_unfold((target, Some(start)), move |(target, pager)| async move {
         let Some(mut pager) = pager.transpose()? else { return Ok(None) };
-        let reply = target.reply(&pager.arguments).await.map_err(|error| target.own(error))?;
+        let reply = target.reply(pager.arguments.clone()).await.map_err(|error| target.for_caller(error))?;
         let step = match pager.read(reply.page().as_deref(), target.server.conventions()) {
             Ok(step) => step,
             Err(stuck) => return Err(paging_error(&target, stuck).with_raw(reply.into_raw())),
@@ -117,15 +117,15 @@ fn walk<T: Send + 'static>(
             Ok(goes_on) => goes_on.then_some(Ok(pager)),
             Err(stuck) => Some(Err(paging_error(&target, stuck))),
         };
-        let page = decode(reply, step.items, step.skip).map_err(|error| target.own(error))?;
+        let page = decode(reply, step.items, step.skip).map_err(|error| target.for_caller(error))?;
         Ok(Some(((page, next.is_none()), (target, next))))
     });
     CallStream::new(pages)
 }
 
-fn paging_error(target: &Target, Stuck { cause, entry }: Stuck) -> Error {
+fn paging_error(target: &CallTarget, Stuck { cause, entry }: Stuck) -> Error {
     let settings = json!({ target.server.name(): { "tools": { &target.tool: { "paging": entry } } } });
     let message =
         format!("{cause}. State the tool's paging in toolbind.json, and regenerate: \"settings\": {settings}");
-    target.own(Error::new(ErrorKind::Paging, message))
+    target.for_caller(Error::new(ErrorKind::Paging, message))
 }

@@ -1,0 +1,96 @@
+//! What a layer is asked to pass on.
+
+use std::{fmt, sync::Arc};
+
+use serde_json::{Map, Value};
+
+use super::Response;
+use crate::{
+    Error, Server, ToolInfo,
+    reply::Decoding,
+    request::{self, Method, Options},
+};
+
+/// What an [`Operation`] asks of the server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OperationKind {
+    /// To call a tool.
+    Tool,
+    /// To read a resource.
+    Resource,
+}
+
+/// One tool call, one page of a paged call, or one read of a resource. Clones share the arguments.
+#[derive(Clone)]
+pub struct Operation {
+    pub(crate) server: Server,
+    pub(crate) kind: OperationKind,
+    pub(crate) name: String,
+    pub(crate) arguments: Arc<Map<String, Value>>,
+    pub(crate) options: Options,
+    /// How the caller will get a value out of the result, unless it wants the whole result.
+    pub(crate) decoding: Option<Decoding>,
+}
+
+impl Operation {
+    /// Whether it calls a tool or reads a resource.
+    pub fn kind(&self) -> OperationKind {
+        self.kind
+    }
+
+    /// The name of the server.
+    pub fn server(&self) -> &str {
+        self.server.name()
+    }
+
+    /// The tool's name on the wire, or the resource's URI.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments that will be sent, with a page's cursor among them. A resource has none.
+    pub fn arguments(&self) -> &Map<String, Value> {
+        &self.arguments
+    }
+
+    /// Changes what later layers see and the server gets. The next page starts from the caller's arguments again.
+    pub fn arguments_mut(&mut self) -> &mut Map<String, Value> {
+        Arc::make_mut(&mut self.arguments)
+    }
+
+    /// What is known of the tool, if this is a call to one that the client's manifest has.
+    pub fn tool(&self) -> Option<ToolInfo<'_>> {
+        self.server.tool_info(&self.name).filter(|_| self.kind == OperationKind::Tool)
+    }
+
+    /// Whether it reads a resource, or calls a tool that its server marks read-only.
+    pub fn is_read_only(&self) -> bool {
+        self.kind == OperationKind::Resource || self.tool().is_some_and(|tool| tool.read_only)
+    }
+
+    /// The server and the tool that its errors name.
+    pub(super) fn error_source(&self) -> (Server, Option<String>) {
+        (self.server.clone(), (self.kind == OperationKind::Tool).then(|| self.name.clone()))
+    }
+
+    pub(super) async fn send(self) -> Result<Response, Error> {
+        let Self { server, name, arguments, options, .. } = &self;
+        let method = match self.kind {
+            OperationKind::Tool => Method::CallTool { name, arguments, spec: server.tool(name) },
+            OperationKind::Resource => Method::ReadResource(name),
+        };
+        request::send(server.link(), method, options).await.map(Response::new)
+    }
+}
+
+/// Leaves out the arguments and the URI, which may hold a secret.
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Operation")
+            .field("server", &self.server())
+            .field("kind", &self.kind)
+            .field("tool", &self.error_source().1)
+            .finish_non_exhaustive()
+    }
+}
