@@ -188,7 +188,11 @@ pub(crate) struct CallTarget {
 }
 
 impl CallTarget {
-    fn send(&self, arguments: Map<String, Value>, decoding: Option<Decoding>) -> BoxFuture<'_, Result<Response, Error>> {
+    fn send(
+        &self,
+        arguments: Map<String, Value>,
+        decoding: Option<Decoding>,
+    ) -> BoxFuture<'_, Result<Response, Error>> {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
             let operation = Operation {

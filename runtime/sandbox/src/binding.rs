@@ -130,12 +130,14 @@ impl Revision {
     async fn apply(&self, loaded: &Loaded) -> Result<Arc<Loaded>, Unavailable> {
         let mut tools = loaded.tools.clone();
         tools.retain(|name, _| self.keeps.as_ref().is_none_or(|keeps| keeps(name)));
+        let mut server = loaded.server.clone();
         if self.asks_server {
             let listing = loaded.server.list_tools().await?;
             let read_only = read_only_tools(&listing.tools);
             tools.iter_mut().for_each(|(name, tool)| tool.read_only = read_only.contains(name.as_str()));
+            server = server.with_read_only_tools(read_only.into_iter().map(str::to_owned).collect());
         }
-        Ok(Arc::new(Loaded { server: loaded.server.clone(), tools }))
+        Ok(Arc::new(Loaded { server, tools }))
     }
 }
 

@@ -1,23 +1,26 @@
-//! One script, with its servers and its rules.
+//! One script, with its servers, limits and layers.
 
 use std::fmt;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use toolbind_runtime::layer::{Layer, Layers};
 
-use crate::{Binding, CallRecord, Policy, ScriptError};
+use crate::{Binding, CallRecord, Clock, Policy, ScriptError};
 
 pub(crate) type OnEvent = Box<dyn Fn(Event<'_>) + Send + Sync>;
 pub(crate) type Check = Box<dyn FnOnce(Parsed) -> BoxFuture<'static, Result<(), ScriptError>> + Send>;
 
-/// What [`Sandbox::run`](crate::Sandbox::run) runs.
+/// What [`Sandbox::run`](crate::Sandbox::run) and [`Sandbox::start`](crate::Sandbox::start) run.
 #[must_use]
 pub struct Job {
     pub(crate) script: String,
     pub(crate) servers: Vec<Binding>,
     pub(crate) limits: Limits,
-    pub(crate) policies: Vec<Policy>,
+    pub(crate) policies: Layers,
+    pub(crate) layers: Layers,
+    pub(crate) clock: Clock,
     pub(crate) media_bytes: Option<usize>,
     pub(crate) on_event: OnEvent,
     pub(crate) check: Option<Check>,
@@ -28,7 +31,7 @@ pub struct Job {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Time on the clock, calls included. The default is five minutes.
+    /// Time on the [`Clock`], calls included and pauses left out. The default is five minutes.
     pub time: Duration,
     /// Bytes of JavaScript heap. The default is 512 MB.
     pub memory: usize,
@@ -94,7 +97,9 @@ impl Job {
             script: script.into().trim_start_matches('\u{feff}').to_owned(),
             servers: servers.into_iter().collect(),
             limits: Limits::default(),
-            policies: Vec::new(),
+            policies: Layers::new(),
+            layers: Layers::new(),
+            clock: Clock::new(),
             media_bytes: None,
             on_event: Box::new(|_| {}),
             check: None,
@@ -113,8 +118,22 @@ impl Job {
         if policy.read_only {
             self.servers.iter_mut().for_each(Binding::depend_on_read_only);
         }
-        self.policies.push(policy);
+        self.policies = self.policies.layer(policy);
         self
+    }
+
+    /// Adds a [layer](toolbind_runtime::layer) to this script's calls alone, after those that were added before.
+    ///
+    /// It sees only calls that every policy allows and whose arguments fit the tool's schema. While a call waits in
+    /// it, that call holds no slot and does not count as sent, and the script's later calls to that server wait.
+    pub fn layer(mut self, layer: impl Layer) -> Self {
+        self.layers = self.layers.layer(layer);
+        self
+    }
+
+    /// The clock of this job's run, for a layer that pauses it.
+    pub fn clock(&self) -> Clock {
+        self.clock.clone()
     }
 
     /// Moves the MCP image, audio and resource link blocks in the result to [`Outcome::attachments`](crate::Outcome).

@@ -70,7 +70,7 @@ pub struct CallRecord {
     pub bytes: usize,
     /// How long it took from being sent.
     pub milliseconds: u64,
-    /// It passed the host's own checks, so a refusal is the server's.
+    /// It passed every check and layer, so the server may have acted on it.
     #[serde(skip)]
     pub(crate) was_sent: bool,
 }
@@ -85,7 +85,7 @@ pub enum CallStatus {
     Failed(ErrorKind),
     /// It was sent, then cancelled. It may have run.
     Cancelled,
-    /// It was given up while it waited for its turn.
+    /// It was given up while it waited for its turn, or in a layer.
     NotSent,
 }
 
@@ -126,10 +126,11 @@ fn tally(calls: &[&CallRecord]) -> Option<String> {
 
 impl CallRecord {
     /// Servers also answer "invalid params" for a tool that has done part of its work, or whose result is invalid.
+    /// A call that is denied after it was sent has had its result withheld by a layer.
     fn may_have_run(&self) -> bool {
-        let is_server_error =
-            matches!(self.status, CallStatus::Failed(ErrorKind::Protocol | ErrorKind::InvalidArguments));
-        self.was_sent && (is_server_error || self.status.is_unknown())
+        use ErrorKind::{Denied, InvalidArguments, Protocol};
+        let is_refusal = matches!(self.status, CallStatus::Failed(Protocol | InvalidArguments | Denied));
+        self.was_sent && (is_refusal || self.status.is_unknown())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Decides whether a request may be sent, and turns it into calls of the runtime.
+//! Checks a script's request, and turns it into calls of the runtime that pass through the job's layers.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,14 +7,16 @@ use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, call_mcp_tool, json_text, parse_json};
+use toolbind_runtime::layer::Layers;
+use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, Server, call_mcp_tool, json_text, parse_json};
 
+use super::layers::{ArgumentVerdict, Gate, READ_RESOURCE};
 use super::notes::{Notes, Topic};
+use crate::Binding;
 use crate::arguments::{LargeIntegers, find_rounded_integer};
 use crate::binding::{BoundTool, Loaded, detailed};
 use crate::names::nearest;
 use crate::protocol::{CallError, Operation, Request};
-use crate::{Binding, Policy};
 
 /// What one call gave.
 pub(super) struct Page {
@@ -35,41 +37,42 @@ pub(super) struct Admitted {
     pub pages: Pages,
 }
 
-pub(super) struct Rules {
+/// What all calls of one script go by.
+pub(super) struct Admission {
     pub servers: Vec<Binding>,
-    pub policies: Vec<Policy>,
+    pub policies: Layers,
+    pub layers: Layers,
     pub notes: Notes,
 }
 
-impl Rules {
+impl Admission {
     pub fn server(&self, name: &str) -> Option<&Binding> {
         self.servers.iter().find(|server| server.name == name)
     }
 
+    /// Fails only if there is nothing to call. Every other refusal comes from a layer, when a page is asked for.
     pub async fn admit(
         &self,
         request: &Request,
+        gate: Gate,
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Admitted, CallError> {
         let loaded = self.load(&request.server).await?;
-        let input = parse_json(&request.input)
-            .map_err(|error| invalid(format!("the input is not JSON that can be sent: {error}")))?;
+        let input = parse_input(request)?;
         self.notes.follow_session(&request.server, &loaded.server);
         if request.operation == Operation::ReadResource {
-            return self.admit_read(request, loaded, &input);
+            return Ok(self.admit_read(&loaded.server, &input, gate));
         }
         let (name, tool) = find_tool(&loaded, &request.tool)?;
-        self.authorise(&request.server, [name, &tool.function], tool.read_only)?;
-        if let Some(fault) = find_rounded_integer(&request.input, LargeIntegers::FromScript) {
-            return Err(not_sent(&fault));
-        }
-        let (input, unknown_keys) = validated(tool, input).await?;
-        for note in unknown_keys {
-            self.notes.add(Topic::Arguments, &format!("{}.{name}: {note}", request.server));
-        }
+        let (input, verdict) = match check_arguments(tool, &request.input, input).await {
+            Ok((input, remarks)) => (input, Ok(remarks)),
+            // The check has used up the input, and the policies still have to see the call.
+            Err(faults) => (parse_input(request)?, Err(format!("invalid arguments, not sent: {faults}"))),
+        };
+        let server = self.with_layers(&loaded.server, verdict, gate);
 
         let notes = self.notes.clone();
-        let mut call = call_mcp_tool::<Value>(&loaded.server, name, input)
+        let mut call = call_mcp_tool::<Value>(&server, name, input)
             .keep_text()
             .on_warning(move |warning| notes.add(Topic::Calls, warning));
         if let Some(milliseconds) = request.timeout_ms {
@@ -92,12 +95,18 @@ impl Rules {
         Ok(Admitted { tool: name.to_owned(), read_only: tool.read_only, pages })
     }
 
-    fn admit_read(&self, request: &Request, loaded: Arc<Loaded>, input: &Value) -> Result<Admitted, CallError> {
-        const TOOL: &str = "resources/read";
-        self.authorise(&request.server, [TOOL; 2], true)?;
-        let uri = input["uri"].as_str().ok_or_else(|| invalid("expected a URI or a resource link"))?.to_owned();
-        let pages = once(async move { loaded.server.read_resource(&uri).await.map(|parts| json!(parts)) });
-        Ok(Admitted { tool: TOOL.to_owned(), read_only: true, pages })
+    fn admit_read(&self, server: &Server, input: &Value, gate: Gate) -> Admitted {
+        let uri = input["uri"].as_str();
+        let verdict = uri.map(|_| Vec::new()).ok_or_else(|| "expected a URI or a resource link".to_owned());
+        let (server, uri) = (self.with_layers(server, verdict, gate), uri.unwrap_or_default().to_owned());
+        let pages = once(async move { server.read_resource(&uri).await.map(|parts| json!(parts)) });
+        Admitted { tool: READ_RESOURCE.to_owned(), read_only: true, pages }
+    }
+
+    /// A handle for one request, on the connection that all scripts share.
+    fn with_layers(&self, server: &Server, verdict: Result<Vec<String>, String>, gate: Gate) -> Server {
+        let arguments = ArgumentVerdict { verdict, notes: self.notes.clone() };
+        server.with_first_layer(self.policies.clone().layer(arguments).layer(self.layers.clone())).with_layer(gate)
     }
 
     async fn load(&self, name: &str) -> Result<Arc<Loaded>, CallError> {
@@ -106,13 +115,6 @@ impl Rules {
             CallError::new(ErrorKind::Unreachable, "there is no such server", Some(help))
         })?;
         binding.load().await.map_err(|down| CallError::new(down.kind, down.message, down.help))
-    }
-
-    fn authorise(&self, server: &str, names: [&str; 2], read_only: bool) -> Result<(), CallError> {
-        match self.policies.iter().find_map(|policy| policy.objection(server, names, read_only)) {
-            Some(objection) => Err(CallError::new(ErrorKind::Denied, format!("not called: {objection}"), None)),
-            None => Ok(()),
-        }
     }
 }
 
@@ -126,9 +128,18 @@ fn find_tool<'a>(loaded: &'a Loaded, name: &str) -> Result<(&'a str, &'a BoundTo
     })
 }
 
-/// The input, and notes on the keys that its schema does not know.
-async fn validated(tool: &BoundTool, input: Value) -> Result<(Value, Vec<String>), CallError> {
-    tool.schema.clone().check(input, tool.read_only).await.map_err(|faults| not_sent(&faults))
+fn parse_input(request: &Request) -> Result<Value, CallError> {
+    parse_json(&request.input).map_err(|error| {
+        CallError::new(ErrorKind::InvalidArguments, format!("the input is not JSON that can be sent: {error}"), None)
+    })
+}
+
+/// The input, which was read from `json`, with remarks on the keys that its schema does not know. Or else its faults.
+async fn check_arguments(tool: &BoundTool, json: &str, input: Value) -> Result<(Value, Vec<String>), String> {
+    match find_rounded_integer(json, LargeIntegers::FromScript) {
+        Some(fault) => Err(fault),
+        None => tool.schema.clone().check(input, tool.read_only).await,
+    }
 }
 
 fn once(call: impl Future<Output = Result<Value, Error>> + Send + 'static) -> Pages {
@@ -146,14 +157,6 @@ fn paged<T: Into<Value> + Send + 'static>(pages: CallStream<T>) -> Pages {
 fn page(source: Value, more: bool) -> Page {
     let value = RawValue::from_string(json_text(&source)).expect("it was read from JSON");
     Page { value, more, is_error: false, _source: source }
-}
-
-fn invalid(text: impl Into<String>) -> CallError {
-    CallError::new(ErrorKind::InvalidArguments, text, None)
-}
-
-fn not_sent(faults: &str) -> CallError {
-    invalid(format!("invalid arguments, not sent: {faults}"))
 }
 
 fn call_error(error: Error) -> CallError {

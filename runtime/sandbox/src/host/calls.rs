@@ -1,16 +1,23 @@
 //! A script's calls: their queue, their progress and their records.
+//!
+//! A call is first *admitted*: its server is loaded and its arguments are checked. Then it passes through the layers to
+//! the gate, and is *sent* from there. Admission and sending each take one of the `concurrency` slots. Waiting in a
+//! layer takes none. A sent call keeps its slot until its reply has left the layers, which bounds the replies in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures::future::{AbortHandle, Abortable, BoxFuture};
+use futures::channel::oneshot;
+use futures::future::{AbortHandle, Abortable, BoxFuture, ready};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use toolbind_runtime::{ErrorKind, Progress};
 
-use super::admission::{Admitted, Page, Pages, Rules};
+use super::admission::{Admission, Admitted, Page, Pages};
+use super::clock::{Clock, ClockState};
+use super::layers::{Arrival, Gate};
 use super::queue::Queue;
 use super::{limit_error, worker_error};
 use crate::job::OnEvent;
@@ -25,31 +32,35 @@ const HELD_BYTES: usize = 128 << 20;
 const WAITING_REPORTS: usize = 1024;
 
 /// Progress, with its request's number.
-type Report = (u64, Progress);
+type ProgressReport = (u64, Progress);
 
-pub(super) enum News {
+pub(super) enum CallUpdate {
     Progress(Progress),
     Settled(Result<Page, CallError>),
 }
 
 pub(super) struct Calls<'a> {
-    rules: Arc<Rules>,
+    admission: Arc<Admission>,
     limits: Limits,
     on_event: &'a OnEvent,
     pub records: Vec<CallRecord>,
     /// The script has returned, so no call is awaited any more.
     pub returned: bool,
-    open: BTreeMap<u64, Open>,
+    open: BTreeMap<u64, OpenRequest>,
     last_id: u64,
     held_bytes: usize,
-    /// A call stays first in its line while it is admitted, so that a later one which is quicker to check can't pass it.
+    /// A call stays first in its line until it is sent or answered, so no later call to its server can pass it.
     queue: Queue,
-    steps: FuturesUnordered<Abortable<BoxFuture<'static, (u64, Step)>>>,
-    progress: (mpsc::Sender<Report>, mpsc::Receiver<Report>),
+    /// The requests that hold a slot.
+    slots: HashSet<u64>,
+    under_way: FuturesUnordered<Abortable<BoxFuture<'static, (u64, StageEnd)>>>,
+    arrivals: (mpsc::UnboundedSender<Arrival>, mpsc::UnboundedReceiver<Arrival>),
+    clock: watch::Receiver<ClockState>,
+    progress: (mpsc::Sender<ProgressReport>, mpsc::Receiver<ProgressReport>),
 }
 
 /// A request that has not had its last page.
-struct Open {
+struct OpenRequest {
     request: Arc<Request>,
     /// Its server's line in the queue.
     line: usize,
@@ -59,20 +70,29 @@ struct Open {
     pages: Option<Pages>,
     read_only: bool,
     sent: Option<Instant>,
-    step: Option<AbortHandle>,
+    /// Set while it is being admitted, and from when it enters the layers until it has its answer.
+    under_way: Option<AbortHandle>,
+    /// The signals that let it through the gate. There are several only if a layer passes it on several times at once.
+    at_gate: Vec<oneshot::Sender<()>>,
 }
 
-enum Step {
-    Decided(Result<Admitted, CallError>),
+impl OpenRequest {
+    fn waits_for_slot(&self) -> bool {
+        self.under_way.is_none() || !self.at_gate.is_empty()
+    }
+}
+
+enum StageEnd {
+    Admitted(Result<Admitted, CallError>),
     Answered(Option<Result<Page, CallError>>, Pages),
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(rules: Arc<Rules>, limits: Limits, on_event: &'a OnEvent) -> Self {
+    pub fn new(admission: Arc<Admission>, limits: Limits, clock: &Clock, on_event: &'a OnEvent) -> Self {
         Self {
             // The last line is for the servers that don't exist.
-            queue: Queue::new(rules.servers.len() + 1),
-            rules,
+            queue: Queue::new(admission.servers.len() + 1),
+            admission,
             limits,
             on_event,
             records: Vec::new(),
@@ -80,7 +100,10 @@ impl<'a> Calls<'a> {
             open: BTreeMap::new(),
             last_id: 0,
             held_bytes: 0,
-            steps: FuturesUnordered::new(),
+            slots: HashSet::new(),
+            under_way: FuturesUnordered::new(),
+            arrivals: mpsc::unbounded_channel(),
+            clock: clock.subscribe(),
             progress: mpsc::channel(WAITING_REPORTS),
         }
     }
@@ -96,10 +119,19 @@ impl<'a> Calls<'a> {
             return Err(limit_error(Limit::Memory, &self.limits).with_help(help));
         }
         let request = Arc::new(request);
-        let servers = &self.rules.servers;
+        let servers = &self.admission.servers;
         let line = servers.iter().position(|server| server.name == request.server).unwrap_or(servers.len());
-        self.open
-            .insert(id, Open { request, line, record: None, pages: None, read_only: false, sent: None, step: None });
+        let open = OpenRequest {
+            request,
+            line,
+            record: None,
+            pages: None,
+            read_only: false,
+            sent: None,
+            under_way: None,
+            at_gate: Vec::new(),
+        };
+        self.open.insert(id, open);
         self.next_page(id)
     }
 
@@ -127,7 +159,8 @@ impl<'a> Calls<'a> {
 
     pub fn cancel(&mut self, id: u64) {
         let Some(open) = self.open.get(&id) else { return };
-        open.step.iter().for_each(AbortHandle::abort);
+        open.under_way.iter().for_each(AbortHandle::abort);
+        self.slots.remove(&id);
         self.queue.remove(open.line, id);
         self.record(id, if open.sent.is_some() { CallStatus::Cancelled } else { CallStatus::NotSent }, 0);
         self.close(id);
@@ -135,7 +168,7 @@ impl<'a> Calls<'a> {
 
     pub fn cancel_all(&mut self) {
         self.cancel_unless(|_| false);
-        self.steps.clear();
+        self.under_way.clear();
     }
 
     /// Lets the writes that are due end, so that their outcome is known, and cancels the rest.
@@ -155,43 +188,47 @@ impl<'a> Calls<'a> {
     }
 
     /// What the script must hear next, and about which request. Nothing is lost if the future is dropped.
-    pub async fn news(&mut self) -> (u64, News) {
+    pub async fn next_update(&mut self) -> (u64, CallUpdate) {
         loop {
-            if let Some(news) = self.advance().await {
-                return news;
+            if let Some(update) = self.advance().await {
+                return update;
             }
         }
     }
 
-    async fn advance(&mut self) -> Option<(u64, News)> {
-        while self.steps.len() < self.limits.concurrency.max(1)
-            && let Some(id) = self.queue.earliest(|id| self.open.get(&id).is_some_and(|open| open.step.is_none()))
-        {
-            self.start_step(id);
-        }
-        let (id, step) = tokio::select! {
+    async fn advance(&mut self) -> Option<(u64, CallUpdate)> {
+        self.fill_slots();
+        let (id, end) = tokio::select! {
             biased;
-            Some((id, progress)) = self.progress.1.recv() => return Some((id, News::Progress(progress))),
-            Some(step) = self.steps.next() => step.ok()?,
+            Some((id, progress)) = self.progress.1.recv() => return Some((id, CallUpdate::Progress(progress))),
+            Some(end) = self.under_way.next() => end.ok()?,
+            Some(arrival) = self.arrivals.1.recv() => {
+                self.arrive(arrival);
+                return None;
+            }
+            Ok(()) = self.clock.changed() => return None,
         };
+        self.slots.remove(&id);
         let open = self.open.get_mut(&id)?;
-        open.step = None;
-        let result = match step {
-            Step::Decided(Ok(Admitted { tool, read_only, pages })) => {
+        open.under_way = None;
+        open.at_gate.clear();
+        let result = match end {
+            StageEnd::Admitted(Ok(Admitted { tool, read_only, pages })) => {
                 let record = &mut self.records[open.record?];
                 (record.tool, record.read_only) = (tool, read_only);
                 (open.read_only, open.pages) = (read_only, Some(pages));
                 return None;
             }
-            Step::Decided(Err(error)) => {
-                self.queue.remove(open.line, id);
-                Err(error)
-            }
-            Step::Answered(result, pages) => {
+            StageEnd::Admitted(Err(error)) => Err(error),
+            StageEnd::Answered(result, pages) => {
                 open.pages = Some(pages);
                 result.unwrap_or_else(|| Err(CallError::new(ErrorKind::Paging, "there is no further page", None)))
             }
         };
+        // A call that was refused, or that a layer answered, is still first in its line.
+        if open.sent.is_none() {
+            self.queue.remove(open.line, id);
+        }
         match &result {
             Ok(page) if page.is_error => self.record(id, CallStatus::Failed(ErrorKind::Tool), page.value.get().len()),
             Ok(page) => self.record(id, CallStatus::Ok, page.value.get().len()),
@@ -200,30 +237,78 @@ impl<'a> Calls<'a> {
         if !result.as_ref().is_ok_and(|page| page.more) {
             self.close(id);
         }
-        Some((id, News::Settled(result)))
+        Some((id, CallUpdate::Settled(result)))
     }
 
-    fn start_step(&mut self, id: u64) {
+    /// Gives each free slot to the earliest call that is first in its line and can use one.
+    fn fill_slots(&mut self) {
+        loop {
+            while let Ok(arrival) = self.arrivals.1.try_recv() {
+                self.arrive(arrival);
+            }
+            if self.slots.len() >= self.limits.concurrency.max(1) || self.clock.borrow().is_paused() {
+                return;
+            }
+            let earliest = self.queue.earliest(|id| self.open.get(&id).is_some_and(OpenRequest::waits_for_slot));
+            let Some((id, open)) = earliest.and_then(|id| Some((id, self.open.get_mut(&id)?))) else { return };
+            match open.pages.take() {
+                Some(pages) => self.enter_layers(id, pages),
+                None if open.at_gate.is_empty() => self.admit(id),
+                None => self.open_gate(id),
+            }
+        }
+    }
+
+    fn admit(&mut self, id: u64) {
+        let (admission, request) = (self.admission.clone(), self.open[&id].request.clone());
+        let gate = Gate { request_id: id, arrivals: self.arrivals.0.clone() };
+        let reports = self.progress.0.clone();
+        let report = move |progress| drop(reports.try_send((id, progress)));
+        self.slots.insert(id);
+        self.begin(id, async move { StageEnd::Admitted(admission.admit(&request, gate, report).await) });
+    }
+
+    fn enter_layers(&mut self, id: u64, pages: Pages) {
+        let mut answer = pages.into_future().map(|(result, pages)| StageEnd::Answered(result, pages));
+        // Polled once here, so that a call which no layer holds up is at the gate before a later call takes the slot.
+        match (&mut answer).now_or_never() {
+            Some(end) => {
+                self.slots.insert(id);
+                self.begin(id, ready(end));
+            }
+            None => self.begin(id, answer),
+        }
+    }
+
+    fn begin(&mut self, id: u64, stage: impl Future<Output = StageEnd> + Send + 'static) {
         let Some(open) = self.open.get_mut(&id) else { return };
-        let step = match open.pages.take() {
-            Some(pages) => {
-                // The runtime sends calls in the order of their first polls, and `steps` polls in the order of pushes.
-                self.queue.remove(open.line, id);
-                open.sent = Some(Instant::now());
-                pages.into_future().map(move |(result, pages)| (id, Step::Answered(result, pages))).boxed()
-            }
-            None => {
-                let (rules, request, reports) = (self.rules.clone(), open.request.clone(), self.progress.0.clone());
-                let report = move |progress| drop(reports.try_send((id, progress)));
-                async move { (id, Step::Decided(rules.admit(&request, report).await)) }.boxed()
-            }
-        };
         let (handle, registration) = AbortHandle::new_pair();
-        open.step = Some(handle);
-        self.steps.push(Abortable::new(step, registration));
+        open.under_way = Some(handle);
+        self.under_way.push(Abortable::new(stage.map(move |end| (id, end)).boxed(), registration));
     }
 
-    fn cancel_unless(&mut self, keeps: fn(&Open) -> bool) {
+    fn arrive(&mut self, (id, signal): Arrival) {
+        match self.open.get_mut(&id) {
+            // A layer sends the call again, in the slot that it still has.
+            Some(open) if open.sent.is_some() => _ = signal.send(()),
+            Some(open) if open.under_way.is_some() => open.at_gate.push(signal),
+            _ => {}
+        }
+    }
+
+    /// The runtime sends calls in the order in which they reach it, and `under_way` polls them in the order of these signals.
+    fn open_gate(&mut self, id: u64) {
+        let Some(open) = self.open.get_mut(&id) else { return };
+        // A layer may have given up on the call while it stood at the gate.
+        let passed = open.at_gate.drain(..).filter_map(|signal| signal.send(()).ok()).count();
+        if passed > 0 {
+            open.sent = Some(Instant::now());
+            self.slots.insert(id);
+            self.queue.remove(open.line, id);
+        }
+    }
+
+    fn cancel_unless(&mut self, keeps: fn(&OpenRequest) -> bool) {
         let ids: Vec<u64> = self.open.iter().filter(|(_, open)| !keeps(open)).map(|(id, _)| *id).collect();
         ids.into_iter().for_each(|id| self.cancel(id));
     }

@@ -3,21 +3,26 @@
 mod admission;
 mod budget;
 mod calls;
+mod clock;
 mod input_schema;
+mod layers;
 mod memory;
 mod notes;
 #[cfg(target_os = "linux")]
 mod nursery;
 mod process;
 mod queue;
+mod run;
 mod session;
 mod spares;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use self::clock::Clock;
 pub(crate) use self::input_schema::InputSchema;
 use self::process::Worker;
+pub use self::run::{Run, Snapshot};
 use self::spares::Spares;
 use crate::{Job, Limit, Limits, Outcome, ScriptError, ScriptErrorKind};
 
@@ -46,7 +51,12 @@ impl Sandbox {
         self
     }
 
-    /// Runs a script to its end. Whatever it does, this returns within its time limit.
+    /// Starts a script in a task of its own, to be watched, paused or awaited later. Call it within a tokio runtime.
+    pub fn start(&self, job: Job) -> Run {
+        Run::start(self.clone(), job)
+    }
+
+    /// Runs a script to its end. Whatever it does, this returns within its time limit, plus any pause of its [`Clock`].
     pub async fn run(&self, job: Job) -> Outcome {
         let _memory = memory::GiveBack;
         let worker = match job.script.len() > job.limits.script_size {

@@ -10,9 +10,9 @@ use futures::{FutureExt, StreamExt};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::admission::Rules;
+use super::admission::Admission;
 use super::budget::Budget;
-use super::calls::{Calls, News};
+use super::calls::{CallUpdate, Calls};
 use super::notes::{Notes, Topic};
 use super::process::Worker;
 use super::{limit_error, worker_error};
@@ -26,11 +26,12 @@ use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, S
 const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
-    let Job { script, servers, limits, policies, media_bytes, on_event, check, cancelled } = job;
+    let Job { script, servers, limits, policies, layers, clock, media_bytes, on_event, check, cancelled } = job;
+    clock.start();
     let notes = Notes::default();
-    let rules = Arc::new(Rules { servers, policies, notes: notes.clone() });
+    let admission = Arc::new(Admission { servers, policies, layers, notes: notes.clone() });
     let mut session = Session {
-        calls: Calls::new(rules.clone(), limits, &on_event),
+        calls: Calls::new(admission.clone(), limits, &clock, &on_event),
         budget: Budget::new(limits.output),
         notes,
         outcome: Outcome::default(),
@@ -40,7 +41,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         descriptions: FuturesUnordered::new(),
         on_event: &on_event,
         script,
-        rules,
+        admission,
         limits,
         media_bytes,
         check,
@@ -48,7 +49,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let stopped = tokio::select! {
         biased;
         () = cancelled => Some(ScriptError::new(ScriptErrorKind::Cancelled, "the script was cancelled")),
-        () = tokio::time::sleep(limits.time) => Some(limit_error(Limit::Time, &limits)),
+        () = clock.reaches(limits.time) => Some(limit_error(Limit::Time, &limits)),
         () = session.run(worker) => None,
     };
     session.calls.cancel_all();
@@ -64,7 +65,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
 
 struct Session<'a> {
     script: String,
-    rules: Arc<Rules>,
+    admission: Arc<Admission>,
     limits: Limits,
     /// What is left for attachments, if they are wanted.
     media_bytes: Option<usize>,
@@ -103,7 +104,7 @@ impl Session<'_> {
     }
 
     async fn converse(&mut self, mut worker: Worker) -> Result<(), ScriptError> {
-        let names = self.rules.servers.iter();
+        let names = self.admission.servers.iter();
         let start = Start {
             script: self.script.clone(),
             servers: names.map(|it| ServerName { name: it.name.clone(), global: it.global.clone() }).collect(),
@@ -119,8 +120,8 @@ impl Session<'_> {
                     None => return Err(self.death(&mut worker).await),
                 },
                 // While the script is behind, no call starts, so the host holds only the replies of those under way.
-                (id, news) = self.calls.news(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
-                    self.waiting_bytes += worker.send(&reply(id, &news)).await;
+                (id, update) = self.calls.next_update(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
+                    self.waiting_bytes += worker.send(&reply(id, &update)).await;
                 }
                 Some(description) = self.descriptions.next() => {
                     worker.send(&description).await;
@@ -138,7 +139,7 @@ impl Session<'_> {
             (Stage::Starting, FromWorker::Started) => self.stage = Stage::Parsing,
             (Stage::Parsing, FromWorker::Parsed { source, mut servers }) => {
                 if let Some(check) = self.check.take() {
-                    servers.retain(|name| self.rules.server(name).is_some());
+                    servers.retain(|name| self.admission.server(name).is_some());
                     let checked = check(Parsed { source, servers }).await;
                     checked.map_err(|error| self.within_budget(error))?;
                     worker.send(&Answer::Proceed {}).await;
@@ -162,7 +163,7 @@ impl Session<'_> {
     }
 
     fn describe(&mut self, server: String) -> Result<(), ScriptError> {
-        let binding = self.rules.server(&server).filter(|_| self.described.insert(server.clone()));
+        let binding = self.admission.server(&server).filter(|_| self.described.insert(server.clone()));
         let binding = binding.ok_or_else(|| worker_error("the worker asked for a server out of turn"))?.clone();
         let description = async move {
             let tools = binding.load().await.ok().map(|loaded| {
@@ -263,11 +264,11 @@ impl Session<'_> {
     }
 }
 
-fn reply(id: u64, news: &News) -> Reply<'_> {
+fn reply(id: u64, update: &CallUpdate) -> Reply<'_> {
     let reply = Reply { id, ..Reply::default() };
-    match news {
-        News::Progress(progress) => Reply { progress: Some(progress), ..reply },
-        News::Settled(Ok(page)) => Reply { value: Some(&page.value), more: page.more, ..reply },
-        News::Settled(Err(error)) => Reply { error: Some(error), ..reply },
+    match update {
+        CallUpdate::Progress(progress) => Reply { progress: Some(progress), ..reply },
+        CallUpdate::Settled(Ok(page)) => Reply { value: Some(&page.value), more: page.more, ..reply },
+        CallUpdate::Settled(Err(error)) => Reply { error: Some(error), ..reply },
     }
 }

@@ -1,0 +1,93 @@
+//! The time that counts against a script's limit.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+/// A run's clock, from [`Job::clock`](crate::Job::clock). Clones are the same clock.
+///
+/// While it is paused, the time limit comes no nearer and no further call is sent. Calls that were sent go on, and so
+/// does the script until it needs another.
+#[derive(Debug, Clone)]
+pub struct Clock(watch::Sender<ClockState>);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ClockState {
+    open_pauses: usize,
+    /// The time that was used up to `counted_until`.
+    used: Duration,
+    counted_until: Instant,
+}
+
+/// Keeps a clock paused until it is dropped.
+#[derive(Debug)]
+pub(super) struct Pause(Clock);
+
+impl ClockState {
+    pub fn is_paused(&self) -> bool {
+        self.open_pauses > 0
+    }
+
+    fn used_by(&self, now: Instant) -> Duration {
+        if self.is_paused() { self.used } else { self.used + (now - self.counted_until) }
+    }
+}
+
+impl Clock {
+    pub(crate) fn new() -> Self {
+        Self(watch::Sender::new(ClockState { open_pauses: 0, used: Duration::ZERO, counted_until: Instant::now() }))
+    }
+
+    /// Pauses the run until `wait` ends or is dropped. A layer waits for a person's answer in this way.
+    ///
+    /// Pass the call on afterwards. Inside `wait` it would never be sent, since the run is paused.
+    pub async fn pause_during<F: IntoFuture>(&self, wait: F) -> F::Output {
+        let _pause = self.pause();
+        wait.await
+    }
+
+    pub(super) fn pause(&self) -> Pause {
+        self.change_pauses(|count| count + 1);
+        Pause(self.clone())
+    }
+
+    /// Sets the time used to zero, since a job may have waited long before it runs.
+    pub(super) fn start(&self) {
+        self.0.send_modify(|state| (state.used, state.counted_until) = (Duration::ZERO, Instant::now()));
+    }
+
+    pub(super) fn subscribe(&self) -> watch::Receiver<ClockState> {
+        self.0.subscribe()
+    }
+
+    /// Resolves once the clock has run for `limit`.
+    pub(super) async fn reaches(&self, limit: Duration) {
+        let mut changes = self.subscribe();
+        loop {
+            let state = *changes.borrow_and_update();
+            let left = limit.saturating_sub(state.used_by(Instant::now()));
+            if left.is_zero() {
+                return;
+            }
+            tokio::select! {
+                () = tokio::time::sleep(left), if !state.is_paused() => {}
+                _ = changes.changed() => {}
+            }
+        }
+    }
+
+    fn change_pauses(&self, change: fn(usize) -> usize) {
+        self.0.send_modify(|state| {
+            let now = Instant::now();
+            *state =
+                ClockState { open_pauses: change(state.open_pauses), used: state.used_by(now), counted_until: now };
+        });
+    }
+}
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        self.0.change_pauses(|count| count - 1);
+    }
+}
