@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     CallStream, Error, ErrorKind, Progress, RawResult, Server,
-    endpoint::Hold,
+    endpoint::HeldVariables,
     integers::holds_rounded,
     layer::{Layer, Layers, Operation, OperationKind, Response},
     paging,
@@ -184,7 +184,7 @@ pub(crate) struct CallTarget {
     layers: Layers,
     decoding: Decoding,
     /// Keeps the endpoint's variables as they were when the call was made.
-    _variables: Hold,
+    _variables: HeldVariables,
 }
 
 impl CallTarget {

@@ -12,7 +12,7 @@ use crate::{
     Error, ErrorKind, Server, folded,
     layer::Response,
     manifest::ToolSpec,
-    shape::{self, Misfit, Shape},
+    shape::{self, Shape, ShapeMismatch},
 };
 
 /// A whole `tools/call` result, as the server sent it. One that came without `content` has an empty one.
@@ -189,7 +189,7 @@ impl Reply {
 
     /// Holds the value to its declared shape.
     pub fn conform(mut self, shape: &Shape, named: &[Shape]) -> Result<Self, Error> {
-        let Some(Err(misfit)) = self.value_mut().map(|value| folded::conform(value, shape, named)) else {
+        let Some(Err(mismatch)) = self.value_mut().map(|value| folded::conform(value, shape, named)) else {
             return Ok(self);
         };
         // A declared string may happen to hold JSON.
@@ -198,7 +198,7 @@ impl Reply {
         {
             return Ok(Self { pointer: LONE_TEXT.to_owned(), parsed: None, ..self });
         }
-        Err(self.decode_error(misfit))
+        Err(self.decode_error(mismatch))
     }
 
     /// Decodes the part of the value at `pointer`.
@@ -215,7 +215,7 @@ impl Reply {
         decoded.map_err(|error| {
             let within = if error.path().iter().next().is_some() { error.path().to_string() } else { String::new() };
             let path = pointer.trim_start_matches('/').replace('/', ".") + &within;
-            self.decode_error(Misfit { path, message: error.into_inner().to_string() })
+            self.decode_error(ShapeMismatch { path, message: error.into_inner().to_string() })
         })
     }
 
@@ -227,7 +227,7 @@ impl Reply {
         self.raw
     }
 
-    fn decode_error(self, Misfit { path, message }: Misfit) -> Error {
+    fn decode_error(self, ShapeMismatch { path, message }: ShapeMismatch) -> Error {
         let place = if path.is_empty() { String::new() } else { format!(" at `{path}`") };
         Error::new(ErrorKind::Decode, format!("the result does not fit its type{place}: {message}"))
             .with_help("the tool ran; regenerate the bindings if the server has changed, or read the raw result")

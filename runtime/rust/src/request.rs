@@ -39,7 +39,7 @@ pub(crate) enum Method<'a> {
 }
 
 /// A [`Method`] that owns its parts, as it may wait in a task of its own.
-enum Work {
+enum OwnedMethod {
     CallTool { name: String, arguments: Arc<Map<String, Value>>, repeatable: bool, header_params: bool },
     ReadResource(String),
     ListTools,
@@ -53,26 +53,31 @@ pub(crate) struct Options {
 
 pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
     let deadline = Deadline::start(options.timeout.unwrap_or(link.timeout), options.on_progress.clone());
-    let work = match method {
+    let method = match method {
         Method::CallTool { name, arguments, spec } => {
             refuse_rounded(arguments)?;
-            Work::CallTool {
+            OwnedMethod::CallTool {
                 name: name.to_owned(),
                 arguments: arguments.clone(),
                 repeatable: spec.repeatable,
                 header_params: spec.header_params,
             }
         }
-        Method::ReadResource(uri) => Work::ReadResource(uri.to_owned()),
-        Method::ListTools => Work::ListTools,
+        Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
+        Method::ListTools => OwnedMethod::ListTools,
     };
-    link.line.join(|place| send_from(place, link.clone(), work, deadline)).await
+    link.line.join(|place| send_from(place, link.clone(), method, deadline)).await
 }
 
-async fn send_from(place: Place, link: Arc<Link>, work: Work, deadline: Arc<Deadline>) -> Result<Value, Error> {
-    let mut request = Request {
+async fn send_from(
+    place: Place,
+    link: Arc<Link>,
+    method: OwnedMethod,
+    deadline: Arc<Deadline>,
+) -> Result<Value, Error> {
+    let mut tries = Tries {
         link: &link,
-        work: &work,
+        method: &method,
         deadline: &deadline,
         place: Some(place),
         input: Input::default(),
@@ -82,8 +87,8 @@ async fn send_from(place: Place, link: Arc<Link>, work: Work, deadline: Arc<Dead
     };
     tokio::select! {
         biased;
-        outcome = request.run() => outcome,
-        () = deadline.expired(&link.elicitor) => Err(request.timed_out()),
+        outcome = tries.run() => outcome,
+        () = deadline.expired(&link.elicitor) => Err(tries.timed_out()),
     }
 }
 
@@ -92,9 +97,9 @@ fn backoff(retry: usize) -> Duration {
     Duration::from_millis(fastrand::u64(middle * 3 / 4..=middle * 5 / 4))
 }
 
-struct Request<'a> {
+struct Tries<'a> {
     link: &'a Arc<Link>,
-    work: &'a Work,
+    method: &'a OwnedMethod,
     deadline: &'a Arc<Deadline>,
     /// Kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
@@ -112,7 +117,7 @@ struct Input {
     state: Option<String>,
 }
 
-impl Request<'_> {
+impl Tries<'_> {
     async fn run(&mut self) -> Result<Value, Error> {
         let (mut retries, mut spared, mut answers) = (0, 0, self.link.answers.load(Ordering::Relaxed));
         let mut pause = Duration::ZERO;
@@ -166,18 +171,18 @@ impl Request<'_> {
     async fn round(&mut self, connection: &Connection) -> Result<Value, Fault> {
         let Input { responses, state } = &self.input;
         let mut place = self.place.take();
-        match self.work {
-            Work::ListTools => {
+        match self.method {
+            OwnedMethod::ListTools => {
                 drop(place);
                 connection.listing(self.deadline).await
             }
-            Work::ReadResource(uri) => {
+            OwnedMethod::ReadResource(uri) => {
                 let mut params = ReadResourceRequestParams::new(uri);
                 (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                 let request = ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params));
                 connection.exchange(request, Vec::new(), self.deadline, place).await
             }
-            Work::CallTool { name, arguments, header_params, .. } => {
+            OwnedMethod::CallTool { name, arguments, header_params, .. } => {
                 let mut relisted = false;
                 loop {
                     let headers =
@@ -201,19 +206,19 @@ impl Request<'_> {
     }
 
     fn is_repeatable(&self) -> bool {
-        match self.work {
-            Work::CallTool { repeatable, .. } => *repeatable,
-            Work::ReadResource(_) | Work::ListTools => true,
+        match self.method {
+            OwnedMethod::CallTool { repeatable, .. } => *repeatable,
+            OwnedMethod::ReadResource(_) | OwnedMethod::ListTools => true,
         }
     }
 
     fn give_up(&self, fault: Fault) -> Error {
-        match (self.work, fault.error.kind()) {
-            (Work::CallTool { repeatable: false, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
+        match (self.method, fault.error.kind()) {
+            (OwnedMethod::CallTool { repeatable: false, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
                 "the call may have run, so it was not sent again: check its effect, or mark the tool `repeatable` in toolbind.json",
             ),
-            (Work::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
-            (Work::CallTool { .. }, _) => fault.error,
+            (OwnedMethod::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
+            (OwnedMethod::CallTool { .. }, _) => fault.error,
             // Reading changes nothing, so there is no outcome to be unsure of.
             _ => fault.before_the_call().error,
         }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
-    endpoint::{Environment, Hold},
+    endpoint::{Environment, HeldVariables},
     layer::{Layer, Layers, Next, Observer, Operation, OperationKind},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
@@ -218,7 +218,7 @@ impl Server {
     }
 
     /// A call keeps this from its start to its last page.
-    pub(crate) fn hold_variables(&self) -> Hold {
+    pub(crate) fn hold_variables(&self) -> HeldVariables {
         self.environment.hold()
     }
 

@@ -40,19 +40,19 @@ pub(crate) enum Scalar {
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathSegment<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 /// The first place where a value differs from its shape.
-pub(crate) struct Misfit {
+pub(crate) struct ShapeMismatch {
     pub path: String,
     pub message: String,
 }
 
 /// Checks `value`, and on success drops each `null` that stands for an absent optional field.
-pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Result<(), Misfit> {
+pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Result<(), ShapeMismatch> {
     let nulls = Check::new(named).value(value, shape, 0).map_err(|failure| failure.describe())?;
     drop_nulls(value, &nulls);
     Ok(())
@@ -95,7 +95,7 @@ struct Check<'a> {
 #[derive(Clone)]
 struct Failure<'a> {
     /// The path to the mismatch, innermost step first.
-    path: Vec<Step<'a>>,
+    path: Vec<PathSegment<'a>>,
     expected: &'static str,
     found: Option<&'a Value>,
 }
@@ -163,7 +163,8 @@ impl<'a> Check<'a> {
     fn items(&mut self, items: &'a [Value], shapes: impl Iterator<Item = &'a Shape>, depth: usize) -> Verdict<'a> {
         let mut strays = Vec::new();
         for (index, (item, shape)) in items.iter().zip(shapes).enumerate() {
-            let nulls = self.value(item, shape, depth + 1).map_err(|failure| failure.under(Step::Index(index)))?;
+            let nulls =
+                self.value(item, shape, depth + 1).map_err(|failure| failure.under(PathSegment::Index(index)))?;
             if nulls.is_some() {
                 strays.push(Stray::InItem(index, nulls));
             }
@@ -180,12 +181,12 @@ impl<'a> Check<'a> {
         depth: usize,
     ) -> Result<Option<Stray>, Failure<'a>> {
         let Some(field) = field else {
-            return if required { Err(Failure::new("a value", None).under(Step::Key(key))) } else { Ok(None) };
+            return if required { Err(Failure::new("a value", None).under(PathSegment::Key(key))) } else { Ok(None) };
         };
         match self.value(field, shape, depth + 1) {
             Ok(nulls) => Ok(nulls.is_some().then(|| Stray::InField(key.to_owned(), nulls))),
             Err(_) if field.is_null() && !required => Ok(Some(Stray::Field(key.to_owned()))),
-            Err(failure) => Err(failure.under(Step::Key(key))),
+            Err(failure) => Err(failure.under(PathSegment::Key(key))),
         }
     }
 
@@ -218,22 +219,22 @@ impl<'a> Failure<'a> {
         Self { path: Vec::new(), expected, found }
     }
 
-    fn under(mut self, step: Step<'a>) -> Self {
+    fn under(mut self, step: PathSegment<'a>) -> Self {
         self.path.push(step);
         self
     }
 
-    fn describe(&self) -> Misfit {
+    fn describe(&self) -> ShapeMismatch {
         let mut path = String::new();
         for step in self.path.iter().rev() {
             match step {
-                Step::Key(key) if path.is_empty() => path.push_str(key),
-                Step::Key(key) => path.push_str(&format!(".{key}")),
-                Step::Index(index) => path.push_str(&format!("[{index}]")),
+                PathSegment::Key(key) if path.is_empty() => path.push_str(key),
+                PathSegment::Key(key) => path.push_str(&format!(".{key}")),
+                PathSegment::Index(index) => path.push_str(&format!("[{index}]")),
             }
         }
         let found = self.found.map_or("nothing", type_name);
-        Misfit { path, message: format!("expected {}, found {found}", self.expected) }
+        ShapeMismatch { path, message: format!("expected {}, found {found}", self.expected) }
     }
 }
 

@@ -23,20 +23,20 @@ pub struct Binding {
     pub(crate) name: String,
     pub(crate) global: String,
     load: Option<Arc<Load>>,
-    loaded: Arc<OnceCell<Arc<Loaded>>>,
-    revision: Revision,
+    loaded: Arc<OnceCell<Arc<LoadedServer>>>,
+    overrides: ToolOverrides,
 }
 
 /// How one script's tools differ from those that were loaded for all.
 #[derive(Clone, Default)]
-struct Revision {
+struct ToolOverrides {
     keeps: Option<Arc<Keeps>>,
     may_be_stale: bool,
     asks_server: bool,
-    revised: Arc<OnceCell<Arc<Loaded>>>,
+    applied: Arc<OnceCell<Arc<LoadedServer>>>,
 }
 
-pub(crate) struct Loaded {
+pub(crate) struct LoadedServer {
     pub server: Server,
     pub tools: BTreeMap<String, BoundTool>,
 }
@@ -63,13 +63,13 @@ impl Binding {
     /// Arguments are checked against the input schemas in `tools`, which is what `tools/list` gives.
     pub fn new(server: Server, tools: Vec<Value>) -> Self {
         let name = server.name().to_owned();
-        let loaded = OnceCell::from(Loaded::new(server, tools));
+        let loaded = OnceCell::from(LoadedServer::new(server, tools));
         Self {
             global: name.to_lower_camel_case(),
             name,
             load: None,
             loaded: Arc::new(loaded),
-            revision: Revision::default(),
+            overrides: ToolOverrides::default(),
         }
     }
 
@@ -85,7 +85,7 @@ impl Binding {
             name,
             load: Some(load),
             loaded: Arc::default(),
-            revision: Revision::default(),
+            overrides: ToolOverrides::default(),
         }
     }
 
@@ -97,37 +97,37 @@ impl Binding {
 
     /// Leaves out the tools whose wire name `keeps` rejects. It replaces an earlier choice.
     pub fn only(mut self, keeps: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
-        self.revision = Revision { keeps: Some(Arc::new(keeps)), revised: Arc::default(), ..self.revision };
+        self.overrides = ToolOverrides { keeps: Some(Arc::new(keeps)), applied: Arc::default(), ..self.overrides };
         self
     }
 
     /// Says that the tools were listed some time ago. Each job with a read-only policy then asks the server
     /// which of them are read-only now, and can't use a server that does not answer.
     pub fn listed_earlier(mut self) -> Self {
-        self.revision.may_be_stale = true;
+        self.overrides.may_be_stale = true;
         self
     }
 
     pub(crate) fn depend_on_read_only(&mut self) {
-        self.revision.asks_server = self.revision.may_be_stale;
-        self.revision.revised = Arc::default();
+        self.overrides.asks_server = self.overrides.may_be_stale;
+        self.overrides.applied = Arc::default();
     }
 
-    pub(crate) async fn load(&self) -> Result<Arc<Loaded>, Unavailable> {
+    pub(crate) async fn load(&self) -> Result<Arc<LoadedServer>, Unavailable> {
         let load = async || {
             let load = self.load.as_ref().expect("a binding without a loader starts loaded");
-            load().await.map(|(server, tools)| Loaded::new(server, tools))
+            load().await.map(|(server, tools)| LoadedServer::new(server, tools))
         };
         let loaded = self.loaded.get_or_try_init(load).await?;
-        if self.revision.keeps.is_none() && !self.revision.asks_server {
+        if self.overrides.keeps.is_none() && !self.overrides.asks_server {
             return Ok(loaded.clone());
         }
-        self.revision.revised.get_or_try_init(|| self.revision.apply(loaded)).await.cloned()
+        self.overrides.applied.get_or_try_init(|| self.overrides.apply(loaded)).await.cloned()
     }
 }
 
-impl Revision {
-    async fn apply(&self, loaded: &Loaded) -> Result<Arc<Loaded>, Unavailable> {
+impl ToolOverrides {
+    async fn apply(&self, loaded: &LoadedServer) -> Result<Arc<LoadedServer>, Unavailable> {
         let mut tools = loaded.tools.clone();
         tools.retain(|name, _| self.keeps.as_ref().is_none_or(|keeps| keeps(name)));
         let mut server = loaded.server.clone();
@@ -137,7 +137,7 @@ impl Revision {
             tools.iter_mut().for_each(|(name, tool)| tool.read_only = read_only.contains(name.as_str()));
             server = server.with_read_only_tools(read_only.into_iter().map(str::to_owned).collect());
         }
-        Ok(Arc::new(Loaded { server, tools }))
+        Ok(Arc::new(LoadedServer { server, tools }))
     }
 }
 
@@ -156,7 +156,7 @@ impl fmt::Debug for Binding {
     }
 }
 
-impl Loaded {
+impl LoadedServer {
     fn new(server: Server, definitions: Vec<Value>) -> Arc<Self> {
         let mut schemas = HashMap::new();
         for mut definition in definitions {

@@ -12,7 +12,7 @@ use super::{
     TokenSource, entry,
     grant::{self, Client, Grant, Tokens, issuer},
     has_own_header,
-    slot::Slot,
+    slot::LoginSlot,
 };
 use crate::{
     Endpoint, Error, ErrorKind, Server,
@@ -44,7 +44,7 @@ pub struct Login {
     server: String,
     session: AuthorizationSession,
     link: Url,
-    slot: Slot,
+    slot: LoginSlot,
     grant: Grant,
     secrets: Arc<Secrets>,
 }
@@ -103,9 +103,9 @@ pub(crate) async fn log_out(server: &str, address: &Address, others: &[(String, 
     let secrets = Arc::default();
     let slot = |server: &str, address: &Address| {
         let endpoint = http_endpoint(server, address, &secrets)?;
-        Ok::<_, Error>(Slot::of(&endpoint.parsed_url()?, entry(server, &endpoint)))
+        Ok::<_, Error>(LoginSlot::of(&endpoint.parsed_url()?, entry(server, &endpoint)))
     };
-    let others: Vec<Slot> = others.iter().filter_map(|(server, address)| slot(server, address).ok()).collect();
+    let others: Vec<LoginSlot> = others.iter().filter_map(|(server, address)| slot(server, address).ok()).collect();
     let forget = async { slot(server, address)?.log_out(&others).await };
     forget.await.map_err(|error| own(error, server, &secrets))
 }
@@ -117,7 +117,7 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
         return Err(failed("it is given an `Authorization` header, which would win over a login")
             .with_help("remove the header, or the user and password in the URL"));
     }
-    let slot = Slot::of(&url, entry(server, &endpoint));
+    let slot = LoginSlot::of(&url, entry(server, &endpoint));
     let challenge = challenge(server, endpoint).await?;
     let mut manager = grant::manager(&slot.files.url).await.map_err(oauth_error)?;
     let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(oauth_error)?;

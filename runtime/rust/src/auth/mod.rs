@@ -14,7 +14,7 @@ pub use login::{Login, LoginOptions};
 pub(crate) use login::{log_in, log_out};
 use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
 
-use self::{advice::Advice, slot::Slot, stored::StoredTokens};
+use self::{advice::Advice, slot::LoginSlot, stored::StoredTokens};
 use crate::{
     ErrorKind,
     endpoint::{HttpEndpoint, Secrets},
@@ -57,7 +57,7 @@ impl Authorizer {
         Self {
             source: endpoint.tokens.clone(),
             has_own_header: has_own_header(url, endpoint),
-            stored: StoredTokens::new(Slot::of(url, entry), endpoint.secrets.clone()),
+            stored: StoredTokens::new(LoginSlot::of(url, entry), endpoint.secrets.clone()),
             secrets: endpoint.secrets.clone(),
             advice: Advice::new(entry, endpoint),
         }

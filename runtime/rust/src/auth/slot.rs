@@ -17,34 +17,34 @@ use crate::Error;
 
 /// Where one client's grant is stored.
 #[derive(Clone)]
-pub(super) struct Slot {
+pub(super) struct LoginSlot {
     pub files: TokenFiles,
     /// `None` for a server that is known only by its URL.
     entry: Option<String>,
 }
 
 /// A grant, and the file that it is in.
-pub(super) struct Held {
+pub(super) struct StoredGrant {
     pub grant: Grant,
     /// The entry that made the login.
     owner: Option<String>,
     is_shared: bool,
 }
 
-impl Slot {
+impl LoginSlot {
     pub fn of(url: &Url, entry: Option<&str>) -> Self {
         Self { files: TokenFiles::of(url), entry: entry.map(as_on_the_command_line) }
     }
 
-    pub fn load(&self) -> Result<Option<Held>, Error> {
+    pub fn load(&self) -> Result<Option<StoredGrant>, Error> {
         // Read the shared file first. Another process may be moving the login from there to the entry's own file, and
         // the opposite order could miss it in both.
         let shared = self.files.read(None);
         if let Some(Saved { entry, grant }) = self.read_own()? {
-            return Ok(grant.map(|grant| Held { grant, owner: entry, is_shared: false }));
+            return Ok(grant.map(|grant| StoredGrant { grant, owner: entry, is_shared: false }));
         }
         let shared = shared?.filter(|saved| self.may_use(saved));
-        Ok(shared.and_then(|Saved { entry, grant }| Some(Held { grant: grant?, owner: entry, is_shared: true })))
+        Ok(shared.and_then(|Saved { entry, grant }| Some(StoredGrant { grant: grant?, owner: entry, is_shared: true })))
     }
 
     /// The grant that a new login builds on. If there is only another entry's, its scopes and tokens are left out.
@@ -54,7 +54,7 @@ impl Slot {
     }
 
     /// Puts a renewed grant back where it was found.
-    pub fn put_back(&self, lock: &Lock, Held { grant, owner, is_shared }: Held) -> Result<(), Error> {
+    pub fn put_back(&self, lock: &Lock, StoredGrant { grant, owner, is_shared }: StoredGrant) -> Result<(), Error> {
         let file = self.entry.as_deref().filter(|_| !is_shared);
         self.files.write(lock, file, &Saved { entry: owner, grant: Some(grant) })
     }

@@ -7,21 +7,21 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 
-use super::{Refused, grant::Tokens, slot::Slot};
+use super::{Refused, grant::Tokens, slot::LoginSlot};
 use crate::{ErrorKind, endpoint::Secrets, fault::Fault, lock};
 
 type Found = Result<Option<Tokens>, Fault>;
 type Lookup = Shared<BoxFuture<'static, Found>>;
 
 pub(super) struct StoredTokens {
-    slot: Slot,
+    slot: LoginSlot,
     secrets: Arc<Secrets>,
     /// The latest read of the token file. Calls share it until its token is due for renewal or is refused.
     latest: Mutex<Option<Lookup>>,
 }
 
 impl StoredTokens {
-    pub fn new(slot: Slot, secrets: Arc<Secrets>) -> Self {
+    pub fn new(slot: LoginSlot, secrets: Arc<Secrets>) -> Self {
         Self { slot, secrets, latest: Mutex::default() }
     }
 
@@ -58,7 +58,7 @@ fn is_spent(tokens: Option<&Tokens>, refused: Option<&Refused>) -> bool {
     is_refused(tokens, refused) || tokens.is_some_and(Tokens::is_due)
 }
 
-async fn find(slot: Slot, secrets: Arc<Secrets>, refused: Option<Refused>) -> Found {
+async fn find(slot: LoginSlot, secrets: Arc<Secrets>, refused: Option<Refused>) -> Found {
     let load = || slot.load().map(|held| held.inspect(|held| held.grant.note_secrets(&secrets)));
     let needs_refresh = |tokens: &Tokens| tokens.refresh_token.is_some() && is_spent(Some(tokens), refused.as_ref());
     let tokens = load()?.and_then(|held| held.grant.tokens);

@@ -19,14 +19,14 @@ struct State {
 }
 
 /// The variables keep their values until the last of these is dropped.
-pub(crate) struct Hold {
+pub(crate) struct HeldVariables {
     _shared: Arc<()>,
 }
 
 impl Environment {
     /// Freezes the variables for one call. Overlapping calls share a connection, so they all get the values that the
     /// first of them read.
-    pub fn hold(&self) -> Hold {
+    pub fn hold(&self) -> HeldVariables {
         let mut state = lock(&self.0);
         let shared = state.holds.upgrade().unwrap_or_else(|| {
             for (name, value) in &mut state.read {
@@ -35,7 +35,7 @@ impl Environment {
             Arc::new(())
         });
         state.holds = Arc::downgrade(&shared);
-        Hold { _shared: shared }
+        HeldVariables { _shared: shared }
     }
 
     /// Lets the next call read the variables again, even if earlier calls still hold them.

@@ -10,7 +10,7 @@ mod variables;
 
 use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
-pub(crate) use environment::{Environment, Hold};
+pub(crate) use environment::{Environment, HeldVariables};
 use reqwest::Url;
 pub(crate) use secrets::Secrets;
 pub(crate) use shown::shown_url;

@@ -6,16 +6,16 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{fold, is_large, key_and_value, members, parse, text};
-use crate::shape::{self, Misfit, Scalar, Shape};
+use crate::shape::{self, Scalar, Shape, ShapeMismatch};
 
 /// Far more than JSON can nest, so only a cycle of references meets it.
 const MAX_DEPTH: usize = 512;
 
 /// Does what [`shape::conform`] does, for a value that may be folded.
-pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Result<(), Misfit> {
+pub(crate) fn conform(value: &mut Value, shape: &Shape, named: &[Shape]) -> Result<(), ShapeMismatch> {
     let Some(json) = text(value) else { return shape::conform(value, shape, named) };
     let mut check = Check { named, known: HashMap::new(), depth: 0, output: None };
-    let fit = check.value(json, shape).map_err(|Failure { path, message, .. }| Misfit { path, message })?;
+    let fit = check.value(json, shape).map_err(|Failure { path, message, .. }| ShapeMismatch { path, message })?;
     if fit == Fit::WithoutNulls {
         check.output = Some(String::with_capacity(json.len()));
         if let (Ok(_), Some(output)) = (check.value(json, shape), check.output) {
@@ -77,7 +77,8 @@ impl Check<'_> {
 
     fn piece(&mut self, json: &str, shape: &Shape) -> Verdict {
         let mut value = parse(json);
-        shape::conform(&mut value, shape, self.named).map_err(|Misfit { path, message }| Failure { path, message })?;
+        shape::conform(&mut value, shape, self.named)
+            .map_err(|ShapeMismatch { path, message }| Failure { path, message })?;
         let shorter = json.contains("null").then(|| value.to_string()).filter(|kept| kept.len() < json.len());
         self.write(shorter.as_deref().unwrap_or(json));
         Ok(if shorter.is_some() { Fit::WithoutNulls } else { Fit::AsItIs })

@@ -63,9 +63,10 @@ fn folded_json_gets_the_verdict_of_its_tree() {
         let large = folded(value);
         for declared in &shapes {
             let shape = serde_json::from_value(declared.clone()).unwrap();
-            let verdict = |mut value: Value, check: fn(&mut Value, &Shape, &[Shape]) -> Result<(), shape::Misfit>| {
-                check(&mut value, &shape, &named).map(|()| json_text(&value)).map_err(|it| (it.path, it.message))
-            };
+            let verdict =
+                |mut value: Value, check: fn(&mut Value, &Shape, &[Shape]) -> Result<(), shape::ShapeMismatch>| {
+                    check(&mut value, &shape, &named).map(|()| json_text(&value)).map_err(|it| (it.path, it.message))
+                };
             assert!(verdict(large.clone(), conform) == verdict(value.clone(), shape::conform), "{index}: {declared}");
         }
     }

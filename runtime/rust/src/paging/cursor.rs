@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     link::{looks_like_url, parameter},
-    page::{Page, Placed, is_inside, nearest, parent_of},
+    page::{Page, PlacedField, is_inside, nearest, parent_of},
     position::Position,
     spec::Conventions,
     values::{flag, integer, is_end, is_scalar},
@@ -13,7 +13,7 @@ use super::{
 pub(super) const NO_WAY_ON: &str = "the reply shows that there is more, but not how to get it";
 
 /// What a reply says about the next position.
-pub(super) enum Next {
+pub(super) enum NextPosition {
     Found(Found),
     Unclear {
         cause: &'static str,
@@ -31,8 +31,8 @@ pub(super) struct Found {
     pub is_from_link: bool,
 }
 
-impl Next {
-    pub fn at(field: &Placed<'_>, value: Value, is_from_link: bool) -> Self {
+impl NextPosition {
+    pub fn at(field: &PlacedField<'_>, value: Value, is_from_link: bool) -> Self {
         Self::Found(Found { value, pointer: field.pointer.to_owned(), distance: field.distance, is_from_link })
     }
 
@@ -41,7 +41,7 @@ impl Next {
     }
 }
 
-pub(super) struct Search<'a> {
+pub(super) struct CursorSearch<'a> {
     pub position: &'a Position,
     /// The cursor that this page was asked for with.
     pub sent: Option<&'a Value>,
@@ -54,7 +54,7 @@ pub(super) struct Search<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     NextOfArgument,
-    Next,
+    NextPosition,
     Argument,
     Link,
     Maybe,
@@ -63,7 +63,7 @@ enum Rank {
 fn rank(name: &str, position: &Position, conventions: &Conventions) -> Option<Rank> {
     let ranks = [
         (name == position.next_name, Rank::NextOfArgument),
-        (conventions.next.has(name), Rank::Next),
+        (conventions.next.has(name), Rank::NextPosition),
         (name == position.name, Rank::Argument),
         (conventions.link.has(name), Rank::Link),
         (conventions.maybe_next.has(name), Rank::Maybe),
@@ -72,30 +72,34 @@ fn rank(name: &str, position: &Position, conventions: &Conventions) -> Option<Ra
 }
 
 /// The fields that have a name for the next cursor, or for a link to the next page.
-pub(super) fn cursor_fields<'a>(page: &Page<'_>, fields: &[Placed<'a>], position: &Position) -> Vec<Placed<'a>> {
-    let is_cursor = |field: &Placed<'a>| {
+pub(super) fn cursor_fields<'a>(
+    page: &Page<'_>,
+    fields: &[PlacedField<'a>],
+    position: &Position,
+) -> Vec<PlacedField<'a>> {
+    let is_cursor = |field: &PlacedField<'a>| {
         rank(field.name, position, page.conventions).is_some() && is_scalar(field.value) && !field.value.is_boolean()
     };
     fields.iter().copied().filter(is_cursor).collect()
 }
 
-pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[Placed<'a>], search: &Search<'_>) -> Next {
-    let Search { position, sent, source } = *search;
+pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[PlacedField<'a>], search: &CursorSearch<'_>) -> NextPosition {
+    let CursorSearch { position, sent, source } = *search;
     let Conventions { link, cursor_parameters, .. } = page.conventions;
-    let rank_of = |field: &Placed<'a>| rank(field.name, position, page.conventions);
-    let best = |among: &[Placed<'a>]| {
+    let rank_of = |field: &PlacedField<'a>| rank(field.name, position, page.conventions);
+    let best = |among: &[PlacedField<'a>]| {
         let best = among.iter().filter_map(rank_of).min();
         nearest(among, |field| rank_of(field) == best)
     };
-    let is_sure = |field: &Placed<'a>| rank_of(field) <= Some(Rank::Next) || link.has(field.name);
+    let is_sure = |field: &PlacedField<'a>| rank_of(field) <= Some(Rank::NextPosition) || link.has(field.name);
 
     let (near, mut far): (Vec<_>, Vec<_>) =
-        cursor_fields(page, fields, position).into_iter().partition(Placed::is_near);
+        cursor_fields(page, fields, position).into_iter().partition(PlacedField::is_near);
     far.retain(|field| source.is_none_or(|source| field.parent == parent_of(source)));
     let mut found = best(&near);
     // A field such as `cursor` may only echo the cursor that we sent. Then look for a surer name, such as
     // `next_cursor`.
-    let is_echo = |field: &Placed<'a>| {
+    let is_echo = |field: &PlacedField<'a>| {
         !is_sure(field) && Some(field.pointer) != source && (is_end(field.value) || Some(field.value) == sent)
     };
     if found.is_empty() {
@@ -111,39 +115,44 @@ pub(super) fn find_cursor<'a>(page: &Page<'_>, fields: &[Placed<'a>], search: &S
     let Some(first) = open.next() else {
         let is_explicit =
             found.iter().any(|field| Some(field.pointer) == source || (is_sure(field) && field.is_near()));
-        return if is_explicit { Next::End } else { Next::Absent };
+        return if is_explicit { NextPosition::End } else { NextPosition::Absent };
     };
     if open.any(|other| other.value != first.value) {
-        return Next::Unclear { cause: "the reply has several cursors", pointer: Some(first.pointer.to_owned()) };
+        return NextPosition::Unclear {
+            cause: "the reply has several cursors",
+            pointer: Some(first.pointer.to_owned()),
+        };
     }
     let argument = position.name.as_str();
     let takes_link =
         first.name == argument || (link.has(argument) && (argument.contains("link") || argument.contains("url")));
     let is_link = |text: &&str| !takes_link && link.has(first.name) && (first.is_link_object || looks_like_url(text));
-    let Some(url) = first.value.as_str().filter(is_link) else { return Next::at(first, first.value.clone(), false) };
+    let Some(url) = first.value.as_str().filter(is_link) else {
+        return NextPosition::at(first, first.value.clone(), false);
+    };
     match parameter(url, &[&position.query_names[..], &cursor_parameters[..]].concat()) {
-        Some(cursor) if !cursor.is_empty() => Next::at(first, cursor.into(), true),
-        _ => Next::Unclear { cause: NO_WAY_ON, pointer: None },
+        Some(cursor) if !cursor.is_empty() => NextPosition::at(first, cursor.into(), true),
+        _ => NextPosition::Unclear { cause: NO_WAY_ON, pointer: None },
     }
 }
 
 /// Takes the cursor from the last edge of a Relay connection, for GraphQL queries that do not select `endCursor`.
-pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> Next {
+pub(super) fn last_edge_cursor(page: &Page<'_>, list: &str) -> NextPosition {
     let pointer = format!("{}/edges/-/cursor", parent_of(list));
     match page.at(&pointer).filter(|value| !is_end(value)) {
-        Some(value) => Next::Found(Found { value: value.clone(), pointer, distance: 0, is_from_link: false }),
-        None => Next::Absent,
+        Some(value) => NextPosition::Found(Found { value: value.clone(), pointer, distance: 0, is_from_link: false }),
+        None => NextPosition::Absent,
     }
 }
 
 /// The pointer of a field that looks like a cursor or a "has more" flag, but whose name or value we don't understand.
 /// With such a field in the reply, a missing cursor can't be taken for the end of the list.
-pub(super) fn unexplained(page: &Page<'_>, fields: &[Placed<'_>], position: &Position) -> Option<String> {
+pub(super) fn unexplained(page: &Page<'_>, fields: &[PlacedField<'_>], position: &Position) -> Option<String> {
     let Conventions { cursor_words, not_forward_words, next_endings, more_words, more, link, .. } = page.conventions;
     let Conventions { cursor_names, not_next_words, .. } = page.conventions;
     let known = cursor_fields(page, fields, position);
-    let is_suspect = |field: &&Placed<'_>| {
-        let Placed { name, pointer, value, .. } = **field;
+    let is_suspect = |field: &&PlacedField<'_>| {
+        let PlacedField { name, pointer, value, .. } = **field;
         if is_end(value) || known.iter().any(|known| known.pointer == pointer || is_inside(known.pointer, pointer)) {
             return false;
         }

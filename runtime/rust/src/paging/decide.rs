@@ -5,8 +5,8 @@
 use serde_json::Value;
 
 use super::{
-    cursor::{NO_WAY_ON, Next},
-    evidence::{Evidence, Failure, Said, near},
+    cursor::{NO_WAY_ON, NextPosition},
+    evidence::{Claim, Evidence, Failure, near},
     spec::Style,
     values::{integer, number},
 };
@@ -34,7 +34,7 @@ pub(super) enum Decision {
 }
 
 /// What has been counted over the pages so far, this one included.
-pub(super) struct Tally {
+pub(super) struct PagingProgress {
     pub style: Style,
     /// The user's `paging.more` setting names the "has more" flag, so that flag outranks any total.
     pub is_more_stated: bool,
@@ -62,14 +62,14 @@ fn go_on(position: Value) -> Decision {
     Decision::GoOn { position, to_make_sure: false }
 }
 
-pub(super) fn decide(evidence: &Evidence, tally: &Tally) -> Decision {
+pub(super) fn decide(evidence: &Evidence, tally: &PagingProgress) -> Decision {
     let is_cursor = tally.style == Style::Cursor;
     let decision = if is_cursor { by_cursor(evidence, tally) } else { by_number(evidence, tally) };
     let Some(failure) = evidence.failure else { return decision };
 
     // A page that reports a failure may be missing items. Accept the decision only if the reply backs it up, for
     // example with a cursor, or with a total that the items have reached.
-    let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, Next::End);
+    let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, NextPosition::End);
     let is_vouched_for = match decision {
         Decision::Fail { .. } => true,
         Decision::GoOn { .. } => is_cursor || failure == Failure::Partial,
@@ -86,11 +86,11 @@ pub(super) fn decide(evidence: &Evidence, tally: &Tally) -> Decision {
 }
 
 /// The reply's total, if fewer items than that have arrived.
-fn unreached_total(evidence: &Evidence, tally: &Tally) -> Option<Said<i128>> {
+fn unreached_total(evidence: &Evidence, tally: &PagingProgress) -> Option<Claim<i128>> {
     evidence.total.filter(|total| tally.count.is_some_and(|count| count < total.value))
 }
 
-fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
+fn by_cursor(evidence: &Evidence, tally: &PagingProgress) -> Decision {
     let unreached = unreached_total(evidence, tally);
     let is_surely_short = near(unreached).is_some();
     let says_no_more = near(evidence.more) == Some(false);
@@ -101,12 +101,12 @@ fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
         });
     match (&evidence.next, evidence.unexplained.as_deref()) {
         _ if says_no_more && (tally.is_more_stated || !is_surely_short) => Decision::End,
-        (Next::Found(next), _) if !(says_no_more && tally.length == 0) => go_on(next.value.clone()),
+        (NextPosition::Found(next), _) if !(says_no_more && tally.length == 0) => go_on(next.value.clone()),
         _ if says_no_more => fail(TOTAL_NOT_REACHED, "more", None),
-        (Next::Unclear { cause, pointer }, _) => fail(*cause, "next", pointer.as_deref()),
+        (NextPosition::Unclear { cause, pointer }, _) => fail(*cause, "next", pointer.as_deref()),
         (_, unexplained) if near(evidence.more) == Some(true) => fail(NO_WAY_ON, "next", unexplained),
-        (Next::End, _) if is_surely_short => fail(TOTAL_NOT_REACHED, "more", None),
-        (Next::End, _) => Decision::End,
+        (NextPosition::End, _) if is_surely_short => fail(TOTAL_NOT_REACHED, "more", None),
+        (NextPosition::End, _) => Decision::End,
         (_, Some(field)) => {
             fail(format!("the reply's `{field}` may be a cursor, or a sign of more"), "next", Some(field))
         }
@@ -120,13 +120,13 @@ fn by_cursor(evidence: &Evidence, tally: &Tally) -> Decision {
     }
 }
 
-fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
+fn by_number(evidence: &Evidence, tally: &PagingProgress) -> Decision {
     let Evidence { total, size, .. } = *evidence;
-    let Tally { length, current, .. } = *tally;
+    let PagingProgress { length, current, .. } = *tally;
     let pages_left = has_pages_left(evidence, tally);
     let unreached = unreached_total(evidence, tally);
     let is_short = unreached.is_some();
-    let has_next = (!matches!(evidence.next, Next::Absent)).then_some(evidence.next.found().is_some());
+    let has_next = (!matches!(evidence.next, NextPosition::Absent)).then_some(evidence.next.found().is_some());
     let says_more = near(evidence.more).or(has_next).or(near(pages_left));
     let hints = |value: bool| [evidence.more, pages_left].iter().flatten().any(|hint| hint.value == value);
 
@@ -200,11 +200,11 @@ fn by_number(evidence: &Evidence, tally: &Tally) -> Decision {
 
 /// Whether the reply's page count shows more pages. If the field's meaning is ambiguous, the answer is marked as not
 /// near, which makes it only a hint.
-fn has_pages_left(evidence: &Evidence, tally: &Tally) -> Option<Said<bool>> {
+fn has_pages_left(evidence: &Evidence, tally: &PagingProgress) -> Option<Claim<bool>> {
     let (pages, name) = evidence.page_count.as_ref().filter(|_| tally.style == Style::Page)?;
     let value = tally.current? - tally.first? < pages.value - 1;
     // `last_page` may count from 0, and `page_count` may count this page's items.
     let is_ambiguous = (name == "lastpage" && tally.first == Some(0) && !value)
         || (name == "pagecount" && pages.value == tally.length);
-    Some(Said { value, is_near: pages.is_near && !is_ambiguous })
+    Some(Claim { value, is_near: pages.is_near && !is_ambiguous })
 }

@@ -3,16 +3,16 @@
 use serde_json::Value;
 
 use super::{
-    cursor::{Found, Next, Search, find_cursor, last_edge_cursor, unexplained},
+    cursor::{CursorSearch, Found, NextPosition, find_cursor, last_edge_cursor, unexplained},
     link::parameter,
-    page::{ELSEWHERE, Page, Placed, is_inside, nearest, parent_of},
+    page::{ELSEWHERE, Page, PlacedField, is_inside, nearest, parent_of},
     position::Position,
     spec::{Conventions, Names, Paging, Style},
     values::{flag, integer, integer_in, is_end, is_scalar, number, plain},
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct Said<T> {
+pub(super) struct Claim<T> {
     pub value: T,
     /// The field is beside the list or in an envelope such as `meta`, not in an object that may describe something
     /// else.
@@ -20,7 +20,7 @@ pub(super) struct Said<T> {
 }
 
 /// The value, unless its field is in an object that may describe something other than the list.
-pub(super) fn near<T>(said: Option<Said<T>>) -> Option<T> {
+pub(super) fn near<T>(said: Option<Claim<T>>) -> Option<T> {
     said.filter(|said| said.is_near).map(|said| said.value)
 }
 
@@ -32,14 +32,14 @@ pub(super) enum Failure {
 }
 
 pub(super) struct Evidence {
-    pub next: Next,
+    pub next: NextPosition,
     /// Whether there is more, by a flag or a link.
-    pub more: Option<Said<bool>>,
-    pub total: Option<Said<i128>>,
+    pub more: Option<Claim<bool>>,
+    pub total: Option<Claim<i128>>,
     /// The number of pages, and the name of the field that gave it.
-    pub page_count: Option<(Said<i128>, String)>,
+    pub page_count: Option<(Claim<i128>, String)>,
     /// The reply's own page number or offset, whichever the tool takes.
-    pub here: Option<Said<i128>>,
+    pub here: Option<Claim<i128>>,
     /// The page number or offset in the query of the reply's `self` link.
     pub self_number: Option<i128>,
     pub has_self_link: bool,
@@ -52,7 +52,7 @@ pub(super) struct Evidence {
     pub is_scim: bool,
 }
 
-pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, search: &Search<'_>) -> Evidence {
+pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, search: &CursorSearch<'_>) -> Evidence {
     let conventions = page.conventions;
     let fields = page.around(list);
     let is_cursor = paging.style == Style::Cursor;
@@ -66,12 +66,12 @@ pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, searc
         None => next_number(page, &fields, &links, paging.style, &query_names()),
     };
     let more = match &paging.more {
-        Some(pointer) => Some(Said { value: page.at(pointer).is_some_and(|flag| !is_end(flag)), is_near: true }),
+        Some(pointer) => Some(Claim { value: page.at(pointer).is_some_and(|flag| !is_end(flag)), is_near: true }),
         None => says_more(page, &fields, &links, &next, is_cursor),
     };
     if let Some(list) = list
         && is_cursor
-        && matches!(next, Next::Absent)
+        && matches!(next, NextPosition::Absent)
         && more.is_some_and(|more| more.value)
     {
         next = last_edge_cursor(page, list);
@@ -97,18 +97,18 @@ pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, searc
     }
 }
 
-fn stated_next(page: &Page<'_>, fields: &[Placed<'_>], pointer: &str) -> Next {
-    let Some(value) = page.at(pointer).filter(|value| !is_end(value)) else { return Next::End };
+fn stated_next(page: &Page<'_>, fields: &[PlacedField<'_>], pointer: &str) -> NextPosition {
+    let Some(value) = page.at(pointer).filter(|value| !is_end(value)) else { return NextPosition::End };
     let distance = fields.iter().find(|field| field.pointer == pointer).map_or(ELSEWHERE, |field| field.distance);
-    Next::Found(Found { value: value.clone(), pointer: pointer.to_owned(), distance, is_from_link: false })
+    NextPosition::Found(Found { value: value.clone(), pointer: pointer.to_owned(), distance, is_from_link: false })
 }
 
 /// The nearest fields that name the next page, such as `next`, `next_offset` or `next: { offset }`.
-fn links_on<'a>(page: &Page<'_>, fields: &[Placed<'a>], position: &'a Position) -> Vec<Placed<'a>> {
+fn links_on<'a>(page: &Page<'_>, fields: &[PlacedField<'a>], position: &'a Position) -> Vec<PlacedField<'a>> {
     let link = &page.conventions.link;
-    let rename = |field: &Placed<'a>| {
+    let rename = |field: &PlacedField<'a>| {
         let is_own = field.name == position.name && link.has(&field.holder_name());
-        Placed { name: if is_own { &position.next_name } else { field.name }, ..*field }
+        PlacedField { name: if is_own { &position.next_name } else { field.name }, ..*field }
     };
     let renamed: Vec<_> = fields.iter().map(rename).collect();
     nearest(&renamed, |field| is_scalar(field.value) && (field.name == position.next_name || link.has(field.name)))
@@ -116,16 +116,16 @@ fn links_on<'a>(page: &Page<'_>, fields: &[Placed<'a>], position: &'a Position) 
 
 fn next_number(
     page: &Page<'_>,
-    fields: &[Placed<'_>],
-    links: &[Placed<'_>],
+    fields: &[PlacedField<'_>],
+    links: &[PlacedField<'_>],
     style: Style,
     query_names: &[String],
-) -> Next {
-    if !links.iter().any(Placed::is_near) {
-        return Next::Absent;
+) -> NextPosition {
+    if !links.iter().any(PlacedField::is_near) {
+        return NextPosition::Absent;
     }
     if links.iter().all(|field| is_end(field.value)) {
-        return Next::End;
+        return NextPosition::End;
     }
     // Use a number only if it is in the argument's unit: `next_page: 2` is not an offset, and `next_offset: 20` is not
     // a page number.
@@ -137,49 +137,50 @@ fn next_number(
     let found = links.iter().filter(|field| !is_end(field.value)).find_map(|field| {
         let in_query = field.value.as_str().and_then(|url| integer_in(&parameter(url, query_names)?));
         let next = in_query.or(integer(field.value).filter(|_| is_in_our_unit(field.name)))?;
-        Some(Next::at(field, number(next), in_query.is_some()))
+        Some(NextPosition::at(field, number(next), in_query.is_some()))
     });
-    found.unwrap_or(Next::Absent)
+    found.unwrap_or(NextPosition::Absent)
 }
 
 fn says_more(
     page: &Page<'_>,
-    fields: &[Placed<'_>],
-    links: &[Placed<'_>],
-    next: &Next,
+    fields: &[PlacedField<'_>],
+    links: &[PlacedField<'_>],
+    next: &NextPosition,
     is_cursor: bool,
-) -> Option<Said<bool>> {
+) -> Option<Claim<bool>> {
     let Conventions { more, last, .. } = page.conventions;
     // `last_page: true` marks the last page, but `last_page: 1` is a page number, so only booleans count there.
     let flags = nearest(fields, |field| {
         (more.has(field.name) && flag(field.value).is_some()) || (last.has(field.name) && field.value.is_boolean())
     });
-    let is_more = |field: &Placed<'_>| flag(field.value) == Some(more.has(field.name));
+    let is_more = |field: &PlacedField<'_>| flag(field.value) == Some(more.has(field.name));
     // A flag can overrule the cursor only if it is in the cursor's object, or at least as near to the list as the
     // cursor.
     let cursor = next.found().filter(|_| is_cursor);
-    let is_with_list = |field: &&Placed<'_>| match cursor {
+    let is_with_list = |field: &&PlacedField<'_>| match cursor {
         None => field.is_near(),
         Some(cursor) => {
             field.parent == parent_of(&cursor.pointer) || (field.is_near() && field.distance <= cursor.distance)
         }
     };
     if let Some(value) = flags.iter().filter(is_with_list).map(is_more).max() {
-        return Some(Said { value, is_near: true });
+        return Some(Claim { value, is_near: true });
     }
 
     // Once the cursor is empty, a number such as `next_page: 3` may just be this page plus one, so only a link still
     // shows that there is more.
-    let has_cursor_ended = is_cursor && matches!(next, Next::End);
-    let is_open = |field: &Placed<'_>| !(is_end(field.value) || (has_cursor_ended && integer(field.value).is_some()));
+    let has_cursor_ended = is_cursor && matches!(next, NextPosition::End);
+    let is_open =
+        |field: &PlacedField<'_>| !(is_end(field.value) || (has_cursor_ended && integer(field.value).is_some()));
     if links.iter().any(|field| field.is_near() && is_open(field)) {
-        return Some(Said { value: true, is_near: cursor.is_none() });
+        return Some(Claim { value: true, is_near: cursor.is_none() });
     }
     let value = flags.iter().map(is_more).max().or(links.iter().map(is_open).max())?;
-    Some(Said { value, is_near: false })
+    Some(Claim { value, is_near: false })
 }
 
-fn total(page: &Page<'_>, fields: &[Placed<'_>]) -> Option<Said<i128>> {
+fn total(page: &Page<'_>, fields: &[PlacedField<'_>]) -> Option<Claim<i128>> {
     let Conventions { total, estimate_words, .. } = page.conventions;
     let marks: Vec<_> =
         fields.iter().filter(|field| *field.value == true && estimate_words.occurs_in(field.name)).collect();
@@ -188,7 +189,7 @@ fn total(page: &Page<'_>, fields: &[Placed<'_>]) -> Option<Said<i128>> {
     largest(&exact, total)
 }
 
-fn here(page: &Page<'_>, fields: &[Placed<'_>], is_page: bool, names: &Names) -> Option<Said<i128>> {
+fn here(page: &Page<'_>, fields: &[PlacedField<'_>], is_page: bool, names: &Names) -> Option<Claim<i128>> {
     let Conventions { link, page_count, .. } = page.conventions;
     let mut own: Vec<_> = fields.iter().copied().filter(|field| !link.has(&field.holder_name())).collect();
     largest(&own, names).or_else(|| {
@@ -240,13 +241,13 @@ fn says_no_error(page: &Page<'_>, error: &Value) -> bool {
     }
 }
 
-fn largest(fields: &[Placed<'_>], names: &Names) -> Option<Said<i128>> {
+fn largest(fields: &[PlacedField<'_>], names: &Names) -> Option<Claim<i128>> {
     largest_field(fields, |name| names.has(name)).map(|(said, _)| said)
 }
 
 /// The largest of the nearest numbers with a wanted name, and that name.
-fn largest_field<'a>(fields: &[Placed<'a>], is_wanted: impl Fn(&str) -> bool) -> Option<(Said<i128>, &'a str)> {
+fn largest_field<'a>(fields: &[PlacedField<'a>], is_wanted: impl Fn(&str) -> bool) -> Option<(Claim<i128>, &'a str)> {
     let numbers = nearest(fields, |field| is_wanted(field.name) && integer(field.value) >= Some(0));
     let field = numbers.into_iter().rev().max_by_key(|field| integer(field.value))?;
-    Some((Said { value: integer(field.value)?, is_near: field.is_near() }, field.name))
+    Some((Claim { value: integer(field.value)?, is_near: field.is_near() }, field.name))
 }

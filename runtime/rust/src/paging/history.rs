@@ -27,7 +27,7 @@ pub(super) struct Overlap {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct PageHistory {
     /// How many pages in a row have been the same as the one before.
     pub same_in_a_row: i128,
     hasher: RandomState,
@@ -41,7 +41,7 @@ pub(super) struct History {
     uniform_pages: usize,
 }
 
-impl History {
+impl PageHistory {
     /// Records a cursor, and returns whether it is new.
     pub fn is_new_cursor(&mut self, cursor: &Value) -> bool {
         self.cursors.insert(self.hasher.hash_one(cursor))

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    page::{Field, Page, Placed, SHALLOW, is_inside},
+    page::{Field, Page, PlacedField, SHALLOW, is_inside},
     spec::Conventions,
     values::integer,
 };
@@ -67,10 +67,10 @@ fn has_way_on(page: &Page<'_>, list: &str) -> bool {
 /// paging fields and no other data.
 pub(super) fn is_left_out(page: &Page<'_>, list: Option<&str>, has_paging_fields: bool) -> bool {
     let fields = page.around(list);
-    let is_total = |field: &Placed<'_>| {
+    let is_total = |field: &PlacedField<'_>| {
         page.conventions.total.has(field.name) && (list.is_some() || integer(field.value) == Some(0))
     };
-    let is_self_link = |field: &Placed<'_>| field.name == "self" && field.parent == "/_links";
+    let is_self_link = |field: &PlacedField<'_>| field.name == "self" && field.parent == "/_links";
     let is_counted_holder = |pointer: &str| {
         list.is_some_and(|list| is_inside(list, pointer))
             && fields.iter().any(|field| field.parent.starts_with(pointer) && is_total(field))
@@ -82,7 +82,7 @@ pub(super) fn is_left_out(page: &Page<'_>, list: Option<&str>, has_paging_fields
             && !is_counted_holder(&field.pointer)
     });
     let counts_none =
-        |field: &Placed<'_>| page.conventions.loose_count.has(field.name) && integer(field.value) == Some(0);
+        |field: &PlacedField<'_>| page.conventions.loose_count.has(field.name) && integer(field.value) == Some(0);
     let is_marked =
         has_paging_fields || fields.iter().any(|field| is_total(field) || is_self_link(field) || counts_none(field));
     page.fields.iter().all(|field| field.value.is_null()) || (is_marked && !holds_data)

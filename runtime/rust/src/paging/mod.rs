@@ -25,7 +25,7 @@ use futures::{
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use self::pager::{Pager, Stuck};
+use self::pager::{Pager, PagingProblem};
 pub(crate) use self::spec::{Conventions, Paging};
 use crate::{Error, ErrorKind, call::CallTarget};
 
@@ -101,29 +101,29 @@ fn walk<T: Send + 'static>(
         Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items, target.server.conventions())),
         None => Err(paging_error(
             &target,
-            Stuck::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
+            PagingProblem::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
         )),
     });
     let pages = stream::try_unfold((target, Some(start)), move |(target, pager)| async move {
         let Some(mut pager) = pager.transpose()? else { return Ok(None) };
         let reply = target.reply(pager.arguments.clone()).await.map_err(|error| target.for_caller(error))?;
-        let step = match pager.read(reply.page().as_deref(), target.server.conventions()) {
-            Ok(step) => step,
-            Err(stuck) => return Err(paging_error(&target, stuck).with_raw(reply.into_raw())),
+        let outcome = match pager.read(reply.page().as_deref(), target.server.conventions()) {
+            Ok(outcome) => outcome,
+            Err(problem) => return Err(paging_error(&target, problem).with_raw(reply.into_raw())),
         };
         pager.take_doubts().iter().for_each(|doubt| target.warn(doubt));
         // If the next position can't be found, yield this page first and the error after it.
-        let next = match step.goes_on {
+        let next = match outcome.goes_on {
             Ok(goes_on) => goes_on.then_some(Ok(pager)),
-            Err(stuck) => Some(Err(paging_error(&target, stuck))),
+            Err(problem) => Some(Err(paging_error(&target, problem))),
         };
-        let page = decode(reply, step.items, step.skip).map_err(|error| target.for_caller(error))?;
+        let page = decode(reply, outcome.items, outcome.skip).map_err(|error| target.for_caller(error))?;
         Ok(Some(((page, next.is_none()), (target, next))))
     });
     CallStream::new(pages)
 }
 
-fn paging_error(target: &CallTarget, Stuck { cause, entry }: Stuck) -> Error {
+fn paging_error(target: &CallTarget, PagingProblem { cause, entry }: PagingProblem) -> Error {
     let settings = json!({ target.server.name(): { "tools": { &target.tool: { "paging": entry } } } });
     let message =
         format!("{cause}. State the tool's paging in toolbind.json, and regenerate: \"settings\": {settings}");

@@ -41,7 +41,7 @@ impl Field<'_> {
 
 /// A field, with its distance from the list of items.
 #[derive(Clone, Copy)]
-pub(super) struct Placed<'a> {
+pub(super) struct PlacedField<'a> {
     pub name: &'a str,
     pub pointer: &'a str,
     pub parent: &'a str,
@@ -51,7 +51,7 @@ pub(super) struct Placed<'a> {
     pub distance: usize,
 }
 
-impl Placed<'_> {
+impl PlacedField<'_> {
     pub fn is_near(&self) -> bool {
         self.distance < ELSEWHERE
     }
@@ -108,7 +108,7 @@ impl<'a> Page<'a> {
 
     /// The fields that may describe the list at the pointer `list`, each with its distance. Without a list, every
     /// distance is 0.
-    pub fn around(&self, list: Option<&str>) -> Vec<Placed<'_>> {
+    pub fn around(&self, list: Option<&str>) -> Vec<PlacedField<'_>> {
         let holder: Vec<&str> = parent_of(list.unwrap_or_default()).split('/').skip(1).collect();
         let distance = |parent: &str| {
             let steps = parent.split('/').skip(1);
@@ -123,7 +123,7 @@ impl<'a> Page<'a> {
             (is_noticed && is_related).then_some(if list.is_none() { 0 } else { ELSEWHERE })
         };
         let placed = self.fields.iter().filter_map(|field| {
-            Some(Placed {
+            Some(PlacedField {
                 name: &field.name,
                 pointer: &field.pointer,
                 parent: field.parent(),
@@ -162,7 +162,10 @@ pub(super) fn is_inside(pointer: &str, holder: &str) -> bool {
 }
 
 /// Those of the wanted `fields` that are the nearest to the list.
-pub(super) fn nearest<'a>(fields: &[Placed<'a>], is_wanted: impl Fn(&Placed<'a>) -> bool) -> Vec<Placed<'a>> {
+pub(super) fn nearest<'a>(
+    fields: &[PlacedField<'a>],
+    is_wanted: impl Fn(&PlacedField<'a>) -> bool,
+) -> Vec<PlacedField<'a>> {
     let mut wanted: Vec<_> = fields.iter().copied().filter(is_wanted).collect();
     let least = wanted.iter().map(|field| field.distance).min();
     wanted.retain(|field| Some(field.distance) == least);

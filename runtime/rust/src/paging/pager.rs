@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::{
-    cursor::{Next, Search, cursor_fields, find_cursor},
-    decide::{Decision, Tally, decide},
-    evidence::{Evidence, Said, failure, gather, near},
-    history::{History, Repeat},
+    cursor::{CursorSearch, NextPosition, cursor_fields, find_cursor},
+    decide::{Decision, PagingProgress, decide},
+    evidence::{Claim, Evidence, failure, gather, near},
+    history::{PageHistory, Repeat},
     list::{candidates, is_left_out},
     page::Page,
     position::Position,
@@ -24,23 +24,23 @@ const RESTARTED: &str = "the server started again at an earlier page";
 const POINTER_TO_FILL_IN: &str = "/PATH/IN/THE/REPLY";
 
 /// Why paging can't go on, and the `paging` setting that could help.
-pub(super) struct Stuck {
+pub(super) struct PagingProblem {
     pub cause: String,
     pub entry: Value,
 }
 
-impl Stuck {
+impl PagingProblem {
     pub fn new(cause: impl Into<String>, entry: Value) -> Self {
         Self { cause: cause.into(), entry }
     }
 }
 
-pub(super) struct Step {
+pub(super) struct PageOutcome {
     /// The JSON pointer to the page's items, if it has any to hand over.
     pub items: Option<String>,
     /// How many leading items to skip, because an earlier page had them.
     pub skip: usize,
-    pub goes_on: Result<bool, Stuck>,
+    pub goes_on: Result<bool, PagingProblem>,
 }
 
 /// What is remembered about the previous page.
@@ -60,7 +60,7 @@ pub(super) struct Pager {
     paging: Paging,
     position: Position,
     wants_items: bool,
-    history: History,
+    history: PageHistory,
     /// The distinct warnings so far. `doubts_taken` counts those that have been reported.
     doubts: Vec<&'static str>,
     doubts_taken: usize,
@@ -93,7 +93,7 @@ impl Pager {
             paging,
             position,
             wants_items,
-            history: History::default(),
+            history: PageHistory::default(),
             doubts: Vec::new(),
             doubts_taken: 0,
             count: None,
@@ -135,14 +135,14 @@ impl Pager {
     }
 
     /// Reads the reply to the current arguments. `reply` is `None` if the result was several content blocks.
-    pub fn read(&mut self, reply: Option<&Value>, conventions: &Conventions) -> Result<Step, Stuck> {
+    pub fn read(&mut self, reply: Option<&Value>, conventions: &Conventions) -> Result<PageOutcome, PagingProblem> {
         let Some(value) = reply.filter(|value| !is_scalar(value)) else {
             let found = match reply {
                 None => "several content blocks",
                 Some(Value::String(_)) => "plain text",
                 Some(value) => type_name(value),
             };
-            return Err(Stuck::new(
+            return Err(PagingProblem::new(
                 format!("the reply is {found}, not a JSON page, so call the tool page by page and turn its paging off"),
                 json!(false),
             ));
@@ -159,7 +159,7 @@ impl Pager {
         };
         let items = page.items_at(pointer.as_deref());
         let sent = self.position.get(&self.arguments);
-        let search = Search { position: &self.position, sent, source: self.cursor_source.as_deref() };
+        let search = CursorSearch { position: &self.position, sent, source: self.cursor_source.as_deref() };
         let evidence = gather(&page, self.list.as_deref(), &self.paging, &search);
 
         let checked = if self.is_by_cursor() {
@@ -168,16 +168,16 @@ impl Pager {
             self.check_numbered_page(&evidence, items)
         };
         match checked {
-            Ok(skip) => Ok(Step { items: pointer, skip, goes_on: self.advance(evidence, items.len() as i128) }),
+            Ok(skip) => Ok(PageOutcome { items: pointer, skip, goes_on: self.advance(evidence, items.len() as i128) }),
             Err(_) if self.previous.is_some_and(|previous| previous.to_make_sure) => {
-                Ok(Step { items: None, skip: 0, goes_on: Ok(false) })
+                Ok(PageOutcome { items: None, skip: 0, goes_on: Ok(false) })
             }
-            Err(stuck) => Err(stuck),
+            Err(problem) => Err(problem),
         }
     }
 
     /// The pointer to the items; `None` for a page that leaves out its empty list.
-    fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, Stuck> {
+    fn find_items(&mut self, page: &Page<'_>) -> Result<Option<String>, PagingProblem> {
         let arrays = if self.paging.items.is_none() { candidates(page) } else { Vec::new() };
         // Once an array has supplied items, keep to it on later pages, even if another looks likelier there.
         let settled =
@@ -185,12 +185,12 @@ impl Pager {
         let known = self.paging.items.as_deref().or(settled);
         if known.is_none() && arrays.len() > 1 {
             let named = arrays[..arrays.len().min(MAX_NAMED_ARRAYS)].join("`, `");
-            return Err(self.stuck(format!("the items could be at any of `{named}`"), "items", arrays[0]));
+            return Err(self.problem(format!("the items could be at any of `{named}`"), "items", arrays[0]));
         }
         let pointer = known.or(arrays.first().copied()).map(str::to_owned);
         let list = pointer.as_deref();
         if page.items_at(list).is_empty() && failure(page, list).is_some() {
-            return Err(self.stuck("the reply reports an error in place of items", "items", POINTER_TO_FILL_IN));
+            return Err(self.problem("the reply reports an error in place of items", "items", POINTER_TO_FILL_IN));
         }
         self.list.clone_from(&pointer);
         let there = list.and_then(|list| page.at(list));
@@ -205,7 +205,7 @@ impl Pager {
             return Ok(None);
         }
         let what = list.map_or("of items".to_owned(), |list| format!("at `{list}`"));
-        Err(self.stuck(format!("the reply has no array {what}"), "items", POINTER_TO_FILL_IN))
+        Err(self.problem(format!("the reply has no array {what}"), "items", POINTER_TO_FILL_IN))
     }
 
     fn has_paging_fields(&self, page: &Page<'_>) -> bool {
@@ -227,7 +227,7 @@ impl Pager {
     /// If a tool takes both a page number and a cursor, go by page number until a reply has a cursor, and then switch.
     fn prefer_cursor(&mut self, page: &Page<'_>) {
         let Some(position) = self.paging.or_cursor.as_deref().map(Position::new) else { return };
-        let search = Search { position: &position, sent: None, source: None };
+        let search = CursorSearch { position: &position, sent: None, source: None };
         let next = find_cursor(page, &page.around(self.list.as_deref()), &search);
         if next
             .found()
@@ -238,12 +238,12 @@ impl Pager {
         }
     }
 
-    fn check_cursor_page(&mut self, items: &[Value]) -> Result<usize, Stuck> {
-        if self.history.restarts(items) { Err(self.stuck(RESTARTED, "next", POINTER_TO_FILL_IN)) } else { Ok(0) }
+    fn check_cursor_page(&mut self, items: &[Value]) -> Result<usize, PagingProblem> {
+        if self.history.restarts(items) { Err(self.problem(RESTARTED, "next", POINTER_TO_FILL_IN)) } else { Ok(0) }
     }
 
     /// Checks that this is the page that was asked for. Returns how many of its leading items an earlier page had.
-    fn check_numbered_page(&mut self, evidence: &Evidence, items: &[Value]) -> Result<usize, Stuck> {
+    fn check_numbered_page(&mut self, evidence: &Evidence, items: &[Value]) -> Result<usize, PagingProblem> {
         let length = items.len() as i128;
         let placed = self.check_position(evidence, length);
         let repeat = self.history.repeats(items);
@@ -261,11 +261,11 @@ impl Pager {
         let is_still_inside =
             was_counted && !previous.to_make_sure && (self.history.same_in_a_row + 1) * previous.length <= reach;
         match repeat {
-            Some(Repeat::Earlier) => return Err(self.stuck(RESTARTED, "more", POINTER_TO_FILL_IN)),
+            Some(Repeat::Earlier) => return Err(self.problem(RESTARTED, "more", POINTER_TO_FILL_IN)),
             Some(Repeat::Latest) if !is_still_inside => {
                 let cause =
                     format!("the server gave the same page twice, so it seems to ignore `{}`", self.paging.argument);
-                return Err(self.stuck(cause, "argument", "NAME"));
+                return Err(self.problem(cause, "argument", "NAME"));
             }
             _ => placed?,
         }
@@ -282,7 +282,7 @@ impl Pager {
         let is_explained = self.filters || may_count_from_one || previous.length < room || overlap.length > 1;
         if !overlap.have_ids && !is_explained {
             let cause = "the page starts with what ended the last one, which may or may not be the same item";
-            return Err(self.stuck(cause, "next", POINTER_TO_FILL_IN));
+            return Err(self.problem(cause, "next", POINTER_TO_FILL_IN));
         }
         self.filters = true;
         if !self.wants_items {
@@ -293,7 +293,7 @@ impl Pager {
         Ok(overlap.length)
     }
 
-    fn check_position(&mut self, evidence: &Evidence, length: i128) -> Result<(), Stuck> {
+    fn check_position(&mut self, evidence: &Evidence, length: i128) -> Result<(), PagingProblem> {
         let is_offset = self.paging.style == Style::Offset;
         let Some(sent) = self.current() else {
             let first = evidence.here.map(|here| here.value).or(evidence.self_number);
@@ -326,11 +326,15 @@ impl Pager {
             return Ok(());
         }
         let cause = format!("the reply is at {here}, although `{}` asked for {sent}", self.paging.argument);
-        Err(if self.shift == Some(0) { self.stuck(cause, "argument", "NAME") } else { self.stuck(cause, "first", 1) })
+        Err(if self.shift == Some(0) {
+            self.problem(cause, "argument", "NAME")
+        } else {
+            self.problem(cause, "first", 1)
+        })
     }
 
     /// Decides whether there is another page, and if so sets the arguments for it.
-    fn advance(&mut self, mut evidence: Evidence, length: i128) -> Result<bool, Stuck> {
+    fn advance(&mut self, mut evidence: Evidence, length: i128) -> Result<bool, PagingProblem> {
         let total = near(evidence.total);
         self.first_total = self.first_total.or(total);
         if !self.is_by_cursor() {
@@ -338,20 +342,20 @@ impl Pager {
         } else if let Some((first, total)) = self.first_total.zip(total) {
             // Items added to the part that we have already read raise the total, but will never arrive. So use the
             // smaller of the first total and this one.
-            evidence.total = Some(Said { value: first.min(total), is_near: true });
+            evidence.total = Some(Claim { value: first.min(total), is_near: true });
         }
 
         let (position, to_make_sure) = match decide(&evidence, &self.tally(length)) {
             Decision::GoOn { position, to_make_sure } => (position, to_make_sure),
             Decision::End => return Ok(false),
             Decision::Fail { cause, setting, value } => {
-                return Err(self.stuck(cause, setting, value.unwrap_or(POINTER_TO_FILL_IN.into())));
+                return Err(self.problem(cause, setting, value.unwrap_or(POINTER_TO_FILL_IN.into())));
             }
         };
         // Send a cursor of `5.0` back as `5`, as the Node runtime does.
         let position = integer(&position).filter(|_| position.is_f64()).map_or(position, number);
         if position.is_f64() && position.as_f64().is_some_and(|float| float.abs() > MAX_EXACT_FLOAT) {
-            return Err(self.stuck(
+            return Err(self.problem(
                 "the cursor is a number too large to send back exactly",
                 "next",
                 POINTER_TO_FILL_IN,
@@ -360,10 +364,10 @@ impl Pager {
         if self.is_by_cursor() && !self.history.is_new_cursor(&position) {
             let is_confirmed_end = length == 0 && evidence.more.is_some_and(|more| !more.value);
             let cause = "the server repeated a cursor, so the pages would never end";
-            return if is_confirmed_end { Ok(false) } else { Err(self.stuck(cause, "next", POINTER_TO_FILL_IN)) };
+            return if is_confirmed_end { Ok(false) } else { Err(self.problem(cause, "next", POINTER_TO_FILL_IN)) };
         }
         let mut was_linked = false;
-        if let Next::Found(next) = evidence.next {
+        if let NextPosition::Found(next) = evidence.next {
             was_linked = integer(&next.value) == integer(&position);
             self.cursor_source = self.is_by_cursor().then_some(next.pointer);
         }
@@ -372,7 +376,7 @@ impl Pager {
         Ok(true)
     }
 
-    fn tally(&mut self, length: i128) -> Tally {
+    fn tally(&mut self, length: i128) -> PagingProgress {
         let (current, first) = (self.current(), self.first());
         if self.paging.style == Style::Offset {
             self.count = self.count.and(current.zip(first)).map(|(current, first)| current - first);
@@ -382,7 +386,7 @@ impl Pager {
         self.empty_pages = if length == 0 { self.empty_pages + 1 } else { 0 };
         let mut others = self.arguments.iter().filter(|(name, _)| **name != self.position.keys[0]);
         let is_asked_for = self.asked_size == Some(length) || others.any(|(_, value)| integer(value) == Some(length));
-        Tally {
+        PagingProgress {
             style: self.paging.style,
             is_more_stated: self.paging.more.is_some(),
             length,
@@ -435,9 +439,9 @@ impl Pager {
     }
 
     /// An error that suggests the tool's current `paging` setting, with `field` set to `value`.
-    fn stuck(&self, cause: impl Into<String>, field: &str, value: impl Into<Value>) -> Stuck {
+    fn problem(&self, cause: impl Into<String>, field: &str, value: impl Into<Value>) -> PagingProblem {
         let mut entry = json!(self.paging);
         entry[field] = value.into();
-        Stuck::new(cause, entry)
+        PagingProblem::new(cause, entry)
     }
 }

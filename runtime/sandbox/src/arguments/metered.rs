@@ -87,12 +87,12 @@ impl<'a> Node<'a, MeteredJson> for Metered<&'a Value> {
     }
 }
 
-type Member<'a> = (&'a str, Metered<&'a Value>);
+type ObjectEntry<'a> = (&'a str, Metered<&'a Value>);
 
 impl<'a> Object<'a, MeteredJson> for Metered<&'a Map<String, Value>> {
     type Node = Metered<&'a Value>;
     type MemberName = &'a str;
-    type MembersIter = Mapped<map::Iter<'a>, fn((&'a String, &'a Value)) -> Member<'a>>;
+    type MembersIter = Mapped<map::Iter<'a>, fn((&'a String, &'a Value)) -> ObjectEntry<'a>>;
 
     fn len(&self) -> usize {
         Map::len(self.0)
@@ -103,7 +103,7 @@ impl<'a> Object<'a, MeteredJson> for Metered<&'a Map<String, Value>> {
     }
 
     fn members(&self) -> Self::MembersIter {
-        let member: fn((&'a String, &'a Value)) -> Member<'a> = |(key, field)| (key.as_str(), step_into(field));
+        let member: fn((&'a String, &'a Value)) -> ObjectEntry<'a> = |(key, field)| (key.as_str(), step_into(field));
         self.0.iter().map(member)
     }
 }

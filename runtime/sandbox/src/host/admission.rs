@@ -14,7 +14,7 @@ use super::layers::{ArgumentVerdict, Gate, READ_RESOURCE};
 use super::notes::{Notes, Topic};
 use crate::Binding;
 use crate::arguments::{LargeIntegers, find_rounded_integer};
-use crate::binding::{BoundTool, Loaded, detailed};
+use crate::binding::{BoundTool, LoadedServer, detailed};
 use crate::names::nearest;
 use crate::protocol::{CallError, Operation, Request};
 
@@ -109,7 +109,7 @@ impl Admission {
         server.with_first_layer(self.policies.clone().layer(arguments).layer(self.layers.clone())).with_layer(gate)
     }
 
-    async fn load(&self, name: &str) -> Result<Arc<Loaded>, CallError> {
+    async fn load(&self, name: &str) -> Result<Arc<LoadedServer>, CallError> {
         let binding = self.server(name).ok_or_else(|| {
             let help = nearest(name, self.servers.iter().map(|server| server.name.as_str()));
             CallError::new(ErrorKind::Unreachable, "there is no such server", Some(help))
@@ -119,7 +119,7 @@ impl Admission {
 }
 
 /// A name that is not listed is never sent: the server might take it for a tool that a policy denies.
-fn find_tool<'a>(loaded: &'a Loaded, name: &str) -> Result<(&'a str, &'a BoundTool), CallError> {
+fn find_tool<'a>(loaded: &'a LoadedServer, name: &str) -> Result<(&'a str, &'a BoundTool), CallError> {
     let found =
         loaded.tools.get_key_value(name).or_else(|| loaded.tools.iter().find(|(_, tool)| tool.function == name));
     found.map(|(name, tool)| (name.as_str(), tool)).ok_or_else(|| {

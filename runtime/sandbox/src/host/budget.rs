@@ -2,12 +2,12 @@
 
 use crate::protocol::Text;
 
-pub(super) struct Budget {
+pub(super) struct OutputBudget {
     left: usize,
     pub dropped: usize,
 }
 
-impl Budget {
+impl OutputBudget {
     pub fn new(bytes: usize) -> Self {
         Self { left: bytes, dropped: 0 }
     }

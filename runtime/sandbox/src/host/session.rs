@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::admission::Admission;
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::calls::{CallUpdate, Calls};
 use super::notes::{Notes, Topic};
 use super::process::Worker;
@@ -32,7 +32,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let admission = Arc::new(Admission { servers, policies, layers, notes: notes.clone() });
     let mut session = Session {
         calls: Calls::new(admission.clone(), limits, &clock, &on_event),
-        budget: Budget::new(limits.output),
+        budget: OutputBudget::new(limits.output),
         notes,
         outcome: Outcome::default(),
         stage: Stage::Starting,
@@ -77,7 +77,7 @@ struct Session<'a> {
     waiting_bytes: usize,
     described: HashSet<String>,
     descriptions: FuturesUnordered<BoxFuture<'static, Answer>>,
-    budget: Budget,
+    budget: OutputBudget,
     notes: Notes,
     outcome: Outcome,
 }

@@ -12,11 +12,11 @@ pub(super) struct Spares {
     program: Option<PathBuf>,
     limits: Limits,
     count: usize,
-    stock: Mutex<Stock>,
+    ready: Mutex<ReadyWorkers>,
 }
 
 #[derive(Default)]
-struct Stock {
+struct ReadyWorkers {
     waiting: VecDeque<Worker>,
     #[cfg(target_os = "linux")]
     nursery: Option<Arc<super::nursery::Nursery>>,
@@ -24,8 +24,8 @@ struct Stock {
 
 impl Spares {
     pub fn start(program: Option<PathBuf>, limits: Limits, count: usize) -> Arc<Self> {
-        let spares = Self { program, limits, count, stock: Mutex::default() };
-        spares.refill(&mut spares.stock.lock().unwrap_or_else(PoisonError::into_inner));
+        let spares = Self { program, limits, count, ready: Mutex::default() };
+        spares.refill(&mut spares.ready.lock().unwrap_or_else(PoisonError::into_inner));
         Arc::new(spares)
     }
 
@@ -34,33 +34,33 @@ impl Spares {
         if *limits != self.limits {
             return None;
         }
-        let mut stock = self.stock.lock().unwrap_or_else(PoisonError::into_inner);
-        stock.waiting.retain_mut(Worker::is_waiting);
-        let worker = stock.waiting.pop_front();
-        self.refill(&mut stock);
+        let mut ready = self.ready.lock().unwrap_or_else(PoisonError::into_inner);
+        ready.waiting.retain_mut(Worker::is_waiting);
+        let worker = ready.waiting.pop_front();
+        self.refill(&mut ready);
         worker
     }
 
     /// Starts workers until `count` are waiting. A failure is ignored here: a script that finds no spare starts its own
     /// worker, and reports the error.
-    fn refill(&self, stock: &mut Stock) {
-        while stock.waiting.len() < self.count
-            && let Some(worker) = self.start_one(stock)
+    fn refill(&self, ready: &mut ReadyWorkers) {
+        while ready.waiting.len() < self.count
+            && let Some(worker) = self.start_one(ready)
         {
-            stock.waiting.push_back(worker);
+            ready.waiting.push_back(worker);
         }
     }
 
     #[cfg(target_os = "linux")]
-    fn start_one(&self, stock: &mut Stock) -> Option<Worker> {
-        stock.nursery.as_ref().and_then(|nursery| nursery.fork(&self.limits).ok()).or_else(|| {
-            stock.nursery = super::nursery::Nursery::start(self.program.as_deref(), &self.limits);
-            stock.nursery.as_ref()?.fork(&self.limits).ok()
+    fn start_one(&self, ready: &mut ReadyWorkers) -> Option<Worker> {
+        ready.nursery.as_ref().and_then(|nursery| nursery.fork(&self.limits).ok()).or_else(|| {
+            ready.nursery = super::nursery::Nursery::start(self.program.as_deref(), &self.limits);
+            ready.nursery.as_ref()?.fork(&self.limits).ok()
         })
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn start_one(&self, _: &mut Stock) -> Option<Worker> {
+    fn start_one(&self, _: &mut ReadyWorkers) -> Option<Worker> {
         Worker::start(self.program.as_deref(), &self.limits).ok()
     }
 }
