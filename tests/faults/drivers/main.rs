@@ -1,5 +1,6 @@
 //! Drives the Rust runtime over JSON lines, directly or with `--sandbox`. See ../README.md.
 
+mod layers;
 mod sandbox;
 
 use std::{
@@ -83,6 +84,7 @@ async fn drive() {
 
 fn open(request: &Value) -> Server {
     let builder = Server::builder(&request["manifest"].to_string()).sdk_dir(request["sdkDir"].as_str().unwrap());
+    let builder = builder.layer(layers::of(request));
     let Some(elicit) = request.get("elicit") else { return builder.build().unwrap() };
     let answer = if elicit["action"] == "accept" { Answer::Accept(elicit["content"].clone()) } else { Answer::Decline };
     builder.on_elicit(move |_| std::future::ready(answer.clone())).build().unwrap()
@@ -127,6 +129,7 @@ async fn answer(server: Server, request: Value) -> Value {
 async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, value: &mut Value) -> Result<(), Error> {
     let mut call = call_mcp_tool::<Value>(server, request["tool"].as_str().unwrap_or_default(), &request["input"])
         .paged::<Value>()
+        .layer(layers::of(request))
         .on_progress(move |_| {
             progress.fetch_add(1, Ordering::SeqCst);
         });
@@ -144,7 +147,11 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
                 value.as_array_mut().unwrap().push(each);
             }
         }
-        "read" => *value = json!(server.read_resource(request["uri"].as_str().unwrap()).await?),
+        "read" => {
+            *value = json!(
+                server.with_first_layer(layers::of(request)).read_resource(request["uri"].as_str().unwrap()).await?
+            )
+        }
         "reconnects" => {
             *value = RECONNECTS.lock().unwrap().get(&Span::current().id().unwrap()).copied().unwrap_or(0).into()
         }

@@ -30,7 +30,8 @@ pub async fn answer(server: Server, request: Value) -> Value {
     let script = format!("const server = {}, request = {request};{SCRIPT}", Value::from(server.name()));
     let mut limits = Limits::default();
     limits.output = 64 << 20;
-    let outcome = Sandbox::new().run(Job::new(script, [Binding::new(server, Vec::new())]).limits(limits)).await;
+    let job = Job::new(script, [Binding::new(server, Vec::new())]).limits(limits).layer(crate::layers::of(&request));
+    let outcome = Sandbox::new().run(job).await;
     assert_eq!(outcome.error, None);
     outcome.result.unwrap().to_value().unwrap()
 }
