@@ -23,12 +23,12 @@ pub(super) const HIDDEN: &str = "[hidden]";
 
 #[derive(Default)]
 pub(crate) struct Secrets {
-    values: Mutex<Vec<Known>>,
+    values: Mutex<Vec<KnownSecret>>,
     /// The spellings of each token, newest first.
     tokens: Mutex<VecDeque<Vec<String>>>,
 }
 
-struct Known {
+struct KnownSecret {
     text: String,
     shown_as: String,
     /// False for a value that may be just a setting, such as `production`. That is hidden in messages, but left in
@@ -81,7 +81,7 @@ impl Secrets {
             for text in others.into_iter().filter(|it| it.len() >= SHORTEST_SECRET).chain([line.to_owned()]) {
                 match values.iter_mut().find(|known| known.text == text) {
                     Some(known) => known.is_credential |= is_credential,
-                    None => values.push(Known { text, shown_as: shown_as.to_owned(), is_credential }),
+                    None => values.push(KnownSecret { text, shown_as: shown_as.to_owned(), is_credential }),
                 }
             }
         }

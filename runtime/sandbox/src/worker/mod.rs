@@ -19,7 +19,7 @@ use rquickjs::{CatchResultExt, CaughtError, Context, Ctx, Function, Object, Runt
 use serde_json::json;
 
 use self::channel::Channel;
-use self::natives::World;
+use self::natives::RunningScript;
 use self::script_names::ScriptNames;
 use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
 
@@ -112,7 +112,7 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
 
     let (code, imports) = (script.code.clone(), to_js(json!(script.imports))?);
     let (entry, servers) = (to_js(json!(script.entry))?, to_js(json!(start.servers))?);
-    natives::set_world(World { channel, names, script, longest_text: start.longest_text });
+    natives::set_running_script(RunningScript { channel, names, script, longest_text: start.longest_text });
     let mut options = EvalOptions::default();
     options.filename = Some("script".to_owned());
     let ran = match ctx.eval_with_options::<Value<'_>, _>(code, options) {

@@ -20,14 +20,14 @@ const FOREIGN_GLOBALS: [&str; 9] =
     ["Buffer", "Bun", "Deno", "Intl", "crypto", "document", "navigator", "process", "window"];
 
 /// The state that the native functions use while the script runs.
-pub(super) struct World {
+pub(super) struct RunningScript {
     pub channel: Channel,
     pub names: ScriptNames,
     pub script: Script,
     pub longest_text: usize,
 }
 
-impl World {
+impl RunningScript {
     fn offset_of(&self, (line, column): (u32, u32), kind: FailureKind) -> Option<u32> {
         let offset = self.script.offset_of(line, column)?;
         Some(match kind {
@@ -38,16 +38,16 @@ impl World {
 }
 
 thread_local! {
-    static WORLD: RefCell<Option<World>> = const { RefCell::new(None) };
+    static RUNNING: RefCell<Option<RunningScript>> = const { RefCell::new(None) };
     static ON_REJECTION: OnceCell<Persistent<Function<'static>>> = const { OnceCell::new() };
 }
 
-pub(super) fn set_world(world: World) {
-    WORLD.set(Some(world));
+pub(super) fn set_running_script(running: RunningScript) {
+    RUNNING.set(Some(running));
 }
 
-fn with_world<T>(act: impl FnOnce(&mut World) -> T) -> T {
-    WORLD.with_borrow_mut(|world| act(world.as_mut().expect("natives are called only once the script runs")))
+fn with_running_script<T>(act: impl FnOnce(&mut RunningScript) -> T) -> T {
+    RUNNING.with_borrow_mut(|running| act(running.as_mut().expect("natives are called only once the script runs")))
 }
 
 /// Whether a name that the script does not declare may be something other than a server.
@@ -80,12 +80,12 @@ native_module! {
 }
 
 fn describe(ctx: Ctx<'_>, server: String) -> Result<Value<'_>> {
-    let json = with_world(|world| serde_json::json!(world.names.tools(&server, &mut world.channel)));
+    let json = with_running_script(|running| serde_json::json!(running.names.tools(&server, &mut running.channel)));
     ctx.json_parse(json.to_string())
 }
 
 fn resolve(ctx: Ctx<'_>, specifier: String) -> Result<Value<'_>> {
-    match with_world(|world| world.names.resolve(&specifier, &mut world.channel)) {
+    match with_running_script(|running| running.names.resolve(&specifier, &mut running.channel)) {
         Ok(module) => ctx.json_parse(serde_json::json!(module).to_string()),
         Err(Failure { message, help, .. }) => {
             Err(Exception::throw_message(&ctx, &format!("{}; {}", message.start, help.unwrap_or_default())))
@@ -111,7 +111,7 @@ fn send(json: String) {
 
 fn receive(ctx: Ctx<'_>, milliseconds: f64) -> Result<Option<Value<'_>>> {
     let patience = Duration::try_from_secs_f64(milliseconds.max(0.0) / 1000.0).unwrap_or(Duration::MAX);
-    let Some(line) = with_world(|world| world.channel.reply(patience)) else { return Ok(None) };
+    let Some(line) = with_running_script(|running| running.channel.reply(patience)) else { return Ok(None) };
     let json = shared::may_have_big_integer(&line).then(|| String::from_utf8_lossy(&line).into_owned());
     let reply = ctx.json_parse(line)?;
     if let (Some(json), Some(fields)) = (json, reply.as_object()) {
@@ -121,7 +121,7 @@ fn receive(ctx: Ctx<'_>, milliseconds: f64) -> Result<Option<Value<'_>>> {
 }
 
 fn shortened(text: String) -> Text {
-    Text::new(text, with_world(|world| world.longest_text))
+    Text::new(text, with_running_script(|running| running.longest_text))
 }
 
 fn print(text: String, to_stderr: bool) {
@@ -151,7 +151,7 @@ fn fail(json: String) {
             kind,
             message: shortened(message),
             help: help.map(|help| shortened(help).start),
-            offset: frame.and_then(|frame| with_world(|world| world.offset_of(frame, kind))).or(offset),
+            offset: frame.and_then(|frame| with_running_script(|running| running.offset_of(frame, kind))).or(offset),
         },
         Err(_) => Failure::new(FailureKind::Thrown, "the script threw a value that can't be shown"),
     };
