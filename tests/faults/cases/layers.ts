@@ -2,9 +2,6 @@
 import assert from 'node:assert/strict';
 import { type Case, HTTP_STATELESS, type Request, STDIO_OLDER, write } from '../case.js';
 
-/** A script in the sandbox has no layers of its own. */
-const RUNTIMES = ['node'];
-
 const answer = (value: object) => ({ answer: { content: [], structuredContent: value } });
 const failed = { content: [{ type: 'text', text: 'no room' }], isError: true };
 const tagged = (via: string, ...tags: string[]): Request =>
@@ -110,7 +107,4 @@ const retries: Case = {
   ledger: { received: 3, ran: 2 },
 };
 
-export const cases: Case[] = [...table.map((each) => ({ ...each, on: [STDIO_OLDER] })), retries].map((each) => ({
-  ...each,
-  only: RUNTIMES,
-}));
+export const cases: Case[] = [...table.map((each) => ({ ...each, on: [STDIO_OLDER] })), retries];
