@@ -1,7 +1,6 @@
 //! From a server's entry to its catalog, its model, and a connection that is ready for calls.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use toolbind_codegen::Catalog;
@@ -13,6 +12,7 @@ use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
 use toolbind_runtime::{Builder, Listing, Server};
 
+use crate::learning::Learning;
 use crate::{Error, Event, OnEvent};
 
 type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
@@ -87,8 +87,11 @@ impl Connector {
         };
         let name = entry.name_by(&catalog);
         let CallModel { tools, manifest } = self.build(entry, &name, &catalog, &history, model::build_for_calls);
-        let server = server.with_manifest(&manifest.to_string()).map_err(failed)?;
-        Ok(self.observed(BoundServer { name, catalog, tools, server }))
+        let mut server = server.with_manifest(&manifest.to_string()).map_err(failed)?;
+        if let Some(learner) = &self.learner {
+            server = server.with_layer(Learning::new(learner.clone(), &name, &tools));
+        }
+        Ok(BoundServer { name, catalog, tools, server })
     }
 
     /// The server in `slot`, which is made if need be. A `saved` catalog tells which protocol revision worked before.
@@ -137,20 +140,6 @@ impl Connector {
         let catalog = catalog_of(listing.map_err(|error| Error::of_server(entry, &error))?);
         entry.name = entry.name_by(&catalog);
         Ok(catalog)
-    }
-
-    /// Shows the learner the results that no schema describes.
-    fn observed(&self, mut bound: BoundServer) -> BoundServer {
-        let Some(learner) = self.learner.clone() else { return bound };
-        let name = bound.name.clone();
-        let wanted: HashSet<_> =
-            bound.tools.iter().filter(|tool| tool.can_learn()).map(|tool| tool.name.clone()).collect();
-        bound.server = bound.server.observed(move |tool, result| {
-            if wanted.contains(tool) {
-                learner.observe(&name, tool, result);
-            }
-        });
-        bound
     }
 
     fn build<M>(

@@ -4,6 +4,7 @@
 mod connector;
 mod error;
 mod event;
+mod learning;
 pub mod listener;
 mod options;
 mod scripting;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbind_codegen::learn::Learner;
+use toolbind_runtime::layer::Layers;
 use toolbind_sandbox::{Limits, Policy};
 
 use crate::OnEvent;
@@ -16,6 +17,8 @@ pub struct Options {
     pub limits: Limits,
     /// What scripts may call. A call must also pass the policy of the config or SDK folder that the servers came from.
     pub policy: Policy,
+    /// Your own layers. Each call of each script passes through them, once the policies have allowed it.
+    pub layers: Layers,
     /// A file to which each call is appended, as a line of JSON.
     pub trace: Option<PathBuf>,
     /// Whether a script is checked against the tools' types before it runs.
@@ -37,6 +40,7 @@ impl Default for Options {
         Self {
             limits: Limits::default(),
             policy: Policy::default(),
+            layers: Layers::new(),
             trace: None,
             typecheck: false,
             tsc: None,

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { before, test } from 'node:test';
-import { buildCrates, codeBlocks, root, run, startDemo, succeed } from '../support/index.js';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { buildCrates, codeBlocks, DEMOS, root, run, startDemo, succeed, tempDir, writeFile } from '../support/index.js';
 
 const [first, inMemory, buildScript, included] = codeBlocks('docs/rust.md', 'rust');
 const manifests = (page) =>
@@ -24,6 +26,10 @@ const CRATES = {
   sandbox: {
     dependencies: manifests('docs/sandbox.md')[0],
     files: { 'src/main.rs': codeBlocks('docs/sandbox.md', 'rust')[0] },
+  },
+  gateway: {
+    dependencies: manifests('docs/layers.md')[0],
+    files: { 'src/main.rs': codeBlocks('docs/layers.md', 'rust')[0] },
   },
 };
 
@@ -54,4 +60,22 @@ test('generating in build.rs', async (t) => {
 
 test('embedding the sandbox', async (t) => {
   assert.equal(await output(t, programs.sandbox), 'algebra/matrices, after 1 call\n');
+});
+
+test('embedding the gateway, with a layer of its own', async (t) => {
+  const cwd = tempDir();
+  writeFile(cwd, 'servers.json', JSON.stringify({ mcpServers: DEMOS }));
+  const host = new Client({ name: 'host', version: '1' });
+  const env = { TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
+  await host.connect(new StdioClientTransport({ command: programs.gateway, cwd, env }));
+  t.after(() => host.close());
+  const code = `
+    await rooms.setVolume({ roomId: 'room-01', level: 37 });
+    const refusal = await rooms.setVolume({ roomId: 'room-01', level: 80 }).catch((error) => error);
+    const { volume } = await rooms.getRoomStatus({ roomId: 'room-01' });
+    return [refusal.kind, refusal.message, volume];`;
+  const { content } = await host.callTool({ name: 'execute', arguments: { code } });
+  assert.deepEqual(content, [
+    { type: 'text', text: '["denied","rooms.set_volume: the volume stays at 50 or below",37]' },
+  ]);
 });

@@ -12,6 +12,7 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
 use toolbind_project::source::{CurrentRules, Origin, RuleFile, ServerEntry};
 use toolbind_runtime::ErrorKind as CallErrorKind;
+use toolbind_runtime::layer::Layers;
 use toolbind_sandbox::{Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind};
 
 use self::audit::{Audit, ToolNames};
@@ -30,6 +31,7 @@ pub(super) struct JobSettings {
     policies: Vec<Policy>,
     of_options: Policy,
     file: Option<RuleFile>,
+    layers: Layers,
     trace: Option<Arc<Trace>>,
     compiler: Option<Compiler>,
     connector: Connector,
@@ -59,7 +61,16 @@ impl JobSettings {
         let policies = stored.into_iter().chain([of_options.clone()]).collect();
         let file = entries.first().and_then(RuleFile::of);
         let connector = Connector::new(options.on_event.clone(), options.learner.clone());
-        Ok(Self { limits: options.limits, policies, of_options, file, trace, compiler, connector })
+        Ok(Self {
+            limits: options.limits,
+            policies,
+            of_options,
+            file,
+            layers: options.layers.clone(),
+            trace,
+            compiler,
+            connector,
+        })
     }
 }
 
@@ -148,9 +159,9 @@ impl Scripting {
     ///
     /// `on_event` gets the script's logs and calls. While the rules can't be read, it fails before any of it runs.
     pub fn job(&self, script: String, on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static) -> Job {
-        let JobSettings { limits, trace, compiler, .. } = self.settings.clone();
+        let JobSettings { limits, layers, trace, compiler, .. } = self.settings.clone();
         let mut job = match self.job_under_current_rules(script.clone()) {
-            Ok(job) => job.limits(limits),
+            Ok(job) => job.limits(limits).layer(layers),
             Err(error) => {
                 let message = format!("no script runs until the rules can be read: {error}");
                 let refusal = ScriptError::new(ScriptErrorKind::Call(CallErrorKind::Denied), message);
