@@ -13,7 +13,7 @@ pub type OnEvent = Arc<dyn Fn(Event<'_>) + Send + Sync>;
 pub enum Event<'a> {
     /// Something is wrong, but work goes on: a server is down, or a glob matches no tool.
     Warning(&'a str),
-    /// Warnings about a server's filter. They are sent again whenever its tools are listed, so skip those already
+    /// Warnings about filters and other rules. They are sent again for each listing or script, so skip those already
     /// shown.
     FilterWarnings(&'a [String]),
     /// The gateway is waiting for this server, which was given no name, to say what it is called.

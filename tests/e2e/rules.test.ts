@@ -108,10 +108,11 @@ for (const [form, name, servers] of FORMS) {
       ['denied', { top: { policy: { denied: policy.deny } } }],
       ['deny', { top: policy }],
       ['permissions', { top: { permissions: policy } }],
-      ['policy', { top: { tools: { mine: { policy } } } }],
       ['policy', { entry: { policy } }],
       ['readOnly', { entry: { readOnly: true } }],
     ];
+    // A toolbind.json gets a warning for this one.
+    if (form !== 'toolbind') slips.push(['policy', { top: { tools: { mine: { policy } } } }]);
     for (const [key, { top, entry }] of slips) {
       const file = save(name, { ...servers({ url, ...entry }), ...top });
       const { status, stderr } = await runInSandbox(SCRIPT, ['--config', file]);
@@ -153,17 +154,12 @@ test('other spellings of a rule hold, and one that holds nothing back is refused
     [filter('!m.wipe_all'), denied, /^$/],
     [filter('!mcp__m__wipe_all'), denied, /^$/],
     [filter('look', 'm.peek', '!n.wipe_all'), denied, /`m.peek` matches no tool.*\n.*`!n.wipe_all` matches no tool/],
-    [{ top: { filter: ['!wipe_all'] } }, [], /`filter` that would have no effect/],
-    [{ top: { setting: { m: { filter: ['!wipe_all'] } } } }, [], /`setting` that would have no effect/],
-    [{ entry: { filter: ['!wipe_all'] } }, [], /`filter` would have no effect.*settings/s],
-    [{ entry: { disableTools: ['wipe_all'] } }, [], /`disableTools` would have no effect/],
+    [{ top: { filter: ['!wipe_all'] } }, [], /`filter` that would have no effect/, '--config'],
+    [{ top: { setting: { m: { filter: ['!wipe_all'] } } } }, [], /`setting` that would have no effect/, '--config'],
+    [{ entry: { filter: ['!wipe_all'] } }, [], /`filter` would have no effect.*settings/s, '--config'],
+    [{ entry: { disableTools: ['wipe_all'] } }, [], /`disableTools` would have no effect/, '--config'],
     [{ entry: { allowedTools: ['look'] } }, both, /`allowedTools` toolbind does not read/],
     [{ entry: { disabled: false, disabledTools: [] } }, both, /^$/],
-    [{ entry: { disabledTools: ['wipe_all'] } }, [], /`disabledTools`.*"settings": {"m": {"filter"/s, '--sdk'],
-    [{ entry: { excludeTools: ['wipe_all'] } }, [], /`excludeTools` would have no effect/, '--sdk'],
-    [{ entry: { includeTools: [] } }, [], /`includeTools` would have no effect/, '--sdk'],
-    [{ entry: { disabled: true } }, [], /`disabled`.*take the server out/s, '--sdk'],
-    [{ entry: { enabled: false } }, [], /`enabled`.*take the server out/s, '--sdk'],
   ];
   for (const [{ top, entry }, called, said, only] of rows) {
     const config = { mcpServers: { m: { url, ...entry } }, ...top };
@@ -175,7 +171,60 @@ test('other spellings of a rule hold, and one that holds nothing back is refused
       assert.deepEqual([calls(), said.test(stderr)], [called, true], `${JSON.stringify(config)} ${source}: ${stderr}`);
     }
   }
-  assert.match((await toolbind(['generate', '--out', sdk])).stderr, /`enabled` would have no effect/);
+});
+
+test('a toolbind.json of format 1 opens: a known key in an entry holds, and a near miss gets a warning', async (t) => {
+  const { url, calls } = await startServer(t);
+  const sdk = await generateSdk(['--lang', 'ts', '--name', 'm', '--url', url]);
+  const [denied, both] = [['look'], ['wipe_all', 'look']];
+  const filter = ['!wipe_all'];
+  const rows: [Place, called: string[], said?: RegExp][] = [
+    [{ entry: { disabledTools: ['wipe_all'] } }, denied],
+    [{ entry: { excludeTools: ['wipe_all'] }, top: { settings: { m: { filter: ['*'] } } } }, denied],
+    [{ entry: { includeTools: ['look', 'wipe_all'] }, top: { settings: { m: { filter } } } }, denied],
+    [{ entry: { includeTools: [] } }, []],
+    [{ entry: { filter } }, denied],
+    [{ entry: { disabled: true } }, []],
+    [{ entry: { enabled: false }, top: { policy: { allow: ['m.*'] } } }, []],
+    [{ entry: { disableTools: ['wipe_all'] } }, both, /`disableTools` has no effect; write "settings": {"m"/],
+    [{ entry: { disable: true } }, both, /`disable` has no effect; .*"disabled": true/],
+    [{ entry: { filter: 'look', disabledTools: ['wipe_all'] } }, denied, /`filter` has no effect/],
+    [{ top: { filter } }, both, /`filter` that has no effect there; write "settings"/],
+    [{ top: { setting: { m: { filter } } } }, both, /`setting` that has no effect/],
+    [{ top: { tools: { mine: { policy: { deny: ['m.*'] } } } } }, both, /`policy` that looks like a policy/],
+    [{ top: { police: 'none' } }, both, /`police` that looks like a policy/],
+  ];
+  const write = ({ top, entry }: Place) =>
+    writeFile(
+      sdk,
+      'toolbind.json',
+      JSON.stringify({ format: 1, mcpServers: { m: { url, ...entry }, n: { url } }, ...top }),
+    );
+  for (const [place, called, said] of rows) {
+    const file = write(place);
+    for (const source of Object.entries({ '--sdk': sdk, '--config': file })) {
+      const { status, stderr } = await runInSandbox(SCRIPT, source);
+      const about = `${JSON.stringify(place)} ${source}: ${stderr}`;
+      assert.deepEqual([status, calls(), said?.test(stderr) ?? true], [0, called, true], about);
+    }
+  }
+
+  const file = write({ entry: { disabledTools: ['wipe_all'], disabled: true }, top: { filter, languages: ['ts'] } });
+  const written = fs.readFileSync(file, 'utf8');
+  for (const command of [
+    ['generate', '--out', sdk],
+    ['generate', '--out', sdk, '--config', file],
+    ['diff', '--sdk', sdk],
+  ]) {
+    const { status, stderr } = await toolbind(command);
+    assert.deepEqual([status, /`filter` that has no effect/.test(stderr)], [0, true], `${command}: ${stderr}`);
+    assert.equal(fs.readFileSync(file, 'utf8'), written);
+  }
+
+  write({ entry: { disabledTools: ['wipe_all'] }, top: { languages: ['ts'] } });
+  const host = save('mcp.json', { mcpServers: { m: { url, disabledTools: ['look'] } } });
+  await toolbind(['generate', '--out', sdk, '--config', host]);
+  assert.deepEqual(JSON.parse(fs.readFileSync(file, 'utf8')).settings.m.filter, ['!look']);
 });
 
 test('a deny holds for a server by its key, when it had to take another name', async (t) => {

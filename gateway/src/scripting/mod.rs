@@ -120,7 +120,8 @@ impl Scripting {
             let job = Job::new(script, self.servers().map(PooledServer::binding));
             return Ok(self.settings.policies.iter().cloned().fold(job, Job::policy));
         };
-        let CurrentRules { policy, mut filters } = file.read()?;
+        let CurrentRules { policy, mut filters, warnings } = file.read()?;
+        self.settings.connector.report(Event::FilterWarnings(&warnings));
         let policy = sandbox_policy(policy);
         self.audit.update(false, |audit| {
             audit.add_policy(&policy);

@@ -39,6 +39,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         return Err(Failure::usage(format!("{} is not an SDK folder", dir.display()))
             .help("name the SDK to compare with --sdk DIR or, beside another source, with --out DIR"));
     }
+    terminal::warn_once(sdk.rule_warnings());
     let mut entries = comparable(&sdk, args.source.entries(dir)?)?;
     let catalogs = refresh_all(&mut entries).await;
 

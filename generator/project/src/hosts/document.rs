@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{syntax, workspace};
 use crate::Error;
+use crate::sdk::strays;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Host {
@@ -35,6 +36,8 @@ const GEMINI_SERVER_KEYS: [&str; 4] = ["excludeTools", "httpUrl", "includeTools"
 
 pub(super) struct Document {
     pub host: Host,
+    /// See [`strays::is_stored`].
+    pub is_stored: bool,
     pub root: Value,
     pub servers: Map<String, Value>,
     pub inputs: Value,
@@ -83,7 +86,8 @@ impl Document {
         if file.ends_with(".mcp.json") || file.ends_with(".claude.json") {
             claude_settings.extend(claude_settings_of(&project_folder)?);
         }
-        Ok(Self { host, root, servers, inputs, folder, workspace, claude_settings })
+        let is_stored = host == Host::Toolbind && root.as_object().is_some_and(|root| strays::is_stored(file, root));
+        Ok(Self { host, is_stored, root, servers, inputs, folder, workspace, claude_settings })
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod document;
 mod entry;
-mod switches;
+pub(crate) mod switches;
 mod syntax;
 mod variables;
 mod workspace;
@@ -58,23 +58,20 @@ impl HostConfig {
         let text = syntax::read(file)?;
         let document = Document::new(file, syntax::parse(file, &text)?)?;
         let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
-        let rules = match document.host {
+        let mut rules = match document.host {
             Host::Toolbind => FileRules::parse(file, &json)?,
             _ => FileRules::of_host(file, &json, &document.root, &document.servers)?,
         };
         let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());
         let is_server = |name: &String| document.servers.contains_key(name) || names.contains(name);
-        if let Some((name, _)) =
-            rules.settings.iter().find(|(name, settings)| !is_server(name) && !settings.filter.is_empty())
-        {
-            // In an SDK folder, settings outlast a server that was taken out, and `generate` warns of them.
-            if !file.ends_with("toolbind.json") {
-                return Err(Error::input(format!(
-                    "{} has a `filter` for `{name}`, but no such server",
-                    file.display()
-                ))
-                .with_help(format!("the servers are {}", names.join(", "))));
+        for (name, _) in rules.settings.iter().filter(|(name, it)| !is_server(name) && !it.filter.is_empty()) {
+            let problem = format!("{} has a `filter` for `{name}`, but no such server", file.display());
+            let help = format!("the servers are {}", names.join(", "));
+            // In an SDK folder, settings outlast a server that was taken out.
+            if !document.is_stored {
+                return Err(Error::input(problem).with_help(help));
             }
+            rules.warnings.push(format!("{problem}; {help}"));
         }
         let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
             let mut settings = rules.settings.get(key).or(rules.settings.get(&name)).cloned().unwrap_or_default();

@@ -1,11 +1,11 @@
 //! The servers and tools that the user has turned off in a host.
 
 use serde_json::Value;
-use toolbind_codegen::settings::filter::intersection;
+use toolbind_codegen::settings::filter::{intersection, with_bare_exclusions};
 use wildmatch::WildMatch;
 
 use super::document::{Document, Host};
-use crate::sdk::strays::{self, EXCEPT, ONLY};
+use crate::sdk::strays::{self, EXCEPT, FILTER, ONLY};
 
 /// A glob over a server's tools, and whether they are kept. The last that matches decides.
 type Rule = (String, bool);
@@ -15,11 +15,22 @@ pub(super) fn is_enabled(document: &Document, key: &str, entry: &Value) -> bool 
     let gemini = &document.root["mcp"];
     let off_in_claude =
         |settings: &Value| lists(&settings["disabledMcpServers"]) || lists(&settings["disabledMcpjsonServers"]);
-    !(entry["disabled"] == true
-        || entry["enabled"] == false
+    !(is_disabled(entry)
         || lists(&gemini["excluded"])
         || (gemini["allowed"].is_array() && !lists(&gemini["allowed"]))
         || document.claude_settings.iter().any(off_in_claude))
+}
+
+/// Whether the entry itself turns its server off.
+pub(crate) fn is_disabled(entry: &Value) -> bool {
+    entry["disabled"] == true || entry["enabled"] == false
+}
+
+/// The filter that an entry of an SDK folder amounts to, or `None` if its lists are too complex to combine. A list that
+/// can't be read is skipped here, and gets a warning from [`strays`].
+pub(crate) fn sdk_filter(name: &str, entry: &Value) -> Option<Vec<String>> {
+    let filter = combine(entry_filter(name, entry), tool_lists(entry).flatten())?;
+    Some(with_bare_exclusions(&filter, &[name]))
 }
 
 /// Builds the server's `filter` setting. A tool is kept only if `own` and each of the host's lists keep it.
@@ -30,19 +41,10 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
     if let Some(flag) = ["disabled", "enabled"].into_iter().find(is_unclear) {
         return Err(format!("whose `{flag}` is not true or false"));
     }
-    let mut places: Vec<Vec<Rule>> = Vec::new();
-    // In Codex, `tools` is a table of approvals.
-    for field in ONLY.into_iter().filter(|field| *field != "tools" || entry[field].is_array()) {
-        if let Some(names) = names(entry, field)? {
-            places.push(
-                [("*".to_owned(), false)].into_iter().chain(names.into_iter().map(|name| (name, true))).collect(),
-            );
-        }
-    }
-    for field in EXCEPT {
-        places.push(names(entry, field)?.into_iter().flatten().map(|name| (name, false)).collect());
-    }
-    if let Some(problem) = strays::in_host_entry(entry) {
+    let mut places: Vec<Vec<Rule>> = tool_lists(entry).collect::<Result<_, _>>()?;
+    if !document.is_stored
+        && let Some(problem) = strays::in_host_entry(entry)
+    {
         return Err(problem);
     }
     let root = &document.root;
@@ -52,11 +54,31 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
     // No other host uses Zed's or Gemini's keys, so apply them even if the file was taken to be another host's.
     places.extend([zed(&root["agent"], key), gemini(root, key)]);
     places.extend(document.claude_settings.iter().chain([root]).map(|settings| claude(settings, key)));
-    let combined = places.into_iter().try_fold(own.to_vec(), |filter, rules| {
+    let combined = intersection(own, &entry_filter(key, entry)).and_then(|own| combine(own, places));
+    combined.ok_or_else(|| "whose lists of tools have too many wildcards to be combined; keep one list".to_owned())
+}
+
+fn combine(own: Vec<String>, places: impl IntoIterator<Item = Vec<Rule>>) -> Option<Vec<String>> {
+    places.into_iter().try_fold(own, |filter, rules| {
         let rules = rules.into_iter().skip_while(|(_, keeps)| *keeps);
         intersection(&filter, &Vec::from_iter(rules.map(|(glob, keeps)| if keeps { glob } else { format!("!{glob}") })))
-    });
-    combined.ok_or_else(|| "whose lists of tools have too many wildcards to be combined; keep one list".to_owned())
+    })
+}
+
+/// The rules of each list of tools in a server's entry.
+fn tool_lists(entry: &Value) -> impl Iterator<Item = Result<Vec<Rule>, String>> {
+    // In Codex, `tools` is a table of approvals.
+    let fields = ONLY.into_iter().chain(EXCEPT).filter(|field| *field != "tools" || entry[field].is_array());
+    fields.map(|field| {
+        let (names, keeps) = (names(entry, field)?, ONLY.contains(&field));
+        let others = (keeps && names.is_some()).then(|| ("*".to_owned(), false));
+        Ok(others.into_iter().chain(names.into_iter().flatten().map(|name| (name, keeps))).collect())
+    })
+}
+
+/// A `filter` that is written in the server's entry instead of under `settings`.
+fn entry_filter(key: &str, entry: &Value) -> Vec<String> {
+    with_bare_exclusions(&names(entry, FILTER).ok().flatten().unwrap_or_default(), &[key])
 }
 
 /// Gemini's `tools.exclude`, which has bare tool names and names prefixed with their server's.

@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use toolbind_codegen::model::names::{capitals, server_slug};
 use toolbind_codegen::settings::ServerSettings;
-use toolbind_codegen::settings::filter::with_bare_exclusions;
+use toolbind_codegen::settings::filter::{intersection, with_bare_exclusions};
 
 use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
 use super::{Error, Policy, policy, stored, strays};
+use crate::hosts::switches;
 
 pub(super) const FILE: &str = "toolbind.json";
 const HELP: &str = "correct the file there";
@@ -45,8 +46,18 @@ struct Contents {
 #[derive(Debug)]
 pub(super) struct Config {
     pub servers: BTreeMap<String, Option<Endpoint>>,
+    /// As written under `settings`. Edits start from these, so that what an entry says is never copied there.
     pub settings: BTreeMap<String, ServerSettings>,
+    /// As written under `policy`.
     pub policy: Policy,
+    /// `policy`, and a denial for each disabled server.
+    pub policy_in_force: Policy,
+    /// The globs that deny the disabled servers.
+    disabled: Vec<String>,
+    /// The filter that a server's own entry amounts to, with keys such as `disabledTools`.
+    entry_filters: BTreeMap<String, Vec<String>>,
+    /// The settings of the servers in `entry_filters`, with both filters combined.
+    narrowed: BTreeMap<String, ServerSettings>,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
     /// Warnings about keys that look like rules but have no effect.
@@ -73,9 +84,10 @@ impl Config {
             Some(text) => {
                 let root: Map<String, Value> = stored::parse(&path, text, HELP)?;
                 let servers = root.get(SERVERS).and_then(Value::as_object).cloned().unwrap_or_default();
-                policy::refuse_strays(&path, &root)?;
-                strays::refuse_in_sdk(&path, &root, &servers)?;
-                warnings = strays::warnings(&path, &root, &servers);
+                warnings = policy::check_strays(&path, &root)?;
+                warnings.extend(strays::in_stored(&path, &root, &servers)?);
+                warnings.extend(strays::lists_of_no_server(&path, &root));
+                warnings.extend(strays::warnings(&path, &root, &servers));
                 stored::parse(&path, text, HELP)?
             }
             None => Contents::default(),
@@ -86,7 +98,7 @@ impl Config {
             let help = r#"restore it or, to remove every server, write {"mcpServers": {}}"#;
             return Err(Error::invalid(&path, problem, help));
         }
-        let mut servers = BTreeMap::new();
+        let (mut servers, mut entry_filters, mut disabled) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (name, entry) in contents.mcp_servers.unwrap_or_default() {
             let slug = server_slug(&name);
             if slug != name {
@@ -97,6 +109,13 @@ impl Config {
                 let help = "give it `url` and `headers`, or `command`, `args`, `env` and `cwd`";
                 Error::invalid(&path, format!("has a server `{name}` {problem}"), help)
             })?;
+            if switches::is_disabled(&entry) {
+                disabled.push(format!("{name}.*"));
+            }
+            let filter = or_no_tools(switches::sdk_filter(&name, &entry), &name, &mut warnings);
+            if !filter.is_empty() {
+                entry_filters.insert(name.clone(), filter);
+            }
             servers.insert(name, endpoint);
         }
         let languages = contents.languages.unwrap_or(ALL_LANGUAGES.into());
@@ -107,7 +126,43 @@ impl Config {
         for (name, settings) in &mut settings {
             settings.filter = with_bare_exclusions(&settings.filter, &[name]);
         }
-        Ok(Self { servers, settings, policy: policy.into(), languages, runtime, warnings, on_disk, edits: Vec::new() })
+        let mut config = Self {
+            servers,
+            settings,
+            policy: policy.into(),
+            policy_in_force: Policy::default(),
+            disabled,
+            entry_filters,
+            narrowed: BTreeMap::new(),
+            languages,
+            runtime,
+            warnings,
+            on_disk,
+            edits: Vec::new(),
+        };
+        config.apply_entries();
+        Ok(config)
+    }
+
+    /// Adds what the servers' entries turn off to the written settings and policy.
+    fn apply_entries(&mut self) {
+        self.policy_in_force = self.policy.clone();
+        self.policy_in_force.deny.extend(self.disabled.iter().cloned());
+        for (name, filter) in &self.entry_filters {
+            let mut settings = self.settings.get(name).cloned().unwrap_or_default();
+            settings.filter = or_no_tools(intersection(&settings.filter, filter), name, &mut self.warnings);
+            self.narrowed.insert(name.clone(), settings);
+        }
+    }
+
+    pub(super) fn settings_in_force(&self, name: &str) -> Option<&ServerSettings> {
+        self.narrowed.get(name).or(self.settings.get(name))
+    }
+
+    pub(super) fn set_policy(&mut self, policy: Policy, written: Option<Value>) {
+        self.edit(&[], "policy", written);
+        self.policy = policy;
+        self.apply_entries();
     }
 
     pub(super) fn add_server(&mut self, name: &str) {
@@ -129,11 +184,13 @@ impl Config {
     pub(super) fn set_settings(&mut self, name: &str, settings: ServerSettings) {
         self.edit(&["settings"], name, Some(json!(settings)));
         self.settings.insert(name.to_owned(), settings);
+        self.apply_entries();
     }
 
     pub(super) fn set_filter(&mut self, name: &str, filter: Vec<String>) {
         self.edit(&["settings", name], "filter", Some(json!(filter)));
         self.settings.entry(name.to_owned()).or_default().filter = filter;
+        self.apply_entries();
     }
 
     pub(super) fn set_languages(&mut self, chosen: &[Language]) {
@@ -185,6 +242,16 @@ impl Config {
         let parents = parents.iter().map(|parent| parent.to_string()).collect();
         self.edits.push(Edit { parents, key: key.to_owned(), value });
     }
+}
+
+/// Lists that could not be combined keep no tool, since any guess might keep one that the user turned off.
+fn or_no_tools(filter: Option<Vec<String>>, server: &str, warnings: &mut Vec<String>) -> Vec<String> {
+    filter.unwrap_or_else(|| {
+        warnings.push(format!(
+            "server `{server}` has no tools, since its lists in {FILE} have too many wildcards to be combined; keep only `settings.{server}.filter`"
+        ));
+        vec!["!*".to_owned()]
+    })
 }
 
 /// Fails if the file's text is no longer `read`. An editor takes no lock, so the user may have saved it meanwhile.

@@ -95,7 +95,7 @@ impl Sdk {
 
     fn merge_settings(&mut self, server: &str, source: &IncomingServer, last: Option<&Given>) -> Result<(), Error> {
         let theirs = &source.settings.filter;
-        let filter = match self.settings(server) {
+        let filter = match self.config.settings.get(server) {
             None if *source.settings != ServerSettings::default() => {
                 self.set_settings(server, source.settings.clone());
                 return Ok(());

@@ -122,9 +122,9 @@ impl Sdk {
         self.config.servers.get(server)?.as_ref()
     }
 
-    /// The user's settings for a server, if there are any.
+    /// The user's settings for a server, if there are any. The filter includes the tool lists in the server's entry.
     pub fn settings(&self, server: &str) -> Option<&ServerSettings> {
-        self.config.settings.get(server)
+        self.config.settings_in_force(server)
     }
 
     /// The names that a server's tools and types already have.
@@ -132,9 +132,9 @@ impl Sdk {
         Lock::read_server(&self.dir, server)
     }
 
-    /// What scripts may call.
+    /// What scripts may call. It denies the tools of a disabled server.
     pub fn policy(&self) -> &Policy {
-        &self.config.policy
+        &self.config.policy_in_force
     }
 
     /// The languages that are generated.

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 
-use super::Error;
+use super::{Error, strays};
 
 const KEY: &str = "policy";
 const RULES: [&str; 3] = ["readonly", "allow", "deny"];
 /// How many edits away from `policy` a key is still taken to mean it. `policies` is three.
 const SLIPS: usize = 3;
+const HELP: &str = r#"write "policy": {"readOnly": true, "allow": [..], "deny": [..]} at the top level of the file"#;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -43,16 +44,35 @@ impl From<Entry> for Policy {
 }
 
 /// Refuses a key that looks like a misspelt or misplaced policy. Other unknown keys are allowed.
-pub(super) fn refuse_strays(path: &Path, root: &Map<String, Value>) -> Result<(), Error> {
+///
+/// In a file that [`strays::is_stored`], a key that format 1 allows gets a warning instead.
+pub(super) fn check_strays(path: &Path, root: &Map<String, Value>) -> Result<Vec<String>, Error> {
     let own = root.iter().filter(|(key, _)| ![KEY, "mcpServers", "settings"].contains(&key.as_str()));
     let servers = root.get("mcpServers").and_then(Value::as_object).into_iter().flat_map(Map::values);
     let of_servers = servers.filter_map(Value::as_object).flatten();
     let of_servers = of_servers.filter(|(key, _)| !is_data(key));
-    let stray = own.chain(of_servers).find(|(key, value)| is_stray(key, value)).map(|(key, _)| key);
-    refuse(path, stray.or_else(|| nested_policy(root)))
+    let found: Vec<_> = own.chain(of_servers).filter(|(key, value)| is_stray(key, value)).collect();
+    refuse(path, found.iter().find(|(key, value)| breaks_format(key, value)).map(|(key, _)| *key))?;
+    let keys: Vec<_> = found.into_iter().map(|(key, _)| key).chain(nested_policy(root)).collect();
+    if !strays::is_stored(path, root) {
+        refuse(path, keys.first().copied())?;
+    }
+    let file = path.display();
+    let warning = |key| format!("{file} has a key `{key}` that looks like a policy, and has no effect there; {HELP}");
+    Ok(keys.into_iter().map(warning).collect())
 }
 
-/// Like [`refuse_strays`], for a host's file. Most keys there are the host's, so a key must look more like a policy to
+/// Whether format 1 of `toolbind.json` forbids this key. To forbid more would lock users out of files that they have.
+fn breaks_format(key: &str, value: &Value) -> bool {
+    let plain = |key: &str| key.to_lowercase().replace(['_', '-'], "");
+    let is_rule = |key: &str| RULES.contains(&plain(key).as_str());
+    let is_like_policy = |rules: &Map<String, Value>| {
+        strsim::damerau_levenshtein(&plain(key), KEY) <= SLIPS || rules.keys().any(|key| is_rule(key))
+    };
+    is_rule(key) || value.as_object().is_some_and(is_like_policy)
+}
+
+/// Like [`check_strays`], for a host's file. Most keys there are the host's, so a key must look more like a policy to
 /// be refused.
 pub(super) fn refuse_strays_of_host(
     path: &Path,
@@ -94,7 +114,7 @@ fn refuse(path: &Path, stray: Option<&String>) -> Result<(), Error> {
         Some(key) => Err(Error::invalid(
             path,
             format!("has a key `{key}` that looks like a policy, and would have no effect there"),
-            r#"write "policy": {"readOnly": true, "allow": [..], "deny": [..]} at the top level of the file"#,
+            HELP,
         )),
     }
 }

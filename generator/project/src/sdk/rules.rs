@@ -47,9 +47,13 @@ impl FileRules {
         {
             root.remove("permissions");
         }
-        policy::refuse_strays(path, &root)?;
-        strays::refuse_at_top(path, &root, &servers)?;
-        let warnings = strays::warnings(path, &root, &servers);
+        let mut warnings = policy::check_strays(path, &root)?;
+        if strays::is_stored(path, &root) {
+            warnings.extend(strays::in_stored(path, &root, &servers)?);
+        } else {
+            strays::refuse_at_top(path, &root, &servers)?;
+        }
+        warnings.extend(strays::warnings(path, &root, &servers));
         let Contents { settings, policy } = stored::parse(path, text, HELP)?;
         Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.remove("policy") })
     }
@@ -91,7 +95,10 @@ impl FileRules {
         if config.on_disk.is_none() {
             return Err(Error::invalid(&dir.join(config::FILE), "is missing", "restore it"));
         }
-        let rules = Self { settings: config.settings.clone(), policy: config.policy.clone(), ..Self::default() };
+        let settings =
+            config.servers.keys().filter_map(|name| Some((name.clone(), config.settings_in_force(name)?.clone())));
+        let (policy, warnings) = (config.policy_in_force.clone(), config.warnings.clone());
+        let rules = Self { settings: settings.collect(), policy, warnings, written_policy: None };
         Ok((rules, config.servers.keys().cloned().collect()))
     }
 }
@@ -108,8 +115,7 @@ impl Sdk {
             return true;
         }
         if self.config.policy == Policy::default() {
-            self.config.edit(&[], "policy", rules.written_policy.clone());
-            self.config.policy = rules.policy.clone();
+            self.config.set_policy(rules.policy.clone(), rules.written_policy.clone());
         }
         self.config.policy == rules.policy
     }

@@ -2,17 +2,26 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
+use toolbind_codegen::settings::ServerSettings;
 
-use super::Error;
 use super::policy::folded;
+use super::{Error, config};
 
 /// The keys under which hosts list the only tools to keep, in a server's entry.
 pub(crate) const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];
 /// The keys under which they list the tools to leave out.
 pub(crate) const EXCEPT: [&str; 3] = ["excludeTools", "disabled_tools", "disabledTools"];
-const FILTER: &str = "filter";
+pub(crate) const FILTER: &str = "filter";
+const SETTINGS_FILTER: &str = "settings.filter";
+
+/// Whether this is a `toolbind.json`, or a copy of one. Format 1 allows keys of the user's own, so such a file must
+/// open whatever they are called: a stray key in it gets a warning, where in a host's file it is refused.
+pub(crate) fn is_stored(path: &Path, root: &Map<String, Value>) -> bool {
+    path.ends_with(config::FILE) || (root.contains_key("mcpServers") && root.get("format").is_some_and(Value::is_u64))
+}
 
 /// The known key that `key` is, or is a typo for, if `value` would turn something off under it.
 fn meant(key: &str, value: &Value) -> Option<&'static str> {
@@ -53,30 +62,51 @@ pub(crate) fn in_host_entry(entry: &Value) -> Option<String> {
     })
 }
 
-/// Refuses hosts' keys such as `disabled` in an SDK folder's `toolbind.json`, where they have no effect.
-pub(super) fn refuse_in_sdk(path: &Path, root: &Map<String, Value>, servers: &Map<String, Value>) -> Result<(), Error> {
-    refuse_at_top(path, root, servers)?;
-    let mut lists = root.iter().filter(|(key, value)| value.is_array() && *key != "tools");
-    if let Some((key, _)) = lists.find(|(key, value)| meant(key, value).is_some()) {
-        return Err(misplaced(path, key));
+/// Warnings for the misspelt, misplaced or unreadable keys of a file that [`is_stored`].
+pub(super) fn in_stored(
+    path: &Path,
+    root: &Map<String, Value>,
+    servers: &Map<String, Value>,
+) -> Result<Vec<String>, Error> {
+    let mut warnings = Vec::new();
+    for key in at_top(root, servers) {
+        // `settings` is ours, so this one would fail to parse anyway, with a less helpful message.
+        if key == SETTINGS_FILTER && ServerSettings::deserialize(&root["settings"][FILTER]).is_err() {
+            return Err(misplaced(path, key));
+        }
+        warnings.push(misplaced_warning(path, key));
     }
     for (name, entry) in servers {
-        if let Some((key, known)) = pairs(entry).find_map(|(key, value)| Some((key, meant(key, value)?))) {
-            let help = match known {
-                "disabled" | "enabled" => format!(
-                    r#"take the server out of `mcpServers` or, to keep it from scripts, write "policy": {{"deny": ["{name}.*"]}}"#
-                ),
-                _ => filter_help(name),
+        for (key, value) in pairs(entry) {
+            let help = match meant(key, value) {
+                None => continue,
+                Some(known @ ("disabled" | "enabled")) if known == key && value.is_boolean() => continue,
+                Some("disabled" | "enabled") => r#"to turn the server off, write "disabled": true there"#.to_owned(),
+                Some(known) if known == key && Vec::<String>::deserialize(value).is_ok() => continue,
+                Some(_) => filter_help(name),
             };
-            let problem = format!("has a server `{name}` whose `{key}` would have no effect in an SDK folder");
-            return Err(Error::invalid(path, problem, help));
+            warnings.push(format!("{} has a server `{name}` whose `{key}` has no effect; {help}", path.display()));
         }
     }
-    Ok(())
+    Ok(warnings)
 }
 
-/// Refuses a `filter` that belongs to no server, and servers' settings under a misspelt name.
+/// Warnings for hosts' lists of tools at the top level, where an SDK folder does not read them.
+pub(super) fn lists_of_no_server(path: &Path, root: &Map<String, Value>) -> Vec<String> {
+    let is_list = |key: &str, value: &Value| match key {
+        "tools" => value["exclude"].is_array(),
+        _ => value.is_array() && meant(key, value).is_some_and(|known| known != FILTER),
+    };
+    root.iter().filter(|(key, value)| is_list(key, value)).map(|(key, _)| misplaced_warning(path, key)).collect()
+}
+
+/// Refuses the first key that [`at_top`] finds.
 pub(super) fn refuse_at_top(path: &Path, root: &Map<String, Value>, servers: &Map<String, Value>) -> Result<(), Error> {
+    at_top(root, servers).first().map_or(Ok(()), |key| Err(misplaced(path, key)))
+}
+
+/// Finds a `filter` that belongs to no server, and servers' settings under a misspelt name.
+fn at_top<'a>(root: &'a Map<String, Value>, servers: &Map<String, Value>) -> Vec<&'a str> {
     let is_filter = |(key, value): (&String, &Value)| meant(key, value) == Some(FILTER);
     let is_server = |name: &str| servers.keys().any(|key| server_slug(key) == server_slug(name));
     let has_settings = |value: &Value| pairs(value).any(|(name, inner)| is_server(name) || pairs(inner).any(is_filter));
@@ -85,11 +115,8 @@ pub(super) fn refuse_at_top(path: &Path, root: &Map<String, Value>, servers: &Ma
         true => has_settings(value) || has_filter_list(value),
         false => meant(key, value) == Some(FILTER),
     };
-    match root.iter().map(|(key, value)| (key.as_str(), value)).find(|(key, value)| is_stray(key, value)) {
-        Some(("settings", _)) => Err(misplaced(path, "settings.filter")),
-        Some((key, _)) => Err(misplaced(path, key)),
-        None => Ok(()),
-    }
+    let strays = root.iter().filter(|(key, value)| is_stray(key, value));
+    strays.map(|(key, _)| if key == "settings" { SETTINGS_FILTER } else { key.as_str() }).collect()
 }
 
 fn has_filter_list(value: &Value) -> bool {
@@ -98,6 +125,10 @@ fn has_filter_list(value: &Value) -> bool {
 
 fn misplaced(path: &Path, key: &str) -> Error {
     Error::invalid(path, format!("has a key `{key}` that would have no effect there"), filter_help("SERVER"))
+}
+
+fn misplaced_warning(path: &Path, key: &str) -> String {
+    format!("{} has a key `{key}` that has no effect there; {}", path.display(), filter_help("SERVER"))
 }
 
 fn filter_help(server: &str) -> String {

@@ -23,6 +23,8 @@ pub struct CurrentRules {
     pub policy: Policy,
     /// Each server's filter. A server that is gone or disabled, or whose entry can't be read, is left out.
     pub filters: BTreeMap<String, Vec<String>>,
+    /// Warnings about keys that look like rules but have no effect.
+    pub warnings: Vec<String>,
 }
 
 impl RuleFile {
@@ -42,12 +44,12 @@ impl RuleFile {
                 let HostConfig { servers, rules, .. } = HostConfig::read(file)?;
                 let usable = servers.into_iter().filter(|server| server.enabled && server.has_clear_rules);
                 let filters = usable.map(|server| (server.name, server.settings.filter)).collect();
-                CurrentRules { policy: rules.policy, filters }
+                CurrentRules { policy: rules.policy, filters, warnings: rules.warnings }
             }
             Self::Sdk(dir) => {
-                let (FileRules { mut settings, policy, .. }, servers) = FileRules::of_folder(dir)?;
+                let (FileRules { mut settings, policy, warnings, .. }, servers) = FileRules::of_folder(dir)?;
                 let filter = |name: String| (name.clone(), settings.remove(&name).unwrap_or_default().filter);
-                CurrentRules { policy, filters: servers.into_iter().map(filter).collect() }
+                CurrentRules { policy, filters: servers.into_iter().map(filter).collect(), warnings }
             }
         })
     }
