@@ -22,7 +22,7 @@ type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
 pub struct Connector {
     on_event: OnEvent,
     learner: Option<Learner>,
-    /// Sees each catalog whole, before the server's filter leaves tools out.
+    /// Called with each whole catalog, before the server's filter leaves tools out.
     pub(crate) on_catalog: Option<Arc<OnCatalog>>,
 }
 
@@ -57,7 +57,8 @@ impl Connector {
         if entry.endpoint.is_none() { self.catalog(entry).await } else { self.live_catalog(entry).await }
     }
 
-    /// Binds the saved catalog. Without one, the server is asked, and calls use that same connection.
+    /// Prepares a server for calls, from its saved catalog. Without one, it lists the server's tools, and calls reuse
+    /// that connection.
     pub async fn bind(&self, entry: &ServerEntry) -> Result<BoundServer, Error> {
         let connection = OnceLock::new();
         let bound = self.bind_on(entry, &connection, None).await;
@@ -67,7 +68,8 @@ impl Connector {
         bound
     }
 
-    /// As [`Self::bind`], over a connection that the caller keeps. A `newer` catalog, already filtered, wins.
+    /// Like [`Self::bind`], over a connection that the caller keeps. `newer`, an already filtered catalog, replaces the
+    /// saved one.
     pub(crate) async fn bind_on(
         &self,
         entry: &ServerEntry,
@@ -94,7 +96,8 @@ impl Connector {
         Ok(BoundServer { name, catalog, tools, server })
     }
 
-    /// The server in `slot`, which is made if need be. A `saved` catalog tells which protocol revision worked before.
+    /// The server in `slot`, which is created on first use. A `saved` catalog tells which protocol revision worked
+    /// before.
     pub(crate) fn connection(
         &self,
         entry: &ServerEntry,
@@ -132,7 +135,7 @@ impl Connector {
         (self.on_event)(event);
     }
 
-    /// Asks the server. An entry that has no name takes the server's.
+    /// Lists the tools of the live server. An entry without a name takes the name that the server gives itself.
     async fn live_catalog(&self, entry: &mut ServerEntry) -> Result<Catalog, Error> {
         let server = self.connection(entry, &OnceLock::new(), None)?;
         let listing = server.list_tools().await;
@@ -168,9 +171,9 @@ pub fn runtime_builder(entry: &ServerEntry, manifest: &serde_json::Value) -> Bui
     }
 }
 
-/// Makes a typed endpoint win over `<NAME>_MCP_URL`.
+/// Makes an endpoint that was given directly, as with `--url`, win over `<NAME>_MCP_URL`.
 ///
-/// One with references stays in the manifest, since only there are they expanded.
+/// An endpoint with `${VAR}` references is left in the manifest, since the runtime expands them only there.
 fn insist_on(typed: &Endpoint, builder: Builder<Server>) -> Builder<Server> {
     match typed {
         Endpoint::Http { url, .. } if !url.contains("${") => builder.url(url),

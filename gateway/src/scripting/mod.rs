@@ -23,11 +23,11 @@ use self::trace::Trace;
 use self::typecheck::Compiler;
 use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 
-/// What holds for every script.
+/// The limits, policies and checks that apply to every script.
 #[derive(Clone)]
 pub(super) struct JobSettings {
     limits: Limits,
-    /// As they were at the start: that of the source, if it has one, and that of the options.
+    /// The policies as they were at the start: that of the config or SDK folder, if any, and that of the options.
     policies: Vec<Policy>,
     of_options: Policy,
     file: Option<RuleFile>,
@@ -93,7 +93,7 @@ impl Scripting {
                 audit.update(false, |audit| audit.add_tools(&name, tools));
             }));
         }
-        // A server that was not picked is still known.
+        // Include the source's servers that were not picked, so that a glob which names one of them gets no warning.
         let mut known = entries.first().map(ServerEntry::neighbours).unwrap_or_default();
         let pool = Arc::new(Pool::new(entries, &connector).await?);
         if known.is_empty() {
@@ -114,7 +114,7 @@ impl Scripting {
         Ok(Self { pool, settings, audit })
     }
 
-    /// A job under the rules as they are written now.
+    /// Makes a job under the policy and filters as their file has them now, so that an edit applies to the next script.
     fn job_under_current_rules(&self, script: String) -> Result<Job, Error> {
         let Some(file) = &self.settings.file else {
             let job = Job::new(script, self.servers().map(PooledServer::binding));
@@ -139,7 +139,8 @@ impl Scripting {
             match filters.remove(server.name()) {
                 Some(globs) if globs == server.entry.settings.filter => {}
                 Some(globs) => binding = binding.only(move |tool| filter::keeps(&globs, tool)),
-                // An entry that was bad from the start fails its calls with a better message.
+                // Don't deny a server whose entry was invalid from the start: its calls already fail, with a better
+                // message.
                 None if server.entry.endpoint.is_none() && !server.entry.is_saved() => {}
                 None => turned_off.deny.push(format!("{}.*", server.name())),
             }
@@ -181,7 +182,8 @@ impl Scripting {
         })
     }
 
-    /// What kind of error ended a script. It tells a server that is down from a catalog or lock that can't be read.
+    /// The kind of error that ended a script. A script sees an unreadable catalog or lock as an unreachable server, and
+    /// this tells the two apart.
     pub fn kind_of(&self, error: &ScriptError) -> ErrorKind {
         match error.kind {
             ScriptErrorKind::Call(CallErrorKind::Unreachable) if self.pool.met_a_bad_file() => ErrorKind::InvalidInput,
@@ -190,7 +192,7 @@ impl Scripting {
         }
     }
 
-    /// Closes the servers. It fails if the trace lacks a call.
+    /// Closes the servers. It fails if a call could not be written to the trace.
     pub async fn finish(&self) -> Result<(), Error> {
         self.audit.update(true, |_| {});
         self.pool.close().await;
@@ -205,7 +207,7 @@ struct SharedAudit {
 }
 
 impl SharedAudit {
-    /// Tells the audit something, and the user what follows from it.
+    /// Updates the audit, and reports any warnings that result.
     fn update(&self, is_last: bool, change: impl FnOnce(&mut Audit)) {
         let mut audit = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut audit);

@@ -65,7 +65,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     Ok(status.max(if breaking { Status::Failed } else { Status::Done }))
 }
 
-/// The entries that have two versions. The others are not started.
+/// The servers that have both a stored and a current version to compare. The others are not started.
 fn comparable(sdk: &Sdk, entries: Vec<ServerEntry>) -> Result<Vec<ServerEntry>, Failure> {
     let mut kept = Vec::new();
     for mut entry in entries {
@@ -101,7 +101,7 @@ fn changes(sdk: &Sdk, server: &str, live: &Catalog) -> Result<Vec<Change>, Failu
 
 /// What differs between two catalogs of a server, for the callers of `sdk`.
 pub(super) fn between(sdk: &Sdk, server: &str, stored: &Catalog, live: &Catalog) -> Result<Vec<Change>, Failure> {
-    // The lock can be megabytes, and only tools depend on it.
+    // Read the lock only if the tools differ, since it can be megabytes.
     let context = if stored.tools == live.tools {
         drift::Context::default()
     } else {

@@ -1,4 +1,4 @@
-//! Sets up a client in another way than it was generated.
+//! Configures a client, overriding what was generated.
 
 use std::{
     fmt,
@@ -78,8 +78,8 @@ impl<C: From<Server>> Builder<C> {
 
     /// Asks `provide` for the bearer token of each HTTP request, in place of stored tokens or a generated header.
     ///
-    /// After a 401 it is asked once more, with the token that was refused. Calls ask side by side, so keep the token,
-    /// and fetch another only if the refused one is the one that you have.
+    /// After a 401 it is called again, with the token that was refused. Concurrent calls each ask, so cache your token,
+    /// and fetch a new one only if the refused token is the cached one.
     pub fn token_provider<F, E>(self, provide: impl Fn(Option<String>) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<String, E>> + Send + 'static,
@@ -90,7 +90,7 @@ impl<C: From<Server>> Builder<C> {
         })))
     }
 
-    /// Leaves the tokens that `toolbind login` stored unread.
+    /// Does not use the tokens that `toolbind login` stored.
     pub fn no_stored_tokens(self) -> Self {
         if matches!(self.overrides.tokens, TokenSource::Stored) { self.tokens(TokenSource::Off) } else { self }
     }

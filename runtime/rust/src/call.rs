@@ -89,7 +89,7 @@ impl<T, P> Call<T, P> {
 
     /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
     pub fn paged<I>(mut self) -> Call<T, Paged<I>> {
-        // The pager looks into every item.
+        // The pager must look at the items, so it needs the reply parsed.
         self.target.decoding.keeps_text = false;
         self.retype()
     }
@@ -214,7 +214,7 @@ impl CallTarget {
         reply.conform_as_declared(&self.server, &self.tool, self.decoding)
     }
 
-    /// Tells the caller of a doubt that is no reason to fail.
+    /// Reports a warning to the caller's `on_warning`, or else to `tracing`.
     pub fn warn(&self, doubt: &str) {
         let message = format!("{}.{}: {doubt}", self.server.name(), self.tool);
         match &self.on_warning {
@@ -240,7 +240,8 @@ impl CallTarget {
     }
 }
 
-/// MCP has no code for this, so it is told from the words that the SDKs use.
+/// Whether an error says that the tool does not exist. MCP has no code for that, so look for the wording that servers'
+/// SDKs use.
 fn says_tool_is_unknown(error: &Error, tool: &str) -> bool {
     if !matches!(error.kind(), ErrorKind::Tool | ErrorKind::InvalidArguments | ErrorKind::Protocol) {
         return false;

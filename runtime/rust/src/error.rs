@@ -178,7 +178,7 @@ impl Error {
         error
     }
 
-    /// Rewrites every text that a server may have had a hand in.
+    /// Rewrites every text that may contain something that a server sent.
     pub(crate) fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         self.0.message = rewrite(&self.0.message);
         for (_, text) in &mut self.0.details {
@@ -214,7 +214,7 @@ impl fmt::Display for Error {
     }
 }
 
-// `main` and `unwrap` print this, so it reads as text, and leaves out a result of any size.
+// `main` and `unwrap` print this, so make it readable, and leave out the raw result, which can be any size.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}] {self:#}", self.kind())

@@ -45,10 +45,11 @@ impl RawResult {
         Self::new(if decoding.keeps_text { response.into_folded_json() } else { response.into_json() })
     }
 
-    /// What in it is not understood, and would otherwise pass for an empty or a successful result.
+    /// A message about any part of the result that is not understood. Ignoring it could make the result look empty or
+    /// successful.
     fn unclear_part(&self) -> Option<String> {
         let flag = &self.json["isError"];
-        // Some servers write "no" as 0 or as a string.
+        // Accept 0 and `"false"` too, which some servers write.
         if !(flag.is_boolean() || flag.is_null() || flag.as_f64() == Some(0.0) || flag == "false") {
             let said: String = self.blocks("text", "text").flat_map(|text| [": ", text]).collect();
             return Some(format!("the result's `isError` is {flag}, not a boolean{said}"));
@@ -143,7 +144,8 @@ impl Reply {
         let (pointer, parsed) = match (raw.structured_content(), raw.content()) {
             (Some(_), _) => ("/structuredContent", None),
             (None, []) => ("", Some(Value::Null)),
-            // Many servers write `structuredContent: null` for "none", so it is a value only if the text agrees.
+            // Many servers write `structuredContent: null` when they have none. So null is the value only if the text
+            // says `null` too.
             (None, [_]) if raw.json.get("structuredContent").is_some() && raw.text() == "null" => {
                 ("", Some(Value::Null))
             }
@@ -165,7 +167,8 @@ impl Reply {
         Ok(if tool.json_text { reply.parse_text() } else { reply })
     }
 
-    /// The value as a page: JSON even if it came inside a string. `None` for content blocks, which are no items.
+    /// The value as a page, parsed if it is JSON in a string. `None` if it is a list of content blocks, which must not
+    /// be taken for items.
     pub fn page(&self) -> Option<Cow<'_, Value>> {
         (self.pointer != BLOCKS)
             .then(|| parse_container(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
@@ -187,12 +190,12 @@ impl Reply {
         self.parsed.as_mut().unwrap_or(&mut self.raw).pointer_mut(&self.pointer)
     }
 
-    /// Holds the value to its declared shape.
+    /// Checks the value against its declared shape.
     pub fn conform(mut self, shape: &Shape, named: &[Shape]) -> Result<Self, Error> {
         let Some(Err(mismatch)) = self.value_mut().map(|value| folded::conform(value, shape, named)) else {
             return Ok(self);
         };
-        // A declared string may happen to hold JSON.
+        // We parsed the text as JSON, but the tool may declare a string. If the text itself fits, use that.
         if self.parsed.is_some()
             && self.raw.pointer_mut(LONE_TEXT).is_some_and(|text| shape::conform(text, shape, named).is_ok())
         {
@@ -206,7 +209,7 @@ impl Reply {
         if let Some(taken) = self.value_mut().and_then(|value| value.pointer_mut(pointer)).and_then(take_json) {
             return Ok(taken);
         }
-        // Text that is wanted as text may happen to hold JSON.
+        // A caller that asks for a `String` gets the text itself, even if it happens to be JSON.
         let wants_text = TypeId::of::<T>() == TypeId::of::<String>() && pointer.is_empty() && self.pointer.is_empty();
         let text = self.raw.pointer(LONE_TEXT).filter(|_| wants_text);
         let part = text.or(self.value().pointer(pointer)).unwrap_or(&Value::Null);
@@ -236,7 +239,7 @@ impl Reply {
     }
 }
 
-/// Moves untyped JSON out, where decoding would copy it.
+/// If `T` is untyped JSON, moves the value out instead of copying it.
 fn take_json<T: 'static>(value: &mut Value) -> Option<T> {
     let taken: Box<dyn Any> = match value {
         _ if TypeId::of::<T>() == TypeId::of::<Value>() => Box::new(value.take()),

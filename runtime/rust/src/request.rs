@@ -1,4 +1,4 @@
-//! Sees one request through: its deadline, its tries, and the rule for sending it again.
+//! Runs one request: its deadline, its retries, and the rule for when it may be sent again.
 
 use std::{
     sync::{Arc, atomic::Ordering},
@@ -22,7 +22,8 @@ use crate::{
 
 /// The pause before each further try, before jitter.
 const BACKOFF_MS: [u64; 4] = [100, 300, 900, 2000];
-/// A try is not counted if the server has answered other calls since the one before, up to so many times.
+/// A failed try does not count against the limit if the server has answered other calls since the previous try. This is
+/// the most tries that are forgiven in that way.
 const SPARE_TRIES: usize = 10;
 const MAX_INPUT_ROUNDS: usize = 10;
 
@@ -38,7 +39,7 @@ pub(crate) enum Method<'a> {
     ListTools,
 }
 
-/// A [`Method`] that owns its parts, as it may wait in a task of its own.
+/// A [`Method`] that owns its data, so that a spawned task can drive the request while it waits in line.
 enum OwnedMethod {
     CallTool { name: String, arguments: Arc<Map<String, Value>>, repeatable: bool, header_params: bool },
     ReadResource(String),
@@ -101,7 +102,7 @@ struct Tries<'a> {
     link: &'a Arc<Link>,
     method: &'a OwnedMethod,
     deadline: &'a Arc<Deadline>,
-    /// Kept until the request is first sent, however many attempts to connect that takes.
+    /// Its place in the line. It is kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
     input: Input,
     /// An earlier try may have run.
@@ -219,7 +220,7 @@ impl Tries<'_> {
             ),
             (OwnedMethod::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
             (OwnedMethod::CallTool { .. }, _) => fault.error,
-            // Reading changes nothing, so there is no outcome to be unsure of.
+            // A read changes nothing, so report `unreachable` instead of `outcome_unknown`.
             _ => fault.before_the_call().error,
         }
     }
@@ -251,7 +252,7 @@ async fn gather_input(link: &Link, result: &Value) -> Result<Input, Fault> {
     let responses = Some(responses).filter(|responses| !responses.is_empty());
     let state = result["requestState"].as_str().map(str::to_owned);
     if responses.is_none() && state.is_none() {
-        // The next round would be the very same call, sent again.
+        // With nothing to send back, the next round would just repeat the call.
         return Err(Fault::fatal(ErrorKind::Protocol, "the server wants input, but does not say which"));
     }
     Ok(Input { responses, state })

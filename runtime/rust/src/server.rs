@@ -217,7 +217,7 @@ impl Server {
         })
     }
 
-    /// A call keeps this from its start to its last page.
+    /// Freezes the endpoint's variables. A call keeps the hold from its start to its last page.
     pub(crate) fn hold_variables(&self) -> HeldVariables {
         self.environment.hold()
     }

@@ -9,13 +9,13 @@ use tokio::sync::watch;
 
 use crate::{Error, Listing, Server};
 
-/// Gathers a burst of changes into one listing.
+/// The pause after a reported change, so that a burst of changes causes one listing.
 const SETTLING: Duration = Duration::from_millis(50);
-/// Between listings, for a server that keeps reporting changes.
+/// The longest pause between listings, for a server that keeps reporting changes although its tools stay the same.
 const LONGEST_REST: Duration = Duration::from_secs(30);
-/// The same if its tools do change, unless listing them is slow.
+/// The longest pause if its tools really do change. It is longer if listing them is slow.
 const LONGEST_REST_AFTER_NEWS: Duration = Duration::from_secs(1);
-/// A server that reports nothing for so long is believed at once again.
+/// After this long without a report, the pauses are reset, and the next report is acted on at once.
 const CALM: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
@@ -59,7 +59,7 @@ struct Watcher {
 struct Pace {
     /// The least time from one listing to the next.
     rest: Duration,
-    /// Of the last listing's tools, if it had any.
+    /// A hash of the last listing's tools. `None` if that listing failed.
     digest: Option<u64>,
 }
 
@@ -79,13 +79,14 @@ impl Watcher {
         self.pace.note(listing.as_ref().ok().map(|listing| hasher.hash_one(&listing.tools)), started.elapsed());
         self.failed = listing.is_err();
         if self.failed {
-            // Its own tries made connections, and those are no news.
+            // The failed listing's own retries made new connections, and each of those signals a change. Ignore them,
+            // or they would cut short the pause before the next try.
             self.changes.mark_unchanged();
         }
         listing
     }
 
-    /// In that order, so that no change falls between the two.
+    /// Subscribes first and then lists, so that no change is missed between the two.
     async fn subscribe_and_list(&mut self) -> Result<Listing, Error> {
         let link = self.server.link();
         let connection = link.connection(Duration::ZERO, link.timeout).await;
@@ -119,7 +120,7 @@ impl Watcher {
         }
         if self.failed {
             self.subscription = None;
-            // A call that gets through ends the pause early.
+            // If another call manages to connect, that signals a change, which ends the pause early.
             if tokio::time::timeout(self.pause, self.changes.changed()).await.is_err() {
                 self.pace.rest = Duration::ZERO;
             }
@@ -129,7 +130,7 @@ impl Watcher {
             self.pace.rest = Duration::ZERO;
         }
         tokio::time::sleep(self.pace.rest.saturating_sub(started.elapsed()).max(SETTLING)).await;
-        // The next listing answers all that was reported meanwhile.
+        // Discard the reports that arrived during the pause, since the next listing covers them.
         while let Some(report) = self.subscription.as_mut().and_then(|it| it.next().now_or_never()) {
             if !matches!(report, Ok(Some(_))) {
                 self.subscription = None;

@@ -27,7 +27,7 @@ pub struct Binding {
     overrides: ToolOverrides,
 }
 
-/// How one script's tools differ from those that were loaded for all.
+/// How the tools of one script differ from those that were loaded for all scripts.
 #[derive(Clone, Default)]
 struct ToolOverrides {
     keeps: Option<Arc<Keeps>>,
@@ -141,7 +141,7 @@ impl ToolOverrides {
     }
 }
 
-/// The names of the read-only tools in a `tools/list` result. A tool that is listed twice must be so both times.
+/// The names of the read-only tools in a `tools/list` result. A tool that is listed twice must be marked both times.
 pub fn read_only_tools(definitions: &[Value]) -> HashSet<&str> {
     let marked = |read_only: bool| -> HashSet<&str> {
         let tools = definitions.iter().filter(|tool| (tool["annotations"]["readOnlyHint"] == true) == read_only);

@@ -84,7 +84,8 @@ pub enum Event<'a> {
 pub struct Parsed {
     /// The script as a TypeScript module, with every line and column kept.
     ///
-    /// A fence is blanked, and a top-level `return` of a value is written as `throw`.
+    /// A Markdown fence is replaced by spaces. A top-level `return` of a value becomes `throw`, since a module can't
+    /// return.
     pub source: String,
     /// The servers that it imports or uses as globals.
     pub servers: Vec<String>,

@@ -125,8 +125,8 @@ fn tally(calls: &[&CallRecord]) -> Option<String> {
 }
 
 impl CallRecord {
-    /// Servers also answer "invalid params" for a tool that has done part of its work, or whose result is invalid.
-    /// A call that is denied after it was sent has had its result withheld by a layer.
+    /// Whether a failed call may still have had an effect. Servers also answer "invalid params" after a tool has done
+    /// part of its work, and a call that is `denied` after being sent only had its result withheld by a layer.
     fn may_have_run(&self) -> bool {
         use ErrorKind::{Denied, InvalidArguments, Protocol};
         let is_refusal = matches!(self.status, CallStatus::Failed(Protocol | InvalidArguments | Denied));
@@ -169,7 +169,7 @@ impl CallStatus {
         matches!(self, Self::Ok | Self::Failed(ErrorKind::Tool | ErrorKind::Decode | ErrorKind::Paging))
     }
 
-    /// No answer came.
+    /// Whether no answer came, so that the call may or may not have run.
     fn is_unknown(self) -> bool {
         matches!(self, Self::Cancelled | Self::Failed(ErrorKind::OutcomeUnknown | ErrorKind::Timeout))
     }

@@ -19,7 +19,7 @@ use self::document::{Document, Host};
 use crate::Error;
 use crate::sdk::{Endpoint, FileRules};
 
-/// Leaves room for a number within the length of a slug.
+/// A name is cut to this length before a number is added, so that the result still fits in a slug.
 const STEM_LENGTH: usize = 32;
 
 /// A host's config file, as it was read.
@@ -42,7 +42,7 @@ pub(crate) struct HostEntry {
     pub name: String,
     /// Whether the host would start it.
     pub enabled: bool,
-    /// Whether it could be told which of its tools are turned off.
+    /// False if its settings that turn tools off could not be understood.
     pub has_clear_rules: bool,
     /// With variables in the stored form. The error completes "has a server `name` ...".
     pub endpoint: Result<Endpoint, String>,
@@ -98,11 +98,13 @@ impl HostConfig {
         Ok(config)
     }
 
-    /// The globs of `deny` that name a server by its key in the file, under the name that it has here.
+    /// Rewrites the `deny` globs that name a server by its key in the file to use toolbind's name for it, where the two
+    /// differ. Returns only the new globs.
     pub fn denials_by_key(&self, deny: &[String]) -> Vec<String> {
         let mut more = Vec::new();
         for (written, tool) in deny.iter().flat_map(|globs| globs.split(',')).flat_map(server_and_tool) {
-            // Keys that collide are alike but for their spelling, so one that is spelt exactly means only itself.
+            // Two keys may differ only in spelling, as `a-b` and `a_b` do. A glob that spells one exactly means only
+            // that one.
             let is_exact = self.servers.iter().any(|server| server.key == written);
             for HostEntry { key, name, .. } in &self.servers {
                 let is_meant = if is_exact { key == written } else { matches_loosely(written, key) };
@@ -126,7 +128,7 @@ impl HostConfig {
         renamed.map(|server| format!("server {:?} is `{}` here, since another has its name", server.key, server.name))
     }
 
-    /// The name as the file spells it wins over a slug.
+    /// Finds a server by its key in the file or, failing that, by its slug.
     pub(crate) fn find(&self, name: &str) -> Option<&HostEntry> {
         let by_key = self.servers.iter().find(|server| server.key == name);
         by_key.or_else(|| self.servers.iter().find(|server| server.name == server_slug(name)))
@@ -144,7 +146,8 @@ impl HostConfig {
     }
 }
 
-/// A key that is already a slug keeps it. `a-b` and `a_b` collide too, as crates and as variables.
+/// A distinct slug for each key. When slugs collide, a key that is already a slug keeps it and the others get a number.
+/// `a-b` and `a_b` count as colliding, since they give the same crate and variable names.
 fn distinct_names(keys: &[&str]) -> Vec<String> {
     let mut names: Vec<String> = keys.iter().map(|key| server_slug(key)).collect();
     let mut order: Vec<usize> = (0..keys.len()).collect();

@@ -10,8 +10,8 @@ use toolbind_codegen::settings::filter::{final_exclusions, intersection, keeps};
 
 use super::{Endpoint, Error, Lock, Sdk, Secret, config, stored};
 
-/// Fingerprints of the values that a config file last gave for a server, by field. A value in `toolbind.json`
-/// that has another is the user's.
+/// Fingerprints of the values that a config file last gave for a server, by field. If a value in `toolbind.json` has a
+/// different fingerprint, the user has edited it.
 pub(super) type Given = BTreeMap<String, String>;
 
 /// An endpoint's values by names such as `args` and `env.KEY`.
@@ -34,16 +34,17 @@ pub(crate) struct Merged {
 pub(crate) struct IncomingServer<'a> {
     /// Where it is.
     pub endpoint: Option<&'a Endpoint>,
-    /// They count if the folder has none for the server. The filter always counts.
+    /// Used only if the folder has no settings for the server, except for the filter, which is always merged in.
     pub settings: &'a ServerSettings,
     /// Its tools.
     pub catalog: &'a Catalog,
-    /// A config file is read again and again, so the user's edits win over it. Flags win over them.
+    /// If true, the user's edits in `toolbind.json` win, since a config file is read at every refresh. Values from
+    /// flags win over those edits.
     pub is_from_config: bool,
 }
 
 impl Sdk {
-    /// Takes on what a source says of a server, and keeps what the user has added or changed.
+    /// Merges what a source says about a server into the folder, keeping what the user has added or changed.
     pub(crate) fn merge_server(&mut self, server: &str, source: IncomingServer) -> Result<Merged, Error> {
         if self.given.is_none() {
             self.given = Some(Lock::read(&self.dir)?.given);
@@ -82,7 +83,8 @@ impl Sdk {
         Ok(merged)
     }
 
-    /// Warnings about the server's filter, unless that is as a config file gave it: a host lists its own tools too.
+    /// Warnings about filter globs that match no tool. There are none for a filter copied unchanged from a host's
+    /// config, which may also name the host's built-in tools.
     pub(crate) fn unmatched_globs(&self, server: &str, catalog: &Catalog) -> Vec<String> {
         let Some(settings) = self.settings(server) else { return Vec::new() };
         let warnings = super::unmatched_globs(server, catalog, settings, &settings.filter);
@@ -147,7 +149,7 @@ fn join_endpoints(own: &Endpoint, theirs: Endpoint, last: Option<&Given>, is_fro
             None => entry[&name] = value,
         }
     }
-    // Headers and variables hold credentials, which must not follow a name to another host or program.
+    // Headers and variables hold credentials. Keep the old ones only if the endpoint is still the same host or program.
     let is_same_server = |joined: &Endpoint| match (own, joined) {
         (Endpoint::Http { url: before, .. }, Endpoint::Http { url: now, .. }) => {
             let origin = |text: &str| url::Url::parse(text).ok().map(|url| url.origin());
@@ -159,7 +161,7 @@ fn join_endpoints(own: &Endpoint, theirs: Endpoint, last: Option<&Given>, is_fro
         _ => false,
     };
     let joined = Endpoint::from_entry(&entry).ok().flatten().filter(is_same_server);
-    // A typed command line is whole: it must not inherit the arguments of the last one.
+    // A command given on the command line is complete, so it must not inherit the arguments of the previous one.
     joined.filter(|_| is_from_config || is_same_server(&theirs)).unwrap_or(theirs)
 }
 

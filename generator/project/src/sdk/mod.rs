@@ -64,11 +64,11 @@ pub struct Plan {
     pub secrets: Vec<Secret>,
     /// Entries of `toolbind.json` that have no effect.
     pub warnings: Vec<String>,
-    /// The `toolbind.json` that the plan rests on.
+    /// The text of `toolbind.json` that the plan was made from.
     config_text: Option<String>,
 }
 
-/// One server's part of a [`Plan`]. Without a catalog, a server only keeps its names.
+/// One server's part of a [`Plan`]. A server without a catalog gets no code, and only keeps its names in the lock.
 #[derive(Default)]
 struct ServerPlan {
     names: ServerLock,
@@ -87,7 +87,7 @@ impl Sdk {
             return Err(Error::invalid(&dir, "is a file, not a folder", "name a folder"));
         }
         let read = || Hold::settle(&dir, |_| {}).and_then(|()| Self::read(dir.clone()));
-        // A write that began just now can make the files disagree for a moment.
+        // Try twice, since a write that began just now can make the files inconsistent for a moment.
         read().or_else(|_| read())
     }
 
@@ -210,7 +210,8 @@ impl Sdk {
         plan.changes.extend(self.learned_changes()?);
         let lock = lock.to_json().map_err(|error| Error::internal(&self.dir, format!("can't be locked: {error}")))?;
         plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock)?);
-        // The user's file goes last, since the last change is never undone.
+        // `toolbind.json` goes last, because the journal never has to undo the last change, and this file is the
+        // user's.
         plan.changes.extend(self.config.change(&self.dir)?);
         Ok(plan)
     }
@@ -232,8 +233,8 @@ impl Sdk {
             let (endpoint, settings, learned) = (endpoint.as_ref(), &settings, &learned);
             model::build(ModelInput { name, catalog, endpoint, settings, lock, learned })
         };
-        // An older lock does not say which fields are boxed, but the catalog that it was written for does.
-        // If that catalog can't be read, the new one is about to mend it.
+        // An older lock does not record which fields are boxed, so work that out from the stored catalog that it was
+        // written for. Skip this if that catalog can't be read: the new one is about to replace it.
         let needs_saved = !names.has_layout() && names != ServerLock::default() && self.new_catalogs.contains_key(name);
         let names = match needs_saved.then(|| self.catalog(name).ok().flatten()).flatten() {
             Some(saved) => build(&saved, &names).lock,

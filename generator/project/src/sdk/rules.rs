@@ -17,7 +17,7 @@ pub(crate) struct FileRules {
     pub settings: BTreeMap<String, ServerSettings>,
     /// What scripts may call.
     pub policy: Policy,
-    /// About what looks like a rule, and has no effect.
+    /// Warnings about keys that look like rules but have no effect.
     pub warnings: Vec<String>,
     written_policy: Option<Value>,
 }
@@ -40,7 +40,7 @@ const HELP: &str = "correct the file there";
 impl FileRules {
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         let mut root: Map<String, Value> = stored::parse(path, text, HELP)?;
-        // Under another name, the file may also serve Claude Code.
+        // A file that is not named `toolbind.json` may be Claude Code's too, so let its `permissions` pass.
         let servers = root.get("mcpServers").and_then(Value::as_object).cloned().unwrap_or_default();
         if !path.ends_with(config::FILE)
             && root.get("permissions").is_some_and(|it| !policy::has_our_rules(it, &servers))
@@ -58,7 +58,7 @@ impl FileRules {
         Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.remove("policy") })
     }
 
-    /// The rules in a host's file. `json` is its text, in which a key that is written twice still shows.
+    /// The rules in a host's file. It also takes the text, `json`, because duplicate keys no longer show in `root`.
     pub(crate) fn of_host(path: &Path, json: &str, root: &Value, servers: &Map<String, Value>) -> Result<Self, Error> {
         let invalid = |error: String| Error::invalid(path, format!("is not valid: {error}"), HELP);
         let mut warnings = Vec::new();
@@ -104,12 +104,13 @@ impl FileRules {
 }
 
 impl Sdk {
-    /// About what looks like a rule in `toolbind.json`, and has no effect.
+    /// Warnings about keys in `toolbind.json` that look like rules but have no effect.
     pub fn rule_warnings(&self) -> &[String] {
         &self.config.warnings
     }
 
-    /// Takes on the policy of `rules`. It gives false, and changes nothing, if the folder has another.
+    /// Copies the policy of `rules` into the folder. Returns false, and changes nothing, if the folder already has a
+    /// different one.
     pub(crate) fn adopt_policy(&mut self, rules: &FileRules) -> bool {
         if rules.policy == Policy::default() {
             return true;

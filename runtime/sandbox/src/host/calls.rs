@@ -26,9 +26,9 @@ use crate::{CallRecord, CallStatus, Event, Limit, Limits, ScriptError};
 
 /// How much of a name or of arguments a record keeps.
 const RECORDED_BYTES: usize = 200;
-/// The host holds the arguments of every open request, and no more than this.
+/// The most bytes that the arguments of all open requests may add up to. The host has to hold them in memory.
 const HELD_BYTES: usize = 128 << 20;
-/// Progress that the script has not taken by then is dropped.
+/// The most progress reports that may wait for the script. Further ones are dropped.
 const WAITING_REPORTS: usize = 1024;
 
 /// Progress, with its request's number.
@@ -64,9 +64,9 @@ struct OpenRequest {
     request: Arc<Request>,
     /// Its server's line in the queue.
     line: usize,
-    /// The index of its record, while a call is due.
+    /// The index of its record, while a call is waiting or running.
     record: Option<usize>,
-    /// Here between one page and the next.
+    /// The stream of its pages, kept here while no page is being fetched.
     pages: Option<Pages>,
     read_only: bool,
     sent: Option<Instant>,

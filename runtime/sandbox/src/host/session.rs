@@ -1,4 +1,4 @@
-//! Sees one script through, from its first message to its outcome.
+//! Runs one script's conversation with its worker, from the first message to the outcome.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -119,7 +119,8 @@ impl Session<'_> {
                     Some(message) => self.handle(message, &mut worker).await?,
                     None => return Err(self.death(&mut worker).await),
                 },
-                // While the script is behind, no call starts, so the host holds only the replies of those under way.
+                // Start no calls while the script is slow to take its replies. The host then holds only the replies of
+                // calls already under way.
                 (id, update) = self.calls.next_update(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
                     self.waiting_bytes += worker.send(&reply(id, &update)).await;
                 }
@@ -257,7 +258,7 @@ impl Session<'_> {
         let cause = worker.exit_status().await.map(|status| format!(" ({status})")).unwrap_or_default();
         match self.stage {
             Stage::Starting => worker_error(format!("the worker ended before it was ready{cause}")),
-            // The parser recurses, and has no limit but its stack.
+            // The parser is recursive, so a crash while parsing is taken for a stack overflow.
             Stage::Parsing => ScriptError::new(ScriptErrorKind::Syntax, "the script nests too deeply to be parsed"),
             _ => worker_error(format!("the worker crashed{cause}")),
         }
