@@ -81,9 +81,9 @@ describe('serve', { concurrency: 3 }, () => {
     assert.notEqual(draws[0], draws[1]);
     assert.match((await host.execute("/^(a+)+$/.test('a'.repeat(64) + '!')")).text, /time limit/);
     const children = async (pid) => (await run('pgrep', ['-P', String(pid), '-r', 'R,S,D'])).stdout.match(/\d+/g) ?? [];
-    const [nursery] = await children(server.pid);
-    await until('only the spare to be left', async () => (await children(nursery)).length === 1);
-    process.kill(Number(nursery), 'SIGKILL');
+    await until('only the spare to be left', async () => (await children(server.pid)).length === 1);
+    const [spare] = await children(server.pid);
+    process.kill(Number(spare), 'SIGKILL');
     await until('a script to run again', async () => (await host.execute('1 + 1')).text === '2');
   });
 

@@ -7,9 +7,6 @@ use toolbind_runtime::ErrorKind;
 
 /// The first argument of a worker. Its bytes of memory and its seconds follow.
 pub(crate) const WORKER_ARGUMENT: &str = "--toolbind-worker";
-/// A further argument that makes it a nursery, which forks workers on the host's orders.
-#[cfg(target_os = "linux")]
-pub(crate) const NURSERY_ARGUMENT: &str = "--nursery";
 
 /// The host sends no further reply while this many bytes of replies wait for the script, outside its heap.
 pub(crate) const WAITING_REPLY_BYTES: usize = 8 << 20;

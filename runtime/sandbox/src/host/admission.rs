@@ -24,8 +24,6 @@ pub(super) struct Page {
     pub more: bool,
     /// A raw result with `isError`.
     pub is_error: bool,
-    /// What `value` was written from. It is freed after the page is sent, while the worker is busy with that.
-    _source: Value,
 }
 
 /// Each item is one call, which is made when it is polled.
@@ -87,7 +85,7 @@ impl Admission {
             Operation::Raw => {
                 let raw = call
                     .raw()
-                    .map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(raw.into_json(), false) }));
+                    .map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(&raw.into_json(), false) }));
                 stream::once(raw.map(|raw| raw.map_err(call_error))).boxed()
             }
             _ => once(call.into_future()),
@@ -143,20 +141,20 @@ async fn check_arguments(tool: &BoundTool, json: &str, input: Value) -> Result<(
 }
 
 fn once(call: impl Future<Output = Result<Value, Error>> + Send + 'static) -> Pages {
-    stream::once(call.map(|result| result.map(|value| page(value, false)).map_err(call_error))).boxed()
+    stream::once(call.map(|result| result.map(|value| page(&value, false)).map_err(call_error))).boxed()
 }
 
 fn paged<T: Into<Value> + Send + 'static>(pages: CallStream<T>) -> Pages {
     let next = |mut pages: CallStream<T>| async {
-        let result = pages.next().await?.map(|value| page(value.into(), !pages.is_terminated()));
+        let result = pages.next().await?.map(|value| page(&value.into(), !pages.is_terminated()));
         Some((result.map_err(call_error), pages))
     };
     stream::unfold(pages, next).boxed()
 }
 
-fn page(source: Value, more: bool) -> Page {
-    let value = RawValue::from_string(json_text(&source)).expect("it was read from JSON");
-    Page { value, more, is_error: false, _source: source }
+fn page(source: &Value, more: bool) -> Page {
+    let value = RawValue::from_string(json_text(source)).expect("it was read from JSON");
+    Page { value, more, is_error: false }
 }
 
 fn call_error(error: Error) -> CallError {

@@ -8,8 +8,6 @@ mod input_schema;
 mod layers;
 mod memory;
 mod notes;
-#[cfg(target_os = "linux")]
-mod nursery;
 mod process;
 mod queue;
 mod run;

@@ -5,8 +5,8 @@ use std::process::{ExitStatus, Stdio};
 
 use futures::{FutureExt, StreamExt};
 use serde::Serialize;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 use super::worker_error;
@@ -20,37 +20,20 @@ const ESCAPED_SIZE: usize = 6;
 
 /// Dropping it kills the process.
 pub(super) struct Worker {
-    process: Process,
-    input: Box<dyn AsyncWrite + Send + Unpin>,
-    output: FramedRead<Box<dyn AsyncRead + Send + Unpin>, LinesCodec>,
-}
-
-pub(super) enum Process {
-    Child(Child),
-    #[cfg(target_os = "linux")]
-    Forked {
-        _handle: super::nursery::Fork,
-    },
+    process: Child,
+    input: ChildStdin,
+    output: FramedRead<ChildStdout, LinesCodec>,
 }
 
 impl Worker {
     pub fn start(program: Option<&Path>, limits: &Limits) -> Result<Self, ScriptError> {
-        let mut child = spawn(command(program, limits)?.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+        let mut process = spawn(program, limits)?;
+        let (Some(input), Some(output)) = (process.stdin.take(), process.stdout.take()) else {
             unreachable!("both are piped")
         };
-        Ok(Self::new(Process::Child(child), input, output, limits))
-    }
-
-    pub fn new(
-        process: Process,
-        input: impl AsyncWrite + Send + Unpin + 'static,
-        output: impl AsyncRead + Send + Unpin + 'static,
-        limits: &Limits,
-    ) -> Self {
         let texts = limits.output.max(limits.script_size).saturating_mul(ESCAPED_SIZE);
         let lines = LinesCodec::new_with_max_length(texts.saturating_add(LONGEST_REQUEST));
-        Self { process, input: Box::new(input), output: FramedRead::new(Box::new(output), lines) }
+        Ok(Self { process, input, output: FramedRead::new(output, lines) })
     }
 
     /// Gives the message's size in bytes.
@@ -75,28 +58,19 @@ impl Worker {
     }
 
     pub async fn exit_status(&mut self) -> Option<ExitStatus> {
-        match &mut self.process {
-            Process::Child(child) => child.wait().await.ok(),
-            #[cfg(target_os = "linux")]
-            Process::Forked { .. } => None,
-        }
+        self.process.wait().await.ok()
     }
 }
 
-pub(super) fn command(program: Option<&Path>, limits: &Limits) -> Result<Command, ScriptError> {
+fn spawn(program: Option<&Path>, limits: &Limits) -> Result<Child, ScriptError> {
     let mut command = Command::new(program.map_or_else(this_program, |program| Ok(program.to_owned()))?);
     command.args([WORKER_ARGUMENT, &limits.memory.to_string(), &limits.time.as_secs().to_string()]);
-    command.env_clear().stderr(Stdio::null()).kill_on_drop(true);
+    command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
     // Its own process group keeps Ctrl-C from reaching it. The host handles that, since it must report the calls that
     // ran.
     #[cfg(unix)]
     command.arg0("toolbind-worker").process_group(0);
-    Ok(command)
-}
-
-pub(super) fn spawn(command: &mut Command) -> Result<Child, ScriptError> {
-    let started = command.spawn();
-    started.map_err(|error| {
+    command.spawn().map_err(|error| {
         worker_error(format!("can't start the worker {}: {error}", command.as_std().get_program().display()))
     })
 }

@@ -65,13 +65,3 @@ unsafe impl Allocator for Heap {
         unsafe { RustAllocator::usable_size(block) }
     }
 }
-
-/// Makes all threads share glibc's main arena. A second thread's own arena grows a page at a time, with a system call
-/// for each.
-pub(super) fn share_one_arena() {
-    // SAFETY: this only sets an option, before a second thread exists.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-    }
-}

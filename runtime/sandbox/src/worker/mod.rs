@@ -4,14 +4,11 @@ mod channel;
 mod heap;
 mod modules;
 mod natives;
-#[cfg(target_os = "linux")]
-mod nursery;
 mod restrictions;
 mod script;
 mod script_names;
 mod web;
 
-use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rquickjs::context::EvalOptions;
@@ -26,9 +23,6 @@ use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
 const THREAD_STACK: usize = 16 << 20;
 /// The rest of the thread's stack is for the native code that a deep script calls.
 const SCRIPT_STACK: usize = 12 << 20;
-/// The heap size at which the first garbage collection runs. A collection touches every page, which a forked worker
-/// must then copy.
-const FIRST_COLLECTION: u64 = 4 << 20;
 
 static OFFERED: AtomicBool = AtomicBool::new(false);
 
@@ -43,10 +37,8 @@ pub fn run_worker_if_asked() {
     }
     let mut number = || arguments.next()?.to_str()?.parse::<u64>().ok();
     let (Some(memory), Some(seconds)) = (number(), number()) else { std::process::exit(2) };
-    let last_argument = arguments.next();
-    heap::share_one_arena();
     let work = move || {
-        let worked = std::panic::catch_unwind(|| work(memory, seconds, last_argument));
+        let worked = std::panic::catch_unwind(|| work(memory, seconds));
         let failure = worked.unwrap_or_else(|_| Err(broken("it panicked"))).err();
         channel::exit_with(&failure.map_or(FromWorker::Finished, FromWorker::Failed))
     };
@@ -58,23 +50,14 @@ pub(crate) fn is_offered() -> bool {
     OFFERED.load(Ordering::Relaxed)
 }
 
-fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<(), Failure> {
+fn work(memory: u64, seconds: u64) -> Result<(), Failure> {
     let runtime = Runtime::new_with_alloc(heap::Heap::new(memory)).map_err(broken)?;
     runtime.set_max_stack_size(SCRIPT_STACK);
-    runtime.set_gc_threshold(FIRST_COLLECTION.min(memory / 4) as usize);
     runtime.set_loader(modules::BuiltIn, modules::BuiltIn);
     runtime.set_host_promise_rejection_tracker(Some(Box::new(natives::track_rejection)));
     let context = Context::full(&runtime).map_err(broken)?;
     let outcome = context.with(|ctx| {
         let main = prepare(&ctx).map_err(broken)?;
-        #[cfg(target_os = "linux")]
-        if last_argument.is_some_and(|argument| argument == crate::protocol::NURSERY_ARGUMENT) {
-            nursery::fork_workers(&ctx);
-            // Reseed the random numbers. Loading the modules may have seeded the generator, and every fork would then
-            // get the same sequence.
-            let own = (std::process::id(), std::time::Instant::now());
-            fastrand::seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), own));
-        }
         // Confine the process now, before it reads anything untrusted.
         let channel = Channel::open().map_err(broken)?;
         restrictions::apply(memory, seconds).map_err(|cause| broken(format!("it can't be confined: {cause}")))?;
@@ -87,8 +70,6 @@ fn work(memory: u64, seconds: u64, last_argument: Option<OsString>) -> Result<()
 
 /// Sets up the globals, and gives the exports of `main.js`.
 fn prepare<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
-    // Replace `Math.random`. QuickJS's is seeded before the fork, so forked workers would all get the same numbers.
-    ctx.globals().get::<_, Object<'_>>("Math")?.set("random", Function::new(ctx.clone(), fastrand::f64)?)?;
     let main = modules::load(ctx, "main.js")?;
     let globals = ctx.json_parse(json!(web::GLOBALS).to_string())?;
     main.get::<_, Function<'_>>("defineGlobals")?.call::<_, ()>((globals,))?;
