@@ -133,7 +133,7 @@ impl Sdk {
     }
 
     /// What scripts may call. It denies the tools of a disabled server.
-    pub fn policy(&self) -> &Policy {
+    pub fn policy_in_force(&self) -> &Policy {
         &self.config.policy_in_force
     }
 

@@ -93,7 +93,7 @@ impl ServerEntry {
     /// The policy that its config or SDK folder had when it was read.
     pub fn policy(&self) -> Policy {
         match &self.origin {
-            Origin::Sdk(sdk) => sdk.policy().clone(),
+            Origin::Sdk(sdk) => sdk.policy_in_force().clone(),
             Origin::Config(config) => config.rules.policy.clone(),
             _ => Policy::default(),
         }
