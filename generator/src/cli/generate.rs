@@ -157,8 +157,6 @@ async fn update_with(
     report::warnings(&plan);
     print_drift()?;
     report::written(&sdk, &plan, &failed)?;
-    // The process is about to end, and freeing large catalogs takes as long as reading them.
-    std::mem::forget((sdk, plan));
     Ok(status)
 }
 
