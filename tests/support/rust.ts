@@ -22,7 +22,19 @@ function crateOn(sdk: string, servers: string[], source: string): Crate {
 
 /** Builds a program against the SDK's crates for `servers`, and gives its path. */
 export async function buildRust(sdk: string, servers: string[], source: string): Promise<string> {
+  tellRuntimesApart(sdk);
   return (await buildCrates({ main: crateOn(sdk, servers, source) })).main;
+}
+
+/**
+ * Marks the version of an SDK's own copy of the runtime, if it has one. The workspace also holds the checkout's runtime
+ * (see `makeWorkspace`), and a lock file can't hold two local packages with the same name and version.
+ */
+function tellRuntimesApart(sdk: string): void {
+  const manifest = path.join(sdk, 'rust/toolbind-runtime/Cargo.toml');
+  if (!fs.existsSync(manifest)) return;
+  const text = fs.readFileSync(manifest, 'utf8');
+  fs.writeFileSync(manifest, text.replace(/^version = "([\d.]+)"/m, 'version = "$1-copy"'));
 }
 
 /** Builds crates in one run of cargo, and gives each program's path under its crate's key. A warning fails the build. */
