@@ -13,7 +13,7 @@ use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
     endpoint::{Environment, HeldVariables},
-    layer::{Layer, Layers, Next, Observer, Operation, OperationKind},
+    layer::{Layer, Layers, Next, Observer, Operation, OperationKind, SharedLayer},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
     request::{self, Method, Options},
@@ -31,8 +31,8 @@ pub struct Server {
     /// Replaces what the manifest says of which tools are read-only.
     read_only_tools: Option<Arc<HashSet<String>>>,
     layers: Layers,
-    /// At most one layer. It is kept apart, since each [`Server::observed`] replaces it.
-    observer: Layers,
+    /// Comes before `layers`. It is kept apart from them, since each [`Server::observed`] replaces it.
+    observer: Option<SharedLayer>,
 }
 
 struct Tools {
@@ -112,7 +112,7 @@ impl Server {
             tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }),
             read_only_tools: None,
             layers,
-            observer: Layers::new(),
+            observer: None,
         }
     }
 
@@ -158,7 +158,7 @@ impl Server {
     /// The same connection and tools, where `observe` gets the tool's name and the value of each successful call
     /// or page, apart from raw ones. It replaces an earlier observer, and should return quickly.
     pub fn observed(&self, observe: impl Fn(&str, &Value) + Send + Sync + 'static) -> Self {
-        Self { observer: Layers::new().layer(Observer(observe)), ..self.clone() }
+        Self { observer: Some(SharedLayer::new(Observer(observe))), ..self.clone() }
     }
 
     /// Reads every page of `tools/list`, with no cache. A credential that the server repeats in it is hidden.
@@ -205,7 +205,11 @@ impl Server {
 
     /// The way of a call through this handle's layers to the server.
     pub(crate) fn call_path(&self) -> Next {
-        self.observer.before(self.layers.before(Next::server()))
+        let path = self.layers.before(Next::server());
+        match &self.observer {
+            Some(observer) => observer.before(path),
+            None => path,
+        }
     }
 
     pub(crate) fn tool_info(&self, name: &str) -> Option<ToolInfo<'_>> {

@@ -82,11 +82,31 @@ impl fmt::Debug for Next {
     }
 }
 
+/// A layer of any type. Clones share it.
+#[derive(Clone)]
+pub(crate) struct SharedLayer(Arc<dyn Fn(Operation, Next) -> Answering + Send + Sync>);
+
+impl SharedLayer {
+    pub fn new(layer: impl Layer) -> Self {
+        let layer = Arc::new(layer);
+        Self(Arc::new(move |operation, next| {
+            let layer = layer.clone();
+            async move { layer.call(operation, next).await }.boxed()
+        }))
+    }
+
+    /// The path that leads through this layer, and then goes on as `rest`.
+    pub fn before(&self, rest: Next) -> Next {
+        let layer = self.0.clone();
+        Next(Arc::new(move |operation| layer(operation, rest.clone())))
+    }
+}
+
 /// A list of layers, which is itself a layer. The first sees the operation first, and the result last.
 ///
 /// Clones share the layers, so this is how one layer serves several clients or scripts.
 #[derive(Clone, Default)]
-pub struct Layers(Vec<Arc<dyn Fn(Operation, Next) -> Answering + Send + Sync>>);
+pub struct Layers(Vec<SharedLayer>);
 
 impl Layers {
     /// A list that passes every operation on.
@@ -97,21 +117,13 @@ impl Layers {
     /// Adds a layer after those that are there.
     #[must_use]
     pub fn layer(mut self, layer: impl Layer) -> Self {
-        let layer = Arc::new(layer);
-        self.0.push(Arc::new(move |operation, next| {
-            let layer = layer.clone();
-            async move { layer.call(operation, next).await }.boxed()
-        }));
+        self.0.push(SharedLayer::new(layer));
         self
     }
 
     /// The path that leads through these layers, and then goes on as `rest`.
     pub(crate) fn before(&self, rest: Next) -> Next {
-        let prepend = |next: Next, layer: &Arc<dyn Fn(Operation, Next) -> Answering + Send + Sync>| {
-            let layer = layer.clone();
-            Next(Arc::new(move |operation| layer(operation, next.clone())))
-        };
-        self.0.iter().rev().fold(rest, prepend)
+        self.0.iter().rev().fold(rest, |next, layer| layer.before(next))
     }
 }
 
