@@ -5,7 +5,7 @@ use toolbind_codegen::settings::filter::{intersection, with_bare_exclusions};
 use wildmatch::WildMatch;
 
 use super::document::{Document, Host};
-use crate::sdk::strays::{self, EXCEPT, FILTER, ONLY};
+use crate::sdk::strays::{self, EXCEPT, FILTER, ONLY, pairs};
 
 /// A glob over a server's tools, and whether they are kept. The last that matches decides.
 type Rule = (String, bool);
@@ -139,8 +139,4 @@ fn identifier(key: &str) -> String {
 /// A lone name counts as a list of one.
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().chain([list]).filter_map(Value::as_str)
-}
-
-fn pairs(table: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    table.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
 }

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 
-use super::{Error, strays};
+use super::Error;
+use super::strays::{self, edits, folded};
 
 const KEY: &str = "policy";
 const RULES: [&str; 3] = ["readonly", "allow", "deny"];
 /// How many edits away from `policy` a key is still taken to mean it. `policies` is three.
-const SLIPS: usize = 3;
+const MAX_EDITS: usize = 3;
 const HELP: &str = r#"write "policy": {"readOnly": true, "allow": [..], "deny": [..]} at the top level of the file"#;
 
 #[derive(Default, Deserialize)]
@@ -67,7 +68,7 @@ fn breaks_format(key: &str, value: &Value) -> bool {
     let plain = |key: &str| key.to_lowercase().replace(['_', '-'], "");
     let is_rule = |key: &str| RULES.contains(&plain(key).as_str());
     let is_like_policy = |rules: &Map<String, Value>| {
-        strsim::damerau_levenshtein(&plain(key), KEY) <= SLIPS || rules.keys().any(|key| is_rule(key))
+        strsim::damerau_levenshtein(&plain(key), KEY) <= MAX_EDITS || rules.keys().any(|key| is_rule(key))
     };
     is_rule(key) || value.as_object().is_some_and(is_like_policy)
 }
@@ -82,7 +83,10 @@ pub(super) fn refuse_strays_of_host(
     let entries = servers.values().filter_map(Value::as_object).flatten();
     let mut keys = root.iter().filter(|(key, _)| *key != KEY).chain(entries.filter(|(key, _)| !is_data(key)));
     let stray = keys.find(|(key, value)| {
-        is_rule(key) || slips(key) <= 1 || has_our_rules(value, servers) || (slips(key) <= SLIPS && has_rules(value))
+        is_rule(key)
+            || edits(key, KEY) <= 1
+            || has_our_rules(value, servers)
+            || (edits(key, KEY) <= MAX_EDITS && has_rules(value))
     });
     refuse(path, stray.map(|(key, _)| key).or_else(|| nested_policy(root)))
 }
@@ -103,7 +107,7 @@ pub(super) fn has_our_rules(value: &Value, servers: &Map<String, Value>) -> bool
 fn nested_policy(object: &Map<String, Value>) -> Option<&String> {
     let children = object.iter().filter(|(key, _)| !is_data(key)).filter_map(|(_, value)| value.as_object());
     children.into_iter().find_map(|child| {
-        let found = child.iter().find(|(key, value)| slips(key) <= 1 && has_rules(value));
+        let found = child.iter().find(|(key, value)| edits(key, KEY) <= 1 && has_rules(value));
         found.map(|(key, _)| key).or_else(|| nested_policy(child))
     })
 }
@@ -120,7 +124,7 @@ fn refuse(path: &Path, stray: Option<&String>) -> Result<(), Error> {
 }
 
 fn is_stray(key: &str, value: &Value) -> bool {
-    is_rule(key) || slips(key) <= 1 || (value.is_object() && slips(key) <= SLIPS) || has_rules(value)
+    is_rule(key) || edits(key, KEY) <= 1 || (value.is_object() && edits(key, KEY) <= MAX_EDITS) || has_rules(value)
 }
 
 /// Whether the keys under this one are names that the user chose, such as variables, and so can't be rules.
@@ -134,12 +138,4 @@ fn has_rules(value: &Value) -> bool {
 
 fn is_rule(key: &str) -> bool {
     RULES.contains(&folded(key).as_str())
-}
-
-fn slips(key: &str) -> usize {
-    strsim::damerau_levenshtein(&folded(key), KEY)
-}
-
-pub(super) fn folded(key: &str) -> String {
-    key.to_lowercase().replace(['_', '-', ' '], "")
 }

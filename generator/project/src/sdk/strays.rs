@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 
-use super::policy::folded;
 use super::{Error, config};
 
 /// The keys under which hosts list the only tools to keep, in a server's entry.
@@ -43,12 +42,19 @@ fn is_near(key: &str, known: &str) -> bool {
     edits(key, known) <= if known.len() > "settings".len() { 2 } else { 1 }
 }
 
-fn edits(key: &str, known: &str) -> usize {
+/// How many typos apart two keys are, whatever their case and separators.
+pub(super) fn edits(key: &str, known: &str) -> usize {
     strsim::damerau_levenshtein(&folded(key), &folded(known))
 }
 
-fn pairs(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
+/// A key without its case and its separators.
+pub(super) fn folded(key: &str) -> String {
+    key.to_lowercase().replace(['_', '-', ' '], "")
+}
+
+/// The keys and values of an object. Any other value has none.
+pub(crate) fn pairs(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    object.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
 }
 
 /// The problem with a server's entry in a `--config` file, where the host's own keys do work. The text continues the
@@ -107,7 +113,7 @@ pub(super) fn refuse_at_top(path: &Path, root: &Map<String, Value>, servers: &Ma
 
 /// Finds a `filter` that belongs to no server, and servers' settings under a misspelt name.
 fn at_top<'a>(root: &'a Map<String, Value>, servers: &Map<String, Value>) -> Vec<&'a str> {
-    let is_filter = |(key, value): (&String, &Value)| meant(key, value) == Some(FILTER);
+    let is_filter = |(key, value): (&str, &Value)| meant(key, value) == Some(FILTER);
     let is_server = |name: &str| servers.keys().any(|key| server_slug(key) == server_slug(name));
     let has_settings = |value: &Value| pairs(value).any(|(name, inner)| is_server(name) || pairs(inner).any(is_filter));
     let is_stray = |key: &str, value: &Value| match is_near(key, "settings") {
