@@ -36,6 +36,7 @@ struct ToolOverrides {
     applied: Arc<OnceCell<Arc<LoadedServer>>>,
 }
 
+/// What a [`Binding`] holds once it is loaded: the connection, and the tools that scripts may name.
 pub(crate) struct LoadedServer {
     pub server: Server,
     pub tools: BTreeMap<String, BoundTool>,
