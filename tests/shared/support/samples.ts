@@ -128,13 +128,12 @@ function withLengthInPattern(_key: string, node: { pattern?: unknown; minLength?
 
 function validValues(schema: Schema): unknown[] {
   const isValid = validator(schema);
+  const forFaker = JSON.stringify(schema, withLengthInPattern);
   const found = new Set<string>();
   const attempt = (options: GenerateOptions, seed: number): boolean => {
     let text: string;
     try {
-      text = JSON.stringify(
-        generateSync(JSON.parse(JSON.stringify(schema), withLengthInPattern), { ...options, seed }),
-      );
+      text = JSON.stringify(generateSync(JSON.parse(forFaker), { ...options, seed }));
     } catch {
       return false;
     }
