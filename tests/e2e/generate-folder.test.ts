@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { readTree, succeed, tempDir, toolbind, toolList, writeFile } from '../support/index.js';
+import { loadManifests, readTree, succeed, tempDir, toolbind, toolList, writeFile } from '../support/index.js';
 
 /** A project whose `generated` folder has the server `shop`, with the tools `buy` and `sell`. */
 async function project() {
@@ -67,7 +67,7 @@ test('toolbind.json keeps its comments, settings, BOM and line ends', async () =
   for (const line of [...mine, '"bank": {}']) assert.ok(text.includes(line), text);
   assert.ok(text.startsWith('\ufeff'));
   assert.doesNotMatch(text, /[^\r]\n/);
-  const { manifests } = await import(path.join(sdk, 'typescript/manifest.ts'));
+  const manifests = await loadManifests(sdk);
   assert.equal(manifests.find((manifest: { name: string }) => manifest.name === 'shop').timeoutMs, 4321);
 });
 

@@ -1,13 +1,22 @@
 /** A value reaches a server as it was meant or not at all, from Node and from the sandbox alike. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { createClient } from '../../runtime/typescript/src/index.js';
 import { RoundedIntegers } from '../../runtime/typescript/src/rounded.js';
-import { generateSdk, runInSandbox, serveHttp, succeed, tempDir, tsc, typecheck, writeFile } from '../support/index.js';
+import {
+  generateSdk,
+  loadManifests,
+  runInSandbox,
+  serveHttp,
+  succeed,
+  tempDir,
+  tsc,
+  typecheck,
+  writeFile,
+} from '../support/index.js';
 import { randomArguments } from './values/random-arguments.mjs';
 
 const ID = '725653563933458433';
@@ -60,7 +69,7 @@ test('values', async (t) => {
   });
   const config = writeFile(tempDir(), 'mcp.json', JSON.stringify({ mcpServers: { one: { url }, two: { url } } }));
   const sdk = await generateSdk(['--lang', 'ts', '--config', config]);
-  const { manifests } = await import(pathToFileURL(path.join(sdk, 'typescript/manifest.ts')).href);
+  const manifests = await loadManifests(sdk);
 
   async function onNode(script) {
     const mcp = createClient(manifests, pathToFileURL(sdk));

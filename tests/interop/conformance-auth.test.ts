@@ -3,24 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'node:test';
-import { node22, root, run, succeed, toolFile } from '../support/index.js';
+import { bundle, root, succeed } from '../support/index.js';
+import { suite } from './conformance.js';
 
-const suite = (...args) =>
-  run(
-    node22,
-    [
-      '--import',
-      path.join(root, 'tests/interop/conformance-client/loopback.mjs'),
-      toolFile('.bin/conformance'),
-      ...args,
-    ],
-    {
-      cwd: root,
-    },
-  );
-const listed = [...(await succeed(suite('list'))).matchAll(/- (auth\/\S+) \[(.*)\]/g)];
+const listed = [...(await succeed(suite(['list']))).matchAll(/- (auth\/\S+) \[(.*)\]/g)];
 const manual = fs.readFileSync(path.join(root, 'docs/oauth.md'), 'utf8');
-const command = `${process.execPath} --import tsx tests/interop/oauth-user.ts`;
+const command = `${process.execPath} ${await bundle('tests/interop/oauth-user.ts')}`;
 
 /** The suite accepts any failure in these, so the reason is checked here. */
 const REFUSALS = {
@@ -41,15 +29,8 @@ for (const revision of ['2025-11-25', '2026-07-28']) {
     });
     for (const name of scenarios) {
       it(name, async () => {
-        const { status, stdout, stderr } = await suite(
-          'client',
-          '--command',
-          command,
-          '--scenario',
-          name,
-          '--spec-version',
-          revision,
-        );
+        const choice = ['--scenario', name, '--spec-version', revision];
+        const { status, stdout, stderr } = await suite(['client', '--command', command, ...choice]);
         assert.equal(status, 0, stdout + stderr);
         assert.match(stderr, /Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);
         if (name in REFUSALS) assert.match(stderr.split('Checks:')[0], REFUSALS[name]);

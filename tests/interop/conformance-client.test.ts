@@ -1,8 +1,9 @@
 /** The official conformance suite's client scenarios, through the Rust runtime and the TypeScript one. */
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import { describe, it } from 'node:test';
-import { node22, readTree, root, run, succeed, tempDir, toolFile } from '../support/index.js';
+import { DRIVERS } from '../faults/runtimes.js';
+import { bundle, readTree, succeed, tempDir } from '../support/index.js';
+import { suite } from './conformance.js';
 import { SCENARIOS } from './conformance-client/scenarios.js';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
@@ -14,11 +15,8 @@ const LEFT_OUT = [
   },
 ];
 
-function suite(args: string[]) {
-  const loopbackOnly = path.join(root, 'tests/interop/conformance-client/loopback.mjs');
-  const program = toolFile('@modelcontextprotocol/conformance/dist/index.js');
-  return run(node22, ['--import', loopbackOnly, program, ...args], { cwd: root });
-}
+// The suite gives this to a shell.
+const command = `node ${await bundle('tests/interop/conformance-client/client.ts')}`;
 
 const listing = await succeed(suite(['list', '--client']));
 const listed = Array.from(listing.matchAll(/^ +- (\S+)(?: \[(.*)\])?/gm), ([, name, revisions = '']) => ({
@@ -43,10 +41,12 @@ for (const runtime of ['rust', 'node']) {
       for (const revision of REVISIONS.filter((each) => revisions.includes(each))) {
         it(`${runtime}: ${name} [${revision}]`, async (test) => {
           const out = tempDir();
-          // The suite gives this to a shell.
-          const command = `node --import tsx tests/interop/conformance-client/client.ts ${runtime}`;
+          const env = { DRIVER: JSON.stringify(DRIVERS[runtime]) };
           const choice = ['--scenario', name, '--spec-version', revision];
-          const outcome = await suite(['client', '--command', command, ...choice, '--timeout', '90000', '-o', out]);
+          const outcome = await suite(
+            ['client', '--command', command, ...choice, '--timeout', '90000', '-o', out],
+            env,
+          );
           assert.equal(outcome.status, 0, outcome.stderr);
           // Some scenarios forgive a client that fails or hangs.
           assert.doesNotMatch(outcome.stderr, /Client (exited with code|timed out)/);

@@ -18,6 +18,7 @@ import {
   writeFile,
 } from '../support/index.js';
 import { python } from '../support/servers.js';
+import { suite } from './conformance.js';
 
 const CODE = 'let n = 0; for await (const _ of rooms.listRooms.items({})) n++; return `${n} rooms`';
 const flags = configFlags(DEMOS);
@@ -94,7 +95,7 @@ describe('conformance', { concurrency: 2 }, () => {
       it(`${scenario} [${revision}]`, async (t) => {
         const [{ url }, out] = [await startServe(t, flags), tempDir()];
         const choice = ['--scenario', scenario, '--spec-version', revision];
-        await run(node22, [toolFile('.bin/conformance'), 'server', '--url', url, ...choice, '-o', out]);
+        await suite(['server', '--url', url, ...choice, '-o', out]);
         const checks = JSON.parse(Object.entries(readTree(out)).find(([file]) => file.endsWith('checks.json'))[1]);
         const having = (...statuses) => checks.filter(({ status }) => statuses.includes(status));
         const failed = having('FAILURE', 'WARNING');

@@ -1,4 +1,5 @@
 /** The harness that end-to-end tests share. */
+export * from './bundle.js';
 export * from './echo.js';
 export * from './folders.js';
 export * from './manual.js';

@@ -1,5 +1,7 @@
 /** Runs and type-checks TypeScript against a generated SDK. */
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { bundle } from './bundle.js';
 import { root, writeFile } from './folders.js';
 import { type Outcome, type RunOptions, run } from './process.js';
 
@@ -12,6 +14,12 @@ export function runScript(sdk: string, source: string, options: RunOptions = {})
   const cwd = path.join(sdk, 'typescript');
   const script = writeFile(cwd, `script-${++scripts}.ts`, source);
   return run(process.execPath, ['--import', 'tsx', script], { cwd, ...options });
+}
+
+/** The manifests that the SDK's TypeScript gives to the Node runtime. */
+export async function loadManifests(sdk: string) {
+  const { manifests } = await import(pathToFileURL(await bundle(path.join(sdk, 'typescript/manifest.ts'))).href);
+  return manifests;
 }
 
 /** Checks the SDK's `typescript/` folder under its own tsconfig.json. */

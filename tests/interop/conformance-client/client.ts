@@ -1,19 +1,17 @@
-/** The client that the suite starts: `client.ts RUNTIME URL`. It does what its scenario asks, through a fault driver. */
+/** The client that the suite starts: `client.ts URL`. It plays its scenario through the fault driver in $DRIVER. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { startDriver } from '../../faults/driver.js';
-import { DRIVERS } from '../../faults/runtimes.js';
-import { generateSdk, tempDir } from '../../support/index.js';
+import { generateSdk, loadManifests, tempDir } from '../../support/index.js';
 import { SCENARIOS } from './scenarios.js';
 
-const [runtime, url] = process.argv.slice(2);
+const url = process.argv[2];
 const scenario = SCENARIOS[process.env.MCP_CONFORMANCE_SCENARIO];
 
 async function generate() {
   const sdk = await generateSdk(['--lang', 'ts', '--name', 'suite', '--url', url]);
-  const { manifests } = await import(pathToFileURL(path.join(sdk, 'typescript/manifest.ts')).href);
+  const manifests = await loadManifests(sdk);
   const { tools } = JSON.parse(fs.readFileSync(path.join(sdk, 'catalogs/suite.json'), 'utf8'));
   return { manifest: manifests[0], tools };
 }
@@ -21,7 +19,7 @@ async function generate() {
 const { manifest, tools } = scenario.manifest
   ? { manifest: { format: 1, name: 'suite', endpoint: { url }, ...scenario.manifest }, tools: [] }
   : await generate();
-const driver = startDriver(DRIVERS[runtime]);
+const driver = startDriver(JSON.parse(process.env.DRIVER));
 const send = (request) => driver.send({ client: 'suite', input: {}, ...request }).reply;
 
 /** Gives the value of a request that succeeds, or that fails with the kind in `fails`. */

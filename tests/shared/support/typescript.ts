@@ -1,10 +1,9 @@
 /** Generates TypeScript from catalogs, and asks the compiler and the runtime what they make of values. */
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Manifest, ToolManifest } from '../../../runtime/typescript/src/manifest.js';
 import { decodeResult } from '../../../runtime/typescript/src/result.js';
-import { tempDir, toolbind, typecheck, writeFile } from '../../support/index.js';
+import { loadManifests, tempDir, toolbind, typecheck, writeFile } from '../../support/index.js';
 
 export interface Sdk {
   dir: string;
@@ -28,7 +27,7 @@ export async function generateTypeScript(catalogs: Record<string, string>): Prom
   const dir = path.join(work, 'sdk');
   const { status, stdout, stderr } = await toolbind(['generate', '--out', dir, '--lang', 'ts', '--catalog', ...files]);
   assert.equal(status, 0, stderr);
-  const { manifests } = await import(pathToFileURL(path.join(dir, 'typescript/manifest.ts')).href);
+  const manifests = await loadManifests(dir);
   return { dir, log: stdout + stderr, manifests };
 }
 
