@@ -72,8 +72,8 @@ export async function buildCrates<Key extends string>(crates: Record<Key, Crate>
  * Prepares `dir` as a workspace that reuses the checkout's compiled dependencies, and gives the tables for its Cargo.toml.
  *
  * Cargo compiles a dependency again for each set of features, which takes minutes. It also merges the features of all
- * members, so a member that depends on what the checkout does gives every dependency the checkout's features. That member
- * is never built. It could hide a feature that a crate forgot to ask for, so OWN_FEATURES=1 leaves it out.
+ * members, so a copy of the checkout's `tests/features` gives every dependency the checkout's features. That member is
+ * never built. It could hide a feature that a crate forgot to ask for, so OWN_FEATURES=1 leaves it out.
  */
 export function makeWorkspace(dir: string, members: string[]): string {
   fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(dir, 'Cargo.lock'));
@@ -84,11 +84,9 @@ export function makeWorkspace(dir: string, members: string[]): string {
 }
 
 function addCheckoutFeatures(dir: string): string {
-  const generator = `generator = { path = ${JSON.stringify(path.join(root, 'generator'))} }`;
-  const dependencies = ['[dependencies]', generator, 'memory-stats = "1"', 'tracing-subscriber = "0.3"'];
-  const head = '[package]\nname = "features"\nedition = "2024"\n';
-  writeFile(dir, 'features/Cargo.toml', `${head}\n${dependencies.join('\n')}\n`);
-  writeFile(dir, 'features/src/main.rs', 'fn main() {}\n');
+  const manifest = fs.readFileSync(path.join(root, 'tests/features/Cargo.toml'), 'utf8');
+  writeFile(dir, 'features/Cargo.toml', manifest.replaceAll('"../../', `"${root}`));
+  writeFile(dir, 'features/main.rs', 'fn main() {}\n');
   return 'features';
 }
 

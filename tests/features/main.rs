@@ -1,0 +1,2 @@
+//! Empty on purpose: see Cargo.toml.
+fn main() {}
