@@ -26,6 +26,7 @@ mod endpoint;
 mod error;
 mod fault;
 mod folded;
+pub mod formats;
 mod integers;
 pub mod layer;
 mod manifest;
