@@ -59,7 +59,7 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         &[
             r#"[^:]*: *(?:\d\d?|-?\d*\.\d+(?:e-?\d+)?%?|\d+%|none|null|nil|false|no errors?|n/a|~|""|''|\[\]|\{\})\.?$"#,
             r"(?:no|zero|last|latest|previous|standard|mean|on|if|when|about|common|example|sample|fix|fixe[sd]|handle|add|how|the) ",
-            r"error (?:handling|reporting|logging|tracking|monitoring|checking|messaging|budgeting)(?:[^:]*$|:| (?:in|is|for|with|and|best|guide) )",
+            r"error (?:handling|reporting|logging|tracking|monitoring|checking|messaging|budgeting|correcting)(?:[^:]*$|:| (?:in|is|for|with|and|best|guide) )",
             r"error (?:rates?|counts?|codes|logs?|messages|summary|budgets?|reports?|analysis|statistics|boundar[a-z]+|types|pages?) ",
         ],
     )

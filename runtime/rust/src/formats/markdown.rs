@@ -41,7 +41,7 @@ pub(super) fn read_table(lines: &[&str]) -> Result<Found, Refusal> {
         if index == 0 && cells != columns {
             return Err(Refusal::new("the table's header and the rule under it differ in length"));
         }
-        if index > 0 && is_rule(row) && rule_cells(row).all(|cell| cell.contains("---")) {
+        if index > 0 && is_rule(row) && rule_cells(row).all(|cell| cell.len() >= 3) {
             return Err(Refusal::several_values());
         }
         if cells != columns {

@@ -137,6 +137,8 @@ impl<'a> Search<'a> {
         // Brackets that are prose, such as `[INFO]`. Nothing inside them is a candidate.
         let mut open = 0_usize;
         let mut has_passed_data = false;
+        // No text is scanned twice, or a line of many brackets would take quadratic time.
+        let mut scanned_to = start;
         let mut next = start;
         while next < end {
             let at = next;
@@ -147,7 +149,7 @@ impl<'a> Search<'a> {
                 b'[' | b'{' => open += 1,
                 _ => {}
             }
-            if open != 1 || !matches!(bytes[at], b'[' | b'{') {
+            if open != 1 || at < scanned_to || !matches!(bytes[at], b'[' | b'{') {
                 continue;
             }
 
@@ -158,9 +160,18 @@ impl<'a> Search<'a> {
             let (found, value_end) = match scan? {
                 Scan::Value { found, end } => (found, end),
                 Scan::Failed { at: failed_at } if failed_at > end || failed_at == text.len() => return Err(damaged()),
-                Scan::Failed { at: failed_at } if !has_string(&bytes[at..=failed_at]) => continue,
-                Scan::Failed { .. } if is_introduced => return Err(damaged()),
-                Scan::Failed { .. } => break,
+                Scan::Failed { at: failed_at } => {
+                    let scanned = &bytes[at..=failed_at];
+                    let starts_as_data = starts_line && (bytes[at] == b'{' || scanned.contains(&b','));
+                    if starts_as_data || (is_introduced && has_string(scanned)) {
+                        return Err(damaged());
+                    }
+                    if has_string(scanned) {
+                        break;
+                    }
+                    scanned_to = failed_at;
+                    continue;
+                }
             };
 
             let (source, rest) = (&text[at..value_end], &text[value_end..]);

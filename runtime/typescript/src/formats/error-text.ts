@@ -38,7 +38,7 @@ const EXCEPTION = anyOf(
   String.raw`(?:\w+\.)+(?:errors|exceptions)\.\w+:`,
   String.raw`(?:ENOENT|EACCES|EPERM|EEXIST|EISDIR|ENOTDIR|ECONNREFUSED|ETIMEDOUT|SQLITE_[A-Z]+):|\[?Errno \d`,
 );
-const TOPICS = 'handling|reporting|logging|tracking|monitoring|checking|messaging|budgeting';
+const TOPICS = 'handling|reporting|logging|tracking|monitoring|checking|messaging|budgeting|correcting';
 /** First lines that start like a failure, but give a figure, say that all is well, or have errors as their topic. */
 const HARMLESS = anyOf(
   'i',

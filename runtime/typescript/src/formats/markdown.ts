@@ -36,7 +36,7 @@ export function readTable([header = '', rule = '', ...body]: readonly string[]):
     const cells = row.split('|').length - row.split('\\|').length - 1;
     if (index === 0 && cells !== columns)
       throw new Refusal("the table's header and the rule under it differ in length");
-    if (index > 0 && isRule(row) && ruleCells(row).every((cell) => cell.includes('---'))) throw severalValues();
+    if (index > 0 && isRule(row) && ruleCells(row).every((cell) => cell.length >= 3)) throw severalValues();
     if (cells !== columns) throw raggedRow(index, cells, columns);
   }
   if (isClosed(header) && !isClosed(body.at(-1) ?? header)) {

@@ -120,13 +120,15 @@ class Search {
     /** Brackets that are prose, such as `[INFO]`. Nothing inside them is a candidate. */
     let open = 0;
     let hasPassedData = false;
+    /** No text is scanned twice, or a line of many brackets would take quadratic time. */
+    let scannedTo = start;
     for (let at = start; at < end; at++) {
       const next = text[at];
       if (next === ']' || next === '}') {
         if (open > 0) open--;
         else if (end - at <= 2 && /^.,?$/.test(text.slice(at, end))) throw damaged();
       }
-      if ((next !== '[' && next !== '{') || open++ > 0) continue;
+      if ((next !== '[' && next !== '{') || open++ > 0 || at < scannedTo) continue;
 
       let labelEnd = at;
       while (labelEnd > start && isSpace(text[labelEnd - 1])) labelEnd--;
@@ -134,9 +136,12 @@ class Search {
       const isIntroduced = startsLine || text[labelEnd - 1] === ':' || text[labelEnd - 1] === '>';
       const scan = this.#format === 'python' ? scanPython(text, at) : scanJson(text, at);
       if (!scan.found) {
-        const hasString = /["']/.test(text.slice(at, scan.failedAt + 1));
+        const scanned = text.slice(at, scan.failedAt + 1);
+        if (startsLine && (next === '{' || scanned.includes(','))) throw damaged();
+        const hasString = /["']/.test(scanned);
         if (scan.failedAt > end || scan.failedAt === text.length || (hasString && isIntroduced)) throw damaged();
         if (hasString) break;
+        scannedTo = scan.failedAt;
         continue;
       }
 
