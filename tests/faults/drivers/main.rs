@@ -1,5 +1,6 @@
 //! Drives the Rust runtime over JSON lines, directly or with `--sandbox`. See ../README.md.
 
+mod formats;
 mod layers;
 mod sandbox;
 
@@ -59,6 +60,10 @@ async fn drive() {
         let request: Value = serde_json::from_str(&line).unwrap();
         let id = request["id"].clone();
         match request["op"].as_str().unwrap() {
+            "parse" => {
+                println!("{}", formats::answer(&request));
+                continue;
+            }
             "open" => {
                 drop(clients.insert(request["client"].to_string(), (open(&request), tracing::info_span!("client"))))
             }
