@@ -8,7 +8,9 @@ pub fn answer(request: &Value) -> Value {
     let read = |input: &Value| {
         let texts: Vec<_> = input["texts"].as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect();
         let mut outcome = match parse_blocks(&texts, input["format"].as_str().map(|name| name.parse().unwrap())) {
-            Ok(found) => json!({ "json": found.value.to_string(), "format": found.format, "amidProse": found.amid_prose }),
+            Ok(found) => {
+                json!({ "json": found.value.to_string(), "format": found.format, "amidProse": found.amid_prose })
+            }
             Err(error) => json!({ "error": error.to_string() }),
         };
         outcome["readsAsError"] = reads_as_error(&texts.join("\n")).into();

@@ -28,6 +28,10 @@ pub(super) fn read(text: &str) -> Result<Found, Refusal> {
         }
     }
     match (fit, first_refusal) {
+        // A sentence such as "Sorry, no results" is not a table without rows.
+        (Some((_, rows)), _) if rows.len() == 1 && rows[0].iter().any(|cell| cell.starts_with(' ')) => {
+            Err(Refusal::no_data(Some(Format::Csv)))
+        }
         (Some((_, rows)), _) => table_of(rows, Format::Csv),
         (None, Some(refusal)) => Err(refusal),
         (None, None) => one_column(text),
@@ -36,8 +40,8 @@ pub(super) fn read(text: &str) -> Result<Found, Refusal> {
 
 fn one_column(text: &str) -> Result<Found, Refusal> {
     let rows = rows_of(text, b',')?;
-    // A line such as "No results" is not a table without rows.
-    if rows.len() < 2 {
+    // A line such as "No results" is not a table without rows, and a table with `|` has more than one column.
+    if rows.len() < 2 || rows.iter().flatten().all(|cell| cell.contains('|')) {
         return Err(Refusal::no_data(Some(Format::Csv)));
     }
     // The first line may be a title above a table with another delimiter.

@@ -35,8 +35,11 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
             r"(?:failed to|unable to|could not|cannot) \w",
             r"(?:[a-z][\w.-]* ){1,3}failed(?::|[.!]?$| (?:with|because|due to) )",
             r"(?:[a-z]+ ){0,2}not found(?::|\.?$)",
-            r"(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded)(?:[:.!]| -|$)",
-            r"(?:invalid|unknown|missing required) (?:tool|argument|parameter|input|request)s?(?::| for )",
+            r"(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded|connection refused)(?:[:.!]| -|$)",
+            r"(?:invalid|unknown|unsupported|missing required) (?:tool|argument|parameter|input|request|field|path|query|time ?zone|token|url)s?(?::| for )",
+            r#"(?:[a-z]+ ){1,3}['"][^'"]*['"] (?:was )?(?:not found|does not exist)(?:[.!]?$|:| in )"#,
+            r"(?:request|operation|query|connection) timed out(?:[:.!]| after |$)",
+            r"\d+ validation errors? for |syntax error (?:at|near) ",
             r"(?:http )?[45]\d\d:? (?:bad |unauthorized|forbidden|not found|too many requests|internal server|service unavailable)",
         ],
     )
@@ -59,8 +62,19 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         &[
             r#"[^:]*: *(?:\d\d?|-?\d*\.\d+(?:e-?\d+)?%?|\d+%|none|null|nil|false|no errors?|n/a|~|""|''|\[\]|\{\})\.?$"#,
             r"(?:no|zero|last|latest|previous|standard|mean|on|if|when|about|common|example|sample|fix|fixe[sd]|handle|add|how|the) ",
+            r"(?:margin of|trial and|human|root mean \w+) error",
             r"error (?:handling|reporting|logging|tracking|monitoring|checking|messaging|budgeting|correcting)(?:[^:]*$|:| (?:in|is|for|with|and|best|guide) )",
             r"error (?:rates?|counts?|codes|logs?|messages|summary|budgets?|reports?|analysis|statistics|boundar[a-z]+|types|pages?) ",
+        ],
+    )
+});
+/// Failures that start with a word that is harmless elsewhere.
+static NEVER_HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(
+        "i",
+        &[
+            r"no such (?:table|column|function|file or directory)(?::|\.?$)",
+            r"the (?:request|operation|query) failed(?::|\.?$| with )",
         ],
     )
 });
@@ -138,7 +152,8 @@ pub(super) fn reads_as_failure(text: &str) -> bool {
     let first = lines.next().unwrap_or_default();
     let plain = first.replace("**", "");
     let line = trim(plain.trim_start_matches(['#', '>', '[', ' ', '⚠', '\u{fe0f}', '❗', '🚨']));
-    if !(FAILURE.is_match(line) || EXCEPTION.is_match(line)) || HARMLESS.is_match(line) {
+    let starts_as_failure = (FAILURE.is_match(line) || EXCEPTION.is_match(line)) && !HARMLESS.is_match(line);
+    if !starts_as_failure && !NEVER_HARMLESS.is_match(line) {
         return false;
     }
     let is_record =

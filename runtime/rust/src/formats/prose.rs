@@ -21,11 +21,13 @@ struct Candidate<'a> {
     label: &'a str,
     /// True if it would be no surprise as one field of a YAML text.
     fits_yaml: bool,
+    /// True if it is one item of a list (`- [1, 2]`), or is assigned in a program or a file of settings.
+    is_part: bool,
 }
 
 /// `text` is trimmed, and has Unix line ends. With a format, only that kind of data is looked for.
 pub(super) fn find(text: &str, format: Option<Format>) -> Result<Found, Refusal> {
-    Search { text, format, candidate: None, table: None, previous: "" }.run()
+    Search { text, format, candidate: None, table: None, previous: "", yaml_keys: 0, is_diff: false }.run()
 }
 
 fn damaged() -> Refusal {
@@ -40,13 +42,16 @@ struct Search<'a> {
     table: Option<Vec<&'a str>>,
     /// The last line that was not blank.
     previous: &'a str,
+    /// The lines that look like a field of YAML.
+    yaml_keys: usize,
+    is_diff: bool,
 }
 
 impl<'a> Search<'a> {
     fn run(mut self) -> Result<Found, Refusal> {
         let text = self.text;
         let mut fence: Option<Fence<'_>> = None;
-        let (mut at, mut yaml_keys, mut has_stray_row, mut is_only_table) = (0, 0, false, false);
+        let (mut at, mut has_stray_row, mut has_stray_pipe, mut is_only_table) = (0, false, false, false);
         while at < text.len() {
             let mut end = at + line_from(text, at).len();
             let line = trim(&text[at..end]);
@@ -60,7 +65,9 @@ impl<'a> Search<'a> {
                 is_only_table = at == 0 && end == text.len();
             } else {
                 has_stray_row |= line.starts_with('|');
-                yaml_keys += usize::from(is_yaml_key(line));
+                has_stray_pipe |= line.contains('|');
+                self.is_diff |= line.starts_with("@@ -");
+                self.yaml_keys += usize::from(is_yaml_key(line));
                 if self.format != Some(Format::Markdown) && !self.take_scalar(line, end)? {
                     end = self.take_containers(at, end, line)?;
                 }
@@ -69,20 +76,22 @@ impl<'a> Search<'a> {
             at = end + 1;
         }
 
-        match (self.table, self.candidate) {
-            (Some(_), _) if has_stray_row => Err(Refusal::new("the text has a row outside its table")),
-            (Some(lines), _) => Ok(Found { amid_prose: !is_only_table, ..read_table(&lines)? }),
-            (None, Some(Candidate { found, label, fits_yaml }))
-                if self.format.is_some() || yaml_keys < 2 || !fits_yaml =>
-            {
-                if reads_as_failure(label) {
-                    Err(Refusal::failure())
-                } else {
-                    Ok(Found { amid_prose: true, ..found })
-                }
+        if let Some(lines) = &self.table {
+            // A row starts with `|` only if the header does.
+            let is_broken = if lines[0].starts_with('|') { has_stray_row } else { has_stray_pipe };
+            if is_broken {
+                return Err(Refusal::new("the text has a row outside its table"));
             }
-            (None, _) => Err(Refusal::no_data(self.format)),
+            return Ok(Found { amid_prose: !is_only_table, ..read_table(lines)? });
         }
+        let candidate = self.candidate.take().filter(|found| self.format.is_some() || !self.is_in_other_text(found));
+        let Candidate { found, label, .. } = candidate.ok_or_else(|| Refusal::no_data(self.format))?;
+        if reads_as_failure(label) { Err(Refusal::failure()) } else { Ok(Found { amid_prose: true, ..found }) }
+    }
+
+    /// Whether the text around a value is not prose but YAML, code, a list or a diff, of which the value is a part.
+    fn is_in_other_text(&self, candidate: &Candidate<'_>) -> bool {
+        candidate.is_part || self.is_diff || (candidate.fits_yaml && self.yaml_keys > 1)
     }
 
     fn may_hold_data(&self, fence: &Fence<'_>) -> bool {
@@ -126,7 +135,7 @@ impl<'a> Search<'a> {
         let inner = found.value.as_str().map_or(Ok(None), |inner| json::read(trim(inner)))?;
         self.check_is_first()?;
         let found = inner.filter(Found::is_container).unwrap_or(found);
-        self.candidate = Some(Candidate { found, label: self.previous, fits_yaml: true });
+        self.candidate = Some(Candidate { found, label: self.previous, fits_yaml: true, is_part: false });
         Ok(true)
     }
 
@@ -155,7 +164,7 @@ impl<'a> Search<'a> {
 
             let before = text[start..at].trim_end_matches(SPACES);
             let starts_line = before.is_empty();
-            let is_introduced = starts_line || before.ends_with([':', '>']);
+            let is_introduced = starts_line || before.ends_with(':') || ends_with_tag(before);
             let scan = if self.format == Some(Format::Python) { python::scan(text, at) } else { json::scan(text, at) };
             let (found, value_end) = match scan? {
                 Scan::Value { found, end } => (found, end),
@@ -163,7 +172,7 @@ impl<'a> Search<'a> {
                 Scan::Failed { at: failed_at } => {
                     let scanned = &bytes[at..=failed_at];
                     let starts_as_data = starts_line && (bytes[at] == b'{' || scanned.contains(&b','));
-                    if starts_as_data || (is_introduced && has_string(scanned)) {
+                    if starts_as_data || (is_introduced && (has_string(scanned) || starts_as_python(text, failed_at))) {
                         return Err(damaged());
                     }
                     if has_string(scanned) {
@@ -183,7 +192,8 @@ impl<'a> Search<'a> {
                 }
                 has_passed_data |= is_data;
             } else if is_introduced || !is_prose(source, bytes[at - 1]) {
-                if line.starts_with(['"', '\'']) && (before.ends_with("\":") || before.ends_with("':")) {
+                let follows_key = line.starts_with(['"', '\'']) && (before.ends_with("\":") || before.ends_with("':"));
+                if follows_key || before.ends_with(',') {
                     return Err(damaged());
                 }
                 if has_passed_data {
@@ -192,8 +202,11 @@ impl<'a> Search<'a> {
                 self.check_is_first()?;
                 let label = if starts_line { self.previous } else { &text[start..value_end] };
                 let fits_yaml = text[start..].starts_with(SPACES) || (!starts_line && !source.contains(':'));
-                self.candidate = Some(Candidate { found, label, fits_yaml });
-                return Ok(value_end + line_from(text, value_end).len());
+                let value_line_end = value_end + line_from(text, value_end).len();
+                let has_other_lines = start > 0 || value_line_end < text.len();
+                let is_part = has_other_lines && (before.ends_with('=') || matches!(trim(before), "-" | "*" | "+"));
+                self.candidate = Some(Candidate { found, label, fits_yaml, is_part });
+                return Ok(value_line_end);
             }
             if value_end > end {
                 return Err(damaged());
@@ -213,6 +226,17 @@ fn ends_line(mut rest: &str) -> bool {
     }
     let rest = rest.trim_start_matches([' ', '\t']);
     matches!(rest.strip_prefix("```").unwrap_or(rest).bytes().next(), None | Some(b'\n'))
+}
+
+/// An arrow, as in `GET /a => [200]`, is no tag.
+fn ends_with_tag(text: &str) -> bool {
+    text.strip_suffix('>').is_some_and(|rest| !rest.ends_with(['=', '-']))
+}
+
+/// Whether a tuple, a call or one of Python's constants starts at `at`.
+fn starts_as_python(text: &str, at: usize) -> bool {
+    let word = json::word_at(text, at);
+    text[at + word.len()..].starts_with('(') || matches!(word, "None" | "True" | "False")
 }
 
 /// Whether brackets at the end of a sentence are a footnote (`see [1]`), a box to tick (`- [ ]`) or an index (`a[0]`).

@@ -25,6 +25,8 @@ export function readCsv(text: string): Found {
   if (fit && rival) throw ambiguous(fit.delimiter, rival.delimiter);
   const rows = (fit ?? attempts[0])?.rows;
   if (!Array.isArray(rows)) throw rows;
+  // A sentence such as "Sorry, no results" is not a table without rows.
+  if (rows.length === 1 && rows[0]?.some((cell) => cell.startsWith(' '))) throw noData('csv');
   return tableOf(rows, 'csv');
 }
 
@@ -39,8 +41,8 @@ function attempt(text: string, delimiter: string): string[][] | Refusal {
 
 function oneColumn(text: string): Found {
   const rows = rowsOf(text, ',');
-  // A line such as "No results" is not a table without rows.
-  if (rows.length < 2) throw noData('csv');
+  // A line such as "No results" is not a table without rows, and a table with `|` has more than one column.
+  if (rows.length < 2 || rows.every(([cell]) => cell?.includes('|'))) throw noData('csv');
   // The first line may be a title above a table with another delimiter.
   const other = [';', '\t'].find((delimiter) => rows.slice(1).every(([cell]) => cell?.includes(delimiter)));
   if (other) throw ambiguous(',', other);

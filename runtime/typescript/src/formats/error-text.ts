@@ -27,8 +27,11 @@ const FAILURE = anyOf(
   String.raw`(?:failed to|unable to|could not|cannot) \w`,
   String.raw`(?:[a-z][\w.-]* ){1,3}failed(?::|[.!]?$| (?:with|because|due to) )`,
   String.raw`(?:[a-z]+ ){0,2}not found(?::|\.?$)`,
-  '(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded)(?:[:.!]| -|$)',
-  '(?:invalid|unknown|missing required) (?:tool|argument|parameter|input|request)s?(?::| for )',
+  '(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded|connection refused)(?:[:.!]| -|$)',
+  '(?:invalid|unknown|unsupported|missing required) (?:tool|argument|parameter|input|request|field|path|query|time ?zone|token|url)s?(?::| for )',
+  `(?:[a-z]+ ){1,3}['"][^'"]*['"] (?:was )?(?:not found|does not exist)(?:[.!]?$|:| in )`,
+  '(?:request|operation|query|connection) timed out(?:[:.!]| after |$)',
+  String.raw`\d+ validation errors? for |syntax error (?:at|near) `,
   String.raw`(?:http )?[45]\d\d:? (?:bad |unauthorized|forbidden|not found|too many requests|internal server|service unavailable)`,
 );
 /** The name of an exception or of a system error, where case matters. */
@@ -44,8 +47,15 @@ const HARMLESS = anyOf(
   'i',
   String.raw`[^:]*: *(?:\d\d?|-?\d*\.\d+(?:e-?\d+)?%?|\d+%|none|null|nil|false|no errors?|n/a|~|""|''|\[\]|\{\})\.?$`,
   '(?:no|zero|last|latest|previous|standard|mean|on|if|when|about|common|example|sample|fix|fixe[sd]|handle|add|how|the) ',
+  String.raw`(?:margin of|trial and|human|root mean \w+) error`,
   `error (?:${TOPICS})(?:[^:]*$|:| (?:in|is|for|with|and|best|guide) )`,
   'error (?:rates?|counts?|codes|logs?|messages|summary|budgets?|reports?|analysis|statistics|boundar[a-z]+|types|pages?) ',
+);
+/** Failures that start with a word that is harmless elsewhere. */
+const NEVER_HARMLESS = anyOf(
+  'i',
+  String.raw`no such (?:table|column|function|file or directory)(?::|\.?$)`,
+  String.raw`the (?:request|operation|query) failed(?::|\.?$| with )`,
 );
 /** A later line that shows the text to be a log or a checklist. */
 const LISTING = anyOf('', String.raw`\[?(?:INFO|DEBUG|WARN|TRACE)\b|\[?\d{4}-\d\d-\d\d[ T]\d|✅|✓|✔`);
@@ -101,7 +111,8 @@ export function readsAsFailure(text: string): boolean {
   const start = [...trim(withoutBom(text)).slice(0, 2 * LONGEST_START)].slice(0, LONGEST_START).join('');
   const [first = '', ...rest] = start.split(/[\r\n]/);
   const line = trim(first.replaceAll('**', '').replace(/^(?:[#>[ ]|⚠|\ufe0f|❗|🚨)+/, ''));
-  if (!(FAILURE.test(line) || EXCEPTION.test(line)) || HARMLESS.test(line)) return false;
+  const startsAsFailure = (FAILURE.test(line) || EXCEPTION.test(line)) && !HARMLESS.test(line);
+  if (!startsAsFailure && !NEVER_HARMLESS.test(line)) return false;
   const isRecord = FIELD.test(first) && rest.some((later) => FIELD.test(later) && !REMARK.test(later));
   return !isRecord && !rest.some((later) => LISTING.test(later));
 }

@@ -4,7 +4,7 @@
  */
 import { readsAsFailure, refuseFailure } from './error-text.js';
 import { type Format, type Found, isContainer, noData, Refusal, severalValues } from './found.js';
-import { readJson, scanJson } from './json.js';
+import { readJson, scanJson, wordAt } from './json.js';
 import { isRule, readTable } from './markdown.js';
 import { scanPython } from './python.js';
 import { closes, type Fence, fenceOf, filledLines, isSpace, lineEnd, trim } from './text.js';
@@ -20,6 +20,8 @@ interface Candidate {
   label: string;
   /** True if it would be no surprise as one field of a YAML text. */
   fitsYaml: boolean;
+  /** True if it is one item of a list (`- [1, 2]`), or is assigned in a program or a file of settings. */
+  isPart: boolean;
 }
 
 /** `text` is trimmed, and has Unix line ends. With a format, only that kind of data is looked for. */
@@ -41,6 +43,9 @@ class Search {
   #table: string[] | undefined;
   /** The last line that was not blank. */
   #previous = '';
+  /** The lines that look like a field of YAML. */
+  #yamlKeys = 0;
+  #isDiff = false;
 
   constructor(text: string, format: Format | undefined) {
     this.#text = text;
@@ -50,7 +55,7 @@ class Search {
   run(): Found {
     const text = this.#text;
     let fence: Fence | undefined;
-    let [yamlKeys, hasStrayRow, isOnlyTable] = [0, false, false];
+    let [hasStrayRow, hasStrayPipe, isOnlyTable] = [false, false, false];
     for (let at = 0, end = 0; at < text.length; at = end + 1) {
       end = lineEnd(text, at);
       const line = trim(text.slice(at, end));
@@ -64,17 +69,28 @@ class Search {
         isOnlyTable = at === 0 && end === text.length;
       } else {
         hasStrayRow ||= line.startsWith('|');
-        if (YAML_KEY.test(line)) yamlKeys++;
+        hasStrayPipe ||= line.includes('|');
+        this.#isDiff ||= line.startsWith('@@ -');
+        if (YAML_KEY.test(line)) this.#yamlKeys++;
         if (this.#format !== 'markdown' && !this.#takeScalar(line, end)) end = this.#takeContainers(at, end, line);
       }
       this.#previous = line;
     }
 
-    if (this.#table && hasStrayRow) throw new Refusal('the text has a row outside its table');
-    if (this.#table) return { ...readTable(this.#table), amidProse: !isOnlyTable };
-    if (!this.#candidate || (!this.#format && yamlKeys > 1 && this.#candidate.fitsYaml)) throw noData(this.#format);
+    if (this.#table) {
+      // A row starts with `|` only if the header does.
+      const isBroken = this.#table[0]?.startsWith('|') ? hasStrayRow : hasStrayPipe;
+      if (isBroken) throw new Refusal('the text has a row outside its table');
+      return { ...readTable(this.#table), amidProse: !isOnlyTable };
+    }
+    if (!this.#candidate || (!this.#format && this.#isInOtherText(this.#candidate))) throw noData(this.#format);
     if (readsAsFailure(this.#candidate.label)) throw refuseFailure();
     return { ...this.#candidate.found, amidProse: true };
+  }
+
+  /** Whether the text around a value is not prose but YAML, code, a list or a diff, of which the value is a part. */
+  #isInOtherText({ fitsYaml, isPart }: Candidate): boolean {
+    return isPart || this.#isDiff || (fitsYaml && this.#yamlKeys > 1);
   }
 
   #mayHoldData({ language }: Fence): boolean {
@@ -110,7 +126,8 @@ class Search {
     if (!/^(?:#|```|~~~|<\/)/.test(next)) return false;
     const inner = typeof found.value === 'string' ? readJson(trim(found.value)) : undefined;
     this.#checkIsFirst();
-    this.#candidate = { found: isContainer(inner?.value) ? inner : found, label: this.#previous, fitsYaml: true };
+    const value = isContainer(inner?.value) ? inner : found;
+    this.#candidate = { found: value, label: this.#previous, fitsYaml: true, isPart: false };
     return true;
   }
 
@@ -132,14 +149,16 @@ class Search {
 
       let labelEnd = at;
       while (labelEnd > start && isSpace(text[labelEnd - 1])) labelEnd--;
-      const startsLine = labelEnd === start;
-      const isIntroduced = startsLine || text[labelEnd - 1] === ':' || text[labelEnd - 1] === '>';
+      const before = text.slice(start, labelEnd);
+      const startsLine = before === '';
+      const isIntroduced = startsLine || before.endsWith(':') || endsWithTag(before);
       const scan = this.#format === 'python' ? scanPython(text, at) : scanJson(text, at);
       if (!scan.found) {
         const scanned = text.slice(at, scan.failedAt + 1);
         if (startsLine && (next === '{' || scanned.includes(','))) throw damaged();
+        if (scan.failedAt > end || scan.failedAt === text.length) throw damaged();
         const hasString = /["']/.test(scanned);
-        if (scan.failedAt > end || scan.failedAt === text.length || (hasString && isIntroduced)) throw damaged();
+        if (isIntroduced && (hasString || startsAsPython(text, scan.failedAt))) throw damaged();
         if (hasString) break;
         scannedTo = scan.failedAt;
         continue;
@@ -153,13 +172,16 @@ class Search {
         if (scan.end > end || (startsLine && !isLink && (hasString || text[scan.end] === ','))) throw damaged();
         hasPassedData ||= hasString;
       } else if (isIntroduced || !isProse(source, text.charAt(at - 1))) {
-        if (!startsLine && /^["']/.test(line) && /["']:$/.test(text.slice(start, labelEnd))) throw damaged();
+        if (before.endsWith(',') || (/^["']/.test(line) && /["']:$/.test(before))) throw damaged();
         if (hasPassedData) throw severalValues();
         this.#checkIsFirst();
         const label = startsLine ? this.#previous : text.slice(start, scan.end);
         const fitsYaml = isSpace(text[start]) || (!startsLine && !source.includes(':'));
-        this.#candidate = { found: scan.found, label, fitsYaml };
-        return lineEnd(text, scan.end);
+        const valueLineEnd = lineEnd(text, scan.end);
+        const hasOtherLines = start > 0 || valueLineEnd < text.length;
+        const isPart = hasOtherLines && (before.endsWith('=') || ['-', '*', '+'].includes(trim(before)));
+        this.#candidate = { found: scan.found, label, fitsYaml, isPart };
+        return valueLineEnd;
       }
       if (scan.end > end) throw damaged();
       open = 0;
@@ -168,6 +190,17 @@ class Search {
     if (open > 0 && /[[{(,]$/.test(line)) throw damaged();
     return end;
   }
+}
+
+/** An arrow, as in `GET /a => [200]`, is no tag. */
+function endsWithTag(text: string): boolean {
+  return text.endsWith('>') && !text.endsWith('=>') && !text.endsWith('->');
+}
+
+/** Whether a tuple, a call or one of Python's constants starts at `at`. */
+function startsAsPython(text: string, at: number): boolean {
+  const word = wordAt(text, at);
+  return text[at + word.length] === '(' || ['None', 'True', 'False'].includes(word);
 }
 
 /** Whether brackets at the end of a sentence are a footnote (`see [1]`), a box to tick (`- [ ]`) or an index (`a[0]`). */
