@@ -40,6 +40,7 @@ const JSON_CASES = [
   fails('{"a": 1e999}', DAMAGED),
   fails('{"a": true,}', DAMAGED),
   fails('[\n  "a"\n  "b"\n]', DAMAGED),
+  fails(`[\n  "it's"\n  "b"\n]`, DAMAGED),
   fails('{\n  "ids": [1, 2]\n', DAMAGED),
   fails('[\n  {"id": 1}\n... 40 more', DAMAGED),
   fails('[{"id": 1}, {"id": 2}', DAMAGED),
@@ -94,6 +95,9 @@ const PYTHON = [
   }),
   python("{'__proto__': 'x'}", PROTO),
   python("('two '\n 'lines')", 'two lines'),
+  python(`"it's "\n "Bo's"`, "it's Bo's"),
+  python("Decimal('880747141480402.2')", 880747141480402.2),
+  python("Decimal('880747141480402.3')", '880747141480402.3'),
   python("PosixPath('/tmp/a (1)')", '/tmp/a (1)'),
   ...Object.entries({ '19.90': 19.9, '-3.00': -3, '0E-8': 0, '1E+3': 1000, '1.5E-9': 1.5e-9 }).map(([text, number]) =>
     python(`Decimal('${text}')`, number),

@@ -160,16 +160,17 @@ class Reader {
 
   /** Reads a string, which `pprint` may have split over several lines. */
   #strings(): string {
-    for (let joined = ''; ; ) {
+    for (let joined = '', isFirst = true; ; isFirst = false) {
       const quote = this.#text[this.at];
       const part = unescapeString(this.#rawString());
       if (part === undefined) throw NOT_PYTHON;
+      // Python uses double quotes only around an apostrophe. Other such parts are more likely JSON that lacks a comma.
+      const mayBeJoined = quote === "'" || part.includes("'");
+      if (!isFirst && !mayBeJoined) throw NOT_PYTHON;
       joined += part;
       const end = this.at;
       this.#skipSpace();
-      // Two parts in double quotes are more likely JSON that lacks a comma.
-      const goesOn = this.#isAtQuote() && (quote === "'" || this.#text[this.at] === "'");
-      if (goesOn && this.#text.slice(end, this.at).includes('\n')) continue;
+      if (mayBeJoined && this.#isAtQuote() && this.#text.slice(end, this.at).includes('\n')) continue;
       this.at = end;
       return joined;
     }

@@ -190,15 +190,21 @@ impl<'a> Reader<'a> {
 
     /// Reads a string, which `pprint` may have split over several lines.
     fn strings(&mut self) -> Result<String, Stop> {
-        let mut joined = String::new();
+        let (start, mut joined) = (self.at, String::new());
         loop {
-            let quote = self.peek();
-            joined.push_str(&unescape_string(self.raw_string()?).ok_or(Stop::NotPython)?);
+            let (quote, is_first) = (self.peek(), self.at == start);
+            let part = unescape_string(self.raw_string()?).ok_or(Stop::NotPython)?;
+            // Python uses double quotes only around an apostrophe. Other such parts are more likely JSON
+            // that lacks a comma.
+            let may_be_joined = quote == Some(b'\'') || part.contains('\'');
+            if !is_first && !may_be_joined {
+                return Err(Stop::NotPython);
+            }
+            joined.push_str(&part);
             let end = self.at;
             self.skip_space();
-            // Two parts in double quotes are more likely JSON that lacks a comma.
-            let goes_on = self.is_at_quote() && [quote, self.peek()].contains(&Some(b'\''));
-            if !goes_on || !self.text[end..self.at].contains('\n') {
+            let goes_on = may_be_joined && self.is_at_quote() && self.text[end..self.at].contains('\n');
+            if !goes_on {
                 self.at = end;
                 return Ok(quoted(&joined));
             }

@@ -43,7 +43,9 @@ pub(super) fn decimal_as_number(decimal: &str) -> Option<String> {
         return None;
     }
     let number: f64 = decimal.parse().ok()?;
-    if significant_digits(&format!("{number:e}")) != significant_digits(decimal) {
+    // Where two last digits are equally near, serde_json prints the even one, as Python and JavaScript do. `format!`
+    // does not.
+    if significant_digits(&serde_json::to_string(&number).ok()?) != significant_digits(decimal) {
         return None;
     }
     Some(if number.fract() == 0.0 && number.abs() <= MOST_SAFE_INTEGER {
