@@ -35,12 +35,13 @@ export type LayerSpec =
   { tag: string } | { answer: object } | { fail: string } | { waitMs: number } | { twice: true } | { report: true };
 
 export interface Request extends Expectation {
-  op: 'call' | 'raw' | 'pages' | 'items' | 'read' | 'reconnects' | 'close';
+  op: 'call' | 'data' | 'text' | 'raw' | 'pages' | 'items' | 'read' | 'reconnects' | 'close';
   tool?: string;
   input?: object;
   uri?: string;
   timeoutMs?: number | null;
   take?: number;
+  format?: string;
   /** Layers for this call alone. */
   layers?: LayerSpec[];
   /** Send so many at once. */

@@ -3,7 +3,9 @@ import { after, before, describe, it } from 'node:test';
 import { cases as connecting } from './cases/connecting.js';
 import { cases as credentials } from './cases/credentials.js';
 import { cases as deadlines } from './cases/deadlines.js';
+import { cases as forms } from './cases/forms.js';
 import { cases as layers } from './cases/layers.js';
+import { cases as pagedData } from './cases/paged-data.js';
 import { cases as paging } from './cases/paging.js';
 import { cases as processes } from './cases/processes.js';
 import { cases as replies } from './cases/replies.js';
@@ -21,7 +23,9 @@ const TABLE = [
   ...processes,
   ...credentials,
   ...paging,
+  ...pagedData,
   ...results,
+  ...forms,
   ...replies,
   ...statuses,
   ...layers,

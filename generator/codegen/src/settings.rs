@@ -22,6 +22,9 @@ pub struct ServerSettings {
     /// The deadline of a call. The default is 60 seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) timeout_ms: Option<u64>,
+    /// Whether text that reads as an error is a `tool` error, although the result has no `isError`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error_text: Option<bool>,
     /// Globs over wire names that choose the tools to bind. One that starts with `!` leaves tools out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub filter: Vec<String>,
@@ -54,6 +57,33 @@ pub(crate) struct ToolSettings {
     /// The JSON Schema of the tool's result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) output_schema: Option<Value>,
+    /// The format of the data in the tool's text. Without it, the runtimes detect the format of each reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) format: Option<ResultFormat>,
+    /// Wins over the server's `errorText`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error_text: Option<bool>,
+}
+
+/// A way to write data as text. The runtimes know the same names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ResultFormat {
+    /// One JSON value, which may have prose around it.
+    Json,
+    /// A JSON value on each line.
+    Jsonl,
+    /// A value as Python prints it.
+    Python,
+    /// A content block for each item of a list.
+    Blocks,
+    /// One Markdown table.
+    Markdown,
+    /// A header and rows.
+    Csv,
+    /// A YAML document.
+    Yaml,
 }
 
 /// The `paging` setting.

@@ -1,10 +1,10 @@
-//! `toolbind call`: one call, with its result as JSON.
+//! `toolbind call`: one call, with its result as JSON or as text.
 
 use serde_json::{Map, Value};
 use toolbind_codegen::model::Tool;
 use toolbind_gateway::{BoundServer, Connector, Error, sandbox_policy};
 use toolbind_project::ServerEntry;
-use toolbind_runtime::{call_mcp_tool, parse_json};
+use toolbind_runtime::{Format, call_mcp_tool, parse_json};
 use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
 use super::failure::{Failure, Status};
@@ -15,6 +15,7 @@ use super::terminal::{self, Spinner};
 pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind call docs.search_docs '{"query": "matrix"}'
   toolbind call docs.searchDocs - < arguments.json
+  toolbind call rooms.get_room_status '{"roomId": "room-05"}' --data
   toolbind call list_rooms -- toolbind demo rooms
   toolbind call get_page '{"id": "algebra/matrices"}' --url http://localhost:8080/mcp"#;
 
@@ -27,7 +28,23 @@ pub(super) struct Args {
     #[arg(value_name = "JSON", default_value = "{}")]
     input: String,
     #[command(flatten)]
+    form: Form,
+    #[command(flatten)]
     source: Source,
+}
+
+/// What to print of the result. The default is the plain value.
+#[derive(clap::Args, Clone, Copy, Default)]
+struct Form {
+    /// Print the data in the reply, even if it came as Python's values, a table or JSON amid prose
+    #[arg(long)]
+    data: bool,
+    /// Like --data, in this format: json, jsonl, python, blocks, markdown, csv or yaml
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Print all the text of the reply, as it is
+    #[arg(long, conflicts_with_all = ["data", "format"])]
+    text: bool,
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
@@ -38,18 +55,33 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     entry.name.clone_from(&bound.name);
     let mut notes = Vec::new();
     let result = match find_tool(&bound, &args.tool) {
-        Some(tool) => send(&entry, &bound, tool, &input, &mut notes).await,
+        Some(tool) => send_for(args.form, &entry, &bound, tool, &input, &mut notes).await,
         None => Err(unknown_tool(&entry, &bound, &args.tool)),
     };
     drop(spinner);
     notes.iter().for_each(|note| terminal::remark("note", note));
-    let printed = result.and_then(|value| terminal::print(format_args!("{value:#}")));
+    let printed = result.and_then(|value| match value.as_str().filter(|_| args.form.text) {
+        Some(text) if text.ends_with('\n') => terminal::pass_on(text),
+        Some(text) => terminal::pass_on(&format!("{text}\n")),
+        None => terminal::print(format_args!("{value:#}")),
+    });
     bound.server.close().await;
     printed.map(|()| Status::Done)
 }
 
 /// Calls `tool`, unless an argument is misspelt. What the user should know of the call is added to `notes`.
 pub(super) async fn send(
+    entry: &ServerEntry,
+    bound: &BoundServer,
+    tool: &Tool,
+    input: &Map<String, Value>,
+    notes: &mut Vec<String>,
+) -> Result<Value, Failure> {
+    send_for(Form::default(), entry, bound, tool, input, notes).await
+}
+
+async fn send_for(
+    form: Form,
     entry: &ServerEntry,
     bound: &BoundServer,
     tool: &Tool,
@@ -70,7 +102,13 @@ pub(super) async fn send(
     }
     let (warn, warnings) = std::sync::mpsc::channel();
     let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);
-    let result = call.on_warning(move |warning| _ = warn.send(warning.to_owned())).await;
+    let call = call.on_warning(move |warning| _ = warn.send(warning.to_owned()));
+    let result = match form {
+        Form { format: Some(format), .. } => call.format(format).data().await,
+        Form { data: true, .. } => call.data().await,
+        Form { text: true, .. } => call.text().await.map(Value::String),
+        _ => call.await,
+    };
     notes.extend(warnings.try_iter());
     result.map_err(|error| Error::of_server(entry, &error).into())
 }

@@ -174,7 +174,8 @@ impl<C: From<Server>> Builder<C> {
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
         });
-        Ok(Server::new(link, environment, manifest.tools, manifest.shapes, manifest.conventions, self.layers).into())
+        let Manifest { tools, shapes, conventions, error_text, .. } = manifest;
+        Ok(Server::new(link, environment, tools, shapes, conventions, error_text, self.layers).into())
     }
 }
 

@@ -7,10 +7,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{
-    CallStream, Error, ErrorKind, Progress, RawResult, Server,
+    CallStream, Error, ErrorKind, Format, Progress, RawResult, Server,
     endpoint::HeldVariables,
     integers::holds_rounded,
-    layer::{Layer, Layers, Operation, OperationKind, Response},
+    layer::{Form, Layer, Layers, Operation, OperationKind, Response},
     paging,
     reply::{Decoding, Reply},
     request::Options,
@@ -33,7 +33,7 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         options: Options::default(),
         on_warning: None,
         layers: Layers::new(),
-        decoding: Decoding { as_declared: true, keeps_text: false },
+        decoding: Decoding { form: Form::Plain, format: None, as_declared: true, keeps_text: false },
         _variables: server.hold_variables(),
     };
     let arguments = arguments.map_err(|message| target.for_caller(Error::new(ErrorKind::InvalidArguments, message)));
@@ -87,6 +87,24 @@ impl<T, P> Call<T, P> {
         self.retype()
     }
 
+    /// Gives the result's data as `U`: its structured content, or else what its text holds, such as JSON, Python's
+    /// values or a table. A reply that has no data is an [`ErrorKind::Decode`] error, which quotes it.
+    pub fn data<U>(self) -> Call<U> {
+        self.in_form(Form::Data)
+    }
+
+    /// Gives all the text of the result: its text blocks and embedded text, joined by line breaks.
+    pub fn text(self) -> Call<String> {
+        self.in_form(Form::Text)
+    }
+
+    /// States the format in which [`data`](Call::data), [`pages`](Call::pages) and [`items`](Call::items) read the text.
+    /// It wins over the tool's `format` setting.
+    pub fn format(mut self, format: Format) -> Self {
+        self.target.decoding.format = Some(format);
+        self
+    }
+
     /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
     pub fn paged<I>(mut self) -> Call<T, Paged<I>> {
         // The pager must look at the items, so it needs the reply parsed.
@@ -108,6 +126,11 @@ impl<T, P> Call<T, P> {
             raw.structured_content().into_iter().for_each(|value| target.warn_if_rounded(value));
             Ok(raw)
         }
+    }
+
+    fn in_form<U>(mut self, form: Form) -> Call<U> {
+        self.target.decoding = Decoding { form, as_declared: false, ..self.target.decoding };
+        self.retype()
     }
 
     fn retype<U, Q>(self) -> Call<U, Q> {
@@ -182,7 +205,7 @@ pub(crate) struct CallTarget {
     options: Options,
     on_warning: Option<OnWarning>,
     layers: Layers,
-    decoding: Decoding,
+    pub decoding: Decoding,
     /// Keeps the endpoint's variables as they were when the call was made.
     _variables: HeldVariables,
 }
@@ -209,9 +232,14 @@ impl CallTarget {
 
     pub async fn reply(&self, arguments: Map<String, Value>) -> Result<Reply, Error> {
         let response = self.send(arguments, Some(self.decoding)).await?;
-        let reply = Reply::of_tool(response, &self.server, &self.tool, self.decoding)?;
+        let reply = Reply::in_form(response, &self.server, &self.tool, self.decoding)?;
         self.warn_if_rounded(reply.value());
         reply.conform_as_declared(&self.server, &self.tool, self.decoding)
+    }
+
+    /// The format that the call or else the tool's setting states.
+    pub fn format(&self) -> Option<Format> {
+        self.decoding.format.or(self.server.tool(&self.tool).format)
     }
 
     /// Reports a warning to the caller's `on_warning`, or else to `tracing`.
@@ -223,7 +251,7 @@ impl CallTarget {
         }
     }
 
-    fn warn_if_rounded(&self, value: &Value) {
+    pub fn warn_if_rounded(&self, value: &Value) {
         if holds_rounded(value) {
             self.warn("the result has an integer past 64 bits, whose last digits were rounded");
         }

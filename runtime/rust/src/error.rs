@@ -10,7 +10,7 @@ use serde_json::Value;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The tool ran and answered `isError`.
+    /// The tool ran and answered `isError` or, with the setting `errorText`, text that reads as an error.
     Tool,
     /// The arguments were refused.
     InvalidArguments,
@@ -26,7 +26,7 @@ pub enum ErrorKind {
     Denied,
     /// The server broke the protocol, or answered with a JSON-RPC error.
     Protocol,
-    /// The tool ran, but its result does not fit the declared type.
+    /// The tool ran, but its result does not fit the declared type, or is not the data that was asked for.
     Decode,
     /// A reply does not show its items, or how to get the next page.
     Paging,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     Error, ErrorKind,
+    formats::Format,
     paging::{Conventions, Paging},
     shape::Shape,
 };
@@ -22,6 +23,9 @@ pub(crate) struct Manifest {
     pub protocol_version: Option<String>,
     pub reconnect: Option<bool>,
     pub timeout_ms: Option<u64>,
+    /// Text that reads as an error is a `tool` error, unless the tool says otherwise.
+    #[serde(default)]
+    pub error_text: bool,
     #[serde(default)]
     pub tools: Vec<ToolSpec>,
     #[serde(default)]
@@ -54,6 +58,10 @@ pub(crate) struct ToolSpec {
     pub wrapped: bool,
     /// A string that holds a JSON object or array means that JSON.
     pub json_text: bool,
+    /// The format of the data in its text.
+    pub format: Option<Format>,
+    /// Wins over the manifest's [`error_text`](Manifest::error_text).
+    pub error_text: Option<bool>,
     /// Some argument is marked `x-mcp-header`.
     pub header_params: bool,
     pub output: Option<Shape>,

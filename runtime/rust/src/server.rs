@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::{
     Builder, Error, ErrorKind,
     connection::Link,
-    endpoint::{Environment, HeldVariables},
+    endpoint::{Environment, HeldVariables, Secrets},
     layer::{Layer, Layers, Next, Observer, Operation, OperationKind, SharedLayer},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
@@ -41,6 +41,7 @@ struct Tools {
     unlisted: ToolSpec,
     shapes: Vec<Shape>,
     conventions: Conventions,
+    error_text: bool,
 }
 
 /// What the generator decided about a tool.
@@ -103,13 +104,14 @@ impl Server {
         tools: Vec<ToolSpec>,
         shapes: Vec<Shape>,
         conventions: Conventions,
+        error_text: bool,
         layers: Layers,
     ) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         Self {
             link,
             environment,
-            tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions }),
+            tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions, error_text }),
             read_only_tools: None,
             layers,
             observer: None,
@@ -146,12 +148,20 @@ impl Server {
         Self { read_only_tools: Some(Arc::new(names)), ..self.clone() }
     }
 
-    /// The same connection and layers, with the tools of another manifest. Its name, endpoint and settings are not read.
+    /// `text` without this server's secrets. For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn hide_secrets(&self, text: &str) -> String {
+        self.link.secrets.hide(text)
+    }
+
+    /// The same connection and layers, with the tools of another manifest. Its name, endpoint, timeout and
+    /// `reconnect` are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
-        let Manifest { tools, shapes, conventions, .. } = Manifest::parse(manifest)?;
+        let Manifest { tools, shapes, conventions, error_text, .. } = Manifest::parse(manifest)?;
+        let (link, environment) = (self.link.clone(), self.environment.clone());
         Ok(Self {
             observer: self.observer.clone(),
-            ..Self::new(self.link.clone(), self.environment.clone(), tools, shapes, conventions, self.layers.clone())
+            ..Self::new(link, environment, tools, shapes, conventions, error_text, self.layers.clone())
         })
     }
 
@@ -232,6 +242,15 @@ impl Server {
 
     pub(crate) fn tool(&self, name: &str) -> &ToolSpec {
         self.tools.by_name.get(name).unwrap_or(&self.tools.unlisted)
+    }
+
+    /// Whether the setting `errorText` is on for a tool.
+    pub(crate) fn fails_on_error_text(&self, tool: &str) -> bool {
+        self.tool(tool).error_text.unwrap_or(self.tools.error_text)
+    }
+
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.link.secrets
     }
 
     pub(crate) fn shapes(&self) -> &[Shape] {

@@ -145,6 +145,8 @@ pub(crate) struct Request {
     pub tool: String,
     /// The arguments, as JSON.
     pub input: String,
+    /// The name of a [`Format`](toolbind_runtime::Format), as the script gave it.
+    pub format: Option<String>,
     pub timeout_ms: Option<f64>,
     pub wants_progress: bool,
 }
@@ -153,6 +155,8 @@ pub(crate) struct Request {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Operation {
     Call,
+    Data,
+    Text,
     Raw,
     Pages,
     Items,

@@ -141,8 +141,13 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
     if let Some(timeout) = request["timeoutMs"].as_u64() {
         call = call.timeout(Duration::from_millis(timeout));
     }
+    if let Some(format) = request["format"].as_str() {
+        call = call.format(format.parse().unwrap());
+    }
     match request["op"].as_str().unwrap() {
         "call" => *value = call.await?,
+        "data" => *value = call.data().await?,
+        "text" => *value = call.text().await?.into(),
         "raw" => *value = call.raw().await?.into_json(),
         op @ ("pages" | "items") => {
             let stream = if op == "pages" { call.pages() } else { call.items() };

@@ -39,12 +39,15 @@ async function perform(request, reply, signal) {
   const { mcp, server, reconnects } = clients.get(request.client);
   const tool = mcp.pagedTool(server, request.tool);
   const layers = request.layers?.map(makeLayer);
-  const options = { signal, layers, timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
+  const { timeoutMs, format } = request;
+  const options = { signal, layers, timeoutMs, format, onProgress: () => reply.progress++ };
   switch (request.op) {
     case 'call':
       return tool(request.input, options);
+    case 'data':
+    case 'text':
     case 'raw':
-      return tool.raw(request.input, options);
+      return tool[request.op](request.input, options);
     case 'pages':
     case 'items':
       reply.value = [];

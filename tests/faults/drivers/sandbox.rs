@@ -9,10 +9,10 @@ const SCRIPT: &str = "
 
     const reply = { value: null, progress: 0 };
     const tool = pagedTool(server, request.tool);
-    const options = { timeoutMs: request.timeoutMs, onProgress: () => reply.progress++ };
+    const options = { timeoutMs: request.timeoutMs, format: request.format, onProgress: () => reply.progress++ };
     try {
         if (request.op === 'call') reply.value = await tool(request.input, options);
-        else if (request.op === 'raw') reply.value = await tool.raw(request.input, options);
+        else if (['data', 'text', 'raw'].includes(request.op)) reply.value = await tool[request.op](request.input, options);
         else if (request.op === 'read') reply.value = await readMcpResource(server, request.uri, options);
         else {
             reply.value = [];

@@ -18,6 +18,8 @@ const tools = {
   given_pages: ({ pages, cursor = 'first' }) => structured(pages[cursor]),
   /** The caller supplies the whole result. */
   given: ({ result }) => result,
+  /** The caller supplies the whole result of every page, by its number from 1 or by a cursor that holds that number. */
+  given_results: ({ results, page = 1, cursor = `c${page}` }) => results[Number(cursor.slice(1)) - 1],
   large: ({ mebibytes }) => ({ content: [{ type: 'text', text: 'x'.repeat(mebibytes * 1024 * 1024) }] }),
   surroundings: ({ names }) =>
     structured({ env: names.map((name) => process.env[name] ?? null), folder: process.cwd().split(/[\\/]/).at(-1) }),

@@ -41,7 +41,9 @@ pub(super) struct Project(TempDir);
 impl Project {
     pub(super) async fn write(parsed: &Parsed, servers: &Pool) -> Result<Self, String> {
         let mut typed = emit::client_types();
-        let client = names::CLIENT_GLOBALS.split(' ');
+        // A server named `toolbind` keeps its global.
+        let toolbind = Some("toolbind").filter(|name| servers.iter().all(|server| server.global != *name));
+        let client = names::CLIENT_GLOBALS.split(' ').chain(toolbind);
         let mut declarations: String = client.clone().map(of_client).collect();
         let mut untyped: String = client.map(anything).collect();
         for server in servers.iter() {

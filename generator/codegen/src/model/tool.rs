@@ -11,7 +11,7 @@ use super::output::Output;
 use super::paging::Paging;
 use super::schema::{self, Role};
 use crate::learn::Shape;
-use crate::settings::{PagingSetting, ToolSettings};
+use crate::settings::{PagingSetting, ResultFormat, ToolSettings};
 
 /// A tool, as both languages see it.
 #[derive(Debug, Clone)]
@@ -28,6 +28,10 @@ pub struct Tool {
     pub(crate) output: Root,
     pub(crate) wrapped: bool,
     pub(crate) json_text: bool,
+    /// The `format` setting.
+    pub(crate) format: Option<ResultFormat>,
+    /// The tool's own `errorText` setting.
+    pub(crate) error_text: Option<bool>,
     pub(crate) repeatable: bool,
     pub(crate) header_params: bool,
     read_only: bool,
@@ -117,7 +121,11 @@ impl Tool {
         let mut output = Output::declared(graph, stated, present("outputSchema"), &names.output, warnings);
         let paging = match &settings.paging {
             None => Paging::detect(name, read_only, graph, input.ty)
-                .and_then(|found| found.with_declared_result(graph, output.root.ty))
+                .and_then(|found| {
+                    // With a `format`, the list may be in a text field of the declared result.
+                    let in_text = (settings.format.is_some() && stated.is_none()).then(|| found.clone());
+                    found.with_declared_result(graph, output.root.ty).or(in_text)
+                })
                 .map(|found| with_locked_items(found, graph, output.root.ty, &mut names.items)),
             Some(PagingSetting::Off) => None,
             Some(PagingSetting::Stated(paging)) => match paging.fault(graph, input.ty) {
@@ -151,6 +159,8 @@ impl Tool {
             output,
             wrapped,
             json_text,
+            format: settings.format,
+            error_text: settings.error_text,
             repeatable: settings.repeatable.unwrap_or(read_only || hint("idempotentHint")),
             header_params: has_header_params(input_schema),
             read_only,

@@ -150,7 +150,13 @@ pub(super) fn warnings(path: &Path, root: &Map<String, Value>, servers: &Map<Str
     if root.get("policy").and_then(|policy| policy.get("allow")).is_some_and(Value::is_null) {
         warnings.push(format!("{file} has a `policy.allow` of null, which allows every tool; to allow none, write []"));
     }
+    let misplaced_error_text = |key: &str, server: &str| {
+        let help = format!(r#"write "settings": {{"{server}": {{"errorText": true}}}} at the top level"#);
+        (folded(key) == "errortext").then(|| format!("{file} has a key `{key}` that has no effect there; {help}"))
+    };
+    warnings.extend(root.keys().filter_map(|key| misplaced_error_text(key, "SERVER")));
     for (name, entry) in servers {
+        warnings.extend(pairs(entry).filter_map(|(key, _)| misplaced_error_text(key, name)));
         let is_unknown = |key: &str| !ONLY.iter().chain(&EXCEPT).any(|known| is_near(key, known));
         let lists = pairs(entry).filter(|(key, value)| value.is_array() && folded(key).contains("tools"));
         warnings.extend(lists.filter(|(key, _)| is_unknown(key)).map(|(key, _)| {

@@ -32,7 +32,7 @@ use futures::{FutureExt, future::BoxFuture};
 
 pub(crate) use self::observer::Observer;
 pub use self::{
-    operation::{Operation, OperationKind},
+    operation::{Form, Operation, OperationKind},
     response::Response,
 };
 use crate::Error;

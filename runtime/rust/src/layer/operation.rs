@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Response;
 use crate::{
-    Error, Server, ToolInfo,
+    Error, Format, Server, ToolInfo,
     reply::Decoding,
     request::{self, Method, Options},
 };
@@ -19,6 +19,22 @@ pub enum OperationKind {
     Tool,
     /// To read a resource.
     Resource,
+}
+
+/// What the caller of an [`Operation`] wants of its result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// The value of a plain call.
+    Plain,
+    /// Its [data](crate::Call::data).
+    Data,
+    /// Its [text](crate::Call::text).
+    Text,
+    /// One of the [pages](crate::Call::pages), or the items in it.
+    Page,
+    /// The [whole result](crate::Call::raw), or a resource's contents.
+    Raw,
 }
 
 /// One tool call, one page of a paged call, or one read of a resource. Clones share the arguments.
@@ -37,6 +53,21 @@ impl Operation {
     /// Whether it calls a tool or reads a resource.
     pub fn kind(&self) -> OperationKind {
         self.kind
+    }
+
+    /// What the caller wants of the result.
+    pub fn form(&self) -> Form {
+        self.decoding.map_or(Form::Raw, |decoding| decoding.form)
+    }
+
+    /// The format of the tool's data, if the call or the tool's `format` setting states one.
+    pub fn format(&self) -> Option<Format> {
+        self.decoding?.format.or(self.server.tool(&self.name).format)
+    }
+
+    /// Whether the setting `errorText` makes this call fail if its result [reads as an error](Response::error_text).
+    pub fn fails_on_error_text(&self) -> bool {
+        self.decoding.is_some() && self.server.fails_on_error_text(&self.name)
     }
 
     /// The name of the server.

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use serde_json::{Value, json};
 
 use super::Operation;
-use crate::{folded, reply::Reply};
+use crate::{folded, reply::Reply, result_text};
 
 /// The whole result of an [`Operation`], before it is decoded. One that a layer makes is decoded like a server's.
 ///
@@ -27,6 +27,11 @@ impl Response {
     /// Whether the tool reported a failure.
     pub fn is_error(&self) -> bool {
         self.0["isError"] == true
+    }
+
+    /// The start of the result's text, without secrets, if it reads as an error although `isError` is not set.
+    pub fn error_text(&self, operation: &Operation) -> Option<String> {
+        result_text::error_text(&self.0).map(|text| result_text::quote(&text, operation.server.secrets()))
     }
 
     /// The result as JSON. A large one is parsed anew each time, and can then take 40 times its size.
@@ -62,6 +67,12 @@ impl Response {
             scrubber.scrub(&mut value);
         }
         Some(value)
+    }
+
+    /// The result as it is held, to be read with [`json_text`](crate::json_text). For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn folded_json(&self) -> &Value {
+        &self.0
     }
 
     /// The result, with large structured content still [folded].

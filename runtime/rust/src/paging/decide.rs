@@ -14,6 +14,8 @@ use super::{
 const TOTAL_NOT_REACHED: &str =
     "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON: &str = "the page is empty, but the reply's total shows that there is more";
+const PROSE_MAY_GO_ON: &str =
+    "the reply's data does not say that the list ends, and the prose around it may say how to go on";
 /// After this many empty pages in a row, assume that the server will claim to have more for ever.
 const MAX_EMPTY_PAGES: usize = 100;
 
@@ -65,11 +67,14 @@ fn go_on(position: Value) -> Decision {
 pub(super) fn decide(evidence: &Evidence, tally: &PagingProgress) -> Decision {
     let is_cursor = tally.style == Style::Cursor;
     let decision = if is_cursor { by_cursor(evidence, tally) } else { by_number(evidence, tally) };
+    let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, NextPosition::End);
+    if evidence.amid_prose && matches!(decision, Decision::End) && !is_explicit && !is_counted_out(evidence, tally) {
+        return fail(PROSE_MAY_GO_ON, "next", None);
+    }
     let Some(failure) = evidence.failure else { return decision };
 
     // A page that reports a failure may be missing items. Accept the decision only if the reply backs it up, for
     // example with a cursor, or with a total that the items have reached.
-    let is_explicit = near(evidence.more) == Some(false) || matches!(evidence.next, NextPosition::End);
     let is_vouched_for = match decision {
         Decision::Fail { .. } => true,
         Decision::GoOn { .. } => is_cursor || failure == Failure::Partial,
@@ -83,6 +88,13 @@ pub(super) fn decide(evidence: &Evidence, tally: &PagingProgress) -> Decision {
     } else {
         fail("the reply reports an error, so its items may not be all", "more", None)
     }
+}
+
+/// Whether numbers show that the list has ended: its total or its last page is reached, or we have counted past its end.
+fn is_counted_out(evidence: &Evidence, tally: &PagingProgress) -> bool {
+    near(evidence.total).is_some_and(|total| tally.count >= Some(total))
+        || near(has_pages_left(evidence, tally)) == Some(false)
+        || (tally.style != Style::Cursor && tally.length == 0)
 }
 
 /// The reply's total, if fewer items than that have arrived.

@@ -50,6 +50,8 @@ pub(super) struct Evidence {
     pub is_bare_array: bool,
     /// The reply has SCIM's `startIndex` and `totalResults`. SCIM counts items from 1.
     pub is_scim: bool,
+    /// The reply has other text around the page, which may say more than the page does.
+    pub amid_prose: bool,
 }
 
 pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, search: &CursorSearch<'_>) -> Evidence {
@@ -94,6 +96,7 @@ pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, searc
         unexplained: if is_cursor { unexplained(page, &fields, search.position) } else { None },
         is_bare_array: !page.items_at(Some("")).is_empty(),
         is_scim: has("startindex") && has("totalresults"),
+        amid_prose: false,
     }
 }
 

@@ -88,9 +88,12 @@ impl PageHistory {
         if !keys.starts_with(tail) || distinct(before) < before.len() || distinct(keys) < keys.len() {
             return None;
         }
-        let mut names = items.first()?.as_object().into_iter().flatten().map(|(key, _)| plain(key));
-        Some(Overlap { length: tail.len(), have_ids: names.any(|name| matches!(&*name, "id" | "uuid" | "key")) })
+        Some(Overlap { length: tail.len(), have_ids: has_id(items.first()?) })
     }
+}
+
+pub(super) fn has_id(item: &Value) -> bool {
+    item.as_object().into_iter().flatten().any(|(key, _)| matches!(&*plain(key), "id" | "uuid" | "key"))
 }
 
 fn distinct(keys: &[u64]) -> usize {

@@ -9,6 +9,7 @@ mod list;
 mod page;
 mod pager;
 mod position;
+mod reader;
 mod spec;
 mod values;
 
@@ -25,9 +26,12 @@ use futures::{
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use self::pager::{Pager, PagingProblem};
 pub(crate) use self::spec::{Conventions, Paging};
-use crate::{Error, ErrorKind, call::CallTarget};
+use self::{
+    pager::{PageOutcome, Pager, PagingProblem},
+    reader::{PageReader, refused_page},
+};
+use crate::{Data, Error, ErrorKind, call::CallTarget, layer::Form, reply::Reply};
 
 /// The pages or items of a paged call. It ends after the last one, or after an error.
 #[must_use = "pages are fetched only as the stream is polled"]
@@ -92,11 +96,12 @@ pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
 /// Streams the pages. `decode` gets each reply, the pointer to its items if it has any, and the number of leading items
 /// to skip because an earlier page had them.
 fn walk<T: Send + 'static>(
-    target: CallTarget,
+    mut target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
     wants_items: bool,
-    decode: fn(crate::reply::Reply, Option<String>, usize) -> Result<T, Error>,
+    decode: fn(Reply, Option<String>, usize) -> Result<T, Error>,
 ) -> CallStream<T> {
+    target.decoding.form = Form::Page;
     let start = arguments.and_then(|arguments| match &target.server.tool(&target.tool).paging {
         Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items, target.server.conventions())),
         None => Err(paging_error(
@@ -104,12 +109,22 @@ fn walk<T: Send + 'static>(
             PagingProblem::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
         )),
     });
-    let pages = stream::try_unfold((target, Some(start)), move |(target, pager)| async move {
+    let state = (target, PageReader::default(), Some(start));
+    let pages = stream::try_unfold(state, move |(target, mut reader, pager)| async move {
         let Some(mut pager) = pager.transpose()? else { return Ok(None) };
         let reply = target.reply(pager.arguments.clone()).await.map_err(|error| target.for_caller(error))?;
-        let outcome = match pager.read(reply.page().as_deref(), target.server.conventions()) {
-            Ok(outcome) => outcome,
-            Err(problem) => return Err(paging_error(&target, problem).with_raw(reply.into_raw())),
+        let (outcome, data) = match read_page(&reply, &mut reader, &mut pager, &target) {
+            Ok(read) => read,
+            Err(error) => return Err(target.for_caller(error.with_raw(reply.into_raw()))),
+        };
+        // A page of a tool that declares its result keeps that type.
+        let is_declared = target.decoding.as_declared && target.server.tool(&target.tool).output.is_some();
+        let reply = match data.filter(|_| wants_items || !is_declared) {
+            Some(data) => {
+                target.warn_if_rounded(&data.value);
+                reply.with_value(data.value)
+            }
+            None => reply,
         };
         pager.take_doubts().iter().for_each(|doubt| target.warn(doubt));
         // If the next position can't be found, yield this page first and the error after it.
@@ -118,9 +133,29 @@ fn walk<T: Send + 'static>(
             Err(problem) => Some(Err(paging_error(&target, problem))),
         };
         let page = decode(reply, outcome.items, outcome.skip).map_err(|error| target.for_caller(error))?;
-        Ok(Some(((page, next.is_none()), (target, next))))
+        Ok(Some(((page, next.is_none()), (target, reader, next))))
     });
     CallStream::new(pages)
+}
+
+/// Has the pager read a reply. Also gives the reply's data, if the page was that and not its plain value.
+fn read_page(
+    reply: &Reply,
+    reader: &mut PageReader,
+    pager: &mut Pager,
+    target: &CallTarget,
+) -> Result<(PageOutcome, Option<Data>), Error> {
+    let plain = reply.page();
+    let data = reader.read(reply, plain.as_deref(), target)?;
+    let page = data.as_ref().map(|data| &data.value).or(plain.as_deref()).unwrap_or(&Value::Null);
+    if reader.has_opened_blocks {
+        pager.forget_list_of_blocks(page);
+    }
+    let amid_prose = data.as_ref().is_some_and(|data| data.amid_prose);
+    match pager.read(page, amid_prose, target.server.conventions()) {
+        Ok(outcome) => Ok((outcome, data)),
+        Err(problem) => Err(refused_page(target, problem, page, reply)),
+    }
 }
 
 fn paging_error(target: &CallTarget, PagingProblem { cause, entry }: PagingProblem) -> Error {

@@ -134,19 +134,26 @@ impl Pager {
         &self.doubts[std::mem::replace(&mut self.doubts_taken, self.doubts.len())..]
     }
 
-    /// Reads the reply to the current arguments. `reply` is `None` if the result was several content blocks.
-    pub fn read(&mut self, reply: Option<&Value>, conventions: &Conventions) -> Result<PageOutcome, PagingProblem> {
-        let Some(value) = reply.filter(|value| !is_scalar(value)) else {
-            let found = match reply {
-                None => "several content blocks",
-                Some(Value::String(_)) => "plain text",
-                Some(value) => type_name(value),
-            };
+    /// A schema that declares a list of content blocks points to that list as the items. Look for them in the data.
+    pub fn forget_list_of_blocks(&mut self, data: &Value) {
+        let is_list = |pointer: &str| data.pointer(pointer).is_some_and(Value::is_array);
+        self.paging.items.take_if(|items| matches!(items.as_str(), "" | "/content") && !is_list(items));
+    }
+
+    /// Reads the page that the current arguments gave. `amid_prose` says that the reply had other text around it.
+    pub fn read(
+        &mut self,
+        value: &Value,
+        amid_prose: bool,
+        conventions: &Conventions,
+    ) -> Result<PageOutcome, PagingProblem> {
+        if is_scalar(value) {
+            let found = type_name(value);
             return Err(PagingProblem::new(
                 format!("the reply is {found}, not a JSON page, so call the tool page by page and turn its paging off"),
                 json!(false),
             ));
-        };
+        }
         let page = Page::new(value, conventions);
         let found = self.find_items(&page);
         self.prefer_cursor(&page);
@@ -160,7 +167,7 @@ impl Pager {
         let items = page.items_at(pointer.as_deref());
         let sent = self.position.get(&self.arguments);
         let search = CursorSearch { position: &self.position, sent, source: self.cursor_source.as_deref() };
-        let evidence = gather(&page, self.list.as_deref(), &self.paging, &search);
+        let evidence = Evidence { amid_prose, ..gather(&page, self.list.as_deref(), &self.paging, &search) };
 
         let checked = if self.is_by_cursor() {
             self.check_cursor_page(items)

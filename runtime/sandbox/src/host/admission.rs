@@ -8,7 +8,7 @@ use futures::{FutureExt, StreamExt, stream};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use toolbind_runtime::layer::Layers;
-use toolbind_runtime::{CallStream, Error, ErrorKind, Progress, Server, call_mcp_tool, json_text, parse_json};
+use toolbind_runtime::{CallStream, Error, ErrorKind, Format, Progress, Server, call_mcp_tool, json_text, parse_json};
 
 use super::layers::{ArgumentVerdict, Gate, READ_RESOURCE};
 use super::notes::{Notes, Topic};
@@ -56,7 +56,7 @@ impl Admission {
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Admitted, CallError> {
         let loaded = self.load(&request.server).await?;
-        let input = parse_input(request)?;
+        let (input, format) = (parse_input(request)?, parse_format(request)?);
         self.notes.follow_session(&request.server, &loaded.server);
         if request.operation == Operation::ReadResource {
             return Ok(self.admit_read(&loaded.server, &input, gate));
@@ -76,6 +76,9 @@ impl Admission {
         if let Some(milliseconds) = request.timeout_ms {
             call = call.timeout(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX));
         }
+        if let Some(format) = format {
+            call = call.format(format);
+        }
         if request.wants_progress {
             call = call.on_progress(on_progress);
         }
@@ -88,6 +91,8 @@ impl Admission {
                     .map(|raw| raw.map(|raw| Page { is_error: raw.is_error(), ..page(&raw.into_json(), false) }));
                 stream::once(raw.map(|raw| raw.map_err(call_error))).boxed()
             }
+            Operation::Data => once(call.data::<Value>().into_future()),
+            Operation::Text => once(call.text().into_future().map(|text| text.map(Value::String))),
             _ => once(call.into_future()),
         };
         Ok(Admitted { tool: name.to_owned(), read_only: tool.read_only, pages })
@@ -130,6 +135,11 @@ fn parse_input(request: &Request) -> Result<Value, CallError> {
     parse_json(&request.input).map_err(|error| {
         CallError::new(ErrorKind::InvalidArguments, format!("the input is not JSON that can be sent: {error}"), None)
     })
+}
+
+fn parse_format(request: &Request) -> Result<Option<Format>, CallError> {
+    let format = request.format.as_deref().map(str::parse::<Format>).transpose();
+    format.map_err(|error| CallError::new(ErrorKind::InvalidArguments, format!("not sent: {error}"), None))
 }
 
 /// The input, which was read from `json`, with remarks on the keys that its schema does not know. Or else its faults.

@@ -1,12 +1,12 @@
 /** The sandbox's version of the SDK's `client.js` and server modules. Each call is a request to the host process. */
-import { describe, loadShared, resolve, send } from 'toolbind:host';
+import { describe, loadShared, parse, resolve, send } from 'toolbind:host';
 import { waiting } from './main.js';
 
 /**
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
- * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, onProgress?: (progress: object) => void, layers?: unknown }} Options
+ * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown }} Options
  */
 
 /**
@@ -16,6 +16,8 @@ import { waiting } from './main.js';
 const LONGEST_INPUT = 16 * 2 ** 20;
 /** An input nested deeper than this may be circular, so it goes through the full check in `copyArguments`. */
 const DEEPEST_PLAIN = 32;
+/** The operations that take the option `format`. */
+const READS_DATA = ['data', 'pages', 'items'];
 const { stringify } = JSON;
 let lastId = 0;
 /** Whether the script has asked for `.items()` or `.pages()`. */
@@ -78,14 +80,16 @@ class Request {
 
   /** @param {Target} target @param {Options} [options] */
   constructor(target, options) {
-    const { signal, timeoutMs, bigInts, onProgress, layers } = options ?? {};
+    const { signal, timeoutMs, bigInts, format, onProgress, layers } = options ?? {};
+    // `tool.data(input, 'csv')` means what `toolbind.parse(text, 'csv')` does.
+    const stated = typeof options === 'string' ? options : format;
     this.#target = target;
-    this.#options = { signal, timeoutMs, bigInts, onProgress, layers };
+    this.#options = { signal, timeoutMs, bigInts, format: stated, onProgress, layers };
   }
 
   /** @param {string} operation @param {unknown} input */
   async start(operation, input) {
-    const { timeoutMs, onProgress, layers } = this.#options;
+    const { timeoutMs, format, onProgress, layers } = this.#options;
     // Ignoring them would send a call that a layer was meant to stop or to fake.
     if (layers != null) throw this.#invalid('not sent: the call option `layers` is not available in the sandbox');
     if (timeoutMs != null && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
@@ -94,11 +98,20 @@ class Request {
       server: String(this.#target.server).toWellFormed(),
       tool: String(this.#target.tool).toWellFormed(),
       input: this.#toJson(input),
+      format: format == null || !READS_DATA.includes(operation) ? undefined : String(format).toWellFormed(),
       timeoutMs: timeoutMs && Math.min(timeoutMs, Number.MAX_SAFE_INTEGER),
       wantsProgress: Boolean(onProgress),
     };
     this.#id = ++lastId;
     return await this.#exchange({ request: { id: this.#id, ...request } });
+  }
+
+  /** Reads the data in a text. The worker does that itself, so nothing is sent. @param {unknown} text */
+  parse(text) {
+    if (typeof text !== 'string') throw this.#invalid('the text is not a string; if it is data already, use it as it is');
+    const { format } = this.#options;
+    const reply = parse(text.toWellFormed(), format == null ? undefined : String(format).toWellFormed());
+    return this.#checked(reply).value;
   }
 
   next() {
@@ -127,12 +140,21 @@ class Request {
       waiting.set(this.#id, (received) => {
         if (received.progress) return onProgress?.(received.progress);
         stopWaiting();
-        const reply = received.json === undefined ? received : this.#readBigIntegers(received, received.json);
-        if (reply.error) reject(this.#error(reply.error));
-        else resolve(reply);
+        try {
+          resolve(this.#checked(received));
+        } catch (error) {
+          reject(error);
+        }
       });
       send(stringify(message));
     });
+  }
+
+  /** The reply as the script gets it. It throws the reply's error. @param {Reply} received */
+  #checked(received) {
+    const reply = received.json === undefined ? received : this.#readBigIntegers(received, received.json);
+    if (reply.error) throw this.#error(reply.error);
+    return reply;
   }
 
   /**
@@ -242,6 +264,11 @@ export function readMcpResource(server, resource, options) {
 /** Does nothing, since the connections belong to the host and outlast the script. */
 export async function closeMcp() {}
 
+export const toolbind = Object.freeze({
+  /** @param {unknown} text @param {Options} [options] Or just the name of a format. */
+  parse: (text, options) => new Request({ server: 'toolbind', tool: 'parse' }, options).parse(text),
+});
+
 function configureMcp() {
   throw new Error('configureMcp is not available in the sandbox, whose host decides where servers are');
 }
@@ -250,7 +277,7 @@ function configureMcp() {
 function tool(server, name) {
   /** @param {string} operation @returns {(input?: unknown, options?: Options) => Promise<unknown>} */
   const calling = (operation) => (input, options) => call(operation, { server, tool: name }, input, options);
-  return Object.assign(calling('call'), { raw: calling('raw') });
+  return Object.assign(calling('call'), { data: calling('data'), text: calling('text'), raw: calling('raw') });
 }
 
 /** @param {string} server @param {string} name */
@@ -303,7 +330,7 @@ function makeServer(name) {
 export function importModule(specifier) {
   const module = resolve(specifier);
   if (module.server === null) {
-    return { McpError, callMcpTool, closeMcp, configureMcp, pagedTool, readMcpResource, tool };
+    return { McpError, callMcpTool, closeMcp, configureMcp, pagedTool, readMcpResource, tool, toolbind };
   }
   const functions = server(module.server);
   return module.function === null ? functions : { [module.function]: functions[module.function] };

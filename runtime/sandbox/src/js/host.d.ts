@@ -35,6 +35,8 @@ declare module 'toolbind:host' {
   export function loadShared(): typeof import('../../../typescript/src/arguments.js') &
     typeof import('../../../typescript/src/big-integers.js') &
     typeof import('../../../typescript/src/rounded.js');
+  /** Reads the data in a text, and gives it or the error as a reply. */
+  export function parse(text: string, format: string | undefined): Reply;
   /** Sends a message to the host, as JSON. */
   export function send(message: string): void;
   /** Waits at most this long for the host's next reply. */

@@ -124,6 +124,8 @@ export function run(script, entry, imports, servers, attaches) {
   for (const { name, global } of servers) {
     if (!(global in globalThis)) defineLazily(global, () => client().server(name));
   }
+  // A server of this name has taken it already.
+  if (!('toolbind' in globalThis)) defineLazily('toolbind', () => client().toolbind);
   /** @type {Map<object, unknown>} */
   const rejections = new Map();
   onRejection((promise, reason, isHandled) =>

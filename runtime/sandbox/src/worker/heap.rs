@@ -1,10 +1,21 @@
 //! The allocator that limits a script's memory. It ends the process at the limit, since a script could catch the error
 //! from QuickJS's own limit.
 
+use std::sync::OnceLock;
+
 use rquickjs::allocator::{Allocator, RustAllocator};
 
 use super::channel;
 use crate::protocol::{Failure, FailureKind, FromWorker};
+
+static LIMIT: OnceLock<usize> = OnceLock::new();
+
+/// Ends the process as the allocator would, if native code is about to take more than the limit for the script.
+pub(super) fn require_room(bytes: usize) {
+    if LIMIT.get().is_some_and(|limit| bytes > *limit) {
+        give_up();
+    }
+}
 
 pub(super) struct Heap {
     limit: usize,
@@ -13,7 +24,7 @@ pub(super) struct Heap {
 
 impl Heap {
     pub fn new(limit: u64) -> Self {
-        Self { limit: limit.try_into().unwrap_or(usize::MAX), used: 0 }
+        Self { limit: *LIMIT.get_or_init(|| limit.try_into().unwrap_or(usize::MAX)), used: 0 }
     }
 
     fn allocate(&mut self, size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {

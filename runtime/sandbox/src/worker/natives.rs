@@ -1,5 +1,6 @@
 //! The module `toolbind:host`, which `js/host.d.ts` describes.
 
+mod parse;
 mod shared;
 
 use std::cell::{OnceCell, RefCell};
@@ -8,6 +9,7 @@ use std::time::Duration;
 use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result, Value};
 use serde::Deserialize;
 
+use self::parse::parse as parse_text;
 use self::shared::load as load_shared;
 use super::channel::{self, Channel};
 use super::modules::{self, native_module};
@@ -71,6 +73,7 @@ native_module! {
     "load" => load,
     "loadShared" => load_shared,
     "onRejection" => on_rejection,
+    "parse" => parse_text,
     "print" => print,
     "receive" => receive,
     "resolve" => resolve,
@@ -112,12 +115,16 @@ fn send(json: String) {
 fn receive(ctx: Ctx<'_>, milliseconds: f64) -> Result<Option<Value<'_>>> {
     let patience = Duration::try_from_secs_f64(milliseconds.max(0.0) / 1000.0).unwrap_or(Duration::MAX);
     let Some(line) = with_running_script(|running| running.channel.reply(patience)) else { return Ok(None) };
+    read_reply(&ctx, line).map(Some)
+}
+
+fn read_reply<'js>(ctx: &Ctx<'js>, line: Vec<u8>) -> Result<Value<'js>> {
     let json = shared::may_have_big_integer(&line).then(|| String::from_utf8_lossy(&line).into_owned());
     let reply = ctx.json_parse(line)?;
     if let (Some(json), Some(fields)) = (json, reply.as_object()) {
         fields.set("json", json)?;
     }
-    Ok(Some(reply))
+    Ok(reply)
 }
 
 fn shortened(text: String) -> Text {

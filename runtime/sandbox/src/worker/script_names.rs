@@ -10,8 +10,8 @@ use crate::names::nearest;
 use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, ToolName};
 
 /// The values that `client.js` exports, as it does on Node.
-const CLIENT: [&str; 7] =
-    ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool"];
+const CLIENT: [&str; 8] =
+    ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool", "toolbind"];
 
 pub(super) struct ScriptNames {
     servers: Vec<ServerName>,
@@ -143,6 +143,9 @@ impl ScriptNames {
                     self.check_members(&Module { server: Some(server.name.clone()), function: None }, first, second)
                 }
                 None if script.may_define(name) => Ok(()),
+                None if name == "toolbind" && first == "parse" => Ok(()),
+                None if name == "toolbind" => Err(unknown(format!("`toolbind` has no `{first}`"))
+                    .help("it has only `parse(text, format?)`; a tool has `.data()` and `.text()`")),
                 None => Err(unknown(format!("there is no server or variable `{name}`"))
                     .help(nearest(name, self.servers.iter().map(|server| server.global.as_str())))),
             },

@@ -2,9 +2,10 @@
 import type {
   CallOptions,
   ContentBlock,
-  PagedToolFunction,
+  McpTool,
+  PagedMcpTool,
   ResourceContents,
-  ToolFunction,
+  Toolbind,
   Untyped,
 } from './runtime/types.js';
 
@@ -23,5 +24,9 @@ export function readMcpResource(
   options?: CallOptions,
 ): Promise<ResourceContents[]>;
 export function closeMcp(server?: string): Promise<void>;
-export function tool<Input, Output>(server: string, name: string): ToolFunction<Input, Output>;
-export function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item>;
+export function tool<Input, Output, Data = Untyped>(server: string, name: string): McpTool<Input, Output, Data>;
+export function pagedTool<Input, Output, Item, Data = Untyped>(
+  server: string,
+  name: string,
+): PagedMcpTool<Input, Output, Item, Data>;
+export const toolbind: Toolbind;
