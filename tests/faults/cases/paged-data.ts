@@ -82,6 +82,7 @@ export const cases: Case[] = [
     walk('blocks', [records(ONE), says()], { value: [ONE] }),
     walk('blocks', [says()], { value: [] }),
     walk('numbered', [records({ id: 1 })], fails([], '`blocks`')),
+    walk('numbered', [records(ONE), says()], fails(ONE.tags, '`blocks`')),
     walk('numbered', [says()], fails([], '`blocks`')),
     walk('numbered', [records(ONE, TWO, { has_more: false })], fails([], 'may not be an item', 'has_more')),
     walk('numbered', [records([ONE], { total: 1 })], fails([], 'may not be an item')),

@@ -1,0 +1,145 @@
+/** `.data()`, `.text()` and `toolbind.parse` as users meet them: in generated code, scripts and `toolbind call`. */
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import {
+  codeBlocks,
+  connectHost,
+  editConfig,
+  generateSdk,
+  runInSandbox,
+  runScript,
+  serveMcp,
+  succeed,
+  toolbind,
+  toolList,
+  tsc,
+  typecheck,
+  writeFile,
+} from '../support/index.js';
+
+const says = (text) => ({ content: [{ type: 'text', text }] });
+const ID = '725653563933458433';
+const REPLIES = {
+  python: says("[{'id': 1, 'name': None}]"),
+  table: says('a,b\r\n1,2'),
+  insert: says('Error: no such table'),
+  logs: says('Error: one line of a log'),
+  big: says(`{'id': ${ID}}`),
+  write: says('done'),
+};
+
+const SCRIPT = `import { toolbind } from './client.js';
+import * as db from './servers/db/index.js';
+const kind = async (call: () => unknown) => { try { return await call(); } catch (error) { return (error as { kind: string }).kind; } };
+const rows = await db.python.data<{ id: number }[]>();
+const text: string = await db.table.text();
+const { id } = await db.big.data();
+const parsed = toolbind.parse("{'id': 9007199254740993}");
+console.log(JSON.stringify([
+  rows[0]?.id, text, await db.table.data(), await kind(() => db.insert()), await db.logs(),
+  toolbind.parse(text, 'csv'), await kind(() => toolbind.parse('just prose')),
+  await kind(() => toolbind.parse(rows as never)), await kind(() => toolbind.parse('[]', 'xml' as never)),
+  await kind(() => db.write({ id: String(id) })), await kind(() => db.write({ id: parsed.id })),
+  String((await db.big.data({}, { bigInts: true })).id), String(toolbind.parse('[${ID}]', { bigInts: true })[0]),
+]));`;
+
+test('the forms and their settings, from toolbind.json', async (t) => {
+  const url = await serveMcp(t, {
+    'tools/list': () => toolList(...Object.keys(REPLIES)),
+    'tools/call': ({ name }) => REPLIES[name],
+  });
+  const sdk = await generateSdk(['--lang', 'ts', '--name', 'db', '--url', url]);
+  const settings = { db: { errorText: true, tools: { table: { format: 'csv' }, logs: { errorText: false } } } };
+  editConfig(sdk, { settings });
+  await generateSdk([], sdk);
+
+  const table = [{ a: '1', b: '2' }];
+  const refused = Array(4).fill('invalid_arguments');
+  const expected = [1, 'a,b\r\n1,2', table, 'tool', 'Error: one line of a log', table, 'decode', ...refused, ID, ID];
+  await t.test('on Node', async () => assert.deepEqual(JSON.parse(await succeed(runScript(sdk, SCRIPT))), expected));
+  await t.test('in the sandbox, with its type check', async () => {
+    assert.deepEqual(JSON.parse(await succeed(runInSandbox(SCRIPT, ['--sdk', sdk, '--tsc', tsc]))), expected);
+  });
+
+  await t.test('the types hold, also for a mock that has neither form', async () => {
+    writeFile(
+      sdk,
+      'typescript/types.ts',
+      `import type { BigIntTool, PagedToolFunction, ToolFunction } from './client.js';
+      import * as db from './servers/db/index.js';
+      const raw = async () => ({ content: [] });
+      async function* none() {}
+      export const mock: ToolFunction<{ id: number }, string> = Object.assign(async () => 'a', { raw });
+      export const paged: PagedToolFunction<object, null, number> = Object.assign(async () => null, { raw, pages: none, items: none });
+      export const real: ToolFunction<db.WriteInput, unknown> = db.write;
+      await (mock as BigIntTool<typeof mock>)({ id: 1n });
+      await (db.big as BigIntTool<typeof db.big>).data({}, { bigInts: true });
+      // @ts-expect-error
+      await db.table.data({}, { format: 'xml' });
+      // @ts-expect-error
+      export const wrong: number = await db.table.text();`,
+    );
+    await succeed(typecheck(sdk));
+  });
+
+  await t.test('toolbind call', async () => {
+    const call = (...args) => toolbind(['call', ...args, '--sdk', sdk]);
+    assert.equal(await succeed(call('table', '--text')), 'a,b\r\n1,2\n');
+    assert.deepEqual(JSON.parse(await succeed(call('table', '--data'))), table);
+    assert.deepEqual(JSON.parse(await succeed(call('write', '--format', 'csv'))), []);
+    assert.match(await succeed(call('big', '--data')), new RegExp(ID));
+    assert.deepEqual((await call('insert')).status, 1);
+    assert.match((await call('write', '--format', 'xml')).stderr, /csv, yaml/);
+  });
+
+  await t.test('a setting that is misplaced or unknown is reported', async () => {
+    editConfig(sdk, ({ mcpServers }) => ({ mcpServers: { db: { ...mcpServers.db, errorText: true } } }));
+    assert.match((await toolbind(['call', 'write', '--sdk', sdk])).stderr, /`errorText` that has no effect there/);
+    editConfig(sdk, { settings: { db: { tools: { table: { format: 'xml' } } } } });
+    const { status, stderr } = await toolbind(['call', 'write', '--sdk', sdk]);
+    assert.notEqual(status, 0);
+    assert.match(stderr, /`xml`.*`csv`/);
+  });
+});
+
+test("a server or a script's variable named toolbind wins over the global", async (t) => {
+  const url = await serveMcp(t, { 'tools/list': () => toolList('parse'), 'tools/call': () => says('from the server') });
+  const source = ['--name', 'toolbind', '--url', url, '--tsc', tsc];
+  assert.equal(await succeed(runInSandbox('return await toolbind.parse({})', source)), 'from the server\n');
+  assert.equal(await succeed(runInSandbox('const toolbind = { read: () => 7 }; return toolbind.read()')), '7\n');
+  assert.match((await runInSandbox('toolbind.data("[]")')).stderr, /`toolbind` has no `data`/);
+});
+
+test('toolbind.parse keeps to the memory limit', async () => {
+  const { stderr } = await runInSandbox("toolbind.parse('[' + '0,'.repeat(2e6) + '0]').length", ['--max-memory', '64MB']);
+  assert.match(stderr, /memory limit/);
+});
+
+test("the manual's first example gives its result", async () => {
+  const [script] = codeBlocks('docs/results.md', 'ts');
+  assert.equal(await succeed(runInSandbox(script, ['--typecheck'])), codeBlocks('docs/results.md', 'text')[0]);
+});
+
+test('large JSON costs the host at most 8 times its size as data', { skip: process.platform !== 'linux' }, async (t) => {
+  const rows = Array.from({ length: 100_000 }, (_, id) => ({ id, name: 'Ada', tags: ['a', 'b'] }));
+  const json = JSON.stringify({ rows });
+  const replies = {
+    text: says(json),
+    structured: { content: [], structuredContent: { rows } },
+    wrapped: { content: [], structuredContent: { result: json } },
+    blocks: { content: [], structuredContent: { result: says(json).content } },
+  };
+  const url = await serveMcp(t, {
+    'tools/list': () => toolList('small', ...Object.keys(replies)),
+    'tools/call': ({ name }) => replies[name] ?? says('[]'),
+  });
+  const host = await connectHost(t, ['--url', url]);
+  const peak = () => Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.client.transport.pid}/status`, 'utf8'))[1]) * 1024;
+  await host.execute('await scripted.small.data()');
+  const before = peak();
+  for (const name of Object.keys(replies)) {
+    assert.equal((await host.execute(`(await scripted.${name}.data()).rows.length`)).text, '100000');
+    assert.ok(peak() - before < 8 * JSON.stringify(replies.text).length, `${name}: ${peak() - before} bytes`);
+  }
+});
