@@ -112,7 +112,10 @@ test("a server or a script's variable named toolbind wins over the global", asyn
 });
 
 test('toolbind.parse keeps to the memory limit', async () => {
-  const { stderr } = await runInSandbox("toolbind.parse('[' + '0,'.repeat(2e6) + '0]').length", ['--max-memory', '64MB']);
+  const { stderr } = await runInSandbox("toolbind.parse('[' + '0,'.repeat(2e6) + '0]').length", [
+    '--max-memory',
+    '64MB',
+  ]);
   assert.match(stderr, /memory limit/);
 });
 
@@ -121,7 +124,9 @@ test("the manual's first example gives its result", async () => {
   assert.equal(await succeed(runInSandbox(script, ['--typecheck'])), codeBlocks('docs/results.md', 'text')[0]);
 });
 
-test('large JSON costs the host at most 8 times its size as data', { skip: process.platform !== 'linux' }, async (t) => {
+test('large JSON costs the host at most 8 times its size as data', {
+  skip: process.platform !== 'linux',
+}, async (t) => {
   const rows = Array.from({ length: 100_000 }, (_, id) => ({ id, name: 'Ada', tags: ['a', 'b'] }));
   const json = JSON.stringify({ rows });
   const replies = {
@@ -135,7 +140,8 @@ test('large JSON costs the host at most 8 times its size as data', { skip: proce
     'tools/call': ({ name }) => replies[name] ?? says('[]'),
   });
   const host = await connectHost(t, ['--url', url]);
-  const peak = () => Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.client.transport.pid}/status`, 'utf8'))[1]) * 1024;
+  const peak = () =>
+    Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.client.transport.pid}/status`, 'utf8'))[1]) * 1024;
   await host.execute('await scripted.small.data()');
   const before = peak();
   for (const name of Object.keys(replies)) {

@@ -251,8 +251,7 @@ impl Reply {
     /// The value as a page, parsed if it is JSON in a string. `None` if it is a list of content blocks, which must not
     /// be taken for items.
     pub fn page(&self) -> Option<Cow<'_, Value>> {
-        (self.pointer != BLOCKS)
-            .then(|| json_in(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
+        (self.pointer != BLOCKS).then(|| json_in(self.value(), false).map_or(Cow::Borrowed(self.value()), Cow::Owned))
     }
 
     /// Where the value is a string that holds JSON, makes that JSON the value.

@@ -101,7 +101,7 @@ pub(crate) fn error_text(result: &Value) -> Option<String> {
 
 /// Only the first text counts: a later block may be one line of a log.
 fn starts_with_error(texts: &[impl AsRef<str>]) -> bool {
-    texts.iter().map(AsRef::as_ref).find(|text| !text.trim_start().is_empty()).is_some_and(reads_as_error)
+    texts.iter().map(AsRef::<str>::as_ref).find(|text| !text.trim_start().is_empty()).is_some_and(reads_as_error)
 }
 
 /// The start of a server's text, for a message. Secrets are hidden first, since half of one would not be recognised.

@@ -5,7 +5,16 @@ import type { ServerOptions } from './options.js';
 import type { FetchedPage } from './paging/index.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
-import type { CallOptions, ContentBlock, DataOptions, McpTool, PagedMcpTool, ResourceContents, Toolbind, Untyped } from './types.js';
+import type {
+  CallOptions,
+  ContentBlock,
+  DataOptions,
+  McpTool,
+  PagedMcpTool,
+  ResourceContents,
+  Toolbind,
+  Untyped,
+} from './types.js';
 
 const MANIFEST_FORMAT = 1;
 
@@ -53,7 +62,8 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
   function tool<Input, Output, Data>(server: string, name: string): McpTool<Input, Output, Data> {
     const call = (input?: Input, options?: CallOptions): Promise<Output> => callMcpTool(server, name, input, options);
     return Object.assign(call, {
-      data: async (input?: Input, options?: DataOptions): Promise<Untyped> => find(server, name).data(name, input, options),
+      data: async (input?: Input, options?: DataOptions): Promise<Untyped> =>
+        find(server, name).data(name, input, options),
       text: async (input?: Input, options?: CallOptions) => find(server, name).text(name, input, options),
       raw: async (input?: Input, options?: CallOptions) => find(server, name).raw(name, input, options),
     });

@@ -193,7 +193,8 @@ export class Server {
 
   #requireData(call: Call, reply: Reply, format: Format | undefined): unknown {
     const data = this.#readData(call, reply, format);
-    if (data instanceof NoData) throw new McpError('decode', call.target, data.message, { raw: reply.raw, help: data.help });
+    if (data instanceof NoData)
+      throw new McpError('decode', call.target, data.message, { raw: reply.raw, help: data.help });
     return data.value;
   }
 
@@ -210,7 +211,11 @@ export class Server {
   /** Calls a tool, and throws if it reports a failure. */
   async #succeed(call: Call, input: JsonObject): Promise<Reply> {
     const reply = await this.#callTool(call, input);
-    checkSuccessful(call.target, reply.raw, this.#tool(call.target.tool).errorText ?? this.#manifest.errorText ?? false);
+    checkSuccessful(
+      call.target,
+      reply.raw,
+      this.#tool(call.target.tool).errorText ?? this.#manifest.errorText ?? false,
+    );
     return reply;
   }
 

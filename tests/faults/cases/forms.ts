@@ -74,7 +74,11 @@ export const cases: Case[] = [
     name: 'a reply without data is an error that quotes it, and says that the tool ran',
     on,
     steps: [
-      data(says('Nothing to see'), { error: 'decode', says: ['tool ran', 'Nothing to see', '.text()'], raw: says('Nothing to see') }),
+      data(says('Nothing to see'), {
+        error: 'decode',
+        says: ['tool ran', 'Nothing to see', '.text()'],
+        raw: says('Nothing to see'),
+      }),
       data(wrapping('x', { result: 'Saved it' }), { error: 'decode', says: ['Saved it'] }),
       data(says(), { error: 'decode' }),
       data({ content: [IMAGE] }, { format: 'blocks', error: 'decode', says: ['no text'] }),

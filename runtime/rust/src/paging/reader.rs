@@ -2,14 +2,7 @@
 
 use serde_json::Value;
 
-use super::{
-    history::has_id,
-    list::candidates,
-    page::Page,
-    pager::PagingProblem,
-    paging_error,
-    spec::Conventions,
-};
+use super::{history::has_id, list::candidates, page::Page, pager::PagingProblem, paging_error, spec::Conventions};
 use crate::{
     Data, Error, ErrorKind,
     call::CallTarget,

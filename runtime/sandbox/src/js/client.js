@@ -108,7 +108,8 @@ class Request {
 
   /** Reads the data in a text. The worker does that itself, so nothing is sent. @param {unknown} text */
   parse(text) {
-    if (typeof text !== 'string') throw this.#invalid('the text is not a string; if it is data already, use it as it is');
+    if (typeof text !== 'string')
+      throw this.#invalid('the text is not a string; if it is data already, use it as it is');
     const { format } = this.#options;
     const reply = parse(text.toWellFormed(), format == null ? undefined : String(format).toWellFormed());
     return this.#checked(reply).value;

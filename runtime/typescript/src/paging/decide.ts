@@ -8,7 +8,8 @@ import { integer } from './values.js';
 
 const TOTAL_NOT_REACHED = "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON = "the page is empty, but the reply's total shows that there is more";
-const PROSE_MAY_GO_ON = "the reply's data does not say that the list ends, and the prose around it may say how to go on";
+const PROSE_MAY_GO_ON =
+  "the reply's data does not say that the list ends, and the prose around it may say how to go on";
 /** After this many empty pages in a row, we assume that the server will claim to have more for ever. */
 const MAX_EMPTY_PAGES = 100;
 
