@@ -137,9 +137,10 @@ impl Job {
         self.clock.clone()
     }
 
-    /// Moves the MCP image, audio and resource link blocks in the result to [`Outcome::attachments`](crate::Outcome).
+    /// Moves the MCP blocks in the result that are images, audio, binary resources or resource links to
+    /// [`Outcome::attachments`](crate::Outcome).
     ///
-    /// Their `data` may add up to `media_bytes`. The rest of them counts as output.
+    /// Their `data` and `blob` may add up to `media_bytes`. The rest of them counts as output.
     pub fn attachments(mut self, media_bytes: usize) -> Self {
         self.media_bytes = Some(media_bytes);
         self

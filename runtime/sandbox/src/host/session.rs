@@ -200,18 +200,21 @@ impl Session<'_> {
         self.require_room("of its result were dropped")
     }
 
-    fn attach(&mut self, mut block: Map<String, Value>) -> Result<(), ScriptError> {
-        let data = block.remove("data").filter(Value::is_string);
+    fn attach(&mut self, block: Map<String, Value>) -> Result<(), ScriptError> {
+        let mut block = Value::Object(block);
+        let place = if block["type"] == "resource" { "/resource/blob" } else { "/data" };
+        let data = block.pointer_mut(place).filter(|data| data.is_string()).map(Value::take);
         let size = data.as_ref().and_then(Value::as_str).map_or(0, str::len);
         self.media_bytes = self.media_bytes.and_then(|left| left.checked_sub(size));
         if self.media_bytes.is_none() {
-            let message = "the images and audio in the result are past their size limit";
+            let message = "the images, audio and binary resources in the result are past their size limit";
             return Err(ScriptError::new(ScriptErrorKind::Limit(Limit::Output), message));
         }
-        let mut block = Value::Object(block);
         self.budget.take(Text::new(block.to_string(), usize::MAX));
         self.require_room("of its result were dropped")?;
-        data.into_iter().for_each(|data| block["data"] = data);
+        if let Some((place, data)) = block.pointer_mut(place).zip(data) {
+            *place = data;
+        }
         self.outcome.attachments.push(block);
         Ok(())
     }

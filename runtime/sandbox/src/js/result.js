@@ -2,9 +2,20 @@
 import { send } from 'toolbind:host';
 import { note } from './main.js';
 
-/** @param {unknown} value */
+/** The keys of one part of a resource, as `readMcpResource` gives it. An object with others is the script's own data. */
+const PART_KEYS = ['uri', 'mimeType', 'blob', '_meta'];
+
+/** @param {unknown} resource */
+function isBinary(resource) {
+  const { uri, blob, text } = Object(resource);
+  return typeof uri === 'string' && typeof blob === 'string' && typeof text !== 'string';
+}
+
+/** Whether a value goes to the host as a content block of its own. @param {unknown} value */
 function isBlock(value) {
-  const { type, data, mimeType, uri } = Object(value);
+  const { type, data, mimeType, uri, resource } = Object(value);
+  if (type === 'resource') return isBinary(resource);
+  if (type === undefined) return isBinary(value) && Object.keys(Object(value)).every((key) => PART_KEYS.includes(key));
   if (type === 'resource_link') return typeof uri === 'string';
   return (type === 'image' || type === 'audio') && typeof data === 'string' && typeof mimeType === 'string';
 }
@@ -65,8 +76,9 @@ export function toJson(result, attaches) {
     if (typeof value === 'bigint') return JSON.rawJSON(String(value));
     if (typeof value !== 'object' || value === null) return value;
     if (attaches && isBlock(value)) {
-      send(JSON.stringify({ attachment: value }));
-      return `[${value.type} ${++attached}]`;
+      const attachment = value.type === undefined ? { type: 'resource', resource: value } : value;
+      send(JSON.stringify({ attachment }));
+      return `[${attachment.type} ${++attached}]`;
     }
     if (value instanceof Set || ArrayBuffer.isView(value)) return Array.from(/** @type {Iterable<unknown>} */ (value));
     if (value instanceof Map) return fromMap(value);
