@@ -157,6 +157,11 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
+    /// Whether no call waits or is under way.
+    pub fn is_idle(&self) -> bool {
+        self.open.values().all(|open| open.record.is_none())
+    }
+
     pub fn cancel(&mut self, id: u64) {
         let Some(open) = self.open.get(&id) else { return };
         open.under_way.iter().for_each(AbortHandle::abort);

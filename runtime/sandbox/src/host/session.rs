@@ -24,6 +24,9 @@ use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, S
 
 /// How long the writes under way get to end once a script has been stopped at a limit.
 const GRACE: Duration = Duration::from_secs(2);
+/// For how long, and up to how many bytes, the logs past the output limit are counted.
+const COUNTING_TIME: Duration = Duration::from_secs(2);
+const COUNTED_BYTES: usize = 10_000_000;
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let Job { script, servers, limits, policies, layers, clock, media_bytes, on_event, check, cancelled } = job;
@@ -147,7 +150,12 @@ impl Session<'_> {
                 }
                 self.stage = Stage::Running;
             }
-            (Stage::Running, FromWorker::Output { text, to_stderr }) => self.log(text, to_stderr)?,
+            (Stage::Running, FromWorker::Output { text, to_stderr }) => {
+                self.log(text, to_stderr);
+                if self.budget.dropped > 0 {
+                    return self.stop_at_full_log(worker).await;
+                }
+            }
             (Stage::Running, FromWorker::Request(request)) => self.calls.request(request)?,
             (Stage::Running, FromWorker::Next(id)) => self.calls.next_page(id)?,
             (Stage::Running, FromWorker::Taken(bytes)) => self.waiting_bytes = self.waiting_bytes.saturating_sub(bytes),
@@ -179,14 +187,40 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn log(&mut self, text: Text, to_stderr: bool) -> Result<(), ScriptError> {
+    fn log(&mut self, text: Text, to_stderr: bool) {
         let mut text = self.budget.take(text);
         if !text.is_empty() {
             text.extend((!text.ends_with('\n')).then_some('\n'));
             (self.on_event)(Event::Output { text: &text, to_stderr });
             self.outcome.output.push_str(&text);
         }
-        self.require_room("were dropped, and the script was stopped there")
+    }
+
+    /// Fails with the size of all that is missing. The line that met the limit is often the first of many in a loop,
+    /// so the script runs on to have the rest counted, but only while it needs no call.
+    async fn stop_at_full_log(&mut self, worker: &mut Worker) -> Result<(), ScriptError> {
+        const STOPPED: &str = "were dropped, and the script was stopped there, so it may have had more to print";
+        // The outcome names this limit even if the time runs out meanwhile.
+        self.outcome.error = self.require_room(STOPPED).err();
+        let counting = tokio::time::timeout(COUNTING_TIME, self.count_rest(worker));
+        let has_finished = counting.await.unwrap_or(false);
+        self.require_room(if has_finished { "were dropped, up to the script's end" } else { STOPPED })
+    }
+
+    /// Counts logs and the result as dropped. Returns whether the script has run to its end.
+    async fn count_rest(&mut self, worker: &mut Worker) -> bool {
+        while self.calls.is_idle() && self.budget.dropped < COUNTED_BYTES {
+            match worker.receive().await {
+                Ok(Some(FromWorker::Output { text, .. } | FromWorker::Returned { text: Some(text), .. })) => {
+                    self.budget.take(text);
+                }
+                Ok(Some(FromWorker::Note(text))) => self.notes.add(Topic::Worker, &text),
+                Ok(Some(FromWorker::Returned { .. } | FromWorker::Taken(_) | FromWorker::Attachment(_))) => {}
+                Ok(Some(FromWorker::Finished)) => return true,
+                _ => break,
+            }
+        }
+        false
     }
 
     fn keep_result(&mut self, text: Text, is_json: bool) -> Result<(), ScriptError> {
