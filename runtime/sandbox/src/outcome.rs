@@ -70,6 +70,9 @@ pub struct CallRecord {
     pub bytes: usize,
     /// How long it took from being sent.
     pub milliseconds: u64,
+    /// The server reported no failure, but the reply's text reads as one, as in `Error: no such table`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reads_as_error: bool,
     /// It passed every check and layer, so the server may have acted on it.
     #[serde(skip)]
     pub(crate) was_sent: bool,
@@ -118,13 +121,17 @@ impl Outcome {
 fn tally(calls: &[&CallRecord]) -> Option<String> {
     let mut counts = BTreeMap::<String, usize>::new();
     for call in calls {
-        *counts.entry(format!("{}.{}: {}", call.server, call.tool, call.status)).or_default() += 1;
+        *counts.entry(format!("{}.{}: {}", call.server, call.tool, call.ending())).or_default() += 1;
     }
     let parts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} of {kind}")).collect();
     (!parts.is_empty()).then(|| format!("\n  (the earlier calls were {})", parts.join(", ")))
 }
 
 impl CallRecord {
+    fn ending(&self) -> String {
+        format!("{}{}", self.status, if self.reads_as_error { " (reads as an error)" } else { "" })
+    }
+
     /// Whether a failed call may still have had an effect. Servers also answer "invalid params" after a tool has done
     /// part of its work, and a call that is `denied` after being sent only had its result withheld by a layer.
     fn may_have_run(&self) -> bool {
@@ -160,7 +167,7 @@ impl fmt::Display for Returned {
 
 impl fmt::Display for CallRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}({}): {}", self.server, self.tool, self.arguments, self.status)
+        write!(f, "{}.{}({}): {}", self.server, self.tool, self.arguments, self.ending())
     }
 }
 

@@ -12,6 +12,7 @@ use toolbind_runtime::{CallStream, Error, ErrorKind, Format, Progress, Server, c
 
 use super::layers::{ArgumentVerdict, Gate, READ_RESOURCE};
 use super::notes::{Notes, Topic};
+use super::replies::Inspector;
 use crate::Binding;
 use crate::arguments::{LargeIntegers, find_rounded_integer};
 use crate::binding::{BoundTool, LoadedServer, detailed};
@@ -52,6 +53,7 @@ impl Admission {
     pub async fn admit(
         &self,
         request: &Request,
+        inspector: Inspector,
         gate: Gate,
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Admitted, CallError> {
@@ -59,7 +61,7 @@ impl Admission {
         let (input, format) = (parse_input(request)?, parse_format(request)?);
         self.notes.follow_session(&request.server, &loaded.server);
         if request.operation == Operation::ReadResource {
-            return Ok(self.admit_read(&loaded.server, &input, gate));
+            return Ok(self.admit_read(&loaded.server, &input, inspector, gate));
         }
         let (name, tool) = find_tool(&loaded, &request.tool)?;
         let (input, verdict) = match check_arguments(tool, &request.input, input).await {
@@ -67,7 +69,7 @@ impl Admission {
             // The check has used up the input, and the policies still have to see the call.
             Err(faults) => (parse_input(request)?, Err(format!("invalid arguments, not sent: {faults}"))),
         };
-        let server = self.with_layers(&loaded.server, verdict, gate);
+        let server = self.with_layers(&loaded.server, verdict, inspector, gate);
 
         let notes = self.notes.clone();
         let mut call = call_mcp_tool::<Value>(&server, name, input)
@@ -98,18 +100,25 @@ impl Admission {
         Ok(Admitted { tool: name.to_owned(), read_only: tool.read_only, pages })
     }
 
-    fn admit_read(&self, server: &Server, input: &Value, gate: Gate) -> Admitted {
+    fn admit_read(&self, server: &Server, input: &Value, inspector: Inspector, gate: Gate) -> Admitted {
         let uri = input["uri"].as_str();
         let verdict = uri.map(|_| Vec::new()).ok_or_else(|| "expected a URI or a resource link".to_owned());
-        let (server, uri) = (self.with_layers(server, verdict, gate), uri.unwrap_or_default().to_owned());
+        let (server, uri) = (self.with_layers(server, verdict, inspector, gate), uri.unwrap_or_default().to_owned());
         let pages = once(async move { server.read_resource(&uri).await.map(|parts| json!(parts)) });
         Admitted { tool: READ_RESOURCE.to_owned(), read_only: true, pages }
     }
 
     /// A handle for one request, on the connection that all scripts share.
-    fn with_layers(&self, server: &Server, verdict: Result<Vec<String>, String>, gate: Gate) -> Server {
+    fn with_layers(
+        &self,
+        server: &Server,
+        verdict: Result<Vec<String>, String>,
+        inspector: Inspector,
+        gate: Gate,
+    ) -> Server {
         let arguments = ArgumentVerdict { verdict, notes: self.notes.clone() };
-        server.with_first_layer(self.policies.clone().layer(arguments).layer(self.layers.clone())).with_layer(gate)
+        let first = Layers::new().layer(inspector.into_layer(server.clone())).layer(self.policies.clone());
+        server.with_first_layer(first.layer(arguments).layer(self.layers.clone())).with_layer(gate)
     }
 
     async fn load(&self, name: &str) -> Result<Arc<LoadedServer>, CallError> {

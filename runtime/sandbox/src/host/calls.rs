@@ -19,6 +19,7 @@ use super::admission::{Admission, Admitted, Page, Pages};
 use super::clock::{Clock, ClockState};
 use super::layers::{Arrival, Gate};
 use super::queue::Queue;
+use super::replies::{Answered, Inspector, Replies};
 use super::{limit_error, worker_error};
 use crate::job::OnEvent;
 use crate::protocol::{CallError, Request};
@@ -44,6 +45,7 @@ pub(super) struct Calls<'a> {
     limits: Limits,
     on_event: &'a OnEvent,
     pub records: Vec<CallRecord>,
+    pub replies: Replies,
     /// The script has returned, so no call is awaited any more.
     pub returned: bool,
     open: BTreeMap<u64, OpenRequest>,
@@ -74,6 +76,7 @@ struct OpenRequest {
     under_way: Option<AbortHandle>,
     /// The signals that let it through the gate. There are several only if a layer passes it on several times at once.
     at_gate: Vec<oneshot::Sender<()>>,
+    inspector: Inspector,
 }
 
 impl OpenRequest {
@@ -96,6 +99,7 @@ impl<'a> Calls<'a> {
             limits,
             on_event,
             records: Vec::new(),
+            replies: Replies::default(),
             returned: false,
             open: BTreeMap::new(),
             last_id: 0,
@@ -130,6 +134,7 @@ impl<'a> Calls<'a> {
             sent: None,
             under_way: None,
             at_gate: Vec::new(),
+            inspector: Inspector::default(),
         };
         self.open.insert(id, open);
         self.next_page(id)
@@ -151,6 +156,7 @@ impl<'a> Calls<'a> {
             awaited: true,
             bytes: 0,
             milliseconds: 0,
+            reads_as_error: false,
             was_sent: false,
         });
         self.queue.push(open.line, id);
@@ -234,6 +240,7 @@ impl<'a> Calls<'a> {
         if open.sent.is_none() {
             self.queue.remove(open.line, id);
         }
+        self.review(id, &result);
         match &result {
             Ok(page) if page.is_error => self.record(id, CallStatus::Failed(ErrorKind::Tool), page.value.get().len()),
             Ok(page) => self.record(id, CallStatus::Ok, page.value.get().len()),
@@ -267,10 +274,10 @@ impl<'a> Calls<'a> {
     fn admit(&mut self, id: u64) {
         let (admission, request) = (self.admission.clone(), self.open[&id].request.clone());
         let gate = Gate { request_id: id, arrivals: self.arrivals.0.clone() };
-        let reports = self.progress.0.clone();
+        let (inspector, reports) = (self.open[&id].inspector.clone(), self.progress.0.clone());
         let report = move |progress| drop(reports.try_send((id, progress)));
         self.slots.insert(id);
-        self.begin(id, async move { StageEnd::Admitted(admission.admit(&request, gate, report).await) });
+        self.begin(id, async move { StageEnd::Admitted(admission.admit(&request, inspector, gate, report).await) });
     }
 
     fn enter_layers(&mut self, id: u64, pages: Pages) {
@@ -316,6 +323,20 @@ impl<'a> Calls<'a> {
     fn cancel_unless(&mut self, keeps: fn(&OpenRequest) -> bool) {
         let ids: Vec<u64> = self.open.iter().filter(|(_, open)| !keeps(open)).map(|(id, _)| *id).collect();
         ids.into_iter().for_each(|id| self.cancel(id));
+    }
+
+    /// Passes a reply on to the notes, unless the script is told that the tool failed.
+    fn review(&mut self, id: u64, result: &Result<Page, CallError>) {
+        let Some(OpenRequest { request, line, record: Some(index), inspector, .. }) = self.open.get(&id) else {
+            return;
+        };
+        let Some((seen, binding)) = inspector.take().zip(self.admission.servers.get(*line)) else { return };
+        let value = match result {
+            Err(error) if error.kind == ErrorKind::Tool => return,
+            _ => result.as_ref().ok().map(|page| page.value.get()),
+        };
+        let answered = Answered { index: *index, request, global: &binding.global, value, seen };
+        self.replies.add(&mut self.records[*index], answered);
     }
 
     fn record(&mut self, id: u64, status: CallStatus, bytes: usize) {

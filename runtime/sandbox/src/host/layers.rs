@@ -1,9 +1,10 @@
 //! The sandbox's own layers. A script's call passes them in this order:
 //!
-//! 1. each [`Policy`];
-//! 2. [`ArgumentVerdict`];
-//! 3. the job's layers, then those of the bound server;
-//! 4. the [`Gate`], where it waits for a slot.
+//! 1. the [`Inspector`](super::replies::Inspector), which only looks at the reply;
+//! 2. each [`Policy`];
+//! 3. [`ArgumentVerdict`];
+//! 4. the job's layers, then those of the bound server;
+//! 5. the [`Gate`], where it waits for a slot.
 
 use futures::channel::oneshot;
 use tokio::sync::mpsc;

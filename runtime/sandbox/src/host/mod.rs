@@ -10,6 +10,7 @@ mod memory;
 mod notes;
 mod process;
 mod queue;
+mod replies;
 mod run;
 mod session;
 mod spares;

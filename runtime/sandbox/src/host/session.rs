@@ -15,6 +15,7 @@ use super::budget::OutputBudget;
 use super::calls::{CallUpdate, Calls};
 use super::notes::{Notes, Topic};
 use super::process::Worker;
+use super::replies::is_about_a_value;
 use super::{limit_error, worker_error};
 use crate::job::{Check, OnEvent};
 use crate::protocol::{
@@ -56,14 +57,11 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         () = session.run(worker) => None,
     };
     session.calls.cancel_all();
-    let Session { outcome, calls, budget, notes, .. } = session;
-    Outcome {
-        error: outcome.error.or(stopped),
-        calls: calls.records,
-        dropped_bytes: budget.dropped,
-        noticed: notes.to_vec(),
-        ..outcome
-    }
+    let Session { script, outcome, calls, budget, notes, .. } = session;
+    let error = outcome.error.or(stopped);
+    let mut outcome = Outcome { error, calls: calls.records, dropped_bytes: budget.dropped, ..outcome };
+    outcome.noticed = [calls.replies.notes(&script, &outcome), notes.to_vec()].concat();
+    outcome
 }
 
 struct Session<'a> {
@@ -273,6 +271,9 @@ impl Session<'_> {
             FailureKind::Worker => ScriptErrorKind::Worker,
             FailureKind::Memory => return limit_error(Limit::Memory, &self.limits),
         };
+        if kind == ScriptErrorKind::Thrown && is_about_a_value(&message.start) {
+            self.calls.replies.explain_failure();
+        }
         self.budget.dropped += message.length.saturating_sub(message.start.len()).min(usize::MAX / 2);
         let error = self.within_budget(ScriptError { help, ..ScriptError::new(kind, message.start) });
         match offset {

@@ -1,0 +1,52 @@
+//! The layer that looks at a whole reply, of which the script may get only a part.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use toolbind_runtime::layer::{Layer, Next, Operation, Response};
+use toolbind_runtime::{Error, Server};
+
+use super::left_out::{self, Block};
+
+/// Holds what was seen in the latest reply to one request. Clones share it.
+#[derive(Clone, Default)]
+pub(in crate::host) struct Inspector(Arc<Mutex<Option<Seen>>>);
+
+pub(in crate::host) struct Seen {
+    pub(super) server: Server,
+    /// The script's name for the tool.
+    pub(super) function: String,
+    /// The start of the reply's text, without secrets, if that reads as an error although `isError` is not set.
+    pub(super) error_text: Option<String>,
+    /// The content blocks, if there is structured content too.
+    pub(super) beside: Vec<Block>,
+}
+
+struct Inspecting {
+    inspector: Inspector,
+    server: Server,
+}
+
+impl Inspector {
+    /// The layer for a call to `server`. It must come first, so that no note quotes what a later layer has taken out.
+    pub fn into_layer(self, server: Server) -> impl Layer {
+        Inspecting { inspector: self, server }
+    }
+
+    pub fn take(&self) -> Option<Seen> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+impl Layer for Inspecting {
+    async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
+        let response = next.run(operation.clone()).await?;
+        let seen = Seen {
+            server: self.server.clone(),
+            function: operation.tool().map(|tool| tool.function.to_owned()).unwrap_or_default(),
+            error_text: response.error_text(&operation),
+            beside: left_out::blocks_beside_structured_content(response.folded_json()),
+        };
+        *self.inspector.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(seen);
+        Ok(response)
+    }
+}
