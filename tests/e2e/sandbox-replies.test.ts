@@ -128,15 +128,18 @@ test('content that a plain value leaves out', async (t) => {
     [[block('Found 2 matches')], { hits: [{ id: 'a' }, { id: 'b' }], next: null, took: 7 }],
     [[block('The message was sent.')], { ok: true }],
     [[block(body)], { content: body }],
+    [[block(`${body}[1]`)], { result: `${body}Rows:\n[1]` }],
     [[IMAGE], { content: [IMAGE] }],
     [[block('Downloaded'), IMAGE], undefined],
   ] as const;
   const replies = cases.map(([content, structuredContent]) => ({ content, structuredContent }));
   const host = await hostFor(t, replies);
   for (const [at, [, , expected]] of cases.entries()) {
-    const notes = await host.notes(`await myDb.runQuery({ reply: ${at} }); await myDb.runQuery({ reply: ${at} }); 1`);
-    assert.equal(notes.length, expected ? 1 : 0, JSON.stringify([replies[at], notes]));
-    if (expected) assert.match(notes[0], expected);
+    for (const form of ['', '.data']) {
+      const notes = await host.notes(`await myDb.runQuery${form}({ reply: ${at} }).catch(() => {});`.repeat(2));
+      assert.equal(notes.length, expected ? 1 : 0, JSON.stringify([form, replies[at], notes]));
+      if (expected) assert.match(notes[0], expected);
+    }
   }
   for (const form of ['text', 'raw']) {
     assert.deepEqual(
@@ -178,6 +181,9 @@ test('a result that a script misreads', async (t) => {
     }
     assert.match(await lastResults(`${query('blocks')} value[0].id.trim()`), /an array: .*Two rows.*runQuery\.data\(/s);
     assert.match(await lastResults(`(await myDb.write()).a.b`), /a string: done\n.*myDb\.write\.text\(/);
+    for (const text of ['await myDb.write.text()', '(await myDb.write.raw()).content[0].text']) {
+      assert.match(await lastResults(`JSON.parse(${text})`), /done.*\n.*myDb\.write\.data\(/);
+    }
   });
 
   await t.test('is shown in short, and without secrets', async () => {

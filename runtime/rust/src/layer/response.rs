@@ -75,6 +75,14 @@ impl Response {
         &self.0
     }
 
+    /// Whether the structured content only wraps text, or is too large to look into. For the sandbox; not a stable
+    /// interface.
+    #[doc(hidden)]
+    pub fn may_wrap_text(&self) -> bool {
+        let structured = &self.0["structuredContent"];
+        folded::text(structured).is_some() || result_text::wrapper(structured, &self.0).is_some()
+    }
+
     /// The result, with large structured content still [folded].
     pub(crate) fn into_folded_json(self) -> Value {
         self.0

@@ -17,7 +17,7 @@ pub(in crate::host) struct Seen {
     pub(super) function: String,
     /// The start of the reply's text, without secrets, if that reads as an error although `isError` is not set.
     pub(super) error_text: Option<String>,
-    /// The content blocks, if there is structured content too.
+    /// The content blocks, if the script gets the structured content in their place.
     pub(super) beside: Vec<Block>,
 }
 
@@ -44,7 +44,7 @@ impl Layer for Inspecting {
             server: self.server.clone(),
             function: operation.tool().map(|tool| tool.function.to_owned()).unwrap_or_default(),
             error_text: response.error_text(&operation),
-            beside: left_out::blocks_beside_structured_content(response.folded_json()),
+            beside: left_out::blocks_beside_structured_content(&response, operation.form()),
         };
         *self.inspector.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(seen);
         Ok(response)

@@ -125,6 +125,12 @@ impl LastResult {
             (Operation::Call, Holding::Text) => format!(
                 "`{callee}.text(input)` gives the reply as one string; if that is CSV or YAML, `.data(input, {{ format: 'csv' }})` or 'yaml' parses it"
             ),
+            (Operation::Text, Holding::Text) => {
+                format!("if this text is CSV or YAML, `{callee}.data(input, {{ format: 'csv' }})` or 'yaml' parses it")
+            }
+            (Operation::Raw, _) => {
+                format!("`{callee}.data(input)` gives the data in a result, parsed, and `.text(input)` its text")
+            }
             (Operation::Call, Holding::Data) => format!(
                 "the value of {callee} is already parsed; `.data(input)` always gives data, and `.text(input)` the reply's text"
             ),

@@ -1,7 +1,8 @@
-//! Finds content that a plain value leaves out. That value is the structured content, and most servers only repeat it
-//! or sum it up in their content blocks. But some put a file's body or an image there, and only metadata in the value.
+//! Finds content that a plain call or `.data()` leaves out. Both give the structured content, which most servers only
+//! repeat or sum up in their content blocks. But some put a file's body or an image there, beside mere metadata.
 
 use serde_json::Value;
+use toolbind_runtime::layer::{Form, Response};
 use toolbind_runtime::parse_json;
 
 use super::Subject;
@@ -32,9 +33,15 @@ pub(super) struct Parts {
     pub other: Option<&'static str>,
 }
 
-pub(super) fn blocks_beside_structured_content(result: &Value) -> Vec<Block> {
-    let blocks = result["content"].as_array().filter(|_| !result["structuredContent"].is_null());
-    blocks.into_iter().flatten().take(COMPARED_BLOCKS).filter_map(Block::of).collect()
+/// The content blocks that a caller does not get, since it gets the structured content in their place.
+pub(super) fn blocks_beside_structured_content(response: &Response, form: Form) -> Vec<Block> {
+    let result = response.folded_json();
+    if result["structuredContent"].is_null() || !matches!(form, Form::Plain | Form::Data) {
+        return Vec::new();
+    }
+    let is_text_read = form == Form::Data && response.may_wrap_text();
+    let blocks = result["content"].as_array().into_iter().flatten().take(COMPARED_BLOCKS).filter_map(Block::of);
+    blocks.filter(|block| !(is_text_read && matches!(block, Block::Text { .. }))).collect()
 }
 
 /// What is in `blocks`, but not in the value that has this JSON.

@@ -62,7 +62,7 @@ struct Subject {
 struct ToolReplies {
     subject: Subject,
     last_arguments: Option<String>,
-    /// What a plain value has left out.
+    /// What the value of a plain call or of `.data()` has left out.
     left_out: Option<left_out::Parts>,
     /// The first plain value that may be rows in text.
     possible_rows: Option<ValueStart>,
@@ -90,9 +90,9 @@ impl Replies {
         }
         let Some(value) = value else { return };
         let start = ValueStart::of(value);
-        if request.operation == Operation::Call && !record.reads_as_error {
+        if !record.reads_as_error {
             tool.left_out = tool.left_out.or_else(|| left_out::find(&beside, value));
-            if tool.possible_rows.is_none() && start.may_be_rows_in_text() {
+            if request.operation == Operation::Call && tool.possible_rows.is_none() && start.may_be_rows_in_text() {
                 tool.possible_rows = Some(start.clone());
             }
         }
