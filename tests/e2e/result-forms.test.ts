@@ -87,9 +87,12 @@ test('the forms and their settings, from toolbind.json', async (t) => {
     const call = (...args) => toolbind(['call', ...args, '--sdk', sdk]);
     assert.equal(await succeed(call('table', '--text')), 'a,b\r\n1,2\n');
     assert.deepEqual(JSON.parse(await succeed(call('table', '--data'))), table);
-    assert.deepEqual(JSON.parse(await succeed(call('write', '--format', 'csv'))), []);
+    assert.deepEqual(JSON.parse(await succeed(call('big', '--format', 'blocks'))).length, 1);
+    const prose = await call('write', '--data');
+    assert.deepEqual([prose.status, prose.stdout], [1, '']);
+    assert.match(prose.stderr, /holds no data: done/);
     assert.match(await succeed(call('big', '--data')), new RegExp(ID));
-    assert.deepEqual((await call('insert')).status, 1);
+    assert.equal((await call('insert')).status, 5);
     assert.match((await call('write', '--format', 'xml')).stderr, /csv, yaml/);
   });
 
@@ -103,11 +106,33 @@ test('the forms and their settings, from toolbind.json', async (t) => {
   });
 });
 
+test('a list that ends at an empty page with error text gets a warning', async (t) => {
+  const inputSchema = { type: 'object', properties: { page: { type: 'integer', default: 1 } } };
+  const url = await serveMcp(t, {
+    'tools/list': () => ({ tools: [{ name: 'list_rows', inputSchema }] }),
+    'tools/call': ({ arguments: { page } }) => ({
+      ...says(page === 1 ? 'One row.' : 'Error: rate limited'),
+      structuredContent: { rows: page === 1 ? [7] : [] },
+    }),
+  });
+  const sdk = await generateSdk(['--lang', 'ts', '--name', 'db', '--url', url]);
+  const script = `import * as db from './servers/db/index.js';
+    for await (const row of db.listRows.items()) console.log(String(row));`;
+  for (const { stdout, stderr } of await Promise.all([runScript(sdk, script), runInSandbox(script, ['--sdk', sdk])])) {
+    assert.equal(stdout, '7\n');
+    assert.match(stderr, /ended at an empty page whose text reads as an error: Error: rate limited/);
+  }
+});
+
 test("a server or a script's variable named toolbind wins over the global", async (t) => {
   const url = await serveMcp(t, { 'tools/list': () => toolList('parse'), 'tools/call': () => says('from the server') });
   const source = ['--name', 'toolbind', '--url', url, '--tsc', tsc];
   assert.equal(await succeed(runInSandbox('return await toolbind.parse({})', source)), 'from the server\n');
-  assert.equal(await succeed(runInSandbox('const toolbind = { read: () => 7 }; return toolbind.read()')), '7\n');
+  for (const declaration of ['const toolbind', 'var toolbind', 'globalThis.toolbind']) {
+    const script = `${declaration} = { read: () => 7 }; return toolbind.read()`;
+    const flags = declaration.includes('.') ? [] : ['--tsc', tsc];
+    assert.equal(await succeed(runInSandbox(script, flags)), '7\n');
+  }
   assert.match((await runInSandbox('toolbind.data("[]")')).stderr, /`toolbind` has no `data`/);
 });
 

@@ -17,7 +17,8 @@ pub(super) fn print(text: impl Display) -> Result<(), Failure> {
     write_out(&harmless(&format!("{text}\n")))
 }
 
-/// Writes a script's own output, or a reply's text. It is escaped only for a terminal, since a pipe or file should get the exact data.
+/// Writes a script's own output, or a reply's text. It is escaped only for a terminal, since a pipe or file should
+/// get the exact data.
 pub(super) fn pass_on(text: &str) -> Result<(), Failure> {
     if io::stdout().is_terminal() { write_out(&harmless(text)) } else { write_out(text) }
 }

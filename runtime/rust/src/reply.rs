@@ -206,8 +206,12 @@ impl Reply {
     pub fn conform_as_declared(mut self, server: &Server, tool: &str, decoding: Decoding) -> Result<Self, Error> {
         let ToolSpec { output, format, .. } = server.tool(tool);
         let Some(shape) = output.as_ref().filter(|_| decoding.as_declared) else { return Ok(self) };
-        let Err(mismatch) = self.conform(shape, server.shapes()) else { return Ok(self) };
+        let Err(mut mismatch) = self.conform(shape, server.shapes()) else { return Ok(self) };
         if format.is_none() {
+            if let Some(text) = result_text::error_text(&self.raw) {
+                let quoted = result_text::quote(&text, server.secrets());
+                mismatch.message += &format!("; the reply reads as an error: {quoted}");
+            }
             return Err(self.decode_error(mismatch));
         }
         // Beside a `format` setting, the schema may describe the data in the text.

@@ -5,7 +5,8 @@ export type {
   CallOptions,
   ContentBlock,
   DataOptions,
-  Format,
+  // A server may have a type `Format`, and a program may re-export both modules with `export *`.
+  Format as DataFormat,
   Layer,
   LayerResult,
   McpTool,

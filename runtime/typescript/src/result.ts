@@ -2,7 +2,7 @@ import { parseExactly } from './big-integers.js';
 import { type CallTarget, McpError, REGENERATE, unknownToolHelp } from './error.js';
 import { type JsonObject, parseContainer, type ReplyText, stringifyJson } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
-import { errorText, unwrap } from './result-text.js';
+import { errorText, quote, unwrap } from './result-text.js';
 import { checkShape } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
 import { checkUnderstood, fillContent } from './unclear-results.js';
@@ -50,7 +50,11 @@ export function decodeResult(
   if (!mismatch) return value;
   const text = raw.structuredContent == null ? loneText(raw) : undefined;
   if (text !== undefined && !checkShape(text, tool.output, named)) return text;
-  if (tool.format === undefined) throw misfit(target, raw, mismatch);
+  if (tool.format === undefined) {
+    const error = errorText(raw);
+    const remark = error === undefined ? '' : `; the reply reads as an error: ${quote(error, target)}`;
+    throw misfit(target, raw, { path: mismatch.path, reason: mismatch.reason + remark });
+  }
   // Beside a `format` setting, the schema may describe the data in the text.
   const data = readData();
   const dataMismatch = checkShape(data, tool.output, named);

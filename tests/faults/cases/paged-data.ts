@@ -17,6 +17,7 @@ const TOOLS = {
   blocks: { paging: NUMBERED, format: 'blocks' },
   strict: { paging: NUMBERED, errorText: true },
   string: { paging: BY_CURSOR, wrapped: true, output: 'string' },
+  declared: { paging: NUMBERED, output: { array: 'integer' } },
   blockList: { paging: { ...NUMBERED, items: '' }, wrapped: true, output: { array: 'any' } },
 };
 
@@ -107,6 +108,7 @@ export const cases: Case[] = [
     walk('csv', ['a,b\n1,2', 'Error: rate limited'], fails([{ a: '1', b: '2' }], 'rate limited')),
     walk('blocks', [records(ONE), records({ error: 'rate limited' })], fails([ONE], 'rate limited')),
     walk('blockList', [wrapped([block('Error: rate limited')])], fails([], 'rate limited')),
+    walk('declared', ['[1]', 'Error: rate limited'], { error: 'decode', value: [1], says: ['rate limited'] }),
     walk('strict', ['[1]', 'Error: rate limited'], { error: 'tool', value: [1], says: ['rate limited'] }),
   ]),
 ];

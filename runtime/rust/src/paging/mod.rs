@@ -29,7 +29,7 @@ use serde_json::{Map, Value, json};
 pub(crate) use self::spec::{Conventions, Paging};
 use self::{
     pager::{PageOutcome, Pager, PagingProblem},
-    reader::{PageReader, refused_page},
+    reader::{PageReader, refused_page, warn_of_error_text},
 };
 use crate::{Data, Error, ErrorKind, call::CallTarget, layer::Form, reply::Reply};
 
@@ -152,10 +152,13 @@ fn read_page(
         pager.forget_list_of_blocks(page);
     }
     let amid_prose = data.as_ref().is_some_and(|data| data.amid_prose);
-    match pager.read(page, amid_prose, target.server.conventions()) {
-        Ok(outcome) => Ok((outcome, data)),
-        Err(problem) => Err(refused_page(target, problem, page, reply)),
+    let outcome = pager.read(page, amid_prose, target.server.conventions());
+    let outcome = outcome.map_err(|problem| refused_page(target, problem, page, reply))?;
+    let first_item = outcome.items.as_deref().and_then(|items| page.pointer(items)?.get(0));
+    if matches!(outcome.goes_on, Ok(false)) && first_item.is_none() {
+        warn_of_error_text(target, reply);
     }
+    Ok((outcome, data))
 }
 
 fn paging_error(target: &CallTarget, PagingProblem { cause, entry }: PagingProblem) -> Error {

@@ -86,6 +86,15 @@ pub(super) fn refused_page(target: &CallTarget, mut problem: PagingProblem, page
     if may_be_records { error.with_help(MAY_BE_RECORDS) } else { error }
 }
 
+/// For an empty last page. Its text may be "Error: rate limited" or "Could not find any", and only the caller can tell
+/// which of those is a failure.
+pub(super) fn warn_of_error_text(target: &CallTarget, reply: &Reply) {
+    if let Some(text) = error_text(reply.raw()) {
+        let quoted = quote(&text, target.server.secrets());
+        target.warn(&format!("the list ended at an empty page whose text reads as an error: {quoted}"));
+    }
+}
+
 /// A record that seems to describe the list and not to be in it, such as a last line `{"has_more": true}`.
 fn find_stray<'a>(records: &'a [Value], conventions: &Conventions) -> Option<&'a Value> {
     let has_array = records.iter().any(Value::is_array);

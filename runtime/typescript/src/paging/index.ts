@@ -5,7 +5,7 @@ import type { Conventions, Paging } from '../manifest.js';
 import type { Format } from '../types.js';
 import { at } from './page.js';
 import { Pager, PagingProblem, pagingError } from './pager.js';
-import { type PagedReply, PageReader, refusedPage } from './reader.js';
+import { type PagedReply, PageReader, refusedPage, warnOfErrorText } from './reader.js';
 
 export type { PagedReply };
 
@@ -48,6 +48,7 @@ export async function* walkPages(
     if (outcome instanceof PagingProblem) throw refusedPage(target, outcome, page.value, reply.raw);
     // If we can read this page but can't find the next one, yield the page first and throw afterwards.
     const items = outcome.items === undefined ? [] : (at(page.value, outcome.items) as unknown[]);
+    if (outcome.goesOn === false && items.length === 0) warnOfErrorText(target, reply.raw, warn);
     // A page of a tool that declares its result keeps that type.
     const value = page.isData && !request.isDeclared ? page.value : reply.value;
     yield { value, items: outcome.skip > 0 ? items.slice(outcome.skip) : items };

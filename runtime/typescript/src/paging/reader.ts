@@ -131,3 +131,13 @@ export function refusedPage(target: CallTarget, problem: PagingProblem, page: un
   const mayBeRecords = page === null || (isObject(page) && !Object.values(page).some(Array.isArray));
   return pagingError(target, problem, { raw, help: mayBeRecords ? MAY_BE_RECORDS : undefined });
 }
+
+/**
+ * For an empty last page. Its text may be "Error: rate limited" or "Could not find any", and only the caller can tell
+ * which of those is a failure.
+ */
+export function warnOfErrorText(target: CallTarget, raw: RawResult, warn: (doubt: string) => void): void {
+  const error = errorText(raw);
+  if (error !== undefined)
+    warn(`the list ended at an empty page whose text reads as an error: ${quote(error, target)}`);
+}
