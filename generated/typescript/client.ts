@@ -6,5 +6,5 @@ import { createClient } from './runtime/index.js'
 const sdkDir = new URL(import.meta.url.endsWith('/dist/client.js') ? '../..' : '..', import.meta.url)
 
 export * from './runtime/public.js'
-export const { callMcpTool, closeMcp, configureMcp, readMcpResource, tool, pagedTool } =
+export const { callMcpTool, closeMcp, configureMcp, readMcpResource, tool, pagedTool, toolbind } =
   createClient(manifests, sdkDir)

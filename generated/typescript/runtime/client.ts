@@ -1,10 +1,20 @@
+import { parseText } from './data.js';
 import { McpError } from './error.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { FetchedPage } from './paging/index.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
-import type { CallOptions, ContentBlock, PagedToolFunction, ResourceContents, ToolFunction, Untyped } from './types.js';
+import type {
+  CallOptions,
+  ContentBlock,
+  DataOptions,
+  McpTool,
+  PagedMcpTool,
+  ResourceContents,
+  Toolbind,
+  Untyped,
+} from './types.js';
 
 const MANIFEST_FORMAT = 1;
 
@@ -22,9 +32,11 @@ export interface McpClient {
   /** Closes one server's connection, or all. A later call connects anew. */
   closeMcp(server?: string): Promise<void>;
   /** Makes the function for a tool. */
-  tool<Input, Output>(server: string, name: string): ToolFunction<Input, Output>;
+  tool<Input, Output, Data = Untyped>(server: string, name: string): McpTool<Input, Output, Data>;
   /** Makes the function for a tool that pages. */
-  pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item>;
+  pagedTool<Input, Output, Item, Data = Untyped>(server: string, name: string): PagedMcpTool<Input, Output, Item, Data>;
+  /** `toolbind.parse(text, format?)` reads the data in any text. */
+  toolbind: Toolbind;
 }
 
 /** The functions of an SDK's `client.ts`. Nothing connects until the first call. */
@@ -47,22 +59,25 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
     return await find(server, tool).call(tool, input, options);
   }
 
-  function tool<Input, Output>(server: string, name: string): ToolFunction<Input, Output> {
+  function tool<Input, Output, Data>(server: string, name: string): McpTool<Input, Output, Data> {
     const call = (input?: Input, options?: CallOptions): Promise<Output> => callMcpTool(server, name, input, options);
     return Object.assign(call, {
+      data: async (input?: Input, options?: DataOptions): Promise<Untyped> =>
+        find(server, name).data(name, input, options),
+      text: async (input?: Input, options?: CallOptions) => find(server, name).text(name, input, options),
       raw: async (input?: Input, options?: CallOptions) => find(server, name).raw(name, input, options),
     });
   }
 
-  function pagedTool<Input, Output, Item>(server: string, name: string): PagedToolFunction<Input, Output, Item> {
+  function pagedTool<Input, Output, Item, Data>(server: string, name: string): PagedMcpTool<Input, Output, Item, Data> {
     /** Takes the server's settings as they are now. Nothing is sent or thrown until the loop asks for a page. */
-    function prepare(input: unknown, wantsItems: boolean, options?: CallOptions): () => AsyncIterable<FetchedPage> {
+    function prepare(input: unknown, wantsItems: boolean, options?: DataOptions): () => AsyncIterable<FetchedPage> {
       const pages = servers.get(server)?.pages(name, input, wantsItems, options);
       return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
     }
-    return Object.assign(tool<Input, Output>(server, name), {
-      pages: (input?: Input, options?: CallOptions) => eachValue<Output>(prepare(input, false, options)),
-      items: (input?: Input, options?: CallOptions) => eachItem<Item>(prepare(input, true, options)),
+    return Object.assign(tool<Input, Output, Data>(server, name), {
+      pages: (input?: Input, options?: DataOptions) => eachValue<Output>(prepare(input, false, options)),
+      items: (input?: Input, options?: DataOptions) => eachItem<Item>(prepare(input, true, options)),
     });
   }
 
@@ -70,6 +85,7 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
     callMcpTool,
     tool,
     pagedTool,
+    toolbind: { parse: (text, options): Untyped => parseText(text, options, rounded) },
     async readMcpResource(server, resource, options) {
       const uri = typeof resource === 'string' ? resource : resource?.uri;
       return find(server, 'resources/read').readResource(uri, options);

@@ -21,7 +21,7 @@ export interface CallTarget {
   secrets?: Secrets;
 }
 
-interface ErrorDetails {
+export interface ErrorDetails {
   help?: string | undefined;
   path?: string;
   raw?: RawResult;

@@ -1,3 +1,5 @@
+import type { Format } from './types.js';
+
 /** All that the runtime knows about a server. Fields that it doesn't know are ignored. */
 export interface Manifest {
   format: number;
@@ -7,6 +9,8 @@ export interface Manifest {
   protocolVersion?: string;
   reconnect?: boolean;
   timeoutMs?: number;
+  /** Text that reads as an error is a `tool` error, unless the tool says otherwise. */
+  errorText?: boolean;
   tools?: ToolManifest[];
   shapes?: Shape[];
   conventions?: Conventions;
@@ -32,6 +36,10 @@ export interface ToolManifest {
   wrapped?: boolean;
   /** A string that holds a JSON object or array means that JSON. */
   jsonText?: boolean;
+  /** The format of the data in its text. */
+  format?: Format;
+  /** Wins over the server's `errorText`. */
+  errorText?: boolean;
   /** Some input is marked `x-mcp-header`. */
   headerParams?: boolean;
   output?: Shape;

@@ -1,7 +1,8 @@
 import { parseExactly } from './big-integers.js';
 import { type CallTarget, McpError, REGENERATE, unknownToolHelp } from './error.js';
-import { isObject, type JsonObject, parseContainer, type ReplyText, stringifyJson } from './json.js';
+import { type JsonObject, parseContainer, type ReplyText, stringifyJson } from './json.js';
 import type { Shape, ToolManifest } from './manifest.js';
+import { errorText, quote, unwrap } from './result-text.js';
 import { checkShape } from './shape.js';
 import type { ContentBlock, RawResult } from './types.js';
 import { checkUnderstood, fillContent } from './unclear-results.js';
@@ -22,19 +23,25 @@ export function toExactResult(target: CallTarget, replyText: ReplyText): RawResu
   return toRawResult(target, parseExactResult(replyText));
 }
 
-/** Extracts the value that a plain call returns, and checks it against the tool's declared output, if there is one. */
+/** Throws unless the result clearly says that the tool succeeded. */
+export function checkSuccessful(target: CallTarget, raw: RawResult, failsOnErrorText: boolean): void {
+  checkUnderstood(target, raw);
+  const text = raw.isError === true ? failureText(raw) : failsOnErrorText ? errorText(raw) : undefined;
+  if (text !== undefined) throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
+}
+
+/**
+ * Extracts the value that a plain call returns from a successful result, and checks it against the tool's declared
+ * output, if there is one. `readData` gives the result's data.
+ */
 export function decodeResult(
   target: CallTarget,
   raw: RawResult,
   tool: ToolManifest,
   named: readonly Shape[],
-  bigInts = false,
+  bigInts: boolean,
+  readData: () => unknown,
 ): unknown {
-  checkUnderstood(target, raw);
-  if (raw.isError === true) {
-    const text = errorText(raw);
-    throw new McpError('tool', target, text, { raw, help: unknownToolHelp(text, target.tool) });
-  }
   const found = plainValue(raw, bigInts);
   const sent = tool.wrapped ? unwrap(found) : found;
   const value = tool.jsonText && typeof sent === 'string' ? parseContainer(sent, bigInts) : sent;
@@ -43,8 +50,20 @@ export function decodeResult(
   if (!mismatch) return value;
   const text = raw.structuredContent == null ? loneText(raw) : undefined;
   if (text !== undefined && !checkShape(text, tool.output, named)) return text;
-  const { path, reason } = mismatch;
-  throw new McpError('decode', target, `the result doesn't fit its type${path && ` at \`${path}\``}: ${reason}`, {
+  if (tool.format === undefined) {
+    const error = errorText(raw);
+    const remark = error === undefined ? '' : `; the reply reads as an error: ${quote(error, target)}`;
+    throw misfit(target, raw, { path: mismatch.path, reason: mismatch.reason + remark });
+  }
+  // Beside a `format` setting, the schema may describe the data in the text.
+  const data = readData();
+  const dataMismatch = checkShape(data, tool.output, named);
+  if (dataMismatch) throw misfit(target, raw, dataMismatch);
+  return data;
+}
+
+function misfit(target: CallTarget, raw: RawResult, { path, reason }: { path: string; reason: string }): McpError {
+  return new McpError('decode', target, `the result doesn't fit its type${path && ` at \`${path}\``}: ${reason}`, {
     path,
     raw,
     help: `read the whole result from \`.raw()\`; or ${REGENERATE}`,
@@ -62,10 +81,6 @@ function plainValue(raw: RawResult, bigInts: boolean): unknown {
   return parseContainer(text, bigInts);
 }
 
-function unwrap(value: unknown): unknown {
-  return isObject(value) && Object.hasOwn(value, 'result') && Object.keys(value).length === 1 ? value.result : value;
-}
-
 function textOf(block: ContentBlock | undefined): string | undefined {
   return block?.type === 'text' && typeof block.text === 'string' ? block.text : undefined;
 }
@@ -74,7 +89,7 @@ function loneText({ content }: RawResult): string | undefined {
   return content.length === 1 ? textOf(content[0]) : undefined;
 }
 
-function errorText({ content, structuredContent }: RawResult): string {
+function failureText({ content, structuredContent }: RawResult): string {
   const text = content.flatMap((block) => textOf(block) ?? []).join('\n');
   return text || (structuredContent == null ? 'the tool failed and gave no reason' : stringifyJson(structuredContent));
 }

@@ -1,21 +1,23 @@
 import { copyArguments, type UnsendableInput } from './arguments.js';
 import { hasBigInteger, unsafeNumbers } from './big-integers.js';
+import { checkFormat, type Data, DataReader, dataOptions, NoData } from './data.js';
 import { Dialer, type LastRevision } from './dialer.js';
 import { readVariables } from './endpoint.js';
 import { type CallTarget, McpError } from './error.js';
 import { Fault } from './fault.js';
-import { type JsonObject, parseContainer, type ReplyText, stringifyJson, takeReplyText } from './json.js';
+import { type JsonObject, type ReplyText, stringifyJson, takeReplyText } from './json.js';
 import { type OperationFacts, runLayers } from './layers.js';
 import type { Manifest, ToolManifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
-import { type FetchedPage, type PagingRequest, walkPages } from './paging/index.js';
-import { decodeResult, toExactResult, toRawResult } from './result.js';
+import { type FetchedPage, type PagedReply, type PagingRequest, walkPages } from './paging/index.js';
+import { checkSuccessful, decodeResult, toExactResult, toRawResult } from './result.js';
+import { allText } from './result-text.js';
 import { type RetryableRequest, sendWithRetries } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
 import { Route } from './route.js';
 import { Secrets } from './secrets.js';
 import { SharedConnection } from './shared-connection.js';
-import type { CallOptions, Layer, RawResult, ResourceContents } from './types.js';
+import type { CallOptions, DataOptions, Format, Layer, RawResult, ResourceContents } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider'] as const;
@@ -27,7 +29,7 @@ interface Call {
   timeoutMs: number;
   /** The call's own, and then the server's. */
   layers: Layer[];
-  options: CallOptions;
+  options: DataOptions;
 }
 
 interface Reply {
@@ -71,8 +73,18 @@ export class Server {
 
   async call(tool: string, input: unknown, options?: CallOptions): Promise<unknown> {
     const call = this.#begin(tool, options);
-    const { raw, replyText } = await this.#callTool(call, this.#copyInput(call, input));
-    return this.#decode(call, raw, replyText !== undefined && Boolean(call.options.bigInts));
+    return this.#decode(call, await this.#succeed(call, this.#copyInput(call, input)));
+  }
+
+  async data(tool: string, input: unknown, options?: DataOptions): Promise<unknown> {
+    const call = this.#begin(tool, dataOptions(options));
+    const format = this.#format(call);
+    return this.#requireData(call, await this.#succeed(call, this.#copyInput(call, input)), format);
+  }
+
+  async text(tool: string, input: unknown, options?: CallOptions): Promise<string> {
+    const call = this.#begin(tool, options);
+    return allText((await this.#succeed(call, this.#copyInput(call, input))).raw);
   }
 
   async raw(tool: string, input: unknown, options?: CallOptions): Promise<RawResult> {
@@ -84,9 +96,9 @@ export class Server {
     tool: string,
     input: unknown,
     wantsItems: boolean,
-    options?: CallOptions,
+    options?: DataOptions,
   ): AsyncGenerator<FetchedPage, void, undefined> {
-    return this.#walk(this.#begin(tool, options), input, wantsItems);
+    return this.#walk(this.#begin(tool, dataOptions(options)), input, wantsItems);
   }
 
   async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
@@ -112,17 +124,17 @@ export class Server {
     await Promise.all(Array.from(this.#openRoutes, (route) => route.close()));
   }
 
-  #begin(tool: string, options: CallOptions | undefined): Call {
+  #begin(tool: string, options: DataOptions | undefined): Call {
     const target = { server: this.#manifest.name, tool, secrets: this.#secrets };
     if (this.#route.isOutdated) this.#reroute(this.#route.options);
     const route = this.#route;
-    const { timeoutMs, signal, onProgress, bigInts, layers } = options ?? {};
+    const { timeoutMs, signal, onProgress, bigInts, format, layers } = options ?? {};
     return {
       target,
       route,
       timeoutMs: timeoutMs ?? this.#timeoutMs(route),
       layers: [...(layers ?? []), ...(route.options.layers ?? [])],
-      options: { signal, onProgress, bigInts },
+      options: { signal, onProgress, bigInts, format },
     };
   }
 
@@ -139,38 +151,72 @@ export class Server {
   /** The route stays open between pages, since a cursor may belong to its session. */
   async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<FetchedPage, void, undefined> {
     const { target, route } = call;
-    const { paging } = this.#tool(target.tool);
+    const { paging, output } = this.#tool(target.tool);
     const { conventions = {} } = this.#manifest;
-    const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page, wantsItems);
+    const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page);
+    const request = { target, paging, conventions, format: this.#format(call), isDeclared: output !== undefined };
     route.enter();
     try {
-      yield* walkPages({ target, paging, conventions, wantsItems, fetchPage }, this.#copyInput(call, input));
+      yield* walkPages({ ...request, wantsItems, fetchPage }, this.#copyInput(call, input));
     } finally {
       route.leave();
     }
   }
 
-  async #fetchPage(
-    call: Call,
-    input: JsonObject,
-    wantsItems: boolean,
-  ): Promise<{ raw: RawResult; value: unknown; exact?: unknown }> {
+  async #fetchPage(call: Call, input: JsonObject): Promise<PagedReply> {
     // A transport that the program passed in rounds a huge cursor before we see it, so check each page's input.
-    const { raw, replyText } = await this.#callTool(
-      call,
-      call.route.options.transport ? this.#copyInput(call, input) : input,
-    );
-    const bigInts = replyText !== undefined && Boolean(call.options.bigInts);
-    const value = this.#decode(call, raw, bigInts);
-    if (!replyText) return { raw, value };
-    const whole = bigInts ? value : this.#decode(call, toExactResult(call.target, replyText), true);
-    // A result that is declared as a string may hold the page as JSON.
-    const exact = typeof whole === 'string' ? parseContainer(whole, true) : whole;
-    return { raw, value: bigInts && wantsItems ? exact : value, exact };
+    const reply = await this.#succeed(call, call.route.options.transport ? this.#copyInput(call, input) : input);
+    const { raw, replyText } = reply;
+    const isExact = !replyText || Boolean(call.options.bigInts);
+    const exactCall = { ...call, options: { ...call.options, bigInts: true } };
+    const exactReply = isExact ? reply : { raw: toExactResult(call.target, replyText), replyText };
+    const value = this.#decode(call, reply);
+    return {
+      raw,
+      bigInts: Boolean(call.options.bigInts),
+      value,
+      exact: isExact ? value : this.#decode(exactCall, exactReply),
+      readData: (format) => {
+        const data = this.#readData(call, reply, format);
+        if (data instanceof NoData) return data;
+        return { ...data, exact: isExact ? data.value : this.#requireData(exactCall, exactReply, format) };
+      },
+    };
   }
 
-  #decode({ target }: Call, raw: RawResult, bigInts: boolean): unknown {
-    return decodeResult(target, raw, this.#tool(target.tool), this.#manifest.shapes ?? [], bigInts);
+  #decode(call: Call, reply: Reply): unknown {
+    const tool = this.#tool(call.target.tool);
+    const bigInts = reply.replyText !== undefined && Boolean(call.options.bigInts);
+    const readData = (): unknown => this.#requireData(call, reply, tool.format);
+    return decodeResult(call.target, reply.raw, tool, this.#manifest.shapes ?? [], bigInts, readData);
+  }
+
+  #requireData(call: Call, reply: Reply, format: Format | undefined): unknown {
+    const data = this.#readData(call, reply, format);
+    if (data instanceof NoData)
+      throw new McpError('decode', call.target, data.message, { raw: reply.raw, help: data.help });
+    return data.value;
+  }
+
+  #readData({ target, options }: Call, { raw }: Reply, format: Format | undefined): Data | NoData {
+    const reader = new DataReader(target, { format, bigInts: options.bigInts }, this.#rounded);
+    return reader.read(raw, this.#tool(target.tool).wrapped ?? false);
+  }
+
+  /** The format that the call or else the tool's setting states. It throws if there is no such format. */
+  #format({ target, options }: Call): Format | undefined {
+    return checkFormat(target, options.format ?? this.#tool(target.tool).format);
+  }
+
+  /** Calls a tool, and throws if it reports a failure. */
+  async #succeed(call: Call, input: JsonObject): Promise<Reply> {
+    const reply = await this.#callTool(call, input);
+    checkSuccessful(
+      call.target,
+      reply.raw,
+      this.#tool(call.target.tool).errorText ?? this.#manifest.errorText ?? false,
+    );
+    return reply;
   }
 
   #callTool(call: Call, input: JsonObject): Promise<Reply> {

@@ -22,6 +22,20 @@ export interface CallOptions {
   layers?: readonly Layer[] | undefined;
 }
 
+/** A way to write data as text. */
+export type Format = 'json' | 'jsonl' | 'python' | 'blocks' | 'markdown' | 'csv' | 'yaml';
+
+export interface DataOptions extends CallOptions {
+  /** How to read the text. It wins over the tool's `format` setting. `csv` and `yaml` are never detected. */
+  format?: Format | undefined;
+}
+
+/** What `client.js` exports as `toolbind`, which is also a global in the sandbox. */
+export interface Toolbind {
+  /** The data in a text, read as `.data()` reads a reply. If there is none, it throws a `decode` error. */
+  parse<Value = Untyped>(text: string, format?: Format | Pick<DataOptions, 'format' | 'bigInts'>): Value;
+}
+
 /** A block as the server sent it: `text`, `image`, `audio`, `resource_link`, `resource` or a newer type. */
 export interface ContentBlock {
   type: string;
@@ -72,9 +86,10 @@ export type Next = (changes?: { arguments?: object | undefined }) => Promise<Lay
 /** Watches or decides an operation. It returns what `next` gives, returns a result of its own, or throws. */
 export type Layer = (operation: Operation, next: Next) => LayerResult | Promise<LayerResult>;
 
-type Arguments<Input> =
-  Record<never, never> extends Input ? [input?: Input, options?: CallOptions] : [input: Input, options?: CallOptions];
+type Arguments<Input, Options = CallOptions> =
+  Record<never, never> extends Input ? [input?: Input, options?: Options] : [input: Input, options?: Options];
 
+/** The least that stands in for a tool, such as a mock. The SDK's own functions are `McpTool`s. */
 export interface ToolFunction<Input, Output> {
   (...args: Arguments<Input>): Promise<Output>;
   /** The whole MCP result, even one that has `isError` set. */
@@ -88,6 +103,21 @@ export interface PagedToolFunction<Input, Output, Item> extends ToolFunction<Inp
   items(...args: Arguments<Input>): AsyncGenerator<Item, void, undefined>;
 }
 
+/** A tool's function in the SDK. */
+export interface McpTool<Input, Output, Data = Untyped> extends ToolFunction<Input, Output> {
+  /** The structured content, or else the data in the text. A reply that has none is a `decode` error. */
+  data<Value = Data>(...args: Arguments<Input, DataOptions>): Promise<Value>;
+  /** All text blocks and embedded text, joined by line ends. */
+  text(...args: Arguments<Input>): Promise<string>;
+}
+
+export interface PagedMcpTool<Input, Output, Item, Data = Untyped> extends McpTool<Input, Output, Data> {
+  /** Every page, each fetched when it is asked for. */
+  pages(...args: Arguments<Input, DataOptions>): AsyncGenerator<Output, void, undefined>;
+  /** Every item of every page. */
+  items(...args: Arguments<Input, DataOptions>): AsyncGenerator<Item, void, undefined>;
+}
+
 /** A type in which every `number` may also be a BigInt. */
 export type WithBigInts<Value> = Value extends number
   ? Value | (number extends Value ? bigint : never)
@@ -97,8 +127,12 @@ export type WithBigInts<Value> = Value extends number
 
 /** A tool's type for calls that send BigInts or set `bigInts`: `getPost as BigIntTool<typeof getPost>`. */
 export type BigIntTool<Tool> =
-  Tool extends PagedToolFunction<infer Input, infer Output, infer Item>
-    ? PagedToolFunction<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>>
-    : Tool extends ToolFunction<infer Input, infer Output>
-      ? ToolFunction<WithBigInts<Input>, WithBigInts<Output>>
-      : never;
+  Tool extends PagedMcpTool<infer Input, infer Output, infer Item, infer Data>
+    ? PagedMcpTool<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>, WithBigInts<Data>>
+    : Tool extends PagedToolFunction<infer Input, infer Output, infer Item>
+      ? PagedToolFunction<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>>
+      : Tool extends McpTool<infer Input, infer Output, infer Data>
+        ? McpTool<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Data>>
+        : Tool extends ToolFunction<infer Input, infer Output>
+          ? ToolFunction<WithBigInts<Input>, WithBigInts<Output>>
+          : never;

@@ -8,6 +8,8 @@ import { integer } from './values.js';
 
 const TOTAL_NOT_REACHED = "the reply says that this is the last page, but the reply's total shows that there is more";
 const EMPTY_TOO_SOON = "the page is empty, but the reply's total shows that there is more";
+const PROSE_MAY_GO_ON =
+  "the reply's data does not say that the list ends, and the prose around it may say how to go on";
 /** After this many empty pages in a row, we assume that the server will claim to have more for ever. */
 const MAX_EMPTY_PAGES = 100;
 
@@ -49,16 +51,30 @@ export function decide(evidence: Evidence, progress: PagingProgress): Decision {
   const isCursor = progress.style === 'cursor';
   const decision = isCursor ? byCursor(evidence, progress) : byNumber(evidence, progress);
   const { failure, total, more, next } = evidence;
+  const isExplicit = (more?.isNear && !more.value) || next.kind === 'end';
+  if (evidence.amidProse && decision.kind === 'end' && !isExplicit && !isCountedOut(evidence, progress)) {
+    return fail(PROSE_MAY_GO_ON, 'next');
+  }
   if (failure === undefined || decision.kind === 'fail') return decision;
 
   // A page that reports a failure may be incomplete. Accept it only if the reply itself shows how the list goes on or
   // ends.
-  const isExplicit = (more?.isNear && !more.value) || next.kind === 'end';
   const isVouchedFor =
     decision.kind === 'go-on'
       ? isCursor || failure === 'partial'
       : (total?.isNear && total.value === progress.count) || (isExplicit && failure === 'partial');
   return isVouchedFor ? decision : fail('the reply reports an error, so its items may not be all', 'more');
+}
+
+/** Whether numbers show that the list has ended: its total or its last page is reached, or we have counted past its end. */
+function isCountedOut(evidence: Evidence, progress: PagingProgress): boolean {
+  const [{ total }, { count, style, length }] = [evidence, progress];
+  const pagesLeft = hasPagesLeft(evidence, progress);
+  return (
+    (total?.isNear === true && count !== undefined && count >= total.value) ||
+    (pagesLeft?.isSure === true && !pagesLeft.value) ||
+    (style !== 'cursor' && length === 0n)
+  );
 }
 
 function byCursor(evidence: Evidence, { count, length, isMoreStated }: PagingProgress): Decision {

@@ -34,6 +34,8 @@ export interface Evidence {
   isBareArray: boolean;
   /** SCIM counts items from 1. */
   isScim: boolean;
+  /** The reply has other text around the page, which may say more than the page does. */
+  amidProse?: boolean;
 }
 
 export function gatherEvidence(page: Page, list: string | undefined, paging: Paging, search: CursorSearch): Evidence {

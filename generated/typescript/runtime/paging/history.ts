@@ -68,10 +68,12 @@ export class PageHistory {
     const from = before.indexOf(keys[0] as string);
     if (from < 0 || !startsWith(keys, before, from)) return undefined;
     if (new Set(before).size < before.length || new Set(keys).size < keys.length) return undefined;
-    const [item] = items;
-    const haveIds = isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(normalName(key)));
-    return { length: before.length - from, haveIds };
+    return { length: before.length - from, haveIds: hasId(items[0]) };
   }
+}
+
+export function hasId(item: unknown): boolean {
+  return isObject(item) && Object.keys(item).some((key) => ['id', 'uuid', 'key'].includes(normalName(key)));
 }
 
 /** Whether `keys` starts with all that `other` has from `from` on. */

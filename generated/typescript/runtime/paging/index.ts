@@ -1,10 +1,13 @@
 /** Pages through a tool, lazily. The Rust runtime follows the same steps, from the same table. */
-import { type CallTarget, McpError } from '../error.js';
-import { type JsonObject, parseContainer } from '../json.js';
+import type { CallTarget } from '../error.js';
+import type { JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
-import type { RawResult } from '../types.js';
+import type { Format } from '../types.js';
 import { at } from './page.js';
-import { Pager, PagingProblem } from './pager.js';
+import { Pager, PagingProblem, pagingError } from './pager.js';
+import { type PagedReply, PageReader, refusedPage, warnOfErrorText } from './reader.js';
+
+export type { PagedReply };
 
 export interface FetchedPage {
   value: unknown;
@@ -17,8 +20,11 @@ export interface PagingRequest {
   conventions: Conventions;
   /** True for `.items()`. For `.pages()`, a cursor is followed even if we can't tell which array holds the items. */
   wantsItems: boolean;
-  /** `exact` is the value with its integers past 2^53 as BigInts, so that a cursor is never rounded. */
-  fetchPage(input: JsonObject): Promise<{ value: unknown; exact?: unknown; raw: RawResult }>;
+  /** The format that the call or the tool's setting states. */
+  format: Format | undefined;
+  /** Whether the tool has an output schema. */
+  isDeclared: boolean;
+  fetchPage(input: JsonObject): Promise<PagedReply>;
 }
 
 /** Starts at the caller's own position, and fetches a page only when it is asked for. */
@@ -32,27 +38,21 @@ export async function* walkPages(
   const warn = (doubt: string): void =>
     process.emitWarning(`${target.server}.${target.tool}: ${doubt}`, 'McpPagingWarning');
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
+  const reader = new PageReader(target, request.format, request.conventions);
   for (;;) {
-    const { value, exact = value, raw } = await request.fetchPage(pager.input);
+    const reply = await request.fetchPage(pager.input);
+    const page = reader.read(reply);
+    if (reader.hasOpenedBlocks) pager.forgetListOfBlocks(page.value);
     // Work out the next position before yielding the page, since the caller may change the page.
-    const page = withoutText(value);
-    const outcome = pager.read(value === raw.content ? undefined : exact === value ? page : withoutText(exact));
-    if (outcome instanceof PagingProblem) throw pagingError(target, outcome, raw);
+    const outcome = pager.read(page.exact, page.amidProse);
+    if (outcome instanceof PagingProblem) throw refusedPage(target, outcome, page.value, reply.raw);
     // If we can read this page but can't find the next one, yield the page first and throw afterwards.
-    const items = outcome.items === undefined ? [] : (at(page, outcome.items) as unknown[]);
+    const items = outcome.items === undefined ? [] : (at(page.value, outcome.items) as unknown[]);
+    if (outcome.goesOn === false && items.length === 0) warnOfErrorText(target, reply.raw, warn);
+    // A page of a tool that declares its result keeps that type.
+    const value = page.isData && !request.isDeclared ? page.value : reply.value;
     yield { value, items: outcome.skip > 0 ? items.slice(outcome.skip) : items };
     if (outcome.goesOn instanceof PagingProblem) throw pagingError(target, outcome.goesOn);
     if (!outcome.goesOn) return;
   }
-}
-
-/** A result that is declared as a string may hold the page as JSON. */
-function withoutText(value: unknown): unknown {
-  return typeof value === 'string' ? parseContainer(value) : value;
-}
-
-function pagingError(target: CallTarget, { cause, entry }: PagingProblem, raw?: RawResult): McpError {
-  const settings = JSON.stringify({ [target.server]: { tools: { [target.tool]: { paging: entry } } } });
-  const text = `${cause}. State the tool's paging in toolbind.json, and regenerate: "settings": ${settings}`;
-  return new McpError('paging', target, text, raw && { raw });
 }

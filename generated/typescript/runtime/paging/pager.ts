@@ -1,6 +1,7 @@
 /**
  * The state of one loop over pages. For each reply it finds the items, gathers the evidence, and acts on the decision.
  */
+import { type CallTarget, type ErrorDetails, McpError } from '../error.js';
 import { describeType, type JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { cursorFields, findCursor } from './cursor.js';
@@ -28,6 +29,12 @@ export class PagingProblem {
     this.cause = cause;
     this.entry = entry;
   }
+}
+
+export function pagingError(target: CallTarget, { cause, entry }: PagingProblem, details?: ErrorDetails): McpError {
+  const settings = JSON.stringify({ [target.server]: { tools: { [target.tool]: { paging: entry } } } });
+  const text = `${cause}. State the tool's paging in toolbind.json, and regenerate: "settings": ${settings}`;
+  return new McpError('paging', target, text, details);
 }
 
 export interface PageOutcome {
@@ -104,11 +111,16 @@ export class Pager {
     }
   }
 
-  /** Reads the reply to the current input. `value` is undefined if the reply was several content blocks. */
-  read(value: unknown): PageOutcome | PagingProblem {
+  /** A schema that declares a list of content blocks points to that list as the items. Look for them in the data. */
+  forgetListOfBlocks(data: unknown): void {
+    const { items, ...rest } = this.#paging;
+    if ((items === '' || items === '/content') && !Array.isArray(at(data, items))) this.#paging = rest;
+  }
+
+  /** Reads the page that the current input gave. `amidProse` says that the reply had other text around it. */
+  read(value: unknown, amidProse: boolean): PageOutcome | PagingProblem {
     if (typeof value !== 'object' || value === null) {
-      const found =
-        value === undefined ? 'several content blocks' : typeof value === 'string' ? 'plain text' : describeType(value);
+      const found = describeType(value);
       return new PagingProblem(
         `the reply is ${found}, not a JSON page, so call the tool page by page and turn its paging off`,
         false,
@@ -124,7 +136,7 @@ export class Pager {
     }
     const items = pointer === undefined ? [] : (at(value, pointer) as unknown[]);
     const search = { position: this.#position, sent: this.#position.in(this.input), source: this.#cursorSource };
-    const evidence = gatherEvidence(page, this.#list, this.#paging, search);
+    const evidence = { ...gatherEvidence(page, this.#list, this.#paging, search), amidProse };
 
     const skip = isCursor ? this.#checkCursorPage(items) : this.#checkNumberedPage(evidence, items);
     if (skip instanceof PagingProblem)
