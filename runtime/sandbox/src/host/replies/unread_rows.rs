@@ -24,7 +24,10 @@ pub(super) fn note(subject: &Subject, value: &ValueStart, script: &str, outcome:
     }
     let text = value.text()?;
     let printed = outcome.result.iter().map(ToString::to_string).chain([outcome.output.clone()]).collect::<String>();
-    if printed.contains(start_of(&text, RECOGNISED_BYTES)) || value.holding() != Holding::RowsInText {
+    let start = start_of(&text, RECOGNISED_BYTES);
+    let in_json = serde_json::Value::from(start).to_string();
+    let is_printed = printed.contains(start) || printed.contains(&in_json[1..in_json.len() - 1]);
+    if is_printed || value.holding() != Holding::RowsInText {
         return None;
     }
     let kind = if value.string().is_some() { "a string" } else { "text blocks" };
