@@ -75,7 +75,7 @@ test('budget counts as another tokenizer does, largest first', async () => {
   );
 });
 
-test('serve costs at most 500 tokens, and grows only by names, up to a cap', async (t) => {
+test('serve costs at most 400 tokens, and grows only by names, up to a cap', async (t) => {
   async function cost(count) {
     const files = Array.from({ length: count }, (_, n) => catalog(`server-number-${n}`));
     const { client } = await connectHost(t, ['--catalog', ...files]);
@@ -86,7 +86,7 @@ test('serve costs at most 500 tokens, and grows only by names, up to a cap', asy
   }
   const [one, many, more] = [await cost(1), await cost(100), await cost(200)];
   t.diagnostic(`${one.tokens} tokens with one server, ${more.tokens} with 200`);
-  assert.ok(one.tokens <= 500);
+  assert.ok(one.tokens <= 400);
   assert.equal(one.tools, more.tools);
   assert.equal(many.tokens, more.tokens);
 });

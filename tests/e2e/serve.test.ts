@@ -133,7 +133,7 @@ describe('serve', { concurrency: 3 }, () => {
     assert.equal((await host.execute(COUNT_ROOMS)).text, '23');
     assert.match(
       await host.search({ query: 'volume' }),
-      /function setVolume.*dead is down: .*no-such-program.*; help: .*silent is down or still starting/s,
+      /function setVolume.*dead is down: .*no-such-program.*; help: .*silent is still starting/s,
     );
     assert.equal((await host.execute('dead.anything().catch((error) => error.kind)')).text, 'unreachable');
     assert.match((await host.execute('Object.keys(dead)')).text, /can't be listed/);

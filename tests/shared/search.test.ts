@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { connectHost, root, succeed, toolbind } from '../support/index.js';
 
 const folder = path.join(root, '../shared/search');
+const FOUND_BY_FIRST_RELEASE = 86;
 const read = (file) => JSON.parse(fs.readFileSync(file, 'utf8'));
 
 test('search finds the tools that tasks need', async (t) => {
@@ -26,5 +27,5 @@ test('search finds the tools that tasks need', async (t) => {
     found += tools.filter((tool) => top.has(tool)).length;
   }
   t.diagnostic(`${found} of ${needed} needed tools (${((100 * found) / needed).toFixed(1)}%)`);
-  assert.ok(found / needed >= 0.66);
+  assert.ok(found >= FOUND_BY_FIRST_RELEASE);
 });

@@ -49,3 +49,11 @@ export async function connectHost(t: TestContext, where: string | string[], { mo
     execute: (code: string, options?: object) => call('execute', { code }, options),
   };
 }
+
+/** The functions that a search's reply declares, as `server.tool`. */
+export function declaredTools(reply: string): string[] {
+  const namespaces = reply.split(/^declare namespace /m).slice(1);
+  return namespaces.flatMap((body) =>
+    Array.from(body.matchAll(/^function (\w+)/gm), ([, name]) => `${body.split(' ', 1)[0]}.${name}`),
+  );
+}

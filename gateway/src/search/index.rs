@@ -1,4 +1,4 @@
-//! Ranks tools against a query, by BM25.
+//! Scores tools against a query, by BM25.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bm25::{Embedder, EmbedderBuilder, Tokenizer};
 
 use super::server::{IndexedServer, IndexedTool, ToolTerms};
+use super::synonyms::synonyms;
 use super::terms::{Vocabulary, terms};
 
 /// A word in a tool's name counts this many times as much as one in its description.
@@ -17,10 +18,17 @@ const PARAMETERS_WEIGHT: f32 = 0.15;
 const SERVER_NAME_WEIGHT: f32 = 1.0;
 /// The weight of all of a server's text together, its tools' included, which shows what the server is about.
 const SERVER_TEXT_WEIGHT: f32 = 0.3;
-/// The weight of a term that the query may have meant, such as the correction of a typo.
+/// The weight of a term that the query may have meant, such as a synonym or the correction of a typo.
 const NEAR_TERM_WEIGHT: f32 = 0.5;
 /// Authors list their main tools first. The first tool's score grows by this fraction, and the fifth's by half as much.
 const FIRST_LISTED_BONUS: f32 = 0.6;
+/// What is left of a tool's score if the query names another server.
+const OTHER_SERVER_WEIGHT: f32 = 0.7;
+/// What is left of a tool's score if the query asks to read, and its server marks other tools as the read-only ones.
+const WRITER_WEIGHT: f32 = 0.8;
+const READING_VERBS: [&str; 6] = ["read", "list", "get", "show", "find", "search"];
+/// What is left of a tool's score if its description says that it is deprecated.
+const DEPRECATED_WEIGHT: f32 = 0.7;
 /// Less than BM25's usual 0.75, since a thorough description is no worse a match.
 const LENGTH_PENALTY: f32 = 0.5;
 
@@ -70,26 +78,39 @@ impl SearchIndex {
         }
     }
 
-    /// The tools that match, best first. A blank query gives all, in order.
-    pub fn search(&self, query: &str) -> Vec<Hit<'_>> {
-        let query = query.trim();
-        let terms = terms(query);
-        let terms: BTreeSet<&str> = terms.split_whitespace().collect();
-        let scores = self.scores(&terms).zip(self.scores(&self.vocabulary.near(&terms)));
-        let tools = self.servers.iter().flat_map(|server| server.tools().map(move |tool| (server, tool)));
-        let mut scored = Vec::new();
-        for ((server, tool), (own, near)) in tools.zip(scores) {
-            let hit = Hit { server, tool, is_exact: is_named(server, tool, query) };
-            let bonus = FIRST_LISTED_BONUS / (1.0 + tool.position as f32 / 4.0);
-            let score = (own + near * NEAR_TERM_WEIGHT) * (1.0 + bonus);
-            scored.extend((query.is_empty() || hit.is_exact || score > 0.0).then_some((hit, score)));
-        }
-        scored.sort_by(|a, b| b.0.is_exact.cmp(&a.0.is_exact).then(b.1.total_cmp(&a.1)));
-        scored.into_iter().map(|(hit, _)| hit).collect()
+    /// Every tool that can be found, with its server.
+    pub(super) fn tools(&self) -> impl Iterator<Item = (&IndexedServer, &IndexedTool)> {
+        self.servers.iter().flat_map(|server| server.tools().map(move |tool| (&**server, tool)))
     }
 
-    /// The score of each tool, in order.
-    fn scores(&self, terms: &BTreeSet<&str>) -> impl Iterator<Item = f32> + use<'_> {
+    /// The score of each of [`Self::tools`] for a query.
+    pub(super) fn scores(&self, query: &str) -> Vec<f32> {
+        let terms = terms(query);
+        let terms: BTreeSet<&str> = terms.split_whitespace().collect();
+        let mut near = self.vocabulary.near(&terms);
+        near.extend(synonyms(&terms));
+        let named = self.servers.iter().filter(|server| mentions(query, &server.global));
+        let named = Vec::from_iter(named.map(|server| server.name()));
+        let asks_to_read = asks_to_read(query);
+
+        let scores = self.term_scores(&terms).zip(self.term_scores(&near));
+        let score = |((server, tool), (own, near)): ((&IndexedServer, &IndexedTool), (f32, f32))| {
+            let mut weight = 1.0 + FIRST_LISTED_BONUS / (1.0 + tool.position as f32 / 4.0);
+            if !named.is_empty() && !named.contains(&server.name()) {
+                weight *= OTHER_SERVER_WEIGHT;
+            }
+            if asks_to_read && server.marks_read_only && !tool.is_read_only {
+                weight *= WRITER_WEIGHT;
+            }
+            if tool.is_deprecated {
+                weight *= DEPRECATED_WEIGHT;
+            }
+            (own + near * NEAR_TERM_WEIGHT) * weight
+        };
+        self.tools().zip(scores).map(score).collect()
+    }
+
+    fn term_scores(&self, terms: &BTreeSet<&str>) -> impl Iterator<Item = f32> + use<'_> {
         let terms = Vec::from_iter(terms.iter().copied()).join(" ");
         let servers = self.server_names.scores(&terms).into_iter().zip(self.server_texts.scores(&terms));
         let servers = servers.map(|(name, text)| name * SERVER_NAME_WEIGHT + text * SERVER_TEXT_WEIGHT);
@@ -102,7 +123,18 @@ impl SearchIndex {
     }
 }
 
-fn is_named(server: &IndexedServer, tool: &IndexedTool, query: &str) -> bool {
+/// The verb comes first, or after a server's name. In a list of needs, it says nothing of the later ones.
+fn asks_to_read(query: &str) -> bool {
+    let is_reading = |word: &str| READING_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word));
+    !query.contains(',') && !query.contains(" and ") && query.split_whitespace().take(2).any(is_reading)
+}
+
+/// Whether the query has a server's global as a word, in any case.
+pub(crate) fn mentions(query: &str, global: &str) -> bool {
+    query.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case(global))
+}
+
+pub(super) fn is_named(server: &IndexedServer, tool: &IndexedTool, query: &str) -> bool {
     let within = [server.name(), &server.global].map(|prefix| query.strip_prefix(prefix)?.strip_prefix('.'));
     within.into_iter().flatten().chain([query]).any(|name| name == tool.name || name == tool.function)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolbind_codegen::Catalog;
 use toolbind_codegen::emit;
+use toolbind_codegen::model::ServerModel;
 use toolbind_project::source::{ServerEntry, TypeHistory};
 use toolbind_sandbox::Policy;
 
@@ -27,6 +28,8 @@ pub struct IndexedServer {
     pub(super) name_terms: Box<str>,
     /// The search terms of the server's own description and instructions.
     pub(super) text_terms: Box<str>,
+    /// Whether it marks any tool as read-only, so that the lack of that mark means something.
+    pub(super) marks_read_only: bool,
     /// Ordered by wire name.
     tools: Vec<IndexedTool>,
     /// Its lock has a name for every tool, so that a model built for one tool uses the same names as a model of all.
@@ -47,6 +50,8 @@ pub struct IndexedTool {
     /// As JSON, which takes a tenth of the memory of a parsed value.
     definition: Box<str>,
     is_allowed: bool,
+    pub(super) is_read_only: bool,
+    pub(super) is_deprecated: bool,
 }
 
 pub(super) struct ToolTerms {
@@ -86,12 +91,14 @@ impl IndexedServer {
                     parameters: indexed(&parameters(tool)),
                 },
                 position,
+                is_read_only: read_only,
+                is_deprecated: description.contains("DEPRECATED") || description.starts_with("Deprecated"),
                 definition: tool.to_string().into(),
                 name: name.to_owned(),
                 function,
             })
         };
-        let tools = positions.into_iter().filter_map(index_tool).collect();
+        let tools: Vec<_> = positions.into_iter().filter_map(index_tool).collect();
         let [name, title, description] =
             ["name", "title", "description"].map(|key| about.server_info[key].as_str().unwrap_or_default());
         let name_terms = indexed(&format!("{} {name} {title}", entry.name));
@@ -104,6 +111,7 @@ impl IndexedServer {
             about,
             name_terms,
             text_terms,
+            marks_read_only: tools.iter().any(|tool| tool.is_read_only),
             tools,
             history,
         })
@@ -129,15 +137,24 @@ impl IndexedServer {
             && self.tools.iter().map(|it| &it.definition).eq(other.tools.iter().map(|it| &it.definition))
     }
 
-    /// A tool's function and types, with what has been learned of its result by now.
+    /// The terms of a tool's name, without those that the server's name or all of its tools' names have.
+    pub(super) fn distinct_terms<'a>(&'a self, tool: &'a IndexedTool) -> impl Iterator<Item = &'a str> {
+        tool.terms.name.split_whitespace().filter(|term| {
+            let is_in = |terms: &str| terms.split(' ').any(|known| known == *term);
+            !is_in(&self.name_terms) && !self.tools().all(|other| is_in(&other.terms.name))
+        })
+    }
+
+    /// A model of these tools alone, with what has been learned of their results by now.
+    pub(super) fn model(&self, tools: &[&IndexedTool]) -> ServerModel {
+        let catalog = Catalog::default().with_tools(tools.iter().map(|tool| tool.definition()).collect());
+        let lock = self.history.lock.of_tools(tools.iter().map(|tool| tool.name.as_str()));
+        self.connector.model(&self.entry, &catalog, &TypeHistory { lock, learned: self.history.learned.clone() })
+    }
+
+    /// A tool's function with every type that it needs.
     pub(super) fn declaration(&self, tool: &IndexedTool) -> String {
-        let catalog = Catalog::default().with_tools(vec![tool.definition()]);
-        let learned = self.history.learned.clone();
-        let model = self.connector.model(
-            &self.entry,
-            &catalog,
-            &TypeHistory { lock: self.history.lock.of_tool(&tool.name), learned },
-        );
+        let model = self.model(&[tool]);
         let body =
             model.tools.iter().map(|tool| emit::typescript_declarations(&model, tool)).collect::<Result<String, _>>();
         format!("declare namespace {} {{\n{}}}", self.global, body.unwrap_or_else(|error| format!("// {error}\n")))

@@ -15,7 +15,7 @@ use crate::search::{self, Detail, IndexedServer, SearchIndex};
 
 /// During this time after the start, a search waits for servers that have not answered yet.
 const START_PATIENCE: Duration = Duration::from_secs(2);
-/// How long a search within one server waits for that server.
+/// How long a search within one server waits for that server, and how long after the start a query that names it does.
 const SERVER_PATIENCE: Duration = Duration::from_secs(20);
 const LONGEST_QUERY: usize = 2_000;
 /// The most searches at once, including those that are waiting for a server or a thread.
@@ -29,6 +29,13 @@ pub(super) struct Query {
     server: Option<String>,
     detail: Option<Detail>,
     cursor: Option<String>,
+}
+
+impl Query {
+    fn words(&self) -> &str {
+        let words = self.query.as_deref().unwrap_or_default().trim();
+        &words[..words.floor_char_boundary(LONGEST_QUERY)]
+    }
 }
 
 pub(super) struct Searcher {
@@ -73,8 +80,14 @@ impl Searcher {
         for server in awaited {
             let mut listing = server.listing.subscribe();
             let settled = listing.wait_for(|listing| listing.indexed.is_some() || listing.problem.is_some());
-            // Reading a saved catalog can't hang, so it is always waited for.
-            let deadline = if server.entry.is_saved() { Instant::now() + SERVER_PATIENCE } else { deadline };
+            let deadline = if server.entry.is_saved() {
+                // Reading a saved catalog can't hang, so it is always waited for.
+                Instant::now() + SERVER_PATIENCE
+            } else if search::mentions(query.words(), &server.global) {
+                deadline.max(self.started + SERVER_PATIENCE)
+            } else {
+                deadline
+            };
             let _ = tokio::time::timeout_at(deadline, settled).await;
         }
         let (searcher, turn) = (self.clone(), self.turns.clone().acquire_owned().await);
@@ -89,8 +102,7 @@ impl Searcher {
     fn answer(&self, query: &Query, server: Option<usize>) -> Result<String, String> {
         let cursor = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map_or(Ok(0), str::parse);
         let start = cursor.map_err(|_| "`cursor` must be one that an earlier search gave")?;
-        let words = query.query.as_deref().unwrap_or_default().trim();
-        let words = &words[..words.floor_char_boundary(LONGEST_QUERY)];
+        let words = query.words();
         let lists_tools = !words.is_empty() || server.is_some() || query.detail.is_some();
         if start > 0 && !lists_tools {
             return Err("send `cursor` with the `query`, `server` and `detail` of the search that gave it".into());
@@ -99,23 +111,20 @@ impl Searcher {
         let index = self.index();
         let is_chosen = |indexed: &IndexedServer| server.is_none() || chosen[0].name() == indexed.name();
 
-        let mut parts = Vec::new();
+        let (mut parts, mut shown) = (Vec::new(), Vec::new());
         if words.is_empty() && start == 0 {
-            let shown = index.servers.iter().filter(|indexed| is_chosen(indexed));
-            parts.extend(shown.map(|indexed| search::overview(indexed, server.is_some())));
+            let listed = index.servers.iter().filter(|indexed| is_chosen(indexed));
+            parts.extend(listed.map(|indexed| search::overview(indexed, server.is_some())));
         }
         if lists_tools {
-            let mut hits = index.search(words);
-            hits.retain(|hit| is_chosen(hit.server));
             let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });
-            parts.push(match search::page(&hits, detail, start) {
-                nothing if nothing.is_empty() => {
-                    "No tool matches. Try other words, or no query for the servers.".into()
-                }
-                page => page,
-            });
+            let page = search::page(&index.matches(words, is_chosen), detail, start);
+            let nothing = "No tool matches. Try other words, or no query for the servers.";
+            parts.push(if page.text.is_empty() { nothing.to_owned() } else { page.text });
+            shown = page.shown;
         }
-        parts.extend(chosen.iter().filter_map(|server| trouble(server)));
+        let is_shown = |server: &PooledServer| shown.iter().any(|hit| hit.server.name() == server.name());
+        parts.extend(troubles(chosen, !words.is_empty(), is_shown));
         Ok(if parts.is_empty() { "There are no servers.".to_owned() } else { parts.join("\n") })
     }
 
@@ -141,13 +150,30 @@ impl Searcher {
     }
 }
 
-/// A line for a search's answer, if the server is down or has not answered yet.
-fn trouble(server: &PooledServer) -> Option<String> {
-    let (listing, global) = (server.listing.borrow(), &server.global);
-    match (&listing.problem, &listing.indexed) {
-        (Some(problem), Some(_)) => Some(format!("// {global} is down, and its tools are as last listed: {problem}")),
-        (Some(problem), None) => Some(format!("// {global} is down: {problem}")),
-        (None, None) => Some(format!("// {global} is down or still starting; search again for its tools")),
-        (None, Some(_)) => None,
+/// Lines for a search's answer, on the servers that are down or have not answered yet.
+///
+/// The tools of a server that is down may be known from an earlier list. After a query, it then matters only if one of
+/// them `is_shown`.
+fn troubles(servers: &[Arc<PooledServer>], has_query: bool, is_shown: impl Fn(&PooledServer) -> bool) -> Vec<String> {
+    let (mut lines, mut saved_only) = (Vec::new(), Vec::new());
+    for server in servers {
+        let (listing, global) = (server.listing.borrow(), server.global.as_str());
+        match (&listing.problem, &listing.indexed) {
+            (None, Some(_)) => {}
+            (None, None) => lines.push(format!("// {global} is still starting; search again for its tools")),
+            (Some(problem), None) => lines.push(format!("// {global} is down: {problem}")),
+            (Some(_), Some(_)) if has_query && !is_shown(server) => {}
+            (Some(_), Some(_)) if has_query && server.entry.endpoint.is_none() => saved_only.push(global),
+            (Some(problem), Some(_)) => {
+                lines.push(format!("// {global} is down, and its tools are as last listed: {problem}"));
+            }
+        }
     }
+    if !saved_only.is_empty() {
+        lines.push(format!(
+            "// Down, with tools as last listed: {}. Search with no query to see why.",
+            saved_only.join(", ")
+        ));
+    }
+    lines
 }

@@ -10,20 +10,32 @@ pub(super) const EXECUTE_READ_ONLY: &str = "execute_read_only";
 /// The list of servers in the instructions is cut off after this many bytes.
 const NAMES_CAP: usize = 600;
 
-const SEARCH_TEXT: &str = "Find tools to call in execute. Gives the best matches as TypeScript declarations. \
+const SEARCH_TEXT: &str = "Find tools to call in execute, as TypeScript declarations. A query may list several needs. \
     No query lists the servers, or with server its tools. An exact name gives that tool in full.";
-const EXECUTE_TEXT: &str = "Run TypeScript that calls the tools found by search. Each server is a global: \
-    `const r = await server.toolName({arg: 1})`. Results come parsed; failures throw. \
-    Top-level await, return and Promise.all work. If a tool has items, it pages for you: \
-    `for await (const x of server.toolName.items({}))`. \
-    Only what you return or console.log comes back, so filter and summarise in the script. \
-    Look at a sample before relying on an `any` result. Returned image blocks are shown. \
-    No fetch, files or packages, and no state between runs.";
 const EXECUTE_READ_ONLY_TEXT: &str =
     "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
 
-/// The gateway's own tools, as a host lists them.
+fn execute_text(time_zone: &str) -> String {
+    format!(
+        "Run TypeScript that calls the tools found by search. Each server is a global: \
+        `await server.tool({{arg: 1}})`. Failures throw. \
+        `server.tool.data(input)` parses a text reply: JSON, Python, a table, \
+        or with `(input, {{format: 'csv'}})` csv or yaml. Cells are strings. \
+        `.text(input)` gives the text; `toolbind.parse(text, format?)` parses any. \
+        If a tool has items, `for await (const x of server.tool.items({{}}))` pages. \
+        Only what you return or console.log comes back, so summarise. Check unknown fields. \
+        Returned image blocks are shown. Local time is {time_zone}; Intl takes timeZone. \
+        No fetch, files, packages, Buffer, crypto, process, or state between runs."
+    )
+}
+
+/// The gateway's own tools, as a host lists them if scripts run in UTC.
 pub fn tools() -> Vec<Tool> {
+    tools_in("UTC")
+}
+
+/// The gateway's own tools, for scripts whose local time is that of `time_zone`.
+pub(super) fn tools_in(time_zone: &str) -> Vec<Tool> {
     let text = json!({ "type": "string" });
     let detail = json!({ "type": "string", "enum": ["names", "summary", "types"] });
     let search =
@@ -37,7 +49,7 @@ pub fn tools() -> Vec<Tool> {
     };
     vec![
         tool(SEARCH, SEARCH_TEXT, &search, true),
-        tool(EXECUTE, EXECUTE_TEXT, &code, false),
+        tool(EXECUTE, &execute_text(time_zone), &code, false),
         tool(EXECUTE_READ_ONLY, EXECUTE_READ_ONLY_TEXT, &code, true),
     ]
 }

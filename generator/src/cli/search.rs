@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use futures::future::join_all;
 use serde_json::json;
-use toolbind_gateway::search::{Detail, IndexedServer, SearchIndex};
+use toolbind_gateway::search::{Detail, IndexedServer, SearchIndex, declare_in_full};
 use toolbind_gateway::{Connector, assign_globals, sandbox_policy};
 use toolbind_project::ServerEntry;
 
@@ -72,6 +72,8 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         terminal::print(json!(objects.collect::<Vec<_>>()))?;
     } else if hits.is_empty() {
         terminal::remark("note", "no tool matches; try other words, or none to list all");
+    } else if args.detail == Detail::Types {
+        terminal::print(declare_in_full(&hits))?;
     } else {
         terminal::print(hits.iter().map(|hit| hit.show(args.detail)).collect::<Vec<_>>().join("\n"))?;
     }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 pub use self::rust::rust_module;
 pub use self::typescript::typescript_declarations;
-pub use self::typescript::{client_types, server_modules};
+pub use self::typescript::{Declarations, client_types, server_modules};
 use crate::model::ServerModel;
 
 /// File contents by relative path, with `/` between folders.

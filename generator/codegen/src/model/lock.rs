@@ -155,6 +155,24 @@ impl ServerLock {
         part
     }
 
+    /// The part of the lock that is needed to build a model of these tools.
+    pub fn of_tools<'a>(&self, wires: impl Iterator<Item = &'a str>) -> Self {
+        let mut all = Self { layout_format: self.layout_format, ..Self::default() };
+        for part in wires.map(|wire| self.of_tool(wire)) {
+            all.tools.extend(part.tools);
+            all.aliases.extend(part.aliases);
+            all.exported.extend(part.exported);
+            for (name, entry) in part.types {
+                // One tool's part may only reserve a name whose entry another's has.
+                let known = all.types.entry(name).or_default();
+                if *known == TypeLock::default() {
+                    *known = entry;
+                }
+            }
+        }
+        all
+    }
+
     /// The TypeScript function of a tool that has a name.
     pub fn function(&self, wire: &str) -> Option<String> {
         self.tools.get(wire).map(|tool| names::javascript(&tool.name))

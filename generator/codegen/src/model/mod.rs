@@ -11,6 +11,7 @@ pub mod names;
 mod output;
 mod paging;
 mod pointer;
+pub(crate) mod reading;
 pub(crate) mod rust;
 pub(crate) mod schema;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub use self::names::server_slug;
 pub(crate) use self::output::LEARNED;
 pub use self::paging::Paging;
 pub(crate) use self::paging::PagingStyle;
+pub use self::reading::Length;
 pub(crate) use self::tool::Root;
 pub use self::tool::Tool;
 use crate::catalog::Catalog;

@@ -1,5 +1,7 @@
 //! Which types TypeScript names, and where. The others are written out where they are used.
 
+mod repeats;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::doc::Doc;

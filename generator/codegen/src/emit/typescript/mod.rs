@@ -1,6 +1,7 @@
 //! Generates the `typescript/` folder, with one file for each tool.
 
 mod printer;
+mod reading;
 
 use std::collections::BTreeSet;
 
@@ -8,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::printer::{Printer, comment, key, string};
+pub use self::reading::Declarations;
 use super::templates::render;
 use super::{EmitError, Files, add_copies, manifest_text, parallel};
 use crate::model::doc::Doc;
