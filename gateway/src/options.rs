@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolbind_codegen::learn::Learner;
 use toolbind_runtime::layer::Layers;
-use toolbind_sandbox::{Limits, Policy};
+use toolbind_sandbox::{Limits, Policy, TimeZone};
 
 use crate::OnEvent;
 
@@ -25,6 +25,8 @@ pub struct Options {
     pub typecheck: bool,
     /// TypeScript 7's `tsc`, for that check. The default is the one on `PATH`.
     pub tsc: Option<PathBuf>,
+    /// The local time zone of scripts. Without one, it is `serve.timeZone` of the config or SDK folder, or else UTC.
+    pub time_zone: Option<TimeZone>,
     /// How many scripts a gateway runs at once. The default is 16.
     pub max_scripts: usize,
     /// How many more may wait for their turn. The default is 256.
@@ -44,6 +46,7 @@ impl Default for Options {
             trace: None,
             typecheck: false,
             tsc: None,
+            time_zone: None,
             max_scripts: 16,
             max_queue: 256,
             learner: None,

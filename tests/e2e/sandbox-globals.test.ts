@@ -57,12 +57,6 @@ test('warnings, errors, traces and failed assertions go to standard error', asyn
   assert.equal(stderr, 'w 1\n{ e: 2 }\nTrace: at 3\nAssertion failed: n is 4\nAssertion failed\n');
 });
 
-test('a locale or an option that needs Intl is refused, not ignored', async () => {
-  for (const call of ["(1).toLocaleString('de')", "new Date().toLocaleDateString('en-US', { month: 'long' })"]) {
-    assert.match((await inSandbox(save(call))).stderr, /RangeError: the sandbox has no Intl/);
-  }
-});
-
 test('timers print their label and a duration', async () => {
   const stdout = await succeed(
     inSandbox(save(`console.time('t'); console.timeLog('t', { a: 1 }); console.timeEnd('t');`)),

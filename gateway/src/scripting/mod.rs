@@ -10,10 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
+use toolbind_project::ServeSettings;
 use toolbind_project::source::{CurrentRules, Origin, RuleFile, ServerEntry};
 use toolbind_runtime::ErrorKind as CallErrorKind;
 use toolbind_runtime::layer::Layers;
-use toolbind_sandbox::{Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind};
+use toolbind_sandbox::{Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind, TimeZone};
 
 use self::audit::{Audit, ToolNames};
 pub use self::globals::assign as assign_globals;
@@ -27,6 +28,7 @@ use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 #[derive(Clone)]
 pub(super) struct JobSettings {
     limits: Limits,
+    pub(super) time_zone: TimeZone,
     /// The policies as they were at the start: that of the config or SDK folder, if any, and that of the options.
     policies: Vec<Policy>,
     of_options: Policy,
@@ -63,6 +65,7 @@ impl JobSettings {
         let connector = Connector::new(options.on_event.clone(), options.learner.clone());
         Ok(Self {
             limits: options.limits,
+            time_zone: options.time_zone.map_or_else(|| stored_time_zone(entries), Ok)?,
             policies,
             of_options,
             file,
@@ -72,6 +75,15 @@ impl JobSettings {
             connector,
         })
     }
+}
+
+/// The zone that the servers' config or SDK folder sets, or else UTC.
+fn stored_time_zone(entries: &[ServerEntry]) -> Result<TimeZone, Error> {
+    let Some(ServeSettings { file, time_zone: Some(name), .. }) = entries.first().and_then(ServerEntry::serve_settings)
+    else {
+        return Ok(TimeZone::UTC);
+    };
+    name.parse().map_err(|error| Error::invalid(format!("`serve.timeZone` in {}: {error}", file.display())))
 }
 
 impl Scripting {
@@ -161,9 +173,9 @@ impl Scripting {
     ///
     /// `on_event` gets the script's logs and calls. While the rules can't be read, it fails before any of it runs.
     pub fn job(&self, script: String, on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static) -> Job {
-        let JobSettings { limits, layers, trace, compiler, .. } = self.settings.clone();
+        let JobSettings { limits, time_zone, layers, trace, compiler, .. } = self.settings.clone();
         let mut job = match self.job_under_current_rules(script.clone()) {
-            Ok(job) => job.limits(limits).layer(layers),
+            Ok(job) => job.limits(limits).time_zone(time_zone).layer(layers),
             Err(error) => {
                 let message = format!("no script runs until the rules can be read: {error}");
                 let refusal = ScriptError::new(ScriptErrorKind::Call(CallErrorKind::Denied), message);

@@ -24,7 +24,7 @@ use super::nesting;
 use super::runner::Runner;
 use super::searcher::Searcher;
 use super::stdio::Stdio;
-use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools};
+use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools_in};
 use crate::listener::serve_one;
 use crate::scripting::{JobSettings, Scripting};
 use crate::{Error, Options};
@@ -151,7 +151,7 @@ impl ServerHandler for Gateway {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools()))
+        Ok(ListToolsResult::with_all_items(tools_in(self.0.settings.time_zone.name())))
     }
 
     async fn call_tool(

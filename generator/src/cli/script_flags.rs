@@ -1,4 +1,4 @@
-//! The flags for limits, policy, tracing and type checking.
+//! The flags for limits, policy, tracing, the time zone and type checking.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use toolbind_gateway::Options;
-use toolbind_sandbox::{Limit, Limits, Policy};
+use toolbind_sandbox::{Limit, Limits, Policy, TimeZone};
 
 use super::terminal;
 
@@ -20,6 +20,11 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 #[derive(clap::Parser)]
 pub(super) struct ScriptFlags {
+    /// A script's local time zone: an IANA name such as Europe/Berlin, or `local` for this machine's
+    /// [default: serve.timeZone of the config, or UTC]
+    #[arg(long, value_name = "ZONE")]
+    time_zone: Option<TimeZone>,
+
     /// How long a script may run, its calls included
     #[arg(long, value_name = "SECONDS", help_heading = LIMITS, value_parser = seconds)]
     #[arg(default_value_t = Limits::default().time.as_secs_f64())]
@@ -75,6 +80,7 @@ impl ScriptFlags {
         options.trace.clone_from(&self.trace);
         options.typecheck = self.typecheck || self.tsc.is_some();
         options.tsc.clone_from(&self.tsc);
+        options.time_zone = self.time_zone;
         options.on_event = terminal::on_event();
         options
     }

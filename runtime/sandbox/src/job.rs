@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use toolbind_runtime::layer::{Layer, Layers};
 
-use crate::{Binding, CallRecord, Clock, Policy, ScriptError};
+use crate::{Binding, CallRecord, Clock, Policy, ScriptError, TimeZone};
 
 pub(crate) type OnEvent = Box<dyn Fn(Event<'_>) + Send + Sync>;
 pub(crate) type Check = Box<dyn FnOnce(Parsed) -> BoxFuture<'static, Result<(), ScriptError>> + Send>;
@@ -21,6 +21,7 @@ pub struct Job {
     pub(crate) policies: Layers,
     pub(crate) layers: Layers,
     pub(crate) clock: Clock,
+    pub(crate) time_zone: TimeZone,
     pub(crate) media_bytes: Option<usize>,
     pub(crate) on_event: OnEvent,
     pub(crate) check: Option<Check>,
@@ -101,6 +102,7 @@ impl Job {
             policies: Layers::new(),
             layers: Layers::new(),
             clock: Clock::new(),
+            time_zone: TimeZone::UTC,
             media_bytes: None,
             on_event: Box::new(|_| {}),
             check: None,
@@ -111,6 +113,12 @@ impl Job {
     /// Replaces the limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// Sets the script's local time zone, for `Date` and `Intl`. The default is UTC.
+    pub fn time_zone(mut self, zone: TimeZone) -> Self {
+        self.time_zone = zone;
         self
     }
 

@@ -30,6 +30,7 @@ mod outcome;
 mod policy;
 mod protocol;
 mod spelling;
+mod time_zone;
 mod worker;
 
 #[doc(hidden)]
@@ -42,4 +43,5 @@ pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
 pub use policy::Policy;
 #[doc(hidden)]
 pub use spelling::{matches_loosely, server_and_tool};
+pub use time_zone::{TimeZone, UnknownTimeZone};
 pub use worker::run_worker_if_asked;

@@ -21,6 +21,8 @@ pub(crate) struct Start {
     /// If true, the worker sends its parsed source to be checked, and waits for `Proceed`.
     pub checked: bool,
     pub attaches: bool,
+    /// The name of the script's local zone.
+    pub time_zone: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

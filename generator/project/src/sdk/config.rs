@@ -13,7 +13,7 @@ use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
-use super::{Error, Policy, policy, stored, strays};
+use super::{Error, Policy, ServeSettings, policy, stored, strays};
 use crate::hosts::switches;
 
 pub(super) const FILE: &str = "toolbind.json";
@@ -58,6 +58,7 @@ pub(super) struct Config {
     entry_filters: BTreeMap<String, Vec<String>>,
     /// The settings of the servers in `entry_filters`, with both filters combined.
     narrowed: BTreeMap<String, ServerSettings>,
+    pub serve: ServeSettings,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
     /// Warnings about keys that look like rules but have no effect.
@@ -79,7 +80,7 @@ impl Config {
     pub(super) fn read(dir: &Path) -> Result<Self, Error> {
         let path = dir.join(FILE);
         let on_disk = stored::read(&path)?;
-        let mut warnings = Vec::new();
+        let (mut warnings, mut serve) = (Vec::new(), ServeSettings::default());
         let contents: Contents = match &on_disk {
             Some(text) => {
                 let root: Map<String, Value> = stored::parse(&path, text, HELP)?;
@@ -88,6 +89,7 @@ impl Config {
                 warnings.extend(strays::in_stored(&path, &root, &servers)?);
                 warnings.extend(strays::lists_of_no_server(&path, &root));
                 warnings.extend(strays::warnings(&path, &root, &servers));
+                serve = ServeSettings::read(&path, &root, &mut warnings);
                 stored::parse(&path, text, HELP)?
             }
             None => Contents::default(),
@@ -134,6 +136,7 @@ impl Config {
             disabled,
             entry_filters,
             narrowed: BTreeMap::new(),
+            serve,
             languages,
             runtime,
             warnings,

@@ -13,6 +13,7 @@ mod merge;
 mod policy;
 mod rules;
 mod secrets;
+mod serve;
 mod stored;
 pub(crate) mod strays;
 mod transaction;
@@ -41,6 +42,7 @@ pub use policy::Policy;
 pub(crate) use rules::FileRules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};
+pub use serve::ServeSettings;
 
 /// An SDK folder, with edits that reach the disk only through [`Plan::write`].
 #[derive(Debug)]
@@ -135,6 +137,11 @@ impl Sdk {
     /// What scripts may call. It denies the tools of a disabled server.
     pub fn policy_in_force(&self) -> &Policy {
         &self.config.policy_in_force
+    }
+
+    /// What `toolbind.json` sets for `serve` and `run`.
+    pub fn serve_settings(&self) -> &ServeSettings {
+        &self.config.serve
     }
 
     /// The languages that are generated.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 
-use super::{Error, Policy, Sdk, config, policy, stored, strays};
+use super::{Error, Policy, Sdk, ServeSettings, config, policy, stored, strays};
 
 /// The settings and policy in one file.
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub(crate) struct FileRules {
     pub settings: BTreeMap<String, ServerSettings>,
     /// What scripts may call.
     pub policy: Policy,
+    pub serve: ServeSettings,
     /// Warnings about keys that look like rules but have no effect.
     pub warnings: Vec<String>,
     written_policy: Option<Value>,
@@ -54,18 +55,20 @@ impl FileRules {
             strays::refuse_at_top(path, &root, &servers)?;
         }
         warnings.extend(strays::warnings(path, &root, &servers));
+        let serve = ServeSettings::read(path, &root, &mut warnings);
         let Contents { settings, policy } = stored::parse(path, text, HELP)?;
-        Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.remove("policy") })
+        Ok(Self { settings, policy: policy.into(), serve, warnings, written_policy: root.remove("policy") })
     }
 
     /// The rules in a host's file. It also takes the text, `json`, because duplicate keys no longer show in `root`.
     pub(crate) fn of_host(path: &Path, json: &str, root: &Value, servers: &Map<String, Value>) -> Result<Self, Error> {
         let invalid = |error: String| Error::invalid(path, format!("is not valid: {error}"), HELP);
-        let mut warnings = Vec::new();
+        let (mut warnings, mut serve) = (Vec::new(), ServeSettings::default());
         if let Some(root) = root.as_object() {
             policy::refuse_strays_of_host(path, root, servers)?;
             strays::refuse_at_top(path, root, servers)?;
             warnings = strays::warnings(path, root, servers);
+            serve = ServeSettings::read(path, root, &mut warnings);
         }
         let PolicyOfHost { policy } = jsonc_parser::parse_to_serde_value(json, &Default::default())
             .map_err(|error| invalid(error.to_string()))?;
@@ -78,7 +81,7 @@ impl FileRules {
                 ServerSettings::deserialize(value).map_err(|error| invalid(format!("`settings.{name}`: {error}")))?;
             settings.insert(name.clone(), parsed);
         }
-        Ok(Self { settings, policy: policy.into(), warnings, written_policy: root.get("policy").cloned() })
+        Ok(Self { settings, policy: policy.into(), serve, warnings, written_policy: root.get("policy").cloned() })
     }
 
     /// Adds globs to a policy's `deny`, also for the SDK that copies it.
@@ -98,7 +101,8 @@ impl FileRules {
         let settings =
             config.servers.keys().filter_map(|name| Some((name.clone(), config.settings_in_force(name)?.clone())));
         let (policy, warnings) = (config.policy_in_force.clone(), config.warnings.clone());
-        let rules = Self { settings: settings.collect(), policy, warnings, written_policy: None };
+        let rules =
+            Self { settings: settings.collect(), policy, serve: config.serve.clone(), warnings, written_policy: None };
         Ok((rules, config.servers.keys().cloned().collect()))
     }
 }

@@ -11,7 +11,7 @@ use url::Url;
 use super::SavedCatalog;
 use crate::hosts::{HostConfig, HostEntry};
 use crate::sdk::{Sdk, unmatched_globs};
-use crate::{Endpoint, Error, Policy};
+use crate::{Endpoint, Error, Policy, ServeSettings};
 
 /// A server as files or flags describe it, before anything connects to it.
 #[derive(Clone)]
@@ -96,6 +96,15 @@ impl ServerEntry {
             Origin::Sdk(sdk) => sdk.policy_in_force().clone(),
             Origin::Config(config) => config.rules.policy.clone(),
             _ => Policy::default(),
+        }
+    }
+
+    /// What its config or SDK folder sets for `serve` and `run`, if it came from one.
+    pub fn serve_settings(&self) -> Option<&ServeSettings> {
+        match &self.origin {
+            Origin::Sdk(sdk) => Some(sdk.serve_settings()),
+            Origin::Config(config) => Some(&config.rules.serve),
+            _ => None,
         }
     }
 

@@ -21,7 +21,7 @@ use crate::job::{Check, OnEvent};
 use crate::protocol::{
     Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName, WAITING_REPLY_BYTES,
 };
-use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind};
+use crate::{Event, Job, Limit, Limits, Outcome, Parsed, Returned, ScriptError, ScriptErrorKind, TimeZone};
 
 /// How long the writes under way get to end once a script has been stopped at a limit.
 const GRACE: Duration = Duration::from_secs(2);
@@ -30,7 +30,8 @@ const COUNTING_TIME: Duration = Duration::from_secs(2);
 const COUNTED_BYTES: usize = 10_000_000;
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
-    let Job { script, servers, limits, policies, layers, clock, media_bytes, on_event, check, cancelled } = job;
+    let Job { script, servers, limits, policies, layers, clock, time_zone, media_bytes, on_event, check, cancelled } =
+        job;
     clock.start();
     let notes = Notes::default();
     let admission = Arc::new(Admission { servers, policies, layers, notes: notes.clone() });
@@ -47,6 +48,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         script,
         admission,
         limits,
+        time_zone,
         media_bytes,
         check,
     };
@@ -68,6 +70,7 @@ struct Session<'a> {
     script: String,
     admission: Arc<Admission>,
     limits: Limits,
+    time_zone: TimeZone,
     /// What is left for attachments, if they are wanted.
     media_bytes: Option<usize>,
     on_event: &'a OnEvent,
@@ -112,6 +115,7 @@ impl Session<'_> {
             longest_text: self.limits.output,
             checked: self.check.is_some(),
             attaches: self.media_bytes.is_some(),
+            time_zone: self.time_zone.name().to_owned(),
         };
         worker.send(&start).await;
         while self.stage != Stage::Finished {

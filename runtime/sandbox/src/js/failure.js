@@ -7,7 +7,7 @@ const LAZY = 'if this is from `.items()` or `.pages()`, read it with `for await`
 /** @type {Record<string, string>} */
 const MISSING_GLOBALS = {
   Buffer: 'use TextEncoder, TextDecoder, atob, btoa or Uint8Array',
-  Intl: 'format with toFixed, padStart or toISOString',
+  Temporal: 'use Date, and Intl.DateTimeFormat with a `timeZone`',
   crypto: 'there is only Math.random',
   fetch: NO_HOST,
   process: `${NO_HOST}. To end early, return or throw`,

@@ -42,6 +42,13 @@ export const markedText = Function.prototype.call.bind(Function.prototype.toStri
 /** For each function that `bind` returned, the function that it calls. @type {WeakMap<Function, Function>} */
 export const boundTargets = new WeakMap();
 
+/** The script's local time zone. `intl/local-time.js` changes it, if it is not UTC. */
+export const localZone = {
+  name: 'UTC',
+  /** From a time on the zone's clocks to the real one, both in milliseconds. @param {number} localTime */
+  toUtc: (localTime) => localTime,
+};
+
 /** @param {string} name @param {() => unknown} make */
 function defineLazily(name, make) {
   /** @param {unknown} value */
@@ -56,18 +63,12 @@ export function defineGlobals(web) {
   }
   for (const name of ['callMcpTool', 'closeMcp', 'readMcpResource', 'McpError']) web.push([name, 'client.js']);
   for (const [name, module] of web) defineLazily(name, () => load(module)[name]);
-  /** @type {[Function, string][]} */
-  const localised = [
-    [String, 'localeCompare'],
-    [Number, 'toLocaleString'],
-  ];
-  for (const part of ['', 'Date', 'Time']) localised.push([Date, `toLocale${part}String`]);
-  for (const [type, name] of localised) {
-    type.prototype[name] = function (/** @type {unknown[]} */ ...values) {
-      return load('web/locale.js').methods[type.name][name](this, ...values);
-    };
-  }
-  replaceDateParser();
+  // The engine's own locale methods ignore their arguments, and so give wrong results silently.
+  replaceMethods('intl/collator.js', [String], ['localeCompare']);
+  replaceMethods('intl/number-format.js', [Number, BigInt], ['toLocaleString']);
+  replaceMethods('intl/array.js', [Array, Object.getPrototypeOf(Uint8Array)], ['toLocaleString']);
+  replaceMethods('intl/date-time-format.js', [Date], ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString']);
+  replaceDateConstructor();
   const engineBind = Function.prototype.bind;
   Object.assign(Function.prototype, {
     /** @this {Function} @param {unknown[]} values */
@@ -84,12 +85,28 @@ export function defineGlobals(web) {
   });
 }
 
-/** Puts in a `Date` that differs from the engine's only in how it reads a string. */
-function replaceDateParser() {
+/**
+ * Gives each of `types` the `methods` that `module` exports under `names`. The module loads at the first call.
+ * @param {string} module @param {Function[]} types @param {string[]} names
+ */
+export function replaceMethods(module, types, names) {
+  for (const name of names) {
+    /** @this {unknown} @param {unknown[]} values */
+    const value = function (...values) {
+      return load(module).methods[name](this, ...values);
+    };
+    for (const type of types)
+      Object.defineProperty(type.prototype, name, { value, writable: true, configurable: true });
+  }
+}
+
+/** Puts in a `Date` that differs from the engine's only in how it reads a string and a local time. */
+function replaceDateConstructor() {
   const EngineDate = Date;
   /** @param {unknown[]} values */
   function NodeDate(...values) {
-    if (!new.target) return EngineDate();
+    if (!new.target) return new EngineDate().toString();
+    if (values.length > 1) values = [localZone.toUtc(Reflect.apply(EngineDate.UTC, EngineDate, values))];
     const mayBeText = values.length === 1 && typeof values[0] !== 'number';
     return Reflect.construct(
       EngineDate,

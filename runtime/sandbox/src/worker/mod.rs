@@ -2,6 +2,7 @@
 
 mod channel;
 mod heap;
+mod intl;
 mod modules;
 mod natives;
 mod restrictions;
@@ -91,6 +92,7 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
         channel.answer();
     }
 
+    intl::use_zone(ctx, &start.time_zone).map_err(broken)?;
     let (code, imports) = (script.code.clone(), to_js(json!(script.imports))?);
     let (entry, servers) = (to_js(json!(script.entry))?, to_js(json!(start.servers))?);
     natives::set_running_script(RunningScript { channel, names, script, longest_text: start.longest_text });

@@ -4,7 +4,7 @@ use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::module::Declared;
 use rquickjs::{Ctx, Error, Module, Object, Result};
 
-use super::{natives, web};
+use super::{intl, natives, web};
 
 const MODULES: &[(&str, &str)] = &[
     ("main.js", include_str!("../js/main.js")),
@@ -49,9 +49,10 @@ impl Loader for BuiltIn {
         name: &str,
         _: Option<ImportAttributes<'js>>,
     ) -> Result<Module<'js, Declared>> {
-        match (name, MODULES.iter().chain(web::MODULES).find(|(known, _)| *known == name)) {
+        match (name, MODULES.iter().chain(web::MODULES).chain(intl::MODULES).find(|(known, _)| *known == name)) {
             ("toolbind:host", _) => Module::declare_def::<natives::Natives, _>(ctx.clone(), name),
             ("toolbind:web", _) => Module::declare_def::<web::Natives, _>(ctx.clone(), name),
+            ("toolbind:intl", _) => Module::declare_def::<intl::Natives, _>(ctx.clone(), name),
             (_, Some((_, source))) => Module::declare(ctx.clone(), name, *source),
             _ => Err(Error::new_loading(name)),
         }

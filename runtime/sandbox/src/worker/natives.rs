@@ -19,7 +19,7 @@ use crate::protocol::{Failure, FailureKind, FromWorker, Text};
 
 /// Globals of Node and browsers that scripts often mention on paths that never run.
 const FOREIGN_GLOBALS: [&str; 9] =
-    ["Buffer", "Bun", "Deno", "Intl", "crypto", "document", "navigator", "process", "window"];
+    ["Buffer", "Bun", "Deno", "Temporal", "crypto", "document", "navigator", "process", "window"];
 
 /// The state that the native functions use while the script runs.
 pub(super) struct RunningScript {

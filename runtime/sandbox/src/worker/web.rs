@@ -3,9 +3,6 @@
 //! `js/web/natives.d.ts` gives each function's type as JavaScript sees it.
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
-use icu_collator::options::{CollatorOptions, Strength};
-use icu_collator::preferences::CollationNumericOrdering;
-use icu_collator::{Collator, CollatorPreferences};
 use rquickjs::convert::List;
 use rquickjs::function::MutFn;
 use rquickjs::promise::PromiseState;
@@ -35,7 +32,6 @@ pub const MODULES: &[(&str, &str)] = modules![
     "interface.js",
     "layout.js",
     "literal.js",
-    "locale.js",
     "search-params.js",
     "table.js",
     "url.js",
@@ -47,6 +43,7 @@ pub const MODULES: &[(&str, &str)] = modules![
 pub const GLOBALS: &[(&str, &str)] = &[
     ("AbortController", "web/abort.js"),
     ("AbortSignal", "web/abort.js"),
+    ("Intl", "intl/index.js"),
     ("TextDecoder", "web/encoding.js"),
     ("TextEncoder", "web/encoding.js"),
     ("URL", "web/url.js"),
@@ -64,7 +61,6 @@ native_module! {
     "serializeQuery" => serialize_query,
     "createDecoder" => create_decoder,
     "encodeUtf8" => encode_utf8,
-    "createCollator" => create_collator,
     "displayWidth" => display_width,
     "kindOf" => kind_of,
     "proxyTarget" => proxy_target,
@@ -164,19 +160,6 @@ fn decode_chunk(decoder: &mut Decoder, bytes: &[u8], fatal: bool, last: bool) ->
 fn encode_utf8(ctx: Ctx<'_>, text: String) -> Result<TypedArray<'_, u8>> {
     // A copy is QuickJS's own memory, so it counts towards the script's limit.
     TypedArray::new_copy(ctx, text)
-}
-
-fn create_collator(ctx: Ctx<'_>, numeric: bool, sensitivity: String) -> Result<Function<'_>> {
-    let (mut preferences, mut options) = (CollatorPreferences::default(), CollatorOptions::default());
-    preferences.numeric_ordering = numeric.then_some(CollationNumericOrdering::True);
-    options.strength = Some(match sensitivity.as_str() {
-        "base" => Strength::Primary,
-        "accent" => Strength::Secondary,
-        _ => Strength::Tertiary,
-    });
-    let collator =
-        Collator::try_new(preferences, options).map_err(|error| Exception::throw_range(&ctx, &error.to_string()))?;
-    Function::new(ctx, move |a: String, b: String| collator.compare(&a, &b) as i32)
 }
 
 /// The width as Node's console measures it: one character at a time, with each half of a flag emoji two columns wide.

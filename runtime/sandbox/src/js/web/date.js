@@ -1,6 +1,6 @@
 /** Makes `Date` read a string as Node does. The engine's parser drops the offset of `2024-01-15 22:30-08:00`. */
 import { kindOf } from 'toolbind:web';
-import { note } from '../main.js';
+import { localZone, note } from '../main.js';
 import { readDate } from './date-forms.js';
 
 /**
@@ -21,8 +21,8 @@ export function parse(value, EngineDate) {
     minutesEast,
   } = reading;
   const months = (year - BASE_YEAR) * 12 + month - 1;
-  if (minutesEast === undefined) return new EngineDate(BASE_YEAR, months, day, 0, 0, 0, milliseconds).getTime();
-  return EngineDate.UTC(BASE_YEAR, months, day, 0, -minutesEast, 0, milliseconds);
+  const time = EngineDate.UTC(BASE_YEAR, months, day, 0, -(minutesEast ?? 0), 0, milliseconds);
+  return minutesEast === undefined ? new EngineDate(localZone.toUtc(time)).getTime() : time;
 }
 
 /**
@@ -30,7 +30,10 @@ export function parse(value, EngineDate) {
  * @param {string} text @param {DateConstructor} EngineDate
  */
 function guess(text, EngineDate) {
-  const time = EngineDate.parse(text);
+  // The engine takes the last zone in a text. So a zone in front counts only if the text has none of its own.
+  const [inUtc, inAnotherZone] = [EngineDate.parse(`UTC ${text}`), EngineDate.parse(`EST ${text}`)];
+  const isLocal = localZone.name !== 'UTC' && !Number.isNaN(inUtc) && inUtc !== inAnotherZone;
+  const time = isLocal ? new EngineDate(localZone.toUtc(inUtc)).getTime() : EngineDate.parse(text);
   if (!Number.isNaN(time) && !hasNoted) {
     hasNoted = true;
     const [given, taken] = [JSON.stringify(text.slice(0, 100)), new EngineDate(time).toISOString()];

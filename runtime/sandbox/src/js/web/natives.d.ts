@@ -19,7 +19,6 @@ declare module 'toolbind:web' {
   /** Gives undefined for an unknown label. */
   export function createDecoder(label: string, fatal: boolean, keepBom: boolean): Decoder | undefined;
   export function encodeUtf8(text: string): Uint8Array;
-  export function createCollator(numeric: boolean, sensitivity: string): (a: string, b: string) => number;
   export function displayWidth(text: string): number;
 
   /** The built-in kind of an object, such as `Map` or `Error`, whatever its prototype claims. */
