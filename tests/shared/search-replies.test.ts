@@ -21,8 +21,8 @@ const SETS = [
     releasedBytes: 47_967,
     least: recorded.length,
   },
-  { name: 'tuned', searches: TUNED, releasedBytes: 400_378, least: 99 },
-  { name: 'held out', searches: HELD_OUT, releasedBytes: 194_311, least: 44 },
+  { name: 'tuned', searches: TUNED, releasedBytes: 594_689, least: 144 },
+  { name: 'held out', searches: HELD_OUT, releasedBytes: 210_056, least: 47 },
 ];
 
 test('replies are short, declare the tools that are needed, and compile', async (t) => {

@@ -16,6 +16,9 @@ const MOST_WITH_RUNNERS_UP: usize = 5;
 const BYTES_WITH_RUNNERS_UP: usize = 2_800;
 /// How many bytes a runner-up's declaration may have, times the promise of that tool.
 const RUNNER_UP_BYTES: f32 = 3_600.0;
+/// While the declarations stay within this size, any runner-up of at least `FAIR_RELEVANCE` is worth its bytes.
+const SHORT_ANSWER_BYTES: usize = 1_300;
+const FAIR_RELEVANCE: f32 = 0.5;
 /// How many tools each later answer declares.
 const PAGE: usize = 5;
 /// How many further matches are named after the declarations.
@@ -135,7 +138,8 @@ fn first_answer(matches: &[Match<'_>]) -> Vec<usize> {
         }
         let worth = (RUNNER_UP_BYTES * promise) as usize;
         let size = size(*hit, Length::Brief);
-        if is_needed || (size <= worth && total + size <= BYTES_WITH_RUNNERS_UP) {
+        let is_cheap = *relevance >= FAIR_RELEVANCE && total + size <= SHORT_ANSWER_BYTES;
+        if is_needed || is_cheap || (size <= worth && total + size <= BYTES_WITH_RUNNERS_UP) {
             chosen.push(at);
             total += size;
         }
