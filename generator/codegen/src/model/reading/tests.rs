@@ -2,7 +2,7 @@ use super::prose::{description, only_repeats};
 
 #[test]
 fn a_description_keeps_rules_and_loses_pitches() {
-    let long = "It is described at length. ".repeat(30);
+    let long = "It is described at length. ".repeat(30) + "It is nice, and pleasant to look at.";
     for (text, is_typed, kept, gone) in [
         ("Lists files. Perfect for tidy people. Only works in /data.", false, "Lists files. Only works", "Perfect"),
         ("Deletes. Use this tool when you must, as it is permanent.", false, "permanent", "\n"),
@@ -11,9 +11,9 @@ fn a_description_keeps_rules_and_loses_pitches() {
         ("Gets it.\n\nReturns:\n    The item", false, "Returns: The item", "\n"),
         ("Gets it.\nReturns:\n    Items. Never more than ten.", true, "Never more than ten.", "Items"),
         ("Gets it.\n\nUse this tool when:\n- you are curious\n- you are bored\n\nIt is slow.", false, "slow", "bored"),
-        (format!("{long}It is nice. Dates are YYYY-MM-DD, e.g. 2026-01-31.").as_str(), false, "Dates are YYYY", "nice"),
-        (format!("{long}It is nice. Modes:\n- fast\n- slow").as_str(), false, "Modes: - fast - slow", "nice"),
-        (format!("{long}It is nice.\n\n不可恢复").as_str(), false, "不可恢复", "nice"),
+        (format!("{long} Dates are YYYY-MM-DD, e.g. 2026-01-31.").as_str(), false, "Dates are YYYY", "nice"),
+        (format!("{long} Modes:\n- fast\n- slow").as_str(), false, "Modes: - fast - slow", "nice"),
+        (format!("{long}\n\n不可恢复").as_str(), false, "不可恢复", "nice"),
     ] {
         let short = description(text, &[], is_typed);
         assert!(short.text.contains(kept) && !short.text.contains(gone), "{text} gave {}", short.text);
