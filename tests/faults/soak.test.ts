@@ -28,6 +28,7 @@ async function soak(t, commandLine, { transport, revision }) {
   const killed = new Set();
   const writes = new Map();
   let [started, untilKill, warmMemory] = [0, 50, 0];
+  let firstWrite: number | undefined;
 
   function countDownToKill() {
     if (--untilKill > 0) return;
@@ -39,11 +40,13 @@ async function soak(t, commandLine, { transport, revision }) {
 
   async function call(number) {
     const kind = mix(10);
-    const input = { number, prefix: `${number}-` };
+    const isWrite = kind > 0 && kind < 5;
+    if (isWrite) firstWrite ??= number;
+    // A fast server may be idle at every random kill, so one write is sure to be under way when it dies.
+    const input = { number, prefix: `${number}-`, killsServer: number === firstWrite };
     const reply = await send(
       kind === 0 ? { op: 'items', tool: 'list', input } : { op: 'call', tool: kind < 5 ? 'write' : 'read', input },
     );
-    const isWrite = kind > 0 && kind < 5;
     if (isWrite) writes.set(number, reply.error?.kind ?? 'ok');
     if (isWrite && reply.error) return assert.equal(reply.error.kind, 'outcome_unknown', reply.error.message);
     assert.equal(reply.error, undefined);
@@ -70,7 +73,8 @@ async function soak(t, commandLine, { transport, revision }) {
   assert.equal(distinct.size, ran.length, 'a write ran twice');
   for (const [number, outcome] of writes)
     assert.ok(outcome !== 'ok' || distinct.has(number), `write ${number} is lost`);
-  assert.ok(killed.size >= FEWEST_KILLS && unknown > 0);
+  assert.ok(killed.size >= FEWEST_KILLS);
+  assert.equal(writes.get(firstWrite), 'outcome_unknown');
   assert.ok(warmMemory > 0 && growth < MOST_GROWTH);
 
   assert.equal(await driver.end('eof'), 0);

@@ -124,7 +124,7 @@ export function createProtocol(script, ledger) {
     if (fault?.do === 'progress') await reportProgress(request, exchange, fault.forMs);
     if (fault?.do === 'wait') while (ledger.entries(fault.event).length < fault.count) await sleep(20);
     if (!running.delete(keyOf(exchange, id))) return;
-    if (fault?.do === 'die-during') return die();
+    if (fault?.do === 'die-during' || params.arguments?.killsServer) return die();
     if (fault?.do === 'cut') return exchange.cut();
     if (fault?.do === 'reset') return exchange.reset();
     if (fault?.do === 'suspend')
