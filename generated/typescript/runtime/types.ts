@@ -103,17 +103,28 @@ export interface PagedToolFunction<Input, Output, Item> extends ToolFunction<Inp
   items(...args: Arguments<Input>): AsyncGenerator<Item, void, undefined>;
 }
 
-/** A tool's function in the SDK. */
-export interface McpTool<Input, Output, Data = Untyped> extends ToolFunction<Input, Output> {
+type DataFunction<Input, Data> = <Value = Data>(...args: Arguments<Input, DataOptions>) => Promise<Value>;
+
+/** Gives `Data` only to a call that states the format. */
+type DataFunctionIn<Stated, Input, Data> = (<Value = Data>(
+  input: Input,
+  options: CallOptions & { format: Stated },
+) => Promise<Value>) &
+  DataFunction<Input, Untyped>;
+
+/** A tool's function in the SDK. `Data` is the learned type of its data, and `Stated` any format that it depends on. */
+export interface McpTool<Input, Output, Data = Untyped, Stated extends Format = never>
+  extends ToolFunction<Input, Output> {
   /** The structured content, or else the data in the text. A reply that has none is a `decode` error. */
-  data<Value = Data>(...args: Arguments<Input, DataOptions>): Promise<Value>;
+  data: [Stated] extends [never] ? DataFunction<Input, Data> : DataFunctionIn<Stated, Input, Data>;
   /** All text blocks and embedded text, joined by line ends. */
   text(...args: Arguments<Input>): Promise<string>;
 }
 
-export interface PagedMcpTool<Input, Output, Item, Data = Untyped> extends McpTool<Input, Output, Data> {
+export interface PagedMcpTool<Input, Output, Item, Data = Untyped, Page = Output, Stated extends Format = never>
+  extends McpTool<Input, Output, Data, Stated> {
   /** Every page, each fetched when it is asked for. */
-  pages(...args: Arguments<Input, DataOptions>): AsyncGenerator<Output, void, undefined>;
+  pages(...args: Arguments<Input, DataOptions>): AsyncGenerator<Page, void, undefined>;
   /** Every item of every page. */
   items(...args: Arguments<Input, DataOptions>): AsyncGenerator<Item, void, undefined>;
 }
@@ -127,12 +138,19 @@ export type WithBigInts<Value> = Value extends number
 
 /** A tool's type for calls that send BigInts or set `bigInts`: `getPost as BigIntTool<typeof getPost>`. */
 export type BigIntTool<Tool> =
-  Tool extends PagedMcpTool<infer Input, infer Output, infer Item, infer Data>
-    ? PagedMcpTool<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>, WithBigInts<Data>>
+  Tool extends PagedMcpTool<infer Input, infer Output, infer Item, infer Data, infer Page, infer Stated>
+    ? PagedMcpTool<
+        WithBigInts<Input>,
+        WithBigInts<Output>,
+        WithBigInts<Item>,
+        WithBigInts<Data>,
+        WithBigInts<Page>,
+        Stated
+      >
     : Tool extends PagedToolFunction<infer Input, infer Output, infer Item>
       ? PagedToolFunction<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Item>>
-      : Tool extends McpTool<infer Input, infer Output, infer Data>
-        ? McpTool<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Data>>
+      : Tool extends McpTool<infer Input, infer Output, infer Data, infer Stated>
+        ? McpTool<WithBigInts<Input>, WithBigInts<Output>, WithBigInts<Data>, Stated>
         : Tool extends ToolFunction<infer Input, infer Output>
           ? ToolFunction<WithBigInts<Input>, WithBigInts<Output>>
           : never;

@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::Tool;
 use toolbind_gateway::{BoundServer, Connector, Error, sandbox_policy};
 use toolbind_project::ServerEntry;
+use toolbind_runtime::ErrorKind;
+use toolbind_runtime::layer::{Next, Operation, Response};
 
 use super::call::{read_input, send};
 use super::failure::{Failure, Status};
@@ -67,16 +69,36 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     Ok(status)
 }
 
+fn is_learnable(tool: &Tool) -> bool {
+    tool.can_learn() || tool.can_learn_data()
+}
+
+async fn bind(connector: &Connector, entry: &ServerEntry) -> Result<BoundServer, Error> {
+    let mut bound = connector.bind(entry).await?;
+    bound.server = bound.server.with_layer(fail_on_error_text);
+    Ok(bound)
+}
+
+/// Nothing is learned from text that reads as an error, so such a call must not pass for a success.
+async fn fail_on_error_text(operation: Operation, next: Next) -> Result<Response, toolbind_runtime::Error> {
+    let response = next.run(operation.clone()).await?;
+    match response.error_text(&operation) {
+        Some(text) => Err(toolbind_runtime::Error::new(ErrorKind::Tool, text)
+            .with_help("the reply reads as an error, so nothing is learned from it")),
+        None => Ok(response),
+    }
+}
+
 async fn call_named(
     connector: &Connector,
     entry: &ServerEntry,
     name: &str,
     inputs: &[Map<String, Value>],
 ) -> Result<Vec<Failure>, Failure> {
-    let bound = connector.bind(entry).await?;
+    let bound = bind(connector, entry).await?;
     let failures = match find_tool(&bound, name) {
         None => vec![unknown_tool(entry, &bound, name)],
-        Some(tool) if !tool.can_learn() => vec![
+        Some(tool) if !is_learnable(tool) => vec![
             Failure::usage(format!("{}.{} declares its result, so it was not called", bound.name, tool.name))
                 .help("to give it another type, set its `outputSchema` in toolbind.json"),
         ],
@@ -88,14 +110,14 @@ async fn call_named(
 
 /// Calls the tools that can be called without asking the user.
 async fn call_harmless(connector: &Connector, entry: &ServerEntry) -> Vec<Failure> {
-    let bound = match connector.bind(entry).await {
+    let bound = match bind(connector, entry).await {
         Ok(bound) => bound,
         Err(error) => return vec![error.into()],
     };
     let policy = sandbox_policy(entry.policy());
     let is_allowed = |tool: &Tool| policy.allows(&bound.name, &tool.name, tool.function_name(), tool.is_read_only());
     let tools = bound.tools.iter().filter(|tool| tool.is_read_only() && !tool.needs_arguments());
-    let mut tools: Vec<&Tool> = tools.filter(|tool| tool.can_learn() && is_allowed(tool)).collect();
+    let mut tools: Vec<&Tool> = tools.filter(|tool| is_learnable(tool) && is_allowed(tool)).collect();
     // Ask the server again which tools only read. A tool may have become a write since the catalog was saved.
     if !tools.is_empty() {
         match bound.server.list_tools().await {

@@ -52,6 +52,10 @@ pub struct Call<T, P = ()> {
 #[derive(Debug)]
 pub struct Paged<I>(PhantomData<I>);
 
+/// Like [`Paged`], for a tool whose pages are not what a plain call gives, but the [data](Call::data) `D` in that.
+#[derive(Debug)]
+pub struct PagedData<I, D>(PhantomData<(I, D)>);
+
 impl<T, P> Call<T, P> {
     /// Sets the deadline, in place of the client's. When paging, each page gets it anew.
     ///
@@ -110,6 +114,11 @@ impl<T, P> Call<T, P> {
         // The pager must look at the items, so it needs the reply parsed.
         self.target.decoding.keeps_text = false;
         self.retype()
+    }
+
+    /// Like [`paged`](Call::paged), with pages of type `D`.
+    pub fn paged_data<I, D>(self) -> Call<T, PagedData<I, D>> {
+        self.paged::<I>().retype()
     }
 
     /// Sends the call, and gives the whole MCP result, even one that has `isError` set.
@@ -171,6 +180,32 @@ impl<T, I> Call<T, Paged<I>> {
         I: DeserializeOwned + Send + 'static,
     {
         CallStream::new(self.batches().map_ok(|batch| stream::iter(batch).map(|item| Ok((item, false)))).try_flatten())
+    }
+}
+
+impl<T, I, D> Call<T, PagedData<I, D>> {
+    /// The data of each page in turn. A page is fetched only when it is asked for.
+    pub fn pages(self) -> CallStream<D>
+    where
+        D: DeserializeOwned + Send + 'static,
+    {
+        self.retype::<D, Paged<I>>().pages()
+    }
+
+    /// The items of each page in turn, a page at a time.
+    pub fn batches(self) -> CallStream<Vec<I>>
+    where
+        I: DeserializeOwned + Send + 'static,
+    {
+        self.retype::<D, Paged<I>>().batches()
+    }
+
+    /// The items of all pages, one by one. A page is fetched only when the one before is used up.
+    pub fn items(self) -> CallStream<I>
+    where
+        I: DeserializeOwned + Send + 'static,
+    {
+        self.retype::<D, Paged<I>>().items()
     }
 }
 

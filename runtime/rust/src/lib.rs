@@ -45,7 +45,7 @@ pub mod wire;
 #[doc(hidden)]
 pub use auth::{Login, LoginOptions};
 pub use builder::Builder;
-pub use call::{Call, Paged, call_mcp_tool};
+pub use call::{Call, Paged, PagedData, call_mcp_tool};
 pub use data::Data;
 pub use deadline::Progress;
 pub use elicitation::{Answer, Elicitation};

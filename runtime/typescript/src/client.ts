@@ -9,6 +9,7 @@ import type {
   CallOptions,
   ContentBlock,
   DataOptions,
+  Format,
   McpTool,
   PagedMcpTool,
   ResourceContents,
@@ -32,9 +33,15 @@ export interface McpClient {
   /** Closes one server's connection, or all. A later call connects anew. */
   closeMcp(server?: string): Promise<void>;
   /** Makes the function for a tool. */
-  tool<Input, Output, Data = Untyped>(server: string, name: string): McpTool<Input, Output, Data>;
+  tool<Input, Output, Data = Untyped, Stated extends Format = never>(
+    server: string,
+    name: string,
+  ): McpTool<Input, Output, Data, Stated>;
   /** Makes the function for a tool that pages. */
-  pagedTool<Input, Output, Item, Data = Untyped>(server: string, name: string): PagedMcpTool<Input, Output, Item, Data>;
+  pagedTool<Input, Output, Item, Data = Untyped, Page = Output, Stated extends Format = never>(
+    server: string,
+    name: string,
+  ): PagedMcpTool<Input, Output, Item, Data, Page, Stated>;
   /** `toolbind.parse(text, format?)` reads the data in any text. */
   toolbind: Toolbind;
 }
@@ -59,24 +66,30 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
     return await find(server, tool).call(tool, input, options);
   }
 
-  function tool<Input, Output, Data>(server: string, name: string): McpTool<Input, Output, Data> {
+  function tool<Input, Output, Data, Stated extends Format>(
+    server: string,
+    name: string,
+  ): McpTool<Input, Output, Data, Stated> {
     const call = (input?: Input, options?: CallOptions): Promise<Output> => callMcpTool(server, name, input, options);
+    const data: Untyped = async (input?: Input, options?: DataOptions) => find(server, name).data(name, input, options);
     return Object.assign(call, {
-      data: async (input?: Input, options?: DataOptions): Promise<Untyped> =>
-        find(server, name).data(name, input, options),
+      data,
       text: async (input?: Input, options?: CallOptions) => find(server, name).text(name, input, options),
       raw: async (input?: Input, options?: CallOptions) => find(server, name).raw(name, input, options),
     });
   }
 
-  function pagedTool<Input, Output, Item, Data>(server: string, name: string): PagedMcpTool<Input, Output, Item, Data> {
+  function pagedTool<Input, Output, Item, Data, Page, Stated extends Format>(
+    server: string,
+    name: string,
+  ): PagedMcpTool<Input, Output, Item, Data, Page, Stated> {
     /** Takes the server's settings as they are now. Nothing is sent or thrown until the loop asks for a page. */
     function prepare(input: unknown, wantsItems: boolean, options?: DataOptions): () => AsyncIterable<FetchedPage> {
       const pages = servers.get(server)?.pages(name, input, wantsItems, options);
       return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
     }
-    return Object.assign(tool<Input, Output, Data>(server, name), {
-      pages: (input?: Input, options?: DataOptions) => eachValue<Output>(prepare(input, false, options)),
+    return Object.assign(tool<Input, Output, Data, Stated>(server, name), {
+      pages: (input?: Input, options?: DataOptions) => eachValue<Page>(prepare(input, false, options)),
       items: (input?: Input, options?: DataOptions) => eachItem<Item>(prepare(input, true, options)),
     });
   }

@@ -56,7 +56,8 @@ impl Project {
                 continue;
             };
             let is_mentioned = |tool: &Tool| {
-                tool.type_names().into_iter().chain([tool.function_name()]).any(|name| parsed.source.contains(name))
+                let types = tool.type_names().into_iter().chain(tool.data_type_name());
+                types.chain([tool.function_name()]).any(|name| parsed.source.contains(name))
             };
             typed.extend(emit::server_modules(&model, is_mentioned).map_err(|error| error.to_string())?);
             let namespace = format!("export * from './index.js'\nexport as namespace {global}\n");

@@ -32,6 +32,9 @@ pub(super) fn compare(old: &Side<'_>, new: &Side<'_>, is_stated: bool) -> Vec<Ch
         (false, true) => say(false, "now learned, was declared"),
         _ => {}
     }
+    if let (Some(name), None) = (was.data_type_name(), is.data_type_name()) {
+        say(true, &format!("the learned type `{name}` of its data is gone"));
+    }
     changes.extend(types::compare(Direction::Output, old.types, new.types, &was.output, &is.output));
 
     let (old_schema, new_schema) = (old.schema("outputSchema"), new.schema("outputSchema"));

@@ -47,8 +47,9 @@ pub(super) fn mark(changes: &mut Vec<Change>, old: &Side<'_>, new: &Side<'_>) {
 
 fn item_mark(old: &Side<'_>, new: &Side<'_>) -> Option<String> {
     let item = |side: &Side<'_>| {
-        let (layout, paging) = (&side.model.rust, side.tool.paging.as_ref()?);
-        Some(spelled(layout, layout.item_type(&side.model.graph, side.tool, paging).unwrap_or(&Type::Value)))
+        let layout = &side.model.rust;
+        let item = layout.item_type(&side.model.graph, side.tool).unwrap_or(&Type::Value);
+        side.tool.paging.is_some().then(|| spelled(layout, item))
     };
     match (item(old)?, item(new)) {
         (_, None) => Some("the call loses its paging methods".to_owned()),

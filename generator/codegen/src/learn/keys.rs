@@ -72,6 +72,18 @@ pub(super) fn is_map(object: &Map<String, Value>, name: &str) -> bool {
         }
 }
 
+/// Whether the first line of a table may be data rather than the names of its columns, as in CSV without a header, or
+/// in a table of labels and values such as `| name | Ada |`.
+pub(super) fn is_header_data(rows: &[&Map<String, Value>]) -> bool {
+    let Some(header) = rows.first() else { return false };
+    let words = header.keys().filter(|key| !CAPITALS.contains(&key.as_str()));
+    let starts = |case: fn(char) -> bool| words.clone().any(|key| key.starts_with(case));
+    let recurs = |(key, cell): (&String, &Value)| cell.as_str().is_some_and(|text| text.eq_ignore_ascii_case(key));
+    (starts(char::is_uppercase) && starts(char::is_lowercase))
+        || header.keys().any(|key| !is_field_name(key))
+        || rows.iter().any(|row| row.iter().any(recurs))
+}
+
 /// Whether a field's name suggests a map: `byUser`, `count_per_team` and `ownerMap` do, but `created_by` does not.
 fn is_named_as_a_map(name: &str) -> bool {
     let snake = name.to_snake_case();

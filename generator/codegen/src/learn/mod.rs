@@ -3,8 +3,10 @@
 mod keys;
 mod sample;
 mod shape;
+mod stored;
 #[cfg(test)]
 mod tests;
+mod tool;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,15 +14,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::shape::Kind;
 pub(crate) use self::shape::Shape;
+pub use self::stored::DATA_FORMAT;
+pub(crate) use self::tool::{DataShape, ToolShapes};
 
 /// The shapes of one server's results, by the tool's wire name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Learned(BTreeMap<String, Shape>);
+#[serde(from = "stored::Stored", into = "stored::Stored")]
+pub struct Learned(BTreeMap<String, ToolShapes>);
 
 impl Learned {
-    pub(crate) fn get(&self, tool: &str) -> Option<&Shape> {
+    pub(crate) fn get(&self, tool: &str) -> Option<&ToolShapes> {
         self.0.get(tool)
     }
 
@@ -31,37 +36,64 @@ impl Learned {
 
     /// Widens these shapes so that they also fit what `other` has seen.
     pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(tool, shape)| self.add(tool, shape));
+        other.0.into_iter().for_each(|(tool, shapes)| self.0.entry(tool).or_default().merge(shapes));
     }
+}
 
-    fn add(&mut self, tool: String, shape: Shape) {
-        let known = self.0.entry(tool).or_default();
-        known.merge(shape);
-        known.fit_size_limit();
-    }
+/// What `.data()` makes of a reply.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum DataSample<'a> {
+    /// The reply's structured content.
+    Structured(&'a Value),
+    /// What was read from the reply's text, and the name of the format that it was in.
+    Parsed(&'a Value, &'a str),
+    /// The reply's text holds no data.
+    Prose,
 }
 
 /// Gathers shapes from calls as they return. Clones share what was seen.
 #[derive(Debug, Clone, Default)]
 pub struct Learner {
     seen: Arc<Mutex<BTreeMap<String, Learned>>>,
-    skips_json_text: bool,
+    is_in_passing: bool,
 }
 
 impl Learner {
-    /// A learner that skips results which are JSON in a string. Learning their shape would make later calls return
-    /// parsed data instead of the string.
+    /// A learner that never changes what a call returns. Any other decides whether later calls parse a string that
+    /// holds JSON.
     pub fn in_passing() -> Self {
-        Self { skips_json_text: true, ..Self::default() }
+        Self { is_in_passing: true, ..Self::default() }
     }
 
-    /// Takes in one successful result, in a bounded number of steps.
+    /// Takes in the value of one successful plain call, in a bounded number of steps.
     pub fn observe(&self, server: &str, tool: &str, result: &Value) {
-        if self.skips_json_text && result.as_str().is_some_and(|text| text.trim_start().starts_with(['{', '['])) {
-            return;
+        match (!self.is_in_passing).then(|| sample::json_in_text(result)).flatten() {
+            Some(json) if !sample::is_empty(&json) => self.add_plain(server, tool, &json),
+            _ => self.observe_as_is(server, tool, result),
         }
-        let shape = sample::shape_of_result(result);
-        self.servers().entry(server.to_owned()).or_default().add(tool.to_owned(), shape);
+    }
+
+    /// Like [`observe`](Self::observe), but never makes later calls parse a string. It is for the value that a plain
+    /// call would have had, where the caller asked for the data or the text, or said that the text is not JSON.
+    pub fn observe_as_is(&self, server: &str, tool: &str, result: &Value) {
+        // A reader who is shown `any[]` would not look for Python's values in the next reply.
+        let misleads = self.is_in_passing && sample::is_empty(result);
+        if !misleads && !sample::is_json_in_text(result) {
+            self.add_plain(server, tool, result);
+        }
+    }
+
+    /// Takes in the data of one successful result, in a bounded number of steps.
+    pub fn observe_data(&self, server: &str, tool: &str, data: DataSample<'_>) {
+        let (source, shape) = match data {
+            DataSample::Structured(value) => (tool::STRUCTURED, sample::shape_of(value)),
+            DataSample::Parsed(rows, format @ ("csv" | "markdown")) => (format, sample::shape_of_table(rows)),
+            DataSample::Parsed(value, format) => (format, sample::shape_of(value)),
+            DataSample::Prose => (tool::PROSE, Shape::of(Kind::String)),
+        };
+        let data = BTreeMap::from([(source.to_owned(), shape)]);
+        self.add(server, tool, ToolShapes { data, ..ToolShapes::default() });
     }
 
     /// What has been seen of a server so far.
@@ -72,6 +104,15 @@ impl Learner {
     /// Each server of which something was seen.
     pub fn all(&self) -> BTreeMap<String, Learned> {
         self.servers().clone()
+    }
+
+    fn add_plain(&self, server: &str, tool: &str, value: &Value) {
+        let keeps_text = value.is_string() && !self.is_in_passing;
+        self.add(server, tool, ToolShapes { plain: sample::shape_of(value), keeps_text, ..ToolShapes::default() });
+    }
+
+    fn add(&self, server: &str, tool: &str, shapes: ToolShapes) {
+        self.servers().entry(server.to_owned()).or_default().0.entry(tool.to_owned()).or_default().merge(shapes);
     }
 
     fn servers(&self) -> MutexGuard<'_, BTreeMap<String, Learned>> {

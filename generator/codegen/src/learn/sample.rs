@@ -1,5 +1,6 @@
 //! The shape of one result, in a bounded number of steps.
 
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::keys;
@@ -14,11 +15,37 @@ const LAST_STEP: usize = 2 * MAX_STEPS;
 /// A larger integer would lose digits in an `f64`.
 const MAX_EXACT: u64 = 1 << 53;
 
-/// A result that is a string which holds an object or array counts as that JSON.
-pub(super) fn shape_of_result(result: &Value) -> Shape {
-    let text = result.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-    let parsed: Option<Value> = text.and_then(|text| serde_json::from_str(text).ok());
-    Walk { steps: 0 }.shape(parsed.as_ref().unwrap_or(result), "", 0)
+pub(super) fn shape_of(value: &Value) -> Shape {
+    Walk { steps: 0 }.shape(value, "", 0)
+}
+
+/// The shape of the rows of a table, whose keys are the cells of its first line.
+pub(super) fn shape_of_table(table: &Value) -> Shape {
+    let rows = table.as_array().into_iter().flatten().take(MAX_MEMBERS).filter_map(Value::as_object);
+    if !keys::is_header_data(&Vec::from_iter(rows)) {
+        return shape_of(table);
+    }
+    let row = Shape { values: Some(Box::new(Shape::of(Kind::String))), ..Shape::of(Kind::Object) };
+    Shape { items: Some(Box::new(row)), ..Shape::of(Kind::Array) }
+}
+
+/// The object or array that a string holds.
+pub(super) fn json_in_text(value: &Value) -> Option<Value> {
+    serde_json::from_str(like_json(value)?).ok()
+}
+
+/// Like [`json_in_text`], without the memory that the parsed value takes.
+pub(super) fn is_json_in_text(value: &Value) -> bool {
+    like_json(value).is_some_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok())
+}
+
+/// Whether a value is `[]` or `{}`. Python prints these as JSON does, so they don't show which of the two a tool sends.
+pub(super) fn is_empty(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+}
+
+fn like_json(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))
 }
 
 struct Walk {

@@ -94,6 +94,43 @@ impl Shape {
         }
     }
 
+    /// Whether every sample of `other` fits this shape.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        let mut both = self.clone();
+        both.merge(other.clone());
+        both == *self
+    }
+
+    /// Whether the samples, or their items, were objects with no field in common.
+    pub fn has_unrelated_rows(&self) -> bool {
+        let row = self.items.as_deref().unwrap_or(self);
+        row.fields.len() > 1 && row.optional.len() == row.fields.len()
+    }
+
+    /// What still holds if the next call may give other fields, as another SQL query does. `None` if nothing does.
+    pub fn loosened(mut self) -> Option<Self> {
+        self.loosen();
+        (self.types.iter().filter(|kind| **kind != Kind::Null).count() == 1).then_some(self)
+    }
+
+    fn loosen(&mut self) {
+        let anything = || Some(Box::new(Self::of(Kind::Any)));
+        // Where most fields come and go, listing them would only list the columns of earlier queries.
+        if self.values.is_some() || self.optional.len() * 2 > self.fields.len() {
+            self.values = anything();
+            self.forget_keys();
+        }
+        self.open = !self.fields.is_empty();
+        self.fields.values_mut().for_each(Self::loosen);
+        if let Some(item) = &mut self.items {
+            item.loosen();
+            // A list within a list is a row, whose cells are as the query has them.
+            if item.items.is_some() {
+                item.items = anything();
+            }
+        }
+    }
+
     /// Turns the object into a map, once its keys have turned out to be data rather than field names.
     fn forget_keys(&mut self) {
         let unseen = take(&mut self.open).then(|| Self::of(Kind::Any));

@@ -6,7 +6,7 @@ use super::*;
 fn learn(samples: &[Value]) -> Shape {
     let learner = Learner::default();
     samples.iter().for_each(|sample| learner.observe("server", "tool", sample));
-    learner.of("server").get("tool").unwrap().clone()
+    learner.of("server").get("tool").unwrap().plain.clone()
 }
 
 fn stored(samples: &[Value]) -> String {

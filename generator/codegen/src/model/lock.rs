@@ -12,6 +12,9 @@ use super::names;
 /// through.
 pub const LAYOUT_FORMAT: u64 = 1;
 
+/// The place, among the [uses](TypeLock::uses) of a tool's output, of the type of the tool's `.data()`.
+const DATA: &str = "data()";
+
 /// One server's part of `toolbind.lock`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -59,7 +62,8 @@ pub(super) struct TypeLock {
     /// Constants that `new` fills in.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub presets: BTreeMap<String, String>,
-    /// The names of the types that this one uses, by place: `.filter` for a field, or the key of a union's member.
+    /// The names of the types that this one uses, by place: `.filter` for a field, the key of a union's member, or
+    /// `data()` for the learned data of the tool whose output this is.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub uses: BTreeMap<String, String>,
     /// Whether each place is in a `Box`, for the places that hold another type directly rather than in a list or map.
@@ -81,6 +85,12 @@ impl ServerLock {
                     .all(|name| names::is_type_name(name) && roots.insert((*name).clone()))
         });
         lock.types.retain(|name, _| names::is_type_name(name));
+        for tool in lock.tools.values() {
+            let Some(output) = lock.types.get_mut(&tool.output) else { continue };
+            output
+                .uses
+                .retain(|place, name| place != DATA || (names::is_type_name(name) && roots.insert(name.clone())));
+        }
         for root in roots {
             lock.types.entry(root).or_default();
         }
@@ -119,6 +129,29 @@ impl ServerLock {
         let name = names::numbered(wanted, "", |name| self.is_free_type_name(name));
         self.types.insert(name.clone(), TypeLock::default());
         name
+    }
+
+    /// The name of the type of a tool's data, if that has ever been learned.
+    pub(super) fn data_type(&self, wire: &str) -> Option<&str> {
+        self.types.get(&self.tools.get(wire)?.output)?.uses.get(DATA).map(String::as_str)
+    }
+
+    /// Names the type of a named tool's data, unless it has a name.
+    pub(super) fn name_data_type(&mut self, wire: &str) -> String {
+        if let Some(name) = self.data_type(wire) {
+            return name.to_owned();
+        }
+        let ToolLock { name: tool, output, .. } = self.tools[wire].clone();
+        let name = self.add_type(&format!("{}Data", tool.to_upper_camel_case()));
+        self.types.entry(output).or_default().uses.insert(DATA.to_owned(), name.clone());
+        name
+    }
+
+    /// The names of all tools' inputs, outputs and data.
+    pub(super) fn root_names(&self) -> impl Iterator<Item = &str> {
+        self.tools
+            .iter()
+            .flat_map(|(wire, tool)| [tool.input.as_str(), &tool.output].into_iter().chain(self.data_type(wire)))
     }
 
     /// A copy in which each of these tools has a name: the same that building their model would give.

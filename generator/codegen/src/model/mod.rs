@@ -2,6 +2,7 @@
 //!
 //! The model does no I/O, and the emitters only print it.
 
+mod data;
 mod diagnostic;
 pub(crate) mod doc;
 pub(crate) mod graph;
@@ -14,6 +15,7 @@ mod pointer;
 pub(crate) mod reading;
 pub(crate) mod rust;
 pub(crate) mod schema;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -142,7 +144,7 @@ fn read_tools(source: ModelInput<'_>) -> ServerModel {
         tools.push(Tool::read(
             wire,
             definition,
-            lock.tools.get_mut(wire).expect("every tool has just been named"),
+            &mut lock,
             settings,
             source.learned.get(wire),
             &mut graph,

@@ -6,7 +6,7 @@ use super::diagnostic::Warning;
 use super::graph::{Graph, Kind, Object, TypeId};
 use super::schema::{self, Role};
 use super::tool::Root;
-use crate::learn::Shape;
+use crate::learn::{Shape, ToolShapes};
 
 /// What the docs of a learned type say.
 pub(crate) const LEARNED: &str = "Learned from sample replies; a reply may differ.";
@@ -45,18 +45,28 @@ impl Output {
         output
     }
 
-    /// Takes the type from `shape`, if that says more than the schema does.
-    pub fn learn(&mut self, graph: &mut Graph, shape: &Shape, warnings: &mut Vec<Warning>) {
-        let is_undeclared = graph[self.root.ty].kind == Kind::Any;
-        if !self.can_learn || shape.is_unknown() || !(is_undeclared || shape.has_structure()) {
+    /// Takes the type from the samples of the plain call, if they say more than the schema does.
+    pub fn learn(&mut self, graph: &mut Graph, shapes: &ToolShapes, warnings: &mut Vec<Warning>) {
+        let says_more = match graph[self.root.ty].kind {
+            Kind::Any => true,
+            _ if is_text(graph, self.root.ty) => shapes.parses_text(),
+            _ => shapes.plain.has_structure(),
+        };
+        if !self.can_learn || shapes.plain.is_unknown() || !says_more {
             return;
         }
-        let first = graph.nodes.len();
-        self.root.ty = schema::read(graph, &shape.to_schema(), "/outputSchema", Role::Output, warnings);
-        graph.nodes[first..].iter_mut().for_each(|node| node.learned = true);
+        self.root.ty = learned_type(graph, &shapes.plain, warnings);
         self.root.doc.add_text(LEARNED);
-        self.json_text = shape.has_structure();
+        self.json_text = shapes.parses_text();
     }
+}
+
+/// Adds the type of a shape to the graph, marked as learned.
+pub(super) fn learned_type(graph: &mut Graph, shape: &Shape, warnings: &mut Vec<Warning>) -> TypeId {
+    let first = graph.nodes.len();
+    let ty = schema::read(graph, &shape.to_schema(), "/outputSchema", Role::Output, warnings);
+    graph.nodes[first..].iter_mut().for_each(|node| node.learned = true);
+    ty
 }
 
 fn is_text(graph: &Graph, id: TypeId) -> bool {

@@ -2,15 +2,17 @@
 
 use serde_json::{Value, json};
 
+use super::data::{LearnedData, may_wrap_text};
 use super::diagnostic::Warning;
 use super::doc::Doc;
 use super::graph::{Graph, Kind, Object, TypeId};
-use super::lock::ToolLock;
+use super::lock::ServerLock;
 use super::names;
 use super::output::Output;
 use super::paging::Paging;
 use super::schema::{self, Role};
-use crate::learn::Shape;
+use super::subject::Subject;
+use crate::learn::ToolShapes;
 use crate::settings::{PagingSetting, ResultFormat, ToolSettings};
 
 /// A tool, as both languages see it.
@@ -26,6 +28,8 @@ pub struct Tool {
     pub(crate) input: Root,
     /// The result's type, without any `{"result": ...}` wrapper. Any JSON if it is neither declared nor learned.
     pub(crate) output: Root,
+    /// The type of `.data()`, if that was learned and is not the result's type.
+    pub(crate) data: Option<LearnedData>,
     pub(crate) wrapped: bool,
     pub(crate) json_text: bool,
     /// The `format` setting.
@@ -37,10 +41,11 @@ pub struct Tool {
     read_only: bool,
     typed: bool,
     can_learn: bool,
+    can_learn_data: bool,
     needs_arguments: bool,
 }
 
-/// The type of a tool's input or output.
+/// The type of a tool's input, output or data.
 #[derive(Debug, Clone)]
 pub(crate) struct Root {
     pub name: String,
@@ -59,14 +64,24 @@ impl Tool {
         [&self.input.name, &self.output.name]
     }
 
+    /// The name of the type of its `.data()`, if it has one of its own.
+    pub fn data_type_name(&self) -> Option<&str> {
+        self.data.as_ref().map(|data| data.root.name.as_str())
+    }
+
     /// Whether the result's structure is known: more than a string or a free-form object.
     pub fn is_typed(&self) -> bool {
-        self.typed
+        self.typed || self.data.is_some()
     }
 
     /// Whether the result's type may be learned from replies, because no schema describes its contents.
     pub fn can_learn(&self) -> bool {
         self.can_learn
+    }
+
+    /// Whether the type of its `.data()` may be learned from replies.
+    pub fn can_learn_data(&self) -> bool {
+        self.can_learn_data
     }
 
     /// Whether its schema may refuse `{}`.
@@ -89,15 +104,40 @@ impl Tool {
         format!("{}.ts", self.function)
     }
 
+    /// Its input, its output and then any learned data.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = &Root> + Clone {
+        [&self.input, &self.output].into_iter().chain(self.data.as_ref().map(|data| &data.root))
+    }
+
+    /// The type of a page, if that is the learned data and not the result. A declared result keeps its type.
+    pub(crate) fn page_data(&self, graph: &Graph) -> Option<&Root> {
+        let output = &graph[self.output.ty];
+        let is_declared = output.kind != Kind::Any && !output.learned;
+        self.data.as_ref().filter(|data| data.paging.is_some() && !is_declared).map(|data| &data.root)
+    }
+
+    /// The type that holds a paged tool's items, and how to find them in it.
+    pub(crate) fn item_holder(&self) -> Option<(&Root, &Paging)> {
+        let in_data = self.data.as_ref().and_then(|data| Some((&data.root, data.paging.as_ref()?)));
+        in_data.or(self.paging.as_ref().map(|paging| (&self.output, paging)))
+    }
+
+    /// The type of a paged tool's items, if it is known.
+    pub(crate) fn item_type(&self, graph: &Graph) -> Option<TypeId> {
+        let (holder, paging) = self.item_holder()?;
+        paging.item_type(graph, holder.ty)
+    }
+
     pub(super) fn read(
         name: &str,
         definition: &Value,
-        names: &mut ToolLock,
+        lock: &mut ServerLock,
         settings: &ToolSettings,
-        learned: Option<&Shape>,
+        learned: Option<&ToolShapes>,
         graph: &mut Graph,
         warnings: &mut Vec<Warning>,
     ) -> Self {
+        let names = lock.tools.get_mut(name).expect("every tool has been named");
         let present = |key: &str| definition.get(key).filter(|value| !value.is_null());
         let hint = |key: &str| definition["annotations"][key] == true;
         let read_only = hint("readOnlyHint");
@@ -136,9 +176,12 @@ impl Tool {
                 }
             },
         };
+        let may_hide_data = output.can_learn || (stated.is_none() && may_wrap_text(graph, output.root.ty, settings));
+        // One file says nothing about the next, unless the user has said that all are of one format.
+        let is_steady = settings.format.is_some() || Subject::of(name, graph, input.ty) != Subject::Anything;
         // Apply the learned shape only after paging is decided, so that samples can't change how a tool pages.
-        if let Some(shape) = learned {
-            output.learn(graph, shape, warnings);
+        if let Some(shapes) = learned {
+            output.learn(graph, shapes, warnings);
         }
         let Output { root: output, wrapped, json_text, can_learn } = output;
         if graph[output.ty].learned {
@@ -149,7 +192,7 @@ impl Tool {
             Kind::Map(values) => graph[values].kind != Kind::Any,
             _ => true,
         };
-        Self {
+        let mut tool = Self {
             name: name.to_owned(),
             paging,
             method: names::rust_method(&names.name),
@@ -157,6 +200,7 @@ impl Tool {
             doc,
             input,
             output,
+            data: None,
             wrapped,
             json_text,
             format: settings.format,
@@ -166,8 +210,13 @@ impl Tool {
             read_only,
             typed,
             can_learn,
+            can_learn_data: may_hide_data && is_steady,
             needs_arguments,
+        };
+        if let Some(shapes) = learned.filter(|_| tool.can_learn_data) {
+            tool.data = LearnedData::read(&tool, shapes, settings, lock, graph, warnings);
         }
+        tool
     }
 }
 

@@ -33,7 +33,7 @@ impl Layout {
         let mut layout = Self { classes: graph.classes(true), ..Self::default() };
         let uses = layout.count_uses(graph, tools);
 
-        let roots = tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
+        let roots = tools.iter().flat_map(Tool::roots);
         let mut owners: HashMap<_, _> = roots.clone().map(|root| (root.name.clone(), layout.class(root.ty))).collect();
         for (id, count) in uses {
             let Some(wanted) = rust.name_of(id) else { continue };
@@ -68,8 +68,8 @@ impl Layout {
         for tool in tools {
             // An input is written in its tool's file even if another tool has the same.
             pending.extend(written_within(graph, tool.input.ty));
-            pending.push(tool.output.ty);
-            pending.extend(tool.paging.as_ref().and_then(|paging| paging.item_type(graph, tool.output.ty)));
+            pending.extend(tool.roots().skip(1).map(|root| root.ty));
+            pending.extend(tool.item_type(graph));
             while let Some(id) = pending.pop() {
                 let id = self.class(graph.core(id));
                 if graph[id].kind.is_nameable() {
@@ -103,7 +103,7 @@ impl Layout {
 
     /// The named types that a tool needs, directly or not.
     pub fn named_within(&self, graph: &Graph, tool: &Tool) -> BTreeSet<TypeId> {
-        let (mut pending, mut seen) = (vec![tool.input.ty, tool.output.ty], BTreeSet::new());
+        let (mut pending, mut seen) = (Vec::from_iter(tool.roots().map(|root| root.ty)), BTreeSet::new());
         while let Some(id) = pending.pop() {
             if seen.insert(self.class(id)) {
                 pending.extend(graph[id].kind.children());

@@ -25,6 +25,7 @@
 mod observer;
 mod operation;
 mod response;
+mod sample;
 
 use std::{fmt, sync::Arc};
 

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use serde_json::{Value, json};
 
-use super::Operation;
+use super::{Form, Operation};
 use crate::{folded, reply::Reply, result_text};
 
 /// The whole result of an [`Operation`], before it is decoded. One that a layer makes is decoded like a server's.
@@ -48,13 +48,15 @@ impl Response {
         self.0
     }
 
-    /// The value that the caller of `operation` gets from this result, for a layer that learns its shape.
+    /// The value that a plain call gets from this result of `operation`, for a layer that learns its shape.
     ///
     /// There is none for a failure, a raw call or a resource. In a script's call, a large value has only the start of
     /// each list. If a key holds one of the server's credentials, the credentials are hidden.
     pub fn sample(&self, operation: &Operation) -> Option<Value> {
         let Operation { server, name, decoding, .. } = operation;
-        let decoding = (*decoding)?;
+        let mut decoding = (*decoding)?;
+        // These forms ignore the declared type, but a plain call would not.
+        decoding.as_declared |= matches!(decoding.form, Form::Data | Form::Text);
         let reply = Reply::of_tool(self.clone(), server, name, decoding).ok()?;
         let reply = reply.conform_as_declared(server, name, decoding).ok()?;
         let mut value = match folded::text(reply.value()) {

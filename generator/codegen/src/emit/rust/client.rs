@@ -5,8 +5,9 @@ use quote::quote;
 
 use super::docs::docs;
 use super::types::{ident, type_tokens};
+use crate::model::doc::Doc;
 use crate::model::rust::Type;
-use crate::model::{ServerModel, Tool};
+use crate::model::{ServerModel, Tool, names};
 
 /// `sdk_dir` is the path from the crate to the folder against which a relative `cwd` is resolved.
 pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str) -> TokenStream {
@@ -60,16 +61,28 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
 
 fn method(server: &ServerModel, tool: &Tool) -> TokenStream {
     let (name, input, output) = (ident(&tool.method), ident(&tool.input.name), ident(&tool.output.name));
-    let (docs, wire) = (docs(&tool.doc), &tool.name);
-    let item = tool
-        .paging
-        .as_ref()
-        .map(|paging| type_tokens(server.rust.item_type(&server.graph, tool, paging).unwrap_or(&Type::Value)));
-    let (paged, paging) = item.map(|item| (quote!(, Paged<#item>), quote!(.paged()))).unzip();
+    let (docs, wire) = (docs(&method_doc(tool)), &tool.name);
+    let item = type_tokens(server.rust.item_type(&server.graph, tool).unwrap_or(&Type::Value));
+    let (paged, paging) = match tool.page_data(&server.graph).map(|data| ident(&data.name)) {
+        Some(data) => (quote!(, toolbind_runtime::PagedData<#item, #data>), quote!(.paged_data())),
+        None if tool.paging.is_some() => (quote!(, Paged<#item>), quote!(.paged())),
+        None => (quote!(), quote!()),
+    };
     quote! {
         #docs
         pub fn #name(&self, input: #input) -> Call<#output #paged> {
             call_mcp_tool(&self.server, #wire, input) #paging
         }
     }
+}
+
+/// The tool's doc, and the form of the call that gives its learned data.
+fn method_doc(tool: &Tool) -> Doc {
+    let mut doc = tool.doc.clone();
+    if let Some(data) = &tool.data {
+        let format = data.format.as_ref().map(|name| format!(".format(runtime::Format::{})", names::pascal(name)));
+        doc.add_text(&format!("For its data, add `{}.data::<{}>()`.", format.unwrap_or_default(), data.root.name));
+        doc.add(&data.root.doc);
+    }
+    doc
 }

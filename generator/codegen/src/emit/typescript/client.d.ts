@@ -2,6 +2,7 @@
 import type {
   CallOptions,
   ContentBlock,
+  Format,
   McpTool,
   PagedMcpTool,
   ResourceContents,
@@ -24,9 +25,12 @@ export function readMcpResource(
   options?: CallOptions,
 ): Promise<ResourceContents[]>;
 export function closeMcp(server?: string): Promise<void>;
-export function tool<Input, Output, Data = Untyped>(server: string, name: string): McpTool<Input, Output, Data>;
-export function pagedTool<Input, Output, Item, Data = Untyped>(
+export function tool<Input, Output, Data = Untyped, Stated extends Format = never>(
   server: string,
   name: string,
-): PagedMcpTool<Input, Output, Item, Data>;
+): McpTool<Input, Output, Data, Stated>;
+export function pagedTool<Input, Output, Item, Data = Untyped, Page = Output, Stated extends Format = never>(
+  server: string,
+  name: string,
+): PagedMcpTool<Input, Output, Item, Data, Page, Stated>;
 export const toolbind: Toolbind;

@@ -74,13 +74,14 @@ pub fn typescript_declarations(server: &ServerModel, tool: &Tool) -> Result<Stri
     let mut printer = Printer::new(server);
     let needs_input =
         server.graph.object(tool.input.ty).is_none_or(|input| input.fields.iter().any(|field| field.required));
+    let parameter = format!("input{}: {}", if needs_input { "" } else { "?" }, tool.input.name);
     let data = json!({
         "types": declarations(&mut printer, tool, &BTreeSet::new()),
         "doc": comment(&tool.doc, ""),
         "function": tool.function_name(),
-        "parameter": format!("input{}: {}", if needs_input { "" } else { "?" }, tool.input.name),
+        "parameter": parameter,
         "output": tool.output.name,
-        "item": item_type(&mut printer, tool),
+        "forms": other_forms(&mut printer, tool, &parameter, &tool.output.name, tool.data_type_name()),
     });
     render("typescript/declarations.ts", &data)
 }
@@ -89,15 +90,14 @@ fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
     let shared = server.typescript.shared();
     let mut printer = Printer::new(server);
     let types = declarations(&mut printer, tool, shared);
-    let generics = [printer.root_name(&tool.input), printer.root_name(&tool.output)];
-    let generics: Vec<_> = generics.into_iter().chain(item_type(&mut printer, tool)).collect();
+    let generics = generics(&mut printer, tool);
     let imports: BTreeSet<_> =
         printer.mentioned.intersection(shared).filter_map(|&id| server.typescript.name(id)).collect();
     let data = json!({
         "factory": if tool.paging.is_some() { "pagedTool" } else { "tool" },
         "imports": Vec::from_iter(imports).join(", "),
         "types": types,
-        "doc": comment(&tool.doc, ""),
+        "doc": comment(&function_doc(tool), ""),
         "function": tool.function_name(),
         "generics": generics.join(", "),
         "server": string(&server.name),
@@ -106,10 +106,57 @@ fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
     render("typescript/tool.ts", &data)
 }
 
-/// Declares a tool's input and output, then the named types that they need, except those declared `elsewhere`.
+/// The type arguments of `tool` or `pagedTool`.
+fn generics(printer: &mut Printer<'_>, tool: &Tool) -> Vec<String> {
+    let mut generics = vec![printer.root_name(&tool.input), printer.root_name(&tool.output)];
+    generics.extend(item_type(printer, tool));
+    if let Some(data) = &tool.data {
+        generics.push(printer.root_name(&data.root));
+        let page = tool.page_data(&printer.server.graph).unwrap_or(&tool.output);
+        generics.extend(tool.paging.is_some().then(|| page.name.clone()));
+        generics.extend(data.format.as_deref().map(string));
+    }
+    generics
+}
+
+/// The tool's doc, and the form of the call that gives its learned data.
+fn function_doc(tool: &Tool) -> Doc {
+    let mut doc = tool.doc.clone();
+    if let Some(data) = &tool.data {
+        let options = data.format.as_ref().map(|format| format!(", {{ format: {} }}", string(format)));
+        doc.add_text(&format!("`.data(input{})` gives `{}`.", options.unwrap_or_default(), data.root.name));
+    }
+    doc
+}
+
+/// The namespace that declares `data`, `items` and `pages`, as far as they have types. The input's `parameter`,
+/// the `output` and the `data` come as the caller has written them.
+fn other_forms(printer: &mut Printer<'_>, tool: &Tool, parameter: &str, output: &str, data: Option<&str>) -> String {
+    let parameters = match tool.data.as_ref().and_then(|data| data.format.as_deref()) {
+        // A required parameter can't follow an optional one.
+        Some(format) => {
+            let input = parameter.trim_start_matches("input").trim_start_matches('?');
+            format!("input{input}, options: {{ format: {} }}", string(format))
+        }
+        None => parameter.to_owned(),
+    };
+    let mut forms = Vec::from_iter(data.map(|data| format!("function data({parameters}): Promise<{data}>")));
+    if let Some(item) = item_type(printer, tool) {
+        let page = data.filter(|_| tool.page_data(&printer.server.graph).is_some()).unwrap_or(output);
+        forms.push(format!("function items({parameters}): AsyncIterable<{item}>"));
+        forms.push(format!("function pages({parameters}): AsyncIterable<{page}>"));
+    }
+    if forms.is_empty() {
+        String::new()
+    } else {
+        format!("namespace {} {{ {} }}", tool.function_name(), forms.join("; "))
+    }
+}
+
+/// Declares a tool's input, output and data, then the named types that they need, except those declared `elsewhere`.
 fn declarations(printer: &mut Printer<'_>, tool: &Tool, elsewhere: &BTreeSet<TypeId>) -> Vec<TypeDeclaration> {
     let server = printer.server;
-    let mut types: Vec<_> = [&tool.input, &tool.output].into_iter().filter_map(|own| root(printer, own)).collect();
+    let mut types: Vec<_> = tool.roots().filter_map(|own| root(printer, own)).collect();
     let within = server.typescript.named_within(&server.graph, tool);
     types.extend(within.difference(elsewhere).filter_map(|&id| named(printer, id)));
     types
@@ -138,8 +185,8 @@ fn named(printer: &mut Printer<'_>, id: TypeId) -> Option<TypeDeclaration> {
 }
 
 fn item_type(printer: &mut Printer<'_>, tool: &Tool) -> Option<String> {
-    let item = tool.paging.as_ref()?.item_type(&printer.server.graph, tool.output.ty);
-    Some(item.map_or("any".to_owned(), |item| printer.reference(item, "")))
+    let item = tool.item_type(&printer.server.graph);
+    tool.paging.is_some().then(|| item.map_or("any".to_owned(), |item| printer.reference(item, "")))
 }
 
 /// Arguments as a script writes them; nothing if there are none.

@@ -1,7 +1,7 @@
 //! Declarations of a few tools from any servers, as one text for a language model to read.
 
 use super::printer::{Printer, comment};
-use super::{TypeDeclaration, item_type, named, root};
+use super::{TypeDeclaration, named, other_forms, root};
 use crate::model::reading::{CONTENT_BLOCK, Excerpt, UNPARSED, View};
 use crate::model::{Length, Root, ServerModel, Tool};
 
@@ -51,14 +51,16 @@ impl Declarations {
 
 fn function(printer: &mut Printer<'_>, tool: &Tool, View { length, is_unparsed }: View) -> String {
     let mut text = String::new();
-    let [input, output] = [&tool.input, &tool.output].map(|own| {
+    let mut write = |own: &Root| {
         if length == Length::Full {
             text.extend(root(printer, own).map(alias));
             printer.root_name(own)
         } else {
             in_place(printer, own)
         }
-    });
+    };
+    let (input, output) = (write(&tool.input), write(&tool.output));
+    let data = tool.data.as_ref().map(|data| write(&data.root));
     let graph = &printer.server.graph;
     let needs_input = graph.object(tool.input.ty).is_none_or(|input| input.fields.iter().any(|field| field.required));
     let input = if input == "Record<string, never>" { "{}" } else { &input };
@@ -70,11 +72,9 @@ fn function(printer: &mut Printer<'_>, tool: &Tool, View { length, is_unparsed }
     };
     let name = tool.function_name();
     text += &format!("{}function {name}({parameter}): Promise<{result}>\n", comment(&tool.doc, ""));
-    if let Some(item) = item_type(printer, tool) {
-        text += &format!(
-            "namespace {name} {{ function items({parameter}): AsyncIterable<{item}>; \
-             function pages({parameter}): AsyncIterable<{output}> }}\n"
-        );
+    let forms = other_forms(printer, tool, &parameter, &output, data.as_deref());
+    if !forms.is_empty() {
+        text += &format!("{forms}\n");
     }
     text
 }

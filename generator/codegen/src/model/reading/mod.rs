@@ -8,6 +8,7 @@ mod tests;
 use std::collections::HashSet;
 
 pub(crate) use self::blocks::CONTENT_BLOCK;
+use super::data::TEXT_FIELDS;
 use super::doc::Doc;
 use super::graph::{Graph, Kind, Node, TypeId};
 use super::typescript::Layout;
@@ -15,9 +16,6 @@ use super::{ServerModel, Tool};
 
 /// The name of the type that marks a result whose data, if it has any, is inside text.
 pub(crate) const UNPARSED: &str = "Unparsed";
-
-/// A result whose only field has one of these names, and holds text, is a wrapper around that text.
-const TEXT_FIELDS: [&str; 4] = ["content", "text", "result", "output"];
 
 /// A field's description of at least this many bytes is given once, even if several tools have that field.
 const LONG_TEXT: usize = 40;
@@ -111,7 +109,7 @@ fn shorten_description(graph: &mut Graph, tool: &mut Tool) {
     tool.doc = doc;
 }
 
-/// Shortens the comments on and within a tool's input and output.
+/// Shortens the comments on and within a tool's input and output. That on its learned data stays whole, since it warns.
 fn shorten_types(graph: &mut Graph, tool: &mut Tool, length: Length) {
     // Each type comes with the name of the field that holds it.
     let mut pending = Vec::new();

@@ -14,7 +14,7 @@ use crate::model::{LEARNED, names};
 
 pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Layout {
     let classes = graph.classes(false);
-    let roots: Vec<_> = tools.iter().flat_map(|tool| [&tool.input, &tool.output]).collect();
+    let roots: Vec<_> = tools.iter().flat_map(Tool::roots).collect();
     let locked = sharing::locked_members(graph, &classes, &roots, lock);
     let mut builder = Builder {
         graph,
@@ -52,7 +52,8 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
         }
     }
     let inputs = tools.iter().map(|tool| root_types[&tool.input.name].clone()).collect();
-    let outputs = tools.iter().map(|tool| root_types[&tool.output.name].clone()).collect();
+    let outputs =
+        tools.iter().flat_map(|tool| tool.roots().skip(1)).map(|root| root_types[&root.name].clone()).collect();
     mark_reachable(&mut declarations, inputs, |declaration| &mut declaration.in_input);
     mark_reachable(&mut declarations, outputs, |declaration| &mut declaration.in_result);
 
@@ -163,7 +164,7 @@ impl Builder<'_> {
             self.lock.types.contains_key(*name)
                 && !self.locked.contains_key(*name)
                 && !self.declared.contains_key(*name)
-                && !self.lock.tools.values().any(|tool| tool.input == **name || tool.output == **name)
+                && !self.lock.root_names().any(|root| root == name.as_str())
         };
         if let Some(name) = earlier.filter(is_vacant) {
             return name.clone();

@@ -16,7 +16,6 @@ use std::collections::{BTreeMap, HashMap};
 use super::doc::Doc;
 use super::graph::{Classes, Graph, TypeId};
 use super::lock::ServerLock;
-use super::paging::Paging;
 use super::tool::{Root, Tool};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -92,7 +91,7 @@ pub(crate) struct Variant {
 pub(crate) struct Layout {
     pub declarations: Vec<Declaration>,
     pub aliases: BTreeMap<String, Type>,
-    /// The type behind the name of each tool's input and output.
+    /// The type behind the name of each tool's input, output and data.
     roots: HashMap<String, Type>,
     boxed: boxes::Members,
     /// Each name's index in `declarations`.
@@ -130,10 +129,11 @@ impl Layout {
         }
     }
 
-    /// The type of a paged tool's items, if its result declares it.
-    pub fn item_type(&self, graph: &Graph, tool: &Tool, paging: &Paging) -> Option<&Type> {
-        let mut ty = self.root_type(&tool.output).non_null();
-        for key in paging.item_path(graph, tool.output.ty)? {
+    /// The type of a paged tool's items, if it is known.
+    pub fn item_type(&self, graph: &Graph, tool: &Tool) -> Option<&Type> {
+        let (holder, paging) = tool.item_holder()?;
+        let mut ty = self.root_type(holder).non_null();
+        for key in paging.item_path(graph, holder.ty)? {
             let Type::Named { declaration, .. } = ty else { return None };
             let Body::Struct(structure) = &self.declarations[*declaration].body else { return None };
             ty = structure.fields.iter().find(|field| field.wire == key)?.ty.non_null();

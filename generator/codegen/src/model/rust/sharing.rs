@@ -28,7 +28,7 @@ pub(super) fn locked_members(graph: &Graph, classes: &Classes, roots: &[&Root], 
 
 /// Gives each name to the types that reach it first, and adds to `displaced` those that should not have had it.
 fn assign(graph: &Graph, classes: &Classes, roots: &[&Root], lock: &ServerLock, displaced: &mut Displaced) -> Served {
-    let root_names: HashSet<_> = lock.tools.values().flat_map(|tool| [tool.input.as_str(), &tool.output]).collect();
+    let root_names: HashSet<_> = lock.root_names().collect();
     let mut members = Served::new();
     let mut queue = VecDeque::new();
     for root in roots {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Layout, is_short, written_within};
 use crate::model::graph::{Graph, Kind, TypeId};
 use crate::model::reading::{CONTENT_BLOCK, UNPARSED};
-use crate::model::{ServerModel, names};
+use crate::model::{ServerModel, Tool, names};
 
 impl Layout {
     /// The layout, and each type that is written out, in the order of first use. A type that `is_block` is only named.
@@ -18,10 +18,11 @@ impl Layout {
         let mut pending = Vec::new();
         for tool in &model.tools {
             pending.extend([tool.input.ty, tool.output.ty]);
-            if let Some(paging) = &tool.paging {
+            pending.extend(tool.data.iter().flat_map(|data| [tool.input.ty, data.root.ty]));
+            if tool.paging.is_some() {
                 // `pages` and `items` mention these again.
-                pending.extend([tool.input.ty, tool.output.ty]);
-                pending.extend(paging.item_type(graph, tool.output.ty));
+                pending.extend([tool.input.ty, tool.page_data(graph).unwrap_or(&tool.output).ty]);
+                pending.extend(tool.item_type(graph));
             }
         }
         pending.reverse();
@@ -39,7 +40,7 @@ impl Layout {
             }
         }
 
-        let roots = model.tools.iter().flat_map(|tool| [&tool.input, &tool.output]);
+        let roots = model.tools.iter().flat_map(Tool::roots);
         let mut owners: HashMap<_, _> = roots.clone().map(|root| (root.name.clone(), layout.class(root.ty))).collect();
         for (&class, &(id, _)) in uses.iter().filter(|(_, (id, count))| *count > 1 && !is_small(graph, *id)) {
             let is_free = |name: &str| {
