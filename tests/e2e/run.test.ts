@@ -181,7 +181,8 @@ test('no server takes the global of another, or one of the sandbox', async () =>
   const listing =
     'const names = []; for (let o = globalThis; o; o = Object.getPrototypeOf(o)) names.push(...Object.getOwnPropertyNames(o)); names';
   const own = JSON.parse(await succeed(runInSandbox(listing))).filter((name) => /^[a-z]/.test(name));
-  const builtIn = own.filter((name) => !['docs', 'rooms'].includes(name) && !/[A-Z]{2}|NaN/.test(name));
+  // `toolbind` gives way to a server of that name, whose scripts are older than it.
+  const builtIn = own.filter((name) => !['docs', 'rooms', 'toolbind'].includes(name) && !/[A-Z]{2}|NaN/.test(name));
   assert.ok(builtIn.includes('console') && builtIn.includes('setTimeout'));
 
   const dir = tempDir();

@@ -149,6 +149,20 @@ test('content that a plain value leaves out', async (t) => {
   }
 });
 
+test('prose that says that the data is not all', async (t) => {
+  const host = await hostFor(t);
+  const notes = (say, form = 'data') => host.notes(`await myDb.runQuery.${form}(${JSON.stringify({ say })}); 1`);
+  const remarks = ['(2 of 500 rows shown)', 'Page 1 of 3', '... and 48 more', 'Output truncated.', 'Next cursor: "c2"'];
+  for (const remark of remarks) {
+    for (const text of [`[1, 2]\n\n${remark}`, `${remark}\n[1, 2]`]) {
+      assert.ok((await notes(text)).join().includes(`may not be all, since the text around it says: ${remark};`), text);
+    }
+  }
+  const whole = ['Rows 1-2 of 2:\n[1, 2]', '[1, 2]\nNo more results.', '["truncated"]', '|a|\n|-|\n|1 of 2|'];
+  for (const text of whole) assert.deepEqual(await notes(text), [], text);
+  assert.deepEqual(await notes('[1, 2]\nOutput truncated.', 'text'), []);
+});
+
 test('a result that a script misreads', async (t) => {
   const host = await hostFor(t, {
     rows: said(ROWS),

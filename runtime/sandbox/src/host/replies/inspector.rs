@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use toolbind_runtime::layer::{Layer, Next, Operation, Response};
 use toolbind_runtime::{Error, Server};
 
+use super::caveat;
 use super::left_out::{self, Block};
 
 /// Holds what was seen in the latest reply to one request. Clones share it.
@@ -19,6 +20,8 @@ pub(in crate::host) struct Seen {
     pub(super) error_text: Option<String>,
     /// The content blocks, if the script gets the structured content in their place.
     pub(super) beside: Vec<Block>,
+    /// A line of the prose around the data that says that there is more.
+    pub(super) caveat: Option<String>,
 }
 
 struct Inspecting {
@@ -45,6 +48,7 @@ impl Layer for Inspecting {
             function: operation.tool().map(|tool| tool.function.to_owned()).unwrap_or_default(),
             error_text: response.error_text(&operation),
             beside: left_out::blocks_beside_structured_content(&response, operation.form()),
+            caveat: caveat::find(&response, &operation),
         };
         *self.inspector.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(seen);
         Ok(response)

@@ -6,7 +6,7 @@ use toolbind_runtime::layer::{Form, Response};
 use toolbind_runtime::parse_json;
 
 use super::Subject;
-use super::quote::{KEPT_BYTES, start_of};
+use super::quote::{KEPT_BYTES, spaced, start_of};
 
 /// How many blocks are looked at, and how much of each.
 const COMPARED_BLOCKS: usize = 16;
@@ -146,11 +146,4 @@ fn reports_an_outcome(spaced_text: &str) -> bool {
     let words: Vec<&str> = spaced_text.split_whitespace().collect();
     let mut telling = words.iter().take(2).chain(words.last());
     telling.any(|word| word.ends_with("ed") || word.starts_with("success") || OUTCOME_WORDS.contains(word))
-}
-
-/// The words of a text in lower case, with a space on each side of each, so that a search finds only whole words.
-fn spaced(text: &str) -> String {
-    let text = text.to_lowercase();
-    let words = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
-    format!(" {} ", Vec::from_iter(words).join(" "))
 }

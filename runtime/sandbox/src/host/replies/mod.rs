@@ -1,5 +1,6 @@
 //! Notes on the replies that a script got, for what its own output would hide or leave unexplained.
 
+mod caveat;
 mod error_texts;
 mod inspector;
 mod last_results;
@@ -64,6 +65,8 @@ struct ToolReplies {
     last_arguments: Option<String>,
     /// What the value of a plain call or of `.data()` has left out.
     left_out: Option<left_out::Parts>,
+    /// The first remark that its data is not all.
+    caveat: Option<String>,
     /// The first plain value that may be rows in text.
     possible_rows: Option<ValueStart>,
     was_read_as_text: bool,
@@ -73,7 +76,7 @@ struct ToolReplies {
 impl Replies {
     /// Takes note of a reply, and marks its record if it reads as an error.
     pub fn add(&mut self, record: &mut CallRecord, Answered { index, request, global, value, seen }: Answered<'_>) {
-        let Seen { server, function, error_text, beside } = seen;
+        let Seen { server, function, error_text, beside, caveat } = seen;
         let key = (record.server.clone(), record.tool.clone());
         let tool = self.tools.entry(key.clone()).or_insert_with(|| {
             let name = escaped(&format!("{}.{}", record.server, record.tool));
@@ -92,6 +95,7 @@ impl Replies {
         let start = ValueStart::of(value);
         if !record.reads_as_error {
             tool.left_out = tool.left_out.or_else(|| left_out::find(&beside, value));
+            tool.caveat = tool.caveat.take().or(caveat);
             if request.operation == Operation::Call && tool.possible_rows.is_none() && start.may_be_rows_in_text() {
                 tool.possible_rows = Some(start.clone());
             }
@@ -110,6 +114,8 @@ impl Replies {
             let parts = tool.left_out.filter(|_| !tool.was_read_raw)?;
             left_out::Parts { text: parts.text && !tool.was_read_as_text, ..parts }.note(&tool.subject)
         });
+        let caveats = self.tools.values().filter(|tool| !tool.was_read_as_text && !tool.was_read_raw);
+        let caveats = caveats.filter_map(|tool| Some(caveat::note(&tool.subject, tool.caveat.as_ref()?)));
         let unread_rows = self
             .tools
             .values()
@@ -117,6 +123,7 @@ impl Replies {
             .filter_map(|tool| unread_rows::note(&tool.subject, tool.possible_rows.as_ref()?, script, outcome));
         let mut notes = self.error_texts.notes(&outcome.calls);
         notes.extend(self.at_failure);
+        notes.extend(caveats.take(MOST_TOOLS));
         notes.extend(left_out.take(MOST_TOOLS).chain(unread_rows.take(MOST_TOOLS)));
         notes
     }
@@ -128,6 +135,7 @@ impl ToolReplies {
             subject,
             last_arguments: None,
             left_out: None,
+            caveat: None,
             possible_rows: None,
             was_read_as_text: false,
             was_read_raw: false,

@@ -1,4 +1,4 @@
-//! Puts a server's or a script's text into a note.
+//! Makes a server's or a script's text ready to be searched, or to be put into a note.
 
 use toolbind_runtime::Server;
 
@@ -37,4 +37,11 @@ pub(super) fn escaped(text: &str) -> String {
         }
     }
     line
+}
+
+/// The words of a text in lower case, with a space on each side of each, so that a search finds only whole words.
+pub(super) fn spaced(text: &str) -> String {
+    let text = text.to_lowercase();
+    let words = text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    format!(" {} ", Vec::from_iter(words).join(" "))
 }
