@@ -12,6 +12,8 @@ import { closes, type Fence, fenceOf, filledLines, isSpace, lineEnd, trim } from
 /** A fence in any other language holds code. */
 const DATA_LANGUAGES = ['', 'json', 'text', 'txt', 'plaintext', 'markdown', 'md'];
 const ENDS_LINE = /(?:[ \t]*<\/[^<>\n]*>){0,8}[ \t]*(?:```)?(?:\n|$)/y;
+/** A line of a log starts with its level or its time. */
+const LOG_LINE = /^\[?(?:(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b|\d{4}-\d\d-\d\d[ T](?:\d|[A-Z]{4}))/;
 const YAML_KEY = /^(?:- )?[a-z_][\w.-]*:(?: |$)/;
 
 interface Candidate {
@@ -20,7 +22,7 @@ interface Candidate {
   label: string;
   /** True if it would be no surprise as one field of a YAML text. */
   fitsYaml: boolean;
-  /** True if it is one item of a list (`- [1, 2]`), or is assigned in a program or a file of settings. */
+  /** True if it is one item of a list (`- [1, 2]`), is on one line of a log, or is assigned in a program or settings. */
   isPart: boolean;
 }
 
@@ -88,7 +90,7 @@ class Search {
     return { ...this.#candidate.found, amidProse: true };
   }
 
-  /** Whether the text around a value is not prose but YAML, code, a list or a diff, of which the value is a part. */
+  /** Whether the text around a value is not prose but YAML, code, a list, a log or a diff, of which the value is a part. */
   #isInOtherText({ fitsYaml, isPart }: Candidate): boolean {
     return isPart || this.#isDiff || (fitsYaml && this.#yamlKeys > 1);
   }
@@ -179,7 +181,8 @@ class Search {
         const fitsYaml = isSpace(text[start]) || (!startsLine && !source.includes(':'));
         const valueLineEnd = lineEnd(text, scan.end);
         const hasOtherLines = start > 0 || valueLineEnd < text.length;
-        const isPart = hasOtherLines && (before.endsWith('=') || ['-', '*', '+'].includes(trim(before)));
+        const isPart =
+          hasOtherLines && (before.endsWith('=') || ['-', '*', '+'].includes(trim(before)) || LOG_LINE.test(before));
         this.#candidate = { found: scan.found, label, fitsYaml, isPart };
         return valueLineEnd;
       }

@@ -38,6 +38,10 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
             r"(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded|connection refused)(?:[:.!]| -|$)",
             r"(?:invalid|unknown|unsupported|missing required) (?:tool|argument|parameter|input|request|field|path|query|time ?zone|token|url)s?(?::| for )",
             r#"(?:[a-z]+ ){1,3}['"][^'"]*['"] (?:was )?(?:not found|does not exist)(?:[.!]?$|:| in )"#,
+            r"(?:invalid|unknown|unsupported) (?:[\w-]+ ){1,3}(?:provided|given|specified)(?::|\.?$)",
+            r"(?:invalid|unknown|unsupported) (?:[\w-]+ ){0,2}(?:type|format|name|value|option|mode|id): \D",
+            r"only (?:[\w-]+ ){1,3}(?:queries|statements) are (?:allowed|permitted|supported)\b",
+            r"(?:[\w-]+ ){1,3}(?:queries|statements|operations) are not (?:allowed|permitted|supported)\b",
             r"(?:request|operation|query|connection) timed out(?:[:.!]| after |$)",
             r"\d+ validation errors? for |syntax error (?:at|near) ",
             r"(?:http )?[45]\d\d:? (?:bad |unauthorized|forbidden|not found|too many requests|internal server|service unavailable)",
@@ -75,6 +79,7 @@ static NEVER_HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         &[
             r"no such (?:table|column|function|file or directory)(?::|\.?$)",
             r"the (?:request|operation|query) failed(?::|\.?$| with )",
+            r"(?:the )?[\w-]+ (?:extension|package|module|plugin) (?:is required [^.]{1,80}, but it )?is not (?:currently )?installed",
         ],
     )
 });

@@ -1,6 +1,10 @@
 //! Finds the one value or table amid prose, in a single pass. Anything that looks like the rest of a larger value ends
 //! the search, so that a part is never taken for the whole.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
 use super::{
     Format, Found,
     error_text::reads_as_failure,
@@ -14,6 +18,12 @@ use super::{
 /// A fence in any other language holds code.
 const DATA_LANGUAGES: [&str; 7] = ["", "json", "text", "txt", "plaintext", "markdown", "md"];
 const MOST_CLOSING_TAGS: usize = 8;
+/// A line of a log starts with its level or its time, within this many characters.
+const LOG_START: usize = 20;
+static LOG_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\[?(?:(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b|\d{4}-\d\d-\d\d[ T](?:\d|[A-Z]{4}))")
+        .expect("the pattern is valid")
+});
 
 struct Candidate<'a> {
     found: Found,
@@ -21,7 +31,8 @@ struct Candidate<'a> {
     label: &'a str,
     /// True if it would be no surprise as one field of a YAML text.
     fits_yaml: bool,
-    /// True if it is one item of a list (`- [1, 2]`), or is assigned in a program or a file of settings.
+    /// True if it is one item of a list (`- [1, 2]`), is on one line of a log, or is assigned in a program or a
+    /// file of settings.
     is_part: bool,
 }
 
@@ -89,7 +100,7 @@ impl<'a> Search<'a> {
         if reads_as_failure(label) { Err(Refusal::failure()) } else { Ok(Found { amid_prose: true, ..found }) }
     }
 
-    /// Whether the text around a value is not prose but YAML, code, a list or a diff, of which the value is a part.
+    /// Whether the text around a value is not prose but YAML, code, a list, a log or a diff, of which the value is a part.
     fn is_in_other_text(&self, candidate: &Candidate<'_>) -> bool {
         candidate.is_part || self.is_diff || (candidate.fits_yaml && self.yaml_keys > 1)
     }
@@ -204,7 +215,8 @@ impl<'a> Search<'a> {
                 let fits_yaml = text[start..].starts_with(SPACES) || (!starts_line && !source.contains(':'));
                 let value_line_end = value_end + line_from(text, value_end).len();
                 let has_other_lines = start > 0 || value_line_end < text.len();
-                let is_part = has_other_lines && (before.ends_with('=') || matches!(trim(before), "-" | "*" | "+"));
+                let is_part = has_other_lines
+                    && (before.ends_with('=') || matches!(trim(before), "-" | "*" | "+") || is_log_line(before));
                 self.candidate = Some(Candidate { found, label, fits_yaml, is_part });
                 return Ok(value_line_end);
             }
@@ -243,6 +255,10 @@ fn starts_as_python(text: &str, at: usize) -> bool {
 fn is_prose(source: &str, before: u8) -> bool {
     source[1..source.len() - 1].bytes().all(|byte| byte.is_ascii_digit() || byte == b' ')
         || (source.starts_with('[') && (is_word_byte(before) || matches!(before, b']' | b')')))
+}
+
+fn is_log_line(line: &str) -> bool {
+    LOG_LINE.is_match(&String::from_iter(line.chars().take(LOG_START)))
 }
 
 fn is_yaml_key(line: &str) -> bool {

@@ -30,6 +30,10 @@ const FAILURE = anyOf(
   '(?:permission denied|access denied|unauthorized|forbidden|rate limit exceeded|connection refused)(?:[:.!]| -|$)',
   '(?:invalid|unknown|unsupported|missing required) (?:tool|argument|parameter|input|request|field|path|query|time ?zone|token|url)s?(?::| for )',
   `(?:[a-z]+ ){1,3}['"][^'"]*['"] (?:was )?(?:not found|does not exist)(?:[.!]?$|:| in )`,
+  String.raw`(?:invalid|unknown|unsupported) (?:[\w-]+ ){1,3}(?:provided|given|specified)(?::|\.?$)`,
+  String.raw`(?:invalid|unknown|unsupported) (?:[\w-]+ ){0,2}(?:type|format|name|value|option|mode|id): \D`,
+  String.raw`only (?:[\w-]+ ){1,3}(?:queries|statements) are (?:allowed|permitted|supported)\b`,
+  String.raw`(?:[\w-]+ ){1,3}(?:queries|statements|operations) are not (?:allowed|permitted|supported)\b`,
   '(?:request|operation|query|connection) timed out(?:[:.!]| after |$)',
   String.raw`\d+ validation errors? for |syntax error (?:at|near) `,
   String.raw`(?:http )?[45]\d\d:? (?:bad |unauthorized|forbidden|not found|too many requests|internal server|service unavailable)`,
@@ -56,6 +60,7 @@ const NEVER_HARMLESS = anyOf(
   'i',
   String.raw`no such (?:table|column|function|file or directory)(?::|\.?$)`,
   String.raw`the (?:request|operation|query) failed(?::|\.?$| with )`,
+  String.raw`(?:the )?[\w-]+ (?:extension|package|module|plugin) (?:is required [^.]{1,80}, but it )?is not (?:currently )?installed`,
 );
 /** A later line that shows the text to be a log or a checklist. */
 const LISTING = anyOf('', String.raw`\[?(?:INFO|DEBUG|WARN|TRACE)\b|\[?\d{4}-\d\d-\d\d[ T]\d|✅|✓|✔`);
