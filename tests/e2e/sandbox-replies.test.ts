@@ -163,6 +163,36 @@ test('prose that says that the data is not all', async (t) => {
   assert.deepEqual(await notes('[1, 2]\nOutput truncated.', 'text'), []);
 });
 
+test('a field that says that the data is not all', async (t) => {
+  const cut = { rows: [1, 2], truncated: true };
+  const host = await hostFor(t, {
+    cut: said(JSON.stringify(cut)),
+    inString: { content: [], structuredContent: JSON.stringify(cut) },
+    range: { content: [], structuredContent: { rows: [1, 2], next_range: `A3:${TOKEN}` } },
+    whole: said(JSON.stringify({ rows: [{ truncated: true }], truncated: false, next_range: null, next_step: 'pay' })),
+  });
+  const call = (reply, form = '') => `(await myDb.runQuery${form}({ reply: '${reply}' }))`;
+  for (const value of [call('cut'), call('cut', '.data'), `JSON.parse(${call('inString', '.text')})`]) {
+    assert.match((await host.notes(`${value}.rows.length`)).join(), /may not be all, since it has `truncated: true`/);
+  }
+  const [note] = await host.notes(`${call('range')}.rows.length`);
+  assert.ok(note.includes('`next_range: "A3:') && !note.includes(TOKEN), note);
+  for (const script of [call('cut'), `${call('cut')}.truncated`, `${call('whole')}.rows.length`]) {
+    assert.deepEqual(await host.notes(script), [], script);
+  }
+});
+
+test('the failure of one item of a list is quoted', async (t) => {
+  const failure = 'b.json: Error - ENOENT: no such file';
+  const host = await hostFor(t, { files: said(`a.json:\n[1, 2]\n---\n${failure}\n---\nc.txt: ok`) });
+  const notes = (paths, form = '') => host.notes(`await myDb.runQuery${form}({ reply: 'files', paths: ${paths} }); 1`);
+  for (const form of ['', '.text', '.data']) {
+    assert.match((await notes("['a.json', 'b.json']", form)).join(), new RegExp(`reads as an error.*${failure}`, 's'));
+  }
+  // Here the line is a part of a file, since the call does not name that item.
+  assert.deepEqual(await notes("['a.json', 'c.txt']"), []);
+});
+
 test('a result that a script misreads', async (t) => {
   const host = await hostFor(t, {
     rows: said(ROWS),

@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use toolbind_runtime::layer::{Layer, Next, Operation, Response};
 use toolbind_runtime::{Error, Server};
 
-use super::caveat;
 use super::left_out::{self, Block};
+use super::quote::{kept, start_of};
+use super::{caveat, failed_item};
+
+const FAILED_ITEM_BYTES: usize = 300;
 
 /// Holds what was seen in the latest reply to one request. Clones share it.
 #[derive(Clone, Default)]
@@ -16,7 +19,9 @@ pub(in crate::host) struct Seen {
     pub(super) server: Server,
     /// The script's name for the tool.
     pub(super) function: String,
-    /// The start of the reply's text, without secrets, if that reads as an error although `isError` is not set.
+    pub(super) is_paged: bool,
+    /// The start of the reply's text, or of its line on one item, if that reads as an error although `isError` is not
+    /// set. It has no secrets.
     pub(super) error_text: Option<String>,
     /// The content blocks, if the script gets the structured content in their place.
     pub(super) beside: Vec<Block>,
@@ -43,10 +48,15 @@ impl Inspector {
 impl Layer for Inspecting {
     async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
         let response = next.run(operation.clone()).await?;
+        let failed_item = || {
+            let line = self.server.hide_secrets(kept(failed_item::find(&response, &operation)?));
+            Some(start_of(&line, FAILED_ITEM_BYTES).to_owned())
+        };
         let seen = Seen {
             server: self.server.clone(),
             function: operation.tool().map(|tool| tool.function.to_owned()).unwrap_or_default(),
-            error_text: response.error_text(&operation),
+            is_paged: operation.tool().is_some_and(|tool| tool.paged),
+            error_text: response.error_text(&operation).or_else(failed_item),
             beside: left_out::blocks_beside_structured_content(&response, operation.form()),
             caveat: caveat::find(&response, &operation),
         };

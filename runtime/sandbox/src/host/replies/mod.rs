@@ -1,7 +1,9 @@
 //! Notes on the replies that a script got, for what its own output would hide or leave unexplained.
 
 mod caveat;
+mod cut_short;
 mod error_texts;
+mod failed_item;
 mod inspector;
 mod last_results;
 mod left_out;
@@ -67,6 +69,8 @@ struct ToolReplies {
     left_out: Option<left_out::Parts>,
     /// The first remark that its data is not all.
     caveat: Option<String>,
+    /// The first field by which a value said that it is not all.
+    cut_short: Option<cut_short::Field>,
     /// The first plain value that may be rows in text.
     possible_rows: Option<ValueStart>,
     was_read_as_text: bool,
@@ -76,7 +80,7 @@ struct ToolReplies {
 impl Replies {
     /// Takes note of a reply, and marks its record if it reads as an error.
     pub fn add(&mut self, record: &mut CallRecord, Answered { index, request, global, value, seen }: Answered<'_>) {
-        let Seen { server, function, error_text, beside, caveat } = seen;
+        let Seen { server, function, is_paged, error_text, beside, caveat } = seen;
         let key = (record.server.clone(), record.tool.clone());
         let tool = self.tools.entry(key.clone()).or_insert_with(|| {
             let name = escaped(&format!("{}.{}", record.server, record.tool));
@@ -96,6 +100,9 @@ impl Replies {
         if !record.reads_as_error {
             tool.left_out = tool.left_out.or_else(|| left_out::find(&beside, value));
             tool.caveat = tool.caveat.take().or(caveat);
+            if matches!(request.operation, Operation::Call | Operation::Data | Operation::Text) {
+                tool.cut_short = tool.cut_short.take().or_else(|| cut_short::find(value, is_paged));
+            }
             if request.operation == Operation::Call && tool.possible_rows.is_none() && start.may_be_rows_in_text() {
                 tool.possible_rows = Some(start.clone());
             }
@@ -116,14 +123,14 @@ impl Replies {
         });
         let caveats = self.tools.values().filter(|tool| !tool.was_read_as_text && !tool.was_read_raw);
         let caveats = caveats.filter_map(|tool| Some(caveat::note(&tool.subject, tool.caveat.as_ref()?)));
-        let unread_rows = self
-            .tools
-            .values()
-            .filter(|_| outcome.error.is_none())
-            .filter_map(|tool| unread_rows::note(&tool.subject, tool.possible_rows.as_ref()?, script, outcome));
+        // These two warn of a wrong answer, and a script that failed has given none.
+        let used = self.tools.values().filter(|_| outcome.error.is_none());
+        let cut_short = used.clone().filter_map(|tool| tool.cut_short.as_ref()?.note(&tool.subject, script, outcome));
+        let unread_rows =
+            used.filter_map(|tool| unread_rows::note(&tool.subject, tool.possible_rows.as_ref()?, script, outcome));
         let mut notes = self.error_texts.notes(&outcome.calls);
         notes.extend(self.at_failure);
-        notes.extend(caveats.take(MOST_TOOLS));
+        notes.extend(caveats.chain(cut_short).take(MOST_TOOLS));
         notes.extend(left_out.take(MOST_TOOLS).chain(unread_rows.take(MOST_TOOLS)));
         notes
     }
@@ -136,6 +143,7 @@ impl ToolReplies {
             last_arguments: None,
             left_out: None,
             caveat: None,
+            cut_short: None,
             possible_rows: None,
             was_read_as_text: false,
             was_read_raw: false,
