@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::Learner;
 use toolbind_codegen::model::{self, CallModel, ModelInput, ServerModel, Tool};
-use toolbind_codegen::settings::filtered;
+use toolbind_codegen::settings::{filtered, idle_reading_settings};
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
@@ -118,7 +118,8 @@ impl Connector {
     /// `catalog` without the tools that the user has disabled.
     pub(crate) fn offered(&self, entry: &ServerEntry, catalog: Catalog) -> Catalog {
         self.on_catalog.iter().for_each(|see| see(entry, &catalog));
-        for warning in misspelt_exclusions(&entry.name, &catalog, &entry.settings) {
+        let idle = idle_reading_settings(&entry.name, &catalog, &entry.settings);
+        for warning in misspelt_exclusions(&entry.name, &catalog, &entry.settings).into_iter().chain(idle) {
             self.report(Event::Warning(&warning));
         }
         self.report(Event::FilterWarnings(&entry.unmatched_globs(&catalog)));

@@ -11,6 +11,7 @@ import {
   runScript,
   serveMcp,
   succeed,
+  tempDir,
   toolbind,
   toolList,
   tsc,
@@ -128,12 +129,24 @@ test("a server or a script's variable named toolbind wins over the global", asyn
   const url = await serveMcp(t, { 'tools/list': () => toolList('parse'), 'tools/call': () => says('from the server') });
   const source = ['--name', 'toolbind', '--url', url, '--tsc', tsc];
   assert.equal(await succeed(runInSandbox('return await toolbind.parse({})', source)), 'from the server\n');
+  const hiding = ['--name', 'toolbind', '--url', await serveMcp(t, { 'tools/list': () => toolList('other') })];
+  const [, wayOn] = /write `(import .*)`/.exec((await runInSandbox("toolbind.parse('[7]')", hiding)).stderr) ?? [];
+  assert.equal(await succeed(runInSandbox(`${wayOn}; return reader.parse('[7]')`, hiding)), '[7]\n');
   for (const declaration of ['const toolbind', 'var toolbind', 'globalThis.toolbind']) {
     const script = `${declaration} = { read: () => 7 }; return toolbind.read()`;
     const flags = declaration.includes('.') ? [] : ['--tsc', tsc];
     assert.equal(await succeed(runInSandbox(script, flags)), '7\n');
   }
   assert.match((await runInSandbox('toolbind.data("[]")')).stderr, /`toolbind` has no `data`/);
+});
+
+test('a setting for a tool that the server lacks gets a warning', async (t) => {
+  const url = await serveMcp(t, { 'tools/list': () => toolList('add_row', 'drop'), 'tools/call': () => says('done') });
+  const tools = { addRow: { errorText: true }, add_row: { format: 'csv' }, drop: { errorText: true } };
+  const config = { mcpServers: { db: { url } }, settings: { db: { filter: ['!drop'], tools } } };
+  const source = ['--config', writeFile(tempDir(), 'toolbind.json', JSON.stringify(config))];
+  const { stderr } = await runInSandbox('await db.addRow({})', source);
+  assert.match(stderr, /^warning: server `db` lists no tool "addRow", so its settings have no effect;.*\n$/);
 });
 
 test('toolbind.parse keeps to the memory limit', async () => {

@@ -114,3 +114,15 @@ impl<'de> Deserialize<'de> for PagingSetting {
         }
     }
 }
+
+/// A warning for each tool that has a `format` or `errorText`, but that `catalog` lacks. A slip in the name would
+/// otherwise let the failures of the real tool pass as results.
+pub fn idle_reading_settings(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {
+    let is_listed = |name: &str| catalog.tools.iter().any(|tool| tool["name"] == name);
+    let reading = settings.tools.iter().filter(|(_, tool)| tool.format.is_some() || tool.error_text.is_some());
+    let idle = reading.map(|(name, _)| name).filter(|name| !is_listed(name) && filter::keeps(&settings.filter, name));
+    idle.map(|name| {
+        format!("server `{server}` lists no tool {name:?}, so its settings have no effect; use the server's own name for the tool")
+    })
+    .collect()
+}

@@ -185,7 +185,13 @@ impl ScriptNames {
     fn function(&self, server: &str, function: &str) -> Result<Option<&ToolName>, Failure> {
         let Some(tools) = self.listed(server) else { return Ok(None) };
         tools.iter().find(|tool| tool.function == function).map(Some).ok_or_else(|| {
-            no_tool(server, function).help(nearest(function, tools.iter().map(|tool| tool.function.as_str())))
+            let help = match (server, function) {
+                ("toolbind", "parse") => {
+                    "this server hides the global; write `import { toolbind as reader } from './client.js'`".to_owned()
+                }
+                _ => nearest(function, tools.iter().map(|tool| tool.function.as_str())),
+            };
+            no_tool(server, function).help(help)
         })
     }
 
