@@ -174,3 +174,14 @@ describe('a search', { concurrency: 3 }, () => {
     assert.match(await host.search({ query: 'cargo' }), /\n\/\/ Down, with tools as last listed: depot\. .*$/);
   });
 });
+
+it('text that was only learned gets no comment, but the data in it does', async (t) => {
+  const url = await serveMcp(t, {
+    'tools/list': () => toolList('read_rows'),
+    'tools/call': () => ({ content: [{ type: 'text', text: "[{'id': 1}]" }] }),
+  });
+  const { client, execute } = await connectHost(t, ['--name', 'db', '--url', url]);
+  await execute('await db.readRows({})');
+  const reply = JSON.stringify(await client.callTool({ name: 'search', arguments: { query: 'rows' } }));
+  assert.match(reply, /Promise<Unparsed<string>>.*function data.*Learned from sample replies/);
+});

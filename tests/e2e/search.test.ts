@@ -89,4 +89,10 @@ test('serve costs at most 400 tokens, and grows only by names, up to a cap', asy
   assert.ok(one.tokens <= 400);
   assert.equal(one.tools, more.tools);
   assert.equal(many.tokens, more.tokens);
+
+  const everyday = 'duckdb everything excel filesystem git memory playwright postgres sqlite time'.split(' ');
+  const longZone = ['--time-zone', 'America/Argentina/ComodRivadavia'];
+  const { client } = await connectHost(t, [...longZone, '--catalog', ...everyday.map((name) => catalog(name))]);
+  const tokens = countTokens(JSON.stringify((await client.listTools()).tools)) + countTokens(client.getInstructions());
+  assert.ok(tokens <= 400, `${tokens} tokens with ten servers and a long name of a zone`);
 });

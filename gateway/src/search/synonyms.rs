@@ -18,6 +18,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("folder", "directory"),
     ("metadata", "info"),
     ("history", "log"),
+    ("uncommitted", "unstaged status"),
+    ("remember recall", "memory observations"),
     ("picture photo", "image"),
     ("today", "current time"),
     ("spreadsheet xlsx", "excel workbook"),

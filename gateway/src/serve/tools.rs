@@ -10,20 +10,19 @@ pub(super) const EXECUTE_READ_ONLY: &str = "execute_read_only";
 /// The list of servers in the instructions is cut off after this many bytes.
 const NAMES_CAP: usize = 600;
 
-const SEARCH_TEXT: &str = "Find tools to call in execute, as TypeScript declarations. A query may list several needs. \
-    No query lists the servers, or with server its tools. An exact name gives that tool in full.";
-const EXECUTE_READ_ONLY_TEXT: &str =
-    "As execute, but only tools marked (read-only) can be called. Prefer it for reading.";
+const SEARCH_TEXT: &str = "Find tools for execute, as TypeScript declarations. A query may list several needs. \
+    No query lists the servers, or with server its tools. An exact name gives a tool in full.";
+const EXECUTE_READ_ONLY_TEXT: &str = "As execute, but only for tools marked (read-only). Prefer it for reading.";
 
 fn execute_text(time_zone: &str) -> String {
     format!(
-        "Run TypeScript that calls the tools found by search. Each server is a global: \
-        `await server.tool({{arg: 1}})`. Failures throw. \
+        "Run TypeScript that calls tools. Each server is a global: \
+        `await server.tool({{arg: 1}})`. Failures throw, or come as text. \
         `server.tool.data(input)` parses a text reply: JSON, Python, a table, \
-        or with `(input, {{format: 'csv'}})` csv or yaml. Cells are strings. \
+        or with `(input, {{format: 'csv'}})` csv or yaml. Table and csv cells are strings. \
         `.text(input)` gives the text; `toolbind.parse(text, format?)` parses any. \
         If a tool has items, `for await (const x of server.tool.items({{}}))` pages. \
-        Only what you return or console.log comes back, so summarise. Check unknown fields. \
+        Only what you return or log comes back, so summarise. Check unknown fields. \
         Returned image blocks are shown. Local time is {time_zone}; Intl takes timeZone. \
         No fetch, files, packages, Buffer, crypto, process, or state between runs."
     )
@@ -65,5 +64,5 @@ pub fn instructions<'a>(mut globals: impl Iterator<Item = &'a str>) -> String {
         }
         names += global;
     }
-    format!("Search for tools first, then call them from a script.{names}")
+    format!("Search for tools first, then script them.{names}")
 }

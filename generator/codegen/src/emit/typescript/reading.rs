@@ -67,6 +67,10 @@ fn function(printer: &mut Printer<'_>, tool: &Tool, View { length, is_unparsed }
     let parameter = format!("input{}: {input}", if needs_input { "" } else { "?" });
     let result = match output.as_str() {
         "any" => UNPARSED.to_owned(),
+        // Text that was only seen, and not declared, needs no warning: `Unparsed` promises no shape.
+        _ if is_unparsed && graph[tool.output.ty].learned && output.ends_with("*/ string") => {
+            format!("{UNPARSED}<string>")
+        }
         _ if is_unparsed => format!("{UNPARSED}<{output}>"),
         _ => output.clone(),
     };
