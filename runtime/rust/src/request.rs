@@ -41,15 +41,25 @@ pub(crate) enum Method<'a> {
 
 /// A [`Method`] that owns its data, so that a spawned task can drive the request while it waits in line.
 enum OwnedMethod {
-    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeatable: bool, header_params: bool },
+    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool },
     ReadResource(String),
     ListTools,
+}
+
+/// Whether a call that may have run is sent again.
+#[derive(Clone, Copy, PartialEq)]
+enum Repeats {
+    Yes,
+    NotThisTool,
+    /// A layer has forbidden it, whatever the tool.
+    NotThisCall,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
     pub timeout: Option<Duration>,
     pub on_progress: Option<OnProgress>,
+    pub at_most_once: bool,
 }
 
 pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
@@ -60,7 +70,11 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options
             OwnedMethod::CallTool {
                 name: name.to_owned(),
                 arguments: arguments.clone(),
-                repeatable: spec.repeatable,
+                repeats: match (options.at_most_once, spec.repeatable) {
+                    (true, _) => Repeats::NotThisCall,
+                    (false, true) => Repeats::Yes,
+                    (false, false) => Repeats::NotThisTool,
+                },
                 header_params: spec.header_params,
             }
         }
@@ -208,16 +222,19 @@ impl Tries<'_> {
 
     fn is_repeatable(&self) -> bool {
         match self.method {
-            OwnedMethod::CallTool { repeatable, .. } => *repeatable,
+            OwnedMethod::CallTool { repeats, .. } => *repeats == Repeats::Yes,
             OwnedMethod::ReadResource(_) | OwnedMethod::ListTools => true,
         }
     }
 
     fn give_up(&self, fault: Fault) -> Error {
         match (self.method, fault.error.kind()) {
-            (OwnedMethod::CallTool { repeatable: false, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
+            (OwnedMethod::CallTool { repeats: Repeats::NotThisTool, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
                 "the call may have run, so it was not sent again: check its effect, or mark the tool `repeatable` in toolbind.json",
             ),
+            (OwnedMethod::CallTool { repeats: Repeats::NotThisCall, .. }, ErrorKind::OutcomeUnknown) => {
+                fault.error.with_help("the call may have run, and may run only once, so it was not sent again: check its effect")
+            }
             (OwnedMethod::CallTool { .. }, ErrorKind::Unreachable) if self.may_have_run => fault.error.with_kind(ErrorKind::OutcomeUnknown),
             (OwnedMethod::CallTool { .. }, _) => fault.error,
             // A read changes nothing, so report `unreachable` instead of `outcome_unknown`.

@@ -90,6 +90,12 @@ impl Operation {
         Arc::make_mut(&mut self.arguments)
     }
 
+    /// Keeps a tool call from being sent again once it may have run, even if its tool is repeatable. A try that provably
+    /// did not reach the server is still repeated.
+    pub fn send_at_most_once(&mut self) {
+        self.options.at_most_once = true;
+    }
+
     /// What is known of the tool, if this is a call to one that the client's manifest has.
     pub fn tool(&self) -> Option<ToolInfo<'_>> {
         self.server.tool_info(&self.name).filter(|_| self.kind == OperationKind::Tool)
