@@ -31,6 +31,7 @@ mod policy;
 mod protocol;
 mod spelling;
 mod time_zone;
+pub mod values;
 mod worker;
 
 #[doc(hidden)]

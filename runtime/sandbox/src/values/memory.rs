@@ -1,0 +1,75 @@
+//! A store that lasts as long as its process.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
+
+use super::{Handle, StoreError, ValueLimits, ValueStore};
+
+/// Keeps values in this process's memory.
+#[derive(Default)]
+pub struct MemoryStore {
+    limits: ValueLimits,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    records: HashMap<Handle, String>,
+    oldest_first: VecDeque<Handle>,
+    bytes: usize,
+}
+
+impl MemoryStore {
+    /// An empty store with these limits.
+    pub fn new(limits: ValueLimits) -> Self {
+        Self { limits, contents: Mutex::default() }
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Contents {
+    fn trim(&mut self, limits: &ValueLimits) {
+        while let Some(&oldest) = self.oldest_first.front()
+            && (self.bytes > limits.total || self.records.len() > limits.count || oldest.time_left().is_none())
+        {
+            self.oldest_first.pop_front();
+            self.bytes -= self.records.remove(&oldest).map_or(0, |record| record.len());
+        }
+    }
+}
+
+impl ValueStore for MemoryStore {
+    fn put(&self, handle: Handle, record: String) -> BoxFuture<'_, Result<(), StoreError>> {
+        let mut contents = self.contents();
+        contents.bytes += record.len();
+        match contents.records.insert(handle, record) {
+            Some(replaced) => contents.bytes -= replaced.len(),
+            None => contents.oldest_first.push_back(handle),
+        }
+        contents.trim(&self.limits);
+        ready(Ok(())).boxed()
+    }
+
+    fn get(&self, handle: Handle) -> BoxFuture<'_, Result<Option<String>, StoreError>> {
+        let mut contents = self.contents();
+        contents.trim(&self.limits);
+        ready(Ok(contents.records.get(&handle).cloned())).boxed()
+    }
+
+    fn limits(&self) -> ValueLimits {
+        self.limits
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
