@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use toolbind_codegen::learn::Learner;
+use toolbind_project::ApprovalRules;
 use toolbind_runtime::layer::Layers;
+use toolbind_sandbox::values::ValueStore;
 use toolbind_sandbox::{Limits, Policy, TimeZone};
 
 use crate::OnEvent;
@@ -17,6 +20,18 @@ pub struct Options {
     pub limits: Limits,
     /// What scripts may call. A call must also pass the policy of the config or SDK folder that the servers came from.
     pub policy: Policy,
+    /// Which calls need a person's yes, besides those that the config or SDK folder names.
+    pub approval: ApprovalRules,
+    /// How long a run waits for a person's answer before it is ended. The default is 15 minutes.
+    pub ask_timeout: Duration,
+    /// After how long a gateway's `execute` returns while its run goes on. Without it, `execute` waits for the end.
+    pub yield_after: Option<Duration>,
+    /// Whether runs are recorded in the user's state directory.
+    pub history: bool,
+    /// The `redis://` or `rediss://` URL of the store that replicas share. It may hold a password.
+    pub store: Option<String>,
+    /// Where `toolbind.store` keeps values if there is no `store`. The default is this process's memory.
+    pub values: Option<Arc<dyn ValueStore>>,
     /// Your own layers. Each call of each script passes through them, once the policies have allowed it.
     pub layers: Layers,
     /// A file to which each call is appended, as a line of JSON.
@@ -42,6 +57,12 @@ impl Default for Options {
         Self {
             limits: Limits::default(),
             policy: Policy::default(),
+            approval: ApprovalRules::default(),
+            ask_timeout: Duration::from_secs(15 * 60),
+            yield_after: None,
+            history: false,
+            store: None,
+            values: None,
             layers: Layers::new(),
             trace: None,
             typecheck: false,

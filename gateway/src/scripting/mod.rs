@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
-use toolbind_project::ServeSettings;
+use toolbind_project::{ApprovalRules, ServeSettings};
 use toolbind_project::source::{CurrentRules, Origin, RuleFile, ServerEntry};
 use toolbind_runtime::ErrorKind as CallErrorKind;
 use toolbind_runtime::layer::Layers;
@@ -22,6 +22,7 @@ use self::pool::Pool;
 pub(super) use self::pool::PooledServer;
 use self::trace::Trace;
 use self::typecheck::Compiler;
+use crate::prompt::Prompter;
 use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 
 /// The limits, policies and checks that apply to every script.
@@ -32,6 +33,7 @@ pub(super) struct JobSettings {
     /// The policies as they were at the start: that of the config or SDK folder, if any, and that of the options.
     policies: Vec<Policy>,
     of_options: Policy,
+    approval: ApprovalRules,
     file: Option<RuleFile>,
     layers: Layers,
     trace: Option<Arc<Trace>>,
@@ -68,12 +70,18 @@ impl JobSettings {
             time_zone: options.time_zone.map_or_else(|| stored_time_zone(entries), Ok)?,
             policies,
             of_options,
+            approval: options.approval.clone(),
             file,
             layers: options.layers.clone(),
             trace,
             compiler,
             connector,
         })
+    }
+
+    /// Whether the options or the rules, as they were at the start, ask for approval of any call.
+    pub(super) fn asks(&self) -> bool {
+        self.approval.asks()
     }
 }
 
@@ -172,7 +180,18 @@ impl Scripting {
     /// A job for the sandbox, under the rules that the config or SDK folder has now.
     ///
     /// `on_event` gets the script's logs and calls. While the rules can't be read, it fails before any of it runs.
+    /// Nobody can be asked about its calls, so those that need approval are denied.
     pub fn job(&self, script: String, on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static) -> Job {
+        self.job_with(script, Prompter::nobody(), on_event)
+    }
+
+    /// Like [`job`](Self::job), for a run whose approvals and servers' questions go to `prompter`.
+    pub fn job_with(
+        &self,
+        script: String,
+        prompter: Prompter,
+        on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static,
+    ) -> Job {
         let JobSettings { limits, time_zone, layers, trace, compiler, .. } = self.settings.clone();
         let mut job = match self.job_under_current_rules(script.clone()) {
             Ok(job) => job.limits(limits).time_zone(time_zone).layer(layers),

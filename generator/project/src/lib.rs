@@ -12,5 +12,5 @@ pub mod sdk;
 pub mod source;
 
 pub use error::Error;
-pub use sdk::{Endpoint, Policy, ServeSettings};
+pub use sdk::{ApprovalRules, Endpoint, Policy, ServeSettings};
 pub use source::ServerEntry;

@@ -38,7 +38,7 @@ pub(crate) use filter::unmatched_globs;
 pub use hold::Hold;
 use lock::Lock;
 pub(crate) use merge::IncomingServer;
-pub use policy::Policy;
+pub use policy::{ApprovalRules, Policy};
 pub(crate) use rules::FileRules;
 pub use secrets::Secret;
 pub(crate) use secrets::{DOLLAR, WORKSPACE};

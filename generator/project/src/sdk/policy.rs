@@ -36,6 +36,25 @@ pub struct Policy {
     pub deny: Vec<String>,
 }
 
+/// Which of the calls that a [`Policy`] allows also need a person's yes. The default asks about none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ApprovalRules {
+    /// Asks about the tools that match one of these globs, which are read as those of [`Policy::deny`] are.
+    pub ask: Vec<String>,
+    /// Asks about every tool that is not read-only.
+    pub ask_writes: bool,
+    /// Exempts tools from `ask_writes`, though not from `ask`. The globs are read as those of [`Policy::allow`] are.
+    pub approved: Vec<String>,
+}
+
+impl ApprovalRules {
+    /// Whether any call could need approval.
+    pub fn asks(&self) -> bool {
+        self.ask_writes || !self.ask.is_empty()
+    }
+}
+
 impl From<Entry> for Policy {
     fn from(Entry { read_only, allow, deny }: Entry) -> Self {
         // An empty `allow` list allows nothing. Someone who removes its last glob does not mean to allow everything.
