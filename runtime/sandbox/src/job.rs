@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use toolbind_runtime::layer::{Layer, Layers};
 
-use crate::{Binding, CallRecord, Clock, Policy, ScriptError, TimeZone};
+use crate::{Binding, CallRecord, Clock, Notebook, Policy, ScriptError, TimeZone};
 
 pub(crate) type OnEvent = Box<dyn Fn(Event<'_>) + Send + Sync>;
 pub(crate) type Check = Box<dyn FnOnce(Parsed) -> BoxFuture<'static, Result<(), ScriptError>> + Send>;
@@ -21,6 +21,7 @@ pub struct Job {
     pub(crate) policies: Layers,
     pub(crate) layers: Layers,
     pub(crate) clock: Clock,
+    pub(crate) notebook: Notebook,
     pub(crate) time_zone: TimeZone,
     pub(crate) media_bytes: Option<usize>,
     pub(crate) on_event: OnEvent,
@@ -102,6 +103,7 @@ impl Job {
             policies: Layers::new(),
             layers: Layers::new(),
             clock: Clock::new(),
+            notebook: Notebook::default(),
             time_zone: TimeZone::UTC,
             media_bytes: None,
             on_event: Box::new(|_| {}),
@@ -143,6 +145,11 @@ impl Job {
     /// The clock of this job's run, for a layer that pauses it.
     pub fn clock(&self) -> Clock {
         self.clock.clone()
+    }
+
+    /// Takes notes for the outcome of this job's run, for a layer that has something to tell its reader.
+    pub fn notebook(&self) -> Notebook {
+        self.notebook.clone()
     }
 
     /// Moves the MCP blocks in the result that are images, audio, binary resources or resource links to

@@ -38,7 +38,7 @@ mod worker;
 pub use binding::read_only_tools;
 pub use binding::{Binding, Unavailable};
 pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
-pub use host::{Clock, Run, Sandbox, Snapshot};
+pub use host::{Clock, Notebook, Run, Sandbox, Snapshot};
 pub use job::{Event, Job, Limits, Parsed};
 pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
 pub use policy::Policy;

@@ -2,12 +2,15 @@
 //! own.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_runtime::{Server, SessionMark};
 
 const NOTES_OF_A_TOPIC: usize = 10;
 const NOTE_BYTES: usize = 1000;
+/// A layer's note may hold a link, which is of no use unless it is whole.
+const LAYER_NOTE_BYTES: usize = 10_000;
 
 /// Each topic has its own limit, so that many notes about one thing don't crowd out the only note about another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,7 +18,26 @@ pub(super) enum Topic {
     Arguments,
     /// The runtime's warnings, such as that a list shrank while it was paged.
     Calls,
+    Layers,
     Worker,
+}
+
+/// Where a layer leaves [notes](crate::Outcome::notes) on a run, from [`Job::notebook`](crate::Job::notebook). Clones
+/// write to the same run.
+#[derive(Clone, Default)]
+pub struct Notebook(pub(super) Notes);
+
+impl Notebook {
+    /// Adds a note, as one line of at most 10 kB. A run keeps the first ten that differ, and says so if there were more.
+    pub fn add(&self, text: &str) {
+        self.0.add(Topic::Layers, text);
+    }
+}
+
+impl fmt::Debug for Notebook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Notebook").finish_non_exhaustive()
+    }
 }
 
 /// Clones add to one list.
@@ -34,7 +56,8 @@ impl Notes {
     /// Adds a note. Its text may come from a script or a server, so it is kept to one line and can't imitate a second
     /// message.
     pub fn add(&self, topic: Topic, text: &str) {
-        let start = &text[..text.floor_char_boundary(NOTE_BYTES)];
+        let longest = if topic == Topic::Layers { LAYER_NOTE_BYTES } else { NOTE_BYTES };
+        let start = &text[..text.floor_char_boundary(longest)];
         let note = start.replace(char::is_control, " ") + if start.len() < text.len() { "..." } else { "" };
         let mut gathered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if note.trim().is_empty() || gathered.kept.iter().any(|(_, kept)| *kept == note) {

@@ -30,10 +30,22 @@ const COUNTING_TIME: Duration = Duration::from_secs(2);
 const COUNTED_BYTES: usize = 10_000_000;
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
-    let Job { script, servers, limits, policies, layers, clock, time_zone, media_bytes, on_event, check, cancelled } =
-        job;
+    let notes = job.notebook.0.clone();
+    let Job {
+        script,
+        servers,
+        limits,
+        policies,
+        layers,
+        clock,
+        time_zone,
+        media_bytes,
+        on_event,
+        check,
+        cancelled,
+        ..
+    } = job;
     clock.start();
-    let notes = Notes::default();
     let admission = Arc::new(Admission { servers, policies, layers, notes: notes.clone() });
     let mut session = Session {
         calls: Calls::new(admission.clone(), limits, &clock, &on_event),
