@@ -8,6 +8,7 @@ mod diff;
 mod failure;
 mod generate;
 mod learn;
+mod log;
 mod login;
 mod lookup;
 mod report;
@@ -67,6 +68,9 @@ enum Command {
     /// Be an MCP server whose three tools search the source's tools and run scripts against them
     #[command(after_help = serve::EXAMPLES)]
     Serve(serve::Args),
+    /// List the runs that were recorded with --history, or show one with its script, calls and outcome
+    #[command(after_help = log::EXAMPLES)]
+    Log(log::Args),
     /// Find tools by words, or list them all
     #[command(after_help = search::EXAMPLES)]
     Search(search::Args),
@@ -120,6 +124,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Generate(args) => generate::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Serve(args) => serve::run(args).await,
+            Command::Log(args) => log::run(&args),
             Command::Search(args) => search::run(args).await,
             Command::Budget(args) => budget::run(args).await,
             Command::Call(args) => call::run(args).await,

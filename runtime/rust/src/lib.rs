@@ -43,7 +43,7 @@ mod watch;
 pub mod wire;
 
 #[doc(hidden)]
-pub use auth::{Login, LoginOptions};
+pub use auth::{Login, LoginOptions, state_folder};
 pub use builder::Builder;
 pub use call::{Call, Paged, PagedData, call_mcp_tool};
 pub use data::Data;
@@ -58,7 +58,7 @@ pub use paging::CallStream;
 pub use reply::RawResult;
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]
-pub use {folded::json_text, renewal::SessionMark, transport::reply_bytes_read};
+pub use {endpoint::Redactor, folded::json_text, renewal::SessionMark, transport::reply_bytes_read};
 pub use {rmcp, serde, serde_json};
 
 /// Parses JSON, where half a surrogate pair becomes U+FFFD. For the command line; not a stable interface.

@@ -109,6 +109,12 @@ impl Binding {
         self
     }
 
+    /// The server, if a script has used it. For the gateway's history; not a stable interface.
+    #[doc(hidden)]
+    pub fn loaded_server(&self) -> Option<&Server> {
+        self.loaded.get().map(|loaded| &loaded.server)
+    }
+
     pub(crate) fn depend_on_read_only(&mut self) {
         self.overrides.asks_server = self.overrides.may_be_stale;
         self.overrides.applied = Arc::default();

@@ -1,13 +1,15 @@
 //! One script, with its servers, limits and layers.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use toolbind_runtime::layer::{Layer, Layers};
 
-use crate::{Binding, CallRecord, Clock, Notebook, Policy, ScriptError, TimeZone};
+use crate::values::ValueStore;
+use crate::{Binding, CallRecord, Clock, Notebook, Observer, Policy, ScriptError, TimeZone};
 
 pub(crate) type OnEvent = Box<dyn Fn(Event<'_>) + Send + Sync>;
 pub(crate) type Check = Box<dyn FnOnce(Parsed) -> BoxFuture<'static, Result<(), ScriptError>> + Send>;
@@ -24,7 +26,10 @@ pub struct Job {
     pub(crate) notebook: Notebook,
     pub(crate) time_zone: TimeZone,
     pub(crate) media_bytes: Option<usize>,
+    pub(crate) store: Option<Arc<dyn ValueStore>>,
+    pub(crate) stores_long_result: bool,
     pub(crate) on_event: OnEvent,
+    pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) check: Option<Check>,
     pub(crate) cancelled: BoxFuture<'static, ()>,
 }
@@ -106,7 +111,10 @@ impl Job {
             notebook: Notebook::default(),
             time_zone: TimeZone::UTC,
             media_bytes: None,
+            store: None,
+            stores_long_result: false,
             on_event: Box::new(|_| {}),
+            observer: None,
             check: None,
             cancelled: std::future::pending().boxed(),
         }
@@ -158,6 +166,27 @@ impl Job {
     /// Their `data` and `blob` may add up to `media_bytes`. The rest of them counts as output.
     pub fn attachments(mut self, media_bytes: usize) -> Self {
         self.media_bytes = Some(media_bytes);
+        self
+    }
+
+    /// Gives `toolbind.store` and `toolbind.load` their store. Without one, both fail.
+    pub fn values(mut self, store: Arc<dyn ValueStore>) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Puts a result that is past the output limit into the job's [store](Self::values), instead of failing.
+    ///
+    /// The outcome then has the start of the result, and a note with its shape and its handle. If it can't be stored,
+    /// the script fails at the output limit.
+    pub fn store_long_result(mut self) -> Self {
+        self.stores_long_result = true;
+        self
+    }
+
+    /// Tells `observer` of the run, from its start to its outcome. It replaces an earlier observer.
+    pub fn observe(mut self, observer: impl Observer) -> Self {
+        self.observer = Some(Arc::new(observer));
         self
     }
 

@@ -26,6 +26,7 @@ mod error;
 mod host;
 mod job;
 mod names;
+mod observer;
 mod outcome;
 mod policy;
 mod protocol;
@@ -40,6 +41,7 @@ pub use binding::{Binding, Unavailable};
 pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
 pub use host::{Clock, Notebook, Run, Sandbox, Snapshot};
 pub use job::{Event, Job, Limits, Parsed};
+pub use observer::Observer;
 pub use outcome::{CallRecord, CallStatus, Outcome, Returned};
 pub use policy::Policy;
 #[doc(hidden)]

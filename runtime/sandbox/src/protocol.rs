@@ -1,4 +1,4 @@
-//! The messages between host and worker: one line of JSON each. `js/main.js` and `js/client.js` speak them too.
+//! The messages between host and worker: one line of JSON each. The JavaScript in `js/` speaks them too.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,6 +18,10 @@ pub(crate) struct Start {
     pub servers: Vec<ServerName>,
     /// The worker cuts each text to this length, since the host would drop the rest.
     pub longest_text: usize,
+    /// How many bytes of JSON a stored value may have.
+    pub largest_value: usize,
+    /// If true, the worker does not cut a result that the host could store.
+    pub stores_long_result: bool,
     /// If true, the worker sends its parsed source to be checked, and waits for `Proceed`.
     pub checked: bool,
     pub attaches: bool,
@@ -109,6 +113,16 @@ pub(crate) enum FromWorker {
     /// Asks for the next page of a request.
     Next(u64),
     Cancel(u64),
+    /// `toolbind.store`. The reply's value is the handle.
+    Store {
+        id: u64,
+        json: String,
+    },
+    /// `toolbind.load`.
+    Load {
+        id: u64,
+        handle: String,
+    },
     /// The script has taken this many more bytes of replies.
     Taken(usize),
     /// A content block of the result that follows.

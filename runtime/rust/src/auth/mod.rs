@@ -13,6 +13,7 @@ use futures::future::BoxFuture;
 pub use login::{Login, LoginOptions};
 pub(crate) use login::{log_in, log_out};
 use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
+pub use store::state_folder;
 
 use self::{advice::Advice, slot::LoginSlot, stored::StoredTokens};
 use crate::{
@@ -108,6 +109,13 @@ impl Authorizer {
             }
         };
         self.secrets.hide(&help)
+    }
+}
+
+/// Notes the secrets of the login that is stored for a server, if one can be read.
+pub(crate) fn note_stored_login(url: &Url, server: &str, secrets: &Secrets) {
+    if let Ok(Some(stored)) = LoginSlot::of(url, Some(server)).load() {
+        stored.grant.note_secrets(secrets);
     }
 }
 

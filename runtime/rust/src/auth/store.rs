@@ -54,7 +54,7 @@ impl Saved {
 impl TokenFiles {
     pub fn of(url: &Url) -> Self {
         let url = format!("{}{}", url.origin().ascii_serialization(), url.path());
-        Self { url, folder: home().map(|home| home.join("tokens")) }
+        Self { url, folder: state_folder().map(|home| home.join("tokens")) }
     }
 
     /// An unreadable file or folder counts as no login, so that a server which needs no login still works.
@@ -138,7 +138,8 @@ impl TokenFiles {
     }
 }
 
-fn home() -> Option<PathBuf> {
+/// Where toolbind keeps a user's own files. For the gateway; not a stable interface.
+pub fn state_folder() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     variable("TOOLBIND_HOME").or_else(|| {
         let state = variable(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_STATE_HOME" });

@@ -3,6 +3,7 @@
 mod echoes;
 mod environment;
 mod recognise;
+mod redactor;
 mod scrub;
 mod secrets;
 mod shown;
@@ -11,6 +12,7 @@ mod variables;
 use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
 pub(crate) use environment::{Environment, HeldVariables};
+pub use redactor::Redactor;
 use reqwest::Url;
 pub(crate) use secrets::Secrets;
 pub(crate) use shown::shown_url;

@@ -12,6 +12,11 @@ impl OutputBudget {
         Self { left: bytes, dropped: 0 }
     }
 
+    /// How many more bytes fit.
+    pub fn left(&self) -> usize {
+        self.left
+    }
+
     /// Spends the budget on a text, and returns as much of it as fits.
     pub fn take(&mut self, Text { start: mut text, length }: Text) -> String {
         let length = length.max(text.len());

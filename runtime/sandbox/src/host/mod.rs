@@ -6,6 +6,7 @@ mod calls;
 mod clock;
 mod input_schema;
 mod layers;
+mod long_result;
 mod memory;
 mod notes;
 mod process;
@@ -14,6 +15,7 @@ mod replies;
 mod run;
 mod session;
 mod spares;
+mod values;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -57,7 +59,20 @@ impl Sandbox {
     }
 
     /// Runs a script to its end. Whatever it does, this returns within its time limit, plus any pause of its [`Clock`].
-    pub async fn run(&self, job: Job) -> Outcome {
+    pub async fn run(&self, mut job: Job) -> Outcome {
+        let Some(observer) = job.observer.take() else { return self.run_in_worker(job).await };
+        observer.started(&job.servers);
+        let (report, told) = (job.on_event, observer.clone());
+        job.on_event = Box::new(move |event| {
+            told.event(event);
+            report(event);
+        });
+        let outcome = self.run_in_worker(job).await;
+        observer.ended(&outcome).await;
+        outcome
+    }
+
+    async fn run_in_worker(&self, job: Job) -> Outcome {
         let _memory = memory::GiveBack;
         let worker = match job.script.len() > job.limits.script_size {
             true => Err(limit_error(Limit::ScriptSize, &job.limits)),

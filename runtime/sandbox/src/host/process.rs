@@ -13,7 +13,7 @@ use super::worker_error;
 use crate::protocol::{FromWorker, WORKER_ARGUMENT, to_line};
 use crate::{Limits, ScriptError, worker};
 
-/// Room for a call's arguments, on top of what the limits allow for texts.
+/// Room for a call's arguments or a value to store, on top of what the limits allow for texts.
 const LONGEST_REQUEST: usize = 64 << 20;
 /// JSON escapes a control character as six bytes, such as `\u001b`.
 const ESCAPED_SIZE: usize = 6;

@@ -1,6 +1,7 @@
 //! Runs one script's conversation with its worker, from the first message to the outcome.
 
 use std::collections::HashSet;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use super::calls::{CallUpdate, Calls};
 use super::notes::{Notes, Topic};
 use super::process::Worker;
 use super::replies::is_about_a_value;
-use super::{limit_error, worker_error};
+use super::values::Values;
+use super::{limit_error, long_result, worker_error};
 use crate::job::{Check, OnEvent};
 use crate::protocol::{
     Answer, Failure, FailureKind, FromWorker, Reply, ServerName, Start, Text, ToolName, WAITING_REPLY_BYTES,
@@ -31,25 +33,14 @@ const COUNTED_BYTES: usize = 10_000_000;
 
 pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     let notes = job.notebook.0.clone();
-    let Job {
-        script,
-        servers,
-        limits,
-        policies,
-        layers,
-        clock,
-        time_zone,
-        media_bytes,
-        on_event,
-        check,
-        cancelled,
-        ..
-    } = job;
+    let Job { script, servers, limits, policies, layers, clock, time_zone, on_event, check, cancelled, .. } = job;
     clock.start();
     let admission = Arc::new(Admission { servers, policies, layers, notes: notes.clone() });
     let mut session = Session {
         calls: Calls::new(admission.clone(), limits, &clock, &on_event),
         budget: OutputBudget::new(limits.output),
+        values: Values::new(job.store),
+        stores_long_result: job.stores_long_result,
         notes,
         outcome: Outcome::default(),
         stage: Stage::Starting,
@@ -61,7 +52,7 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
         admission,
         limits,
         time_zone,
-        media_bytes,
+        media_bytes: job.media_bytes,
         check,
     };
     let stopped = tokio::select! {
@@ -73,8 +64,10 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     session.calls.cancel_all();
     let Session { script, outcome, calls, budget, notes, .. } = session;
     let error = outcome.error.or(stopped);
-    let mut outcome = Outcome { error, calls: calls.records, dropped_bytes: budget.dropped, ..outcome };
-    outcome.noticed = [calls.replies.notes(&script, &outcome), notes.to_vec()].concat();
+    let dropped_bytes = outcome.dropped_bytes.saturating_add(budget.dropped);
+    let mut outcome = Outcome { error, calls: calls.records, dropped_bytes, ..outcome };
+    let noticed = [calls.replies.notes(&script, &outcome), notes.to_vec()].concat();
+    outcome.noticed.extend(noticed);
     outcome
 }
 
@@ -89,6 +82,8 @@ struct Session<'a> {
     check: Option<Check>,
     stage: Stage,
     calls: Calls<'a>,
+    values: Values,
+    stores_long_result: bool,
     /// Bytes of the replies that were sent, and that the script has not taken.
     waiting_bytes: usize,
     described: HashSet<String>,
@@ -125,6 +120,8 @@ impl Session<'_> {
             script: self.script.clone(),
             servers: names.map(|it| ServerName { name: it.name.clone(), global: it.global.clone() }).collect(),
             longest_text: self.limits.output,
+            largest_value: self.values.largest(),
+            stores_long_result: self.stores_long_result,
             checked: self.check.is_some(),
             attaches: self.media_bytes.is_some(),
             time_zone: self.time_zone.name().to_owned(),
@@ -140,6 +137,10 @@ impl Session<'_> {
                 // calls already under way.
                 (id, update) = self.calls.next_update(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
                     self.waiting_bytes += worker.send(&reply(id, &update)).await;
+                }
+                Some((id, settled)) = self.values.next_settled(), if self.waiting_bytes < WAITING_REPLY_BYTES => {
+                    let reply = Reply { id, value: settled.as_deref().ok(), error: settled.as_ref().err(), ..Reply::default() };
+                    self.waiting_bytes += worker.send(&reply).await;
                 }
                 Some(description) = self.descriptions.next() => {
                     worker.send(&description).await;
@@ -172,11 +173,21 @@ impl Session<'_> {
             }
             (Stage::Running, FromWorker::Request(request)) => self.calls.request(request)?,
             (Stage::Running, FromWorker::Next(id)) => self.calls.next_page(id)?,
+            (Stage::Running, FromWorker::Store { id, json }) => self.values.store(id, json)?,
+            (Stage::Running, FromWorker::Load { id, handle }) => self.values.load(id, &handle)?,
             (Stage::Running, FromWorker::Taken(bytes)) => self.waiting_bytes = self.waiting_bytes.saturating_sub(bytes),
             (Stage::Running, FromWorker::Cancel(id)) => self.calls.cancel(id),
             (Stage::Running, FromWorker::Returned { text, is_json }) => {
                 self.calls.returned = true;
-                text.map_or(Ok(()), |text| self.keep_result(text, is_json))?;
+                // Only the first result can be stored, or a worker could fill the store with results.
+                let may_store = std::mem::take(&mut self.stores_long_result);
+                match text {
+                    Some(text) if may_store && text.length > self.budget.left() => {
+                        self.store_result(text, is_json).await?;
+                    }
+                    Some(text) => self.keep_result(text, is_json)?,
+                    None => {}
+                }
             }
             (Stage::Running, FromWorker::Attachment(block)) => self.attach(block)?,
             (Stage::Running, FromWorker::Finished) => self.stage = Stage::Finished,
@@ -248,6 +259,27 @@ impl Session<'_> {
         self.require_room("of its result were dropped")
     }
 
+    /// Keeps the start of a result that does not fit, and stores all of it. If that fails, so does the script.
+    async fn store_result(&mut self, text: Text, is_json: bool) -> Result<(), ScriptError> {
+        let how_to_load = match long_result::store(&self.values, &text, is_json).await {
+            Ok(how_to_load) => how_to_load,
+            Err(why) => {
+                let explained = |mut error: ScriptError| {
+                    error.message += &format!(", and it was {why}");
+                    error
+                };
+                return self.keep_result(text, is_json).map_err(explained);
+            }
+        };
+        let shown = text.start.floor_char_boundary(long_result::SHOWN_BYTES.min(self.budget.left()));
+        let start = self.budget.take(Text::new(text.start[..shown].to_owned(), shown));
+        self.outcome.result = Some(Returned::text(start));
+        self.outcome.dropped_bytes = text.length - shown;
+        let (limit, dropped) = (limit_error(Limit::Output, &self.limits).message, self.outcome.dropped_bytes);
+        self.outcome.noticed.push(format!("{limit}: {dropped} bytes of its result were dropped here. {how_to_load}"));
+        Ok(())
+    }
+
     fn attach(&mut self, block: Map<String, Value>) -> Result<(), ScriptError> {
         let mut block = Value::Object(block);
         let place = if block["type"] == "resource" { "/resource/blob" } else { "/data" };
@@ -309,14 +341,27 @@ impl Session<'_> {
     }
 
     async fn death(&mut self, worker: &mut Worker) -> ScriptError {
-        let cause = worker.exit_status().await.map(|status| format!(" ({status})")).unwrap_or_default();
+        let status = worker.exit_status().await;
+        let cause = status.map(|status| format!(" ({status})")).unwrap_or_default();
         match self.stage {
+            // A script can compute while its clock is paused, until the system stops it.
+            _ if status.is_some_and(has_used_up_cpu_time) => limit_error(Limit::Time, &self.limits),
             Stage::Starting => worker_error(format!("the worker ended before it was ready{cause}")),
             // The parser is recursive, so a crash while parsing is taken for a stack overflow.
             Stage::Parsing => ScriptError::new(ScriptErrorKind::Syntax, "the script nests too deeply to be parsed"),
             _ => worker_error(format!("the worker crashed{cause}")),
         }
     }
+}
+
+#[cfg(unix)]
+fn has_used_up_cpu_time(status: ExitStatus) -> bool {
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGXCPU)
+}
+
+#[cfg(not(unix))]
+fn has_used_up_cpu_time(_: ExitStatus) -> bool {
+    false
 }
 
 fn reply(id: u64, update: &CallUpdate) -> Reply<'_> {

@@ -1,5 +1,5 @@
 /** The sandbox's version of the SDK's `client.js` and server modules. Each call is a request to the host process. */
-import { describe, loadShared, parse, resolve, send } from 'toolbind:host';
+import { describe, load, loadShared, parse, resolve, send } from 'toolbind:host';
 import { waiting } from './main.js';
 
 /**
@@ -46,6 +46,17 @@ function loadValues() {
 }
 /** @type {ReturnType<typeof loadValues> | undefined} */
 let values;
+
+export function bigIntegerTools() {
+  values ??= loadValues();
+  return values;
+}
+
+/** Whether a number is what became of a longer integer in a reply. @param {number} number */
+export const wasRounded = (number) => values?.rounded.foundIn(number) !== undefined;
+
+export const nextRequestId = () => ++lastId;
+
 /** The tools for which the note about rounded integers has been sent. @type {Set<string>} */
 const noted = new Set();
 
@@ -102,7 +113,7 @@ class Request {
       timeoutMs: timeoutMs && Math.min(timeoutMs, Number.MAX_SAFE_INTEGER),
       wantsProgress: Boolean(onProgress),
     };
-    this.#id = ++lastId;
+    this.#id = nextRequestId();
     return await this.#exchange({ request: { id: this.#id, ...request } });
   }
 
@@ -163,8 +174,7 @@ class Request {
    * @param {Reply} reply @param {string} json
    */
   #readBigIntegers(reply, json) {
-    values ??= loadValues();
-    const { parseExactly, rounded } = values;
+    const { parseExactly, rounded } = bigIntegerTools();
     const bigInts = Boolean(this.#options.bigInts);
     const first = rounded.noteReply(json, bigInts);
     if (first !== undefined) {
@@ -205,9 +215,9 @@ class Request {
 
   /** @param {unknown} input */
   #checkedJson(input) {
-    values ??= loadValues();
+    const { copyArguments, rounded } = bigIntegerTools();
     try {
-      return stringify(values.copyArguments(input, values.rounded), writeBigInt);
+      return stringify(copyArguments(input, rounded), writeBigInt);
     } catch (error) {
       const { message, help } = /** @type {Error & { help?: string }} */ (error);
       throw this.#error({ kind: 'invalid_arguments', text: message, ...(help && { help }) });
@@ -265,9 +275,18 @@ export function readMcpResource(server, resource, options) {
 /** Does nothing, since the connections belong to the host and outlast the script. */
 export async function closeMcp() {}
 
+/** @type {typeof import('./values/index.js') | undefined} */
+let stored;
+/** @returns {typeof import('./values/index.js')} */
+const storedValues = () => (stored ??= load('values/index.js'));
+
 export const toolbind = Object.freeze({
   /** @param {unknown} text @param {Options} [options] Or just the name of a format. */
   parse: (text, options) => new Request({ server: 'toolbind', tool: 'parse' }, options).parse(text),
+  /** @param {unknown} value */
+  store: (value) => storedValues().store(value),
+  /** @param {unknown} handle */
+  load: (handle) => storedValues().load(handle),
 });
 
 function configureMcp() {

@@ -37,6 +37,8 @@ declare module 'toolbind:host' {
     typeof import('../../../typescript/src/rounded.js');
   /** Reads the data in a text, and gives it or the error as a reply. */
   export function parse(text: string, format: string | undefined): Reply;
+  /** How many bytes of JSON a stored value may have. */
+  export function largestValue(): number;
   /** Sends a message to the host, as JSON. */
   export function send(message: string): void;
   /** Waits at most this long for the host's next reply. */

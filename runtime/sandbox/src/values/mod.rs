@@ -4,6 +4,8 @@
 
 mod handle;
 mod memory;
+mod outline;
+mod record;
 
 use std::fmt;
 use std::time::Duration;
@@ -12,6 +14,8 @@ use futures::future::BoxFuture;
 
 pub use self::handle::Handle;
 pub use self::memory::MemoryStore;
+pub(crate) use self::outline::outline;
+pub(crate) use self::record::{Encoding, Record, Unreadable};
 
 /// Keeps records under their handles. A record is a value with its format number, which a store need not understand.
 ///
@@ -36,7 +40,7 @@ pub trait ValueStore: Send + Sync + 'static {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ValueLimits {
-    /// Bytes of one value, as JSON. The default is 16 MB.
+    /// Bytes of one value, as JSON. The default is 16 MB, and more than 20 MB counts as 20 MB.
     pub size: usize,
     /// Bytes of all records together. The default is 128 MB.
     pub total: usize,

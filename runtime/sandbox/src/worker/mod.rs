@@ -19,7 +19,7 @@ use serde_json::json;
 use self::channel::Channel;
 use self::natives::RunningScript;
 use self::script_names::ScriptNames;
-use crate::protocol::{Failure, FailureKind, FromWorker, WORKER_ARGUMENT};
+use crate::protocol::{Failure, FailureKind, FromWorker, Start, WORKER_ARGUMENT};
 
 const THREAD_STACK: usize = 16 << 20;
 /// The rest of the thread's stack is for the native code that a deep script calls.
@@ -95,7 +95,9 @@ fn run<'js>(ctx: &Ctx<'js>, main: &Object<'js>, mut channel: Channel) -> Result<
     intl::use_zone(ctx, &start.time_zone).map_err(broken)?;
     let (code, imports) = (script.code.clone(), to_js(json!(script.imports))?);
     let (entry, servers) = (to_js(json!(script.entry))?, to_js(json!(start.servers))?);
-    natives::set_running_script(RunningScript { channel, names, script, longest_text: start.longest_text });
+    let Start { longest_text, largest_value, stores_long_result, .. } = start;
+    let running = RunningScript { channel, names, script, longest_text, largest_value, stores_long_result };
+    natives::set_running_script(running);
     let mut options = EvalOptions::default();
     options.filename = Some("script".to_owned());
     let ran = match ctx.eval_with_options::<Value<'_>, _>(code, options) {

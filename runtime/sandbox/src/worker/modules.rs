@@ -13,6 +13,8 @@ const MODULES: &[(&str, &str)] = &[
     ("failure.js", include_str!("../js/failure.js")),
     ("result.js", include_str!("../js/result.js")),
     ("timers.js", include_str!("../js/timers.js")),
+    ("values/codec.js", include_str!("../js/values/codec.js")),
+    ("values/index.js", include_str!("../js/values/index.js")),
 ];
 
 /// A module's exports. None has a top-level `await`, so it has run when this returns.

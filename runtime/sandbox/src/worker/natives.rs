@@ -27,6 +27,8 @@ pub(super) struct RunningScript {
     pub names: ScriptNames,
     pub script: Script,
     pub longest_text: usize,
+    pub largest_value: usize,
+    pub stores_long_result: bool,
 }
 
 impl RunningScript {
@@ -70,6 +72,7 @@ native_module! {
     "describe" => describe,
     "fail" => fail,
     "finish" => finish,
+    "largestValue" => largest_value,
     "load" => load,
     "loadShared" => load_shared,
     "onRejection" => on_rejection,
@@ -136,7 +139,19 @@ fn print(text: String, to_stderr: bool) {
 }
 
 fn returned(text: Option<String>, is_json: bool) {
-    channel::send(&FromWorker::Returned { text: text.map(shortened), is_json });
+    let for_host =
+        |text: String| if can_be_stored(&text, is_json) { Text::new(text, usize::MAX) } else { shortened(text) };
+    channel::send(&FromWorker::Returned { text: text.map(for_host), is_json });
+}
+
+fn can_be_stored(result: &str, is_json: bool) -> bool {
+    let (is_wanted, largest) = with_running_script(|running| (running.stores_long_result, running.largest_value));
+    let fits_when_escaped = || serde_json::to_vec(result).is_ok_and(|json| json.len() <= largest);
+    is_wanted && result.len() <= largest && (is_json || fits_when_escaped())
+}
+
+fn largest_value() -> usize {
+    with_running_script(|running| running.largest_value)
 }
 
 fn finish() {

@@ -12,6 +12,10 @@ use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, Tool
 /// The values that `client.js` exports, as it does on Node.
 const CLIENT: [&str; 8] =
     ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool", "toolbind"];
+/// The functions of the global `toolbind`.
+const TOOLBIND: [&str; 3] = ["parse", "store", "load"];
+const TOOLBIND_HELP: &str =
+    "it has only `parse(text, format?)`, `store(value)` and `load(handle)`; a tool has `.data()` and `.text()`";
 
 pub(super) struct ScriptNames {
     servers: Vec<ServerName>,
@@ -143,9 +147,8 @@ impl ScriptNames {
                     self.check_members(&Module { server: Some(server.name.clone()), function: None }, first, second)
                 }
                 None if script.may_define(name) => Ok(()),
-                None if name == "toolbind" && first == "parse" => Ok(()),
-                None if name == "toolbind" => Err(unknown(format!("`toolbind` has no `{first}`"))
-                    .help("it has only `parse(text, format?)`; a tool has `.data()` and `.text()`")),
+                None if name == "toolbind" && TOOLBIND.contains(&first) => Ok(()),
+                None if name == "toolbind" => Err(unknown(format!("`toolbind` has no `{first}`")).help(TOOLBIND_HELP)),
                 None => Err(unknown(format!("there is no server or variable `{name}`"))
                     .help(nearest(name, self.servers.iter().map(|server| server.global.as_str())))),
             },
@@ -186,7 +189,7 @@ impl ScriptNames {
         let Some(tools) = self.listed(server) else { return Ok(None) };
         tools.iter().find(|tool| tool.function == function).map(Some).ok_or_else(|| {
             let help = match (server, function) {
-                ("toolbind", "parse") => {
+                ("toolbind", _) if TOOLBIND.contains(&function) => {
                     "this server hides the global; write `import { toolbind as reader } from './client.js'`".to_owned()
                 }
                 _ => nearest(function, tools.iter().map(|tool| tool.function.as_str())),

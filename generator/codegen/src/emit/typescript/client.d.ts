@@ -33,4 +33,9 @@ export function pagedTool<Input, Output, Item, Data = Untyped, Page = Output, St
   server: string,
   name: string,
 ): PagedMcpTool<Input, Output, Item, Data, Page, Stated>;
-export const toolbind: Toolbind;
+export const toolbind: Toolbind & {
+  /** Keeps a value for a later script, and gives its handle. */
+  store(value: unknown): Promise<string>;
+  /** The value that was stored under a handle. */
+  load<Value = Untyped>(handle: string): Promise<Value>;
+};
