@@ -11,6 +11,7 @@ pub mod listener;
 mod options;
 mod private_folder;
 pub mod prompt;
+mod runs;
 mod scripting;
 pub mod search;
 mod serve;

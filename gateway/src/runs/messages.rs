@@ -11,7 +11,7 @@ use crate::prompt::Abilities;
 
 /// Names one pause of one run, as `<replica id>.<run id>.<secret>`. Whoever has it may act on the run, so it has no
 /// `Debug` or `Display` that could put it in a log.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Token(String);
 
@@ -57,7 +57,8 @@ pub(crate) enum Action {
     Approve { tool: String, arguments: Value },
     /// Hands over the host's response to the elicitation that the token was given for. It returns `Delivered` at once.
     Deliver { response: HostResponse },
-    /// Waits until the elicitation that the token was given for is over, and returns what the run does next.
+    /// Waits until the elicitation that the token was given for is over, or the time is up. It returns `Withdrawn` if
+    /// the run no longer wants the response that it was waiting for, and otherwise `Delivered`.
     Follow,
 }
 
@@ -84,7 +85,7 @@ pub(crate) struct Host {
 /// How an elicitation gets to a host.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Asking {
-    /// As a request of ours, which stays open until the host responds. So it is sent only once.
+    /// As a request of ours, which stays open until the host responds. So a `wait` does not send it again.
     #[default]
     ByRequest,
     /// As an `input_required` result. A host that has lost one can be given it again.
@@ -101,6 +102,8 @@ pub(crate) enum RunReply {
     Elicit { run: Token, params: Value },
     /// The reply to `Deliver`, also if the response came too late to count.
     Delivered,
+    /// The host should close its dialog.
+    Withdrawn,
 }
 
 impl RunReply {

@@ -1,12 +1,12 @@
-//! The gateway as an MCP server, whose three tools search the tools of other servers and run scripts against them.
+//! The gateway as an MCP server, whose tools search the tools of other servers and run scripts against them.
 
-mod backlog;
 mod cancellations;
+mod exchange;
 mod gateway;
+mod host;
 mod http;
 mod messages;
 mod nesting;
-mod runner;
 mod searcher;
 mod stdio;
 mod tools;

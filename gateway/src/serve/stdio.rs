@@ -12,8 +12,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::backlog::Backlog;
 use super::messages::{self, Reading};
+use crate::runs::Backlog;
 
 pub(super) struct Stdio {
     readings: mpsc::Receiver<Reading>,

@@ -5,10 +5,10 @@ use tokio::sync::watch;
 const MOST_UNWRITTEN: usize = 16;
 
 #[derive(Clone, Default)]
-pub(super) struct Backlog(watch::Sender<usize>);
+pub(crate) struct Backlog(watch::Sender<usize>);
 
 /// A message that counts until this is dropped.
-pub(super) struct Unwritten(Backlog);
+pub(crate) struct Unwritten(Backlog);
 
 impl Backlog {
     pub fn add(&self) -> Unwritten {
