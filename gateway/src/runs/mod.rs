@@ -190,7 +190,9 @@ impl Runs {
                 .to_owned()
         } else {
             let minutes = RESULT_LIFETIME.as_secs() / 60;
-            format!("Either `run` is not as it was given, or the run has ended; results are kept up to {minutes} minutes.")
+            format!(
+                "Either `run` is not as it was given, or the run has ended; results are kept up to {minutes} minutes."
+            )
         };
         format!(
             "There is no such run, and nothing was sent. {cause} Check which of its writes ran before you repeat any."

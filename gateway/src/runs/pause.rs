@@ -44,12 +44,14 @@ impl Subject {
             }
         };
         if size > LONGEST_QUESTION {
-            return Err(format!("the question would have {size} bytes, and a host is shown at most {LONGEST_QUESTION}"));
+            return Err(format!(
+                "the question would have {size} bytes, and a host is shown at most {LONGEST_QUESTION}"
+            ));
         }
         Ok(subject)
     }
 
-    /// What the run waits for, to follow "waits for" or "without".
+    /// What the run waits for.
     pub fn describe(&self) -> String {
         match self {
             Self::Approval { name, .. } => format!("the user's approval of {}", visible_line(name)),

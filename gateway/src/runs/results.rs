@@ -88,7 +88,9 @@ pub(super) fn approve_step(run: &Token, tool: &str, arguments: &Value, ask_timeo
 /// Tells the model why the run has not ended, and how to hear more of it.
 pub(super) fn wait_step(run: &Token, why: &str) -> String {
     let arguments = json!({ "run": run });
-    format!("{why} Don't run the script again. To go on, call wait with this; to end it, add \"stop\": true.\n{arguments}")
+    format!(
+        "{why} Don't run the script again. To go on, call wait with this; to end it, add \"stop\": true.\n{arguments}"
+    )
 }
 
 fn to_block(mut block: Value) -> ContentBlock {

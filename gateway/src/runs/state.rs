@@ -19,6 +19,8 @@ use crate::prompt::{Decision, visible_json};
 /// The most bytes of arguments that can go by `approve`. The model must repeat them, and an HTTP request must hold them.
 const LONGEST_ARGUMENTS: usize = 60_000;
 const MOST_NOTES: usize = 20;
+/// How much of a host's error is passed on.
+const QUOTED_BYTES: usize = 200;
 /// The errors with which clients say that they can't elicit after all.
 const NOT_SUPPORTED: [ErrorCode; 3] =
     [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
@@ -105,7 +107,7 @@ impl RunState {
 
     /// Tells the driver to end the run. `reason` becomes the script's error.
     pub fn stop(&mut self, reason: String) {
-        let unanswered = self.pause.take().map(|pause| format!(", without {}", pause.subject.describe()));
+        let unanswered = self.pause.take().map(|pause| format!("; it was waiting for {}", pause.subject.describe()));
         self.stop_reason.get_or_insert(reason + &unanswered.unwrap_or_default());
     }
 
@@ -195,7 +197,9 @@ impl RunState {
         {
             if tool != name || !are_same(arguments, given) {
                 let step = approve_step(token, name, arguments, self.ask_timeout);
-                return Err(refusal(format!("Nothing was sent: that is not the call that the run waits with.\n{step}")));
+                return Err(refusal(format!(
+                    "Nothing was sent: that is not the call that the run waits with.\n{step}"
+                )));
             }
             self.resolve(Resolution::Decided(Decision::Allow));
             return Ok(());
@@ -228,7 +232,7 @@ impl RunState {
                 self.pause.iter_mut().for_each(|pause| pause.route = None);
             }
             HostResponse::Error { message, .. } => {
-                let message = visible_json(&message[..message.floor_char_boundary(200)].into());
+                let message = visible_json(&Value::from(&message[..message.floor_char_boundary(QUOTED_BYTES)]));
                 self.resolve(Resolution::Unasked(format!("the host failed to ask: {message}")));
             }
         }

@@ -1,4 +1,4 @@
-//! The MCP server with its three tools, and the state that lasts between scripts.
+//! The MCP server with its tools, and the state that lasts between scripts.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,12 +20,14 @@ use toolbind_project::ServerEntry;
 use toolbind_sandbox::{Event, Outcome, Policy};
 
 use super::cancellations::Cancellations;
+use super::exchange::Exchange;
 use super::nesting;
-use super::runner::Runner;
 use super::searcher::Searcher;
 use super::stdio::Stdio;
-use super::tools::{EXECUTE, EXECUTE_READ_ONLY, SEARCH, instructions, tools_in};
+use super::tools::{APPROVE, EXECUTE, EXECUTE_READ_ONLY, SEARCH, WAIT, instructions, tools_in};
 use crate::listener::serve_one;
+use crate::replicas::Replicas;
+use crate::runs::{Action, Host, HostResponse, RunReply, RunRequest, RunTools, Runs, Token};
 use crate::scripting::{JobSettings, Scripting};
 use crate::{Error, Options};
 
@@ -33,6 +35,8 @@ const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// An MCP server with three tools, which search the tools of other servers and run scripts against them.
+///
+/// It also lists `approve` if a call can need approval, and `wait` if a run can outlive its request.
 ///
 /// Clones share the servers, their connections and the running scripts.
 #[derive(Clone)]
@@ -43,7 +47,9 @@ struct Shared {
     entries: Vec<ServerEntry>,
     /// Set by `start` or the first request. That may have to ask an unnamed server for its name.
     servers: OnceCell<(Scripting, Arc<Searcher>)>,
-    runner: Runner,
+    runs: Runs,
+    run_tools: RunTools,
+    yield_after: Option<Duration>,
     script_size: usize,
     cancellations: Arc<Cancellations>,
 }
@@ -51,6 +57,19 @@ struct Shared {
 #[derive(Deserialize)]
 struct Script {
     code: String,
+}
+
+#[derive(Deserialize)]
+struct Approval {
+    run: Token,
+    tool: String,
+    arguments: Value,
+}
+
+#[derive(Deserialize)]
+struct Waiting {
+    run: Token,
+    stop: Option<bool>,
 }
 
 impl Gateway {
@@ -61,13 +80,22 @@ impl Gateway {
     pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
         options.learner.get_or_insert_with(Learner::in_passing);
         let entries = nesting::without_toolbind(servers);
+        let settings = JobSettings::new(&options, &entries)?;
+        let run_tools = RunTools { approve: settings.asks(), wait: settings.asks() || options.yield_after.is_some() };
+        let runs = Runs::new(&options, run_tools, settings.replicas.clone());
+        let cancellations = Arc::<Cancellations>::default();
+        if let Some(replicas) = &settings.replicas {
+            replicas.serve(runs.clone(), cancellations.clone());
+        }
         Ok(Self(Arc::new(Shared {
-            runner: Runner::new(&options),
-            settings: JobSettings::new(&options, &entries)?,
+            settings,
+            runs,
+            run_tools,
+            yield_after: options.yield_after,
             entries,
             servers: OnceCell::new(),
             script_size: options.limits.script_size,
-            cancellations: Arc::default(),
+            cancellations,
         })))
     }
 
@@ -80,25 +108,30 @@ impl Gateway {
 
     /// Runs a script when its turn comes, as the tool `execute` does. Dropping the future cancels it.
     ///
+    /// It has no host to ask, so a call that needs approval is denied.
+    ///
     /// An error means that there is no outcome, as when the gateway is busy. A script's own error is in its outcome.
     pub async fn run(&self, script: impl Into<String>) -> Result<Outcome, Error> {
         let (scripting, _) = self.servers().await?;
-        self.0.runner.run(scripting.job(script.into(), |_| {})).await.map_err(Error::other)
+        self.0.runs.run_to_end(scripting.job(script.into(), |_| {})).await.map_err(Error::other)
     }
 
     /// Serves one host on standard input and output, until the host leaves or `stop` is cancelled.
     pub async fn serve_stdio(&self, stop: CancellationToken) -> Result<(), Error> {
-        serve_one(self.clone(), Stdio::open(self.0.runner.backlog.clone(), stop)).await
+        serve_one(self.clone(), Stdio::open(self.0.runs.backlog(), stop)).await
     }
 
     /// Cancels every script, and waits for their outcomes. No script starts after this.
     pub async fn stop_scripts(&self) {
-        self.0.runner.stop().await;
+        self.0.runs.stop().await;
     }
 
     /// Stops the scripts and closes the servers. It fails if a call could not be written to the trace.
     pub async fn finish(&self) -> Result<(), Error> {
         self.stop_scripts().await;
+        if let Some(replicas) = self.replicas() {
+            replicas.stop().await;
+        }
         let Some((scripting, searcher)) = self.0.servers.get() else { return Ok(()) };
         searcher.stop();
         scripting.finish().await
@@ -106,6 +139,32 @@ impl Gateway {
 
     pub(super) fn cancellations(&self) -> Arc<Cancellations> {
         self.0.cancellations.clone()
+    }
+
+    pub(super) fn replicas(&self) -> Option<&Replicas> {
+        self.0.settings.replicas.as_ref()
+    }
+
+    /// Ends each run that waits for a person, now or later. Call it when no answer can arrive any more.
+    pub(super) fn end_waiting_runs(&self) {
+        self.0.runs.end_waiting();
+    }
+
+    /// Takes a client's JSON-RPC response to an elicitation whose id was a token. It fails only if the response can't
+    /// get to the process that holds the run; one that comes too late is ignored.
+    pub(super) async fn deliver(&self, message: &Value) -> Result<(), String> {
+        let run = message["id"].as_str().map(Token::from_host).filter(|run| run.ids().is_some());
+        let Some(run) = run else { return Ok(()) };
+        let response = match &message["error"] {
+            Value::Null => HostResponse::Result(message["result"].clone()),
+            error => HostResponse::Error {
+                code: error["code"].as_i64().unwrap_or_default(),
+                message: error["message"].as_str().unwrap_or_default().to_owned(),
+            },
+        };
+        let request = RunRequest { run, action: Action::Deliver { response }, host: Host::default() };
+        let RunReply::Result(failure) = self.0.runs.dispatch(request).await else { return Ok(()) };
+        Err(failure.content.iter().filter_map(ContentBlock::as_text).map(|block| block.text.as_str()).collect())
     }
 
     pub(super) fn script_size(&self) -> usize {
@@ -121,20 +180,61 @@ impl Gateway {
         self.0.servers.get_or_try_init(start).await
     }
 
-    async fn answer(&self, tool: &str, arguments: Value, calls: Arc<AtomicUsize>) -> Result<CallToolResult, String> {
-        let (scripting, searcher) =
-            self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))?;
-        if tool == SEARCH {
-            let text = searcher.clone().search(read(arguments)?).await?;
-            return Ok(CallToolResult::success(vec![ContentBlock::text(text)]));
+    fn has_tool(&self, name: &str) -> bool {
+        match name {
+            APPROVE => self.0.run_tools.approve,
+            WAIT => self.0.run_tools.wait,
+            _ => [SEARCH, EXECUTE, EXECUTE_READ_ONLY].contains(&name),
         }
-        let Script { code } = read(arguments)?;
-        let mut policy = Policy::default();
-        policy.read_only = tool == EXECUTE_READ_ONLY;
-        let job = scripting.job(code, move |event| {
-            calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
-        });
-        self.0.runner.run(job.policy(policy).attachments(MEDIA_BYTES)).await.map(to_result)
+    }
+
+    async fn answer(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+        calls: Arc<AtomicUsize>,
+    ) -> Result<CallToolResponse, String> {
+        let (tool, arguments) = (&*request.name, Value::Object(request.arguments.unwrap_or_default()));
+        let mut exchange = Exchange::new(self.0.runs.clone(), context, self.0.yield_after, tool != WAIT);
+        let reply = match (tool, request.request_state) {
+            (SEARCH, _) => {
+                let (_, searcher) = self.servers_for_host().await?;
+                let text = searcher.clone().search(read(arguments)?).await?;
+                return Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into());
+            }
+            // The host repeats its request with an answer. Whatever has become of the run, it must not start again.
+            (_, Some(state)) => exchange.resume(&state, request.input_responses).await,
+            (_, None) if request.input_responses.as_ref().is_some_and(|responses| !responses.is_empty()) => {
+                return Err("inputResponses came without their requestState. Nothing was run or sent.".to_owned());
+            }
+            (APPROVE, None) => {
+                let Approval { run, tool, arguments } = read(arguments)?;
+                exchange.send(run, Action::Approve { tool, arguments }).await
+            }
+            (WAIT, None) => {
+                let Waiting { run, stop } = read(arguments)?;
+                exchange.send(run, if stop == Some(true) { Action::Stop } else { Action::Wait }).await
+            }
+            (_, None) => {
+                let (scripting, _) = self.servers_for_host().await?;
+                let Script { code } = read(arguments)?;
+                let mut policy = Policy::default();
+                policy.read_only = tool == EXECUTE_READ_ONLY;
+                let first_reply = self.0.runs.start(exchange.host(), |prompter, run| {
+                    let job = scripting.job_with(code, prompter, move |event| {
+                        calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
+                        run.observe(event);
+                    });
+                    job.policy(policy).attachments(MEDIA_BYTES).store_long_result()
+                });
+                first_reply.await
+            }
+        };
+        exchange.respond(reply).await
+    }
+
+    async fn servers_for_host(&self) -> Result<&(Scripting, Arc<Searcher>), String> {
+        self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))
     }
 }
 
@@ -151,7 +251,7 @@ impl ServerHandler for Gateway {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools_in(self.0.settings.time_zone.name())))
+        Ok(ListToolsResult::with_all_items(tools_in(self.0.settings.time_zone.name(), self.0.run_tools)))
     }
 
     async fn call_tool(
@@ -159,20 +259,21 @@ impl ServerHandler for Gateway {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if ![SEARCH, EXECUTE, EXECUTE_READ_ONLY].contains(&&*request.name) {
+        if !self.has_tool(&request.name) {
             let message = format!("Unknown tool: {}. Find it with {SEARCH}, and call it in {EXECUTE}.", request.name);
             return Err(ErrorData::invalid_params(message, None));
         }
         let _registration = self.0.cancellations.register(&context);
         let calls = Arc::new(AtomicUsize::new(0));
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
-        // Dropping a run kills its worker, and cancels its calls.
+        // Only the request that starts a run sees its calls. A later one may be at another replica.
+        let sees_calls = request.request_state.is_none() && ![APPROVE, WAIT].contains(&&*request.name);
+        // Dropping the answer stops the run, unless the tool is `wait`.
         let answer = tokio::select! {
-            answer = self.answer(&request.name, arguments, calls.clone()) => answer,
+            answer = self.answer(request, &context, calls.clone()) => answer,
             () = context.ct.cancelled() => Err("the request was cancelled".to_owned()),
-            never = report_progress(&context, &calls) => match never {},
+            never = report_progress(&context, sees_calls.then_some(&*calls)) => match never {},
         };
-        Ok(answer.unwrap_or_else(|text| CallToolResult::error(vec![ContentBlock::text(text)])).into())
+        Ok(answer.unwrap_or_else(|text| CallToolResult::error(vec![ContentBlock::text(text)]).into()))
     }
 }
 
@@ -180,37 +281,18 @@ fn read<T: DeserializeOwned>(arguments: Value) -> Result<T, String> {
     serde_json::from_value(arguments).map_err(|error| format!("invalid arguments: {error}"))
 }
 
-async fn report_progress(context: &RequestContext<RoleServer>, calls: &AtomicUsize) -> std::convert::Infallible {
+async fn report_progress(
+    context: &RequestContext<RoleServer>,
+    calls: Option<&AtomicUsize>,
+) -> std::convert::Infallible {
     if let Some(token) = context.meta.get_progress_token() {
         for seconds in 1..u32::MAX {
             tokio::time::sleep(PROGRESS_INTERVAL).await;
             let mut progress = ProgressNotificationParam::new(token.clone(), seconds.into());
-            progress.message = Some(format!("{} calls so far", calls.load(Ordering::Relaxed)));
+            progress.message = calls.map(|calls| format!("{} calls so far", calls.load(Ordering::Relaxed)));
             // Ignore a failure: if the host is gone, the request is cancelled anyway.
             let _ = context.peer.notify_progress(progress).await;
         }
     }
     std::future::pending().await
-}
-
-fn to_result(outcome: Outcome) -> CallToolResult {
-    let mut parts = vec![outcome.output.trim_end_matches('\n').to_owned()];
-    parts.extend(outcome.result.iter().map(ToString::to_string));
-    parts.extend(outcome.error.iter().map(|error| format!("error: {error}")));
-    parts.extend(outcome.notes().iter().map(|note| format!("note: {note}")));
-    parts.retain(|part| !part.is_empty());
-    if parts.is_empty() && outcome.attachments.is_empty() {
-        parts.push("The script finished with no output. Return or console.log what you need.".to_owned());
-    }
-    let text = (!parts.is_empty()).then(|| ContentBlock::text(parts.join("\n")));
-    let content = text.into_iter().chain(outcome.attachments.into_iter().map(to_block)).collect();
-    if outcome.error.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) }
-}
-
-fn to_block(mut block: Value) -> ContentBlock {
-    // MCP requires a link to have a name, which a script that builds one may leave out.
-    if block["type"] == "resource_link" && !block["name"].is_string() {
-        block["name"] = block["uri"].clone();
-    }
-    serde_json::from_value(block).unwrap_or_else(|error| ContentBlock::text(format!("a block was left out: {error}")))
 }

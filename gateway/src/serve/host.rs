@@ -41,7 +41,8 @@ impl Channel {
         if context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str()) {
             return (Self::Result, context.client_capabilities().as_ref().map(abilities).unwrap_or_default());
         }
-        if let Some(stream) = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<EventStream>()) {
+        if let Some(stream) = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<EventStream>())
+        {
             return (Self::Stream(stream.clone()), stream.abilities);
         }
         let declared = context.peer.peer_info().map(|info| abilities(&info.capabilities));

@@ -3,9 +3,13 @@
 use rmcp::model::Tool;
 use serde_json::{Value, json};
 
+use crate::runs::RunTools;
+
 pub(super) const SEARCH: &str = "search";
 pub(super) const EXECUTE: &str = "execute";
 pub(super) const EXECUTE_READ_ONLY: &str = "execute_read_only";
+pub(super) const APPROVE: &str = "approve";
+pub(super) const WAIT: &str = "wait";
 
 /// The list of servers in the instructions is cut off after this many bytes.
 const NAMES_CAP: usize = 600;
@@ -13,6 +17,9 @@ const NAMES_CAP: usize = 600;
 const SEARCH_TEXT: &str = "Find tools for execute, as TypeScript declarations. A query may list several needs. \
     No query lists the servers, or with server its tools. An exact name gives a tool in full.";
 const EXECUTE_READ_ONLY_TEXT: &str = "As execute, but only for tools marked (read-only). Prefer it for reading.";
+const APPROVE_TEXT: &str = "Send the call that a paused run waits with, once, and get what the run does next. \
+    Pass exactly the last line of the result that paused it.";
+const WAIT_TEXT: &str = "Get what an unfinished run does next. With stop, end it and get the writes that ran.";
 
 fn execute_text(time_zone: &str) -> String {
     format!(
@@ -24,17 +31,18 @@ fn execute_text(time_zone: &str) -> String {
         If a tool has items, `for await (const x of server.tool.items({{}}))` pages. \
         Only what you return or log comes back, so summarise. Check unknown fields. \
         Returned image blocks are shown. Local time is {time_zone}; Intl takes timeZone. \
-        No fetch, files, packages, Buffer, crypto, process, or state between runs."
+        `await toolbind.store(v)` gives a handle for a later run's `toolbind.load`. \
+        No fetch, files, packages, Buffer, crypto, process."
     )
 }
 
-/// The gateway's own tools, as a host lists them if scripts run in UTC.
+/// The gateway's own tools, as a host lists them if scripts run in UTC, and no run can outlive its request.
 pub fn tools() -> Vec<Tool> {
-    tools_in("UTC")
+    tools_in("UTC", RunTools::default())
 }
 
 /// The gateway's own tools, for scripts whose local time is that of `time_zone`.
-pub(super) fn tools_in(time_zone: &str) -> Vec<Tool> {
+pub(super) fn tools_in(time_zone: &str, run_tools: RunTools) -> Vec<Tool> {
     let text = json!({ "type": "string" });
     let detail = json!({ "type": "string", "enum": ["names", "summary", "types"] });
     let search =
@@ -46,11 +54,22 @@ pub(super) fn tools_in(time_zone: &str) -> Vec<Tool> {
             json!({ "name": name, "description": description, "inputSchema": input, "annotations": annotations });
         serde_json::from_value(tool).expect("it has a tool's fields")
     };
-    vec![
+    let mut tools = vec![
         tool(SEARCH, SEARCH_TEXT, &search, true),
         tool(EXECUTE, &execute_text(time_zone), &code, false),
         tool(EXECUTE_READ_ONLY, EXECUTE_READ_ONLY_TEXT, &code, true),
-    ]
+    ];
+    if run_tools.approve {
+        let properties = json!({ "run": text, "tool": text, "arguments": { "type": "object" } });
+        let call = json!({ "type": "object", "properties": properties, "required": ["run", "tool", "arguments"] });
+        tools.push(tool(APPROVE, APPROVE_TEXT, &call, false));
+    }
+    if run_tools.wait {
+        let properties = json!({ "run": text, "stop": { "type": "boolean" } });
+        let run = json!({ "type": "object", "properties": properties, "required": ["run"] });
+        tools.push(tool(WAIT, WAIT_TEXT, &run, true));
+    }
+    tools
 }
 
 /// The gateway's instructions for a model, which name the servers by their `globals`.
