@@ -2,42 +2,80 @@
 //! sessions.
 //!
 //! Such a client cancels by sending a second request with the id of the first. Different clients use the same request
-//! ids, so each client gets a session id, whose only purpose is to tell clients apart. Any replica accepts any session
-//! id.
+//! ids, so a request is known by its client's session id too. Behind a load balancer, the second request may reach
+//! another replica than the first, which then forwards it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Request, State};
-use axum::http::{HeaderMap, HeaderValue, request::Parts};
+use axum::http::{HeaderMap, request::Parts};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use rmcp::RoleServer;
+use rmcp::model::ClientCapabilities;
 use rmcp::service::RequestContext;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-const SESSION_ID: &str = "mcp-session-id";
+use super::{host, sessions};
 
-/// A session id, and a request's id as JSON.
-type Key = (HeaderValue, String);
+/// Names the request to cancel.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Cancellation {
+    session: String,
+    /// The request's id as JSON, since `1` and `"1"` are different ids.
+    request: String,
+}
+
+type Forward = Box<dyn Fn(Cancellation) + Send + Sync>;
 
 #[derive(Default)]
-pub(super) struct Cancellations(Mutex<HashMap<Key, CancellationToken>>);
+pub(crate) struct Cancellations {
+    running: Mutex<HashMap<Cancellation, CancellationToken>>,
+    forward: OnceLock<Forward>,
+}
 
 /// Until it is dropped, its request can be cancelled.
-pub(super) struct Registration<'a>(&'a Cancellations, Key);
+pub(super) struct Registration<'a>(&'a Cancellations, Cancellation);
+
+impl Cancellation {
+    fn of(headers: &HeaderMap, request_id: &Value) -> Option<Self> {
+        Some(Self { session: sessions::id(headers)?.to_owned(), request: request_id.to_string() })
+    }
+}
 
 impl Cancellations {
-    pub fn register(&self, context: &RequestContext<RoleServer>) -> Option<Registration<'_>> {
-        let key = key(&context.extensions.get::<Parts>()?.headers, &json!(context.id))?;
+    pub(super) fn register(&self, context: &RequestContext<RoleServer>) -> Option<Registration<'_>> {
+        let key = Cancellation::of(&context.extensions.get::<Parts>()?.headers, &json!(context.id))?;
         self.running().insert(key.clone(), context.ct.clone());
         Some(Registration(self, key))
     }
 
-    fn running(&self) -> MutexGuard<'_, HashMap<Key, CancellationToken>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Sets where a client's cancellation goes if its request is not running here. `forward` must not block. Only the
+    /// first call counts.
+    pub fn forward_to(&self, forward: impl Fn(Cancellation) + Send + Sync + 'static) {
+        self.forward.get_or_init(|| Box::new(forward));
+    }
+
+    /// Cancels the request if it is running here, and says whether it was. It never forwards.
+    pub fn cancel(&self, cancellation: &Cancellation) -> bool {
+        let running = self.running().remove(cancellation);
+        running.inspect(CancellationToken::cancel).is_some()
+    }
+
+    fn cancel_or_forward(&self, cancellation: Cancellation) {
+        if !self.cancel(&cancellation)
+            && let Some(forward) = self.forward.get()
+        {
+            forward(cancellation);
+        }
+    }
+
+    fn running(&self) -> MutexGuard<'_, HashMap<Cancellation, CancellationToken>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -45,10 +83,6 @@ impl Drop for Registration<'_> {
     fn drop(&mut self) {
         self.0.running().remove(&self.1);
     }
-}
-
-fn key(headers: &HeaderMap, id: &Value) -> Option<Key> {
-    Some((headers.get(SESSION_ID)?.clone(), id.to_string()))
 }
 
 /// Middleware that gives out session ids, and acts on `notifications/cancelled`.
@@ -59,16 +93,14 @@ pub(super) async fn watch(State(cancellations): State<Arc<Cancellations>>, reque
         Err(refusal) => return refusal.into_response(),
     };
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let cancelled = key(&parts.headers, &message["params"]["requestId"]);
+    let cancelled = Cancellation::of(&parts.headers, &message["params"]["requestId"]);
     let mut response = next.run(Request::from_parts(parts, Body::from(body))).await;
-    match message["method"].as_str().filter(|_| response.status().is_success()) {
-        Some("initialize") => {
-            let id = HeaderValue::try_from(uuid::Uuid::new_v4().to_string()).expect("a UUID is ASCII");
-            response.headers_mut().insert(SESSION_ID, id);
+    match (message["method"].as_str().filter(|_| response.status().is_success()), cancelled) {
+        (Some("initialize"), _) => {
+            let capabilities = ClientCapabilities::deserialize(&message["params"]["capabilities"]).unwrap_or_default();
+            sessions::open(response.headers_mut(), host::abilities(&capabilities));
         }
-        Some("notifications/cancelled") => {
-            cancelled.and_then(|key| cancellations.running().remove(&key)).iter().for_each(CancellationToken::cancel);
-        }
+        (Some("notifications/cancelled"), Some(cancellation)) => cancellations.cancel_or_forward(cancellation),
         _ => {}
     }
     response

@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 use tokio_util::sync::CancellationToken;
 
 use super::gateway::Gateway;
-use super::{cancellations, messages};
+use super::{cancellations, http_elicitation, messages};
 use crate::Error;
 use crate::listener::{self, Listener};
 
@@ -48,6 +48,8 @@ impl HttpListener {
 
 impl Gateway {
     /// Serves any number of hosts. Once `stop` is cancelled, it answers the requests under way, and then returns.
+    ///
+    /// A script that waits for a person is ended then, since no answer could arrive.
     pub async fn serve_http(&self, http: HttpListener, stop: CancellationToken) -> Result<(), Error> {
         let (gateway, HttpListener { listener, token, hosts }) = (self.clone(), http);
         let body_limit = self.script_size().saturating_mul(2).saturating_add(ENVELOPE_BYTES);
@@ -60,12 +62,18 @@ impl Gateway {
         let cancellations = gateway.cancellations();
         let routes =
             listener::route(config.with_legacy_session_mode(false).with_json_response(true), move || gateway.clone())
+                .layer(middleware::from_fn_with_state(self.clone(), http_elicitation::carry))
                 .layer(middleware::from_fn_with_state(cancellations, cancellations::watch))
                 .layer(middleware::from_fn(messages::mend))
                 .layer(DefaultBodyLimit::max(body_limit))
                 .layer(middleware::from_fn_with_state(token, require_token))
                 .route(HEALTH_PATH, get("ok\n"));
-        listener.serve_until(routes, stop.cancelled_owned()).await
+        let gateway = self.clone();
+        let stopped = async move {
+            stop.cancelled().await;
+            gateway.end_waiting_runs();
+        };
+        listener.serve_until(routes, stopped).await
     }
 }
 

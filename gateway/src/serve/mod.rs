@@ -5,13 +5,16 @@ mod exchange;
 mod gateway;
 mod host;
 mod http;
+mod http_elicitation;
 mod messages;
 mod nesting;
 mod searcher;
+mod sessions;
 mod stdio;
 mod tools;
 mod watcher;
 
+pub(crate) use self::cancellations::{Cancellation, Cancellations};
 pub use self::gateway::Gateway;
 pub use self::http::HttpListener;
 pub use self::tools::{instructions, tools};
