@@ -12,7 +12,7 @@ use futures::{FutureExt, TryFutureExt};
 use rmcp::{RoleClient, transport::IntoTransport};
 
 use crate::{
-    Answer, Elicitation, Endpoint, Error, Server,
+    Answer, Elicitation, Endpoint, Error, QuestionKinds, Server,
     auth::{self, Login, LoginOptions, TokenSource},
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
@@ -33,6 +33,7 @@ pub struct Builder<C> {
     timeout: Option<Duration>,
     reconnect: Option<bool>,
     on_elicit: Option<OnElicit>,
+    offered: Option<QuestionKinds>,
     layers: Layers,
     client: PhantomData<fn() -> C>,
 }
@@ -47,6 +48,7 @@ impl<C: From<Server>> Builder<C> {
             timeout: None,
             reconnect: None,
             on_elicit: None,
+            offered: None,
             layers: Layers::new(),
             client: PhantomData,
         }
@@ -151,6 +153,13 @@ impl<C: From<Server>> Builder<C> {
         self
     }
 
+    /// Tells the server that exactly these kinds of question can be asked. With none, a server that has another way
+    /// to go on takes it. The default is forms, and also links if there is a [handler](Self::on_elicit).
+    pub fn offer_questions(mut self, kinds: QuestionKinds) -> Self {
+        self.offered = Some(kinds);
+        self
+    }
+
     /// Adds a [layer](crate::layer) to every call of the client, after the layers that were added before.
     pub fn layer(mut self, layer: impl Layer) -> Self {
         self.layers = self.layers.layer(layer);
@@ -173,6 +182,7 @@ impl<C: From<Server>> Builder<C> {
             timeout: self.timeout.or(manifest.timeout_ms.map(Duration::from_millis)).unwrap_or(DEFAULT_TIMEOUT),
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
+            offered: self.offered,
         });
         let Manifest { tools, shapes, conventions, error_text, .. } = manifest;
         Ok(Server::new(link, environment, tools, shapes, conventions, error_text, self.layers).into())

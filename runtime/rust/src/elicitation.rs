@@ -1,12 +1,13 @@
 //! Questions that a server asks in the middle of a call.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
+use rmcp::model::{ClientCapabilities, ElicitationCapability, FormElicitationCapability, UrlElicitationCapability};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::lock;
+use crate::{QuestionKinds, endpoint::Secrets, lock};
 
 /// A server's question, from `elicitation/create` or an `input_required` result.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,9 +35,12 @@ pub enum Answer {
 
 pub(crate) type OnElicit = Box<dyn Fn(Elicitation) -> BoxFuture<'static, Answer> + Send + Sync>;
 
-/// Puts a server's questions to the caller's handler.
+/// Puts a server's questions to the client's own handler, and knows which kinds the server is offered.
 pub(crate) struct Elicitor {
+    server: String,
     handler: Option<OnElicit>,
+    offered: Mutex<QuestionKinds>,
+    secrets: Arc<Secrets>,
     activity: Mutex<Activity>,
 }
 
@@ -47,12 +51,28 @@ struct Activity {
 }
 
 impl Elicitor {
-    pub fn new(handler: Option<OnElicit>) -> Self {
-        Self { handler, activity: Mutex::default() }
+    pub fn new(
+        server: String,
+        handler: Option<OnElicit>,
+        offered: Option<QuestionKinds>,
+        secrets: Arc<Secrets>,
+    ) -> Self {
+        // Offer forms even without a handler. The server then gets "decline" as its answer, instead of failing the
+        // call.
+        let offered = offered.unwrap_or(QuestionKinds { forms: true, links: handler.is_some() });
+        Self { server, handler, offered: Mutex::new(offered), secrets, activity: Mutex::default() }
     }
 
-    pub fn has_handler(&self) -> bool {
-        self.handler.is_some()
+    pub fn offered(&self) -> QuestionKinds {
+        *lock(&self.offered)
+    }
+
+    /// Returns whether any of `kinds` is new.
+    pub fn offer_also(&self, kinds: QuestionKinds) -> bool {
+        let mut offered = lock(&self.offered);
+        let before = *offered;
+        *offered = before.or(kinds);
+        *offered != before
     }
 
     /// When a question was last open, which is now if one still is.
@@ -61,31 +81,74 @@ impl Elicitor {
         if activity.open_questions > 0 { Some(Instant::now()) } else { activity.last_answer }
     }
 
-    /// The result for a server's `{method, params}`, or `None` for a request that we don't serve.
-    pub async fn respond(&self, request: &Value) -> Option<Value> {
-        match request["method"].as_str()? {
-            "elicitation/create" => Some(self.elicit(&request["params"]).await),
-            "roots/list" => Some(json!({ "roots": [] })),
-            "ping" => Some(json!({})),
-            _ => None,
+    /// The answer of the client's own handler to the `params` of a question.
+    pub async fn answer(&self, params: &Value) -> Answer {
+        let Some(handler) = &self.handler else {
+            let Elicitation { message, url, .. } = Elicitation::without_credentials(params, &self.secrets);
+            tracing::warn!(
+                server = self.server,
+                question = message,
+                url,
+                "declined a question, for lack of `on_elicit`"
+            );
+            return Answer::Decline;
+        };
+        let _open = OpenQuestion::new(&self.activity);
+        handler(Elicitation::of(params)).await
+    }
+}
+
+impl Elicitation {
+    fn of(params: &Value) -> Self {
+        Self {
+            message: params["message"].as_str().unwrap_or_default().to_owned(),
+            schema: params.get("requestedSchema").cloned(),
+            url: params["url"].as_str().map(str::to_owned),
         }
     }
 
-    async fn elicit(&self, params: &Value) -> Value {
-        let answer = match &self.handler {
-            Some(handler) => {
-                let _open = OpenQuestion::new(&self.activity);
-                handler(Elicitation {
-                    message: params["message"].as_str().unwrap_or_default().to_owned(),
-                    schema: params.get("requestedSchema").cloned(),
-                    url: params["url"].as_str().map(str::to_owned),
-                })
-                .await
-            }
-            None => Answer::Decline,
-        };
-        match answer {
-            Answer::Accept(Value::Object(mut fields)) => {
+    /// The question in `params`, for a reader who may not know the credentials with which the server was reached.
+    pub(crate) fn without_credentials(params: &Value, secrets: &Secrets) -> Self {
+        let mut params = params.clone();
+        secrets.scrubber().for_catalog().scrub(&mut params);
+        Self::of(&params)
+    }
+}
+
+/// What a server is told of this client, if it can be asked `kinds` of question.
+pub(crate) fn capabilities(kinds: QuestionKinds) -> ClientCapabilities {
+    let mut elicitation = ElicitationCapability::new();
+    if kinds.forms {
+        elicitation = elicitation.with_form(FormElicitationCapability::new());
+    }
+    if kinds.links {
+        elicitation = elicitation.with_url(UrlElicitationCapability::new());
+    }
+    let mut capabilities = ClientCapabilities::default();
+    // An empty capability would mean forms.
+    capabilities.elicitation = (kinds.forms || kinds.links).then_some(elicitation);
+    capabilities
+}
+
+/// The `params` of a server's `{method, params}`, if it is a question.
+pub(crate) fn question_in(request: &Value) -> Option<&Value> {
+    (request["method"] == "elicitation/create").then(|| &request["params"])
+}
+
+/// The result for a server's request that is no question, or `None` for one that we don't serve.
+pub(crate) fn routine_result(request: &Value) -> Option<Value> {
+    match request["method"].as_str()? {
+        "roots/list" => Some(json!({ "roots": [] })),
+        "ping" => Some(json!({})),
+        _ => None,
+    }
+}
+
+impl Answer {
+    /// The result of the question with these `params`.
+    pub(crate) fn into_result(self, params: &Value) -> Value {
+        match self {
+            Self::Accept(Value::Object(mut fields)) => {
                 for (name, schema) in params["requestedSchema"]["properties"].as_object().into_iter().flatten() {
                     if let Some(default) = schema.get("default") {
                         fields.entry(name).or_insert_with(|| default.clone());
@@ -93,9 +156,9 @@ impl Elicitor {
                 }
                 json!({ "action": "accept", "content": fields })
             }
-            Answer::Accept(_) => json!({ "action": "accept" }),
-            Answer::Decline => json!({ "action": "decline" }),
-            Answer::Cancel => json!({ "action": "cancel" }),
+            Self::Accept(_) => json!({ "action": "accept" }),
+            Self::Decline => json!({ "action": "decline" }),
+            Self::Cancel => json!({ "action": "cancel" }),
         }
     }
 }

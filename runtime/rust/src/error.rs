@@ -70,6 +70,7 @@ struct Parts {
     help: Option<String>,
     path: Option<String>,
     raw: Option<Value>,
+    links: Vec<String>,
     /// Its texts have been cleared of its server's secrets.
     is_scrubbed: bool,
 }
@@ -86,6 +87,7 @@ impl Error {
             help: None,
             path: None,
             raw: None,
+            links: Vec::new(),
             is_scrubbed: false,
         }))
     }
@@ -128,6 +130,16 @@ impl Error {
     /// The whole MCP result, if one came, without the credentials that it repeats.
     pub fn raw(&self) -> Option<&Value> {
         self.0.raw.as_ref()
+    }
+
+    /// The links that the user must visit before the call can succeed. The message has them too.
+    pub fn links(&self) -> &[String] {
+        &self.0.links
+    }
+
+    pub(crate) fn with_links(mut self, message: String, links: Vec<String>) -> Self {
+        (self.0.message, self.0.links) = (message, links);
+        self
     }
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
@@ -183,6 +195,9 @@ impl Error {
         self.0.message = rewrite(&self.0.message);
         for (_, text) in &mut self.0.details {
             *text = rewrite(text);
+        }
+        for link in &mut self.0.links {
+            *link = rewrite(link);
         }
         self.0.path = self.0.path.as_deref().map(rewrite);
         self

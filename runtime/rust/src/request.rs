@@ -12,12 +12,14 @@ use rmcp::model::{
 use serde_json::{Map, Value};
 
 use crate::{
-    Error, ErrorKind,
+    Elicitation, Error, ErrorKind,
     connection::{Connection, Link, Place},
     deadline::{Deadline, OnProgress},
+    elicitation::{question_in, routine_result},
     fault::{Fault, Verdict},
     integers::refuse_rounded,
     manifest::ToolSpec,
+    respondent::Addressee,
 };
 
 /// The pause before each further try, before jitter.
@@ -60,6 +62,7 @@ pub(crate) struct Options {
     pub timeout: Option<Duration>,
     pub on_progress: Option<OnProgress>,
     pub at_most_once: bool,
+    pub addressee: Option<Addressee>,
 }
 
 pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
@@ -81,7 +84,7 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
         Method::ListTools => OwnedMethod::ListTools,
     };
-    link.line.join(|place| send_from(place, link.clone(), method, deadline)).await
+    link.line.join(|place| send_from(place, link.clone(), method, deadline, options.addressee.clone())).await
 }
 
 async fn send_from(
@@ -89,11 +92,13 @@ async fn send_from(
     link: Arc<Link>,
     method: OwnedMethod,
     deadline: Arc<Deadline>,
+    addressee: Option<Addressee>,
 ) -> Result<Value, Error> {
     let mut tries = Tries {
         link: &link,
         method: &method,
         deadline: &deadline,
+        addressee: addressee.as_ref(),
         place: Some(place),
         input: Input::default(),
         may_have_run: false,
@@ -116,6 +121,7 @@ struct Tries<'a> {
     link: &'a Arc<Link>,
     method: &'a OwnedMethod,
     deadline: &'a Arc<Deadline>,
+    addressee: Option<&'a Addressee>,
     /// Its place in the line. It is kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
     input: Input,
@@ -168,7 +174,10 @@ impl Tries<'_> {
     }
 
     async fn try_once(&mut self, pause: Duration) -> Result<Value, Fault> {
-        let connection = self.link.connection(pause, self.deadline.timeout).await?;
+        let connection = match self.method {
+            OwnedMethod::ListTools => self.link.connection(pause, self.deadline.timeout).await?,
+            _ => self.link.connection_for_call(pause, self.deadline.timeout).await?,
+        };
         if let Some(place) = &mut self.place {
             place.turn().await;
         }
@@ -178,7 +187,7 @@ impl Tries<'_> {
             if result["resultType"] != "input_required" {
                 return Ok(result);
             }
-            self.input = gather_input(self.link, &result).await?;
+            self.input = gather_input(self.link, self.addressee, self.deadline, &result).await?;
         }
         Err(Fault::fatal(ErrorKind::Protocol, format!("the server still wanted input after {MAX_INPUT_ROUNDS} rounds")))
     }
@@ -195,7 +204,7 @@ impl Tries<'_> {
                 let mut params = ReadResourceRequestParams::new(uri);
                 (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                 let request = ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params));
-                connection.exchange(request, Vec::new(), self.deadline, place).await
+                connection.exchange(request, Vec::new(), self.deadline, self.addressee, place).await
             }
             OwnedMethod::CallTool { name, arguments, header_params, .. } => {
                 let mut relisted = false;
@@ -205,7 +214,7 @@ impl Tries<'_> {
                     let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(Map::clone(arguments));
                     (params.input_responses, params.request_state) = (responses.clone(), state.clone());
                     let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
-                    match connection.exchange(request, headers, self.deadline, place.take()).await {
+                    match connection.exchange(request, headers, self.deadline, self.addressee, place.take()).await {
                         Err(fault)
                             if fault.code == Some(ErrorCode::HEADER_MISMATCH.0)
                                 && connection.mirrors_params()
@@ -255,10 +264,25 @@ impl Tries<'_> {
     }
 }
 
-async fn gather_input(link: &Link, result: &Value) -> Result<Input, Fault> {
+async fn gather_input(
+    link: &Link,
+    addressee: Option<&Addressee>,
+    deadline: &Arc<Deadline>,
+    result: &Value,
+) -> Result<Input, Fault> {
     let mut responses = InputResponses::new();
     for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-        let response = link.elicitor.respond(request).await.ok_or_else(|| {
+        let response = match (question_in(request), addressee) {
+            (Some(params), Some(addressee)) => {
+                let _pause = deadline.pause();
+                Some(
+                    addressee.answer(Elicitation::without_credentials(params, &link.secrets)).await.into_result(params),
+                )
+            }
+            (Some(params), None) => Some(link.elicitor.answer(params).await.into_result(params)),
+            (None, _) => routine_result(request),
+        };
+        let response = response.ok_or_else(|| {
             Fault::fatal(
                 ErrorKind::Protocol,
                 format!("the server asked for {}, which this client does not offer", request["method"]),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
-    Builder, Error, ErrorKind,
+    Builder, Error, ErrorKind, QuestionKinds,
     connection::Link,
     endpoint::{Environment, HeldVariables, Secrets},
     layer::{Layer, Layers, Next, Observer, Operation, OperationKind, SharedLayer},
@@ -25,6 +25,7 @@ use crate::{
 /// Clones share the connection. It closes when the last clone is dropped.
 #[derive(Clone)]
 pub struct Server {
+    name: Arc<str>,
     link: Arc<Link>,
     environment: Environment,
     tools: Arc<Tools>,
@@ -109,6 +110,7 @@ impl Server {
     ) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         Self {
+            name: link.name.as_str().into(),
             link,
             environment,
             tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions, error_text }),
@@ -120,7 +122,23 @@ impl Server {
 
     /// The name that errors and `<NAME>_MCP_URL` use.
     pub fn name(&self) -> &str {
-        &self.link.name
+        &self.name
+    }
+
+    /// The same connection, under another name for layers and errors. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn renamed(&self, name: &str) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    /// Adds to the kinds of question that the server [is offered](Builder::offer_questions), and returns whether any is
+    /// new. [`watch_tools`](Self::watch_tools) then lists again, since a server's tools can depend on them.
+    ///
+    /// A server from before MCP 2026-07-28 is told only when it is connected to. So its connection is opened again if
+    /// it has carried no call. Otherwise it is kept, with whatever state the server has for it.
+    pub fn offer_more_questions(&self, kinds: QuestionKinds) -> bool {
+        self.link.offer_more_questions(kinds)
     }
 
     /// The tools of the manifest, in no particular order. The server is not asked.
@@ -160,6 +178,7 @@ impl Server {
         let Manifest { tools, shapes, conventions, error_text, .. } = Manifest::parse(manifest)?;
         let (link, environment) = (self.link.clone(), self.environment.clone());
         Ok(Self {
+            name: self.name.clone(),
             observer: self.observer.clone(),
             ..Self::new(link, environment, tools, shapes, conventions, error_text, self.layers.clone())
         })

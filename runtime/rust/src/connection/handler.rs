@@ -5,26 +5,43 @@ use std::sync::Arc;
 use rmcp::{
     RoleClient, Service,
     model::{
-        ClientCapabilities, ClientConfig, ClientResult, CustomResult, ElicitationCapability, ErrorCode, ErrorData,
-        FormElicitationCapability, Implementation, ProtocolVersion, ServerNotification, ServerRequest,
-        UrlElicitationCapability,
+        ClientConfig, ClientResult, CustomResult, ErrorCode, ErrorData, Implementation, ProtocolVersion,
+        ServerNotification, ServerRequest,
     },
     service::{NotificationContext, RequestContext},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{elicitation::Elicitor, endpoint::Secrets};
+use super::callers::Route;
+use crate::{
+    Answer, QuestionKinds,
+    elicitation::{Elicitor, capabilities, question_in, routine_result},
+    endpoint::Secrets,
+};
 
 pub(super) struct Handler {
-    elicitor: Arc<Elicitor>,
+    pub elicitor: Arc<Elicitor>,
+    /// The kinds of question that the handshake declares.
+    pub declared: QuestionKinds,
     pub secrets: Arc<Secrets>,
     changes: watch::Sender<()>,
 }
 
 impl Handler {
     pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>, changes: watch::Sender<()>) -> Self {
-        Self { elicitor, secrets, changes }
+        Self { declared: elicitor.offered(), elicitor, secrets, changes }
+    }
+
+    /// The result for a server's `{method, params}`, or `None` for a request that we don't serve.
+    async fn respond(&self, request: &Value, route: Option<&Route>) -> Option<Value> {
+        let Some(params) = question_in(request) else { return routine_result(request) };
+        let answer = match route {
+            Some(Route::Respondent { question, .. }) => question.answer().await,
+            Some(Route::Nobody) => Answer::Cancel,
+            Some(Route::Client) | None => self.elicitor.answer(params).await,
+        };
+        Some(answer.into_result(params))
     }
 }
 
@@ -35,7 +52,8 @@ impl Service<RoleClient> for Handler {
         context: RequestContext<RoleClient>,
     ) -> Result<ClientResult, ErrorData> {
         let request = json!(request);
-        let result = context.ct.run_until_cancelled(self.elicitor.respond(&request)).await.flatten();
+        let responding = self.respond(&request, context.extensions.get::<Route>());
+        let result = context.ct.run_until_cancelled(responding).await.flatten();
         result
             .map(|result| ClientResult::CustomResult(CustomResult(result)))
             .ok_or_else(|| ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "this client does not offer that method", None))
@@ -53,15 +71,7 @@ impl Service<RoleClient> for Handler {
     }
 
     fn get_info(&self) -> ClientConfig {
-        // Offer forms even without a handler. The server then gets "decline" as its answer, instead of failing the
-        // call.
-        let mut elicitation = ElicitationCapability::new().with_form(FormElicitationCapability::new());
-        if self.elicitor.has_handler() {
-            elicitation = elicitation.with_url(UrlElicitationCapability::new());
-        }
-        let mut capabilities = ClientCapabilities::default();
-        capabilities.elicitation = Some(elicitation);
-        ClientConfig::new(capabilities, Implementation::new("toolbind", env!("CARGO_PKG_VERSION")))
+        ClientConfig::new(capabilities(self.declared), Implementation::new("toolbind", env!("CARGO_PKG_VERSION")))
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 }

@@ -214,8 +214,9 @@ async fn shake_hands(
     };
     let ended = CancellationToken::new();
     let tracker = Tracker::new(transport, handler.secrets.clone(), ended.clone());
+    let (elicitor, declared) = (handler.elicitor.clone(), handler.declared);
     let service = serve_client_with_lifecycle(handler, tracker, lifecycle).await.map_err(refusal)?;
-    Ok(Session { service, ended })
+    Ok(Session { service, ended, elicitor, declared })
 }
 
 fn refusal(error: ClientInitializeError) -> Refusal {

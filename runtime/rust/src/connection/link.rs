@@ -18,7 +18,7 @@ use tracing::Instrument;
 
 use super::{Connection, Dial, handshake::Dialer, line::Line};
 use crate::{
-    ErrorKind,
+    ErrorKind, QuestionKinds,
     elicitation::{Elicitor, OnElicit},
     endpoint::Secrets,
     fault::{Fault, Verdict},
@@ -35,6 +35,7 @@ pub(crate) struct LinkSettings {
     pub timeout: Duration,
     pub reconnect: bool,
     pub on_elicit: Option<OnElicit>,
+    pub offered: Option<QuestionKinds>,
 }
 
 pub(crate) struct Link {
@@ -68,8 +69,9 @@ struct Pending {
 
 impl Link {
     pub fn new(settings: LinkSettings) -> Arc<Self> {
-        let elicitor = Arc::new(Elicitor::new(settings.on_elicit));
         let secrets = Arc::new(Secrets::default());
+        let elicitor =
+            Arc::new(Elicitor::new(settings.name.clone(), settings.on_elicit, settings.offered, secrets.clone()));
         let dialer = Dialer::new(
             settings.name.clone(),
             settings.dial,
@@ -109,6 +111,24 @@ impl Link {
         }
     }
 
+    /// Like [`Self::connection`], for a call. That connection is never opened again only to offer more questions.
+    pub async fn connection_for_call(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
+        let mut connection = self.connection(pause, timeout).await?;
+        while !connection.reserve_for_call() {
+            connection = self.connection(Duration::ZERO, timeout).await?;
+        }
+        Ok(connection)
+    }
+
+    /// Returns whether any of `kinds` is new. An outdated connection is replaced when one is next needed.
+    pub fn offer_more_questions(&self, kinds: QuestionKinds) -> bool {
+        let is_new = self.elicitor.offer_also(kinds);
+        if is_new {
+            self.dialer.changes.send_replace(());
+        }
+        is_new
+    }
+
     async fn shared_connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
         if !pause.is_zero() && self.settled().connection.as_ref().is_some_and(|connection| connection.is_usable()) {
             let closes = self.closes();
@@ -119,6 +139,8 @@ impl Link {
         }
         let attempt = {
             let mut state = self.settled();
+            // It is forgotten, and not marked as lost, so that its successor does not count as a renewal.
+            state.connection.take_if(|connection| connection.retire_if_outdated());
             match &state.connection {
                 Some(connection) if connection.is_usable() => return Ok(connection.clone()),
                 Some(_) if !self.reconnect => {

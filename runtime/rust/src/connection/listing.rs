@@ -57,7 +57,8 @@ impl Connection {
                 return Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")));
             }
             let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor.clone()));
-            let page = self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline, None).await?;
+            let page =
+                self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline, None, None).await?;
             let Some(listed) = page["tools"].as_array() else {
                 return Err(faulty("the reply to tools/list has no `tools` array".to_owned()));
             };

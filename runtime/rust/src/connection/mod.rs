@@ -1,5 +1,6 @@
 //! One live connection, and the link that replaces it when it fails.
 
+mod callers;
 mod handler;
 mod handshake;
 mod in_flight;
@@ -19,7 +20,7 @@ pub(crate) use line::Place;
 pub(crate) use link::{Link, LinkSettings};
 use rmcp::{
     Peer, RoleClient, ServiceError,
-    model::{ClientRequest, ErrorCode, ErrorData, GetExtensions, ServerResult, SubscriptionFilter},
+    model::{ClientRequest, ErrorCode, ErrorData, GetExtensions, RequestMetaObject, ServerResult, SubscriptionFilter},
     service::{PeerRequestOptions, RunningService, Subscription},
     transport::DynamicTransportError,
 };
@@ -28,7 +29,16 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use tracker::Exchange;
 
 use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders};
-use crate::{Error, ErrorKind, deadline::Deadline, fault::Fault, lock, transport::Process};
+use crate::{
+    Error, ErrorKind, QuestionKinds,
+    deadline::Deadline,
+    elicitation::{Elicitor, capabilities},
+    fault::Fault,
+    lock,
+    needed_links::with_needed_links,
+    respondent::Addressee,
+    transport::Process,
+};
 
 type Service = RunningService<RoleClient, Handler>;
 
@@ -36,6 +46,8 @@ struct Session {
     service: Service,
     /// Cancelled once no reply can come any more.
     ended: CancellationToken,
+    elicitor: Arc<Elicitor>,
+    declared: QuestionKinds,
 }
 
 pub(crate) struct Connection {
@@ -46,6 +58,19 @@ pub(crate) struct Connection {
     origin: Origin,
     broken: AtomicBool,
     param_headers: Mutex<Option<ParamHeaders>>,
+    elicitor: Arc<Elicitor>,
+    /// The kinds of question that its handshake declared.
+    declared: QuestionKinds,
+    usage: Mutex<Usage>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Usage {
+    /// It has carried no call, so nothing is lost if it is opened again.
+    Unused,
+    Used,
+    /// It gives way to a connection that declares more kinds of question.
+    Retired,
 }
 
 /// The URL or process at the other end, for error messages.
@@ -77,7 +102,7 @@ impl Origin {
 }
 
 impl Connection {
-    fn new(Session { service, ended }: Session, origin: Origin) -> Self {
+    fn new(Session { service, ended, elicitor, declared }: Session, origin: Origin) -> Self {
         Self {
             peer: service.peer().clone(),
             service: Mutex::new(Some(service)),
@@ -85,7 +110,40 @@ impl Connection {
             origin,
             broken: AtomicBool::new(false),
             param_headers: Mutex::default(),
+            elicitor,
+            declared,
+            usage: Mutex::new(Usage::Unused),
         }
+    }
+
+    /// Retires the connection if it is unused and has declared less than is offered now. Returns whether it is retired.
+    fn retire_if_outdated(&self) -> bool {
+        let mut usage = lock(&self.usage);
+        if *usage == Usage::Unused && self.declared != self.elicitor.offered() && self.has_sessions() {
+            *usage = Usage::Retired;
+        }
+        *usage == Usage::Retired
+    }
+
+    /// Keeps the connection from being retired, since a call is about to go over it. False if it is too late.
+    fn reserve_for_call(&self) -> bool {
+        self.retire_if_outdated();
+        let mut usage = lock(&self.usage);
+        if *usage == Usage::Unused {
+            *usage = Usage::Used;
+        }
+        *usage == Usage::Used
+    }
+
+    /// Since MCP 2026-07-28, each request says for itself which kinds of question can be asked.
+    fn request_options(&self, addressee: Option<&Addressee>) -> PeerRequestOptions {
+        let kinds = addressee.map_or_else(|| self.elicitor.offered(), |addressee| addressee.respondent.kinds());
+        if kinds == self.declared || self.has_sessions() {
+            return PeerRequestOptions::no_options();
+        }
+        let mut meta = RequestMetaObject::new();
+        meta.set_client_capabilities(capabilities(kinds));
+        PeerRequestOptions::no_options().with_meta(meta)
     }
 
     fn is_usable(&self) -> bool {
@@ -116,11 +174,12 @@ impl Connection {
         mut request: ClientRequest,
         headers: Vec<(String, String)>,
         deadline: &Arc<Deadline>,
+        addressee: Option<&Addressee>,
         place: Option<Place>,
     ) -> Result<Value, Fault> {
-        let exchange = Exchange::new(headers, deadline.clone());
+        let exchange = Exchange::new(headers, deadline.clone(), addressee.cloned());
         request.extensions_mut().insert(exchange.clone());
-        let queued = self.peer.send_request_with_option(request, PeerRequestOptions::no_options()).await;
+        let queued = self.peer.send_request_with_option(request, self.request_options(addressee)).await;
         drop(place);
         let outcome = match queued {
             Ok(handle) => InFlight::new(handle, &self.ended).reply().await,
@@ -196,8 +255,9 @@ fn of_known_type(mut result: Value) -> Result<Value, Fault> {
 
 fn rpc_fault(error: ErrorData) -> Fault {
     let kind = if error.code == ErrorCode::INVALID_PARAMS { ErrorKind::InvalidArguments } else { ErrorKind::Protocol };
-    let data = error.data.map(|data| data.to_string()).unwrap_or_default();
-    Fault::fatal(kind, error.message).with_code(error.code.0).map_error(|error| error.with_detail("data", data))
+    let data = error.data.as_ref().map(Value::to_string).unwrap_or_default();
+    let failure = Error::new(kind, error.message.clone()).with_detail("data", data);
+    Fault::from(with_needed_links(failure, &error)).with_code(error.code.0)
 }
 
 /// Our own transports fail with a [`Fault`]. If a caller's transport fails, assume that the request may have run.

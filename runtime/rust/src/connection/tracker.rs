@@ -1,5 +1,5 @@
 //! Wraps any transport, to track what rmcp does not report: whether a request was sent, and which call's progress
-//! arrives.
+//! or question arrives.
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -13,17 +13,24 @@ use std::{
 use rmcp::{
     RoleClient,
     model::{
-        ClientJsonRpcMessage, ClientNotification, ErrorCode, ErrorData, GetExtensions, GetMeta, JsonRpcMessage,
-        ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification, ServerResult,
+        ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, ErrorData, GetExtensions, GetMeta,
+        JsonRpcMessage, ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification, ServerRequest,
+        ServerResult,
     },
+    service::InboundStreamOrigin,
     transport::Transport,
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::line::begin;
-use crate::{Progress, deadline::Deadline, endpoint::Secrets, lock};
+use super::{
+    callers::{Abandoned, Caller, Route},
+    line::begin,
+};
+use crate::{
+    Elicitation, Progress, deadline::Deadline, elicitation::question_in, endpoint::Secrets, lock, respondent::Addressee,
+};
 
 const UNSENT: u8 = 0;
 const SENT: u8 = 1;
@@ -34,12 +41,17 @@ pub(crate) struct Exchange {
     /// Extra HTTP headers.
     pub headers: Vec<(String, String)>,
     deadline: Arc<Deadline>,
+    addressee: Option<Addressee>,
     state: AtomicU8,
 }
 
 impl Exchange {
-    pub(super) fn new(headers: Vec<(String, String)>, deadline: Arc<Deadline>) -> Arc<Self> {
-        Arc::new(Self { headers, deadline, state: AtomicU8::new(UNSENT) })
+    pub(super) fn new(
+        headers: Vec<(String, String)>,
+        deadline: Arc<Deadline>,
+        addressee: Option<Addressee>,
+    ) -> Arc<Self> {
+        Arc::new(Self { headers, deadline, addressee, state: AtomicU8::new(UNSENT) })
     }
 
     pub fn of(message: &ClientJsonRpcMessage) -> Option<Arc<Self>> {
@@ -65,11 +77,55 @@ impl Exchange {
     }
 }
 
-type Waiting = HashMap<RequestId, (Option<ProgressToken>, Arc<Exchange>)>;
+/// A request that waits for its reply.
+struct Waiting {
+    progress_token: Option<ProgressToken>,
+    exchange: Arc<Exchange>,
+    /// `None` for a request that causes no questions, such as a listing.
+    caller: Option<Caller>,
+}
+
+#[derive(Default)]
+struct Requests {
+    waiting: HashMap<RequestId, Waiting>,
+    abandoned: Abandoned,
+}
+
+impl Requests {
+    /// Stops tracking a request that has had its reply, and returns whether it was still awaited. Some servers echo a
+    /// numeric id as a string.
+    fn finish(&mut self, id: &RequestId) -> bool {
+        let waiting = &mut self.waiting;
+        let finished = waiting.remove(id).or_else(|| waiting.remove(&RequestId::Number(id.to_string().parse().ok()?)));
+        if finished.is_none() {
+            self.abandoned.remove(id);
+        }
+        finished.is_some()
+    }
+
+    /// Stops waiting for a request that the server may still be working on.
+    fn abandon(&mut self, id: &RequestId) {
+        if let Some(Waiting { caller: Some(caller), exchange, .. }) = self.waiting.remove(id)
+            && exchange.state.load(Ordering::SeqCst) == SENT
+        {
+            self.abandoned.add(id, &caller);
+        }
+    }
+
+    /// Over HTTP, a question that comes on the stream of a request belongs to that request.
+    fn route(&mut self, question: Elicitation, origin: Option<&InboundStreamOrigin>) -> Route {
+        if let Some(InboundStreamOrigin::OutboundRequest(id)) = origin {
+            let caller = self.waiting.get_mut(id).and_then(|waiting| waiting.caller.as_mut());
+            return Route::choose(question, Vec::from_iter(caller), &[]);
+        }
+        let callers = self.waiting.values_mut().filter_map(|waiting| waiting.caller.as_mut());
+        Route::choose(question, callers.collect(), &self.abandoned.people())
+    }
+}
 
 pub(super) struct Tracker<T> {
     transport: T,
-    waiting: Arc<Mutex<Waiting>>,
+    requests: Arc<Mutex<Requests>>,
     queued: VecDeque<ServerJsonRpcMessage>,
     secrets: Arc<Secrets>,
     _ended: DropGuard,
@@ -78,13 +134,21 @@ pub(super) struct Tracker<T> {
 impl<T> Tracker<T> {
     /// `ended` is cancelled when rmcp lets go of the transport.
     pub fn new(transport: T, secrets: Arc<Secrets>, ended: CancellationToken) -> Self {
-        Self { transport, waiting: Arc::default(), queued: VecDeque::new(), secrets, _ended: ended.drop_guard() }
+        Self { transport, requests: Arc::default(), queued: VecDeque::new(), secrets, _ended: ended.drop_guard() }
     }
 
-    /// Stops tracking a request, and returns whether it was tracked. Some servers echo a numeric id as a string.
     fn finish(&self, id: &RequestId) -> bool {
-        let mut waiting = lock(&self.waiting);
-        waiting.remove(id).or_else(|| waiting.remove(&RequestId::Number(id.to_string().parse().ok()?))).is_some()
+        lock(&self.requests).finish(id)
+    }
+
+    /// Decides who answers a question. That is done here, since rmcp runs its handler later, when the calls under way
+    /// may be others.
+    fn address(&self, request: &mut ServerRequest) {
+        let json = json!(request);
+        let Some(params) = question_in(&json) else { return };
+        let question = Elicitation::without_credentials(params, &self.secrets);
+        let route = lock(&self.requests).route(question, request.extensions().get::<InboundStreamOrigin>());
+        request.extensions_mut().insert(route);
     }
 
     fn observe(&mut self, mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
@@ -115,19 +179,22 @@ impl<T> Tracker<T> {
                         format!("an error came for no particular call: {}", failure.error.message),
                         None,
                     );
-                    self.queued.extend(
-                        lock(&self.waiting).drain().map(|(id, _)| JsonRpcMessage::error(error.clone(), Some(id))),
-                    );
+                    let mut requests = lock(&self.requests);
+                    for id in Vec::from_iter(requests.waiting.keys().cloned()) {
+                        requests.abandon(&id);
+                        self.queued.push_back(JsonRpcMessage::error(error.clone(), Some(id)));
+                    }
                 }
             },
             // Report progress here, because rmcp might run its handler only after the call's result has been delivered.
             JsonRpcMessage::Notification(notification) => {
                 if let ServerNotification::ProgressNotification(notification) = &notification.notification {
                     let params = &notification.params;
-                    let exchange = lock(&self.waiting)
+                    let exchange = lock(&self.requests)
+                        .waiting
                         .values()
-                        .find(|(token, _)| token.as_ref() == Some(&params.progress_token))
-                        .map(|(_, exchange)| exchange.clone());
+                        .find(|waiting| waiting.progress_token.as_ref() == Some(&params.progress_token))
+                        .map(|waiting| waiting.exchange.clone());
                     if let Some(exchange) = exchange {
                         exchange.deadline.progress(Progress {
                             progress: params.progress,
@@ -137,7 +204,7 @@ impl<T> Tracker<T> {
                     }
                 }
             }
-            JsonRpcMessage::Request(_) => {}
+            JsonRpcMessage::Request(request) => self.address(&mut request.request),
         }
         message
     }
@@ -161,13 +228,21 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
         match (&message, Exchange::of(&message)) {
             (JsonRpcMessage::Request(request), Some(exchange)) => {
                 withdrawn = exchange.leave_unsent(SENT) == WITHDRAWN;
-                lock(&self.waiting)
-                    .insert(request.id.clone(), (request.request.get_meta().get_progress_token(), exchange));
-                tracked = Some((request.id.clone(), self.waiting.clone()));
+                let is_call = matches!(
+                    request.request,
+                    ClientRequest::CallToolRequest(_) | ClientRequest::ReadResourceRequest(_)
+                );
+                let caller =
+                    (is_call && !withdrawn).then(|| Caller::new(exchange.addressee.clone(), exchange.deadline.clone()));
+                let progress_token = request.request.get_meta().get_progress_token();
+                lock(&self.requests).waiting.insert(request.id.clone(), Waiting { progress_token, exchange, caller });
+                tracked = Some((request.id.clone(), self.requests.clone()));
             }
             (JsonRpcMessage::Notification(notification), _) => {
-                if let ClientNotification::CancelledNotification(cancelled) = &notification.notification {
-                    cancelled.params.request_id.as_ref().map(|id| self.finish(id));
+                if let ClientNotification::CancelledNotification(cancelled) = &notification.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    lock(&self.requests).abandon(id);
                 }
             }
             _ => {}
@@ -179,8 +254,8 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
             let Some(mut sending) = sending else { return Ok(()) };
             (&mut sending).await;
             Pin::new(&mut sending).take_output().expect("it has just ended").inspect_err(|_| {
-                if let Some((id, waiting)) = tracked {
-                    lock(&waiting).remove(&id);
+                if let Some((id, requests)) = tracked {
+                    lock(&requests).abandon(&id);
                 }
             })
         }

@@ -6,9 +6,10 @@ use serde_json::{Map, Value};
 
 use super::Response;
 use crate::{
-    Error, Format, Server, ToolInfo,
+    Error, Format, Respondent, Server, ToolInfo,
     reply::Decoding,
     request::{self, Method, Options},
+    respondent::Addressee,
 };
 
 /// What an [`Operation`] asks of the server.
@@ -94,6 +95,12 @@ impl Operation {
     /// did not reach the server is still repeated.
     pub fn send_at_most_once(&mut self) {
         self.options.at_most_once = true;
+    }
+
+    /// Has `respondent` answer the questions that the server asks during this operation, in place of the client's own
+    /// handler.
+    pub fn ask_through(&mut self, respondent: Arc<dyn Respondent>) {
+        self.options.addressee = Some(Addressee { respondent, server: self.server.name().into() });
     }
 
     /// What is known of the tool, if this is a call to one that the client's manifest has.

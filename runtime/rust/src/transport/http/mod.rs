@@ -13,7 +13,11 @@ use std::{
 use reqwest::{Method, Response, StatusCode, header};
 use rmcp::{
     RoleClient,
-    model::{ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult},
+    model::{
+        ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+        ServerResult,
+    },
+    service::InboundStreamOrigin,
     transport::Transport,
 };
 use serde_json::{Value, json};
@@ -172,7 +176,12 @@ impl Channel {
                 error.id = Some(asked.id.clone());
                 true
             }
-            _ => false,
+            // The stream is all that tells which call a server's question belongs to.
+            JsonRpcMessage::Request(request) => {
+                request.request.extensions_mut().insert(InboundStreamOrigin::OutboundRequest(asked.id.clone()));
+                false
+            }
+            JsonRpcMessage::Notification(_) => false,
         });
         // This fails only after the transport is dropped, and then no call is waiting for the message.
         let _ = self.inbox.send(message);

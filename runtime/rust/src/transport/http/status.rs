@@ -14,6 +14,7 @@ use super::{
 use crate::{
     ErrorKind,
     fault::Fault,
+    needed_links::with_needed_links,
     transport::message::{error_data, parse_json},
 };
 
@@ -98,7 +99,7 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
     let data = refusal.error.as_ref().and_then(|error| error.data.as_ref()).map(|data| excerpt(&data.to_string()));
     let quoting = |ours: &str| if said.is_empty() { ours.to_owned() } else { format!("{ours}: {said}") };
     let answered = quoting(&format!("the server answered HTTP {status}"));
-    let mut fault = match (status.as_u16(), refusal.error) {
+    let mut fault = match (status.as_u16(), &refusal.error) {
         (401 | 403, _) => Fault::fatal(ErrorKind::Auth, answered).with_help(auth_help.unwrap_or_default()),
         (429, _) => Fault::did_not_run(answered),
         (400 | 404, _) if session_is_lost => Fault::did_not_run(quoting("the session has expired")).broken(),
@@ -118,11 +119,14 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
             "the server speaks the retired HTTP+SSE transport, which is not supported",
         )
         .with_help("use its Streamable HTTP endpoint, which often ends in /mcp, or start it over stdio"),
-        (_, Some(error)) => return Ok(error),
+        (_, Some(error)) => return Ok(error.clone()),
         (404 | 405, _) => Fault::fatal(ErrorKind::Unreachable, answered).with_help(CHECK_THE_URL),
         _ => Fault::fatal(ErrorKind::Protocol, answered),
     };
     fault.retry_after = retry_after;
+    if let Some(reply) = &refusal.error {
+        fault = fault.map_error(|error| with_needed_links(error, reply));
+    }
     Err(fault.with_code(status.as_u16().into()).map_error(|error| error.with_detail("data", data.unwrap_or_default())))
 }
 
