@@ -7,6 +7,7 @@ import {
   checkApprovals,
   connectHost,
   connectRaw,
+  type HostOptions,
   type NextStep,
   nextStep,
   startLedger,
@@ -25,7 +26,7 @@ function stepOf({ text }: { text: string }): NextStep {
   return step;
 }
 
-async function start(t: TestContext, flags: string[] = [], options: Parameters<typeof connectHost>[2] = {}) {
+async function start(t: TestContext, flags: string[] = [], options: HostOptions = {}) {
   const ledger = await startLedger(t);
   return { ledger, host: await connectHost(t, [...ledger.flags, '--ask-writes', ...flags], options) };
 }

@@ -1,4 +1,5 @@
 import type { TestContext } from 'node:test';
+import type { ElicitResult } from '@modelcontextprotocol/client';
 import { tempDir, writeFile } from './folders.js';
 import { type HttpServer, startServer } from './process.js';
 import { binary, PATH } from './toolbind.js';
@@ -25,12 +26,28 @@ export async function startServe(
   return server;
 }
 
-/** Connects to a URL, or starts `serve` over stdio with these flags. With `modern`, it speaks 2026-07-28. */
-export async function connectHost(t: TestContext, where: string | string[], { modern = false } = {}) {
+export interface HostOptions {
+  /** Whether it speaks 2026-07-28. */
+  modern?: boolean;
+  /** Plays the user. It gives an `ElicitResult`, and `signal` aborts if the question is withdrawn. */
+  onElicit?: (params: { message: string }, signal: AbortSignal) => object | Promise<object>;
+}
+
+/** Connects to a URL, or starts `serve` over stdio with these flags. */
+export async function connectHost(t: TestContext, where: string | string[], { modern, onElicit }: HostOptions = {}) {
   // Under tsx these take a second to load, which only the tests that need a host should pay.
   const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
-  const client = new Client({ name: 'host', version: '1' }, modern ? { versionNegotiation: { mode: 'auto' } } : {});
+  const client = new Client(
+    { name: 'host', version: '1' },
+    { capabilities: onElicit ? { elicitation: {} } : {}, ...(modern && { versionNegotiation: { mode: 'auto' } }) },
+  );
+  if (onElicit) {
+    client.setRequestHandler(
+      'elicitation/create',
+      async ({ params }, context) => (await onElicit(params, context.mcpReq.signal)) as ElicitResult,
+    );
+  }
   const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
   await client.connect(
     typeof where === 'string'

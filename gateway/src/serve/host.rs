@@ -41,9 +41,12 @@ impl Channel {
         if context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str()) {
             return (Self::Result, context.client_capabilities().as_ref().map(abilities).unwrap_or_default());
         }
-        if let Some(stream) = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<EventStream>())
-        {
-            return (Self::Stream(stream.clone()), stream.abilities);
+        if let Some(http) = context.extensions.get::<Parts>() {
+            return match http.extensions.get::<EventStream>() {
+                Some(stream) => (Self::Stream(stream.clone()), stream.abilities),
+                // Whatever the request claims, its client's response would have no way back to the peer.
+                None => (Self::Peer(context.peer.clone()), Abilities::default()),
+            };
         }
         let declared = context.peer.peer_info().map(|info| abilities(&info.capabilities));
         (Self::Peer(context.peer.clone()), declared.unwrap_or_default())
