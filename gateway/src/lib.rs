@@ -21,7 +21,7 @@ pub use error::{Error, ErrorKind};
 pub use event::{Event, OnEvent};
 pub use folder_store::FolderStore;
 pub use options::{Options, sandbox_policy};
-pub use scripting::{Scripting, assign_globals};
+pub use scripting::{Scripting, assign_globals, needs_approval};
 pub use serve::{Gateway, HttpListener, instructions, tools};
 pub use tokio_util::sync::CancellationToken;
 pub use toolbind_project as project;

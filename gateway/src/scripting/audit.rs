@@ -1,7 +1,8 @@
-//! Finds globs that match no tool, since a mistyped deny would protect nothing.
+//! Finds globs that match no tool, since a mistyped deny or ask would protect nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use toolbind_project::ApprovalRules;
 use toolbind_sandbox::{Policy, matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
@@ -24,9 +25,18 @@ impl Audit {
 
     /// Starts tracking the globs of `policy` that are new.
     pub(super) fn add_policy(&mut self, policy: &Policy) {
-        let allowed = policy.allow.iter().map(|glob| ("allow", glob.clone()));
-        let denied = policy.deny.iter().flat_map(|globs| globs.split(',')).map(|glob| ("deny", glob.trim().to_owned()));
-        self.unmatched.extend(allowed.chain(denied).filter(|rule| self.seen.insert(rule.clone())));
+        self.add_globs(("allow", &policy.allow), ("deny", &policy.deny));
+    }
+
+    pub(super) fn add_approval(&mut self, rules: &ApprovalRules) {
+        self.add_globs(("approved", &rules.approved), ("ask", &rules.ask));
+    }
+
+    /// Takes a rule that must be spelt exactly and one that [`is_loose`], each as its name and its globs.
+    fn add_globs(&mut self, exact: (&'static str, &[String]), loose: (&'static str, &[String])) {
+        let exact = exact.1.iter().map(|glob| (exact.0, glob.clone()));
+        let loose = loose.1.iter().flat_map(|globs| globs.split(',')).map(|glob| (loose.0, glob.trim().to_owned()));
+        self.unmatched.extend(exact.chain(loose).filter(|rule| self.seen.insert(rule.clone())));
         self.drop_matched();
     }
 
@@ -71,7 +81,7 @@ impl Audit {
     fn drop_matched(&mut self) {
         self.unmatched.retain(|(rule, glob)| {
             let mut policy = Policy::default();
-            let is_allow = *rule == "allow";
+            let is_allow = !is_loose(rule);
             (if is_allow { &mut policy.allow } else { &mut policy.deny }).push(glob.clone());
             let matches =
                 |server: &str, wire: &str, function: &str| policy.allows(server, wire, function, true) == is_allow;
@@ -95,12 +105,17 @@ impl Audit {
     }
 }
 
+/// Whether the globs of this rule match whatever their spelling.
+fn is_loose(rule: &str) -> bool {
+    matches!(rule, "deny" | "ask")
+}
+
 /// Whether the glob could match a tool of `server`.
 fn names_server(rule: &str, glob: &str, server: &str) -> bool {
-    if rule == "deny" {
+    if is_loose(rule) {
         let readings = server_and_tool(glob);
         let is_named = |name: &str| WildMatch::new(name).matches(server) || matches_loosely(name, server);
-        // A deny glob without a server's name applies to every server.
+        // Such a glob without a server's name applies to every server.
         return readings.is_empty() || readings.iter().any(|(name, _)| is_named(name));
     }
     // The server's part ends at the first dot. A glob without one can still match `SERVER.TOOL`, as `docs*` or

@@ -1,5 +1,6 @@
 //! Makes jobs for the sandbox: scripts, with the servers and the rules that they run under.
 
+mod approval;
 mod audit;
 mod globals;
 mod pool;
@@ -10,18 +11,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
-use toolbind_project::{ApprovalRules, ServeSettings};
+use toolbind_project::ServeSettings;
 use toolbind_project::source::{CurrentRules, Origin, RuleFile, ServerEntry};
 use toolbind_runtime::ErrorKind as CallErrorKind;
 use toolbind_runtime::layer::Layers;
-use toolbind_sandbox::{Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind, TimeZone};
+use toolbind_sandbox::values::{MemoryStore, ValueStore};
+use toolbind_sandbox::{Binding, Event as ScriptEvent, Job, Limits, Policy, ScriptError, ScriptErrorKind, TimeZone};
 
+pub use self::approval::needs_approval;
+use self::approval::{ApprovalLayer, AskRules};
 use self::audit::{Audit, ToolNames};
 pub use self::globals::assign as assign_globals;
 use self::pool::Pool;
 pub(super) use self::pool::PooledServer;
 use self::trace::Trace;
 use self::typecheck::Compiler;
+use crate::history::{Recorder, Recording};
 use crate::prompt::Prompter;
 use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 
@@ -33,10 +38,13 @@ pub(super) struct JobSettings {
     /// The policies as they were at the start: that of the config or SDK folder, if any, and that of the options.
     policies: Vec<Policy>,
     of_options: Policy,
-    approval: ApprovalRules,
+    /// The rules for approval as they were at the start.
+    approval: AskRules,
     file: Option<RuleFile>,
     layers: Layers,
     trace: Option<Arc<Trace>>,
+    values: Arc<dyn ValueStore>,
+    history: Option<Arc<Recorder>>,
     compiler: Option<Compiler>,
     connector: Connector,
 }
@@ -59,7 +67,10 @@ impl JobSettings {
         let trace = options.trace.as_deref().map(Trace::open).transpose()?.map(Arc::new);
         let stored = entries.first().map(|entry| sandbox_policy(entry.policy()));
         let mut of_options = options.policy.clone();
+        let of_file = entries.first().map(ServerEntry::approval_rules).unwrap_or_default();
+        let mut approval = AskRules { of_file, of_options: options.approval.clone() };
         if let Some(Origin::Config(config)) = entries.first().map(|entry| &entry.origin) {
+            approval.of_options.ask.extend(config.denials_by_key(&options.approval.ask));
             of_options.deny.extend(config.denials_by_key(&of_options.deny));
         }
         let policies = stored.into_iter().chain([of_options.clone()]).collect();
@@ -70,10 +81,12 @@ impl JobSettings {
             time_zone: options.time_zone.map_or_else(|| stored_time_zone(entries), Ok)?,
             policies,
             of_options,
-            approval: options.approval.clone(),
+            approval,
             file,
             layers: options.layers.clone(),
             trace,
+            values: options.values.clone().unwrap_or_else(|| Arc::new(MemoryStore::default())),
+            history: options.history.then(|| Recorder::new(entries, options.on_event.clone())),
             compiler,
             connector,
         })
@@ -103,7 +116,9 @@ impl Scripting {
     pub(super) async fn with_settings(settings: JobSettings, entries: Vec<ServerEntry>) -> Result<Self, Error> {
         let audit = Arc::new(SharedAudit { audit: Mutex::default(), connector: settings.connector.clone() });
         // Naming the tools of a large server takes time, which is wasted if there is no glob to check.
-        let has_globs = settings.policies.iter().any(|policy| !policy.allow.is_empty() || !policy.deny.is_empty());
+        let approvals = [&settings.approval.of_file, &settings.approval.of_options];
+        let has_globs = settings.policies.iter().any(|policy| !policy.allow.is_empty() || !policy.deny.is_empty())
+            || approvals.iter().any(|rules| !rules.ask.is_empty() || !rules.approved.is_empty());
         let mut connector = settings.connector.clone();
         if has_globs {
             let audit = audit.clone();
@@ -122,6 +137,7 @@ impl Scripting {
         audit.update(false, |audit| {
             audit.set_servers(known.iter().map(|entry| entry.name.clone()).collect());
             settings.policies.iter().for_each(|policy| audit.add_policy(policy));
+            approvals.iter().for_each(|rules| audit.add_approval(rules));
             for entry in &known {
                 // A catalog that can't be read is reported to the script that needs it.
                 if audit.awaits(&entry.name)
@@ -135,16 +151,20 @@ impl Scripting {
     }
 
     /// Makes a job under the policy and filters as their file has them now, so that an edit applies to the next script.
-    fn job_under_current_rules(&self, script: String) -> Result<Job, Error> {
+    /// The rules for approval come with it, since their layer has to be added later.
+    fn job_under_current_rules(&self, script: String) -> Result<(Job, AskRules), Error> {
+        let mut approval = self.settings.approval.clone();
         let Some(file) = &self.settings.file else {
-            let job = Job::new(script, self.servers().map(PooledServer::binding));
-            return Ok(self.settings.policies.iter().cloned().fold(job, Job::policy));
+            let job = Job::new(script, self.servers().map(|server| binding_under(&approval, server)));
+            return Ok((self.settings.policies.iter().cloned().fold(job, Job::policy), approval));
         };
-        let CurrentRules { policy, mut filters, warnings } = file.read()?;
+        let (CurrentRules { policy, mut filters, warnings }, of_file) = file.read_with_approval()?;
+        approval.of_file = of_file;
         self.settings.connector.report(Event::FilterWarnings(&warnings));
         let policy = sandbox_policy(policy);
         self.audit.update(false, |audit| {
             audit.add_policy(&policy);
+            audit.add_approval(&approval.of_file);
             for server in self.servers() {
                 if audit.awaits(server.name())
                     && let Some(catalog) = server.listed()
@@ -155,7 +175,7 @@ impl Scripting {
         });
         let (mut bindings, mut turned_off) = (Vec::new(), Policy::default());
         for server in self.servers() {
-            let mut binding = server.binding();
+            let mut binding = binding_under(&approval, server);
             match filters.remove(server.name()) {
                 Some(globs) if globs == server.entry.settings.filter => {}
                 Some(globs) => binding = binding.only(move |tool| filter::keeps(&globs, tool)),
@@ -166,7 +186,8 @@ impl Scripting {
             }
             bindings.push(binding);
         }
-        Ok(Job::new(script, bindings).policy(policy).policy(self.settings.of_options.clone()).policy(turned_off))
+        let job = Job::new(script, bindings).policy(policy).policy(self.settings.of_options.clone());
+        Ok((job.policy(turned_off), approval))
     }
 
     pub(super) fn servers(&self) -> impl Iterator<Item = &Arc<PooledServer>> {
@@ -192,15 +213,35 @@ impl Scripting {
         prompter: Prompter,
         on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static,
     ) -> Job {
-        let JobSettings { limits, time_zone, layers, trace, compiler, .. } = self.settings.clone();
-        let mut job = match self.job_under_current_rules(script.clone()) {
-            Ok(job) => job.limits(limits).time_zone(time_zone).layer(layers),
+        let recording = self.settings.history.as_ref().map(|history| history.begin(&script));
+        let job = self.unrecorded_job(script, prompter, recording.clone(), on_event);
+        match recording {
+            Some(recording) => recording.watch(job),
+            None => job,
+        }
+    }
+
+    /// The job for `script`. It reports only its approvals to `recording`.
+    fn unrecorded_job(
+        &self,
+        script: String,
+        prompter: Prompter,
+        recording: Option<Recording>,
+        on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static,
+    ) -> Job {
+        let JobSettings { limits, time_zone, layers, trace, values, compiler, .. } = self.settings.clone();
+        let (mut job, approval) = match self.job_under_current_rules(script.clone()) {
+            Ok((job, approval)) => (job.limits(limits).time_zone(time_zone).values(values).layer(layers), approval),
             Err(error) => {
                 let message = format!("no script runs until the rules can be read: {error}");
                 let refusal = ScriptError::new(ScriptErrorKind::Call(CallErrorKind::Denied), message);
                 return Job::new("", []).limits(limits).check(|_| async { Err(refusal) });
             }
         };
+        if approval.asks() {
+            let clock = job.clock();
+            job = job.layer(ApprovalLayer::new(approval, prompter.clone(), clock, recording));
+        }
         if let Some(compiler) = compiler {
             let pool = self.pool.clone();
             job = job.check(move |parsed| async move { compiler.check(&script, &parsed, &pool).await });
@@ -227,6 +268,9 @@ impl Scripting {
     pub async fn finish(&self) -> Result<(), Error> {
         self.audit.update(true, |_| {});
         self.pool.close().await;
+        if let Some(history) = &self.settings.history {
+            history.flush().await;
+        }
         self.settings.trace.as_ref().map_or(Ok(()), |trace| trace.check())
     }
 }
@@ -244,6 +288,15 @@ impl SharedAudit {
         change(&mut audit);
         audit.take_warnings(is_last).iter().for_each(|warning| self.connector.report(Event::Warning(warning)));
     }
+}
+
+fn binding_under(approval: &AskRules, server: &Arc<PooledServer>) -> Binding {
+    let mut binding = server.binding();
+    // A saved catalog may call a tool read-only that no longer is, and its calls would then go unasked.
+    if approval.asks_writes() {
+        binding.depend_on_read_only();
+    }
+    binding
 }
 
 fn tool_names(entry: &ServerEntry, catalog: &Catalog) -> ToolNames {

@@ -1,5 +1,6 @@
 //! The `toolbind` command line.
 
+mod asking;
 mod budget;
 mod call;
 mod completions;
@@ -17,6 +18,7 @@ mod sampling;
 mod script_flags;
 mod search;
 mod serve;
+mod setting;
 mod signals;
 mod source;
 mod terminal;

@@ -1,4 +1,4 @@
-//! The flags for limits, policy, tracing, the time zone and type checking.
+//! The flags for limits, policy, approval, records, the time zone and type checking.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,13 +6,17 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
-use toolbind_gateway::Options;
+use toolbind_gateway::{ApprovalRules, Options};
 use toolbind_sandbox::{Limit, Limits, Policy, TimeZone};
 
+use super::failure::Failure;
+use super::setting::Settings;
 use super::terminal;
 
 const LIMITS: &str = "Limits";
 const POLICY: &str = "Policy";
+const APPROVAL: &str = "Approval";
+const KEEPING: &str = "What is kept";
 const CHECKS: &str = "Type checking";
 
 /// Far beyond any script, and still safe to add to a clock.
@@ -37,10 +41,9 @@ pub(super) struct ScriptFlags {
     #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
     #[arg(default_value_t = Size(Limits::default().script_size))]
     max_script_size: Size,
-    /// How much it may put out: logs, result and error together
+    /// How much it may put out: logs, result and error together [default: serve.maxOutput of the config, or 100 kB]
     #[arg(long, value_name = "SIZE", help_heading = LIMITS, value_parser = size)]
-    #[arg(default_value_t = Size(Limits::default().output))]
-    max_output: Size,
+    max_output: Option<Size>,
     /// How many calls it may make
     #[arg(long, value_name = "N", help_heading = LIMITS, default_value_t = Limits::default().calls)]
     max_calls: usize,
@@ -64,6 +67,31 @@ pub(super) struct ScriptFlags {
     #[arg(long, value_name = "FILE", help_heading = POLICY)]
     trace: Option<PathBuf>,
 
+    /// Ask a person before each call to a tool that matches one of these globs; --deny wins over this
+    #[arg(long, value_name = "GLOB", help_heading = APPROVAL, value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    ask: Vec<String>,
+    /// Ask before each call to a tool that is not annotated as read-only
+    #[arg(long, help_heading = APPROVAL)]
+    ask_writes: bool,
+    /// Exempt the tools that match one of these globs from --ask-writes
+    #[arg(long, value_name = "GLOB", help_heading = APPROVAL, value_delimiter = ',', requires = "ask_writes")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    approved: Vec<String>,
+    /// How long a run waits for an answer before it is stopped [default: serve.askTimeout of the config, or 900]
+    #[arg(long, value_name = "SECONDS", help_heading = APPROVAL, value_parser = seconds)]
+    ask_timeout: Option<f64>,
+
+    /// Record each run, for `toolbind log` [default: serve.history of the config]
+    #[arg(long, help_heading = KEEPING, overrides_with = "no_history")]
+    history: bool,
+    /// Record no run, whatever the config says
+    #[arg(long, help_heading = KEEPING, overrides_with = "history")]
+    no_history: bool,
+    /// A Redis or Valkey server that holds stored values, and links replicas [default: serve.store of the config]
+    #[arg(long, value_name = "URL", help_heading = KEEPING)]
+    store: Option<String>,
+
     /// Check the script against the tools' types first, with TypeScript 7's tsc
     #[arg(long, help_heading = CHECKS)]
     typecheck: bool,
@@ -73,16 +101,29 @@ pub(super) struct ScriptFlags {
 }
 
 impl ScriptFlags {
-    pub fn options(&self) -> Options {
+    /// What the flags say and, where they say nothing, the `settings`.
+    pub fn options(&self, settings: &Settings) -> Result<Options, Failure> {
+        let Settings(written) = settings;
         let mut options = Options::default();
         options.limits = self.limits();
         options.policy = self.policy();
+        options.approval = self.approval();
+        if let Some(Size(bytes)) =
+            settings.unless_flag(self.max_output, "maxOutput", written.max_output.as_deref(), size)?
+        {
+            options.limits.output = bytes;
+        }
+        let patience = settings.unless_flag(self.ask_timeout, "askTimeout", written.ask_timeout.as_deref(), seconds)?;
+        options.ask_timeout = patience.map_or(options.ask_timeout, Duration::from_secs_f64);
+        let history = (self.history || self.no_history).then_some(self.history);
+        options.history = settings.unless_flag(history, "history", written.history.as_deref(), switch)? == Some(true);
+        options.store = self.store.as_ref().or(written.store.as_ref()).cloned();
         options.trace.clone_from(&self.trace);
         options.typecheck = self.typecheck || self.tsc.is_some();
         options.tsc.clone_from(&self.tsc);
         options.time_zone = self.time_zone;
         options.on_event = terminal::on_event();
-        options
+        Ok(options)
     }
 
     fn limits(&self) -> Limits {
@@ -90,20 +131,30 @@ impl ScriptFlags {
         limits.time = Duration::from_secs_f64(self.timeout);
         limits.memory = self.max_memory.0;
         limits.script_size = self.max_script_size.0;
-        limits.output = self.max_output.0;
         limits.calls = self.max_calls;
         limits.concurrency = self.concurrency;
         limits
     }
 
     fn policy(&self) -> Policy {
-        let trimmed = |globs: &[String]| globs.iter().map(|glob| glob.trim().to_owned()).collect();
         let mut policy = Policy::default();
         policy.read_only = self.read_only;
         policy.allow = trimmed(&self.allow);
         policy.deny = trimmed(&self.deny);
         policy
     }
+
+    fn approval(&self) -> ApprovalRules {
+        let mut rules = ApprovalRules::default();
+        rules.ask = trimmed(&self.ask);
+        rules.ask_writes = self.ask_writes;
+        rules.approved = trimmed(&self.approved);
+        rules
+    }
+}
+
+fn trimmed(globs: &[String]) -> Vec<String> {
+    globs.iter().map(|glob| glob.trim().to_owned()).collect()
 }
 
 /// The flag that sets a limit.
@@ -118,7 +169,11 @@ pub(super) fn flag_of(limit: Limit) -> Option<&'static str> {
     })
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+fn switch(text: &str) -> Result<bool, &'static str> {
+    text.parse().map_err(|_| "expected true or false")
+}
+
+pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT.as_secs_f64());
     seconds.ok_or("expected a number of seconds, such as 30 or 0.5, above zero and up to a year")
 }
@@ -147,6 +202,7 @@ mod tests {
     #[test]
     fn without_flags_the_limits_are_the_sandbox_defaults() {
         let flags: ScriptFlags = clap::Parser::parse_from(["toolbind"]);
-        assert_eq!(flags.limits(), Limits::default());
+        let options = flags.options(&Settings::of(&[])).ok().unwrap();
+        assert_eq!(options.limits, Limits::default());
     }
 }

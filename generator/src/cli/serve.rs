@@ -8,7 +8,8 @@ use toolbind_gateway::{Gateway, HttpListener, listener};
 use toolbind_project::ServerEntry;
 
 use super::failure::{Failure, Status};
-use super::script_flags::ScriptFlags;
+use super::script_flags::{ScriptFlags, seconds};
+use super::setting::Settings;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal;
@@ -17,6 +18,7 @@ pub(super) const EXAMPLES: &str = "\
 Examples:
   toolbind serve --config servers.json               For a host's config, over stdio
   toolbind serve --sdk generated --deny '*.delete_*'
+  toolbind serve --config servers.json --ask-writes --yield-after 45
   toolbind serve --config servers.json --http 8000   Serve http://127.0.0.1:8000/mcp
   TOOLBIND_TOKEN=... toolbind serve --http 0.0.0.0:8000 --allow-host mcp.example.com";
 
@@ -34,6 +36,10 @@ pub(super) struct Args {
     /// How many may wait, each for at most --timeout; more are refused
     #[arg(long, value_name = "N", default_value_t = 256)]
     max_queue: u16,
+    /// Let `execute` return after this long with the output so far, while its run goes on
+    /// [default: serve.yieldAfter of the config]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    yield_after: Option<f64>,
     #[command(flatten)]
     http: HttpFlags,
     #[command(flatten)]
@@ -82,13 +88,17 @@ impl Args {
     }
 }
 
-pub(super) async fn run(Args { max_scripts, max_queue, http, flags, source }: Args) -> Result<Status, Failure> {
+pub(super) async fn run(args: Args) -> Result<Status, Failure> {
+    let Args { max_scripts, max_queue, yield_after, http, flags, source } = args;
     share_one_arena();
     let entries = source.entries(DEFAULT_SDK.as_ref())?;
     let is_unnamed = entries.iter().any(ServerEntry::is_unnamed);
     let http = http.bind().await?;
     let [stop, hurry] = Interrupts::listen()?.into_tokens();
-    let mut options = flags.options();
+    let settings = Settings::of(&entries);
+    let mut options = flags.options(&settings)?;
+    let yield_after = settings.unless_flag(yield_after, "yieldAfter", settings.0.yield_after.as_deref(), seconds)?;
+    options.yield_after = yield_after.map(Duration::from_secs_f64);
     (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
     let gateway = Gateway::new(entries, options)?;
     if is_unnamed {

@@ -39,6 +39,11 @@ pub(super) fn tell(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{}", harmless(&text.to_string()));
 }
 
+/// Prints the start of a line on standard error, for the user to type the rest.
+pub(super) fn tell_without_line_end(text: &str) {
+    let _ = io::stderr().lock().write_all(harmless(text).as_bytes());
+}
+
 /// Prints a `note` or `warning` on standard error.
 pub(super) fn remark(label: &str, text: impl Display) {
     tell(format_args!("{label}: {}", hang(&text.to_string(), label.len() + 2)));

@@ -115,7 +115,9 @@ impl Binding {
         self.loaded.get().map(|loaded| &loaded.server)
     }
 
-    pub(crate) fn depend_on_read_only(&mut self) {
+    /// Says that a rule of the job goes by which tools are read-only. If they were
+    /// [listed earlier](Self::listed_earlier), the server is then asked again. A read-only policy does this by itself.
+    pub fn depend_on_read_only(&mut self) {
         self.overrides.asks_server = self.overrides.may_be_stale;
         self.overrides.applied = Arc::default();
     }

@@ -95,11 +95,12 @@ impl HostConfig {
         let mut config =
             Self { file: file.to_owned(), servers: servers.collect(), workspace: document.workspace, rules };
         config.rules.deny_too(config.denials_by_key(&config.rules.policy.deny));
+        config.rules.ask_too(config.denials_by_key(&config.rules.approval.ask));
         Ok(config)
     }
 
-    /// Rewrites the `deny` globs that name a server by its key in the file to use toolbind's name for it, where the two
-    /// differ. Returns only the new globs.
+    /// Rewrites the `deny` or `ask` globs that name a server by its key in the file to use toolbind's name for it, where
+    /// the two differ. Returns only the new globs.
     pub fn denials_by_key(&self, deny: &[String]) -> Vec<String> {
         let mut more = Vec::new();
         for (written, tool) in deny.iter().flat_map(|globs| globs.split(',')).flat_map(server_and_tool) {

@@ -13,7 +13,7 @@ use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
-use super::{Error, Policy, ServeSettings, policy, stored, strays};
+use super::{ApprovalRules, Error, Policy, ServeSettings, policy, stored, stray_asks, strays};
 use crate::hosts::switches;
 
 pub(super) const FILE: &str = "toolbind.json";
@@ -50,6 +50,7 @@ pub(super) struct Config {
     pub settings: BTreeMap<String, ServerSettings>,
     /// As written under `policy`.
     pub policy: Policy,
+    pub approval: ApprovalRules,
     /// `policy`, and a denial for each disabled server.
     pub policy_in_force: Policy,
     /// The globs that deny the disabled servers.
@@ -87,6 +88,7 @@ impl Config {
                 let servers = root.get(SERVERS).and_then(Value::as_object).cloned().unwrap_or_default();
                 warnings = policy::check_strays(&path, &root)?;
                 warnings.extend(strays::in_stored(&path, &root, &servers)?);
+                warnings.extend(stray_asks::check(&path, &root, &servers)?);
                 warnings.extend(strays::lists_of_no_server(&path, &root));
                 warnings.extend(strays::warnings(&path, &root, &servers));
                 serve = ServeSettings::read(&path, &root, &mut warnings);
@@ -128,10 +130,12 @@ impl Config {
         for (name, settings) in &mut settings {
             settings.filter = with_bare_exclusions(&settings.filter, &[name]);
         }
+        let (policy, approval) = policy.into_rules();
         let mut config = Self {
             servers,
             settings,
-            policy: policy.into(),
+            policy,
+            approval,
             policy_in_force: Policy::default(),
             disabled,
             entry_filters,
@@ -162,9 +166,9 @@ impl Config {
         self.narrowed.get(name).or(self.settings.get(name))
     }
 
-    pub(super) fn set_policy(&mut self, policy: Policy, written: Option<Value>) {
+    pub(super) fn set_policy(&mut self, policy: Policy, approval: ApprovalRules, written: Option<Value>) {
         self.edit(&[], "policy", written);
-        self.policy = policy;
+        (self.policy, self.approval) = (policy, approval);
         self.apply_entries();
     }
 

@@ -15,6 +15,7 @@ mod rules;
 mod secrets;
 mod serve;
 mod stored;
+mod stray_asks;
 pub(crate) mod strays;
 mod transaction;
 
@@ -137,6 +138,11 @@ impl Sdk {
     /// What scripts may call. It denies the tools of a disabled server.
     pub fn policy_in_force(&self) -> &Policy {
         &self.config.policy_in_force
+    }
+
+    /// Which calls of scripts need a person's yes.
+    pub fn approval_rules(&self) -> &ApprovalRules {
+        &self.config.approval
     }
 
     /// What `toolbind.json` sets for `serve` and `run`.

@@ -18,11 +18,14 @@ const HELP: &str = r#"write "policy": {"readOnly": true, "allow": [..], "deny": 
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[serde(expecting = "an object with `readOnly`, `allow` or `deny`")]
+#[serde(expecting = "an object with `readOnly`, `allow`, `deny`, `ask`, `askWrites` or `approved`")]
 pub(super) struct Entry {
     read_only: bool,
     allow: Option<Vec<String>>,
     deny: Vec<String>,
+    ask: Vec<String>,
+    ask_writes: bool,
+    approved: Vec<String>,
 }
 
 /// What a file says that scripts may call. The default allows every tool. This crate only reads it.
@@ -55,11 +58,12 @@ impl ApprovalRules {
     }
 }
 
-impl From<Entry> for Policy {
-    fn from(Entry { read_only, allow, deny }: Entry) -> Self {
+impl Entry {
+    pub(super) fn into_rules(self) -> (Policy, ApprovalRules) {
+        let Self { read_only, allow, deny, ask, ask_writes, approved } = self;
         // An empty `allow` list allows nothing. Someone who removes its last glob does not mean to allow everything.
         let deny = if allow.as_ref().is_some_and(Vec::is_empty) { vec!["*".to_owned()] } else { deny };
-        Self { read_only, allow: allow.unwrap_or_default(), deny }
+        (Policy { read_only, allow: allow.unwrap_or_default(), deny }, ApprovalRules { ask, ask_writes, approved })
     }
 }
 
@@ -112,14 +116,17 @@ pub(super) fn refuse_strays_of_host(
 
 /// Whether `value` has rules as toolbind writes them. Claude Code's `permissions` has `allow` and `deny` too.
 pub(super) fn has_our_rules(value: &Value, servers: &Map<String, Value>) -> bool {
-    let is_server = |name: &str| name == "*" || servers.keys().any(|key| server_slug(key) == server_slug(name));
-    let is_ours =
-        |glob: &str| glob.split_once('.').is_some_and(|(server, _)| !server.contains('(') && is_server(server));
     let mut rules = value.as_object().into_iter().flatten().filter(|(key, _)| is_rule(key));
     rules.any(|(key, rule)| {
         let mut globs = rule.as_array().into_iter().flatten().chain([rule]).filter_map(Value::as_str);
-        (folded(key) == "readonly" && rule.is_boolean()) || globs.any(is_ours)
+        (folded(key) == "readonly" && rule.is_boolean()) || globs.any(|glob| names_our_server(glob, servers))
     })
+}
+
+/// Whether `glob` is `SERVER.TOOL`, for one of `servers` or for all.
+pub(super) fn names_our_server(glob: &str, servers: &Map<String, Value>) -> bool {
+    let is_server = |name: &str| name == "*" || servers.keys().any(|key| server_slug(key) == server_slug(name));
+    glob.split_once('.').is_some_and(|(server, _)| !server.contains('(') && is_server(server))
 }
 
 /// A policy at any depth below the top.
@@ -147,7 +154,7 @@ fn is_stray(key: &str, value: &Value) -> bool {
 }
 
 /// Whether the keys under this one are names that the user chose, such as variables, and so can't be rules.
-fn is_data(key: &str) -> bool {
+pub(super) fn is_data(key: &str) -> bool {
     ["env", "environment", "headers", "http_headers", "outputSchema"].contains(&key)
 }
 

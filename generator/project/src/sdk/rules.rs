@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 
-use super::{Error, Policy, Sdk, ServeSettings, config, policy, stored, strays};
+use super::{ApprovalRules, Error, Policy, Sdk, ServeSettings, config, policy, stored, stray_asks, strays};
 
 /// The settings and policy in one file.
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub(crate) struct FileRules {
     pub settings: BTreeMap<String, ServerSettings>,
     /// What scripts may call.
     pub policy: Policy,
+    pub approval: ApprovalRules,
     pub serve: ServeSettings,
     /// Warnings about keys that look like rules but have no effect.
     pub warnings: Vec<String>,
@@ -43,6 +44,7 @@ impl FileRules {
         let mut root: Map<String, Value> = stored::parse(path, text, HELP)?;
         // A file that is not named `toolbind.json` may be Claude Code's too, so let its `permissions` pass.
         let servers = root.get("mcpServers").and_then(Value::as_object).cloned().unwrap_or_default();
+        let stray_asks = stray_asks::check(path, &root, &servers);
         if !path.ends_with(config::FILE)
             && root.get("permissions").is_some_and(|it| !policy::has_our_rules(it, &servers))
         {
@@ -55,9 +57,11 @@ impl FileRules {
             strays::refuse_at_top(path, &root, &servers)?;
         }
         warnings.extend(strays::warnings(path, &root, &servers));
+        warnings.extend(stray_asks?);
         let serve = ServeSettings::read(path, &root, &mut warnings);
         let Contents { settings, policy } = stored::parse(path, text, HELP)?;
-        Ok(Self { settings, policy: policy.into(), serve, warnings, written_policy: root.remove("policy") })
+        let (policy, approval) = policy.into_rules();
+        Ok(Self { settings, policy, approval, serve, warnings, written_policy: root.remove("policy") })
     }
 
     /// The rules in a host's file. It also takes the text, `json`, because duplicate keys no longer show in `root`.
@@ -68,6 +72,7 @@ impl FileRules {
             policy::refuse_strays_of_host(path, root, servers)?;
             strays::refuse_at_top(path, root, servers)?;
             warnings = strays::warnings(path, root, servers);
+            warnings.extend(stray_asks::check(path, root, servers)?);
             serve = ServeSettings::read(path, root, &mut warnings);
         }
         let PolicyOfHost { policy } = jsonc_parser::parse_to_serde_value(json, &Default::default())
@@ -81,15 +86,26 @@ impl FileRules {
                 ServerSettings::deserialize(value).map_err(|error| invalid(format!("`settings.{name}`: {error}")))?;
             settings.insert(name.clone(), parsed);
         }
-        Ok(Self { settings, policy: policy.into(), serve, warnings, written_policy: root.get("policy").cloned() })
+        let (policy, approval) = policy.into_rules();
+        Ok(Self { settings, policy, approval, serve, warnings, written_policy: root.get("policy").cloned() })
     }
 
     /// Adds globs to a policy's `deny`, also for the SDK that copies it.
     pub(crate) fn deny_too(&mut self, globs: Vec<String>) {
-        if let Some(Value::Array(written)) = self.written_policy.as_mut().and_then(|policy| policy.get_mut("deny")) {
+        self.write_too("deny", &globs);
+        self.policy.deny.extend(globs);
+    }
+
+    /// The same for its `ask`.
+    pub(crate) fn ask_too(&mut self, globs: Vec<String>) {
+        self.write_too("ask", &globs);
+        self.approval.ask.extend(globs);
+    }
+
+    fn write_too(&mut self, key: &str, globs: &[String]) {
+        if let Some(Value::Array(written)) = self.written_policy.as_mut().and_then(|policy| policy.get_mut(key)) {
             written.extend(globs.iter().cloned().map(Value::from));
         }
-        self.policy.deny.extend(globs);
     }
 
     /// The rules that an SDK folder has now, and the names of its servers.
@@ -101,8 +117,8 @@ impl FileRules {
         let settings =
             config.servers.keys().filter_map(|name| Some((name.clone(), config.settings_in_force(name)?.clone())));
         let (policy, warnings) = (config.policy_in_force.clone(), config.warnings.clone());
-        let rules =
-            Self { settings: settings.collect(), policy, serve: config.serve.clone(), warnings, written_policy: None };
+        let (approval, serve) = (config.approval.clone(), config.serve.clone());
+        let rules = Self { settings: settings.collect(), policy, approval, serve, warnings, written_policy: None };
         Ok((rules, config.servers.keys().cloned().collect()))
     }
 }
@@ -116,12 +132,14 @@ impl Sdk {
     /// Copies the policy of `rules` into the folder. Returns false, and changes nothing, if the folder already has a
     /// different one.
     pub(crate) fn adopt_policy(&mut self, rules: &FileRules) -> bool {
-        if rules.policy == Policy::default() {
+        let none = (&Policy::default(), &ApprovalRules::default());
+        let incoming = (&rules.policy, &rules.approval);
+        if incoming == none {
             return true;
         }
-        if self.config.policy == Policy::default() {
-            self.config.set_policy(rules.policy.clone(), rules.written_policy.clone());
+        if (&self.config.policy, &self.config.approval) == none {
+            self.config.set_policy(rules.policy.clone(), rules.approval.clone(), rules.written_policy.clone());
         }
-        self.config.policy == rules.policy
+        (&self.config.policy, &self.config.approval) == incoming
     }
 }

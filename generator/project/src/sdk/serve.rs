@@ -7,8 +7,7 @@ use serde_json::{Map, Value};
 use super::strays::{edits, pairs};
 
 const BLOCK: &str = "serve";
-const TIME_ZONE: &str = "timeZone";
-const KEYS: [&str; 1] = [TIME_ZONE];
+const KEYS: [&str; 6] = ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "history", "store"];
 
 /// What a file sets under `serve`. A value is checked by the command that uses it, so a bad one stops no other command.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +17,16 @@ pub struct ServeSettings {
     pub file: PathBuf,
     /// The local time zone of scripts: an IANA name, or `local`.
     pub time_zone: Option<String>,
+    /// How much a script may put out: a number of bytes, or a size such as `20KB`.
+    pub max_output: Option<String>,
+    /// For how many seconds a run waits for a person's answer.
+    pub ask_timeout: Option<String>,
+    /// After how many seconds `execute` returns while its run goes on.
+    pub yield_after: Option<String>,
+    /// Whether runs are recorded: `true` or `false`.
+    pub history: Option<String>,
+    /// The URL of the store that replicas share, with its variables not yet expanded.
+    pub store: Option<String>,
 }
 
 impl ServeSettings {
@@ -34,7 +43,8 @@ impl ServeSettings {
             Value::String(text) => Some(text.clone()),
             other => Some(other.to_string()),
         };
-        Self { file: path.to_owned(), time_zone: text(TIME_ZONE) }
+        let [time_zone, max_output, ask_timeout, yield_after, history, store] = KEYS.map(text);
+        Self { file: path.to_owned(), time_zone, max_output, ask_timeout, yield_after, history, store }
     }
 }
 
@@ -43,7 +53,7 @@ fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
     let is_like_ours = |key: &str| KEYS.iter().any(|known| edits(key, known) <= 1);
     let mut found = Vec::new();
     for (outer, value) in root {
-        if is_like_ours(outer) {
+        if is_like_ours(outer) && !may_be_the_hosts(outer, value) {
             found.push(outer.clone());
         }
         let is_stray = |key: &str| {
@@ -52,4 +62,11 @@ fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
         found.extend(pairs(value).filter(|(key, _)| is_stray(key)).map(|(key, _)| format!("{outer}.{key}")));
     }
     found
+}
+
+/// `history` and `store` are everyday words: Codex has a table `history`. So at the top level, they are taken for ours
+/// only with a value like ours.
+fn may_be_the_hosts(key: &str, value: &Value) -> bool {
+    let is_store_url = value.as_str().is_some_and(|url| url.starts_with("redis"));
+    (edits(key, "history") <= 1 && *value != true) || (edits(key, "store") <= 1 && !is_store_url)
 }

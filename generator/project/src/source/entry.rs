@@ -11,7 +11,7 @@ use url::Url;
 use super::SavedCatalog;
 use crate::hosts::{HostConfig, HostEntry};
 use crate::sdk::{Sdk, unmatched_globs};
-use crate::{Endpoint, Error, Policy, ServeSettings};
+use crate::{ApprovalRules, Endpoint, Error, Policy, ServeSettings};
 
 /// A server as files or flags describe it, before anything connects to it.
 #[derive(Clone)]
@@ -96,6 +96,15 @@ impl ServerEntry {
             Origin::Sdk(sdk) => sdk.policy_in_force().clone(),
             Origin::Config(config) => config.rules.policy.clone(),
             _ => Policy::default(),
+        }
+    }
+
+    /// The rules for approval that its config or SDK folder had when it was read.
+    pub fn approval_rules(&self) -> ApprovalRules {
+        match &self.origin {
+            Origin::Sdk(sdk) => sdk.approval_rules().clone(),
+            Origin::Config(config) => config.rules.approval.clone(),
+            _ => ApprovalRules::default(),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Origin, ServerEntry};
 use crate::hosts::HostConfig;
 use crate::sdk::FileRules;
-use crate::{Error, Policy};
+use crate::{ApprovalRules, Error, Policy};
 
 /// Where a source's policy and filters are written.
 #[derive(Clone)]
@@ -39,17 +39,22 @@ impl RuleFile {
 
     /// Reads the file again.
     pub fn read(&self) -> Result<CurrentRules, Error> {
+        self.read_with_approval().map(|(rules, _)| rules)
+    }
+
+    /// Like [`read`](Self::read), and also gives the rules for approval from the same reading.
+    pub fn read_with_approval(&self) -> Result<(CurrentRules, ApprovalRules), Error> {
         Ok(match self {
             Self::Config(file) => {
                 let HostConfig { servers, rules, .. } = HostConfig::read(file)?;
                 let usable = servers.into_iter().filter(|server| server.enabled && server.has_clear_rules);
                 let filters = usable.map(|server| (server.name, server.settings.filter)).collect();
-                CurrentRules { policy: rules.policy, filters, warnings: rules.warnings }
+                (CurrentRules { policy: rules.policy, filters, warnings: rules.warnings }, rules.approval)
             }
             Self::Sdk(dir) => {
-                let (FileRules { mut settings, policy, warnings, .. }, servers) = FileRules::of_folder(dir)?;
+                let (FileRules { mut settings, policy, approval, warnings, .. }, servers) = FileRules::of_folder(dir)?;
                 let filter = |name: String| (name.clone(), settings.remove(&name).unwrap_or_default().filter);
-                CurrentRules { policy, filters: servers.into_iter().map(filter).collect(), warnings }
+                (CurrentRules { policy, filters: servers.into_iter().map(filter).collect(), warnings }, approval)
             }
         })
     }

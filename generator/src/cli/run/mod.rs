@@ -1,18 +1,24 @@
 //! `toolbind run`: one script in the sandbox.
 
 mod printer;
+mod prompts;
 mod script;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use toolbind_gateway::Scripting;
-use toolbind_sandbox::{Event, Outcome, Sandbox, ScriptErrorKind};
+use tokio::sync::mpsc;
+use toolbind_gateway::prompt::{Prompt, Prompter};
+use toolbind_gateway::{CancellationToken, FolderStore, Scripting};
+use toolbind_sandbox::{Event, Job, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
+use super::asking::Terminal;
 use super::failure::{Failure, Status};
 use super::sampling::Sampling;
 use super::script_flags::{ScriptFlags, flag_of};
+use super::setting::Settings;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, tell_ending};
@@ -21,6 +27,7 @@ pub(super) const EXAMPLES: &str = r#"Examples:
   toolbind run script.ts
   toolbind run script.ts --read-only --typecheck --timeout 10
   toolbind run script.ts --allow 'docs.*' --deny '*.delete_*' --trace calls.jsonl
+  toolbind run script.ts --ask-writes
   echo 'return (await rooms.listRooms()).roomIds' | toolbind run - -- toolbind demo rooms"#;
 
 /// After a signal, how long to wait for the script's output to be read.
@@ -45,7 +52,8 @@ pub(super) struct Args {
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let entries = args.source.entries(DEFAULT_SDK.as_ref())?;
     let sampling = args.learn.then(|| Sampling::start(&entries)).transpose()?;
-    let mut options = args.flags.options();
+    let mut options = args.flags.options(&Settings::of(&entries))?;
+    options.values = Some(Arc::new(FolderStore::of_user()));
     options.learner = sampling.as_ref().map(Sampling::learner);
     let script = match script::read(&args.script, options.limits.script_size)? {
         Ok(script) => script,
@@ -54,6 +62,13 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
             outcome.error = Some(refusal);
             return report(outcome, args.json).map(|()| Status::Failed);
         }
+    };
+    let (prompter, asked) = match Terminal::open(options.ask_timeout) {
+        Some(user) => {
+            let (prompter, prompts) = Prompter::new(Terminal::ABILITIES);
+            (prompter, Some((user, prompts)))
+        }
+        None => (Prompter::nobody(), None),
     };
     let mut interrupts = Interrupts::listen()?;
     let scripting = tokio::select! {
@@ -64,12 +79,15 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 
     let printer = Printer::start();
     let (print, streams) = (printer.sink(), !args.json);
-    let job = scripting.job(script, move |event| {
+    let job = scripting.job_with(script, prompter, move |event| {
         if let (true, Event::Output { text, to_stderr }) = (streams, event) {
             print(text, to_stderr);
         }
     });
-    let outcome = Sandbox::new().run(job.cancel_on(cancelled.clone().cancelled_owned())).await;
+    let outcome = match asked {
+        Some((user, prompts)) => run_asking(job, cancelled.child_token(), &user, prompts, &printer).await,
+        None => Sandbox::new().run(job.cancel_on(cancelled.clone().cancelled_owned())).await,
+    };
 
     let status = outcome.error.as_ref().map_or(Status::Done, |error| scripting.kind_of(error).into());
     let given_up = async {
@@ -87,6 +105,29 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     // Learn even if the script failed. It has still seen replies, and missing types are often why it failed.
     let learned = sampling.map_or(Ok(()), Sampling::finish_script);
     reported.and(finished).and(learned).map(|()| status)
+}
+
+/// Runs a job while `user` answers its prompts. If one gets no answer in time, the run is stopped.
+async fn run_asking(
+    job: Job,
+    stop: CancellationToken,
+    user: &Terminal,
+    mut prompts: mpsc::Receiver<Prompt>,
+    printer: &Printer,
+) -> Outcome {
+    let sandbox = Sandbox::new();
+    let mut running = std::pin::pin!(sandbox.run(job.cancel_on(stop.clone().cancelled_owned())));
+    let _unanswered = tokio::select! {
+        outcome = &mut running => return outcome,
+        unanswered = prompts::answer_all(user, &mut prompts, printer) => unanswered,
+    };
+    stop.cancel();
+    let mut outcome = running.await;
+    if let Some(error) = outcome.error.as_mut().filter(|error| error.kind == ScriptErrorKind::Cancelled) {
+        let seconds = user.patience().as_secs_f64();
+        error.message = format!("the script was stopped, since nobody answered within {seconds}s (--ask-timeout)");
+    }
+    outcome
 }
 
 /// Prints what follows the script's own output.

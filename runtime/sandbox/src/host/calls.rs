@@ -57,7 +57,8 @@ pub(super) struct Calls<'a> {
     slots: HashSet<u64>,
     under_way: FuturesUnordered<Abortable<BoxFuture<'static, (u64, StageEnd)>>>,
     arrivals: (mpsc::UnboundedSender<Arrival>, mpsc::UnboundedReceiver<Arrival>),
-    clock: watch::Receiver<ClockState>,
+    clock: Clock,
+    clock_state: watch::Receiver<ClockState>,
     progress: (mpsc::Sender<ProgressReport>, mpsc::Receiver<ProgressReport>),
 }
 
@@ -107,7 +108,8 @@ impl<'a> Calls<'a> {
             slots: HashSet::new(),
             under_way: FuturesUnordered::new(),
             arrivals: mpsc::unbounded_channel(),
-            clock: clock.subscribe(),
+            clock: clock.clone(),
+            clock_state: clock.subscribe(),
             progress: mpsc::channel(WAITING_REPORTS),
         }
     }
@@ -182,10 +184,11 @@ impl<'a> Calls<'a> {
         self.under_way.clear();
     }
 
-    /// Lets the writes that are due end, so that their outcome is known, and cancels the rest.
+    /// For a script that has failed: lets the writes that are due end, so that their outcome is known, and cancels the rest.
     ///
     /// Without `start_more`, those that have not been sent never are.
     pub async fn finish_writes(&mut self, start_more: bool) {
+        self.clock.note_failure();
         if !start_more {
             self.cancel_unless(|open| open.sent.is_some());
         }
@@ -217,7 +220,7 @@ impl<'a> Calls<'a> {
                 self.arrive(arrival);
                 return None;
             }
-            Ok(()) = self.clock.changed() => return None,
+            Ok(()) = self.clock_state.changed() => return None,
         };
         self.slots.remove(&id);
         let open = self.open.get_mut(&id)?;
@@ -258,7 +261,7 @@ impl<'a> Calls<'a> {
             while let Ok(arrival) = self.arrivals.1.try_recv() {
                 self.arrive(arrival);
             }
-            if self.slots.len() >= self.limits.concurrency.max(1) || self.clock.borrow().is_paused() {
+            if self.slots.len() >= self.limits.concurrency.max(1) || self.clock_state.borrow().is_paused() {
                 return;
             }
             let earliest = self.queue.earliest(|id| self.open.get(&id).is_some_and(OpenRequest::waits_for_slot));

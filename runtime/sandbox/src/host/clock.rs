@@ -18,6 +18,7 @@ pub(super) struct ClockState {
     /// The time that was used up to `counted_until`.
     used: Duration,
     counted_until: Instant,
+    script_has_failed: bool,
 }
 
 /// Keeps a clock paused until it is dropped.
@@ -36,7 +37,9 @@ impl ClockState {
 
 impl Clock {
     pub(crate) fn new() -> Self {
-        Self(watch::Sender::new(ClockState { open_pauses: 0, used: Duration::ZERO, counted_until: Instant::now() }))
+        let counted_until = Instant::now();
+        let state = ClockState { open_pauses: 0, used: Duration::ZERO, counted_until, script_has_failed: false };
+        Self(watch::Sender::new(state))
     }
 
     /// Pauses the run until `wait` ends or is dropped. A layer waits for a person's answer in this way.
@@ -45,6 +48,23 @@ impl Clock {
     pub async fn pause_during<F: IntoFuture>(&self, wait: F) -> F::Output {
         let _pause = self.pause();
         wait.await
+    }
+
+    /// Like [`pause_during`](Self::pause_during), but gives `None` as soon as the script has failed.
+    ///
+    /// The writes that a script made before it threw still pass the layers. With this, nobody is asked about them.
+    pub async fn pause_unless_failed<F: Future>(&self, wait: F) -> Option<F::Output> {
+        let mut changes = self.subscribe();
+        let failure = async move { changes.wait_for(|state| state.script_has_failed).await.is_ok() };
+        tokio::select! {
+            biased;
+            _ = failure => None,
+            output = self.pause_during(wait) => Some(output),
+        }
+    }
+
+    pub(super) fn note_failure(&self) {
+        self.0.send_modify(|state| state.script_has_failed = true);
     }
 
     pub(super) fn pause(&self) -> Pause {
@@ -80,8 +100,8 @@ impl Clock {
     fn change_pauses(&self, change: fn(usize) -> usize) {
         self.0.send_modify(|state| {
             let now = Instant::now();
-            *state =
-                ClockState { open_pauses: change(state.open_pauses), used: state.used_by(now), counted_until: now };
+            (state.used, state.counted_until) = (state.used_by(now), now);
+            state.open_pauses = change(state.open_pauses);
         });
     }
 }

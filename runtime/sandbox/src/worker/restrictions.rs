@@ -18,8 +18,8 @@ pub(super) fn apply(memory: u64, seconds: u64) -> Result<(), Box<dyn Error>> {
         (libc::RLIMIT_FSIZE, 0),
         (libc::RLIMIT_NOFILE, 0),
         (libc::RLIMIT_NPROC, 0),
-        // These two limits are a backstop for a compromised worker. Normally the host's timeout and the heap limit
-        // apply first.
+        // These two limits are a backstop for a compromised worker, and the first also for a script that computes while
+        // its clock is paused. Normally the host's timeout and the heap limit apply first.
         (libc::RLIMIT_CPU, seconds.saturating_mul(2).saturating_add(10)),
         (libc::RLIMIT_DATA, memory.saturating_mul(2).saturating_add(OTHER_MEMORY)),
     ];
@@ -28,8 +28,10 @@ pub(super) fn apply(memory: u64, seconds: u64) -> Result<(), Box<dyn Error>> {
         // SAFETY: both calls get a valid `rlimit`.
         let failed = unsafe {
             libc::getrlimit(resource, &mut limit);
-            limit.rlim_max = limit.rlim_max.min(most as libc::rlim_t);
-            limit.rlim_cur = limit.rlim_max;
+            limit.rlim_cur = limit.rlim_max.min(most as libc::rlim_t);
+            // With room up to the hard limit, the worker ends by SIGXCPU, which the host can tell from a crash.
+            let room = libc::rlim_t::from(resource == libc::RLIMIT_CPU);
+            limit.rlim_max = limit.rlim_max.min(limit.rlim_cur.saturating_add(room));
             libc::setrlimit(resource, &limit) != 0
         };
         // macOS refuses a data limit below what is already mapped.
