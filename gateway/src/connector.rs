@@ -1,7 +1,7 @@
 //! From a server's entry to its catalog, its model, and a connection that is ready for calls.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::Learner;
@@ -10,9 +10,11 @@ use toolbind_codegen::settings::{filtered, idle_reading_settings};
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
-use toolbind_runtime::{Builder, Listing, Server};
+use toolbind_runtime::{Answer, Builder, Elicitation, Listing, QuestionKinds, Server};
 
 use crate::learning::Learning;
+use crate::prompt::{Abilities, visible_line};
+use crate::questions::{kinds_of, quoted};
 use crate::{Error, Event, OnEvent};
 
 type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
@@ -22,6 +24,10 @@ type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
 pub struct Connector {
     on_event: OnEvent,
     learner: Option<Learner>,
+    /// The kinds of question that servers are offered. Clones share it.
+    offer: Arc<Mutex<Abilities>>,
+    /// Whether a question that no layer takes is declined. Otherwise it is cancelled.
+    declines_questions: bool,
     /// Called with each whole catalog, before the server's filter leaves tools out.
     pub(crate) on_catalog: Option<Arc<OnCatalog>>,
 }
@@ -40,8 +46,33 @@ pub struct BoundServer {
 
 impl Connector {
     /// A `learner` sees the results of calls to the servers that this binds, and adds their shapes to later models.
+    ///
+    /// Servers are offered forms, so that they also list the tools which need one. A question is declined, with a warning.
     pub fn new(on_event: OnEvent, learner: Option<Learner>) -> Self {
-        Self { on_event, learner, on_catalog: None }
+        let offer = Arc::new(Mutex::new(Abilities { forms: true, links: false }));
+        Self { on_event, learner, offer, declines_questions: true, on_catalog: None }
+    }
+
+    /// Offers servers only the questions that a user with `abilities` can be shown. A
+    /// [`QuestionLayer`](crate::QuestionLayer) passes them on. Any other question is cancelled, with a warning.
+    #[must_use]
+    pub fn asking(self, abilities: Abilities) -> Self {
+        Self { offer: Arc::new(Mutex::new(abilities)), declines_questions: false, ..self }
+    }
+
+    pub(crate) fn declines_questions(&self) -> bool {
+        self.declines_questions
+    }
+
+    /// Adds to what is offered on connections that are made from now on.
+    pub(crate) fn offer_also(&self, abilities: Abilities) {
+        let mut offer = self.offer();
+        offer.forms |= abilities.forms;
+        offer.links |= abilities.links;
+    }
+
+    pub(crate) fn offered_questions(&self) -> QuestionKinds {
+        kinds_of(*self.offer())
     }
 
     /// The saved catalog or, without one, the server's.
@@ -65,7 +96,8 @@ impl Connector {
         if let (Err(_), Some(server)) = (&bound, connection.get()) {
             server.close().await;
         }
-        bound
+        // Rules and questions name a server as scripts do, also if it has only now said what it is called.
+        bound.map(|bound| BoundServer { server: bound.server.renamed(&bound.name), ..bound })
     }
 
     /// Like [`Self::bind`], over a connection that the caller keeps. `newer`, an already filtered catalog, replaces the
@@ -110,8 +142,10 @@ impl Connector {
         let mut toolless = Catalog::default();
         toolless.protocol_version = saved.and_then(|it| it.protocol_version.clone());
         let model = self.build(entry, &entry.name, &toolless, &TypeHistory::default(), model::build_for_calls);
-        let server =
-            runtime_builder(entry, &model.manifest).build().map_err(|error| Error::of_server(entry, &error))?;
+        let builder = runtime_builder(entry, &model.manifest)
+            .offer_questions(self.offered_questions())
+            .on_unclaimed_question(self.refusal(&entry.name));
+        let server = builder.build().map_err(|error| Error::of_server(entry, &error))?;
         Ok(slot.get_or_init(|| server).clone())
     }
 
@@ -134,6 +168,25 @@ impl Connector {
     /// Passes an event on to the user.
     pub(crate) fn report(&self, event: Event<'_>) {
         (self.on_event)(event);
+    }
+
+    fn offer(&self) -> MutexGuard<'_, Abilities> {
+        self.offer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Answers a question of `server` that belongs to no call with a user.
+    fn refusal(&self, server: &str) -> impl Fn(Elicitation) -> Answer + Send + Sync + use<> {
+        let (on_event, server) = (self.on_event.clone(), server.to_owned());
+        let (answer, did, why) = if self.declines_questions {
+            (Answer::Decline, "declined", "nobody can be asked here")
+        } else {
+            (Answer::Cancel, "cancelled", "no call was waiting for it")
+        };
+        move |question| {
+            let warning = format!("toolbind {did} a question of {server}, since {why}. {}", quoted(&question));
+            on_event(Event::Warning(&visible_line(&warning)));
+            answer.clone()
+        }
     }
 
     /// Lists the tools of the live server. An entry without a name takes the name that the server gives itself.

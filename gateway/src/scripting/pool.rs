@@ -106,6 +106,15 @@ impl PooledServer {
         self.connector.connection(&self.entry, &self.connection, saved)
     }
 
+    /// Offers the server all the questions that its connector offers by now. If that is more than before, and the server
+    /// is up, this gives a receiver that changes when its tools have been listed again.
+    pub(super) fn renew_offer(&self) -> Option<watch::Receiver<LatestListing>> {
+        let listing = self.listing.subscribe();
+        let is_new = self.connection.get()?.offer_more_questions(self.connector.offered_questions());
+        let is_up = listing.borrow().problem.is_none();
+        (is_new && is_up).then_some(listing)
+    }
+
     /// Gives later scripts these tools.
     pub fn replace_tools(&self, indexed: Arc<IndexedServer>) {
         *self.current() = (Arc::new(Tools { listed: Some(indexed), bound: OnceCell::new() }), None);

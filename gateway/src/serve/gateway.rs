@@ -23,16 +23,18 @@ use super::cancellations::Cancellations;
 use super::exchange::Exchange;
 use super::nesting;
 use super::searcher::Searcher;
-use super::stdio::Stdio;
+use super::stdio::FromStdio;
 use super::tools::{APPROVE, EXECUTE, EXECUTE_READ_ONLY, SEARCH, WAIT, instructions, tools_in};
-use crate::listener::serve_one;
+use crate::prompt::Abilities;
 use crate::replicas::Replicas;
-use crate::runs::{Action, Host, HostResponse, RunReply, RunRequest, RunTools, Runs, Token};
+use crate::runs::{Action, Backlog, Host, HostResponse, RunReply, RunRequest, RunTools, Runs, Token};
 use crate::scripting::{JobSettings, Scripting};
 use crate::{Error, Options};
 
 const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+/// How long the first host that can ask its user waits for the servers to list the tools which that gives them.
+const RELISTING_PATIENCE: Duration = Duration::from_secs(2);
 
 /// An MCP server with three tools, which search the tools of other servers and run scripts against them.
 ///
@@ -80,7 +82,7 @@ impl Gateway {
     pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
         options.learner.get_or_insert_with(Learner::in_passing);
         let entries = nesting::without_toolbind(servers);
-        let settings = JobSettings::new(&options, &entries)?;
+        let settings = JobSettings::new(&options, &entries)?.asking(Abilities::default());
         let run_tools = RunTools { approve: settings.asks(), wait: settings.asks() || options.yield_after.is_some() };
         let runs = Runs::new(&options, run_tools, settings.replicas.clone());
         let cancellations = Arc::<Cancellations>::default();
@@ -118,7 +120,7 @@ impl Gateway {
 
     /// Serves one host on standard input and output, until the host leaves or `stop` is cancelled.
     pub async fn serve_stdio(&self, stop: CancellationToken) -> Result<(), Error> {
-        serve_one(self.clone(), Stdio::open(self.0.runs.backlog(), stop)).await
+        self.accept_stdio(stop).await.serve().await
     }
 
     /// Cancels every script, and waits for their outcomes. No script starts after this.
@@ -167,6 +169,15 @@ impl Gateway {
         Err(failure.content.iter().filter_map(ContentBlock::as_text).map(|block| block.text.as_str()).collect())
     }
 
+    pub(super) fn backlog(&self) -> Backlog {
+        self.0.runs.backlog()
+    }
+
+    /// Offers these questions to the servers that start from now on.
+    pub(super) fn offer_questions(&self, abilities: Abilities) {
+        self.0.settings.offer_questions(abilities);
+    }
+
     pub(super) fn script_size(&self) -> usize {
         self.0.script_size
     }
@@ -198,7 +209,7 @@ impl Gateway {
         let mut exchange = Exchange::new(self.0.runs.clone(), context, self.0.yield_after, tool != WAIT);
         let reply = match (tool, request.request_state) {
             (SEARCH, _) => {
-                let (_, searcher) = self.servers_for_host().await?;
+                let (_, searcher) = self.servers_for_host(exchange.host()).await?;
                 let text = searcher.clone().search(read(arguments)?).await?;
                 return Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into());
             }
@@ -216,11 +227,13 @@ impl Gateway {
                 exchange.send(run, if stop == Some(true) { Action::Stop } else { Action::Wait }).await
             }
             (_, None) => {
-                let (scripting, _) = self.servers_for_host().await?;
+                let (scripting, _) = self.servers_for_host(exchange.host()).await?;
                 let Script { code } = read(arguments)?;
                 let mut policy = Policy::default();
                 policy.read_only = tool == EXECUTE_READ_ONLY;
                 let first_reply = self.0.runs.start(exchange.host(), |prompter, run| {
+                    let is_stdio = context.extensions.get::<FromStdio>().is_some();
+                    let prompter = if is_stdio { prompter.of_stdio_host() } else { prompter };
                     let job = scripting.job_with(code, prompter, move |event| {
                         calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
                         run.observe(event);
@@ -233,8 +246,14 @@ impl Gateway {
         exchange.respond(reply).await
     }
 
-    async fn servers_for_host(&self) -> Result<&(Scripting, Arc<Searcher>), String> {
-        self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))
+    /// The servers, once they have been offered the questions that `host` can show.
+    async fn servers_for_host(&self, host: Host) -> Result<&(Scripting, Arc<Searcher>), String> {
+        self.offer_questions(host.abilities);
+        let servers = self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))?;
+        // Half of the host's time is kept for its request.
+        let patience = host.time_left.map_or(RELISTING_PATIENCE, |left| RELISTING_PATIENCE.min(left / 2));
+        servers.0.expect_questions(patience).await;
+        Ok(servers)
     }
 }
 

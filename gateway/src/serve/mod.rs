@@ -11,10 +11,12 @@ mod nesting;
 mod searcher;
 mod sessions;
 mod stdio;
+mod stdio_host;
 mod tools;
 mod watcher;
 
 pub(crate) use self::cancellations::{Cancellation, Cancellations};
 pub use self::gateway::Gateway;
 pub use self::http::HttpListener;
+pub use self::stdio_host::StdioHost;
 pub use self::tools::{instructions, tools};

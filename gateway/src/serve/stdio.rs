@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
 use rmcp::{ErrorData, RoleServer};
@@ -15,7 +15,13 @@ use tokio_util::sync::CancellationToken;
 use super::messages::{self, Reading};
 use crate::runs::Backlog;
 
+/// Among the extensions of each request that came by standard input. All of those have the same user.
+#[derive(Clone, Copy)]
+pub(super) struct FromStdio;
+
 pub(super) struct Stdio {
+    /// The message that `peek` has read ahead.
+    peeked: Option<ClientJsonRpcMessage>,
     readings: mpsc::Receiver<Reading>,
     output: AsyncRwTransport<RoleServer, Empty, Stdout>,
     /// An error reply that is being written. A task writes it, since rmcp may drop a `receive` future at any time.
@@ -35,7 +41,13 @@ impl Stdio {
             {}
         });
         let output = AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout());
-        Self { readings, output, refusal: None, backlog, stop }
+        Self { peeked: None, readings, output, refusal: None, backlog, stop }
+    }
+
+    /// The next message, which `receive` will still give. Nothing is lost if the future is dropped.
+    pub async fn peek(&mut self) -> Option<&ClientJsonRpcMessage> {
+        self.peeked = self.receive().await;
+        self.peeked.as_ref()
     }
 }
 
@@ -51,6 +63,9 @@ impl Transport<RoleServer> for Stdio {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        if let Some(message) = self.peeked.take() {
+            return Some(message);
+        }
         loop {
             if let Some(refusal) = &mut self.refusal {
                 let written = refusal.await;
@@ -62,7 +77,12 @@ impl Transport<RoleServer> for Stdio {
                 self.readings.recv().await
             };
             match self.stop.run_until_cancelled(next).await?? {
-                Ok(message) => return Some(message),
+                Ok(mut message) => {
+                    if let JsonRpcMessage::Request(request) = &mut message {
+                        request.request.extensions_mut().insert(FromStdio);
+                    }
+                    return Some(message);
+                }
                 Err(reply) => self.refusal = reply.map(|it| tokio::spawn(self.output.send(JsonRpcMessage::Error(*it)))),
             }
         }

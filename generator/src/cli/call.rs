@@ -1,12 +1,17 @@
 //! `toolbind call`: one call, with its result as JSON or as text.
 
+use std::convert::Infallible;
+
 use serde_json::{Map, Value};
+use tokio::sync::mpsc;
 use toolbind_codegen::model::Tool;
-use toolbind_gateway::{BoundServer, Connector, Error, sandbox_policy};
+use toolbind_gateway::prompt::{Prompt, Prompter, QuestionPrompt};
+use toolbind_gateway::{BoundServer, Connector, Error, Options, QuestionLayer, needs_approval, sandbox_policy};
 use toolbind_project::ServerEntry;
 use toolbind_runtime::{Format, call_mcp_tool, parse_json};
 use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
+use super::asking::Terminal;
 use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::source::{DEFAULT_SDK, Source};
@@ -50,15 +55,28 @@ struct Form {
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let mut entry = pick_server(args.source.entries(DEFAULT_SDK.as_ref())?, &args.tool)?;
     let input = read_input(args.input)?;
-    let spinner = Spinner::start(&format!("calling {}", args.tool));
-    let bound = Connector::new(terminal::on_event(), None).bind(&entry).await?;
+    let (prompter, asked) = match Terminal::open(Options::default().ask_timeout) {
+        Some(user) => {
+            let (prompter, prompts) = Prompter::new(Terminal::ABILITIES);
+            (prompter, Some((user, prompts)))
+        }
+        None => (Prompter::nobody(), None),
+    };
+    let mut spinner = Some(Spinner::start(&format!("calling {}", args.tool)));
+    let mut bound = Connector::new(terminal::on_event(), None).asking(prompter.abilities()).bind(&entry).await?;
     entry.name.clone_from(&bound.name);
+    let (note, on_questions) = std::sync::mpsc::channel();
+    bound.server = bound.server.with_layer(QuestionLayer::new(prompter, move |text| _ = note.send(text.to_owned())));
     let mut notes = Vec::new();
     let result = match find_tool(&bound, &args.tool) {
-        Some(tool) => send_for(args.form, &entry, &bound, tool, &input, &mut notes).await,
+        Some(tool) => tokio::select! {
+            result = send_for(args.form, &entry, &bound, tool, &input, &mut notes) => result,
+            never = answer_questions(asked, &mut spinner) => match never {},
+        },
         None => Err(unknown_tool(&entry, &bound, &args.tool)),
     };
     drop(spinner);
+    notes.extend(on_questions.try_iter());
     notes.iter().for_each(|note| terminal::remark("note", note));
     let printed = result.and_then(|value| match value.as_str().filter(|_| args.form.text) {
         Some(text) if text.ends_with('\n') => terminal::pass_on(text),
@@ -67,6 +85,25 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     });
     bound.server.close().await;
     printed.map(|()| Status::Done)
+}
+
+/// Puts the server's questions to the user, if there is one. The first ends the spinner, which would draw over it.
+async fn answer_questions(asked: Option<(Terminal, mpsc::Receiver<Prompt>)>, spinner: &mut Option<Spinner>) -> Infallible {
+    if let Some((user, mut prompts)) = asked {
+        while let Some(Prompt::Question(QuestionPrompt { server, question, mut reply, .. })) = prompts.recv().await {
+            *spinner = None;
+            let answer = tokio::select! {
+                biased;
+                () = reply.closed() => None,
+                answer = user.ask(&server, &question) => answer,
+            };
+            if let Some(answer) = answer {
+                // If the call has just ended, it has left a note on its question.
+                let _ = reply.send(answer);
+            }
+        }
+    }
+    std::future::pending().await
 }
 
 /// Calls `tool`, unless an argument is misspelt. What the user should know of the call is added to `notes`.
@@ -99,6 +136,8 @@ async fn send_for(
         notes.push(format!(
             "the policy denies {subject} to scripts only; to turn it off for every command, use `filter`"
         ));
+    } else if needs_approval(&entry.approval_rules(), &bound.name, &tool.name, tool.function_name(), tool.is_read_only()) {
+        notes.push(format!("the policy asks for approval of {subject} in scripts only"));
     }
     let (warn, warnings) = std::sync::mpsc::channel();
     let call = call_mcp_tool::<Value>(&bound.server, &tool.name, input);

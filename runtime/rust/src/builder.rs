@@ -149,7 +149,7 @@ impl<C: From<Server>> Builder<C> {
     where
         F: Future<Output = Answer> + Send + 'static,
     {
-        self.on_elicit = Some(Box::new(move |question| handler(question).boxed()));
+        self.on_elicit = Some(Box::new(move |params, _| handler(Elicitation::of(params)).boxed()));
         self
     }
 
@@ -195,6 +195,14 @@ impl Builder<Server> {
     /// Uses the login of the URL, for a server that the user has given no name.
     pub fn unnamed(self) -> Self {
         self.tokens(TokenSource::StoredForUrl)
+    }
+
+    /// Like [`on_elicit`](Self::on_elicit), for a handler that logs the question, which is given without credentials.
+    pub fn on_unclaimed_question(mut self, handler: impl Fn(Elicitation) -> Answer + Send + Sync + 'static) -> Self {
+        self.on_elicit = Some(Box::new(move |params, secrets| {
+            std::future::ready(handler(Elicitation::without_credentials(params, secrets))).boxed()
+        }));
+        self
     }
 
     /// Finds the server's authorisation server, and starts a login there.

@@ -33,7 +33,8 @@ pub enum Answer {
     Cancel,
 }
 
-pub(crate) type OnElicit = Box<dyn Fn(Elicitation) -> BoxFuture<'static, Answer> + Send + Sync>;
+/// Takes the `params` of a question.
+pub(crate) type OnElicit = Box<dyn Fn(&Value, &Secrets) -> BoxFuture<'static, Answer> + Send + Sync>;
 
 /// Puts a server's questions to the client's own handler, and knows which kinds the server is offered.
 pub(crate) struct Elicitor {
@@ -94,12 +95,12 @@ impl Elicitor {
             return Answer::Decline;
         };
         let _open = OpenQuestion::new(&self.activity);
-        handler(Elicitation::of(params)).await
+        handler(params, &self.secrets).await
     }
 }
 
 impl Elicitation {
-    fn of(params: &Value) -> Self {
+    pub(crate) fn of(params: &Value) -> Self {
         Self {
             message: params["message"].as_str().unwrap_or_default().to_owned(),
             schema: params.get("requestedSchema").cloned(),
