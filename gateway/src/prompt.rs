@@ -4,11 +4,16 @@
 //! and shows them on a terminal or passes them to a host. The owner also decides how long to wait for an answer.
 
 use std::fmt::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use toolbind_runtime::{Answer, Elicitation};
+
+/// The number of the person behind the host on standard input, of which a process has one.
+const STDIO_PERSON: u64 = 0;
+static NEXT_PERSON: AtomicU64 = AtomicU64::new(STDIO_PERSON + 1);
 
 /// Something to ask a person. Dropping it means that nobody answered.
 #[derive(Debug)]
@@ -70,6 +75,8 @@ pub struct Abilities {
 pub struct Prompter {
     owner: Option<mpsc::Sender<Prompt>>,
     abilities: Abilities,
+    /// Two runs have the same number only if they are known to have the same user.
+    person: u64,
 }
 
 impl Prompt {
@@ -123,12 +130,21 @@ impl Prompter {
     /// A prompter, and the end from which the run's owner takes its prompts.
     pub fn new(abilities: Abilities) -> (Self, mpsc::Receiver<Prompt>) {
         let (owner, prompts) = mpsc::channel(1);
-        (Self { owner: Some(owner), abilities }, prompts)
+        (Self { owner: Some(owner), abilities, ..Self::nobody() }, prompts)
     }
 
     /// For a run with nobody to ask. Its calls that need approval are denied.
     pub fn nobody() -> Self {
-        Self { owner: None, abilities: Abilities::default() }
+        Self { owner: None, abilities: Abilities::default(), person: NEXT_PERSON.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    /// Marks this as one of the runs of the host on standard input.
+    pub(crate) fn for_stdio_host(self) -> Self {
+        Self { person: STDIO_PERSON, ..self }
+    }
+
+    pub(crate) fn person(&self) -> u64 {
+        self.person
     }
 
     /// Which of a server's questions can be asked. An approval needs neither.

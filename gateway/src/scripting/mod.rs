@@ -4,6 +4,7 @@ mod approval;
 mod audit;
 mod globals;
 mod pool;
+mod questions;
 mod trace;
 mod typecheck;
 
@@ -242,6 +243,7 @@ impl Scripting {
             let clock = job.clock();
             job = job.layer(ApprovalLayer::new(approval, prompter.clone(), clock, recording));
         }
+        job = self.with_questions(job, prompter);
         if let Some(compiler) = compiler {
             let pool = self.pool.clone();
             job = job.check(move |parsed| async move { compiler.check(&script, &parsed, &pool).await });

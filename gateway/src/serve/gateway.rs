@@ -233,7 +233,7 @@ impl Gateway {
                 policy.read_only = tool == EXECUTE_READ_ONLY;
                 let first_reply = self.0.runs.start(exchange.host(), |prompter, run| {
                     let is_stdio = context.extensions.get::<FromStdio>().is_some();
-                    let prompter = if is_stdio { prompter.of_stdio_host() } else { prompter };
+                    let prompter = if is_stdio { prompter.for_stdio_host() } else { prompter };
                     let job = scripting.job_with(code, prompter, move |event| {
                         calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
                         run.observe(event);

@@ -88,7 +88,10 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 /// Puts the server's questions to the user, if there is one. The first ends the spinner, which would draw over it.
-async fn answer_questions(asked: Option<(Terminal, mpsc::Receiver<Prompt>)>, spinner: &mut Option<Spinner>) -> Infallible {
+async fn answer_questions(
+    asked: Option<(Terminal, mpsc::Receiver<Prompt>)>,
+    spinner: &mut Option<Spinner>,
+) -> Infallible {
     if let Some((user, mut prompts)) = asked {
         while let Some(Prompt::Question(QuestionPrompt { server, question, mut reply, .. })) = prompts.recv().await {
             *spinner = None;
@@ -136,7 +139,13 @@ async fn send_for(
         notes.push(format!(
             "the policy denies {subject} to scripts only; to turn it off for every command, use `filter`"
         ));
-    } else if needs_approval(&entry.approval_rules(), &bound.name, &tool.name, tool.function_name(), tool.is_read_only()) {
+    } else if needs_approval(
+        &entry.approval_rules(),
+        &bound.name,
+        &tool.name,
+        tool.function_name(),
+        tool.is_read_only(),
+    ) {
         notes.push(format!("the policy asks for approval of {subject} in scripts only"));
     }
     let (warn, warnings) = std::sync::mpsc::channel();

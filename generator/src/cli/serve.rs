@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use toolbind_gateway::{Gateway, HttpListener, listener};
+use toolbind_gateway::{Gateway, HttpListener, StdioHost, listener};
 use toolbind_project::ServerEntry;
 
 use super::failure::{Failure, Status};
@@ -64,6 +64,11 @@ struct HttpFlags {
     allow_host: Vec<String>,
 }
 
+enum Hosts {
+    Http(HttpListener),
+    Stdio(Box<StdioHost>),
+}
+
 impl HttpFlags {
     /// `None` without `--http`.
     async fn bind(self) -> Result<Option<HttpListener>, Failure> {
@@ -101,6 +106,10 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     options.yield_after = yield_after.map(Duration::from_secs_f64);
     (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
     let gateway = Gateway::new(entries, options)?;
+    let (is_http, hosts) = match http {
+        Some(http) => (true, Hosts::Http(http)),
+        None => (false, Hosts::Stdio(Box::new(gateway.accept_stdio(stop.clone()).await))),
+    };
     if is_unnamed {
         let gateway = gateway.clone();
         tokio::spawn(async move { gateway.start().await.map_err(|error| Failure::from(error).report()) });
@@ -108,14 +117,14 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
         gateway.start().await?;
     }
     // Over HTTP, the first signal lets the scripts under way finish.
-    let cut_short = if http.is_some() { &hurry } else { &stop };
+    let cut_short = if is_http { &hurry } else { &stop };
     let serving = async {
-        match http {
-            Some(http) => {
+        match hosts {
+            Hosts::Http(http) => {
                 terminal::tell(format_args!("listening on {}", http.url()));
                 gateway.serve_http(http, stop.clone()).await
             }
-            None => gateway.serve_stdio(stop.clone()).await,
+            Hosts::Stdio(host) => host.serve().await,
         }
     };
     let stopping = async {

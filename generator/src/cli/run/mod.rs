@@ -72,7 +72,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     };
     let mut interrupts = Interrupts::listen()?;
     let scripting = tokio::select! {
-        started = Scripting::start(entries, &options) => started?,
+        started = Scripting::start_asking(entries, &options, prompter.abilities()) => started?,
         () = interrupts.next() => return Err(Failure::failed("cancelled before the script started")),
     };
     let cancelled = interrupts.into_token();
