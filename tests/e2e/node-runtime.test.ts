@@ -229,6 +229,17 @@ describe('the TypeScript runtime', { concurrency: 4, timeout: 120_000 }, () => {
     });
   }
 
+  it('warns of a question that it declines, with its link', async (test) => {
+    const mcp = client(test, { endpoint: (await faulty(test, 'stdio')).endpoint });
+    const question = { mode: 'url', elicitationId: '1', message: 'Sign\nin', url: 'https://accounts.example/in' };
+    const warnings = [];
+    const gather = ({ name, message }) => name === 'McpQuestionWarning' && warnings.push(message);
+    process.on('warning', gather);
+    test.after(() => process.off('warning', gather));
+    assert.deepEqual(await mcp.callMcpTool('demo', 'ask', { question }), { action: 'decline' });
+    assert.deepEqual(warnings, [`demo: declined a question, for lack of \`onElicit\`: Sign in ${question.url}`]);
+  });
+
   it('fails a call whose elicitation handler throws, and does not repeat it', async (test) => {
     const { endpoint, ledger } = await faulty(test, 'stdio', { revision: STATELESS });
     const mcp = client(test, { endpoint, tools: [{ name: 'ask', repeatable: true }] });

@@ -8,6 +8,7 @@ import { cases as layers } from './cases/layers.js';
 import { cases as pagedData } from './cases/paged-data.js';
 import { cases as paging } from './cases/paging.js';
 import { cases as processes } from './cases/processes.js';
+import { cases as questions } from './cases/questions.js';
 import { cases as replies } from './cases/replies.js';
 import { cases as resending } from './cases/resending.js';
 import { cases as results } from './cases/results.js';
@@ -26,6 +27,7 @@ const TABLE = [
   ...pagedData,
   ...results,
   ...forms,
+  ...questions,
   ...replies,
   ...statuses,
   ...layers,

@@ -41,7 +41,10 @@ export class Elicitor {
   /** The warning is the only way in which the question, and its link, can still reach the user. */
   #decline(request: ElicitRequest['params']): ElicitResult {
     const question = oneLine(this.#secrets.hide(`${request.message} ${request.mode === 'url' ? request.url : ''}`));
-    process.emitWarning(`${this.#server}: declined a question, for lack of \`onElicit\`: ${question}`, 'McpQuestionWarning');
+    process.emitWarning(
+      `${this.#server}: declined a question, for lack of \`onElicit\`: ${question}`,
+      'McpQuestionWarning',
+    );
     return { action: 'decline' };
   }
 }

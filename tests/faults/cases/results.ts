@@ -214,17 +214,6 @@ export const cases: Case[] = [
     }),
   ),
   {
-    name: 'elicitation reaches the handler',
-    on: EVERY,
-    elicit: { action: 'accept', content: { colour: 'teal' } },
-    steps: [{ op: 'call', tool: 'ask', value: { action: 'accept', colour: 'teal' } }],
-  },
-  {
-    name: 'elicitation is declined without a handler',
-    on: EVERY,
-    steps: [{ op: 'call', tool: 'ask', value: { action: 'decline' } }],
-  },
-  {
     name: 'a resource is read',
     on: EVERY,
     steps: [{ op: 'read', uri: 'log://a', value: [{ uri: 'log://a', text: 'text of log://a' }] }],

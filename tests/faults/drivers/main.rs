@@ -20,7 +20,7 @@ use futures::{
 };
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use toolbind_runtime::{Answer, Endpoint, Error, Server, call_mcp_tool};
+use toolbind_runtime::{Answer, Elicitation, Endpoint, Error, Server, call_mcp_tool};
 use tracing::{Event, Instrument, Level, Span, Subscriber, span::Id};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 
@@ -91,6 +91,10 @@ fn open(request: &Value) -> Server {
     let builder = Server::builder(&request["manifest"].to_string()).sdk_dir(request["sdkDir"].as_str().unwrap());
     let builder = builder.layer(layers::of(request));
     let Some(elicit) = request.get("elicit") else { return builder.build().unwrap() };
+    if elicit["action"] == "echo" {
+        let echo = |question: Elicitation| Answer::Accept(json!({ "message": question.message, "url": question.url }));
+        return builder.on_elicit(move |question| std::future::ready(echo(question))).build().unwrap();
+    }
     let answer = if elicit["action"] == "accept" { Answer::Accept(elicit["content"].clone()) } else { Answer::Decline };
     builder.on_elicit(move |_| std::future::ready(answer.clone())).build().unwrap()
 }

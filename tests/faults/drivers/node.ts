@@ -27,7 +27,10 @@ function open({ client, manifest, sdkDir, elicit, layers }) {
   const state = { mcp: createClient([manifest], pathToFileURL(`${sdkDir}/`)), server: manifest.name, reconnects: 0 };
   state.mcp.configureMcp(manifest.name, {
     onReconnect: () => state.reconnects++,
-    onElicit: elicit && (() => elicit),
+    onElicit:
+      elicit?.action === 'echo'
+        ? ({ message, url }) => ({ action: 'accept', content: { message, url } })
+        : elicit && (() => elicit),
     layers: layers?.map(makeLayer),
   });
   clients.set(client, state);

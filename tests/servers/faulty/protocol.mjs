@@ -18,6 +18,7 @@ const QUESTION = {
     requestedSchema: { type: 'object', properties: { colour: { type: 'string' } } },
   },
 };
+const NO_ARGUMENTS = { type: 'object' };
 
 /** A request's id is unique only within its session. */
 const keyOf = (exchange, id) => `${exchange.headers?.['mcp-session-id']} ${id}`;
@@ -28,6 +29,8 @@ export function createProtocol(script, ledger) {
   const running = new Set();
   const questions = new Map();
   let held;
+  /** The client's capabilities, from the latest `initialize`. */
+  let declared;
   let received = ledger.entries('received').length;
 
   const echo = (id) => (script.stringIds ? String(id) : id);
@@ -51,22 +54,41 @@ export function createProtocol(script, ledger) {
 
   function initialize({ id, params }, exchange) {
     ledger.record('initialize');
+    declared = params.capabilities;
     if (script.onInitialize === 'silent') return;
     const versions = { supported: [STATELESS], requested: params.protocolVersion };
     if (stateless) return reject(exchange, id, -32022, 'Unsupported protocol version', 400, versions);
     answer(exchange, id, { protocolVersion: script.revision, capabilities: CAPABILITIES, serverInfo: SERVER_INFO });
   }
 
+  /** The kinds of question that the client of a request can be asked. */
+  function offered(params) {
+    const capabilities = stateless ? params._meta['io.modelcontextprotocol/clientCapabilities'] : declared;
+    return Object.keys(capabilities.elicitation ?? {}).sort();
+  }
+
+  function listing(params) {
+    if (!script.listsQuestions) return definitions;
+    const names = ['ask', 'offered', ...(offered(params).includes('form') ? ['offered:forms'] : [])];
+    return [...definitions, ...names.map((name) => ({ name, inputSchema: NO_ARGUMENTS }))];
+  }
+
   async function elicit({ id, params }, exchange) {
-    const report = (reply) => answer(exchange, id, findTool('read')({ action: reply.action, ...reply.content }));
+    const { question = QUESTION.params, after, awaitsAnswer = true } = params.arguments ?? {};
+    const request = { ...QUESTION, params: question };
+    function report(reply) {
+      ledger.record('answered', reply);
+      return answer(exchange, id, findTool('read')({ action: reply.action, ...reply.content }));
+    }
+    while (after && ledger.entries(after.event).length < after.count) await sleep(20);
     if (stateless && params.requestState === 'asked') return report(params.inputResponses.colour);
     if (stateless) {
-      const inputRequests = { colour: QUESTION };
+      const inputRequests = { colour: request };
       return answer(exchange, id, { resultType: 'input_required', inputRequests, requestState: 'asked' });
     }
     const reply = new Promise((resolve) => questions.set(`question-${id}`, resolve));
-    exchange.send({ jsonrpc: '2.0', id: `question-${id}`, ...QUESTION });
-    report((await reply) ?? { action: 'error' });
+    exchange.send({ jsonrpc: '2.0', id: `question-${id}`, ...request });
+    report(awaitsAnswer ? ((await reply) ?? { action: 'error' }) : { action: 'not awaited' });
   }
 
   /** The caller supplies the text of each message, or of each page by its cursor. */
@@ -105,6 +127,7 @@ export function createProtocol(script, ledger) {
       return reject(exchange, fault.id, -32700, 'Parse error');
     }
     if (params.name === 'ask') return elicit(request, exchange);
+    if (params.name.startsWith('offered')) return answer(exchange, id, findTool('read')({ kinds: offered(params) }));
     if (params.name.startsWith('verbatim')) return verbatim(request, exchange);
     if (params.name === 'mirror') {
       const result = `{"content":[],"structuredContent":${exchange.requestText}}`;
@@ -144,7 +167,7 @@ export function createProtocol(script, ledger) {
       case 'initialize':
         return initialize(message, exchange);
       case 'tools/list':
-        return answer(exchange, id, { tools: definitions, ...UNCACHED });
+        return answer(exchange, id, { tools: listing(params), ...UNCACHED });
       case 'tools/call':
         return call(message, exchange);
       case 'resources/read':
