@@ -48,7 +48,10 @@ async function connect(gateway: HttpServer, capabilities: object = { elicitation
 function messagesOf(response: Response) {
   assert.equal(response.headers.get('content-type'), 'text/event-stream');
   const input = Readable.fromWeb(response.body);
-  const lines = readline.createInterface({ input }).on('error', () => {})[Symbol.asyncIterator]();
+  const lines = readline
+    .createInterface({ input })
+    .on('error', () => {})
+    [Symbol.asyncIterator]();
   return async function next() {
     const { value, done } = await lines.next();
     if (done) return undefined;
@@ -130,7 +133,11 @@ test('a client that cancels or hangs up ends its own run, and no other', async (
     const next = messagesOf(await client.execute(code, options));
     return { ...client, next, id: (await next()).id };
   }
-  const [cancels, leaves, stays] = [await ask('cancels'), await ask('leaves', { signal: leaving.signal }), await ask('stays')];
+  const [cancels, leaves, stays] = [
+    await ask('cancels'),
+    await ask('leaves', { signal: leaving.signal }),
+    await ask('stays'),
+  ];
 
   await cancels.post({ method: 'notifications/cancelled', params: { requestId: 1 } });
   const withdrawal = await cancels.next();

@@ -110,7 +110,9 @@ for (const [client, connect] of Object.entries(CLIENTS)) {
         for (const name of SERVERS) {
           it(`answers, declines and cancels the form of ${name}, and accepts its link`, async () => {
             const answers = [{ ...ACCEPT, content: { nights: 3 } }, DECLINE, CANCEL, ACCEPT];
-            const calls = ['askNights', 'askNights', 'askNights', 'askPayment'].map((it) => `await ${name}.${it}.data()`);
+            const calls = ['askNights', 'askNights', 'askNights', 'askPayment'].map(
+              (it) => `await ${name}.${it}.data()`,
+            );
             const { text, questions } = await execute(host, `return [${calls}]`, answers);
             assert.deepEqual(JSON.parse(text), answers);
             const [form, , , link] = questions;
