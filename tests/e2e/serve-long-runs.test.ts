@@ -69,7 +69,7 @@ test('a run that has yielded', async (t) => {
   });
 
   await t.test('keeps its slot until it is stopped, and then lists its writes', async () => {
-    const [second, third] = [await host.execute("m.write({ id: 2 })"), await host.execute('m.write({ id: 3 })')];
+    const [second, third] = [await host.execute('m.write({ id: 2 })'), await host.execute('m.write({ id: 3 })')];
     assert.match(second.text, /^The run waits for its turn/);
     assert.match((await host.call('wait', { ...runOf(third), stop: true })).text, /stopped before it ran/);
     const { text, isError } = await host.call('wait', { ...first, stop: true });

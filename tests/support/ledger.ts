@@ -27,7 +27,11 @@ export async function startLedger(t: TestContext): Promise<Ledger> {
   const hints = { write: {}, put: { idempotentHint: true }, read: { readOnlyHint: true } };
   const url = await serveMcp(t, {
     'tools/list': () => ({
-      tools: Object.entries(hints).map(([name, annotations]) => ({ name, annotations, inputSchema: { type: 'object' } })),
+      tools: Object.entries(hints).map(([name, annotations]) => ({
+        name,
+        annotations,
+        inputSchema: { type: 'object' },
+      })),
     }),
     'tools/call': async (params, request, json) => {
       const { id, ms, drop } = params.arguments as { id: unknown; ms?: number; drop?: boolean };

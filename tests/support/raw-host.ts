@@ -63,7 +63,11 @@ export async function connectRaw(url: string, { modern = false, elicits = false 
   let lastId = 0;
   const start: RawHost['start'] = (name, input, { params, onMessage } = {}) => {
     const [id, abort] = [++lastId, new AbortController()];
-    const request = { id, method: 'tools/call', params: { name, arguments: input, ...(modern && { _meta }), ...params } };
+    const request = {
+      id,
+      method: 'tools/call',
+      params: { name, arguments: input, ...(modern && { _meta }), ...params },
+    };
     const response = send(request, modern ? { 'mcp-method': 'tools/call', 'mcp-name': name } : {}, abort.signal);
     return {
       result: response.then((response) => readResult(response, onMessage)),

@@ -14,25 +14,25 @@ pub(super) const WAIT: &str = "wait";
 /// The list of servers in the instructions is cut off after this many bytes.
 const NAMES_CAP: usize = 600;
 
-const SEARCH_TEXT: &str = "Find tools for execute, as TypeScript declarations. A query may list several needs. \
+const SEARCH_TEXT: &str = "Find tools for execute, as TypeScript. A query may list several needs. \
     No query lists the servers, or with server its tools. An exact name gives a tool in full.";
-const EXECUTE_READ_ONLY_TEXT: &str = "As execute, but only for tools marked (read-only). Prefer it for reading.";
+const EXECUTE_READ_ONLY_TEXT: &str = "As execute, for tools marked (read-only). Prefer it for reading.";
 const APPROVE_TEXT: &str = "Send the call that a paused run waits with, once, and get what the run does next. \
     Pass exactly the last line of the result that paused it.";
 const WAIT_TEXT: &str = "Get what an unfinished run does next. With stop, end it and get the writes that ran.";
 
 fn execute_text(time_zone: &str) -> String {
     format!(
-        "Run TypeScript that calls tools. Each server is a global: \
+        "Run TypeScript. Each server is a global: \
         `await server.tool({{arg: 1}})`. Failures throw, or come as text. \
         `server.tool.data(input)` parses a text reply: JSON, Python, a table, \
-        or with `(input, {{format: 'csv'}})` csv or yaml. Table and csv cells are strings. \
-        `.text(input)` gives the text; `toolbind.parse(text, format?)` parses any. \
+        or with `(input, {{format: 'csv'}})` csv or yaml. Cells are strings. \
+        `.text(input)` gives text; `toolbind.parse(text, format?)` parses any. \
         If a tool has items, `for await (const x of server.tool.items({{}}))` pages. \
         Only what you return or log comes back, so summarise. Check unknown fields. \
-        Returned image blocks are shown. Local time is {time_zone}; Intl takes timeZone. \
-        `await toolbind.store(v)` gives a handle for a later run's `toolbind.load`. \
-        No fetch, files, packages, Buffer, crypto, process."
+        Returned images are shown. Local time is {time_zone}; Intl takes timeZone. \
+        No fetch, files, packages, Buffer, crypto, process. \
+        `await toolbind.store(v)` gives later runs a handle to `toolbind.load`."
     )
 }
 
