@@ -1,7 +1,15 @@
 //! Expands `${VAR}` and `${VAR:-default}`.
 
-use super::{Environment, Secrets};
+use super::{Endpoint, Environment, Secrets};
 use crate::{Error, ErrorKind};
+
+impl Endpoint {
+    /// Expands the variables in another setting as those of an endpoint are. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn expand_variables(text: &str, field: &str) -> Result<String, Error> {
+        expand(text, field, &Environment::default(), &Secrets::default())
+    }
+}
 
 /// `field` names the setting that `text` came from, for the error.
 pub(super) fn expand(text: &str, field: &str, environment: &Environment, secrets: &Secrets) -> Result<String, Error> {
