@@ -12,6 +12,7 @@ mod options;
 mod private_folder;
 pub mod prompt;
 mod questions;
+mod replicas;
 mod runs;
 mod scripting;
 pub mod search;

@@ -69,13 +69,17 @@ function lastLine({ text }: { text: string }): { run: string } {
 describe('replicas', { concurrency: 4 }, () => {
   it('behind a round-robin proxy, send no write that was not approved, and none twice', async (t) => {
     const [store, ledger] = await Promise.all([startStore(t), startLedger(t)]);
-    const url = await startRoundRobin(t, await startPair(t, store, ledger.flags));
-    await checkApprovals(t, { url, ledger, seed: 15 });
+    const url = await startRoundRobin(t, await startPair(t, store, [...ledger.flags, '--ask-writes']));
+    await checkApprovals({ url, ledger, seed: 7 });
   });
 
   it('pass on answers and cancellations in both eras', async (t) => {
     const [store, bank] = await Promise.all([startStore(t), startBank(t)]);
-    const pair = await startPair(t, store, [...configFlags({ bank: { url: bank.url }, inn: INN }), '--ask', 'bank.pay']);
+    const pair = await startPair(t, store, [
+      ...configFlags({ bank: { url: bank.url }, inn: INN }),
+      '--ask',
+      'bank.pay',
+    ]);
     const url = await startRoundRobin(t, pair);
     for (const modern of [false, true]) {
       const client = new Client(
@@ -120,7 +124,9 @@ describe('replicas', { concurrency: 4 }, () => {
     assert.deepEqual(JSON.parse(printed), { rows: ['é', 2] });
 
     const image = `{ type: 'image', mimeType: 'image/png', data: 'AAAA'.repeat(250_000) }`;
-    const approval = lastLine(await a.execute(`await bank.pay({ n: 1 }); return ${image}`));
+    const approval = lastLine(
+      await a.execute(`await bank.pay({ n: 1, handle: '${handle}', password: '${PASSWORD}' }); return ${image}`),
+    );
     const { content } = await b.call('approve', approval);
     assert.ok(content.some((block) => block.type === 'image' && block.data === 'AAAA'.repeat(250_000)));
 
@@ -129,11 +135,13 @@ describe('replicas', { concurrency: 4 }, () => {
     assert.deepEqual(kinds, new Set(['replica', 'run', 'value', 'values']));
     for (const { name, ttl, contents } of keys) {
       assert.ok(ttl > 0 && ttl <= 86_400, `${name} expires in ${ttl} s`);
-      for (const secret of [handle, approval.run]) assert.ok(!(name + contents).includes(secret.slice(-16)), name);
+      for (const secret of [handle, approval.run, PASSWORD])
+        assert.ok(!(name + contents).includes(secret.slice(-16)), name);
     }
 
     // To fill the store cheaply, the index is told of a newer value that has nearly all the room.
-    const [, expiry] = /(\d{13})\S*$/.exec(await store.command('ZRANGE', 'toolbind:1:values', '0', '0', 'WITHSCORES')) ?? [];
+    const [, expiry] =
+      /(\d{13})\S*$/.exec(await store.command('ZRANGE', 'toolbind:1:values', '0', '0', 'WITHSCORES')) ?? [];
     await store.command('ZADD', 'toolbind:1:values', String(Number(expiry) + 1), '127999000 toolbind:1:value:large');
     const newest = (await b.execute(`return toolbind.store('x'.repeat(1500))`)).text;
     assert.equal((await a.execute(`return (await toolbind.load('${newest}')).length`)).text, '1500');
@@ -232,7 +240,10 @@ describe('replicas', { concurrency: 4 }, () => {
     const tls = ['--tls-cert-file', certificate, '--tls-key-file', key, '--tls-auth-clients', 'no'];
     await store.start(['--tls-port', String(port), ...tls]);
 
-    const settings = { mcpServers: { bank: { url: bank.url } }, serve: { store: `rediss://:\${PW}@127.0.0.1:${port}` } };
+    const settings = {
+      mcpServers: { bank: { url: bank.url } },
+      serve: { store: `rediss://:\${PW}@127.0.0.1:${port}` },
+    };
     const args = ['run', '-', '--config', writeFile(dir, 'mcp.json', JSON.stringify(settings))];
     const storeValue = (env: Record<string, string>) => toolbind(args, { env, input: 'return toolbind.store(1)' });
     await succeed(storeValue({ PW: PASSWORD, SSL_CERT_FILE: certificate }));

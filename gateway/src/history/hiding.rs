@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use toolbind_project::{Endpoint, ServerEntry};
 use toolbind_runtime::Redactor;
 use toolbind_sandbox::Binding;
 
@@ -17,7 +18,7 @@ const MOST_ANSWERS: usize = 1000;
 const RANDOM_DIGITS: usize = 32;
 
 /// The start of a text, which may still hold secrets.
-pub(super) struct Excerpt {
+pub(crate) struct Excerpt {
     start: String,
     /// Of the whole text.
     length: usize,
@@ -46,8 +47,18 @@ impl Excerpt {
     }
 }
 
+/// The secrets of `servers`, and of the others in their config or SDK folder.
+pub(crate) fn configured_secrets(servers: &[ServerEntry]) -> Redactor {
+    let secrets = Redactor::default();
+    let neighbours = servers.first().map(ServerEntry::neighbours).unwrap_or_default();
+    for server in servers.iter().chain(&neighbours) {
+        secrets.add_server(&server.name, &server.endpoint.as_ref().map(Endpoint::to_json).unwrap_or_default());
+    }
+    secrets
+}
+
 /// What is secret in one run.
-pub(super) struct RunSecrets {
+pub(crate) struct RunSecrets {
     /// The secrets in the servers' settings.
     configured: Arc<Redactor>,
     /// A connected server also knows the tokens that it has been given since.

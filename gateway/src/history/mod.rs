@@ -10,6 +10,7 @@ mod reader;
 mod recorder;
 mod writer;
 
+pub(crate) use self::hiding::{Excerpt, RunSecrets, configured_secrets};
 pub use self::lines::{Approval, Call, Ending, Failure, Step};
 pub use self::reader::{History, Listing, RecordedRun, RunStatus};
 pub(crate) use self::recorder::{Recorder, Recording, Verdict};

@@ -8,12 +8,12 @@ use std::time::Instant;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
-use toolbind_project::{Endpoint, ServerEntry};
+use toolbind_project::ServerEntry;
 use toolbind_runtime::Redactor;
 use toolbind_sandbox::{Binding, CallRecord, Event, Job, Observer, Outcome};
 
 use super::files::RunName;
-use super::hiding::{Excerpt, RunSecrets};
+use super::hiding::{Excerpt, RunSecrets, configured_secrets};
 use super::lines::{Approval, Call, Ending, FORMAT, Failure, Line};
 use super::writer::{RunFile, Writer, warn};
 use crate::OnEvent;
@@ -67,12 +67,7 @@ pub(crate) enum Verdict {
 impl Recorder {
     /// A recorder that hides the secrets of `servers`, and of the others in their config or SDK folder.
     pub fn new(servers: &[ServerEntry], on_event: OnEvent) -> Arc<Self> {
-        let secrets = Redactor::default();
-        let neighbours = servers.first().map(ServerEntry::neighbours).unwrap_or_default();
-        for server in servers.iter().chain(&neighbours) {
-            secrets.add_server(&server.name, &server.endpoint.as_ref().map(Endpoint::to_json).unwrap_or_default());
-        }
-        Arc::new(Self { writer: Writer::start(), secrets: Arc::new(secrets), on_event })
+        Arc::new(Self { writer: Writer::start(), secrets: Arc::new(configured_secrets(servers)), on_event })
     }
 
     /// Prepares a record. Nothing is written until the job that it watches starts.

@@ -4,7 +4,6 @@
 //! does not need the store. From then on, the run sends no write that is not in the store's record.
 
 use std::collections::BTreeSet;
-use std::io::Cursor;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ use toolbind_sandbox::Outcome;
 
 use super::record::{Ending, Entry, Fields, Record, Write};
 use super::store::{Unavailable, patiently};
+use crate::history::{Excerpt, RunSecrets};
 use crate::runs::Token;
 
 /// How much of a write's arguments is recorded.
@@ -33,6 +33,7 @@ pub(crate) struct Journal {
 
 struct Shared {
     record: Record,
+    secrets: RunSecrets,
     local: Mutex<LocalRecord>,
     /// Held while saving, so that an older value of a field never overwrites a newer one.
     saving: tokio::sync::Mutex<()>,
@@ -49,12 +50,13 @@ struct LocalRecord {
 }
 
 impl Journal {
-    pub(super) fn new(record: Record) -> Self {
+    pub(super) fn new(record: Record, secrets: RunSecrets) -> Self {
         let mut local = LocalRecord::default();
         local.set(Entry::WriteCount(0));
         let dropped = CancellationToken::new();
         let shared = Shared {
             record,
+            secrets,
             local: Mutex::new(local),
             saving: tokio::sync::Mutex::default(),
             given_up: CancellationToken::new(),
@@ -88,6 +90,11 @@ impl Journal {
         self.shared.given_up.cancelled().await;
     }
 
+    fn start_of_arguments(&self, operation: &Operation) -> String {
+        let json = serde_json::to_string(operation.arguments()).unwrap_or_default();
+        self.shared.secrets.hide(&Excerpt::new(&json, ARGUMENT_BYTES))
+    }
+
     async fn save_briefly(&self) {
         // A failure needs no handling here: the fields stay unsaved, and no write is sent until they are saved.
         let _ = timeout(REPLY_DELAY, self.shared.save()).await;
@@ -111,7 +118,7 @@ impl Layer for Journal {
             return next.run(operation).await;
         }
         let tool = format!("{}.{}", operation.server(), operation.name());
-        let write = Write { tool, arguments: start_of_arguments(&operation), ending: Ending::Unknown };
+        let write = Write { tool, arguments: self.start_of_arguments(&operation), ending: Ending::Unknown };
         let (number, is_published) = self.shared.local().add(&write);
         let mut entered =
             EnteredWrite { shared: &self.shared, number, write: Write { ending: Ending::NotSent, ..write } };
@@ -229,13 +236,4 @@ fn ending_of(result: &Result<Response, CallError>) -> Ending {
         Err(ErrorKind::Unreachable | ErrorKind::Auth) => Ending::NotSent,
         Err(_) => Ending::Unknown,
     }
-}
-
-fn start_of_arguments(operation: &Operation) -> String {
-    // Writing fails when the buffer is full, so large arguments are never written out whole.
-    let mut buffer = Cursor::new([0; ARGUMENT_BYTES]);
-    let is_cut = serde_json::to_writer(&mut buffer, operation.arguments()).is_err();
-    let written = &buffer.get_ref()[..buffer.position() as usize];
-    let text = written.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    format!("{text}{}", if is_cut { "..." } else { "" })
 }

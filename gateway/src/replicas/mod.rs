@@ -14,8 +14,9 @@ mod values;
 
 use std::sync::Arc;
 
-use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use toolbind_project::ServerEntry;
+use toolbind_runtime::Redactor;
 use toolbind_sandbox::values::ValueStore;
 
 use self::address::Address;
@@ -25,7 +26,8 @@ use self::record::Record;
 use self::relay::{Failure, Relay};
 use self::store::{Store, Unavailable, patiently};
 use self::values::SharedValues;
-use crate::runs::{Action, RunReply, RunRequest, Runs, Token};
+use crate::history::{RunSecrets, configured_secrets};
+use crate::runs::{RunReply, RunRequest, Runs, Token};
 use crate::serve::Cancellations;
 use crate::{Error, OnEvent};
 
@@ -34,16 +36,24 @@ use crate::{Error, OnEvent};
 pub(crate) struct Replicas {
     store: Arc<Store>,
     relay: Arc<Relay>,
+    /// The secrets in the servers' settings, which no record may hold.
+    secrets: Arc<Redactor>,
     /// Ends the background tasks at `stop`, or else when the last clone goes.
     closing: Arc<DropGuard>,
 }
 
 impl Replicas {
     /// Fails only for a URL that is not valid. The store is contacted when it is first needed.
-    pub fn new(url: &str, on_event: OnEvent) -> Result<Self, Error> {
+    pub fn new(url: &str, servers: &[ServerEntry], on_event: OnEvent) -> Result<Self, Error> {
         let closed = CancellationToken::new();
         let store = Store::new(Address::parse(url)?, closed.clone(), on_event);
-        Ok(Self { relay: Relay::new(Mailbox::new(store.clone())), store, closing: Arc::new(closed.drop_guard()) })
+        let relay = Relay::new(Mailbox::new(store.clone()));
+        Ok(Self {
+            store,
+            relay,
+            secrets: Arc::new(configured_secrets(servers)),
+            closing: Arc::new(closed.drop_guard()),
+        })
     }
 
     /// Random, and new at each start, so that a restarted process never answers for the runs that it has lost.
@@ -56,7 +66,8 @@ impl Replicas {
     }
 
     pub fn journal(&self, run_id: &str) -> Journal {
-        Journal::new(Record::new(self.store.clone(), self.id(), run_id))
+        let record = Record::new(self.store.clone(), self.id(), run_id);
+        Journal::new(record, RunSecrets::new(self.secrets.clone(), Vec::new()))
     }
 
     /// Starts to answer the other replicas' requests for `runs`. Call it once.
@@ -71,23 +82,26 @@ impl Replicas {
     }
 
     /// The reply of the replica that holds the run, or the report on the run if that replica is gone.
-    pub async fn forward(&self, request: RunRequest) -> RunReply {
+    ///
+    /// `can_wait` says whether the host has the tool `wait`, with which the model can find the run again after a failure.
+    pub async fn forward(&self, request: RunRequest, can_wait: bool) -> RunReply {
         let Some((holder, run_id)) = request.run.ids() else { return RunReply::error(report::NO_RECORD) };
+        let failed = |text: String| RunReply::error(report::with_next_step(&text, can_wait.then_some(&request.run)));
         let record = Record::new(self.store.clone(), holder, run_id);
         match patiently(|| record.read()).await {
             Ok(known) if known.is_given_up() && known.has_token(&request.run) => {
                 return RunReply::error(report::of_lost_run(&known));
             }
             Ok(_) => {}
-            Err(why) => return not_sent(&request, &why),
+            Err(why) => return failed(report::not_sent(&why)),
         }
         match self.relay.ask(holder, &request).await {
             Ok(reply) => reply,
-            Err(Failure::NotSent(why)) => not_sent(&request, &why),
-            Err(Failure::Unconfirmed(why)) => unconfirmed(&request, &why),
+            Err(Failure::NotSent(why)) => failed(report::not_sent(&why)),
+            Err(Failure::Unconfirmed(why)) => failed(report::unconfirmed(&why)),
             Err(Failure::HolderGone) => match patiently(|| give_up(&record, &request.run)).await {
                 Ok(report) => RunReply::error(report),
-                Err(why) => unconfirmed(&request, &why),
+                Err(why) => failed(report::unconfirmed(&why)),
             },
         }
     }
@@ -99,32 +113,4 @@ async fn give_up(record: &Record, token: &Token) -> Result<String, Unavailable> 
         return Ok(report::NO_RECORD.to_owned());
     }
     Ok(report::of_lost_run(&record.give_up().await?))
-}
-
-fn not_sent(request: &RunRequest, why: &Unavailable) -> RunReply {
-    let advice = if is_from_model(request) { "Repeat this call later." } else { CHECK_EFFECTS };
-    RunReply::error(format!(
-        "error: the store is unavailable ({why}), so this did not reach the run, which another replica holds. {advice}"
-    ))
-}
-
-fn unconfirmed(request: &RunRequest, why: &Unavailable) -> RunReply {
-    let advice = if is_from_model(request) {
-        format!(
-            "Don't run the script again. To see what the run has done, call wait with:\n{}",
-            json!({"run": request.run})
-        )
-    } else {
-        CHECK_EFFECTS.to_owned()
-    };
-    RunReply::error(format!(
-        "error: this may have reached the run, but no reply came through the store ({why}). {advice}"
-    ))
-}
-
-const CHECK_EFFECTS: &str = "The run may still be going, so check the effects of its writes before you repeat any.";
-
-/// Whether the model sent the request, and so has its token already. It must never see the token of an elicitation.
-fn is_from_model(request: &RunRequest) -> bool {
-    matches!(request.action, Action::Wait | Action::Stop | Action::Approve { .. })
 }

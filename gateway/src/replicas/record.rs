@@ -26,7 +26,7 @@ pub(super) type Fields = BTreeMap<String, String>;
 pub(super) struct Write {
     /// As `server.tool`.
     pub tool: String,
-    /// The start of the arguments, as JSON.
+    /// The start of the arguments, as JSON, without secrets.
     pub arguments: String,
     pub ending: Ending,
 }

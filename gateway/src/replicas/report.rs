@@ -1,14 +1,39 @@
-//! What the model reads of a run whose replica is gone.
+//! What the model reads of a run whose replica is gone, or can't be reached.
 
 use std::collections::BTreeMap;
 
+use serde_json::json;
+
 use super::record::{Contents, Ending, Write};
+use super::store::Unavailable;
+use crate::runs::Token;
 
 /// How many writes a note lists with their arguments. Earlier ones are counted by tool.
 const LISTED_WRITES: usize = 100;
 
-pub(super) const NO_RECORD: &str = "error: no replica answers for this run, and the store has no record of its token. \
-    Which of its writes ran is unknown, so check their effects before you repeat any.";
+pub(super) const NO_RECORD: &str = "error: no replica answers for this run, and the store has no record of its token, \
+    so nothing more was sent. Which of its writes ran is unknown: check their effects before you repeat any.";
+
+pub(super) fn not_sent(why: &Unavailable) -> String {
+    format!("error: the store is unavailable ({why}), so this did not reach the run, which another replica holds.")
+}
+
+pub(super) fn unconfirmed(why: &Unavailable) -> String {
+    format!("error: this may have reached the run, but no reply came through the store ({why}).")
+}
+
+/// Adds what the model can do about a run that may still be going. `run` is its token, if the host has the tool `wait`.
+pub(super) fn with_next_step(failure: &str, run: Option<&Token>) -> String {
+    match run {
+        Some(run) => format!(
+            "{failure} Don't run the script again. To see where the run is, call wait later with:\n{}",
+            json!({ "run": run })
+        ),
+        None => {
+            format!("{failure} The run may still be going, so check the effects of its writes before you repeat any.")
+        }
+    }
+}
 
 /// The report on a run that has been given up.
 pub(super) fn of_lost_run(record: &Contents) -> String {

@@ -111,7 +111,9 @@ impl Runs {
     /// Handles a request here, or at the replica that holds its run.
     pub async fn dispatch(&self, request: RunRequest) -> RunReply {
         match &self.0.replicas {
-            Some(replicas) if self.is_held_elsewhere(&request.run) => replicas.forward(request).await,
+            Some(replicas) if self.is_held_elsewhere(&request.run) => {
+                replicas.forward(request, self.0.tools.wait).await
+            }
             _ => self.handle(request).await,
         }
     }

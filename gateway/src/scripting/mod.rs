@@ -29,6 +29,7 @@ use self::trace::Trace;
 use self::typecheck::Compiler;
 use crate::history::{Recorder, Recording};
 use crate::prompt::Prompter;
+use crate::replicas::Replicas;
 use crate::{Connector, Error, ErrorKind, Event, Options, sandbox_policy};
 
 /// The limits, policies and checks that apply to every script.
@@ -45,6 +46,7 @@ pub(super) struct JobSettings {
     layers: Layers,
     trace: Option<Arc<Trace>>,
     values: Arc<dyn ValueStore>,
+    pub(super) replicas: Option<Replicas>,
     history: Option<Arc<Recorder>>,
     compiler: Option<Compiler>,
     connector: Connector,
@@ -77,6 +79,9 @@ impl JobSettings {
         let policies = stored.into_iter().chain([of_options.clone()]).collect();
         let file = entries.first().and_then(RuleFile::of);
         let connector = Connector::new(options.on_event.clone(), options.learner.clone());
+        let store = options.store.as_deref();
+        let replicas = store.map(|url| Replicas::new(url, entries, options.on_event.clone())).transpose()?;
+        let values = replicas.as_ref().map(Replicas::values).or_else(|| options.values.clone());
         Ok(Self {
             limits: options.limits,
             time_zone: options.time_zone.map_or_else(|| stored_time_zone(entries), Ok)?,
@@ -86,7 +91,8 @@ impl JobSettings {
             file,
             layers: options.layers.clone(),
             trace,
-            values: options.values.clone().unwrap_or_else(|| Arc::new(MemoryStore::default())),
+            values: values.unwrap_or_else(|| Arc::new(MemoryStore::default())),
+            replicas,
             history: options.history.then(|| Recorder::new(entries, options.on_event.clone())),
             compiler,
             connector,
