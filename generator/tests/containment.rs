@@ -2,9 +2,11 @@
 #![cfg(all(feature = "cli", unix))]
 
 use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use toolbind_runtime::{Endpoint, Server};
+use toolbind_sandbox::values::{Handle, MemoryStore, ValueLimits};
 use toolbind_sandbox::{Binding, Job, Limit, Limits, Sandbox, ScriptErrorKind as Kind};
 
 const TOOLBIND: &str = env!("CARGO_BIN_EXE_toolbind");
@@ -48,6 +50,7 @@ async fn each_runaway_ends_with_its_own_message() {
         ("throw new Error('x'.repeat(200_000))", Kind::Thrown, "100007 bytes were dropped"),
         ("for (;;) await docs.searchDocs({ query: 'unit' }).catch(() => {})", calls, "limit of 50 calls"),
         ("for (;;) docs.searchDocs({ query: 'unit' })", calls, "limit of 50 calls"),
+        ("for (;;) toolbind.load('')", memory, "10000 unfinished calls"),
         ("import fs from 'node:fs'", Kind::Import, "`node:fs` can't be imported"),
         ("await import('node:' + 'fs')", Kind::Thrown, "`node:fs` can't be imported"),
     ];
@@ -78,6 +81,7 @@ async fn a_worker_that_breaks_the_protocol_is_ended() {
         (format!(r#"{READY}; echo '{{"next":9}}'"#), "not due"),
         (format!(r#"{READY}; echo '{{"describe":"elsewhere"}}'"#), "out of turn"),
         (format!(r#"{READY}; echo '{{"returned":{{"text":{{"start":"{{","length":1}},"isJson":true}}}}'"#), "not JSON"),
+        (format!(r#"{READY}; echo '{{"store":{{"id":1,"json":"1,2"}}}}'"#), "not JSON"),
         (format!("{READY}; kill -SEGV $$"), "crashed"),
     ];
     let (folder, docs) = (tempfile::tempdir().unwrap(), docs().await);
@@ -93,6 +97,23 @@ async fn a_worker_that_breaks_the_protocol_is_ended() {
         let outcome = Sandbox::new().worker_program(program).run(Job::new("", [docs.clone()])).await;
         let error = outcome.error.expect(commands);
         assert!(error.kind == Kind::Worker && error.message.contains(words), "{commands}: {error}");
+    }
+}
+
+#[tokio::test]
+async fn a_script_fills_at_most_half_of_its_store() {
+    let mut limits = ValueLimits::default();
+    (limits.size, limits.total, limits.count) = (100, 600, 10);
+    let (sandbox, store) = (Sandbox::new().worker_program(TOOLBIND), Arc::new(MemoryStore::new(limits)));
+    // The last value has few enough characters for the worker to send it, but too many bytes.
+    for (value, stored, words) in
+        [("1", 5, "5 values"), ("'x'.repeat(98)", 3, "300 bytes in all"), ("'é'.repeat(50)", 0, "limit of 100 bytes")]
+    {
+        let script = format!("for (;;) console.log(await toolbind.store({value}))");
+        let outcome = sandbox.run(Job::new(script, []).values(store.clone())).await;
+        assert_eq!(outcome.output.lines().filter_map(Handle::parse).count(), stored, "{value}");
+        let error = outcome.error.expect(value);
+        assert!(error.message.contains(words), "{value}: {error}");
     }
 }
 

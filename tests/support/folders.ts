@@ -41,5 +41,5 @@ export function readTree(dir: string, prefix = ''): Record<string, string> {
   return files;
 }
 
-// No program that a test starts may read or write the real user's tokens.
+// No program that a test starts may read or write the real user's tokens, stored values or history.
 process.env.TOOLBIND_HOME = tempDir();

@@ -73,3 +73,27 @@ impl fmt::Debug for MemoryStore {
         f.debug_struct("MemoryStore").field("limits", &self.limits).finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_records_make_room() {
+        let store = MemoryStore::new(ValueLimits { total: 10, count: 3, ..ValueLimits::default() });
+        let put = |age: u64, record: &str| {
+            let handle = Handle::new(Duration::from_secs(age));
+            store.put(handle, record.to_owned()).now_or_never().unwrap().unwrap();
+            handle
+        };
+        let has = |handle: Handle| store.get(handle).now_or_never().unwrap().unwrap().is_some();
+
+        assert!(!has(put(0, "expired")));
+        let small = ["a", "b", "c", "d"].map(|record| put(600, record));
+        assert_eq!(small.map(has), [false, true, true, true]);
+        let large = put(600, "123456789");
+        assert_eq!((small.map(has), has(large)), ([false, false, false, true], true));
+    }
+}
