@@ -5,8 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::{BoxFuture, pending};
 use toolbind_runtime::{Endpoint, Server};
-use toolbind_sandbox::values::{Handle, MemoryStore, ValueLimits};
+use toolbind_sandbox::values::{Handle, MemoryStore, StoreError, ValueLimits, ValueStore};
 use toolbind_sandbox::{Binding, Job, Limit, Limits, Sandbox, ScriptErrorKind as Kind};
 
 const TOOLBIND: &str = env!("CARGO_BIN_EXE_toolbind");
@@ -50,7 +51,6 @@ async fn each_runaway_ends_with_its_own_message() {
         ("throw new Error('x'.repeat(200_000))", Kind::Thrown, "100007 bytes were dropped"),
         ("for (;;) await docs.searchDocs({ query: 'unit' }).catch(() => {})", calls, "limit of 50 calls"),
         ("for (;;) docs.searchDocs({ query: 'unit' })", calls, "limit of 50 calls"),
-        ("for (;;) toolbind.load('')", memory, "10000 unfinished calls"),
         ("import fs from 'node:fs'", Kind::Import, "`node:fs` can't be imported"),
         ("await import('node:' + 'fs')", Kind::Thrown, "`node:fs` can't be imported"),
     ];
@@ -115,6 +115,23 @@ async fn a_script_fills_at_most_half_of_its_store() {
         let error = outcome.error.expect(value);
         assert!(error.message.contains(words), "{value}: {error}");
     }
+}
+
+#[tokio::test]
+async fn requests_do_not_pile_up_before_a_silent_store() {
+    struct Silent;
+    impl ValueStore for Silent {
+        fn put(&self, _: Handle, _: String) -> BoxFuture<'_, Result<(), StoreError>> {
+            Box::pin(pending())
+        }
+        fn get(&self, _: Handle) -> BoxFuture<'_, Result<Option<String>, StoreError>> {
+            Box::pin(pending())
+        }
+    }
+    let script = format!("for (;;) toolbind.load('{}')", Handle::new(Duration::from_secs(600)));
+    let outcome = Sandbox::new().worker_program(TOOLBIND).run(Job::new(script, []).values(Arc::new(Silent))).await;
+    let error = outcome.error.unwrap();
+    assert!(error.message.contains("10000 unfinished calls"), "{error}");
 }
 
 #[tokio::test]
