@@ -11,6 +11,8 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use toolbind_runtime::{Answer, Elicitation};
 
+use crate::history::Recording;
+
 /// The number of the person behind the host on standard input, of which a process has one.
 const STDIO_PERSON: u64 = 0;
 static NEXT_PERSON: AtomicU64 = AtomicU64::new(STDIO_PERSON + 1);
@@ -77,6 +79,8 @@ pub struct Prompter {
     abilities: Abilities,
     /// Two runs have the same number only if they are known to have the same user.
     person: u64,
+    /// The run's record, which must know the answers to forms in order to leave them out.
+    recording: Option<Recording>,
 }
 
 impl Prompt {
@@ -135,12 +139,18 @@ impl Prompter {
 
     /// For a run with nobody to ask. Its calls that need approval are denied.
     pub fn nobody() -> Self {
-        Self { owner: None, abilities: Abilities::default(), person: NEXT_PERSON.fetch_add(1, Ordering::Relaxed) }
+        let person = NEXT_PERSON.fetch_add(1, Ordering::Relaxed);
+        Self { owner: None, abilities: Abilities::default(), person, recording: None }
     }
 
     /// Marks this as one of the runs of the host on standard input.
     pub(crate) fn for_stdio_host(self) -> Self {
         Self { person: STDIO_PERSON, ..self }
+    }
+
+    /// Keeps the answers to forms out of `recording`.
+    pub(crate) fn hiding_answers_in(self, recording: Option<Recording>) -> Self {
+        Self { recording, ..self }
     }
 
     pub(crate) fn person(&self) -> u64 {
@@ -171,7 +181,11 @@ impl Prompter {
         let owner = self.owner.as_ref().filter(|_| self.abilities.can_show(&question))?;
         let (reply, answer) = oneshot::channel();
         owner.send(Prompt::Question(QuestionPrompt { server: server.to_owned(), question, reply })).await.ok()?;
-        answer.await.ok()
+        let answer = answer.await.ok()?;
+        if let (Answer::Accept(content), Some(recording)) = (&answer, &self.recording) {
+            recording.hide_answer(content);
+        }
+        Some(answer)
     }
 }
 

@@ -79,9 +79,7 @@ test('no secret is written, wherever it stands and however it is cut', async (t)
     'tools/call': (_params, request) => ({ content: [{ type: 'text', text: `saw ${request.headers['x-one']}` }] }),
   });
   const source = configFlags({
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: toolbind expands it
     db: { url, headers: { 'X-One': '${ONE}' } },
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: toolbind expands it
     idle: { command: 'never-started', env: { A: '${NOT_SET_ANYWHERE}', B: secrets.unused } },
   });
   const user = newUser();

@@ -212,6 +212,7 @@ test('under run', async (t) => {
     fs.writeFileSync(folder, '');
     const calls = ['toolbind.store(1)', `toolbind.load('${handleUntil(Date.now() + HOUR_MS)}')`];
     const messages = JSON.parse(await succeed(run(`[${calls.map(failureOf)}]`)));
-    for (const at of calls.keys()) assert.match(messages[at], /^unreachable: .*store of values is unavailable: .*values/);
+    for (const at of calls.keys())
+      assert.match(messages[at], /^unreachable: .*store of values is unavailable: .*values/);
   });
 });

@@ -1,9 +1,9 @@
 //! Turns what happens in a run into the lines of its record.
 
-use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
+use std::{fmt, io};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -190,6 +190,12 @@ impl Recording {
     }
 }
 
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording").finish_non_exhaustive()
+    }
+}
+
 impl Observer for Recording {
     fn started(&self, servers: &[Binding]) {
         let Recorder { writer, secrets, on_event } = &*self.0.recorder;
@@ -219,6 +225,7 @@ impl Observer for Recording {
 
     fn ended<'a>(&'a self, outcome: &'a Outcome) -> BoxFuture<'a, ()> {
         self.end(outcome);
+        self.at_desk(0, |desk| desk.file = None);
         // Waiting means that a run is in the log by the time that its result is given.
         let is_recorded = self.0.started.get().is_some();
         if is_recorded { self.0.recorder.flush().boxed() } else { async {}.boxed() }

@@ -221,6 +221,7 @@ impl Scripting {
         on_event: impl Fn(ScriptEvent<'_>) + Send + Sync + 'static,
     ) -> Job {
         let recording = self.settings.history.as_ref().map(|history| history.begin(&script));
+        let prompter = prompter.hiding_answers_in(recording.clone());
         let job = self.unrecorded_job(script, prompter, recording.clone(), on_event);
         match recording {
             Some(recording) => recording.watch(job),
