@@ -10,7 +10,7 @@ const ACCEPT = { result: { action: 'accept' } };
 const WRITE = 'return await scripted.write()';
 
 /** A gateway to a server whose tool `write` needs approval, and whose tool `hold` answers when the test lets it. */
-async function start(t: TestContext) {
+async function start(t: TestContext, more: string[] = []) {
   const writes = [];
   let release: () => void;
   const released = new Promise<void>((resolve) => (release = resolve));
@@ -22,7 +22,8 @@ async function start(t: TestContext) {
       return { content: [{ type: 'text', text: 'done' }] };
     },
   });
-  const replica = () => startServe(t, ['--url', upstream, '--ask', 'scripted.write'], { TOOLBIND_TOKEN: TOKEN });
+  const flags = ['--url', upstream, '--ask', 'scripted.write', ...more];
+  const replica = () => startServe(t, flags, { TOOLBIND_TOKEN: TOKEN });
   return { gateway: await replica(), replica, writes, release };
 }
 
@@ -121,6 +122,27 @@ test('a question joins a stream that began with progress, and progress goes on a
   assert.equal((await next()).method, 'notifications/progress');
   await client.post({ id, ...ACCEPT });
   assert.equal((await afterProgress()).result.content[0].text, 'done');
+});
+
+test('an answer still counts after its stream has ended at --yield-after, and `wait` does not ask again', async (t) => {
+  const { gateway, writes } = await start(t, ['--yield-after', '0.5']);
+  const client = await connect(gateway);
+  const isStream = (response: Response) => response.headers.get('content-type') === 'text/event-stream';
+  function waitAfter({ result }) {
+    const input = JSON.parse(result.content[0].text.split('\n').at(-1));
+    return client.post({ id: 2, method: 'tools/call', params: { name: 'wait', arguments: input } });
+  }
+  // On a busy machine, the script may need several requests to get to its call, and again to end.
+  let response = await client.execute(WRITE);
+  while (!isStream(response)) response = await waitAfter(await response.json());
+  const next = messagesOf(response);
+  const { id } = await next();
+  let reply = await (await waitAfter(await next())).json();
+  assert.deepEqual(writes, []);
+
+  assert.equal((await client.post({ id, ...ACCEPT })).status, 202);
+  while (reply.result.content[0].text !== 'done') reply = await (await waitAfter(reply)).json();
+  assert.deepEqual(writes, [{}]);
 });
 
 test('a client that cancels or hangs up ends its own run, and no other', async (t) => {
