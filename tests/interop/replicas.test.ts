@@ -250,8 +250,8 @@ describe('replicas', { concurrency: 4 }, () => {
     assert.ok((await store.keys()).some(({ name }) => name.startsWith('toolbind:1:value:')));
 
     for (const [env, status, message] of [
-      [{ PW: PASSWORD }, 1, /certificate/],
-      [{ PW: `${PASSWORD}-wrong`, SSL_CERT_FILE: certificate }, 1, /authentication/i],
+      [{ PW: PASSWORD }, 3, /certificate/],
+      [{ PW: `${PASSWORD}-wrong`, SSL_CERT_FILE: certificate }, 3, /WRONGPASS|authentication/],
       [{ PW: `${PASSWORD}/` }, 2, /%2F/],
       [{}, 2, /the variable PW is not set/],
     ] as const) {
