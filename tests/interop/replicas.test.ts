@@ -23,17 +23,22 @@ import { freePort, newStore, PASSWORD, type Store } from './store.js';
 
 const INN = { command: process.execPath, args: [path.join(root, 'tests/servers/inn.mjs')] };
 
-/** A server whose tools are all writes. `pay` needs approval, and `hang` never answers. */
+/** A server whose tools are all writes. `pay` needs approval, and `hang` answers only at `release`. */
 async function startBank(t: TestContext) {
   const calls: string[] = [];
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
   const url = await serveMcp(t, {
     'tools/list': () => toolList('pay', 'note', 'hang'),
-    'tools/call': ({ name, arguments: input }) => {
+    'tools/call': async ({ name, arguments: input }) => {
       calls.push(`${name} ${(input as { n: number }).n}`);
-      return name === 'hang' ? new Promise(() => {}) : { content: [{ type: 'text', text: 'done' }] };
+      if (name === 'hang') await released;
+      return { content: [{ type: 'text', text: 'done' }] };
     },
   });
-  return { calls, url, flags: [...configFlags({ bank: { url } }), '--ask', 'bank.pay'] };
+  return { calls, release, url, flags: [...configFlags({ bank: { url } }), '--ask', 'bank.pay'] };
 }
 
 async function startStore(t: TestContext): Promise<Store> {
@@ -66,11 +71,22 @@ function lastLine({ text }: { text: string }): { run: string } {
   return JSON.parse(line);
 }
 
-describe('replicas', { concurrency: 4 }, () => {
+describe('replicas', { concurrency: 5 }, () => {
   it('behind a round-robin proxy, send no write that was not approved, and none twice', async (t) => {
     const [store, ledger] = await Promise.all([startStore(t), startLedger(t)]);
     const url = await startRoundRobin(t, await startPair(t, store, [...ledger.flags, '--ask-writes']));
     await checkApprovals({ url, ledger, seed: 7 });
+  });
+
+  it('report the run of a replica that hangs, which then drops the approval that it had been sent', async (t) => {
+    const [store, bank] = await Promise.all([startStore(t), startBank(t)]);
+    const [a, b] = await startPair(t, store, bank.flags);
+    const approval = lastLine(await a.execute('await bank.pay({ n: 1 })'));
+    process.kill(a.pid, 'SIGSTOP');
+    assert.match((await b.call('approve', approval)).text, /is gone.*\nnote: it sent no call/);
+    process.kill(a.pid, 'SIGCONT');
+    await until('the run to end', async () => (await a.call('wait', { run: approval.run })).isError);
+    assert.deepEqual(bank.calls, []);
   });
 
   it('pass on answers and cancellations in both eras', async (t) => {
@@ -146,6 +162,9 @@ describe('replicas', { concurrency: 4 }, () => {
     const newest = (await b.execute(`return toolbind.store('x'.repeat(1500))`)).text;
     assert.equal((await a.execute(`return (await toolbind.load('${newest}')).length`)).text, '1500');
     assert.equal((await a.execute(load)).isError, true);
+
+    await store.command('CONFIG', 'SET', 'maxmemory', '1');
+    assert.match((await a.execute('return toolbind.store(1)')).text, /unavailable: "OOM"/);
   });
 
   it('report the writes of a replica that was killed, and never replay them', async (t) => {
@@ -179,6 +198,20 @@ describe('replicas', { concurrency: 4 }, () => {
     assert.equal((await restarted.call('approve', approval)).text, report.text);
     assert.equal((await b.call('wait', { run: approval.run })).text, report.text);
     assert.deepEqual(bank.calls, ['note 1', 'pay 2', 'hang 3']);
+  });
+
+  it('answer the requests that others have passed on before they stop', async (t) => {
+    const [store, bank] = await Promise.all([startStore(t), startBank(t)]);
+    const [a, b] = await startPair(t, store, bank.flags);
+    const idle = lastLine(await a.execute('await bank.pay({ n: 0 })'));
+    const approval = lastLine(await a.execute('await bank.pay({ n: 1 }); return bank.hang({ n: 2 })'));
+    const approving = b.call('approve', approval);
+    await until('the second write', () => bank.calls.length === 2);
+    process.kill(a.pid, 'SIGTERM');
+    await until('the idle run to end', async () => (await b.call('wait', { run: idle.run })).isError);
+    bank.release();
+    assert.equal((await approving).text, 'done');
+    await a.exited;
   });
 
   it('send nothing more for a run that was reported while its replica was cut off', async (t) => {

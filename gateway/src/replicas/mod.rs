@@ -14,6 +14,7 @@ mod values;
 
 use std::sync::Arc;
 
+use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use toolbind_project::ServerEntry;
 use toolbind_runtime::Redactor;
@@ -24,7 +25,7 @@ pub(crate) use self::journal::Journal;
 use self::mail::Mailbox;
 use self::record::Record;
 use self::relay::{Failure, Relay};
-use self::store::{Store, Unavailable, patiently};
+use self::store::{GRACE, Store, Unavailable, patiently};
 use self::values::SharedValues;
 use crate::history::{RunSecrets, configured_secrets};
 use crate::runs::{RunReply, RunRequest, Runs, Token};
@@ -75,9 +76,15 @@ impl Replicas {
         self.relay.serve(runs, cancellations);
     }
 
+    /// Returns once no request of another replica is being answered here.
+    pub async fn finish_answering(&self) {
+        self.relay.drain().await;
+    }
+
     /// Call it after the runs have ended.
     pub async fn stop(&self) {
-        self.relay.drain().await;
+        // Whoever still waits for a reply after this gets the report on a lost run.
+        let _ = timeout(GRACE, self.relay.drain()).await;
         self.closing.token().cancel();
     }
 

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::keys;
 use super::mail::{HEARTBEAT_INTERVAL, Mailbox, Message, new_id};
-use super::store::{GRACE, Unavailable, patiently};
+use super::store::{Unavailable, patiently};
 use crate::runs::{RunReply, RunRequest, Runs};
 use crate::serve::{Cancellation, Cancellations};
 
@@ -88,8 +88,7 @@ impl Relay {
     /// Lets the last replies and messages leave.
     pub async fn drain(&self) {
         self.tasks.close();
-        // Whoever still waits after this gets the report on a lost run.
-        let _ = timeout(GRACE, self.tasks.wait()).await;
+        self.tasks.wait().await;
     }
 
     fn receive(self: &Arc<Self>, message: Message, runs: &Runs, cancellations: &Cancellations) {

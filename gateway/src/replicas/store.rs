@@ -170,6 +170,9 @@ impl Store {
     }
 
     fn unavailable(&self, error: &RedisError) -> Unavailable {
+        // A transaction's error repeats the refusal for each of its commands.
+        let first_refusal = error.clone().into_server_errors().and_then(|refusals| refusals.first().cloned());
+        let error = &first_refusal.map_or_else(|| error.clone(), |(_, refusal)| refusal.into());
         // After a failover, the old primary answers READONLY, and a new connection reaches the new one.
         let is_outage = error.is_io_error() || error.is_unrecoverable_error() || error.code() == Some("READONLY");
         let reason = self.address.explain(error);

@@ -73,7 +73,12 @@ impl Gateway {
             stop.cancelled().await;
             gateway.end_waiting_runs();
         };
-        listener.serve_until(routes, stopped).await
+        listener.serve_until(routes, stopped).await?;
+        // A request that came through another replica is under way too, although it has no connection here.
+        if let Some(replicas) = self.replicas() {
+            replicas.finish_answering().await;
+        }
+        Ok(())
     }
 }
 
