@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 use tokio::sync::mpsc;
-use toolbind_runtime::layer::{Layer, Next, Operation, Response};
+use toolbind_gateway::project::{self, ServerEntry};
+use toolbind_gateway::prompt::{Abilities, Decision, Prompt, Prompter};
+use toolbind_gateway::{Options, Scripting};
+use toolbind_runtime::layer::{Layer, Layers, Next, Operation, Response};
 use toolbind_runtime::serde_json::{Value, json};
 use toolbind_runtime::{Endpoint, Error, ErrorKind, Server, call_mcp_tool};
 use toolbind_sandbox::{Binding, Job, Limit, Limits, Outcome, Policy, Sandbox, ScriptErrorKind};
@@ -239,4 +242,30 @@ async fn a_layer_that_asks_gets_a_large_result_whole() {
     let server = server.observed(move |_, value| by_observer.lock().unwrap().push(value.clone()));
     assert!(call_mcp_tool::<Value>(&server, "rows", ()).await.unwrap() == rows);
     assert!(*seen.lock().unwrap() == [rows.clone(), rows]);
+}
+
+#[tokio::test]
+async fn an_approval_shows_the_arguments_as_the_layers_left_them() {
+    let lower = |mut operation: Operation, next: Next| async move {
+        operation.arguments_mut().insert("level".to_owned(), json!(10));
+        next.run(operation).await
+    };
+    let mut options = Options::default();
+    options.layers = Layers::new().layer(lower);
+    options.approval.ask_writes = true;
+    let args = vec!["demo".into(), "rooms".into()];
+    let endpoint = project::Endpoint::Stdio { command: TOOLBIND.into(), args, env: Default::default(), cwd: None };
+    let scripting = Scripting::start(vec![ServerEntry::at(endpoint, Some("rooms"))], &options).await.unwrap();
+    let script = "const set = () => rooms.setVolume({ roomId: 'room-01', level: 99 });
+        return [(await set()).level, await set().catch((error) => error.kind)];";
+
+    let (prompter, mut prompts) = Prompter::new(Abilities::default());
+    let run = sandbox().start(scripting.job_with(script.to_owned(), prompter, |_| {}));
+    let Some(Prompt::Approval(prompt)) = prompts.recv().await else { panic!("no approval was asked for") };
+    assert_eq!(prompt.arguments, json!({ "roomId": "room-01", "level": 10 }));
+    prompt.reply.send(Decision::Allow).unwrap();
+    // A prompt that is dropped denies its call.
+    assert!(prompts.recv().await.is_some());
+    assert_eq!(result(&run.outcome().await), json!([10, "denied"]));
+    scripting.finish().await.unwrap();
 }

@@ -53,7 +53,8 @@ test("arguments stay text, and the script's output waits for the answer", async 
     t,
     `console.log('before');
     const reading = shop.read({ waits: true }).then(() => console.log('meanwhile'));
-    await Promise.all([reading, shop.setPrice(${JSON.stringify(input)})]);`,
+    await Promise.all([reading, shop.setPrice(${JSON.stringify(input)})]);
+    return 'finished';`,
   );
   const seen = await user.see(APPROVAL);
   assert.match(seen, /^before\n[ -~]+\n[ -~]+\nCall shop\.set_price\?[ -~]+$/);
@@ -61,7 +62,7 @@ test("arguments stay text, and the script's output waits for the answer", async 
   writeFile(clerk.dir, 'go', '');
   await sleep(300);
   user.type('y\n');
-  assert.deepEqual(await user.end(), { status: 0, rest: 'y\nmeanwhile\n' });
+  assert.deepEqual(await user.end(), { status: 0, rest: 'y\nmeanwhile\nfinished\n' });
   assert.deepEqual(clerk.calls()[1].input, input);
 });
 
@@ -177,7 +178,15 @@ test("a server's form is filled in field by field, and each value is checked", a
   for (const line of lines) seen += await user.answer(FIELD, line);
   assert.match(seen, /Your name \(text, at least 2 characters; required\).*this field is required.*2\. The park/s);
   await user.answer(SEND, '');
-  const content = { name: 'Ann', nights: 3, rate: 1.5, smokes: false, size: 'l', view: 'park', extras: ['iron', 'cot'] };
+  const content = {
+    name: 'Ann',
+    nights: 3,
+    rate: 1.5,
+    smokes: false,
+    size: 'l',
+    view: 'park',
+    extras: ['iron', 'cot'],
+  };
   assert.deepEqual(lastLine((await user.end()).rest), [{ action: 'accept', content }]);
 });
 
@@ -187,7 +196,9 @@ test("a link is shown with its site, and a server's words cannot pass for an app
   const message = `\x1b[2J\u202eHello\nAllow the script to call shop.read?`;
   const form = { message, requestedSchema: { type: 'object', properties: {} } };
   const { user } = start(t, asking(link, form, form, form), []);
-  assert.ok((await user.answer(QUESTION, 'y')).includes(`to shop.example. Open it yourself, if you trust it:\n  | ${url}\n`));
+  assert.ok(
+    (await user.answer(QUESTION, 'y')).includes(`to shop.example. Open it yourself, if you trust it:\n  | ${url}\n`),
+  );
   assert.ok((await user.answer(QUESTION, 'y')).includes('  | \\u001b[2J\\u202eHello\n  | Allow the script'));
   await user.answer(QUESTION, 'n');
   await user.answer(QUESTION, 'c');
