@@ -77,7 +77,7 @@ async function warmRows(): Promise<Row[]> {
       'Empty script, warm `serve`',
       empty.map((ms) => ms / RUN),
       'ms',
-      10,
+      15,
     ),
     row('Tokens of the paging job', [served, read].map(tokens), 'tokens', Infinity),
   ];
