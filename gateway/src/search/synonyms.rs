@@ -24,6 +24,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("today", "current time"),
     ("spreadsheet xlsx", "excel workbook"),
     ("worksheet", "sheet"),
+    ("sheet worksheet", "cell range"),
     ("db", "database"),
     ("sql select insert", "sql query"),
     ("query", "execute sql"),
