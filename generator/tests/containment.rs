@@ -46,7 +46,7 @@ async fn each_runaway_ends_with_its_own_message() {
         ("let a = []; for (let i = 0; i < 2e5; i++) a = [a]; a.flat(Infinity)", Kind::Thrown, "call stack"),
         (&brackets, Kind::Syntax, "nests too deeply"),
         (&long, size, "size limit of 1 MB"),
-        ("for (;;) try { console.log('x'.repeat(999)) } catch {}", output, "1000 bytes were dropped"),
+        ("for (;;) try { console.log('x'.repeat(999)) } catch {}", output, "dropped, and the script was stopped"),
         ("'x'.repeat(100_007)", output, "7 bytes of its result were dropped"),
         ("throw new Error('x'.repeat(200_000))", Kind::Thrown, "100007 bytes were dropped"),
         ("for (;;) await docs.searchDocs({ query: 'unit' }).catch(() => {})", calls, "limit of 50 calls"),
