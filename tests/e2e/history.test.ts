@@ -108,6 +108,23 @@ test('no secret is written, wherever it stands and however it is cut', async (t)
   assert.match(steps[1].arguments, /\.\.\. \(cut; \d+ bytes in all\)$/);
 });
 
+test("a script's code stays readable, and its literals do not", async () => {
+  const user = newUser();
+  const code = `const rows = [{ id: 1 }].map(key => ({ key: key.id, mark: 'x' })), keys = Object.keys(rows);
+    const session = await String('y'); if (session === 'z') throw keys;`;
+  const literals = `// password: leak1
+    /* token = leak2; */ const a = "it's" + 'secret: leak3', b = \`
+      password: leak4
+    \`, c = { key: rows.length, apiKey: 'leak5',
+      auth: btoa('leak6') };`;
+  await succeed(user.run(`${code}\n${literals}`, ['--history']));
+  const { script } = await user.json('last');
+  assert.ok(script.startsWith(code) && !script.includes('leak'), script);
+
+  await succeed(user.run(`// ${'a://b '.repeat(2000)}`, ['--history']));
+  assert.match((await user.json('last')).script, /^\/\/ (a:\/\/b ){499,500}.*\(cut; 12003 bytes in all\)$/);
+});
+
 test('approvals are recorded without their tokens, and a killed run keeps what it had', async (t) => {
   const [user, shop] = [newUser(), await serveShop(t)];
   const server = await user.serve(t, [...shop.source, '--ask-writes']);

@@ -122,10 +122,10 @@ test('under serve', async (t) => {
     const reply = await host.execute(`console.log('first');
       ({ total: 2n ** 60n + 1n, 'a\\nb': null, rows: Array.from({ length: 5000 }, (_, id) =>
         ({ id, tags: ['t'], ...(id % 2 && { owner: id % 3 ? 'me' : null }) })) })`);
-    const [log, start, note, shape] = reply.text.split('\n');
-    assert.deepEqual([reply.isError, log, start.length], [false, 'first', 2000]);
+    const [log, start, error, shape] = reply.text.split('\n');
+    assert.deepEqual([reply.isError, log, start.length], [true, 'first', 2000]);
     assert.ok(start.startsWith('{"total":1152921504606846977,"a\\nb":null,"rows":[{"id":0,'), start);
-    assert.match(note, /^note: the script met its output limit of 20000 bytes: \d+ bytes of its result were dropped/);
+    assert.match(error, /^error: the script met its output limit of 20000 bytes: \d+ bytes of its result were dropped/);
     const row = '{ id: number, tags: Array of string, owner?: null | string }';
     assert.equal(shape, `  shape: { total: number, "a\\nb": null, rows: Array(5000) of ${row} }`);
     const later = `const { total, rows } = await toolbind.load('${handleIn(reply.text)}'); [total, rows.at(-1).id]`;
@@ -134,7 +134,7 @@ test('under serve', async (t) => {
 
   await t.test('so does a string that only the logs leave no room for', async () => {
     const reply = await text(`console.log('x'.repeat(19_994)); 'é\\n'.repeat(10)`);
-    assert.match(reply, /x\né\né\nnote: .* 25 bytes of its result were dropped.*\n {2}shape: string of 10 lines\n/);
+    assert.match(reply, /x\né\né\nerror: .* 25 bytes of its result were dropped.*\n {2}shape: string of 10 lines\n/);
     assert.equal(await text(`await toolbind.load('${handleIn(reply)}') === 'é\\n'.repeat(10)`), 'true');
   });
 
@@ -142,8 +142,8 @@ test('under serve', async (t) => {
     const wide = `Object.fromEntries(Array.from({ length: 500 }, (_, n) => ['\\u202e'.repeat(30) + n, { n }]))`;
     const deep = `Array(500).fill().reduce((inner) => [inner], 'x'.repeat(30_000))`;
     for (const result of [wide, deep]) {
-      const note = (await text(result)).split('\nnote: ')[1];
-      assert.ok(note.length < 1200 && HANDLE.test(note) && !note.includes('\u202e'), note);
+      const error = (await text(result)).split('\nerror: ')[1];
+      assert.ok(error.length < 1200 && HANDLE.test(error) && !error.includes('\u202e'), error);
     }
   });
 

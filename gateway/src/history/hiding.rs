@@ -7,12 +7,16 @@ use toolbind_project::{Endpoint, ServerEntry};
 use toolbind_runtime::Redactor;
 use toolbind_sandbox::Binding;
 
+use super::script::without_assignments_of_code;
+
 const HIDDEN: &str = "[hidden]";
 /// A text is searched this far past the place where it will be cut, so that a secret which lies across that place is
 /// still found.
 const MARGIN: usize = 4096;
 /// A shorter answer, such as `no`, would match all over a text.
 const SHORTEST_ANSWER: usize = 3;
+/// At each URL and each field named `value`, the search for secrets may read the whole text. A text is cut after this many.
+const MOST_COSTLY_PLACES: usize = 500;
 const MOST_ANSWERS: usize = 1000;
 /// A handle, or a run token, holds at least this many hexadecimal digits in a row.
 const RANDOM_DIGITS: usize = 32;
@@ -23,12 +27,20 @@ pub(crate) struct Excerpt {
     /// Of the whole text.
     length: usize,
     limit: usize,
+    is_script: bool,
 }
 
 impl Excerpt {
     /// Copies no more of `text` than it takes to record `limit` bytes of it.
     pub fn new(text: &str, limit: usize) -> Self {
-        Self { start: text[..text.floor_char_boundary(limit + MARGIN)].to_owned(), length: text.len(), limit }
+        let limit = too_costly_from(&text[..text.floor_char_boundary(limit)]).unwrap_or(limit);
+        let start = text[..text.floor_char_boundary(limit + MARGIN)].to_owned();
+        Self { start, length: text.len(), limit, is_script: false }
+    }
+
+    /// The same, for a text in which a name may be followed by code instead of a value.
+    pub fn of_script(script: &str, limit: usize) -> Self {
+        Self { is_script: true, ..Self::new(script, limit) }
     }
 
     /// The same, for a text that the output limit may have cut in the middle of a secret.
@@ -92,15 +104,27 @@ impl RunSecrets {
     }
 
     pub fn hide(&self, excerpt: &Excerpt) -> String {
-        let Excerpt { start, length, limit } = excerpt;
+        let Excerpt { start, length, limit, is_script } = excerpt;
         let connected = self.servers.iter().filter_map(Binding::loaded_server);
         let text = connected.fold(self.configured.hide_known(start), |text, server| server.hide_secrets(&text));
-        let text = without_answers(&without_handles_and_tokens(&self.recognised.hide_recognised(&text)), &self.answers);
+        let masked = is_script.then(|| without_assignments_of_code(&text));
+        let text = self.recognised.hide_recognised(&text, masked.as_ref().unwrap_or(&text));
+        let text = without_answers(&without_handles_and_tokens(&text), &self.answers);
         // Hiding may have shortened the text, and the margin may end in half a secret. So it is dropped in any case.
         let end = if start.len() < *length { text.len().saturating_sub(MARGIN) } else { text.len() };
         let kept = &text[..text.floor_char_boundary(end.min(*limit))];
         if kept.len() == text.len() { text } else { format!("{kept}... (cut; {length} bytes in all)") }
     }
+}
+
+fn too_costly_from(text: &str) -> Option<usize> {
+    let is_costly = |&at: &usize| {
+        let head = text[..at].trim_end_matches(' ');
+        let name = head.trim_end_matches(['"', '\'', '\\']).as_bytes();
+        let is_value = name.last_chunk::<5>().is_some_and(|word| word.eq_ignore_ascii_case(b"value"));
+        (is_value && name.len() < head.len()) || text[at..].starts_with("://")
+    };
+    text.match_indices(':').map(|(at, _)| at).filter(is_costly).nth(MOST_COSTLY_PLACES)
 }
 
 fn without_answers(text: &str, answers: &[String]) -> String {

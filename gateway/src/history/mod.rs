@@ -8,6 +8,7 @@ mod hiding;
 mod lines;
 mod reader;
 mod recorder;
+mod script;
 mod writer;
 
 pub(crate) use self::hiding::{Excerpt, RunSecrets, configured_secrets};

@@ -74,7 +74,7 @@ impl Recorder {
     pub fn begin(self: &Arc<Self>, script: &str) -> Recording {
         Recording(Arc::new(Progress {
             recorder: self.clone(),
-            script: Arc::new(Excerpt::new(script, SCRIPT_BYTES)),
+            script: Arc::new(Excerpt::of_script(script, SCRIPT_BYTES)),
             started: OnceLock::new(),
             step_bytes: AtomicUsize::new(0),
             steps_left_out: AtomicUsize::new(0),

@@ -175,10 +175,10 @@ impl Job {
         self
     }
 
-    /// Puts a result that is past the output limit into the job's [store](Self::values), instead of failing.
+    /// Puts a result that is past the output limit into the job's [store](Self::values).
     ///
-    /// The outcome then has the start of the result, and a note with its shape and its handle. If it can't be stored,
-    /// the script fails at the output limit.
+    /// The script still fails at that limit. Its outcome has the start of the result, and the error gives its shape and
+    /// its handle.
     pub fn store_long_result(mut self) -> Self {
         self.stores_long_result = true;
         self

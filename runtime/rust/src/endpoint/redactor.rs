@@ -53,16 +53,14 @@ impl Redactor {
     }
 
     /// `text` without what is a secret by its name or its form. Such a value is then also hidden where it has no name.
-    pub fn hide_recognised(&self, text: &str) -> String {
+    ///
+    /// The search is made in `searched`, which is `text` itself or a copy with some ASCII characters replaced by others.
+    pub fn hide_recognised(&self, text: &str, searched: &str) -> String {
         let (mut safe, mut done) = (String::new(), 0);
-        for found in recognise::in_text(text) {
+        for found in recognise::in_text(searched) {
             let value = &text[found.range.clone()];
-            // In a script, `key => …` and `token = await …` only look like a name with its value.
-            if matches!(value, "await" | "new" | ">" | "=" | "==" | HIDDEN) {
-                continue;
-            }
             let word = value.strip_prefix("Bearer ").unwrap_or(value);
-            if word.len() <= LONGEST_REMEMBERED && !word.contains(char::is_whitespace) {
+            if word != HIDDEN && word.len() <= LONGEST_REMEMBERED && !word.contains(char::is_whitespace) {
                 self.0.note_token(word);
             }
             safe.extend([&text[done..found.range.start], HIDDEN]);

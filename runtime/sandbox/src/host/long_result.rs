@@ -3,31 +3,49 @@
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::values::Values;
+use crate::ScriptError;
 use crate::protocol::{CallError, Text};
-use crate::values::{Encoding, outline};
+use crate::values::{Encoding, Handle, outline};
 
 /// How much of a stored result is shown. It is short, since a host that cuts a long reply would cut off the handle.
 pub(super) const SHOWN_BYTES: usize = 2_000;
 
-/// Stores the result, and gives the part of the note that has its shape and its handle. An error says why it was not
-/// stored.
+pub(super) struct StoredResult {
+    handle: Handle,
+    shape: String,
+    bytes: usize,
+    age: String,
+}
+
+/// An error says why the result was not stored.
 pub(super) fn store(
     values: &Values,
     result: &Text,
     is_json: bool,
-) -> impl Future<Output = Result<String, String>> + Send + use<> {
+) -> impl Future<Output = Result<StoredResult, String>> + Send + use<> {
     let started = whole_value(values, result, is_json).map(|value| {
         let shape = if is_json { outline(&value) } else { lines_of(&result.start) };
         (values.put(Encoding::Json, &value), shape)
     });
-    let (length, age) = (result.length, values.age());
+    let (bytes, age) = (result.length, values.age());
     async move {
-        let (stored, shape) = started?;
-        let handle = stored.await.map_err(why_not)?;
-        Ok(format!(
-            "The script need not be run again: all {length} bytes are stored for {age}.\n  shape: {shape}\n  \
-            To filter or slice it in a later script: await toolbind.load(\"{handle}\")"
-        ))
+        let (handle, shape) = started?;
+        Ok(StoredResult { handle: handle.await.map_err(why_not)?, shape, bytes, age })
+    }
+}
+
+/// Adds what became of the result to the error of the output limit.
+pub(super) fn explained(mut error: ScriptError, stored: Result<StoredResult, String>) -> ScriptError {
+    match stored {
+        Ok(StoredResult { handle, shape, bytes, age }) => {
+            error.message += &format!(" here, but all {bytes} are stored for {age}\n  shape: {shape}");
+            let load = format!("await toolbind.load(\"{handle}\")");
+            error.with_help(format!("don't run it again; in a new script, filter, count or slice `{load}`"))
+        }
+        Err(why) => {
+            error.message += &format!(", and it was {why}");
+            error
+        }
     }
 }
 

@@ -64,10 +64,8 @@ pub(super) async fn run(worker: Worker, job: Job) -> Outcome {
     session.calls.cancel_all();
     let Session { script, outcome, calls, budget, notes, .. } = session;
     let error = outcome.error.or(stopped);
-    let dropped_bytes = outcome.dropped_bytes.saturating_add(budget.dropped);
-    let mut outcome = Outcome { error, calls: calls.records, dropped_bytes, ..outcome };
-    let noticed = [calls.replies.notes(&script, &outcome), notes.to_vec()].concat();
-    outcome.noticed.extend(noticed);
+    let mut outcome = Outcome { error, calls: calls.records, dropped_bytes: budget.dropped, ..outcome };
+    outcome.noticed = [calls.replies.notes(&script, &outcome), notes.to_vec()].concat();
     outcome
 }
 
@@ -179,10 +177,8 @@ impl Session<'_> {
             (Stage::Running, FromWorker::Cancel(id)) => self.calls.cancel(id),
             (Stage::Running, FromWorker::Returned { text, is_json }) => {
                 self.calls.returned = true;
-                // Only the first result can be stored, or a worker could fill the store with results.
-                let may_store = std::mem::take(&mut self.stores_long_result);
                 match text {
-                    Some(text) if may_store && text.length > self.budget.left() => {
+                    Some(text) if self.stores_long_result && text.length > self.budget.left() => {
                         self.store_result(text, is_json).await?;
                     }
                     Some(text) => self.keep_result(text, is_json)?,
@@ -259,25 +255,13 @@ impl Session<'_> {
         self.require_room("of its result were dropped")
     }
 
-    /// Keeps the start of a result that does not fit, and stores all of it. If that fails, so does the script.
-    async fn store_result(&mut self, text: Text, is_json: bool) -> Result<(), ScriptError> {
-        let how_to_load = match long_result::store(&self.values, &text, is_json).await {
-            Ok(how_to_load) => how_to_load,
-            Err(why) => {
-                let explained = |mut error: ScriptError| {
-                    error.message += &format!(", and it was {why}");
-                    error
-                };
-                return self.keep_result(text, is_json).map_err(explained);
-            }
-        };
-        let shown = text.start.floor_char_boundary(long_result::SHOWN_BYTES.min(self.budget.left()));
-        let start = self.budget.take(Text::new(text.start[..shown].to_owned(), shown));
-        self.outcome.result = Some(Returned::text(start));
-        self.outcome.dropped_bytes = text.length - shown;
-        let (limit, dropped) = (limit_error(Limit::Output, &self.limits).message, self.outcome.dropped_bytes);
-        self.outcome.noticed.push(format!("{limit}: {dropped} bytes of its result were dropped here. {how_to_load}"));
-        Ok(())
+    /// Stores a result that does not fit. The error says how to load it, or why it could not be stored.
+    async fn store_result(&mut self, mut text: Text, is_json: bool) -> Result<(), ScriptError> {
+        let stored = long_result::store(&self.values, &text, is_json).await;
+        if stored.is_ok() {
+            text.start.truncate(text.start.floor_char_boundary(long_result::SHOWN_BYTES));
+        }
+        self.keep_result(text, is_json).map_err(|error| long_result::explained(error, stored))
     }
 
     fn attach(&mut self, block: Map<String, Value>) -> Result<(), ScriptError> {

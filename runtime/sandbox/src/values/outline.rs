@@ -28,7 +28,8 @@ pub(crate) fn outline(value: &RawValue) -> String {
 /// What several values that stand in the same place have been seen to be.
 #[derive(Default)]
 struct Shape {
-    scalars: BTreeSet<&'static str>,
+    /// The scalars, and the arrays and objects that were not looked into.
+    names: BTreeSet<&'static str>,
     array: Option<ArrayShape>,
     object: Option<ObjectShape>,
 }
@@ -56,16 +57,20 @@ impl Shape {
         let (mut shape, mut arrays, mut objects) = (Self::default(), Vec::new(), Vec::new());
         for value in values {
             let text = value.get();
-            let members = || (depth > 0).then(|| serde_json::from_str::<Members<'_>>(text).ok()).flatten();
             let name = match text.as_bytes().first() {
-                Some(b'[') => members().map(|it| arrays.push(it)).is_none().then_some("Array"),
-                Some(b'{') => members().map(|it| objects.push(it)).is_none().then_some("object"),
-                Some(b'"') => Some("string"),
-                Some(b't' | b'f') => Some("boolean"),
-                Some(b'n') => Some("null"),
-                _ => Some("number"),
+                Some(b'[') => "Array",
+                Some(b'{') => "object",
+                Some(b'"') => "string",
+                Some(b't' | b'f') => "boolean",
+                Some(b'n') => "null",
+                _ => "number",
             };
-            shape.scalars.extend(name);
+            let is_opened = depth > 0 && matches!(name, "Array" | "object");
+            match is_opened.then(|| serde_json::from_str::<Members<'_>>(text)) {
+                Some(Ok(members)) if name == "Array" => arrays.push(members),
+                Some(Ok(members)) => objects.push(members),
+                _ => _ = shape.names.insert(name),
+            }
         }
         shape.array = (!arrays.is_empty()).then(|| ArrayShape::of(&arrays, depth - 1));
         shape.object = (!objects.is_empty()).then(|| ObjectShape::of(&objects, depth - 1));
@@ -75,8 +80,8 @@ impl Shape {
     fn describe(&self, depth: usize) -> String {
         let array = self.array.iter().map(|array| array.describe(depth));
         let object = self.object.iter().map(|object| object.describe(depth));
-        let scalars = self.scalars.iter().map(|name| (*name).to_owned());
-        Vec::from_iter(object.chain(scalars).chain(array)).join(" | ")
+        let names = self.names.iter().map(|name| (*name).to_owned());
+        Vec::from_iter(object.chain(names).chain(array)).join(" | ")
     }
 }
 
