@@ -39,7 +39,7 @@ export class Dialer {
   readonly #lastRevision: LastRevision;
 
   constructor(manifest: Manifest, settings: DialSettings, sdkDir: URL, secrets: Secrets, lastRevision: LastRevision) {
-    this.elicitor = new Elicitor(() => settings.options);
+    this.elicitor = new Elicitor(() => settings.options, manifest.name, secrets);
     this.#manifest = manifest;
     this.#settings = settings;
     this.#sdkDir = sdkDir;

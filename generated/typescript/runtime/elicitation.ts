@@ -1,15 +1,21 @@
 import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import { Fault, messageOf } from './fault.js';
+import { oneLine } from './needed-links.js';
 import type { ServerOptions } from './options.js';
+import type { Secrets } from './secrets.js';
 
-/** Puts a server's questions to the program's handler, and declines them if there is none. */
+/** Puts a server's questions to the program's handler, and declines them with a warning if there is none. */
 export class Elicitor {
   readonly #options: () => ServerOptions;
+  readonly #server: string;
+  readonly #secrets: Secrets;
   #open = 0;
   #lastAnswer = Number.NEGATIVE_INFINITY;
 
-  constructor(options: () => ServerOptions) {
+  constructor(options: () => ServerOptions, server: string, secrets: Secrets) {
     this.#options = options;
+    this.#server = server;
+    this.#secrets = secrets;
   }
 
   /** When a question last awaited its answer. Deadlines restart from here, so that a slow person causes no timeout. */
@@ -19,7 +25,7 @@ export class Elicitor {
 
   async answer(request: ElicitRequest['params']): Promise<ElicitResult> {
     const { onElicit } = this.#options();
-    if (!onElicit) return { action: 'decline' };
+    if (!onElicit) return this.#decline(request);
     this.#open++;
     try {
       return await onElicit(request);
@@ -30,5 +36,15 @@ export class Elicitor {
       this.#open--;
       this.#lastAnswer = performance.now();
     }
+  }
+
+  /** The warning is the only way in which the question, and its link, can still reach the user. */
+  #decline(request: ElicitRequest['params']): ElicitResult {
+    const question = oneLine(this.#secrets.hide(`${request.message} ${request.mode === 'url' ? request.url : ''}`));
+    process.emitWarning(
+      `${this.#server}: declined a question, for lack of \`onElicit\`: ${question}`,
+      'McpQuestionWarning',
+    );
+    return { action: 'decline' };
   }
 }

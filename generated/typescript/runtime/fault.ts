@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { ErrorKind } from './error.js';
 import { isObject } from './json.js';
+import { neededLinks, SHOW_THE_LINK } from './needed-links.js';
 import { excerpt, type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -70,6 +71,15 @@ export function errorWithoutId(message: unknown): Fault | undefined {
 
 /** The fault in an HTTP reply that is not a success. */
 export function statusFault(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
+  return withNeededLinks(faultOfStatus(failure, sessionIsLost, retryAfterMs), failure);
+}
+
+function withNeededLinks(fault: Fault, { code, data }: { code: number | undefined; data?: unknown }): Fault {
+  const links = neededLinks(code, data);
+  return links ? new Fault(fault.kind, fault.message + links, { ...fault.details, help: SHOW_THE_LINK }) : fault;
+}
+
+function faultOfStatus(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
   const { status, message, code } = failure;
   const answered = quoting(`the server answered HTTP ${status}`, message);
   if (status === 401 || status === 403) return authFault(answered);
@@ -124,7 +134,7 @@ export function messageOf(error: unknown): string {
 function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
   if (error instanceof Fault) return error;
   if (!(error instanceof Error)) return undefined;
-  if (error instanceof ProtocolError) return rpcFault(error.code, error.message);
+  if (error instanceof ProtocolError) return withNeededLinks(rpcFault(error.code, error.message), error);
   if (error instanceof SdkHttpError) return httpFault(error, hadSession);
   if (isAuthError(error)) return authFault(error.message);
   if (error instanceof SdkError) return sdkFault(error);

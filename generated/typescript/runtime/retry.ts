@@ -86,7 +86,7 @@ function failed(shared: SharedConnection, request: RetryableRequest, fault: Faul
   const help = fault.details.help ?? (kind === 'outcome_unknown' && !request.repeatable ? CHECK_FIRST : undefined);
   if (fault.details.code === undefined) return explain(shared, request, kind, fault.message, help);
   return new McpError(kind, request.target, fault.message, {
-    help: unknownToolHelp(fault.message, request.target.tool),
+    help: fault.details.help ?? unknownToolHelp(fault.message, request.target.tool),
   });
 }
 

@@ -13,6 +13,8 @@ export interface HttpFailure {
   message: string;
   /** The code of a JSON-RPC error. */
   code: number | undefined;
+  /** The data of a JSON-RPC error. */
+  data?: unknown;
   /** It is a JSON-RPC error with a request's id, so the tool itself may have raised it. */
   namesRequest: boolean;
 }
@@ -22,9 +24,9 @@ export function readHttpFailure(status: number, body: string): HttpFailure {
   if (!isObject(reply) || !isObject(reply.error) || !Number.isInteger(reply.error.code)) {
     return { status, message: body.trim(), code: undefined, namesRequest: false };
   }
-  const { code, message } = toError(reply.error);
+  const { code, message, data } = toError(reply.error);
   // Our ids are numbers. Python's SDK writes the id "server-error" when it has not read the request.
-  return { status, message, code, namesRequest: /^\d+$/.test(String(reply.id)) };
+  return { status, message, code, data, namesRequest: /^\d+$/.test(String(reply.id)) };
 }
 
 /** Whether this reply alone proves that the request's session is gone. */
