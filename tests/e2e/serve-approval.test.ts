@@ -75,13 +75,13 @@ test('a host that can not elicit', async (t) => {
   });
 
   await t.test('refuses with stop, which lets a write under way end, and lists it', async () => {
-    const paused = await host.execute(`const slow = m.write({ id: 1, ms: 700 });
+    const paused = await host.execute(`const slow = m.write({ id: 1, ms: 1200 });
       await m.write({ id: 2 }).catch(() => m.read({ id: 3 })); await slow`);
     const second = await host.call('approve', stepOf(paused));
     assert.match(second.text, /note: these writes have not ended yet: 1 of m\.write/);
     const { text } = await host.call('wait', { run: stepOf(second).run, stop: true });
     assert.match(text, /stopped; it was waiting for the user's approval of m\.write/);
-    assert.match(text, /these calls ran.*\n {2}m\.write\(\{"id":1,"ms":700\}\): ok$/);
+    assert.match(text, /these calls ran.*\n {2}m\.write\(\{"id":1,"ms":1200\}\): ok$/);
     assert.deepEqual(ledger.writes, [1]);
   });
 
@@ -98,7 +98,7 @@ test('a host that can not elicit', async (t) => {
   });
 
   await t.test('can not approve a call that the script has given up', async () => {
-    const paused = await host.execute(`await m.write({ id: 1 }, { signal: AbortSignal.timeout(300) }).catch(() => {});
+    const paused = await host.execute(`await m.write({ id: 1 }, { signal: AbortSignal.timeout(600) }).catch(() => {});
       await m.write({ id: 1 })`);
     const { run } = stepOf(paused);
     await until('the next pause', async () => stepOf(await host.call('wait', { run })).run !== run);

@@ -69,8 +69,10 @@ export async function connectRaw(url: string, { modern = false, elicits = false 
       params: { name, arguments: input, ...(modern && { _meta }), ...params },
     };
     const response = send(request, modern ? { 'mcp-method': 'tools/call', 'mcp-name': name } : {}, abort.signal);
+    // Node's fetch can leave the reader of a body waiting for ever after an abort.
+    const aborted = new Promise<never>((_, reject) => abort.signal.addEventListener('abort', reject));
     return {
-      result: response.then((response) => readResult(response, onMessage)),
+      result: Promise.race([response.then((response) => readResult(response, onMessage)), aborted]),
       async cancel() {
         if (!modern) await post({ method: 'notifications/cancelled', params: { requestId: id } });
         abort.abort();
