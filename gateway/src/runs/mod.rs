@@ -19,6 +19,7 @@ mod unfinished;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rmcp::model::CallToolResult;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use toolbind_sandbox::{Job, Outcome};
@@ -138,7 +139,7 @@ impl Runs {
             Action::Approve { tool, arguments } => {
                 match run.update(|state| state.approve(&token, grant, &tool, &arguments)) {
                     Ok(()) => self.next_reply(&run, grant, host).await,
-                    Err(refusal) => RunReply::Result(refusal),
+                    Err(refusal) => RunReply::Result(CallToolResult::error(refusal)),
                 }
             }
             Action::Deliver { response } => {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use rmcp::model::{CallToolResult, ContentBlock, ErrorCode};
+use rmcp::model::{ContentBlock, ErrorCode};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use toolbind_sandbox::Event;
@@ -189,9 +189,9 @@ impl RunState {
         (RunReply::Result(result), Some(token))
     }
 
-    /// Lets the held call go, or else gives the result that says why not. A refusal leaves the run as it was.
-    pub fn approve(&mut self, token: &Token, grant: Grant, tool: &str, given: &Value) -> Result<(), CallToolResult> {
-        let refusal = |text: String| CallToolResult::error(vec![ContentBlock::text(text)]);
+    /// Lets the held call go, or else gives the content that says why not. A refusal leaves the run as it was.
+    pub fn approve(&mut self, token: &Token, grant: Grant, tool: &str, given: &Value) -> Result<(), Vec<ContentBlock>> {
+        let refusal = |text: String| vec![ContentBlock::text(text)];
         if let Some(Pause { subject: Subject::Approval { name, arguments, .. }, .. }) =
             self.pause_decided_by(grant, Purpose::Approve)
         {
@@ -212,7 +212,7 @@ impl RunState {
         let Some((_, ending)) = &self.ending else { return Err(refusal(wait_step(token, why))) };
         let heading = ContentBlock::text(format!("{why} The run has ended:"));
         let content = ending.to_result(&self.news(grant.seen, None)).content;
-        Err(CallToolResult::error([heading].into_iter().chain(content).collect()))
+        Err([heading].into_iter().chain(content).collect())
     }
 
     /// Takes the host's response to an elicitation. One that comes late, twice or with the model's token has no effect.
