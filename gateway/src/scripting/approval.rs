@@ -1,19 +1,24 @@
 //! The layer that holds a call until a person has allowed it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 use toolbind_project::ApprovalRules;
 use toolbind_runtime::layer::{Layer, Next, Operation, OperationKind, Response};
 use toolbind_runtime::{Error, ErrorKind};
-use toolbind_sandbox::{Clock, Policy};
+use toolbind_sandbox::{Clock, Policy, on_sent};
 
 use crate::history::{Recording, Verdict};
 use crate::prompt::{Decision, Prompter};
 
 /// The name that rules and prompts have for reading a resource.
 const READ_RESOURCE: &str = "resources/read";
+/// How long a question waits for the call that was allowed before it to be sent. There must be a limit, since that call
+/// may need the slot of the one that is asked about, if an earlier layer is repeating the latter.
+const SENDING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The rules for approval that one script runs under.
 #[derive(Clone, Default)]
@@ -93,27 +98,43 @@ pub(super) struct ApprovalLayer {
     prompter: Prompter,
     clock: Clock,
     recording: Option<Recording>,
-    /// The tools that are allowed for the rest of the run, by server and wire name. It stays locked while the person is
-    /// asked, so that a call which waits behind another one gets the benefit of that one's answer.
-    allowed_tools: Mutex<HashSet<(String, String)>>,
+    /// It stays locked while the person is asked, so that a call which waits behind another one gets the benefit of that
+    /// one's answer.
+    answers: Mutex<Answers>,
+}
+
+/// What is left of the person's answers so far.
+#[derive(Default)]
+struct Answers {
+    /// The tools that are allowed for the rest of the run, by server and wire name.
+    allowed_tools: HashSet<(String, String)>,
+    /// Cancelled once the call of the last question has been sent, or never will be.
+    last_call_left: Option<CancellationToken>,
 }
 
 impl ApprovalLayer {
     pub(super) fn new(rules: AskRules, prompter: Prompter, clock: Clock, recording: Option<Recording>) -> Self {
-        Self { rules, prompter, clock, recording, allowed_tools: Mutex::default() }
+        Self { rules, prompter, clock, recording, answers: Mutex::default() }
     }
 
-    async fn decide(&self, RuledTool { server, wire_name, .. }: RuledTool<'_>, arguments: &Value) -> Verdict {
+    /// The caller must cancel `call_left` once the call has been sent, or never will be.
+    async fn decide(&self, tool: RuledTool<'_>, arguments: &Value, call_left: &CancellationToken) -> Verdict {
+        let RuledTool { server, wire_name, .. } = tool;
         let key = (server.to_owned(), wire_name.to_owned());
-        let mut allowed_tools = self.allowed_tools.lock().await;
-        if allowed_tools.contains(&key) {
+        let mut answers = self.answers.lock().await;
+        if answers.allowed_tools.contains(&key) {
             return Verdict::AllowedEarlier;
         }
+        // A paused run sends nothing, so asking too soon would hold back the call that the person has just allowed.
+        if let Some(last_call_left) = &answers.last_call_left {
+            let _ = tokio::time::timeout(SENDING_PATIENCE, last_call_left.cancelled()).await;
+        }
+        answers.last_call_left = Some(call_left.clone());
         let asking = self.prompter.approve(server, wire_name, arguments.clone());
         match self.clock.pause_unless_failed(asking).await {
             Some(Some(Decision::Allow)) => Verdict::Allowed,
             Some(Some(Decision::AllowTool)) => {
-                allowed_tools.insert(key);
+                answers.allowed_tools.insert(key);
                 Verdict::AllowedTool
             }
             Some(Some(Decision::Deny(why))) => Verdict::Denied(why),
@@ -131,10 +152,12 @@ impl Layer for ApprovalLayer {
             OperationKind::Resource => json!({ "uri": operation.name() }),
             _ => Value::Object(operation.arguments().clone()),
         };
+        let call_left = CancellationToken::new();
+        let _left_at_the_end = call_left.clone().drop_guard();
         let verdict = if self.prompter.is_nobody() {
             Verdict::Denied(format!("it needs a person's approval, since {reason}, and nobody can be asked"))
         } else {
-            self.decide(tool, &arguments).await
+            self.decide(tool, &arguments, &call_left).await
         };
         let refusal = match &verdict {
             Verdict::Denied(why) => Some(Error::new(ErrorKind::Denied, format!("not called: {why}"))),
@@ -154,7 +177,7 @@ impl Layer for ApprovalLayer {
                 drop(arguments);
                 // One yes is for one call, also if the tool claims that a second one would do no harm.
                 operation.send_at_most_once();
-                next.run(operation).await
+                on_sent(move || call_left.cancel(), next.run(operation)).await
             }
         }
     }

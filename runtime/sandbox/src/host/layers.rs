@@ -6,6 +6,8 @@
 //! 4. the job's layers, then those of the bound server;
 //! 5. the [`Gate`], where it waits for a slot.
 
+use std::cell::Cell;
+
 use futures::channel::oneshot;
 use tokio::sync::mpsc;
 use toolbind_runtime::layer::{Layer, Next, Operation, OperationKind, Response};
@@ -54,6 +56,18 @@ impl Layer for ArgumentVerdict {
 /// A call that has passed all other layers: its request's number, and the signal that lets it go.
 pub(super) type Arrival = (u64, oneshot::Sender<()>);
 
+tokio::task_local! {
+    static ON_SENT: Cell<Option<Box<dyn FnOnce() + Send>>>;
+}
+
+/// Runs `call`, which is a layer's `next.run(operation)`, and calls `notify` when the call leaves the gate.
+///
+/// For the gateway's approvals; not a stable interface.
+pub async fn on_sent<F: Future>(notify: impl FnOnce() + Send + 'static, call: F) -> F::Output {
+    let notify: Box<dyn FnOnce() + Send> = Box::new(notify);
+    ON_SENT.scope(Cell::new(Some(notify)), call).await
+}
+
 /// Holds a call until [`Calls`](super::calls::Calls) gives it a slot. Only from then on does it count as sent.
 pub(super) struct Gate {
     pub request_id: u64,
@@ -68,6 +82,9 @@ impl Layer for Gate {
         drop(self.arrivals.send((self.request_id, open)));
         // Only a layer that passes a call on from a task of its own can still be here when the call has ended.
         opened.await.map_err(|_| Error::new(ErrorKind::Denied, "not called: the script no longer waits for it"))?;
+        if let Ok(Some(notify)) = ON_SENT.try_with(Cell::take) {
+            notify();
+        }
         next.run(operation).await
     }
 }
