@@ -163,7 +163,7 @@ test("a server's form is filled in field by field, and each value is checked", a
     nights: { type: 'integer', minimum: 1, maximum: 9 },
     rate: { type: 'number', default: 1.5 },
     smokes: { type: 'boolean' },
-    size: { type: 'string', oneOf: sizes },
+    size: { type: 'string', oneOf: sizes, default: 'l' },
     view: { type: 'string', enum: ['sea', 'park'], enumNames: ['The sea', 'The park'] },
     extras: { type: 'array', items: { type: 'string', enum: ['cot', 'desk', 'iron'] }, maxItems: 2 },
     remark: { type: 'string' },
@@ -177,6 +177,7 @@ test("a server's form is filled in field by field, and each value is checked", a
   const lines = ['', 'A', 'Ann', '1.5', '10', '3', '', 'maybe', 'n', '3', 'Large', '2', '1,2,3', '3, cot', ''];
   for (const line of lines) seen += await user.answer(FIELD, line);
   assert.match(seen, /Your name \(text, at least 2 characters; required\).*this field is required.*2\. The park/s);
+  assert.match(seen, /size \(a number from the list; default 2\).*at most 2 of them; optional/s);
   await user.answer(SEND, '');
   const content = {
     name: 'Ann',

@@ -26,7 +26,7 @@ impl<'a> Field<'a> {
     pub(super) fn description(&self) -> String {
         let title = self.schema["title"].as_str().unwrap_or(self.name);
         let when_empty = match self.schema.get("default") {
-            Some(default) => format!("default {default}"),
+            Some(default) => format!("default {}", self.as_typed(default)),
             None if self.is_required => "required".to_owned(),
             None => "optional".to_owned(),
         };
@@ -65,6 +65,17 @@ impl<'a> Field<'a> {
         value.map(Some).ok_or_else(|| format!("expected {}", self.expected()))
     }
 
+    /// `value` for the user. A choice is given by its number, since the list may show only its title.
+    fn as_typed(&self, value: &Value) -> String {
+        let choices = self.choices();
+        let number = |value: &Value| Some((choices.iter().position(|choice| choice.value == value)? + 1).to_string());
+        let numbers = match value {
+            Value::Array(items) if !items.is_empty() => items.iter().map(number).collect::<Option<Vec<_>>>(),
+            _ => number(value).map(|number| vec![number]),
+        };
+        numbers.map_or_else(|| value.to_string(), |numbers| numbers.join(","))
+    }
+
     fn kind(&self) -> &str {
         self.schema["type"].as_str().unwrap_or_default()
     }
@@ -85,7 +96,11 @@ impl<'a> Field<'a> {
             // MCP allows no other kind of field, but the user may still know what the server wants.
             _ => "JSON",
         };
-        let unit = if self.kind() == "string" { " characters" } else { "" };
+        let unit = match self.kind() {
+            "string" => " characters",
+            "array" => " of them",
+            _ => "",
+        };
         match self.bounds() {
             [Some(least), Some(most)] => format!("{kind}, from {least} to {most}{unit}"),
             [Some(least), None] => format!("{kind}, at least {least}{unit}"),
