@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 
 use super::Error;
-use super::strays::{self, edits, folded};
+use super::strays::{self, edits, folded, split_dotted};
 
 const KEY: &str = "policy";
 const RULES: [&str; 3] = ["readonly", "allow", "deny"];
@@ -81,9 +81,21 @@ pub(super) fn check_strays(path: &Path, root: &Map<String, Value>) -> Result<Vec
     if !strays::is_stored(path, root) {
         refuse(path, keys.first().copied())?;
     }
-    let file = path.display();
-    let warning = |key| format!("{file} has a key `{key}` that looks like a policy, and has no effect there; {HELP}");
-    Ok(keys.into_iter().map(warning).collect())
+    Ok(keys.into_iter().map(|key| no_effect_warning(path, key)).collect())
+}
+
+/// Warnings for top-level keys such as `policy.deny`. They can't be refused, since earlier releases accepted them.
+pub(super) fn dotted_rules(path: &Path, root: &Map<String, Value>) -> Vec<String> {
+    let is_dotted_rule = |key: &&String| {
+        let (block, name) = split_dotted(key);
+        block.is_some_and(|block| edits(block, KEY) <= 1 || folded(block) == "toolbind")
+            && (is_rule(name) || edits(name, KEY) <= 1)
+    };
+    root.keys().filter(is_dotted_rule).map(|key| no_effect_warning(path, key)).collect()
+}
+
+fn no_effect_warning(path: &Path, key: &str) -> String {
+    format!("{} has a key `{key}` that looks like a policy, and has no effect there; {HELP}", path.display())
 }
 
 /// Whether format 1 of `toolbind.json` forbids this key. To forbid more would lock users out of files that they have.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::strays::{edits, pairs};
+use super::strays::{edits, pairs, split_dotted};
 
 const BLOCK: &str = "serve";
 const KEYS: [&str; 6] = ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "history", "store"];
@@ -48,12 +48,14 @@ impl ServeSettings {
     }
 }
 
-/// Unknown keys in the block, and our keys at the top level or in a misspelt block.
+/// Unknown keys in the block, and our keys at the top level, in a misspelt block, or joined to the block's name by a dot.
 fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
     let is_like_ours = |key: &str| KEYS.iter().any(|known| edits(key, known) <= 1);
     let mut found = Vec::new();
     for (outer, value) in root {
-        if is_like_ours(outer) && !may_be_the_hosts(outer, value) {
+        let (block, name) = split_dotted(outer);
+        let is_dotted = block == Some(BLOCK) && is_like_ours(name);
+        if is_dotted || (is_like_ours(outer) && !may_be_the_hosts(outer, value)) {
             found.push(outer.clone());
         }
         let is_stray = |key: &str| {

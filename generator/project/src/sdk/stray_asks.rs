@@ -6,9 +6,12 @@ use serde_json::{Map, Value};
 
 use super::Error;
 use super::policy::{is_data, names_our_server};
-use super::strays::{self, edits, pairs};
+use super::strays::{self, edits, pairs, split_dotted};
 
 const HELP: &str = r#"write "policy": {"ask": [..], "askWrites": true, "approved": [..]} at the top level of the file"#;
+
+/// The keys under which users are likely to put such rules, besides those like `policy`.
+const LIKELY_BLOCKS: [&str; 3] = ["toolbind", "approval", "rules"];
 
 /// A key that looks like such a rule.
 struct Stray<'a> {
@@ -35,8 +38,9 @@ pub(super) fn check(
     }
 }
 
-/// `is_likely_place` says that users put our rules where this key is: at the top, in a server's entry, or under a key
-/// like `policy`. Elsewhere a list under `ask` is probably the host's own, as in Claude Code's `permissions`.
+/// `is_likely_place` says that users put our rules where this key is: at the top, in a server's entry, or in a
+/// [likely block](is_likely_block). Elsewhere a list under `ask` is probably the host's own, as in Claude Code's
+/// `permissions`.
 fn search<'a>(
     key: &'a str,
     value: &'a Value,
@@ -44,18 +48,24 @@ fn search<'a>(
     servers: &Map<String, Value>,
     found: &mut Vec<Stray<'a>>,
 ) {
+    let (block, name) = split_dotted(key);
+    let items = || value.as_array().into_iter().flatten().chain([value]);
+    for (inner, inner_value) in items().flat_map(pairs).filter(|_| !is_data(name)) {
+        search(inner, inner_value, servers.get(key) == Some(value) || is_likely_block(name), servers, found);
+    }
     if value.is_object() {
-        let holds_rules = servers.get(key) == Some(value) || edits(key, "policy") <= 3;
-        for (inner, value) in pairs(value).filter(|_| !is_data(key)) {
-            search(inner, value, holds_rules, servers, found);
-        }
         return;
     }
-    let globs: Vec<&str> = value.as_array().into_iter().flatten().chain([value]).filter_map(Value::as_str).collect();
-    let is_list_of_ours = ["ask", "asks", "approved"].iter().any(|known| edits(key, known) == 0);
-    let is_ours = (edits(key, "askWrites") <= 1 && *value != false)
+    let is_likely_place = block.map_or(is_likely_place, is_likely_block);
+    let globs: Vec<&str> = items().filter_map(Value::as_str).collect();
+    let is_list_of_ours = ["ask", "asks", "approved"].iter().any(|known| edits(name, known) == 0);
+    let is_ours = (edits(name, "askWrites") <= 1 && *value != false)
         || (is_list_of_ours && globs.iter().any(|glob| names_our_server(glob, servers)));
     if is_ours || (is_list_of_ours && is_likely_place && (!globs.is_empty() || *value == true)) {
         found.push(Stray { key, is_ours });
     }
+}
+
+fn is_likely_block(key: &str) -> bool {
+    edits(key, "policy") <= 3 || LIKELY_BLOCKS.iter().any(|known| edits(key, known) <= 1)
 }

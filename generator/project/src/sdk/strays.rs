@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use toolbind_codegen::model::server_slug;
 use toolbind_codegen::settings::ServerSettings;
 
-use super::{Error, config};
+use super::{Error, config, policy};
 
 /// The keys under which hosts list the only tools to keep, in a server's entry.
 pub(crate) const ONLY: [&str; 4] = ["includeTools", "enabled_tools", "enabledTools", "tools"];
@@ -50,6 +50,16 @@ pub(super) fn edits(key: &str, known: &str) -> usize {
 /// A key without its case and its separators.
 pub(super) fn folded(key: &str) -> String {
     key.to_lowercase().replace(['_', '-', ' '], "")
+}
+
+/// The last two parts of a key such as `policy.ask`: its block, if it has one, and its own name.
+///
+/// The manual names settings in this way, and VS Code's settings are written so, but to us it is one unknown key.
+pub(super) fn split_dotted(key: &str) -> (Option<&str>, &str) {
+    match key.rsplit_once('.') {
+        Some((blocks, name)) => (blocks.rsplit('.').next(), name),
+        None => (None, key),
+    }
 }
 
 /// The keys and values of an object. Any other value has none.
@@ -146,7 +156,7 @@ fn filter_help(server: &str) -> String {
 /// Warnings for keys that may be ineffective rules, but can't be refused: another program may read them, or an earlier
 /// release accepted them.
 pub(super) fn warnings(path: &Path, root: &Map<String, Value>, servers: &Map<String, Value>) -> Vec<String> {
-    let (file, mut warnings) = (path.display(), Vec::new());
+    let (file, mut warnings) = (path.display(), policy::dotted_rules(path, root));
     if root.get("policy").and_then(|policy| policy.get("allow")).is_some_and(Value::is_null) {
         warnings.push(format!("{file} has a `policy.allow` of null, which allows every tool; to allow none, write []"));
     }
