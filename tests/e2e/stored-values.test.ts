@@ -79,6 +79,7 @@ test('under serve', async (t) => {
     const cases: [string, string][] = [
       ['{ rows: [1, { run() {} }] }', '`value.rows[1].run` is a function'],
       ['Symbol()', 'the value is a symbol'],
+      [`'rows', [1]`, 'it takes only the value, with no name'],
       ['{ [Symbol()]: 1 }', 'the value has a symbol as a key'],
       ['((a) => (a.self = [a], a))({})', '`value.self[0]` contains itself'],
       ['[new (class Row {})()]', '`value[0]` is of the class Row'],

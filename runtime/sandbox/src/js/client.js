@@ -283,8 +283,8 @@ const storedValues = () => (stored ??= load('values/index.js'));
 export const toolbind = Object.freeze({
   /** @param {unknown} text @param {Options} [options] Or just the name of a format. */
   parse: (text, options) => new Request({ server: 'toolbind', tool: 'parse' }, options).parse(text),
-  /** @param {unknown} value */
-  store: (value) => storedValues().store(value),
+  /** @param {unknown} value @param {unknown[]} more */
+  store: (value, ...more) => storedValues().store(value, more),
   /** @param {unknown} handle */
   load: (handle) => storedValues().load(handle),
 });

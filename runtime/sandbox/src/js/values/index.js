@@ -32,9 +32,14 @@ function ask(name, fields) {
   });
 }
 
-/** @param {unknown} value */
-export async function store(value) {
+/** @param {unknown} value @param {unknown[]} more The call's further arguments. */
+export async function store(value, more) {
   const failure = errorsOf('store');
+  // `store('name', value)` would keep the name and lose the value. `list.map(toolbind.store)` passes three arguments.
+  if (typeof value === 'string' && more.length === 1) {
+    const help = 'write `const handle = await toolbind.store(value)`, and pass that handle to `toolbind.load`';
+    throw failure({ kind: 'invalid_arguments', text: 'not stored: it takes only the value, with no name', help });
+  }
   let json;
   try {
     json = encode(value, largestValue(), wasRounded);
