@@ -182,7 +182,12 @@ impl RunState {
         let why = match &self.pause {
             Some(pause) => format!("The run is paused: it waits for {}.", pause.subject.describe()),
             None if self.is_queued => "The run waits for its turn, behind other scripts.".to_owned(),
-            None => format!("The run is still going ({} calls so far).", self.ended_calls),
+            None => match self.ended_calls {
+                // "0 calls so far" would suggest that a call which is under way had not been sent.
+                0 => "The run is still going (no call has ended yet).".to_owned(),
+                1 => "The run is still going (1 call so far).".to_owned(),
+                count => format!("The run is still going ({count} calls so far)."),
+            },
         };
         let token = self.tokens.give(Grant { purpose: Purpose::Wait, pause: since.pause, seen: self.cursor() });
         let result = self.news(since.seen, unfinished.note()).followed_by(&wait_step(&token, &why));
