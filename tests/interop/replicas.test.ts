@@ -78,6 +78,19 @@ describe('replicas', { concurrency: 5 }, () => {
     await checkApprovals({ url, ledger, seed: 7 });
   });
 
+  it('send an approved write before they ask about one to another server', async (t) => {
+    const [store, { url, writes }] = await Promise.all([startStore(t), startLedger(t)]);
+    const replica = await startReplica(t, store.url, [...configFlags({ m: { url }, n: { url } }), '--ask-writes']);
+    await listening(store, 1);
+    let result = await replica.execute(`await m.read({}); await n.read({});
+      await Promise.all([m, n, m, n].map((server, id) => server.write({ id })))`);
+    for (const count of [1, 2, 3, 4]) {
+      result = await replica.call('approve', lastLine(result));
+      await until(`write ${count}`, () => writes.length === count);
+    }
+    assert.equal(result.isError, false, result.text);
+  });
+
   it('report the run of a replica that hangs, which then drops the approval that it had been sent', async (t) => {
     const [store, bank] = await Promise.all([startStore(t), startBank(t)]);
     const [a, b] = await startPair(t, store, bank.flags);
