@@ -5,13 +5,13 @@ use std::convert::Infallible;
 use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 use toolbind_codegen::model::Tool;
-use toolbind_gateway::prompt::{Prompt, Prompter, QuestionPrompt};
+use toolbind_gateway::prompt::{Prompt, QuestionPrompt};
 use toolbind_gateway::{BoundServer, Connector, Error, Options, QuestionLayer, needs_approval, sandbox_policy};
 use toolbind_project::ServerEntry;
 use toolbind_runtime::{Format, call_mcp_tool, parse_json};
 use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_integer};
 
-use super::asking::Terminal;
+use super::asking::{self, Terminal};
 use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
 use super::source::{DEFAULT_SDK, Source};
@@ -55,13 +55,7 @@ struct Form {
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let mut entry = pick_server(args.source.entries(DEFAULT_SDK.as_ref())?, &args.tool)?;
     let input = read_input(args.input)?;
-    let (prompter, asked) = match Terminal::open(Options::default().ask_timeout) {
-        Some(user) => {
-            let (prompter, prompts) = Prompter::new(Terminal::ABILITIES);
-            (prompter, Some((user, prompts)))
-        }
-        None => (Prompter::nobody(), None),
-    };
+    let (prompter, asked) = asking::open(Options::default().ask_timeout);
     let mut spinner = Some(Spinner::start(&format!("calling {}", args.tool)));
     let mut bound = Connector::new(terminal::on_event(), None).asking(prompter.abilities()).bind(&entry).await?;
     entry.name.clone_from(&bound.name);

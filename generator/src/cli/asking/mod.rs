@@ -7,8 +7,8 @@ mod question;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Mutex;
-use toolbind_gateway::prompt::{Abilities, Decision, visible_line};
+use tokio::sync::{Mutex, mpsc};
+use toolbind_gateway::prompt::{Abilities, Decision, Prompt, Prompter, visible_line};
 use toolbind_runtime::{Answer, Elicitation};
 
 use self::keyboard::Keyboard;
@@ -22,14 +22,16 @@ pub(super) struct Terminal {
     patience: Duration,
 }
 
+/// A prompter for the user, with their terminal and the prompts to show on it.
+///
+/// Nobody is asked unless standard error is a terminal. Standard input does not matter, since the script may come from there.
+pub(super) fn open(patience: Duration) -> (Prompter, Option<(Terminal, mpsc::Receiver<Prompt>)>) {
+    let Some(keyboard) = Keyboard::open() else { return (Prompter::nobody(), None) };
+    let (prompter, prompts) = Prompter::new(Abilities { forms: true, links: true });
+    (prompter, Some((Terminal { keyboard: Arc::new(Mutex::new(keyboard)), patience }, prompts)))
+}
+
 impl Terminal {
-    pub(super) const ABILITIES: Abilities = Abilities { forms: true, links: true };
-
-    /// `None` unless standard error is a terminal. Standard input does not matter, since the script may come from there.
-    pub(super) fn open(patience: Duration) -> Option<Self> {
-        Some(Self { keyboard: Arc::new(Mutex::new(Keyboard::open()?)), patience })
-    }
-
     pub(super) fn patience(&self) -> Duration {
         self.patience
     }

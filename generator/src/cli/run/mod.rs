@@ -9,12 +9,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use toolbind_gateway::prompt::{Prompt, Prompter};
+use toolbind_gateway::prompt::Prompt;
 use toolbind_gateway::{CancellationToken, FolderStore, Scripting};
 use toolbind_sandbox::{Event, Job, Outcome, Sandbox, ScriptErrorKind};
 
 use self::printer::Printer;
-use super::asking::Terminal;
+use super::asking::{self, Terminal};
 use super::failure::{Failure, Status};
 use super::sampling::Sampling;
 use super::script_flags::{ScriptFlags, flag_of};
@@ -63,13 +63,7 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
             return report(outcome, args.json).map(|()| Status::Failed);
         }
     };
-    let (prompter, asked) = match Terminal::open(options.ask_timeout) {
-        Some(user) => {
-            let (prompter, prompts) = Prompter::new(Terminal::ABILITIES);
-            (prompter, Some((user, prompts)))
-        }
-        None => (Prompter::nobody(), None),
-    };
+    let (prompter, asked) = asking::open(options.ask_timeout);
     let mut interrupts = Interrupts::listen()?;
     let scripting = tokio::select! {
         started = Scripting::start_asking(entries, &options, prompter.abilities()) => started?,
