@@ -9,13 +9,11 @@ use tokio_util::sync::CancellationToken;
 use toolbind_project::ApprovalRules;
 use toolbind_runtime::layer::{Layer, Next, Operation, OperationKind, Response};
 use toolbind_runtime::{Error, ErrorKind};
-use toolbind_sandbox::{Clock, Policy, on_sent};
+use toolbind_sandbox::{Clock, Policy, names_in_rules, on_sent};
 
 use crate::history::{Recording, Verdict};
 use crate::prompt::{Decision, Prompter};
 
-/// The name that rules and prompts have for reading a resource.
-const READ_RESOURCE: &str = "resources/read";
 /// How long a question waits for the call that was allowed before it to be sent. There must be a limit, since that call
 /// may need the slot of the one that is asked about, if an earlier layer is repeating the latter.
 const SENDING_PATIENCE: Duration = Duration::from_secs(5);
@@ -67,8 +65,7 @@ impl AskRules {
 
 impl<'a> RuledTool<'a> {
     fn of(operation: &'a Operation) -> Self {
-        let wire_name = if operation.kind() == OperationKind::Resource { READ_RESOURCE } else { operation.name() };
-        let function = operation.tool().map_or(wire_name, |tool| tool.function);
+        let [wire_name, function] = names_in_rules(operation);
         Self { server: operation.server(), wire_name, function, read_only: operation.is_read_only() }
     }
 

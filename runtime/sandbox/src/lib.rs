@@ -39,9 +39,9 @@ mod worker;
 pub use binding::read_only_tools;
 pub use binding::{Binding, Unavailable};
 pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
-#[doc(hidden)]
-pub use host::on_sent;
 pub use host::{Clock, Notebook, Run, Sandbox, Snapshot};
+#[doc(hidden)]
+pub use host::{names_in_rules, on_sent};
 pub use job::{Event, Job, Limits, Parsed};
 pub use observer::Observer;
 pub use outcome::{CallRecord, CallStatus, Outcome, Returned};

@@ -19,14 +19,20 @@ use crate::Policy;
 /// The name that policies and records have for reading a resource.
 pub(super) const READ_RESOURCE: &str = "resources/read";
 
+/// The two names by which a rule can match a call: its tool's wire name, and its function's.
+///
+/// For the gateway's approvals; not a stable interface.
+pub fn names_in_rules(operation: &Operation) -> [&str; 2] {
+    match operation.kind() {
+        OperationKind::Resource => [READ_RESOURCE; 2],
+        _ => [operation.name(), operation.tool().map_or(operation.name(), |tool| tool.function)],
+    }
+}
+
 /// Fails each call that the policy forbids with [`ErrorKind::Denied`]. It works on any client, also without a sandbox.
 impl Layer for Policy {
     async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
-        let names = match operation.kind() {
-            OperationKind::Resource => [READ_RESOURCE; 2],
-            _ => [operation.name(), operation.tool().map_or(operation.name(), |tool| tool.function)],
-        };
-        match self.objection(operation.server(), names, operation.is_read_only()) {
+        match self.objection(operation.server(), names_in_rules(&operation), operation.is_read_only()) {
             Some(objection) => Err(Error::new(ErrorKind::Denied, format!("not called: {objection}"))),
             None => next.run(operation).await,
         }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 pub use self::clock::Clock;
 pub(crate) use self::input_schema::InputSchema;
-pub use self::layers::on_sent;
+pub use self::layers::{names_in_rules, on_sent};
 pub use self::notes::Notebook;
 use self::process::Worker;
 pub use self::run::{Run, Snapshot};
