@@ -2,11 +2,10 @@
 import assert from 'node:assert/strict';
 import { describe, it, type TestContext } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { EVERY, HTTP_OLDER, STDIO, STDIO_OLDER, STDIO_STATELESS } from '../faults/case.js';
 import { createStage } from '../faults/stage.js';
-import { binary, PATH, runInSandbox, startServe, toolbind, until } from '../support/index.js';
+import { binary, connectHost, runInSandbox, startServe, toolbind, until } from '../support/index.js';
+import type { HostOptions } from '../support/serve.js';
 import { openTerminal } from '../support/terminal.js';
 
 const LINK = `https://accounts.example/connect?state=${'x'.repeat(1500)}`;
@@ -27,29 +26,20 @@ async function startPaint(t: TestContext, { transport, revision }, script = {}) 
 }
 
 /** A host at a URL, or one that starts `serve` with these flags. Without `elicitation`, it can't ask its user. */
-async function connect(t: TestContext, where: string | string[], elicitation?: object, answer = async () => TEAL) {
-  const client = new Client({ name: 'host', version: '1' }, { capabilities: elicitation ? { elicitation } : {} });
+async function connect(
+  t: TestContext,
+  where: string | string[],
+  elicitation?: HostOptions['elicitation'],
+  answer = async () => TEAL,
+) {
   const asked = [];
-  if (elicitation) {
-    client.setRequestHandler('elicitation/create', ({ params }) => {
-      asked.push(params);
-      return params.mode === 'url' ? { action: 'accept' } : answer();
-    });
+  function onElicit(params) {
+    asked.push(params);
+    return params.mode === 'url' ? { action: 'accept' } : answer();
   }
-  const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
-  await client.connect(
-    typeof where === 'string'
-      ? new StreamableHTTPClientTransport(new URL(where))
-      : new StdioClientTransport({ command: binary, args: ['serve', ...where], env, stderr: 'ignore' }),
-  );
-  t.after(() => client.close());
-  async function execute(code: string): Promise<string> {
-    const { content } = await client.callTool({ name: 'execute', arguments: { code } });
-    return content.map((block) => block.text).join('\n');
-  }
-  const search = async (query: string) =>
-    JSON.stringify(await client.callTool({ name: 'search', arguments: { query } }));
-  return { asked, execute, search };
+  const host = await connectHost(t, where, elicitation && { elicitation, onElicit });
+  const execute = async (code: string) => (await host.execute(code)).text;
+  return { asked, execute, search: (query: string) => host.search({ query }) };
 }
 
 const label = ({ transport, revision }) => `[${transport} ${revision}]`;

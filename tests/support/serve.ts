@@ -30,17 +30,20 @@ export interface HostOptions {
   /** Whether it speaks 2026-07-28. */
   modern?: boolean;
   /** Plays the user. It gives an `ElicitResult`, and `signal` aborts if the question is withdrawn. */
-  onElicit?: (params: { message: string }, signal: AbortSignal) => object | Promise<object>;
+  onElicit?: (params: { message: string; mode?: string }, signal: AbortSignal) => object | Promise<object>;
+  /** The capability that a host with `onElicit` declares. The default means forms only. */
+  elicitation?: Record<string, Record<string, never>>;
 }
 
 /** Connects to a URL, or starts `serve` over stdio with these flags. */
-export async function connectHost(t: TestContext, where: string | string[], { modern, onElicit }: HostOptions = {}) {
+export async function connectHost(t: TestContext, where: string | string[], options: HostOptions = {}) {
+  const { modern, onElicit, elicitation = {} } = options;
   // Under tsx these take a second to load, which only the tests that need a host should pay.
   const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
   const client = new Client(
     { name: 'host', version: '1' },
-    { capabilities: onElicit ? { elicitation: {} } : {}, ...(modern && { versionNegotiation: { mode: 'auto' } }) },
+    { capabilities: onElicit ? { elicitation } : {}, ...(modern && { versionNegotiation: { mode: 'auto' } }) },
   );
   if (onElicit) {
     client.setRequestHandler(
