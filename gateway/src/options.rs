@@ -12,7 +12,8 @@ use toolbind_sandbox::{Limits, Policy, TimeZone};
 
 use crate::OnEvent;
 
-/// Start from the default, which is what `toolbind serve` does without flags, and set the fields that you need.
+/// Start from the default, and set the fields that you need. Apart from `cache`, the default is what `toolbind serve`
+/// does without flags.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -26,6 +27,11 @@ pub struct Options {
     pub ask_timeout: Duration,
     /// After how long a gateway's `execute` returns while its run goes on. Without it, `execute` waits for the end.
     pub yield_after: Option<Duration>,
+    /// After how long without a call a gateway stops a server. Without it, servers run until the gateway ends.
+    pub idle_stop: Option<Duration>,
+    /// Whether a gateway keeps catalogs and learned shapes in the user's state directory. A server that it has seen
+    /// before then starts at its first call. The default is off, although `toolbind serve` turns it on.
+    pub cache: bool,
     /// Whether runs are recorded in the user's state directory.
     pub history: bool,
     /// The `redis://` or `rediss://` URL of the store that replicas share. It may hold a password.
@@ -60,6 +66,8 @@ impl Default for Options {
             approval: ApprovalRules::default(),
             ask_timeout: Duration::from_secs(15 * 60),
             yield_after: None,
+            idle_stop: None,
+            cache: false,
             history: false,
             store: None,
             values: None,

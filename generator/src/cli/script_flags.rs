@@ -169,7 +169,7 @@ pub(super) fn flag_of(limit: Limit) -> Option<&'static str> {
     })
 }
 
-fn switch(text: &str) -> Result<bool, &'static str> {
+pub(super) fn switch(text: &str) -> Result<bool, &'static str> {
     text.parse().map_err(|_| "expected true or false")
 }
 

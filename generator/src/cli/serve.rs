@@ -8,7 +8,7 @@ use toolbind_gateway::{Gateway, HttpListener, StdioHost, listener};
 use toolbind_project::ServerEntry;
 
 use super::failure::{Failure, Status};
-use super::script_flags::{ScriptFlags, seconds};
+use super::script_flags::{ScriptFlags, seconds, switch};
 use super::setting::Settings;
 use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
@@ -40,6 +40,13 @@ pub(super) struct Args {
     /// [default: serve.yieldAfter of the config]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     yield_after: Option<f64>,
+    /// Stop a server that has had no call for this long; its next call starts it again
+    /// [default: serve.idleStop of the config]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    idle_stop: Option<f64>,
+    /// Keep no catalogs or learned shapes on disk, and start every server at once [default: serve.cache of the config]
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     http: HttpFlags,
     #[command(flatten)]
@@ -94,7 +101,7 @@ impl Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let Args { max_scripts, max_queue, yield_after, http, flags, source } = args;
+    let Args { max_scripts, max_queue, yield_after, idle_stop, no_cache, http, flags, source } = args;
     share_one_arena();
     let entries = source.entries(DEFAULT_SDK.as_ref())?;
     let is_unnamed = entries.iter().any(ServerEntry::is_unnamed);
@@ -104,6 +111,10 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let mut options = flags.options(&settings)?;
     let yield_after = settings.unless_flag(yield_after, "yieldAfter", settings.0.yield_after.as_deref(), seconds)?;
     options.yield_after = yield_after.map(Duration::from_secs_f64);
+    let idle_stop = settings.unless_flag(idle_stop, "idleStop", settings.0.idle_stop.as_deref(), seconds)?;
+    options.idle_stop = idle_stop.map(Duration::from_secs_f64);
+    let cache = settings.unless_flag(no_cache.then_some(false), "cache", settings.0.cache.as_deref(), switch)?;
+    options.cache = cache.unwrap_or(true);
     (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
     let gateway = Gateway::new(entries, options)?;
     let (is_http, hosts) = match http {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::strays::{edits, pairs, split_dotted};
 
 const BLOCK: &str = "serve";
-const KEYS: [&str; 6] = ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "history", "store"];
+const KEYS: [&str; 8] = ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "idleStop", "cache", "history", "store"];
 
 /// What a file sets under `serve`. A value is checked by the command that uses it, so a bad one stops no other command.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,10 @@ pub struct ServeSettings {
     pub ask_timeout: Option<String>,
     /// After how many seconds `execute` returns while its run goes on.
     pub yield_after: Option<String>,
+    /// After how many seconds without a call a server is stopped.
+    pub idle_stop: Option<String>,
+    /// Whether catalogs and learned shapes are kept on disk: `true` or `false`.
+    pub cache: Option<String>,
     /// Whether runs are recorded: `true` or `false`.
     pub history: Option<String>,
     /// The URL of the store that replicas share, with its variables not yet expanded.
@@ -43,8 +47,8 @@ impl ServeSettings {
             Value::String(text) => Some(text.clone()),
             other => Some(other.to_string()),
         };
-        let [time_zone, max_output, ask_timeout, yield_after, history, store] = KEYS.map(text);
-        Self { file: path.to_owned(), time_zone, max_output, ask_timeout, yield_after, history, store }
+        let [time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store] = KEYS.map(text);
+        Self { file: path.to_owned(), time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store }
     }
 }
 
@@ -66,9 +70,11 @@ fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
     found
 }
 
-/// `history` and `store` are everyday words: Codex has a table `history`. So at the top level, they are taken for ours
-/// only with a value like ours.
+/// `history`, `cache` and `store` are everyday words: Codex has a table `history`. So at the top level, they are taken
+/// for ours only with a value like ours.
 fn may_be_the_hosts(key: &str, value: &Value) -> bool {
     let is_store_url = value.as_str().is_some_and(|url| url.starts_with("redis"));
-    (edits(key, "history") <= 1 && *value != true) || (edits(key, "store") <= 1 && !is_store_url)
+    (edits(key, "history") <= 1 && *value != true)
+        || (edits(key, "cache") <= 1 && *value != false)
+        || (edits(key, "store") <= 1 && !is_store_url)
 }
