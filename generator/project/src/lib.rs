@@ -9,6 +9,7 @@ mod error;
 pub mod hosts;
 pub mod paths;
 pub mod sdk;
+pub mod setup;
 pub mod source;
 
 pub use error::Error;
