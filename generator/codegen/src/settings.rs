@@ -4,6 +4,7 @@ pub mod filter;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -25,12 +26,51 @@ pub struct ServerSettings {
     /// Whether text that reads as an error is a `tool` error, although the result has no `isError`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error_text: Option<bool>,
+    /// How many writes of scripts may be under way on the server at once. The default is any number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writes_at_once: Option<NonZeroU32>,
+    /// Which variables a stdio server inherits, besides the few that every server gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherit_env: Option<InheritEnv>,
     /// Globs over wire names that choose the tools to bind. One that starts with `!` leaves tools out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub filter: Vec<String>,
     /// Settings by the tool's wire name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tools: BTreeMap<String, ToolSettings>,
+}
+
+impl ServerSettings {
+    /// Whether a lost connection is made again. That is turned off for a server that keeps state.
+    pub fn reconnects(&self) -> bool {
+        self.reconnect.unwrap_or(true)
+    }
+
+    /// The deadline of a call in milliseconds, if one is set.
+    pub fn timeout_ms(&self) -> Option<u64> {
+        self.timeout_ms
+    }
+
+    /// The `readOnly` setting of the tool with this wire name. It wins over what the server says.
+    pub fn read_only(&self, tool: &str) -> Option<bool> {
+        self.tools.get(tool)?.read_only
+    }
+
+    /// Whether a tool of a `tools/list` reply counts as read-only, by its setting or else by its server's mark.
+    pub fn is_read_only(&self, definition: &Value) -> bool {
+        let setting = definition["name"].as_str().and_then(|name| self.read_only(name));
+        setting.unwrap_or(definition["annotations"]["readOnlyHint"] == true)
+    }
+}
+
+/// The `inheritEnv` setting.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`inheritEnv` is true, false or a list of variables' names")]
+pub enum InheritEnv {
+    /// `true` for every variable, and `false` for no more than usual.
+    All(bool),
+    /// The variables with these names.
+    Names(Vec<String>),
 }
 
 /// `catalog` with only the tools that the filter keeps. The last glob that matches a tool decides.
@@ -48,6 +88,9 @@ pub fn filtered<'a>(mut catalog: Cow<'a, Catalog>, settings: &ServerSettings) ->
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct ToolSettings {
+    /// Whether the tool changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) read_only: Option<bool>,
     /// Whether a call that may have run can be sent again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) repeatable: Option<bool>,
@@ -115,11 +158,12 @@ impl<'de> Deserialize<'de> for PagingSetting {
     }
 }
 
-/// A warning for each tool that has a `format` or `errorText`, but that `catalog` lacks. A slip in the name would
-/// otherwise let the failures of the real tool pass as results.
+/// A warning for each tool that has a `format`, `errorText` or `readOnly`, but that `catalog` lacks. A slip in the name
+/// would otherwise let the failures of the real tool pass as results, or its writes as reads.
 pub fn idle_reading_settings(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {
     let is_listed = |name: &str| catalog.tools.iter().any(|tool| tool["name"] == name);
-    let reading = settings.tools.iter().filter(|(_, tool)| tool.format.is_some() || tool.error_text.is_some());
+    let matters = |tool: &ToolSettings| tool.format.is_some() || tool.error_text.is_some() || tool.read_only.is_some();
+    let reading = settings.tools.iter().filter(|(_, tool)| matters(tool));
     let idle = reading.map(|(name, _)| name).filter(|name| !is_listed(name) && filter::keeps(&settings.filter, name));
     idle.map(|name| {
         format!("server `{server}` lists no tool {name:?}, so its settings have no effect; use the server's own name for the tool")

@@ -89,7 +89,7 @@ impl Tool {
         self.needs_arguments
     }
 
-    /// Whether the server says that the tool changes nothing.
+    /// Whether the tool changes nothing, by its `readOnly` setting or else by what its server says.
     pub fn is_read_only(&self) -> bool {
         self.read_only
     }
@@ -140,7 +140,9 @@ impl Tool {
         let names = lock.tools.get_mut(name).expect("every tool has been named");
         let present = |key: &str| definition.get(key).filter(|value| !value.is_null());
         let hint = |key: &str| definition["annotations"][key] == true;
-        let read_only = hint("readOnlyHint");
+        let read_only = settings.read_only.unwrap_or(hint("readOnlyHint"));
+        // MCP gives `idempotentHint` a meaning only on a tool that its server does not mark read-only.
+        let is_idempotent = hint("idempotentHint") && !hint("readOnlyHint");
 
         let mut doc = Doc::default();
         doc.add_text(definition["description"].as_str().or(definition["title"].as_str()).unwrap_or_default());
@@ -205,7 +207,7 @@ impl Tool {
             json_text,
             format: settings.format,
             error_text: settings.error_text,
-            repeatable: settings.repeatable.unwrap_or(read_only || hint("idempotentHint")),
+            repeatable: settings.repeatable.unwrap_or(read_only || is_idempotent),
             header_params: has_header_params(input_schema),
             read_only,
             typed,
