@@ -9,7 +9,7 @@ use crate::Error;
 use crate::sdk::strays;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Host {
+pub(super) enum Dialect {
     /// Claude Code, Claude Desktop, Cursor, Windsurf and the others with `mcpServers`.
     Common,
     Codex,
@@ -21,21 +21,21 @@ pub(super) enum Host {
 }
 
 /// JSON pointers to a table of servers, and to the `inputs` that go with it. The first that a file has wins.
-const TABLES: [(&str, &str, Host); 8] = [
-    ("/mcpServers", "/inputs", Host::Common),
-    ("/servers", "/inputs", Host::VsCode),
-    ("/mcp/servers", "/mcp/inputs", Host::VsCode),
-    ("/mcp.servers", "/mcp.inputs", Host::VsCode),
-    ("/settings/mcp/servers", "/settings/mcp/inputs", Host::VsCode),
-    ("/context_servers", "/inputs", Host::Zed),
-    ("/mcp_servers", "/inputs", Host::Codex),
-    ("/mcp", "/inputs", Host::Opencode),
+const TABLES: [(&str, &str, Dialect); 8] = [
+    ("/mcpServers", "/inputs", Dialect::Common),
+    ("/servers", "/inputs", Dialect::VsCode),
+    ("/mcp/servers", "/mcp/inputs", Dialect::VsCode),
+    ("/mcp.servers", "/mcp.inputs", Dialect::VsCode),
+    ("/settings/mcp/servers", "/settings/mcp/inputs", Dialect::VsCode),
+    ("/context_servers", "/inputs", Dialect::Zed),
+    ("/mcp_servers", "/inputs", Dialect::Codex),
+    ("/mcp", "/inputs", Dialect::Opencode),
 ];
 const GEMINI_SETTINGS: [&str; 6] = ["contextFileName", "general", "mcp", "security", "selectedAuthType", "ui"];
 const GEMINI_SERVER_KEYS: [&str; 4] = ["excludeTools", "httpUrl", "includeTools", "trust"];
 
 pub(super) struct Document {
-    pub host: Host,
+    pub dialect: Dialect,
     /// See [`strays::is_stored`].
     pub is_stored: bool,
     pub root: Value,
@@ -61,10 +61,10 @@ impl Document {
             // server's.
             let is_entry =
                 |entry: &Value| ["type", "command", "url", "enabled"].iter().any(|key| entry.get(key).is_some());
-            (*host != Host::Opencode || servers.values().any(is_entry))
+            (*host != Dialect::Opencode || servers.values().any(is_entry))
                 .then(|| (servers.clone(), root.pointer(inputs).cloned().unwrap_or_default(), *host))
         });
-        let (mut servers, inputs, host) = table.unwrap_or((Map::new(), Value::Null, Host::Common));
+        let (mut servers, inputs, host) = table.unwrap_or((Map::new(), Value::Null, Dialect::Common));
         // `~/.claude.json` also has servers and denials for single projects. Look up the real project folder, not
         // `workspace`: adding a `policy` to the file changes that, and the project's denials would be lost.
         let project_folder = workspace::of(file)?;
@@ -78,16 +78,16 @@ impl Document {
             || GEMINI_SETTINGS.iter().any(|key| root.get(key).is_some())
             || servers.values().any(|entry| GEMINI_SERVER_KEYS.iter().any(|key| entry.get(key).is_some()));
         let host = match host {
-            Host::Common if is_ours => Host::Toolbind,
-            Host::Common if is_gemini => Host::Gemini,
+            Dialect::Common if is_ours => Dialect::Toolbind,
+            Dialect::Common if is_gemini => Dialect::Gemini,
             host => host,
         };
         let mut claude_settings = vec![project.clone()];
         if file.ends_with(".mcp.json") || file.ends_with(".claude.json") {
             claude_settings.extend(claude_settings_of(&project_folder)?);
         }
-        let is_stored = host == Host::Toolbind && root.as_object().is_some_and(|root| strays::is_stored(file, root));
-        Ok(Self { host, is_stored, root, servers, inputs, folder, workspace, claude_settings })
+        let is_stored = host == Dialect::Toolbind && root.as_object().is_some_and(|root| strays::is_stored(file, root));
+        Ok(Self { dialect: host, is_stored, root, servers, inputs, folder, workspace, claude_settings })
     }
 }
 

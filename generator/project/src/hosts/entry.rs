@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::document::{Document, Host};
+use super::document::{Document, Dialect};
 use super::syntax;
 use super::variables::{self, Translator};
 use crate::sdk::Endpoint;
@@ -15,9 +15,9 @@ const SYNONYMS: [(&str, &str); 4] =
 
 pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, String> {
     let Some(mut endpoint) = Endpoint::from_entry(&respelled(entry))? else {
-        return Err(match document.host {
-            Host::Zed => "with neither `url` nor `command`; one from an extension runs only in Zed",
-            Host::Toolbind => "with neither `url` nor `command`; for one that came from a catalog, use --sdk",
+        return Err(match document.dialect {
+            Dialect::Zed => "with neither `url` nor `command`; one from an extension runs only in Zed",
+            Dialect::Toolbind => "with neither `url` nor `command`; for one that came from a catalog, use --sdk",
             _ => "with neither `url` nor `command`",
         }
         .to_owned());
@@ -34,7 +34,7 @@ pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, S
         }
         Endpoint::Stdio { command, args, env, cwd } => {
             let folder = cwd.as_deref().filter(|cwd| !cwd.is_empty()).map(|cwd| translator.folder(cwd, "cwd"));
-            *cwd = folder.transpose()?.or((document.host != Host::Toolbind).then(|| ".".to_owned()));
+            *cwd = folder.transpose()?.or((document.dialect != Dialect::Toolbind).then(|| ".".to_owned()));
             let in_workspace = cwd.as_deref() == Some(".");
             *command = translator.path(&translator.home(command), "command", in_workspace)?;
             for arg in args {

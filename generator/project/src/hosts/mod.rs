@@ -2,6 +2,8 @@
 
 mod document;
 mod entry;
+pub(crate) mod facts;
+mod host;
 pub(crate) mod switches;
 mod syntax;
 mod variables;
@@ -15,7 +17,8 @@ use toolbind_codegen::settings::ServerSettings;
 use toolbind_codegen::settings::filter::with_bare_exclusions;
 use toolbind_codegen::{matches_loosely, server_and_tool};
 
-use self::document::{Document, Host};
+use self::document::{Dialect, Document};
+pub(crate) use self::host::Host;
 use crate::Error;
 use crate::sdk::{Endpoint, FileRules};
 
@@ -59,7 +62,7 @@ impl HostConfig {
         let document = Document::new(file, syntax::parse(file, &text)?)?;
         let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
         let mut rules = match document.host {
-            Host::Toolbind => FileRules::parse(file, &json)?,
+            Dialect::Toolbind => FileRules::parse(file, &json)?,
             _ => FileRules::of_host(file, &json, &document.root, &document.servers)?,
         };
         let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());

@@ -4,7 +4,7 @@ use serde_json::Value;
 use toolbind_codegen::settings::filter::{intersection, with_bare_exclusions};
 use wildmatch::WildMatch;
 
-use super::document::{Document, Host};
+use super::document::{Document, Dialect};
 use crate::sdk::strays::{self, EXCEPT, FILTER, ONLY, pairs};
 
 /// A glob over a server's tools, and whether they are kept. The last that matches decides.
@@ -48,7 +48,7 @@ pub(super) fn filter(document: &Document, key: &str, entry: &Value, own: &[Strin
         return Err(problem);
     }
     let root = &document.root;
-    if document.host == Host::Opencode {
+    if document.dialect == Dialect::Opencode {
         places.push(opencode(root, key));
     }
     // No other host uses Zed's or Gemini's keys, so apply them even if the file was taken to be another host's.

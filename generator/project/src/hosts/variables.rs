@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use indexmap::IndexMap;
 use toolbind_codegen::model::names::capitals;
 
-use super::document::{Document, Host};
+use super::document::{Document, Dialect};
 use super::syntax;
 use crate::sdk::{DOLLAR, WORKSPACE};
 
@@ -45,7 +45,7 @@ impl<'a> Translator<'a> {
             // Accept Gemini's `$VAR` as a whole value, since a Gemini file may have no other sign of which host it is
             // for.
             let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
-            if let Some(name) = lone.filter(|name| self.document.host == Host::Common && bare_name(name) == Some(name))
+            if let Some(name) = lone.filter(|name| self.document.dialect == Dialect::Common && bare_name(name) == Some(name))
             {
                 *value = format!("{}{{{name}}}", &value[..value.len() - name.len()]);
             }
@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
     }
 
     fn has_editor_variables(&self) -> bool {
-        matches!(self.document.host, Host::Common | Host::Gemini | Host::VsCode)
+        matches!(self.document.dialect, Dialect::Common | Dialect::Gemini | Dialect::VsCode)
     }
 
     fn within_workspace(&self, text: &str) -> Option<String> {
@@ -142,21 +142,21 @@ impl<'a> Translator<'a> {
 
     /// The variable that `rest` starts with, and its length.
     fn variable(&self, before: &str, rest: &str, field: &str) -> Result<Option<(Piece, usize)>, String> {
-        let host = self.document.host;
-        if host == Host::Gemini
+        let host = self.document.dialect;
+        if host == Dialect::Gemini
             && !before.ends_with(char::is_alphanumeric)
             && let Some(name) = rest.strip_prefix('$').and_then(bare_name)
         {
             return Ok(Some((reference(name), name.len() + 1)));
         }
-        let opening = if host == Host::Opencode { "{" } else { "${" };
+        let opening = if host == Dialect::Opencode { "{" } else { "${" };
         let Some((inside, _)) = rest.strip_prefix(opening).and_then(|rest| rest.split_once('}')) else {
             return Ok(None);
         };
         let whole = &rest[..opening.len() + inside.len() + 1];
         let piece = match (host, inside.split_once(':').unwrap_or((inside, ""))) {
-            (Host::Codex | Host::Zed, _) => None,
-            (Host::Toolbind, _) => is_reference(inside).then(|| reference(inside)),
+            (Dialect::Codex | Dialect::Zed, _) => None,
+            (Dialect::Toolbind, _) => is_reference(inside).then(|| reference(inside)),
             (_, ("env", name)) if is_reference(name) => Some(reference(name)),
             (_, ("env", _)) => {
                 return Err(format!("whose `{field}` has a variable with more than letters, digits and `_`"));
@@ -167,7 +167,7 @@ impl<'a> Translator<'a> {
                     .map_err(|problem| format!("whose `{field}` needs {}, which {problem}", file.display()))?;
                 Some(Piece::Contents(text.trim().to_owned()))
             }
-            (Host::Opencode, _) => None,
+            (Dialect::Opencode, _) => None,
             _ if WORKSPACE_NAMES.contains(&whole) => Some(Piece::Workspace),
             (_, ("input", id)) if !id.is_empty() => Some(self.input(id)),
             (_, ("userHome", "")) => Some(Piece::Reference(HOME.to_owned())),
@@ -175,8 +175,8 @@ impl<'a> Translator<'a> {
             (_, ("workspaceFolderBasename", "")) => Some(Piece::Text(
                 self.document.workspace.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             )),
-            (Host::VsCode, ("cwd", "")) => Some(Piece::Workspace),
-            (Host::VsCode, (kind, _)) if EDITOR_STATE.iter().any(|start| inside.starts_with(start)) => {
+            (Dialect::VsCode, ("cwd", "")) => Some(Piece::Workspace),
+            (Dialect::VsCode, (kind, _)) if EDITOR_STATE.iter().any(|start| inside.starts_with(start)) => {
                 return Err(format!("whose `{field}` has a `{kind}` variable, which only the editor can fill in"));
             }
             _ if is_reference(inside) && inside.contains("${") => {
