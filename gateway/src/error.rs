@@ -84,6 +84,16 @@ impl Error {
         self.kind
     }
 
+    /// What happened, without the details.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The labelled details, among them `help`.
+    pub fn details(&self) -> &[(&'static str, String)] {
+        &self.details
+    }
+
     /// The same error, as a script sees it when it calls a server that could not be bound.
     pub(crate) fn unavailable(&self) -> Unavailable {
         let (help, facts): (Vec<_>, Vec<_>) = self.details.iter().partition(|(label, _)| *label == "help");

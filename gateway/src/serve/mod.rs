@@ -18,5 +18,6 @@ mod watcher;
 pub(crate) use self::cancellations::{Cancellation, Cancellations};
 pub use self::gateway::Gateway;
 pub use self::http::HttpListener;
+pub(crate) use self::nesting::is_toolbind;
 pub use self::stdio_host::StdioHost;
 pub use self::tools::{instructions, tools};

@@ -27,6 +27,6 @@ pub(super) fn without_toolbind(mut entries: Vec<ServerEntry>) -> Vec<ServerEntry
     entries
 }
 
-pub(super) fn is_toolbind(catalog: &Catalog) -> bool {
+pub(crate) fn is_toolbind(catalog: &Catalog) -> bool {
     catalog.server_info["name"] == "toolbind" && catalog.tools.iter().any(|tool| tool["name"] == EXECUTE_READ_ONLY)
 }
