@@ -17,6 +17,7 @@ mod runs;
 mod scripting;
 pub mod search;
 mod serve;
+pub mod status;
 
 pub use connector::{BoundServer, Connector, runtime_builder};
 pub use error::{Error, ErrorKind};
