@@ -220,7 +220,7 @@ impl Builder<Server> {
         auth::log_out(&name, &address, &others).await
     }
 
-    fn into_address(self) -> Result<(String, Address), Error> {
+    pub(crate) fn into_address(self) -> Result<(String, Address), Error> {
         let manifest = self.manifest?;
         Ok((manifest.name, self.overrides.over(manifest.endpoint)))
     }

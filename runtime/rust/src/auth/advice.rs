@@ -3,25 +3,31 @@
 use reqwest::Url;
 use rmcp::transport::auth::WWWAuthenticateParams;
 
+use super::TokenSource;
 use crate::endpoint::{HttpEndpoint, shown_url};
 
 pub(super) struct Advice {
     name: Option<String>,
-    url: String,
+    /// The flag that names the server's source, and its value.
+    source: (&'static str, String),
 }
 
 impl Advice {
     pub fn new(entry: Option<&str>, endpoint: &HttpEndpoint) -> Self {
         // A leading dash would make the name look like a flag. Stored logins ignore it anyway.
         let name = entry.map(|name| name.trim_start_matches('-').to_owned());
-        // A part that came from a variable is shown as `${VAR}`, which `--url` expands again.
-        Self { name, url: shown_url(&endpoint.secrets.hide(&endpoint.url)) }
+        let source = match &endpoint.tokens {
+            TokenSource::StoredForConfig(file) => ("--config", file.clone()),
+            // A part that came from a variable is shown as `${VAR}`, which `--url` expands again.
+            _ => ("--url", shown_url(&endpoint.secrets.hide(&endpoint.url))),
+        };
+        Self { name, source }
     }
 
     pub fn login_command(&self, scopes: &[String]) -> String {
         let mut words = vec!["toolbind", "login"];
         words.extend(self.name.as_deref());
-        words.extend(["--url", &self.url]);
+        words.extend([self.source.0, self.source.1.as_str()]);
         words.extend(scopes.iter().flat_map(|scope| ["--scope", scope]));
         words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
     }

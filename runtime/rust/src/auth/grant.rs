@@ -9,6 +9,7 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::endpoint::Secrets;
 
@@ -19,6 +20,9 @@ const REVOKE_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Grant {
     pub url: String,
+    /// Random, and new at each login. The files of earlier releases have none.
+    #[serde(default)]
+    pub login_id: u32,
     /// What the server calls itself in token requests (RFC 8707).
     pub resource: String,
     /// The `WWW-Authenticate` header that discovery started from.
@@ -72,6 +76,17 @@ impl Tokens {
 }
 
 impl Grant {
+    /// Names this login by what a refresh does not change.
+    pub fn account(&self) -> String {
+        let lasting = json!([self.login_id, self.url, self.client.id, self.client.redirect_uri, self.scopes]);
+        format!("{:x}", Sha256::digest(lasting.to_string()))
+    }
+
+    /// Whether the login is unusable: it has no tokens, or an expired one that can't be renewed.
+    pub fn is_over(&self) -> bool {
+        self.tokens.as_ref().is_none_or(|tokens| tokens.refresh_token.is_none() && tokens.has_expired())
+    }
+
     pub fn note_secrets(&self, secrets: &Secrets) {
         let tokens = self.tokens.iter().flat_map(|it| [&it.access_token].into_iter().chain(&it.refresh_token));
         tokens.chain(&self.client.secret).for_each(|secret| secrets.note_token(secret));

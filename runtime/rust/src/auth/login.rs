@@ -141,7 +141,16 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     let session = AuthorizationSession::new(manager, request).await.map_err(|(_, error)| oauth_error(error))?;
     let link = Url::parse(session.get_authorization_url()).map_err(|error| oauth_error(error.into()))?;
     let resource = parameter(&link, "resource").unwrap_or_default();
-    let grant = Grant { url: slot.files.url.clone(), resource, challenge, authority, client, scopes, tokens: None };
+    let grant = Grant {
+        url: slot.files.url.clone(),
+        login_id: fastrand::u32(1..),
+        resource,
+        challenge,
+        authority,
+        client,
+        scopes,
+        tokens: None,
+    };
     Ok(Login { server: server.to_owned(), session, link, slot, grant, secrets: secrets.clone() })
 }
 

@@ -1,5 +1,6 @@
 //! Bearer tokens: those that `toolbind login` stored, or those that a program supplies.
 
+mod account;
 mod advice;
 mod grant;
 mod login;
@@ -33,6 +34,8 @@ pub(crate) enum TokenSource {
     Stored,
     /// The stored login for the URL, for a server that was given no name.
     StoredForUrl,
+    /// The stored login for the server's name, where the entry in this config file says how to log in.
+    StoredForConfig(String),
     Provider(Provider),
     Off,
     /// Sends no token, and records the server's `WWW-Authenticate` challenge so that a login can start from it.
@@ -69,7 +72,7 @@ impl Authorizer {
         match &self.source {
             _ if self.has_own_header => Ok(None),
             TokenSource::Off | TokenSource::Probe(_) => Ok(None),
-            TokenSource::Stored | TokenSource::StoredForUrl => {
+            TokenSource::Stored | TokenSource::StoredForUrl | TokenSource::StoredForConfig(_) => {
                 self.stored.token(refused).await.map_err(|fault| {
                     fault.with_help(format!("if this goes on, run `{}`", self.advice.login_command(&[])))
                 })
@@ -95,10 +98,12 @@ impl Authorizer {
             _ if self.has_own_header => {
                 format!("send a valid token{needed} in the `Authorization` header, or remove it and run `{command}`")
             }
-            TokenSource::Stored | TokenSource::StoredForUrl if scopes.is_empty() => {
+            TokenSource::Stored | TokenSource::StoredForUrl | TokenSource::StoredForConfig(_) if scopes.is_empty() => {
                 format!("run `{command}`, or send a valid token in an `Authorization` header")
             }
-            TokenSource::Stored | TokenSource::StoredForUrl => format!("the login lacks a scope: run `{command}`"),
+            TokenSource::Stored | TokenSource::StoredForUrl | TokenSource::StoredForConfig(_) => {
+                format!("the login lacks a scope: run `{command}`")
+            }
             TokenSource::Provider(_) => format!("have the `token_provider` give a valid token{needed}"),
             TokenSource::Off => {
                 format!("stored tokens are turned off: set a `token_provider`, or an `Authorization` header{needed}")

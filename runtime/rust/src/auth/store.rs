@@ -44,10 +44,9 @@ pub(super) struct Lock {
 }
 
 impl Saved {
-    /// Whether the login is unusable: it has no tokens, or an expired one that can't be renewed.
+    /// Whether it holds no login that can be used.
     pub fn is_over(&self) -> bool {
-        let tokens = self.grant.as_ref().and_then(|grant| grant.tokens.as_ref());
-        tokens.is_none_or(|tokens| tokens.refresh_token.is_none() && tokens.has_expired())
+        self.grant.as_ref().is_none_or(Grant::is_over)
     }
 }
 
