@@ -80,7 +80,7 @@ impl IndexedServer {
             let tool = &listed[position].take();
             let name = tool["name"].as_str()?;
             let function = history.lock.function(name)?;
-            let read_only = tool["annotations"]["readOnlyHint"] == true;
+            let read_only = entry.settings.is_read_only(tool);
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());
             Some(IndexedTool {
                 is_allowed: policies.iter().all(|policy| policy.allows(&entry.name, name, &function, read_only)),

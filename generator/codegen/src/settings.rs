@@ -41,9 +41,9 @@ pub struct ServerSettings {
 }
 
 impl ServerSettings {
-    /// Whether a lost connection is made again. That is turned off for a server that keeps state.
-    pub fn reconnects(&self) -> bool {
-        self.reconnect.unwrap_or(true)
+    /// The `reconnect` setting, if the user has written one.
+    pub fn reconnect(&self) -> Option<bool> {
+        self.reconnect
     }
 
     /// The deadline of a call in milliseconds, if one is set.

@@ -123,7 +123,8 @@ async fn call_harmless(connector: &Connector, entry: &ServerEntry) -> Vec<Failur
         match bound.server.list_tools().await {
             Ok(listing) => {
                 let read_only = toolbind_sandbox::read_only_tools(&listing.tools);
-                tools.retain(|tool| read_only.contains(tool.name.as_str()));
+                let is_marked = |tool: &Tool| read_only.contains(tool.name.as_str());
+                tools.retain(|tool| entry.settings.read_only(&tool.name).unwrap_or(is_marked(tool)));
             }
             Err(error) => {
                 bound.server.close().await;

@@ -32,6 +32,8 @@ mod integers;
 pub mod layer;
 mod manifest;
 mod needed_links;
+#[doc(hidden)]
+pub mod open_files;
 mod paging;
 mod renewal;
 mod reply;
@@ -48,6 +50,8 @@ pub mod wire;
 pub use auth::{Login, LoginOptions, state_folder};
 pub use builder::Builder;
 pub use call::{Call, Paged, PagedData, call_mcp_tool};
+#[doc(hidden)]
+pub use connection::LiveConnection;
 pub use data::Data;
 pub use deadline::Progress;
 pub use elicitation::{Answer, Elicitation};

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     Builder, Error, ErrorKind, QuestionKinds,
-    connection::Link,
+    connection::{Link, LiveConnection},
     endpoint::{Environment, HeldVariables, Secrets},
     layer::{Layer, Layers, Next, Observer, Operation, OperationKind, SharedLayer},
     manifest::{Manifest, ToolSpec},
@@ -53,7 +53,7 @@ pub struct ToolInfo<'a> {
     pub name: &'a str,
     /// The name of its TypeScript function.
     pub function: &'a str,
-    /// Whether the server says that it changes nothing.
+    /// Whether it changes nothing, by its `readOnly` setting or else by what the server says.
     pub read_only: bool,
     /// Whether it has `pages` and `items`.
     pub paged: bool,
@@ -160,10 +160,17 @@ impl Server {
         Self { layers: Layers::new().layer(first).layer(self.layers.clone()), ..self.clone() }
     }
 
-    /// The same connection, where exactly these tools count as read-only. For the sandbox; not a stable interface.
+    /// The same connection, where these tools count as read-only, apart from those that have the setting `readOnly`.
+    /// For the sandbox; not a stable interface.
     #[doc(hidden)]
     pub fn with_read_only_tools(&self, names: HashSet<String>) -> Self {
         Self { read_only_tools: Some(Arc::new(names)), ..self.clone() }
+    }
+
+    /// The connection that is open now, if there is one. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn live_connection(&self) -> Option<LiveConnection> {
+        self.link.live_connection()
     }
 
     /// `text` without this server's secrets. For the sandbox; not a stable interface.
@@ -245,7 +252,10 @@ impl Server {
         self.tools.by_name.get(name).map(|tool| ToolInfo {
             name: &tool.name,
             function: tool.function.as_ref().unwrap_or(&tool.name),
-            read_only: self.read_only_tools.as_ref().map_or(tool.read_only, |names| names.contains(name)),
+            read_only: match &self.read_only_tools {
+                Some(names) => names.contains(name),
+                None => tool.read_only,
+            },
             paged: tool.paging.is_some(),
         })
     }

@@ -11,9 +11,11 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use toolbind_runtime::{ErrorKind, Server};
 
-use crate::host::InputSchema;
+use crate::host::{InputSchema, WriteLimit};
 
 type Load = dyn Fn() -> BoxFuture<'static, Result<(Server, Vec<Value>), Unavailable>> + Send + Sync;
+
+type BeforeUse = dyn Fn() -> BoxFuture<'static, ()> + Send + Sync;
 
 type Keeps = dyn Fn(&str) -> bool + Send + Sync;
 
@@ -25,6 +27,8 @@ pub struct Binding {
     load: Option<Arc<Load>>,
     loaded: Arc<OnceCell<Arc<LoadedServer>>>,
     overrides: ToolOverrides,
+    pub(crate) write_limit: Option<WriteLimit>,
+    before_use: Option<Arc<BeforeUse>>,
 }
 
 /// How the tools of one script differ from those that were loaded for all scripts.
@@ -70,6 +74,8 @@ impl Binding {
             name,
             load: None,
             loaded: Arc::new(loaded),
+            write_limit: None,
+            before_use: None,
             overrides: ToolOverrides::default(),
         }
     }
@@ -86,6 +92,8 @@ impl Binding {
             name,
             load: Some(load),
             loaded: Arc::default(),
+            write_limit: None,
+            before_use: None,
             overrides: ToolOverrides::default(),
         }
     }
@@ -99,6 +107,30 @@ impl Binding {
     /// Leaves out the tools whose wire name `keeps` rejects. It replaces an earlier choice.
     pub fn only(mut self, keeps: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
         self.overrides = ToolOverrides { keeps: Some(Arc::new(keeps)), applied: Arc::default(), ..self.overrides };
+        self
+    }
+
+    /// The server's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Makes each call to a tool that is not read-only wait for its turn under `limit`.
+    ///
+    /// A script's writes keep their order, and its reads don't wait for them. A paused run holds no turn for a write
+    /// that it has yet to send.
+    pub fn limit_writes(mut self, limit: WriteLimit) -> Self {
+        self.write_limit = Some(limit);
+        self
+    }
+
+    /// Awaits `prepare` each time that a script needs the server or its tools. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn before_use<F>(mut self, prepare: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        self.before_use = Some(Arc::new(move || prepare().boxed()));
         self
     }
 
@@ -123,6 +155,9 @@ impl Binding {
     }
 
     pub(crate) async fn load(&self) -> Result<Arc<LoadedServer>, Unavailable> {
+        if let Some(prepare) = &self.before_use {
+            prepare().await;
+        }
         let load = async || {
             let load = self.load.as_ref().expect("a binding without a loader starts loaded");
             load().await.map(|(server, tools)| LoadedServer::new(server, tools))
@@ -142,9 +177,10 @@ impl ToolOverrides {
         let mut server = loaded.server.clone();
         if self.asks_server {
             let listing = loaded.server.list_tools().await?;
-            let read_only = read_only_tools(&listing.tools);
-            tools.iter_mut().for_each(|(name, tool)| tool.read_only = read_only.contains(name.as_str()));
-            server = server.with_read_only_tools(read_only.into_iter().map(str::to_owned).collect());
+            server = server.with_read_only_tools(read_only_tools(&listing.tools).into_iter().map(str::to_owned).collect());
+            for fresh in server.tools() {
+                tools.get_mut(fresh.name).into_iter().for_each(|tool| tool.read_only = fresh.read_only);
+            }
         }
         Ok(Arc::new(LoadedServer { server, tools }))
     }

@@ -150,6 +150,13 @@ impl Job {
         self
     }
 
+    /// Changes each of the job's bindings. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn map_servers(mut self, change: impl FnMut(Binding) -> Binding) -> Self {
+        self.servers = self.servers.into_iter().map(change).collect();
+        self
+    }
+
     /// The clock of this job's run, for a layer that pauses it.
     pub fn clock(&self) -> Clock {
         self.clock.clone()

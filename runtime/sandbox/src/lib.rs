@@ -39,7 +39,7 @@ mod worker;
 pub use binding::read_only_tools;
 pub use binding::{Binding, Unavailable};
 pub use error::{Limit, Location, ScriptError, ScriptErrorKind};
-pub use host::{Clock, Notebook, Run, Sandbox, Snapshot};
+pub use host::{Clock, Notebook, Run, Sandbox, Snapshot, WriteLimit};
 #[doc(hidden)]
 pub use host::{names_in_rules, on_sent};
 pub use job::{Event, Job, Limits, Parsed};

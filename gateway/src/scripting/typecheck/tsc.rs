@@ -36,6 +36,7 @@ impl Compiler {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         #[cfg(unix)]
         command.process_group(0);
+        toolbind_runtime::open_files::restore_limit_in(&mut command);
         let failed = |error: std::io::Error| format!("can't run {self}: {error}");
         let mut running = Running(command.spawn().map_err(failed)?);
         let mut output = Vec::new();

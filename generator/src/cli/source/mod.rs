@@ -34,7 +34,7 @@ pub(super) struct Source {
     env: Vec<String>,
     /// An MCP host's config file, such as .mcp.json, .vscode/mcp.json or ~/.codex/config.toml
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Saved tools/list replies, each named by its file's stem
     #[arg(long, value_name = "FILE", num_args = 1..)]
     catalog: Vec<PathBuf>,
@@ -46,16 +46,27 @@ pub(super) struct Source {
     name: Option<String>,
     /// Use only this server of the source
     #[arg(long, value_name = "NAME")]
-    server: Vec<String>,
+    pub server: Vec<String>,
     /// A stdio server: its command and arguments
     #[arg(last = true, value_name = "COMMAND")]
     program: Vec<String>,
 }
 
 impl Source {
+    /// Like [`Self::read_entries`], for a command that may start all of them at once.
+    pub(super) fn entries(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
+        self.read_entries(default_sdk).inspect(|entries| toolbind_runtime::open_files::make_room_for(entries.len()))
+    }
+
+    /// Whether no flag says where the servers come from.
+    pub(super) fn is_default(&self) -> bool {
+        let files = [&self.config, &self.sdk];
+        self.url.is_none() && self.program.is_empty() && self.catalog.is_empty() && files.iter().all(|it| it.is_none())
+    }
+
     /// The servers that the flags name; with no source, those of `default_sdk`. None is contacted,
     /// and no catalog is read.
-    pub(super) fn entries(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
+    pub(super) fn read_entries(&self, default_sdk: &Path) -> Result<Vec<ServerEntry>, Failure> {
         if let Some(endpoint) = endpoint::from_flags(self)? {
             if !self.server.is_empty() {
                 return Err(Failure::usage("--server picks among several servers, and there is one")

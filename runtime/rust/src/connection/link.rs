@@ -53,6 +53,17 @@ pub(crate) struct Link {
     renewals: Arc<AtomicU64>,
 }
 
+/// What is at the other end of a usable connection. For the gateway; not a stable interface.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LiveConnection {
+    /// A stdio server.
+    Process,
+    /// An HTTP server from before MCP 2026-07-28, which may keep state for the connection.
+    Session,
+    /// A newer HTTP server, which does not.
+    Stateless,
+}
+
 type Attempt = Shared<BoxFuture<'static, Result<Arc<Connection>, Fault>>>;
 
 #[derive(Default)]
@@ -199,6 +210,15 @@ impl Link {
             outcome: task.map(move |joined| joined.unwrap_or_else(|_| Err(closed()))).boxed().shared(),
             task: abort,
         }
+    }
+
+    pub fn live_connection(&self) -> Option<LiveConnection> {
+        let connection = self.settled().connection.clone().filter(|connection| connection.is_usable())?;
+        Some(match (connection.origin.is_http, connection.has_sessions()) {
+            (false, _) => LiveConnection::Process,
+            (true, true) => LiveConnection::Session,
+            (true, false) => LiveConnection::Stateless,
+        })
     }
 
     /// How many times a lost session has been replaced by a new one.

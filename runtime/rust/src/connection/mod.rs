@@ -17,6 +17,7 @@ use std::sync::{
 
 pub(crate) use handshake::{Dial, OpenTransport, open_with};
 pub(crate) use line::Place;
+pub use link::LiveConnection;
 pub(crate) use link::{Link, LinkSettings};
 use rmcp::{
     Peer, RoleClient, ServiceError,

@@ -52,6 +52,8 @@ pub(super) struct Calls<'a> {
     last_id: u64,
     held_bytes: usize,
     /// A call stays first in its line until it is sent or answered, so no later call to its server can pass it.
+    ///
+    /// A server with a limit on writes has a second line for them, so that a write which waits holds up no read.
     queue: Queue,
     /// The requests that hold a slot.
     slots: HashSet<u64>,
@@ -65,7 +67,9 @@ pub(super) struct Calls<'a> {
 /// A request that has not had its last page.
 struct OpenRequest {
     request: Arc<Request>,
-    /// Its server's line in the queue.
+    /// The index of its server.
+    server: usize,
+    /// Its line in the queue. That is the index of its server, unless it has moved to that server's line for writes.
     line: usize,
     /// The index of its record, while a call is waiting or running.
     record: Option<usize>,
@@ -94,8 +98,8 @@ enum StageEnd {
 impl<'a> Calls<'a> {
     pub fn new(admission: Arc<Admission>, limits: Limits, clock: &Clock, on_event: &'a OnEvent) -> Self {
         Self {
-            // The last line is for the servers that don't exist.
-            queue: Queue::new(admission.servers.len() + 1),
+            // The line in the middle is for the servers that don't exist.
+            queue: Queue::new(2 * admission.servers.len() + 1),
             admission,
             limits,
             on_event,
@@ -129,6 +133,7 @@ impl<'a> Calls<'a> {
         let line = servers.iter().position(|server| server.name == request.server).unwrap_or(servers.len());
         let open = OpenRequest {
             request,
+            server: line,
             line,
             record: None,
             pages: None,
@@ -231,6 +236,10 @@ impl<'a> Calls<'a> {
                 let record = &mut self.records[open.record?];
                 (record.tool, record.read_only) = (tool, read_only);
                 (open.read_only, open.pages) = (read_only, Some(pages));
+                if !read_only && self.admission.servers[open.server].write_limit.is_some() {
+                    open.line = self.admission.servers.len() + 1 + open.server;
+                    self.queue.move_first(open.server, open.line);
+                }
                 return None;
             }
             StageEnd::Admitted(Err(error)) => Err(error),
@@ -276,7 +285,13 @@ impl<'a> Calls<'a> {
 
     fn admit(&mut self, id: u64) {
         let (admission, request) = (self.admission.clone(), self.open[&id].request.clone());
-        let gate = Gate { request_id: id, arrivals: self.arrivals.0.clone() };
+        let gate = Gate {
+            request_id: id,
+            arrivals: self.arrivals.0.clone(),
+            write_limit: admission.server(&request.server).and_then(|server| server.write_limit.clone()),
+            clock: self.clock.clone(),
+            notes: admission.notes.clone(),
+        };
         let (inspector, reports) = (self.open[&id].inspector.clone(), self.progress.0.clone());
         let report = move |progress| drop(reports.try_send((id, progress)));
         self.slots.insert(id);
@@ -330,10 +345,10 @@ impl<'a> Calls<'a> {
 
     /// Passes a reply on to the notes, unless the script is told that the tool failed.
     fn review(&mut self, id: u64, result: &Result<Page, CallError>) {
-        let Some(OpenRequest { request, line, record: Some(index), inspector, .. }) = self.open.get(&id) else {
+        let Some(OpenRequest { request, server, record: Some(index), inspector, .. }) = self.open.get(&id) else {
             return;
         };
-        let Some((seen, binding)) = inspector.take().zip(self.admission.servers.get(*line)) else { return };
+        let Some((seen, binding)) = inspector.take().zip(self.admission.servers.get(*server)) else { return };
         let value = match result {
             Err(error) if error.kind == ErrorKind::Tool => return,
             _ => result.as_ref().ok().map(|page| page.value.get()),

@@ -81,6 +81,12 @@ impl Clock {
         self.0.subscribe()
     }
 
+    /// Resolves once the clock is paused, or with `false` once it runs.
+    pub(super) async fn until_paused_is(&self, paused: bool) {
+        // This can't fail, since `self` is a sender.
+        let _ = self.subscribe().wait_for(|state| state.is_paused() == paused).await.is_ok();
+    }
+
     /// Resolves once the clock has run for `limit`.
     pub(super) async fn reaches(&self, limit: Duration) {
         let mut changes = self.subscribe();

@@ -4,16 +4,19 @@
 //! 2. each [`Policy`];
 //! 3. [`ArgumentVerdict`];
 //! 4. the job's layers, then those of the bound server;
-//! 5. the [`Gate`], where it waits for a slot.
+//! 5. the [`Gate`], where it waits for a slot and, if its server limits writes, for its turn.
 
 use std::cell::Cell;
 
 use futures::channel::oneshot;
 use tokio::sync::mpsc;
+use tokio::task::coop::unconstrained;
 use toolbind_runtime::layer::{Layer, Next, Operation, OperationKind, Response};
 use toolbind_runtime::{Error, ErrorKind};
 
+use super::clock::Clock;
 use super::notes::{Notes, Topic};
+use super::write_limit::{Turn, WriteLimit};
 use crate::Policy;
 
 /// The name that policies and records have for reading a resource.
@@ -78,19 +81,51 @@ pub async fn on_sent<F: Future>(notify: impl FnOnce() + Send + 'static, call: F)
 pub(super) struct Gate {
     pub request_id: u64,
     pub arrivals: mpsc::UnboundedSender<Arrival>,
+    pub write_limit: Option<WriteLimit>,
+    pub clock: Clock,
+    pub notes: Notes,
 }
 
-impl Layer for Gate {
-    async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
+impl Gate {
+    async fn slot(&self) -> Result<(), Error> {
         // Not tokio's channel: that may yield although it has a message, and a later call would then go first.
         let (open, opened) = oneshot::channel();
         // If the run has ended, this drops `open`.
         drop(self.arrivals.send((self.request_id, open)));
         // Only a layer that passes a call on from a task of its own can still be here when the call has ended.
-        opened.await.map_err(|_| Error::new(ErrorKind::Denied, "not called: the script no longer waits for it"))?;
+        opened.await.map_err(|_| Error::new(ErrorKind::Denied, "not called: the script no longer waits for it"))
+    }
+
+    /// A paused run sends nothing, so it gives up its turn. Otherwise other scripts would wait for its user's answer.
+    async fn turn_and_slot(&self, limit: &WriteLimit) -> Result<Turn, Error> {
+        loop {
+            self.clock.until_paused_is(false).await;
+            let both = async {
+                let turn = limit.turn().await;
+                self.slot().await.map(|()| turn)
+            };
+            tokio::select! {
+                biased;
+                turn = both => return turn,
+                () = self.clock.until_paused_is(true) => {}
+            }
+        }
+    }
+}
+
+impl Layer for Gate {
+    async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
+        let turn = match self.write_limit.as_ref().filter(|_| !operation.is_read_only()) {
+            // Without `unconstrained`, tokio could make a write yield although its turn is free, and a read would pass it.
+            Some(limit) => Some(unconstrained(self.turn_and_slot(limit)).await?),
+            None => self.slot().await.map(|()| None)?,
+        };
         if let Ok(Some(notify)) = ON_SENT.try_with(Cell::take) {
             notify();
         }
-        next.run(operation).await
+        match turn {
+            Some(turn) => turn.send(operation, next, &self.notes).await,
+            None => next.run(operation).await,
+        }
     }
 }

@@ -16,6 +16,7 @@ mod run;
 mod session;
 mod spares;
 mod values;
+mod write_limit;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use self::notes::Notebook;
 use self::process::Worker;
 pub use self::run::{Run, Snapshot};
 use self::spares::Spares;
+pub use self::write_limit::WriteLimit;
 use crate::{Job, Limit, Limits, Outcome, ScriptError, ScriptErrorKind};
 
 /// Runs scripts, each in a worker process of its own. Clones share the workers that are kept ready.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio_util::codec::{FramedRead, LinesCodec};
+use toolbind_runtime::open_files;
 
 use super::worker_error;
 use crate::protocol::{FromWorker, WORKER_ARGUMENT, to_line};
@@ -71,7 +72,9 @@ fn spawn(program: Option<&Path>, limits: &Limits) -> Result<Child, ScriptError> 
     #[cfg(unix)]
     command.arg0("toolbind-worker").process_group(0);
     command.spawn().map_err(|error| {
-        worker_error(format!("can't start the worker {}: {error}", command.as_std().get_program().display()))
+        let program = command.as_std().get_program().display();
+        let failure = worker_error(format!("can't start the worker {program}: {error}"));
+        open_files::advice(&error).into_iter().fold(failure, ScriptError::with_help)
     })
 }
 

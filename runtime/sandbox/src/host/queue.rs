@@ -25,6 +25,12 @@ impl Queue {
         }
     }
 
+    /// Moves the first call of a line to the end of another. It keeps its place among all calls.
+    pub fn move_first(&mut self, from: usize, to: usize) {
+        let first = self.lines[from].pop_front();
+        self.lines[to].extend(first);
+    }
+
     /// The earliest call that is first in its line, and `can_start`. One that can't holds up only its own line.
     pub fn earliest(&self, can_start: impl Fn(u64) -> bool) -> Option<u64> {
         self.lines.iter().filter_map(VecDeque::front).filter(|(_, id)| can_start(*id)).min().map(|(_, id)| *id)
