@@ -1,4 +1,4 @@
-/** Both ways to install give a toolbind that needs no checkout, and its SDKs build wherever they are put. */
+/** Every way to install gives a toolbind that needs no checkout, and its SDKs build wherever they are put. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -59,6 +59,11 @@ describe('an installed toolbind', () => {
     for (const script of scripts) {
       assert.match(fs.readFileSync(path.join(unpacked, 'completions', script), 'utf8'), /read-only/);
     }
+  });
+
+  it("passes the packages' tests from npm and from the wheel", async () => {
+    // With this variable, which it inherits from this test, `node --test` would run nothing.
+    await shell(unpacked, root, `env -u NODE_TEST_CONTEXT tests/packages/run '${path.join(base, 'dist')}'`);
   });
 
   for (const [way, bin] of Object.entries({ cargo: installed, archive: unpacked })) {
