@@ -8,7 +8,7 @@ const { version, optionalDependencies } = require('./package.json');
 const name = `@toolbind/${process.platform}-${process.arch}`;
 
 const BUILD_IT = 'build toolbind from its source, with cargo';
-const INSTALL_IT = `install ${name} ${version}, or install toolbind again without --omit=optional`;
+const INSTALL_IT = `install toolbind again, with version ${version} of that package and without --omit=optional`;
 
 const failure = (what, help) => new Error(`${what}\n  help: ${help}`);
 
@@ -17,7 +17,10 @@ function muslFailure() {
   if (process.platform !== 'linux') return undefined;
   process.report.excludeNetwork = true;
   if (process.report.getReport().header.glibcVersionRuntime) return undefined;
-  return failure("toolbind's binary for Linux needs glibc, but this system has another C library, such as musl", BUILD_IT);
+  return failure(
+    "toolbind's binary for Linux needs glibc, but this system has another C library, such as musl",
+    BUILD_IT,
+  );
 }
 
 /** @returns {string} */

@@ -84,8 +84,14 @@ describe('the launcher', () => {
   });
 
   it('explains a package that is missing, of another version, or without its binary', async () => {
-    assert.match(await failure(launcherWith({})), new RegExp(`@toolbind/${platform}.* is not installed.*omit=opt`, 's'));
-    assert.match(await failure(launcherWith({ 'package.json': '{"version": "0.0.1"}' })), /, but @toolbind.* is 0\.0\.1/);
+    assert.match(
+      await failure(launcherWith({})),
+      new RegExp(`@toolbind/${platform}.* is not installed.*omit=opt`, 's'),
+    );
+    assert.match(
+      await failure(launcherWith({ 'package.json': '{"version": "0.0.1"}' })),
+      /, but @toolbind.* is 0\.0\.1/,
+    );
     const emptied = launcherWith({ 'package.json': JSON.stringify(manifest('toolbind')) });
     assert.match(await failure(emptied), /can't start .*ENOENT.*install toolbind again/s);
   });
