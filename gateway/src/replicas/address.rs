@@ -16,6 +16,7 @@ pub(super) struct Address(Client);
 impl Address {
     /// Expands the variables in `url`, and reads it. An error never quotes it.
     pub fn parse(url: &str) -> Result<Self, Error> {
+        Endpoint::withhold(url);
         let url = Endpoint::expand_variables(url, SETTING).map_err(|error| Error::invalid(error.message()))?;
         let invalid = |why: &str| {
             Error::invalid(format!("the URL of the store (--store or `{SETTING}`) is not valid: {why}"))

@@ -169,7 +169,7 @@ impl<C: From<Server>> Builder<C> {
     /// Makes the client. It connects at its first call.
     pub fn build(self) -> Result<C, Error> {
         let manifest = self.manifest?;
-        let address = self.overrides.over(manifest.endpoint);
+        let address = self.overrides.over(manifest.endpoint).inheriting(manifest.inherit_env.unwrap_or_default());
         let environment = address.environment.clone();
         let dial = match self.transport {
             Some(open) => Dial::Transport(open),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     Error, ErrorKind,
+    endpoint::InheritEnv,
     formats::Format,
     paging::{Conventions, Paging},
     shape::Shape,
@@ -22,6 +23,7 @@ pub(crate) struct Manifest {
     pub endpoint: Option<StoredEndpoint>,
     pub protocol_version: Option<String>,
     pub reconnect: Option<bool>,
+    pub inherit_env: Option<InheritEnv>,
     pub timeout_ms: Option<u64>,
     /// Text that reads as an error is a `tool` error, unless the tool says otherwise.
     #[serde(default)]
@@ -53,6 +55,8 @@ pub(crate) struct ToolSpec {
     /// The name of its TypeScript function.
     pub function: Option<String>,
     pub read_only: bool,
+    /// The setting `readOnly` decided [`read_only`](Self::read_only), so a newer list of tools does not change it.
+    pub read_only_is_set: bool,
     pub repeatable: bool,
     /// A reply of the form `{"result": X}` means `X`.
     pub wrapped: bool,

@@ -2,6 +2,7 @@
 
 mod echoes;
 mod environment;
+mod inherited;
 mod recognise;
 mod redactor;
 mod scrub;
@@ -9,9 +10,11 @@ mod secrets;
 mod shown;
 mod variables;
 
-use std::{fmt, net::IpAddr, path::PathBuf, sync::Arc};
+use std::{ffi::OsString, fmt, net::IpAddr, path::PathBuf, sync::Arc};
 
 pub(crate) use environment::{Environment, HeldVariables};
+pub(crate) use inherited::InheritEnv;
+pub use inherited::NETWORK_VARIABLES;
 pub use redactor::Redactor;
 use reqwest::Url;
 pub(crate) use secrets::Secrets;
@@ -39,6 +42,11 @@ pub(crate) struct HttpEndpoint {
 }
 
 impl HttpEndpoint {
+    /// The `User-Agent` that the user set, which is the only header that the authorisation server gets too.
+    pub fn user_agent(&self) -> Option<&str> {
+        self.headers.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("user-agent")).map(|(_, value)| value.trim())
+    }
+
     pub fn parsed_url(&self) -> Result<Url, Error> {
         Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
             Error::new(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
@@ -57,6 +65,8 @@ pub(crate) struct StdioEndpoint {
     pub command: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// What it gets of this program's environment.
+    pub inherited: Vec<(OsString, OsString)>,
     pub cwd: Option<PathBuf>,
 }
 
@@ -72,7 +82,7 @@ impl Endpoint {
         Self(Place::Stdio(StdioEndpoint { command: command.into(), args, ..StdioEndpoint::default() }))
     }
 
-    /// Gives a stdio server a variable. It inherits only a few, such as `PATH` and `HOME`.
+    /// Gives a stdio server a variable. It inherits only a few, such as `PATH`, `HOME` and `HTTPS_PROXY`.
     #[must_use]
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         if let Place::Stdio(stdio) = &mut self.0 {
@@ -119,7 +129,7 @@ pub(crate) struct Overrides {
 
 impl Overrides {
     pub fn over(self, stored: Option<StoredEndpoint>) -> Address {
-        Address { overrides: self, stored: stored.unwrap_or_default(), environment: Environment::default() }
+        Address { overrides: self, stored: stored.unwrap_or_default(), inherit_env: InheritEnv::default(), environment: Environment::default() }
     }
 }
 
@@ -127,10 +137,15 @@ impl Overrides {
 pub(crate) struct Address {
     overrides: Overrides,
     stored: StoredEndpoint,
+    inherit_env: InheritEnv,
     pub environment: Environment,
 }
 
 impl Address {
+    pub fn inheriting(self, inherit_env: InheritEnv) -> Self {
+        Self { inherit_env, ..self }
+    }
+
     /// Reads the environment, and notes in `secrets` each value that errors must not show.
     pub fn resolve(&self, server: &str, secrets: &Arc<Secrets>) -> Result<Place, Error> {
         let url_variable =
@@ -150,10 +165,14 @@ impl Address {
                 .with_help(format!("set {url_variable}, or give the server a `url` or a `command` in toolbind.json")));
             }
         };
-        if let Place::Http(http) = &mut place {
-            http.headers.extend(self.overrides.headers.iter().cloned());
-            http.tokens = self.overrides.tokens.clone();
-            http.secrets = secrets.clone();
+        match &mut place {
+            Place::Http(http) => {
+                http.headers.extend(self.overrides.headers.iter().cloned());
+                http.tokens = self.overrides.tokens.clone();
+                http.secrets = secrets.clone();
+                inherited::note_network_variables(secrets);
+            }
+            Place::Stdio(stdio) => stdio.inherited = self.inherit_env.select(&stdio.env, &self.environment, secrets),
         }
         secrets.note_all_in(&place);
         Ok(place)
@@ -186,6 +205,7 @@ impl Address {
             command: self.expand(command, "command", secrets)?,
             args: self.stored.args.iter().map(|arg| self.expand(arg, "args", secrets)).collect::<Result<_, _>>()?,
             env: self.expand_values(self.stored.env.iter(), "env", secrets)?,
+            inherited: Vec::new(),
             cwd,
         }))
     }
@@ -201,7 +221,8 @@ impl Address {
         secrets: &Secrets,
     ) -> Result<Vec<(String, String)>, Error> {
         entries
-            .map(|(name, value)| Ok((name.clone(), self.expand(value, &format!("{field}.{name}"), secrets)?)))
+            .filter_map(|(name, value)| Some((name, variables::if_present(value, &self.environment)?)))
+            .map(|(name, value)| Ok((name.clone(), self.expand(&value, &format!("{field}.{name}"), secrets)?)))
             .collect()
     }
 }

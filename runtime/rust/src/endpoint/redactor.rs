@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Environment, HttpEndpoint, Overrides, Place, Secrets, StdioEndpoint, recognise, secrets::HIDDEN, variables::expand,
+    Environment, HttpEndpoint, InheritEnv, Overrides, Place, Secrets, StdioEndpoint, recognise, secrets::HIDDEN, variables::{expand, if_present},
 };
 use crate::{auth::note_stored_login, manifest::StoredEndpoint};
 
@@ -29,11 +29,16 @@ impl Redactor {
         }
     }
 
+    /// Adds the secrets that a server inherits through the setting `inheritEnv`, which is `true` or a list of names.
+    pub fn add_inherited(&self, inherit_env: &Value) {
+        InheritEnv::deserialize(inherit_env).unwrap_or_default().select(&[], &Environment::default(), &self.0);
+    }
+
     /// Unlike a connection, this goes on past a variable that is not set, and takes no `<NAME>_MCP_URL` in its place.
     fn add_as_written(&self, stored: &StoredEndpoint) {
         let environment = Environment::default();
         let text = |text: &String| expand(text, "", &environment, &self.0).unwrap_or_else(|_| text.clone());
-        let entry = |(name, value): (&String, &String)| (name.clone(), text(value));
+        let entry = |(name, value): (&String, &String)| (name.clone(), text(&if_present(value, &environment).unwrap_or_default()));
         self.0.note_all_in(&Place::Http(HttpEndpoint {
             url: stored.url.as_ref().map(text).unwrap_or_default(),
             headers: stored.headers.iter().map(entry).collect(),
@@ -43,7 +48,7 @@ impl Redactor {
             command: stored.command.as_ref().map(text).unwrap_or_default(),
             args: stored.args.iter().map(text).collect(),
             env: stored.env.iter().map(entry).collect(),
-            cwd: None,
+            ..StdioEndpoint::default()
         }));
     }
 

@@ -19,6 +19,8 @@ use crate::lock;
 /// Shorter values, such as `1` or `true`, would match all over an error's text.
 const SHORTEST_SECRET: usize = 6;
 const TOKENS_KEPT: usize = 64;
+/// How the variables of a Linux desktop begin. They speak of a session, as in `DESKTOP_SESSION=ubuntu`, but of no login.
+const DESKTOP_PREFIXES: [&str; 6] = ["DBUS_", "DESKTOP_", "GNOME_", "KDE_", "SESSION_MANAGER", "XDG_"];
 pub(super) const HIDDEN: &str = "[hidden]";
 
 #[derive(Default)]
@@ -44,6 +46,26 @@ impl Secrets {
             self.note_credential(value);
         }
         self.note_inside(&[], value);
+    }
+
+    /// Notes what is secret in a variable that a server gets without the user having named it. Most such values are
+    /// everyday words, and hiding those would garble messages.
+    pub fn note_inherited(&self, name: &str, value: &str) {
+        if names_a_secret(name) && !DESKTOP_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+            self.note_credential(value);
+        } else if looks_random(value) {
+            // It may as well be a commit or a host name, so it is left in data.
+            self.keep(value, &format!("${{{name}}}"), false);
+        }
+        self.note_inside(&[], value);
+        self.note_login(value);
+    }
+
+    /// Notes a URL's `user:password` as a whole, since that is how a `Basic` header encodes it.
+    fn note_login(&self, url: &str) {
+        if let Some(login) = user_info(url).map(|range| &url[range]) {
+            self.keep(login, HIDDEN, true);
+        }
     }
 
     fn note_inside(&self, earlier: &[String], text: &str) {
@@ -105,10 +127,7 @@ impl Secrets {
                     self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
                 }
                 self.note_inside(&[], &http.url);
-                // Hide `user:password` as a whole too, since that is how a `Basic` header encodes it.
-                if let Some(login) = user_info(&http.url) {
-                    self.keep(&http.url[login], HIDDEN, true);
-                }
+                self.note_login(&http.url);
                 if let Ok(url) = Url::parse(&http.url) {
                     self.keep(url.query().unwrap_or_default(), HIDDEN, false);
                     url.query_pairs().for_each(|(name, value)| self.note(&name, &value, HIDDEN));

@@ -1,4 +1,4 @@
-//! Expands `${VAR}` and `${VAR:-default}`.
+//! Expands `${VAR}` and `${VAR:-default}`, and in a header or an `env` entry also `${VAR?}`.
 
 use super::{Endpoint, Environment, Secrets};
 use crate::{Error, ErrorKind};
@@ -41,11 +41,31 @@ pub(super) fn expand(text: &str, field: &str, environment: &Environment, secrets
     Ok(expanded + rest)
 }
 
+/// The value of a header or an `env` entry, with each `${VAR?}` written as `${VAR}`. `None` if such a variable is unset
+/// or blank, which leaves the whole entry out.
+pub(super) fn if_present(text: &str, environment: &Environment) -> Option<String> {
+    let mut required = text.to_owned();
+    for name in text.split("${").skip(1).filter_map(|after| after.split_once("?}")).map(|(name, _)| name) {
+        if is_name(name) {
+            environment.get(name).filter(|value| !value.trim().is_empty())?;
+            required = required.replace(&format!("${{{name}?}}"), &format!("${{{name}}}"));
+        }
+    }
+    Some(required)
+}
+
+/// The names of the variables that `text` refers to.
+pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split("${").skip(1).filter_map(reference).map(|(name, ..)| name)
+}
+
 /// The name, the default and what follows, for the text after a `${`.
 fn reference(text: &str) -> Option<(&str, Option<&str>, &str)> {
     let (inside, after) = text.split_once('}')?;
     let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-    let is_name =
-        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_name.then_some((name, default, after))
+    is_name(name).then_some((name, default, after))
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -6,6 +6,7 @@
 
 mod http;
 mod message;
+pub(crate) mod network;
 mod process;
 mod stdio;
 mod unreadable;

@@ -1,6 +1,6 @@
 //! Builds and sends the HTTP requests of one connection.
 
-use std::{error::Error as _, sync::Mutex, time::Duration};
+use std::{sync::Mutex, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{
@@ -13,10 +13,10 @@ use serde_json::Value;
 use crate::{
     ErrorKind,
     auth::{Authorizer, Refused},
-    endpoint::{HttpEndpoint, is_loopback},
+    endpoint::HttpEndpoint,
     fault::Fault,
     lock,
-    transport::{MAX_MESSAGE_BYTES, TOO_LARGE},
+    transport::{MAX_MESSAGE_BYTES, TOO_LARGE, network},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,23 +48,13 @@ impl Client {
                 attempt.stop()
             }
         });
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("toolbind/", env!("CARGO_PKG_VERSION")))
+        let builder = network::client_builder(&url)
             .default_headers(user_headers(&endpoint.headers)?)
             .redirect(same_origin)
             .referer(false)
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT);
-        if url.scheme() == "http" {
-            // Loading the system's certificates takes time, and fails where there are none.
-            builder = builder.tls_certs_only([]);
-        }
-        if is_loopback(&url) {
-            builder = builder.no_proxy();
-        }
-        let http = builder.build().map_err(|error| {
-            Fault::fatal(ErrorKind::Unreachable, format!("HTTP can't be set up: {}", root_cause(error)))
-        })?;
+        let http = network::build(builder)?;
         Ok(Self { authorizer: Authorizer::new(server, &url, endpoint), http, url, session: Mutex::default() })
     }
 
@@ -97,15 +87,15 @@ impl Client {
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
         let token = self.authorizer.token(None).await?;
         let spare = request.try_clone();
-        let response = Self::send_with(request, token.as_deref()).await?;
+        let response = self.send_with(request, token.as_deref()).await?;
         let Some(spare) = spare.filter(|_| response.status() == StatusCode::UNAUTHORIZED) else { return Ok(response) };
         match self.authorizer.token(Some(Refused(token.clone()))).await? {
-            Some(fresh) if token.as_ref() != Some(&fresh) => Self::send_with(spare, Some(&fresh)).await,
+            Some(fresh) if token.as_ref() != Some(&fresh) => self.send_with(spare, Some(&fresh)).await,
             _ => Ok(response),
         }
     }
 
-    async fn send_with(mut request: RequestBuilder, token: Option<&str>) -> Result<Response, Fault> {
+    async fn send_with(&self, mut request: RequestBuilder, token: Option<&str>) -> Result<Response, Fault> {
         if let Some(token) = token {
             if HeaderValue::from_str(token).is_err() {
                 return Err(Fault::fatal(ErrorKind::Auth, "the token has a character that HTTP does not allow"));
@@ -113,13 +103,7 @@ impl Client {
             request = request.bearer_auth(token);
         }
         request.send().await.map_err(|error| {
-            if error.is_connect() {
-                Fault::did_not_run(format!("can't connect: {}", root_cause(error)))
-                    .broken()
-                    .with_help("check that the server is running, and that the URL is right")
-            } else {
-                lost(error)
-            }
+            if error.is_connect() { network::connect_failure(&self.url, error) } else { lost(error) }
         })
     }
 
@@ -158,15 +142,7 @@ pub(super) async fn read_body(mut response: Response) -> Result<String, Fault> {
 }
 
 fn lost(error: reqwest::Error) -> Fault {
-    Fault::may_have_run(format!("the connection failed before the reply came: {}", root_cause(error)))
-}
-
-/// The message of the innermost error. The outer errors only say that a request failed, and quote its whole URL.
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    std::iter::successors(error.source(), |cause| (*cause).source())
-        .last()
-        .map_or_else(|| error.to_string(), ToString::to_string)
+    Fault::may_have_run(format!("the connection failed before the reply came: {}", network::root_cause(error)))
 }
 
 fn user_headers(headers: &[(String, String)]) -> Result<HeaderMap, Fault> {

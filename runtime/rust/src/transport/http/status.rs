@@ -15,7 +15,7 @@ use crate::{
     ErrorKind,
     fault::Fault,
     needed_links::with_needed_links,
-    transport::message::{error_data, parse_json},
+    transport::{message::{error_data, parse_json}, network},
 };
 
 const EXCERPT_CHARS: usize = 500;
@@ -101,6 +101,7 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
     let answered = quoting(&format!("the server answered HTTP {status}"));
     let mut fault = match (status.as_u16(), &refusal.error) {
         (401 | 403, _) => Fault::fatal(ErrorKind::Auth, answered).with_help(auth_help.unwrap_or_default()),
+        (407, _) => network::proxy_wants_a_login(),
         (429, _) => Fault::did_not_run(answered),
         (400 | 404, _) if session_is_lost => Fault::did_not_run(quoting("the session has expired")).broken(),
         (500.., _) if session_is_lost => Fault::may_have_run(answered).broken(),

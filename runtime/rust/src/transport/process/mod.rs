@@ -1,8 +1,16 @@
 //! A stdio server's process. It and its descendants end when this program ends, even if this program is killed.
 
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+mod windows_program;
+
 use std::{
     collections::VecDeque,
     io,
+    path::PathBuf,
     process::{ExitStatus, Stdio},
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
@@ -10,32 +18,17 @@ use std::{
 
 use tokio::{
     io::AsyncReadExt,
-    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command},
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{ErrorKind, endpoint::StdioEndpoint, fault::Fault, lock};
+#[cfg(unix)]
+use self::unix::Group;
+#[cfg(windows)]
+use self::windows::Group;
+use crate::{ErrorKind, endpoint::StdioEndpoint, fault::Fault, lock, open_files};
 
-/// The only environment variables that a server inherits. The others may hold this program's secrets.
-const INHERITED: &[&str] = if cfg!(windows) {
-    &[
-        "APPDATA",
-        "HOMEDRIVE",
-        "HOMEPATH",
-        "LOCALAPPDATA",
-        "PATH",
-        "PATHEXT",
-        "PROGRAMFILES",
-        "SYSTEMDRIVE",
-        "SYSTEMROOT",
-        "TEMP",
-        "USERNAME",
-        "USERPROFILE",
-    ]
-} else {
-    &["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"]
-};
 const STDERR_TAIL_BYTES: usize = 2048;
 /// How long a server gets to exit after its input closes, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -55,21 +48,22 @@ struct Shared {
 
 impl Process {
     pub(super) fn spawn(endpoint: &StdioEndpoint) -> Result<(Self, Arc<Input>, ChildStdout), Fault> {
-        let mut command = Command::new(&endpoint.command);
+        let mut command = Command::new(program(endpoint));
         command.args(&endpoint.args).env_clear();
-        command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(endpoint.inherited.iter().cloned());
         command.envs(endpoint.env.iter().cloned()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(cwd) = &endpoint.cwd {
             command.current_dir(cwd);
         }
-        let (mut child, group) = Group::spawn(command).map_err(|error| start_failure(endpoint, &error))?;
-        let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
+        open_files::restore_limit_in(&mut command);
+        let mut group = Group::spawn(command).map_err(|error| start_failure(endpoint, &error))?;
+        let (stdin, Some(stdout), Some(stderr)) = group.take_pipes() else {
             return Err(start_failure(endpoint, &io::ErrorKind::BrokenPipe.into()));
         };
-        let input = Arc::new(Input::new(child.stdin.take()));
+        let input = Arc::new(Input::new(stdin));
         let process = Self::default();
         let ended = process.0.ended.clone().drop_guard();
-        let supervision = process.clone().supervise(child, group, input.clone(), stderr);
+        let supervision = process.clone().supervise(group, input.clone(), stderr);
         tokio::spawn(async move {
             supervision.await;
             drop(ended);
@@ -77,21 +71,21 @@ impl Process {
         Ok((process, input, stdout))
     }
 
-    async fn supervise(self, mut child: Child, group: Group, input: Arc<Input>, stderr: ChildStderr) {
+    async fn supervise(self, mut group: Group, input: Arc<Input>, stderr: ChildStderr) {
         let mut stderr_closed = tokio::spawn(self.clone().keep_tail(stderr));
-        if self.0.stop.run_until_cancelled(child.wait()).await.is_none() {
+        if self.0.stop.run_until_cancelled(group.wait()).await.is_none() {
             let closing = async {
                 input.lock().await.take();
-                child.wait().await
+                group.wait().await
             };
             let _ = timeout(GRACE, closing).await;
         }
         // The server's descendants share its stderr, so that pipe closes only once they have all exited.
         group.terminate();
-        let _ = timeout(GRACE, async { tokio::join!(child.wait(), &mut stderr_closed) }).await;
-        group.kill(&mut child).await;
+        let _ = timeout(GRACE, async { tokio::join!(group.wait(), &mut stderr_closed) }).await;
+        let status = group.kill().await;
         stderr_closed.abort();
-        if let Ok(status) = child.wait().await {
+        if let Ok(status) = status {
             let _ = self.0.status.set(status);
         }
     }
@@ -131,7 +125,27 @@ impl Process {
     }
 }
 
+#[cfg(unix)]
+fn program(endpoint: &StdioEndpoint) -> PathBuf {
+    PathBuf::from(&endpoint.command)
+}
+
+#[cfg(windows)]
+fn program(endpoint: &StdioEndpoint) -> PathBuf {
+    let variable = |name: &str| match endpoint.env.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(name)) {
+        Some((_, value)) => value.clone(),
+        None => std::env::var(name).unwrap_or_default(),
+    };
+    let cwd = std::env::current_dir().unwrap_or_default().join(endpoint.cwd.clone().unwrap_or_default());
+    windows_program::find_program(&endpoint.command, &variable("PATH"), &variable("PATHEXT"), &cwd)
+        .unwrap_or_else(|| PathBuf::from(&endpoint.command))
+}
+
 fn start_failure(endpoint: &StdioEndpoint, error: &io::Error) -> Fault {
+    if let Some(help) = open_files::advice(error) {
+        let message = format!("the command `{}` can't be started: too many files are open", endpoint.command);
+        return Fault::fatal(ErrorKind::Unreachable, message).with_help(help);
+    }
     let (message, help) = match &endpoint.cwd {
         Some(cwd) if !cwd.is_dir() => {
             (format!("the working folder {} does not exist", cwd.display()), "check the server's `cwd`")
@@ -140,78 +154,14 @@ fn start_failure(endpoint: &StdioEndpoint, error: &io::Error) -> Fault {
             format!("the command `{}` was not found", endpoint.command),
             "install it, put it on PATH, or give its full path",
         ),
+        _ if cfg!(windows) && error.kind() == io::ErrorKind::InvalidInput => (
+            format!("the command `{}` can't be started: {error}", endpoint.command),
+            "an argument of a .cmd or .bat file can have no line break; pass such text in `env`",
+        ),
         _ => (
             format!("the command `{}` can't be started: {error}", endpoint.command),
             "check that it is a program that you may run",
         ),
     };
     Fault::fatal(ErrorKind::Unreachable, message).with_help(help)
-}
-
-/// The process group of a server. Its leader is a watchdog: a shell that waits on a pipe from this program, and kills
-/// the group when the pipe closes. The pipe closes however this program ends, so no signal handler is needed.
-#[cfg(unix)]
-struct Group {
-    watchdog: Option<Child>,
-    id: Option<libc::pid_t>,
-}
-
-#[cfg(unix)]
-impl Group {
-    const WATCHDOG: &str = "trap '' HUP INT TERM; read -r _; sleep 0.3; kill -TERM 0; sleep 1; kill -KILL 0";
-
-    fn spawn(mut command: Command) -> io::Result<(Child, Self)> {
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", Self::WATCHDOG])
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .current_dir("/");
-        // Some container images have no shell. The server then leads its own group, and `Process::stop` still ends it.
-        let mut watchdog =
-            shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        let pid = |child: &Child| child.id().and_then(|id| libc::pid_t::try_from(id).ok());
-        let leader = watchdog.as_ref().and_then(pid);
-        let child = command
-            .process_group(leader.unwrap_or(0))
-            .spawn()
-            .inspect_err(|_| drop(watchdog.as_mut().map(Child::start_kill)))?;
-        let id = leader.or(pid(&child));
-        Ok((child, Self { watchdog, id }))
-    }
-
-    fn terminate(&self) {
-        self.signal(libc::SIGTERM);
-    }
-
-    async fn kill(mut self, _: &mut Child) {
-        self.signal(libc::SIGKILL);
-        if let Some(watchdog) = &mut self.watchdog {
-            let _ = watchdog.wait().await;
-        }
-    }
-
-    fn signal(&self, signal: libc::c_int) {
-        if let Some(id) = self.id {
-            // SAFETY: `killpg` takes no pointers. No other group can have this id until the watchdog is reaped.
-            unsafe { libc::killpg(id, signal) };
-        }
-    }
-}
-
-/// Without process groups, only the server's own process can be ended.
-#[cfg(not(unix))]
-struct Group;
-
-#[cfg(not(unix))]
-impl Group {
-    fn spawn(mut command: Command) -> io::Result<(Child, Self)> {
-        Ok((command.kill_on_drop(true).spawn()?, Self))
-    }
-
-    fn terminate(&self) {}
-
-    async fn kill(self, child: &mut Child) {
-        let _ = child.kill().await;
-    }
 }
