@@ -13,6 +13,7 @@ import { cases as replies } from './cases/replies.js';
 import { cases as resending } from './cases/resending.js';
 import { cases as results } from './cases/results.js';
 import { cases as statuses } from './cases/statuses.js';
+import { cases as variables } from './cases/variables.js';
 import { startDriver } from './driver.js';
 import { play } from './play.js';
 import { DRIVERS } from './runtimes.js';
@@ -22,6 +23,7 @@ const TABLE = [
   ...connecting,
   ...resending,
   ...processes,
+  ...variables,
   ...credentials,
   ...paging,
   ...pagedData,

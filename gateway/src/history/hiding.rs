@@ -65,6 +65,7 @@ pub(crate) fn configured_secrets(servers: &[ServerEntry]) -> Redactor {
     let neighbours = servers.first().map(ServerEntry::neighbours).unwrap_or_default();
     for server in servers.iter().chain(&neighbours) {
         secrets.add_server(&server.name, &server.endpoint.as_ref().map(Endpoint::to_json).unwrap_or_default());
+        secrets.add_inherited(&serde_json::json!(server.settings.inherit_env));
     }
     secrets
 }

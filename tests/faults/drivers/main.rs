@@ -3,6 +3,9 @@
 mod formats;
 mod layers;
 mod sandbox;
+// The runtime compiles this only for Windows.
+#[path = "../../../runtime/rust/src/transport/process/windows_program.rs"]
+mod windows_program;
 
 use std::{
     collections::HashMap,
@@ -62,6 +65,13 @@ async fn drive() {
         match request["op"].as_str().unwrap() {
             "parse" => {
                 println!("{}", formats::answer(&request));
+                continue;
+            }
+            "findProgram" => {
+                let [command, path, path_ext, cwd] =
+                    ["command", "path", "pathExt", "cwd"].map(|field| request[field].as_str().unwrap());
+                let found = windows_program::find_program(command, path, path_ext, cwd.as_ref());
+                println!("{}", json!({ "id": id, "value": found }));
                 continue;
             }
             "open" => {

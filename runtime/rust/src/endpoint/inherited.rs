@@ -1,7 +1,7 @@
 //! Which of this program's environment variables a stdio server gets. `inherited.ts` of the Node runtime has the same
 //! rules.
 
-use std::{ffi::OsString, sync::Mutex};
+use std::{collections::BTreeSet, ffi::OsString, sync::Mutex};
 
 use serde::Deserialize;
 
@@ -41,12 +41,12 @@ pub const NETWORK_VARIABLES: &[&str] = &[
     "UV_NATIVE_TLS",
 ];
 
-static WITHHELD: Mutex<Withheld> = Mutex::new(Withheld { names: Vec::new(), values: Vec::new() });
+static WITHHELD: Mutex<Withheld> = Mutex::new(Withheld { names: BTreeSet::new(), values: BTreeSet::new() });
 
 /// This program's own secrets, which `inheritEnv` does not pass on.
 struct Withheld {
-    names: Vec<String>,
-    values: Vec<String>,
+    names: BTreeSet<String>,
+    values: BTreeSet<String>,
 }
 
 impl Endpoint {
@@ -58,7 +58,7 @@ impl Endpoint {
         withheld.names.extend(variables::names_in(setting).map(str::to_owned));
         let value = Self::expand_variables(setting, "").unwrap_or_default();
         if !value.trim().is_empty() {
-            withheld.values.push(value.trim().to_owned());
+            withheld.values.insert(value.trim().to_owned());
         }
     }
 }
@@ -131,5 +131,5 @@ fn is_withheld(name: &str, value: &str) -> bool {
     let withheld = lock(&WITHHELD);
     (upper_case.starts_with("TOOLBIND_") && upper_case != "TOOLBIND_HOME")
         || withheld.names.iter().any(|secret| same_variable(secret, name))
-        || withheld.values.iter().any(|secret| secret == value.trim())
+        || withheld.values.contains(value.trim())
 }
