@@ -154,7 +154,13 @@ it('node: NO_PROXY covers a domain with its subdomains, an address or a network'
   const isDirect = (host: string, NO_PROXY: string) =>
     proxyVariable(new URL(`https://${host}`), { HTTPS_PROXY: 'proxy', NO_PROXY }) === undefined;
   const direct = ['a.example a.example', 'b.a.example .A.example', 'a.example .a.example', '[fd00::1] fd00::/8'];
-  const proxied = ['ba.example a.example', 'a.example ', '10.0.1.1 10.0.0.0/24', '10.0.0.1 0.1', '10.0.0.1 10.0.0.0/99'];
+  const proxied = [
+    'ba.example a.example',
+    'a.example ',
+    '10.0.1.1 10.0.0.0/24',
+    '10.0.0.1 0.1',
+    '10.0.0.1 10.0.0.0/99',
+  ];
   for (const line of [...direct, ...proxied]) {
     const [host, list] = line.split(' ');
     assert.equal(isDirect(host, list), direct.includes(line), line);

@@ -9,7 +9,8 @@ import { startDriver } from './driver.js';
 const dir = tempDir();
 const at = (name: string): string => path.join(dir, name);
 const FILES = 'node/npx node/npx.cmd node/npx.ps1 node/both.cmd node/both.exe node/a.b.cmd node/folder.exe/x';
-for (const name of `${FILES} later/npx.exe later/uvx.exe later/old.js work/here.cmd`.split(' ')) writeFile(dir, name, '');
+for (const name of `${FILES} later/npx.exe later/uvx.exe later/old.js work/here.cmd`.split(' '))
+  writeFile(dir, name, '');
 const PATH = `;.;${at('node')};"${at('later')}"`;
 const PATHEXT = '.COM;.EXE;.BAT;.CMD;.JS;.PS1';
 

@@ -65,7 +65,12 @@ pub use reply::RawResult;
 pub use respondent::{MissedQuestion, QuestionKinds, Respondent};
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]
-pub use {endpoint::Redactor, folded::json_text, renewal::SessionMark, transport::reply_bytes_read};
+pub use {
+    endpoint::{NETWORK_VARIABLES, Redactor},
+    folded::json_text,
+    renewal::SessionMark,
+    transport::reply_bytes_read,
+};
 pub use {rmcp, serde, serde_json};
 
 /// Parses JSON, where half a surrogate pair becomes U+FFFD. For the command line; not a stable interface.

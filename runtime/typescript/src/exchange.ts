@@ -19,7 +19,8 @@ export function exchange(request: ClientRequest, body: string | undefined): Prom
     });
     request.once('response', resolve).on('error', (error: NodeJS.ErrnoException) => {
       if (sent) reject(mayHaveRun(`the connection was lost (${error.code ?? 'no reason given'})`));
-      else reject(request.reusedSocket ? notSent('the server had closed the connection') : connectFault(request, error));
+      else
+        reject(request.reusedSocket ? notSent('the server had closed the connection') : connectFault(request, error));
     });
   });
 }

@@ -205,7 +205,8 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     const { status } = failure;
     if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false);
     const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(failure, url, headers));
-    if (sessionIsLost || status === 407 || status === 429 || status >= 500) throw statusFault(failure, sessionIsLost, waitMs);
+    if (sessionIsLost || status === 407 || status === 429 || status >= 500)
+      throw statusFault(failure, sessionIsLost, waitMs);
     const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
     if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
   }

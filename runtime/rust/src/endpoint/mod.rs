@@ -129,7 +129,12 @@ pub(crate) struct Overrides {
 
 impl Overrides {
     pub fn over(self, stored: Option<StoredEndpoint>) -> Address {
-        Address { overrides: self, stored: stored.unwrap_or_default(), inherit_env: InheritEnv::default(), environment: Environment::default() }
+        Address {
+            overrides: self,
+            stored: stored.unwrap_or_default(),
+            inherit_env: InheritEnv::default(),
+            environment: Environment::default(),
+        }
     }
 }
 

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Environment, HttpEndpoint, InheritEnv, Overrides, Place, Secrets, StdioEndpoint, recognise, secrets::HIDDEN, variables::{expand, if_present},
+    Environment, HttpEndpoint, InheritEnv, Overrides, Place, Secrets, StdioEndpoint, recognise,
+    secrets::HIDDEN,
+    variables::{expand, if_present},
 };
 use crate::{auth::note_stored_login, manifest::StoredEndpoint};
 
@@ -38,7 +40,9 @@ impl Redactor {
     fn add_as_written(&self, stored: &StoredEndpoint) {
         let environment = Environment::default();
         let text = |text: &String| expand(text, "", &environment, &self.0).unwrap_or_else(|_| text.clone());
-        let entry = |(name, value): (&String, &String)| (name.clone(), text(&if_present(value, &environment).unwrap_or_default()));
+        let entry = |(name, value): (&String, &String)| {
+            (name.clone(), text(&if_present(value, &environment).unwrap_or_default()))
+        };
         self.0.note_all_in(&Place::Http(HttpEndpoint {
             url: stored.url.as_ref().map(text).unwrap_or_default(),
             headers: stored.headers.iter().map(entry).collect(),

@@ -102,9 +102,10 @@ impl Client {
             }
             request = request.bearer_auth(token);
         }
-        request.send().await.map_err(|error| {
-            if error.is_connect() { network::connect_failure(&self.url, error) } else { lost(error) }
-        })
+        request
+            .send()
+            .await
+            .map_err(|error| if error.is_connect() { network::connect_failure(&self.url, error) } else { lost(error) })
     }
 
     pub fn start_session(&self, response: &Response) {

@@ -15,7 +15,10 @@ use crate::{
     ErrorKind,
     fault::Fault,
     needed_links::with_needed_links,
-    transport::{message::{error_data, parse_json}, network},
+    transport::{
+        message::{error_data, parse_json},
+        network,
+    },
 };
 
 const EXCERPT_CHARS: usize = 500;
