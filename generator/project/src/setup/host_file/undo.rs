@@ -5,9 +5,7 @@ use serde_json::{Map, Value};
 use super::syntax::Syntax;
 use super::tree::Tree;
 use super::{NOT_EDITABLE, below, checked};
-
-/// The key of the entry that `setup` writes.
-const ENTRY: &str = "toolbind";
+use crate::hosts::facts::ENTRY;
 
 pub(crate) struct Undone {
     pub text: String,
@@ -78,7 +76,7 @@ impl Merge {
             return now.cloned();
         }
         let name = path.join(".");
-        let is_our_entry = path.last().is_some_and(|key| key == ENTRY) && after.is_some_and(|it| it.get("command").is_some());
+        let is_our_entry = path.last().is_some_and(|key| key.starts_with(ENTRY)) && after.is_some_and(|it| it.get("command").is_some());
         if before.is_none() && (now == after || is_our_entry) {
             if now != after {
                 self.conflicts.push(format!("`{name}` was changed after setup, and is removed with those changes."));
