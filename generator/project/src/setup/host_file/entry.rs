@@ -41,7 +41,7 @@ pub(crate) fn entry(host: Host, table: &[String], launch: &Launch) -> Value {
         match host {
             Host::Codex => entry["tool_timeout_sec"] = json!(seconds),
             Host::Cline | Host::Zed => entry["timeout"] = json!(seconds),
-            // Releases of opencode 2 differ in what they call the limit, and ignore the other name.
+            // Releases of opencode 2 differ in what they call the limit.
             Host::Opencode if is_opencode_2(table) => {
                 entry["timeout"] = json!({ "request": milliseconds, "execution": milliseconds });
             }
@@ -120,8 +120,8 @@ fn zed(agent: &Value, name: &str, must_ask: bool) -> Vec<Edit> {
     let mut edits = Vec::new();
     let profile_name = agent["default_profile"].as_str().unwrap_or("write");
     let profile = &agent["profiles"][profile_name];
-    // The two profiles that come with Zed have every server unless they say otherwise. The user's own have none.
-    let has_all = profile["enable_all_context_servers"].as_bool().unwrap_or(matches!(profile_name, "write" | "ask"));
+    // Only Zed's own `write` profile has every server without saying so.
+    let has_all = profile["enable_all_context_servers"].as_bool().unwrap_or(profile_name == "write");
     if profile.is_object() && !has_all && profile["context_servers"][name].is_null() {
         let tools: Value = OTHER_TOOLS.into_iter().chain([APPROVE]).map(|tool| (tool, true)).collect();
         edits.push(set(&["agent", "profiles", profile_name, "context_servers", name], json!({ "tools": tools })));
