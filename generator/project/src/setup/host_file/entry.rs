@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use super::Edit;
-use super::syntax::Syntax;
+use super::{Edit, parse};
 use crate::hosts::Host;
 use crate::hosts::facts::Scope;
 
@@ -67,7 +66,7 @@ pub(crate) fn can_make_ask(host: Host, scope: &Scope) -> bool {
 /// The edits by which the host offers the tools of the entry `name`, and asks before it runs `approve`. A rule that the
 /// user has written for that entry stays as it is.
 pub(crate) fn rule_edits(host: Host, text: &str, scope: &Scope, name: &str) -> Result<Vec<Edit>, String> {
-    let root = Syntax::of(text).read(text)?;
+    let root = parse(text)?;
     let must_ask = scope.gateway.runs_approve_unasked;
     let mut edits = match host {
         Host::Opencode => opencode(&root, name, must_ask, is_opencode_2(&scope.table)),

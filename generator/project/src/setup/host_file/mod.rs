@@ -38,6 +38,11 @@ pub(crate) fn path_of(pointer: &str) -> Vec<String> {
     pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect()
 }
 
+/// What a text means.
+pub(crate) fn parse(text: &str) -> Result<Value, String> {
+    Syntax::of(text).read(text)
+}
+
 /// Makes the edits, in their order.
 pub(crate) fn apply(text: &str, edits: &[Edit]) -> Result<String, String> {
     let syntax = Syntax::of(text);

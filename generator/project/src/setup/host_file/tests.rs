@@ -1,15 +1,14 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::syntax::Syntax;
-use super::{Edit, apply, undo};
+use super::{Edit, apply, parse, undo};
 
 fn path(dotted: &str) -> Vec<String> {
     dotted.split('.').map(str::to_owned).collect()
 }
 
 fn read(text: &str) -> Value {
-    Syntax::of(text).read(text).unwrap()
+    parse(text).unwrap()
 }
 
 /// The file once these servers of the table `servers` have moved.
