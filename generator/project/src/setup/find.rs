@@ -94,7 +94,8 @@ impl Machine<'_> {
     /// Installed as a package on Windows, it reads a copy of its own, if there is one, and not the usual file.
     fn claude_desktop(&self) -> PathBuf {
         let file = "Claude/claude_desktop_config.json";
-        let packages = (self.system == "windows").then(|| self.folder("LOCALAPPDATA", "AppData/Local").join("Packages"));
+        let packages =
+            (self.system == "windows").then(|| self.folder("LOCALAPPDATA", "AppData/Local").join("Packages"));
         let is_claude = |it: &PathBuf| it.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Claude_"));
         let packages = packages.iter().flat_map(|folder| children(folder)).filter(is_claude);
         let mut copies = packages.map(|package| package.join("LocalCache/Roaming").join(file));

@@ -149,14 +149,15 @@ impl Block {
     /// Adds a last member between brackets.
     fn add(&mut self, role: Role, key: String, value: &Value, style: &Style) -> Option<()> {
         let Style { newline, indent, .. } = style;
-        let lead = match (self.items.iter().rev().filter(|it| it.role != Role::Comma).find_map(Item::indent), &style.step) {
-            (Some(indent), _) => format!("{newline}{indent}"),
-            (None, Some(step)) if style.syntax == Syntax::Json && !self.items.iter().any(Item::is_member) => {
-                self.tail = format!("{newline}{indent}");
-                format!("{newline}{indent}{step}")
-            }
-            _ => " ".to_owned(),
-        };
+        let lead =
+            match (self.items.iter().rev().filter(|it| it.role != Role::Comma).find_map(Item::indent), &style.step) {
+                (Some(indent), _) => format!("{newline}{indent}"),
+                (None, Some(step)) if style.syntax == Syntax::Json && !self.items.iter().any(Item::is_member) => {
+                    self.tail = format!("{newline}{indent}");
+                    format!("{newline}{indent}{step}")
+                }
+                _ => " ".to_owned(),
+            };
         let body = style.body(value, lead.rsplit_once('\n').map(|(_, indent)| indent))?;
         self.items.push(Item { lead, role, key, body });
         self.is_edited = true;

@@ -33,11 +33,6 @@ pub(crate) enum Edit {
     Append { path: Vec<String>, value: Value },
 }
 
-/// The keys of a JSON pointer.
-pub(crate) fn path_of(pointer: &str) -> Vec<String> {
-    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect()
-}
-
 /// What a text means.
 pub(crate) fn parse(text: &str) -> Result<Value, String> {
     Syntax::of(text).read(text)

@@ -74,6 +74,7 @@ impl Block {
             }
             if let (Body::Block(block), Body::Block(old), Body::Block(written)) =
                 (&mut item.body, &old.body, &written.body)
+                && old != written
             {
                 block.restore_layout(old, written);
             }

@@ -121,7 +121,8 @@ fn toml_tokens(text: &str) -> Vec<Token> {
 
 /// A dotted key of TOML.
 pub(super) fn toml_key(names: &[String]) -> String {
-    let is_bare = |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
+    let is_bare =
+        |name: &str| !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
     let written = names.iter().map(|name| if is_bare(name) { name.clone() } else { toml_value(&name.as_str().into()) });
     written.collect::<Vec<_>>().join(".")
 }

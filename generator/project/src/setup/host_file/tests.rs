@@ -22,13 +22,16 @@ fn moved(text: &str, keys: &[&str]) -> String {
 
 #[test]
 fn new_text_takes_the_style_of_the_file() {
-    let json = "{\n\t\"allowed\": [\"a\"],\n\t\"servers\": {\n\t\t// above\n\t\t\"a\": {}, // beside\n\t\t\"b\": {},\n\t},\n}";
-    let wanted = "{\n\t\"allowed\": [\"a\", \"toolbind\"],\n\t\"servers\": {\n\t\t// above\n\t\t// beside\n\t\t\"b\": {},
+    let json =
+        "{\n\t\"allowed\": [\"a\"],\n\t\"servers\": {\n\t\t// above\n\t\t\"a\": {}, // beside\n\t\t\"b\": {},\n\t},\n}";
+    let wanted =
+        "{\n\t\"allowed\": [\"a\", \"toolbind\"],\n\t\"servers\": {\n\t\t// above\n\t\t// beside\n\t\t\"b\": {},
 \t\t\"toolbind\": {\n\t\t\t\"command\": \"C:\\\\toolbind\",\n\t\t\t\"args\": [\n\t\t\t\t\"serve\"\n\t\t\t],
 \t\t\t\"env\": {\n\t\t\t\t\"A\": \"1\"\n\t\t\t}\n\t\t},\n\t},\n}";
     assert_eq!(moved(json, &["a"]), wanted);
 
-    let toml = "x = 1 # one\n\n# above\n[servers.a]\n# old = 'key'\nurl = 'u' # beside\n[servers.a.env]\nK = 'v'\n\n[z]\n";
+    let toml =
+        "x = 1 # one\n\n# above\n[servers.a]\n# old = 'key'\nurl = 'u' # beside\n[servers.a.env]\nK = 'v'\n\n[z]\n";
     let wanted = "x = 1 # one\nallowed = [\"toolbind\"]\n\n# above\n\n[z]\n\n[servers.toolbind]
 command = \"C:\\\\toolbind\"\nargs = [\"serve\"]\n\n[servers.toolbind.env]\nA = \"1\"\n";
     assert_eq!(moved(toml, &["a"]), wanted);
@@ -36,7 +39,9 @@ command = \"C:\\\\toolbind\"\nargs = [\"serve\"]\n\n[servers.toolbind.env]\nA = 
 
 #[test]
 fn an_edit_that_does_not_fit_is_refused_without_quoting_the_file() {
-    for text in [r#"{"servers": "secret"}"#, r#"{"servers": {"a": "secret""#, "servers = secret", "servers = ['secret']"] {
+    for text in
+        [r#"{"servers": "secret"}"#, r#"{"servers": {"a": "secret""#, "servers = secret", "servers = ['secret']"]
+    {
         let problem = apply(text, &[Edit::Set { path: path("servers.toolbind"), value: json!({}) }]).unwrap_err();
         assert!(!problem.contains("secret"), "{problem}");
     }
@@ -74,7 +79,8 @@ fn undo_follows_a_file_that_was_rewritten() {
 
 #[test]
 fn a_comment_that_the_user_wrote_into_our_entry_outlasts_it() {
-    for (before, comment) in [("{\n  \"servers\": {\"a\": {}}\n}", "/* mine */"), ("[servers.a]\nx = 1\n", "# mine\n")] {
+    for (before, comment) in [("{\n  \"servers\": {\"a\": {}}\n}", "/* mine */"), ("[servers.a]\nx = 1\n", "# mine\n")]
+    {
         let after = moved(before, &["a"]);
         let now = after.replace("\"serve\"", &format!("\"serve\" {comment}"));
         let undone = undo(before, &after, &now).unwrap();
@@ -150,7 +156,8 @@ fn any_file_keeps_the_rest_and_comes_back_with_later_edits() {
     for _ in 0..400 {
         let mut writer = Writer { random, notes: 0 };
         let text = if writer.random.bool() { writer.json() } else { writer.toml() };
-        let (bom, end, newline) = (writer.pick(&["", "\u{feff}"]), writer.pick(&["", "\n"]), writer.pick(&["\n", "\r\n"]));
+        let (bom, end, newline) =
+            (writer.pick(&["", "\u{feff}"]), writer.pick(&["", "\n"]), writer.pick(&["\n", "\r\n"]));
         let before = format!("{bom}{text}{end}").replace('\n', newline);
         let keys: Vec<_> = KEYS.into_iter().filter(|_| random.u8(..3) > 0).collect();
         let after = moved(&before, &keys);
@@ -160,7 +167,8 @@ fn any_file_keeps_the_rest_and_comes_back_with_later_edits() {
             let count = |text: &str| text.matches(&format!("secret-{key}")).count();
             assert_eq!(count(&after), if keys.contains(&key) { 0 } else { count(&before) }, "{case}");
         }
-        let notes = |text: &str| Vec::from_iter(text.split("note<").skip(1).map(|it| it[..it.find('>').unwrap()].to_owned()));
+        let notes =
+            |text: &str| Vec::from_iter(text.split("note<").skip(1).map(|it| it[..it.find('>').unwrap()].to_owned()));
         assert_eq!(notes(&after), notes(&before), "{case}");
         assert!(after.starts_with(bom) && after.ends_with('\n') == before.ends_with('\n'), "{case}");
         assert!(!after.replace(newline, "").contains(['\r', '\n']), "{case}");

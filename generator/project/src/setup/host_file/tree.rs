@@ -16,7 +16,7 @@ pub(super) struct Tree {
 }
 
 /// An object, a list, an inline table, or a whole TOML file.
-#[derive(Clone, Default)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Block {
     /// `None` for a TOML file.
     pub bracket: Option<char>,
@@ -28,7 +28,7 @@ pub(super) struct Block {
     pub is_edited: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Item {
     /// The white space before it.
     pub lead: String,
@@ -50,7 +50,7 @@ pub(super) enum Role {
     Element,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Body {
     Text(String),
     Block(Block),
@@ -152,7 +152,8 @@ impl Block {
     /// For each item, whether it is part of what is at `path`. In a TOML file that may be many lines, and then the
     /// comments beside and between them count too.
     pub(super) fn parts_of(&self, path: &[String]) -> Vec<bool> {
-        let mut parts: Vec<_> = self.items.iter().map(|it| it.path().is_some_and(|own| own.starts_with(path))).collect();
+        let mut parts: Vec<_> =
+            self.items.iter().map(|it| it.path().is_some_and(|own| own.starts_with(path))).collect();
         let mut last_part = None;
         for (index, item) in self.items.iter().enumerate().filter(|_| self.bracket.is_none()) {
             if item.is_member() {
@@ -184,14 +185,14 @@ impl Block {
         let mut previous: Option<&Item> = None;
         for item in items {
             let is_statement = self.bracket.is_none() && item.is_member();
-            if previous.is_some_and(|it| is_statement || it.ends_its_line()) && !item.lead.contains('\n') {
+            if previous.is_some_and(|it| is_statement || it.ends_its_line()) && !item.lead.contains(['\n', '\r']) {
                 out.push_str(newline);
             }
             out.extend([item.lead.as_str(), item.key.as_str()]);
             item.body.write(newline, out);
             previous = Some(item);
         }
-        if self.bracket.is_some() && previous.is_some_and(Item::ends_its_line) && !self.tail.contains('\n') {
+        if self.bracket.is_some() && previous.is_some_and(Item::ends_its_line) && !self.tail.contains(['\n', '\r']) {
             out.push_str(newline);
         }
         out.push_str(&self.tail);

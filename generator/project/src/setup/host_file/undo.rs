@@ -76,7 +76,8 @@ impl Merge {
             return now.cloned();
         }
         let name = path.join(".");
-        let is_our_entry = path.last().is_some_and(|key| key.starts_with(ENTRY)) && after.is_some_and(|it| it.get("command").is_some());
+        let is_our_entry = path.last().is_some_and(|key| key.starts_with(ENTRY))
+            && after.is_some_and(|it| it.get("command").is_some());
         if before.is_none() && (now == after || is_our_entry) {
             if now != after {
                 self.conflicts.push(format!("`{name}` was changed after setup, and is removed with those changes."));
