@@ -1,10 +1,11 @@
 //! From a server's entry to its catalog, its model, and a connection that is ready for calls.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use toolbind_codegen::Catalog;
-use toolbind_codegen::learn::Learner;
+use toolbind_codegen::learn::{Learned, Learner};
 use toolbind_codegen::model::{self, CallModel, ModelInput, ServerModel, Tool};
 use toolbind_codegen::settings::{filtered, idle_reading_settings};
 use toolbind_project::sdk::misspelt_exclusions;
@@ -12,7 +13,7 @@ use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
 use toolbind_runtime::{Answer, Builder, Elicitation, Listing, QuestionKinds, Server};
 
-use crate::learning::Learning;
+use crate::learning::{CachedShapes, Learning};
 use crate::prompt::{Abilities, visible_line};
 use crate::questions::{kinds_of, quoted};
 use crate::{Error, Event, OnEvent};
@@ -24,6 +25,8 @@ type OnCatalog = dyn Fn(&ServerEntry, &Catalog) + Send + Sync;
 pub struct Connector {
     on_event: OnEvent,
     learner: Option<Learner>,
+    /// By the server's name. Clones share it.
+    cached_shapes: Arc<Mutex<HashMap<String, Arc<CachedShapes>>>>,
     /// The kinds of question that servers are offered. Clones share it.
     offer: Arc<Mutex<Abilities>>,
     /// Whether a question that no layer takes is declined. Otherwise it is cancelled.
@@ -50,7 +53,7 @@ impl Connector {
     /// Servers are offered forms, so that they also list the tools which need one. A question is declined, with a warning.
     pub fn new(on_event: OnEvent, learner: Option<Learner>) -> Self {
         let offer = Arc::new(Mutex::new(Abilities { forms: true, links: false }));
-        Self { on_event, learner, offer, declines_questions: true, on_catalog: None }
+        Self { on_event, learner, cached_shapes: Arc::default(), offer, declines_questions: true, on_catalog: None }
     }
 
     /// Offers servers only the questions that a user with `abilities` can be shown. A
@@ -123,7 +126,7 @@ impl Connector {
         let CallModel { tools, manifest } = self.build(entry, &name, &catalog, &history, model::build_for_calls);
         let mut server = server.with_manifest(&manifest.to_string()).map_err(failed)?;
         if let Some(learner) = &self.learner {
-            server = server.with_layer(Learning::new(learner.clone(), &name, &tools));
+            server = server.with_layer(Learning::new(learner.clone(), &name, &tools, self.shapes_of(&name)));
         }
         Ok(BoundServer { name, catalog, tools, server })
     }
@@ -160,9 +163,27 @@ impl Connector {
         filtered(Cow::Owned(catalog), &entry.settings).into_owned()
     }
 
-    /// The whole model, which declarations need and calls don't. It includes all that the learner has seen by now.
+    /// The whole model, which declarations need and calls don't. It includes all that the learner has seen by now,
+    /// and what earlier processes have learned.
     pub(crate) fn model(&self, entry: &ServerEntry, catalog: &Catalog, history: &TypeHistory) -> ServerModel {
+        let mut learned = history.learned.clone();
+        learned.merge(self.shapes_of(&entry.name).recalled.get().cloned().unwrap_or_default());
+        self.model_to_check(entry, catalog, &TypeHistory { lock: history.lock.clone(), learned })
+    }
+
+    /// The same without the cached shapes, so that an outdated one never refuses a script that is right.
+    pub(crate) fn model_to_check(&self, entry: &ServerEntry, catalog: &Catalog, history: &TypeHistory) -> ServerModel {
         self.build(entry, &entry.name, catalog, history, model::build)
+    }
+
+    /// What the learner has seen of a server in this process.
+    pub(crate) fn learned(&self, server: &str) -> Learned {
+        self.learner.as_ref().map(|learner| learner.of(server)).unwrap_or_default()
+    }
+
+    pub(crate) fn shapes_of(&self, server: &str) -> Arc<CachedShapes> {
+        let mut all = self.cached_shapes.lock().unwrap_or_else(PoisonError::into_inner);
+        all.entry(server.to_owned()).or_default().clone()
     }
 
     /// Passes an event on to the user.

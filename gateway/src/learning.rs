@@ -1,16 +1,28 @@
 //! The layer that shows results to the learner.
 
 use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 
-use toolbind_codegen::learn::{DataSample, Learner};
+use tokio::sync::Notify;
+use toolbind_codegen::learn::{DataSample, Learned, Learner};
 use toolbind_codegen::model::Tool;
 use toolbind_runtime::layer::{Form, Layer, Next, Operation, Response};
 use toolbind_runtime::{Data, Error, Format};
+
+/// Links one server's learning to the cache.
+#[derive(Default)]
+pub(crate) struct CachedShapes {
+    /// What earlier processes have learned. Only searches show it, since the server may have changed since.
+    pub recalled: OnceLock<Learned>,
+    /// Notified when the learner has seen another result.
+    pub has_news: Notify,
+}
 
 /// Shows the learner one server's results, where no schema describes them.
 pub(crate) struct Learning {
     learner: Learner,
     server: String,
+    cached: Arc<CachedShapes>,
     /// The wire names of the tools whose plain value is learned.
     plain: HashSet<String>,
     /// The wire names of those whose data is.
@@ -18,10 +30,11 @@ pub(crate) struct Learning {
 }
 
 impl Learning {
-    pub fn new(learner: Learner, server: &str, tools: &[Tool]) -> Self {
+    pub fn new(learner: Learner, server: &str, tools: &[Tool], cached: Arc<CachedShapes>) -> Self {
         let names =
             |wanted: fn(&Tool) -> bool| tools.iter().filter(|tool| wanted(tool)).map(|it| it.name.clone()).collect();
-        Self { learner, server: server.to_owned(), plain: names(Tool::can_learn), data: names(Tool::can_learn_data) }
+        let (plain, data) = (names(Tool::can_learn), names(Tool::can_learn_data));
+        Self { learner, server: server.to_owned(), cached, plain, data }
     }
 
     fn learn_plain(&self, operation: &Operation, response: &Response) {
@@ -59,6 +72,7 @@ impl Layer for Learning {
             if wants_data {
                 self.learn_data(&operation, &response);
             }
+            self.cached.has_news.notify_one();
         }
         Ok(response)
     }

@@ -1,7 +1,7 @@
 //! Makes jobs for the sandbox: scripts, with the servers and the rules that they run under.
 
 mod approval;
-mod audit;
+pub(crate) mod audit;
 mod globals;
 mod pool;
 mod questions;
@@ -24,9 +24,10 @@ use self::approval::{ApprovalLayer, AskRules};
 use self::audit::{Audit, ToolNames};
 pub use self::globals::assign as assign_globals;
 use self::pool::Pool;
-pub(super) use self::pool::PooledServer;
+pub(super) use self::pool::{PooledServer, Standing};
 use self::trace::Trace;
 use self::typecheck::Compiler;
+use crate::cache::CacheFolder;
 use crate::history::{Recorder, Recording};
 use crate::prompt::Prompter;
 use crate::replicas::Replicas;
@@ -49,6 +50,8 @@ pub(super) struct JobSettings {
     pub(super) replicas: Option<Replicas>,
     history: Option<Arc<Recorder>>,
     compiler: Option<Compiler>,
+    /// Only a gateway sets this.
+    pub(super) cache: Option<Arc<CacheFolder>>,
     connector: Connector,
 }
 
@@ -95,6 +98,7 @@ impl JobSettings {
             replicas,
             history: options.history.then(|| Recorder::new(entries, options.on_event.clone())),
             compiler,
+            cache: None,
             connector,
         })
     }
@@ -137,7 +141,7 @@ impl Scripting {
         }
         // Include the source's servers that were not picked, so that a glob which names one of them gets no warning.
         let mut known = entries.first().map(ServerEntry::neighbours).unwrap_or_default();
-        let pool = Arc::new(Pool::new(entries, &connector).await?);
+        let pool = Arc::new(Pool::new(entries, &connector, settings.cache.as_ref()).await?);
         if known.is_empty() {
             known.extend(pool.iter().map(|server| ServerEntry::clone(&server.entry)));
         }
@@ -308,7 +312,7 @@ fn binding_under(approval: &AskRules, server: &Arc<PooledServer>) -> Binding {
     binding
 }
 
-fn tool_names(entry: &ServerEntry, catalog: &Catalog) -> ToolNames {
+pub(crate) fn tool_names(entry: &ServerEntry, catalog: &Catalog) -> ToolNames {
     let tools = catalog.definitions();
     let lock = entry.type_history().unwrap_or_default().lock.with_tools(tools.keys().copied());
     tools.into_keys().map(|wire| [wire.to_owned(), lock.function(wire).unwrap_or_default()]).collect()

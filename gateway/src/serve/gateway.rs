@@ -25,6 +25,7 @@ use super::nesting;
 use super::searcher::Searcher;
 use super::stdio::FromStdio;
 use super::tools::{APPROVE, EXECUTE, EXECUTE_READ_ONLY, SEARCH, WAIT, instructions, tools_in};
+use crate::cache::CacheFolder;
 use crate::prompt::Abilities;
 use crate::replicas::Replicas;
 use crate::runs::{Action, Backlog, Host, HostResponse, RunReply, RunRequest, RunTools, Runs, Token};
@@ -82,7 +83,10 @@ impl Gateway {
     pub fn new(servers: Vec<ServerEntry>, mut options: Options) -> Result<Self, Error> {
         options.learner.get_or_insert_with(Learner::in_passing);
         let entries = nesting::without_toolbind(servers);
-        let settings = JobSettings::new(&options, &entries)?.asking(Abilities::default());
+        let mut settings = JobSettings::new(&options, &entries)?.asking(Abilities::default());
+        if options.cache && entries.iter().any(|entry| entry.endpoint.is_some()) {
+            settings.cache = CacheFolder::open(options.on_event.clone());
+        }
         let run_tools = RunTools { approve: settings.asks(), wait: settings.asks() || options.yield_after.is_some() };
         let runs = Runs::new(&options, run_tools, settings.replicas.clone());
         let cancellations = Arc::<Cancellations>::default();
@@ -101,7 +105,8 @@ impl Gateway {
         })))
     }
 
-    /// Starts to connect to the servers in the background, which the first request would otherwise do.
+    /// Starts to connect to the servers in the background, which the first request would otherwise do. One that
+    /// the [cache](Options::cache) knows is left for its first call.
     ///
     /// It waits only for a server that was given no name. If that one is down, this fails, and the next request tries again.
     pub async fn start(&self) -> Result<(), Error> {
@@ -135,7 +140,7 @@ impl Gateway {
             replicas.stop().await;
         }
         let Some((scripting, searcher)) = self.0.servers.get() else { return Ok(()) };
-        searcher.stop();
+        searcher.stop().await;
         scripting.finish().await
     }
 

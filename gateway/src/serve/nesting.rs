@@ -10,7 +10,7 @@ use super::tools::EXECUTE_READ_ONLY;
 
 /// An environment variable that is set for every stdio server. If one of them turns out to be `toolbind serve`, even
 /// behind a wrapper script, it sees this and starts no servers of its own.
-const MARK: &str = "TOOLBIND_NESTED";
+pub(crate) const MARK: &str = "TOOLBIND_NESTED";
 
 /// Leaves out the servers whose command is `toolbind serve`. If another `serve` started this process, leaves out all.
 pub(super) fn without_toolbind(mut entries: Vec<ServerEntry>) -> Vec<ServerEntry> {

@@ -9,8 +9,9 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use toolbind_codegen::model::server_slug;
 
+use super::shape_keeper::ShapeKeeper;
 use super::watcher::ToolWatcher;
-use crate::scripting::{PooledServer, Scripting};
+use crate::scripting::{PooledServer, Scripting, Standing};
 use crate::search::{self, Detail, IndexedServer, SearchIndex};
 
 /// During this time after the start, a search waits for servers that have not answered yet.
@@ -41,6 +42,7 @@ impl Query {
 pub(super) struct Searcher {
     servers: Vec<Arc<PooledServer>>,
     watchers: Vec<AbortOnDropHandle<()>>,
+    shapes: ShapeKeeper,
     index: Mutex<Arc<SearchIndex>>,
     started: Instant,
     places: Semaphore,
@@ -48,15 +50,19 @@ pub(super) struct Searcher {
 }
 
 impl Searcher {
-    /// Connects to every server in the background.
+    /// Reads the cache, and connects to every server that it does not know, in the background.
     pub fn start(scripting: &Scripting) -> Self {
         let servers: Vec<_> = scripting.servers().cloned().collect();
         let watch = |server: &Arc<PooledServer>| {
+            if server.cache.is_some() {
+                server.listing.send_modify(|listing| listing.standing = Standing::Unknown);
+            }
             let watcher = ToolWatcher { server: server.clone(), policies: scripting.policies().to_vec() };
             AbortOnDropHandle::new(tokio::spawn(watcher.run()))
         };
         Self {
             watchers: servers.iter().map(watch).collect(),
+            shapes: ShapeKeeper::start(&servers),
             servers,
             index: Mutex::new(Arc::new(SearchIndex::new(Vec::new()))),
             started: Instant::now(),
@@ -65,8 +71,9 @@ impl Searcher {
         }
     }
 
-    pub fn stop(&self) {
+    pub async fn stop(&self) {
         self.watchers.iter().for_each(AbortOnDropHandle::abort);
+        self.shapes.finish().await;
     }
 
     pub async fn search(self: Arc<Self>, query: Query) -> Result<String, String> {
@@ -79,7 +86,12 @@ impl Searcher {
         };
         for server in awaited {
             let mut listing = server.listing.subscribe();
-            let settled = listing.wait_for(|listing| listing.indexed.is_some() || listing.problem.is_some());
+            let cache_is_read = listing.wait_for(|listing| listing.standing != Standing::Unknown);
+            let _ = tokio::time::timeout_at(self.started + SERVER_PATIENCE, cache_is_read).await;
+            let offer = server.connector.offered_questions();
+            let settled = listing.wait_for(|listing| {
+                listing.problem.is_some() || (listing.indexed.is_some() && !listing.standing.is_for_another_offer(offer))
+            });
             let deadline = if server.entry.is_saved() {
                 // Reading a saved catalog can't hang, so it is always waited for.
                 Instant::now() + SERVER_PATIENCE
@@ -120,7 +132,12 @@ impl Searcher {
             let detail = query.detail.unwrap_or(if words.is_empty() { Detail::Summary } else { Detail::Types });
             let page = search::page(&index.matches(words, is_chosen), detail, start);
             let nothing = "No tool matches. Try other words, or no query for the servers.";
-            parts.push(if page.text.is_empty() { nothing.to_owned() } else { page.text });
+            if page.text.is_empty() {
+                parts.push(nothing.to_owned());
+                parts.extend(how_to_refresh(chosen));
+            } else {
+                parts.push(page.text);
+            }
             shown = page.shown;
         }
         let is_shown = |server: &PooledServer| shown.iter().any(|hit| hit.server.name() == server.name());
@@ -148,6 +165,18 @@ impl Searcher {
         }
         index.clone()
     }
+}
+
+/// A line for a search that found nothing, if a server that is not running may have gained the tool meanwhile.
+fn how_to_refresh(servers: &[Arc<PooledServer>]) -> Option<String> {
+    let resting = servers.iter().find(|server| {
+        matches!(server.listing.borrow().standing, Standing::Remembered(_)) && !server.demand.borrow().is_wanted
+    })?;
+    Some(format!(
+        "// A server that is not running has its tools as last listed. \
+        To list them anew, execute `Object.keys({})` or the like, and search again.",
+        resting.global
+    ))
 }
 
 /// Lines for a search's answer, on the servers that are down or have not answered yet.

@@ -26,7 +26,7 @@ fn execute_text(time_zone: &str) -> String {
         "Run TypeScript. Each server is a global: \
         `await server.tool({{arg: 1}})`. Failures throw, or come as text. \
         `server.tool.data(input)` parses a text reply: JSON, Python, a table, \
-        or with `(input, {{format: 'csv'}})` csv or yaml. Cells are strings. \
+        or with `(input, {{format: 'csv'}})` csv or yaml. Table and csv cells are strings. \
         `.text(input)` gives text; `toolbind.parse(text, format?)` parses any. \
         If a tool has items, `for await (const x of server.tool.items({{}}))` pages. \
         Only what you return or log comes back, so summarise. Check unknown fields. \

@@ -34,6 +34,14 @@ impl Learned {
         self.0.keys().map(String::as_str)
     }
 
+    /// Stored shapes, as the [`Learner::in_passing`] that gathered them had them. Reading a file takes a string for
+    /// one that must not be parsed, which such a learner never decides.
+    #[must_use]
+    pub fn in_passing(mut self) -> Self {
+        self.0.values_mut().for_each(|shapes| shapes.keeps_text = false);
+        self
+    }
+
     /// Widens these shapes so that they also fit what `other` has seen.
     pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(tool, shapes)| self.0.entry(tool).or_default().merge(shapes));

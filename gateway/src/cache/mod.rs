@@ -1,0 +1,107 @@
+//! What a gateway remembers of servers from one start to the next: their catalogs, and the shapes of their results.
+//!
+//! Only searches read it. A script always runs on what its servers list now.
+
+mod folder;
+mod key;
+mod shapes;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::Serialize;
+use serde_json::Value;
+use toolbind_codegen::Catalog;
+use toolbind_project::ServerEntry;
+use toolbind_runtime::QuestionKinds;
+
+pub(crate) use self::folder::CacheFolder;
+use self::key::CacheKey;
+use self::shapes::KeptShapes;
+use crate::connector::catalog_of;
+use crate::prompt::Abilities;
+use crate::status::PROBE_TIME_LIMIT;
+use crate::{Connector, OnEvent};
+
+/// Every offer of questions that a server can get. Its tools can depend on that, so each has a catalog of its own.
+pub(crate) const OFFERS: [QuestionKinds; 4] = [
+    QuestionKinds { forms: false, links: false },
+    QuestionKinds { forms: true, links: false },
+    QuestionKinds { forms: true, links: true },
+    QuestionKinds { forms: false, links: true },
+];
+
+/// One server's part of the cache. Its methods read and write files, so call them where blocking is allowed.
+pub(crate) struct ServerCache {
+    folder: Arc<CacheFolder>,
+    key: CacheKey,
+    shapes: Mutex<KeptShapes>,
+}
+
+/// What [`Catalog::parse`] reads. [`Catalog::to_json`] is meant for people, and its indents can double the size.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CompactCatalog<'a> {
+    server_info: &'a Value,
+    protocol_version: Option<&'a str>,
+    instructions: Option<&'a str>,
+    tools: &'a [Value],
+}
+
+impl ServerCache {
+    /// `None` for an entry without an endpoint, since there is no server to start.
+    pub fn new(folder: &Arc<CacheFolder>, entry: Arc<ServerEntry>) -> Option<Self> {
+        entry.endpoint.as_ref()?;
+        Some(Self { folder: folder.clone(), key: CacheKey::new(entry), shapes: Mutex::default() })
+    }
+
+    /// The whole catalog, as the server last listed it under this `offer`.
+    pub fn catalog(&self, offer: QuestionKinds) -> Option<Catalog> {
+        Catalog::parse(&self.folder.read(&self.catalog_file(offer)?)?).ok()
+    }
+
+    pub fn save_catalog(&self, offer: QuestionKinds, catalog: &Catalog) {
+        let compact = CompactCatalog {
+            server_info: &catalog.server_info,
+            protocol_version: catalog.protocol_version.as_deref(),
+            instructions: catalog.instructions.as_deref(),
+            tools: &catalog.tools,
+        };
+        if let Some(file) = self.catalog_file(offer) {
+            self.folder.write(&file, &compact);
+        }
+    }
+
+    fn catalog_file(&self, QuestionKinds { forms, links }: QuestionKinds) -> Option<String> {
+        let [forms, links] = [if forms { "-forms" } else { "" }, if links { "-links" } else { "" }];
+        Some(format!("{}.tools{forms}{links}.json", self.key.digest()?))
+    }
+}
+
+/// Stores a whole `catalog` that the server has just listed when it was offered no questions.
+///
+/// If another list is cached for hosts that can ask their user, and its tools differ, the server is started again to
+/// renew that too. Nothing is stored if the server's config turns the cache off.
+pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, on_event: &OnEvent) {
+    if entry.serve_settings().is_some_and(|settings| settings.cache.as_deref() == Some("false")) {
+        return;
+    }
+    let folder = CacheFolder::open(on_event.clone());
+    let Some(cache) = folder.and_then(|folder| ServerCache::new(&folder, Arc::new(entry.clone()))) else { return };
+    let [no_questions, others @ ..] = OFFERS;
+    cache.save_catalog(no_questions, catalog);
+    for offer in others {
+        if cache.catalog(offer).is_some_and(|cached| cached != *catalog)
+            && let Some(listed) = list_under(entry, offer).await
+        {
+            cache.save_catalog(offer, &listed);
+        }
+    }
+}
+
+async fn list_under(entry: &ServerEntry, QuestionKinds { forms, links }: QuestionKinds) -> Option<Catalog> {
+    let connector = Connector::new(Arc::new(|_| {}), None).asking(Abilities { forms, links });
+    let server = connector.connection(entry, &OnceLock::new(), None).ok()?;
+    let listing = tokio::time::timeout(PROBE_TIME_LIMIT, server.list_tools()).await;
+    server.close().await;
+    listing.ok()?.ok().map(catalog_of)
+}
