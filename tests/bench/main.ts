@@ -2,7 +2,7 @@
 import os from 'node:os';
 import type { Row } from './support.js';
 
-const GROUPS = ['rust', 'typescript', 'sandbox', 'generate', 'check'];
+const GROUPS = ['rust', 'typescript', 'sandbox', 'cache', 'generate', 'check'];
 
 // Node reads these certificates at each start, which would slow down only the baselines.
 delete process.env.NODE_EXTRA_CA_CERTS;

@@ -33,7 +33,8 @@ return \`\${count} records, total \${total}\`;`;
 
 async function serve(flags: string[]) {
   const client = new Client({ name: 'host', version: '1' });
-  const transport = new StdioClientTransport({ command: releaseBinary, args: ['serve', ...flags] });
+  const env = { TOOLBIND_HOME: tempDir() };
+  const transport = new StdioClientTransport({ command: releaseBinary, args: ['serve', ...flags], env });
   await client.connect(transport);
   async function call(name: string, input: Record<string, unknown>): Promise<string> {
     const { content, isError } = await client.callTool({ name, arguments: input });

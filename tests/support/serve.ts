@@ -15,13 +15,13 @@ export function configFlags(mcpServers: object): string[] {
   return ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify({ mcpServers }))];
 }
 
-/** Serves over HTTP until the test ends. */
+/** Serves over HTTP until the test ends. Unless `env` names a home, it gets a new one, and so an empty cache. */
 export async function startServe(
   t: TestContext,
   flags: string[],
   env: Record<string, string> = {},
 ): Promise<HttpServer> {
-  const server = await startServer(binary, ['serve', '--http', '0', ...flags], { env });
+  const server = await startServer(binary, ['serve', '--http', '0', ...flags], { env: { TOOLBIND_HOME: tempDir(), ...env } });
   t.after(server.stop);
   return server;
 }
@@ -33,6 +33,8 @@ export interface HostOptions {
   onElicit?: (params: { message: string; mode?: string }, signal: AbortSignal) => object | Promise<object>;
   /** The capability that a host with `onElicit` declares. The default means forms only. */
   elicitation?: Record<string, Record<string, never>>;
+  /** For a `serve` over stdio. Unless this names a home, it gets a new one, and so an empty cache. */
+  env?: Record<string, string>;
 }
 
 /** Connects to a URL, or starts `serve` over stdio with these flags. */
@@ -51,7 +53,7 @@ export async function connectHost(t: TestContext, where: string | string[], opti
       async ({ params }, context) => (await onElicit(params, context.mcpReq.signal)) as ElicitResult,
     );
   }
-  const env = { PATH, TOOLBIND_HOME: process.env.TOOLBIND_HOME as string };
+  const env = { PATH, TOOLBIND_HOME: tempDir(), ...options.env };
   await client.connect(
     typeof where === 'string'
       ? new StreamableHTTPClientTransport(new URL(where))
