@@ -27,7 +27,7 @@ async function ledger(t) {
 
 /** Nothing reads its standard output. */
 function start(t, args: string[]) {
-  const child = spawn(binary, args);
+  const child = spawn(binary, args, { env: { ...process.env, TOOLBIND_HOME: tempDir() } });
   t.after(() => child.kill('SIGKILL'));
   let log = '';
   child.stderr.on('data', (text) => (log += text));

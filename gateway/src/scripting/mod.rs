@@ -5,10 +5,12 @@ pub(crate) mod audit;
 mod globals;
 mod pool;
 mod questions;
+mod sharing;
 mod trace;
 mod typecheck;
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::filter;
@@ -25,6 +27,7 @@ use self::audit::{Audit, ToolNames};
 pub use self::globals::assign as assign_globals;
 use self::pool::Pool;
 pub(super) use self::pool::{PooledServer, Standing};
+use self::sharing::Sharing;
 use self::trace::Trace;
 use self::typecheck::Compiler;
 use crate::cache::CacheFolder;
@@ -50,6 +53,7 @@ pub(super) struct JobSettings {
     pub(super) replicas: Option<Replicas>,
     history: Option<Arc<Recorder>>,
     compiler: Option<Compiler>,
+    idle_stop: Option<Duration>,
     /// Only a gateway sets this.
     pub(super) cache: Option<Arc<CacheFolder>>,
     connector: Connector,
@@ -60,6 +64,7 @@ pub struct Scripting {
     pool: Arc<Pool>,
     settings: JobSettings,
     audit: Arc<SharedAudit>,
+    sharing: Sharing,
 }
 
 impl JobSettings {
@@ -98,6 +103,7 @@ impl JobSettings {
             replicas,
             history: options.history.then(|| Recorder::new(entries, options.on_event.clone())),
             compiler,
+            idle_stop: options.idle_stop,
             cache: None,
             connector,
         })
@@ -158,7 +164,8 @@ impl Scripting {
                 }
             }
         });
-        Ok(Self { pool, settings, audit })
+        let sharing = Sharing::start(pool.iter(), settings.idle_stop);
+        Ok(Self { pool, settings, audit, sharing })
     }
 
     /// Makes a job under the policy and filters as their file has them now, so that an edit applies to the next script.
@@ -255,6 +262,7 @@ impl Scripting {
             job = job.layer(ApprovalLayer::new(approval, prompter.clone(), clock, recording));
         }
         job = self.with_questions(job, prompter);
+        job = self.sharing.join(job);
         if let Some(compiler) = compiler {
             let pool = self.pool.clone();
             job = job.check(move |parsed| async move { compiler.check(&script, &parsed, &pool).await });
@@ -279,6 +287,7 @@ impl Scripting {
 
     /// Closes the servers. It fails if a call could not be written to the trace.
     pub async fn finish(&self) -> Result<(), Error> {
+        self.sharing.stop();
         self.audit.update(true, |_| {});
         self.pool.close().await;
         if let Some(history) = &self.settings.history {
