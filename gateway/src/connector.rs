@@ -239,6 +239,10 @@ impl Connector {
 
 /// The runtime's builder for `entry`, from a manifest that has at least its name and endpoint.
 pub fn runtime_builder(entry: &ServerEntry, manifest: &serde_json::Value) -> Builder<Server> {
+    if let Some(store) = entry.serve_settings().and_then(|serve| serve.store.as_deref()) {
+        // The store's URL may hold a password, which no server should inherit.
+        toolbind_runtime::Endpoint::withhold(store);
+    }
     let builder = Server::builder(&manifest.to_string()).sdk_dir(entry.base_dir());
     let builder = if entry.is_unnamed() { builder.unnamed() } else { builder };
     let builder = match OAuthBlock::file_of(entry) {

@@ -41,7 +41,8 @@ impl CacheKey {
             let catalog = entry.saved_catalog().ok()?;
             Some(catalog.map(|catalog| digest_of(&catalog.to_json())).unwrap_or_default())
         });
-        let facts = json!([entry.name, endpoint, resolved, account, entry.settings.inherit_env, inherited, saved.as_ref()?]);
+        let facts =
+            json!([entry.name, endpoint, resolved, account, entry.settings.inherit_env, inherited, saved.as_ref()?]);
         Some(digest_of(&facts.to_string()))
     }
 }

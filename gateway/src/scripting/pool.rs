@@ -92,7 +92,11 @@ struct Tools {
 
 impl Pool {
     /// Contacts only a server that was given no name, to ask for it.
-    pub(super) async fn new(mut entries: Vec<ServerEntry>, connector: &Connector, cache: Option<&Arc<CacheFolder>>) -> Result<Self, Error> {
+    pub(super) async fn new(
+        mut entries: Vec<ServerEntry>,
+        connector: &Connector,
+        cache: Option<&Arc<CacheFolder>>,
+    ) -> Result<Self, Error> {
         let mut starts = Vec::new();
         for entry in &mut entries {
             let (connection, mut tools) = (OnceLock::new(), Tools::default());
@@ -266,7 +270,8 @@ impl PooledServer {
         let bound = self.connector.bind_on(&self.entry, &self.connection, newer).await;
         if is_remembered {
             // A search right after this script should show the same tools, or say that the server is down.
-            let checked = listings.wait_for(|listing| listing.standing == Standing::Current || listing.problem.is_some());
+            let checked =
+                listings.wait_for(|listing| listing.standing == Standing::Current || listing.problem.is_some());
             let _ = tokio::time::timeout(SEARCH_CATCH_UP, checked).await;
         }
         bound

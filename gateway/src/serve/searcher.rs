@@ -90,7 +90,8 @@ impl Searcher {
             let _ = tokio::time::timeout_at(self.started + SERVER_PATIENCE, cache_is_read).await;
             let offer = server.connector.offered_questions();
             let settled = listing.wait_for(|listing| {
-                listing.problem.is_some() || (listing.indexed.is_some() && !listing.standing.is_for_another_offer(offer))
+                listing.problem.is_some()
+                    || (listing.indexed.is_some() && !listing.standing.is_for_another_offer(offer))
             });
             let deadline = if server.entry.is_saved() {
                 // Reading a saved catalog can't hang, so it is always waited for.

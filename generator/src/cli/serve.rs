@@ -81,6 +81,8 @@ impl HttpFlags {
     async fn bind(self) -> Result<Option<HttpListener>, Failure> {
         let Some(address) = self.address else { return Ok(None) };
         let variable = self.token_env.as_deref().unwrap_or(TOKEN_VARIABLE);
+        // No server should inherit the token that guards all of them.
+        toolbind_runtime::Endpoint::withhold(&format!("${{{variable}}}"));
         let token = std::env::var(variable).ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
         if token.is_none() && (self.token_env.is_some() || !address.ip().is_loopback()) {
             return Err(Failure::usage(format!(

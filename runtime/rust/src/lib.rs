@@ -26,6 +26,7 @@ mod elicitation;
 mod endpoint;
 mod error;
 mod fault;
+mod fingerprint;
 mod folded;
 pub mod formats;
 mod integers;
@@ -57,6 +58,8 @@ pub use deadline::Progress;
 pub use elicitation::{Answer, Elicitation};
 pub use endpoint::Endpoint;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
+pub use fingerprint::fingerprint;
 pub use formats::Format;
 #[doc(hidden)]
 pub use integers::{LargeIntegers, find_rounded_integer};

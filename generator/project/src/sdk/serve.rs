@@ -48,7 +48,17 @@ impl ServeSettings {
             other => Some(other.to_string()),
         };
         let [time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store] = KEYS.map(text);
-        Self { file: path.to_owned(), time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store }
+        Self {
+            file: path.to_owned(),
+            time_zone,
+            max_output,
+            ask_timeout,
+            yield_after,
+            idle_stop,
+            cache,
+            history,
+            store,
+        }
     }
 }
 
