@@ -253,8 +253,8 @@ impl Server {
             name: &tool.name,
             function: tool.function.as_ref().unwrap_or(&tool.name),
             read_only: match &self.read_only_tools {
-                Some(names) => names.contains(name),
-                None => tool.read_only,
+                Some(names) if !tool.read_only_is_set => names.contains(name),
+                _ => tool.read_only,
             },
             paged: tool.paging.is_some(),
         })
