@@ -7,11 +7,11 @@ use toolbind_sandbox::{Policy, matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
 /// The tools of a server, each by its wire name and its function name.
-pub(super) type ToolNames = Vec<[String; 2]>;
+pub(crate) type ToolNames = Vec<[String; 2]>;
 
 /// Tracks each glob until some tool matches it. Servers list their tools at different times, and some never do.
 #[derive(Default)]
-pub(super) struct Audit {
+pub(crate) struct Audit {
     servers: Vec<String>,
     listed: BTreeMap<String, ToolNames>,
     seen: BTreeSet<(&'static str, String)>,
@@ -19,16 +19,16 @@ pub(super) struct Audit {
 }
 
 impl Audit {
-    pub(super) fn set_servers(&mut self, servers: Vec<String>) {
+    pub(crate) fn set_servers(&mut self, servers: Vec<String>) {
         self.servers = servers;
     }
 
     /// Starts tracking the globs of `policy` that are new.
-    pub(super) fn add_policy(&mut self, policy: &Policy) {
+    pub(crate) fn add_policy(&mut self, policy: &Policy) {
         self.add_globs(("allow", &policy.allow), ("deny", &policy.deny));
     }
 
-    pub(super) fn add_approval(&mut self, rules: &ApprovalRules) {
+    pub(crate) fn add_approval(&mut self, rules: &ApprovalRules) {
         self.add_globs(("approved", &rules.approved), ("ask", &rules.ask));
     }
 
@@ -40,19 +40,19 @@ impl Audit {
         self.drop_matched();
     }
 
-    pub(super) fn add_tools(&mut self, server: &str, tools: ToolNames) {
+    pub(crate) fn add_tools(&mut self, server: &str, tools: ToolNames) {
         self.listed.insert(server.to_owned(), tools);
         self.drop_matched();
     }
 
     /// Whether `server` has yet to list its tools, and one of them could match a glob that is still unmatched.
-    pub(super) fn awaits(&self, server: &str) -> bool {
+    pub(crate) fn awaits(&self, server: &str) -> bool {
         !self.listed.contains_key(server) && self.unmatched.iter().any(|(rule, glob)| names_server(rule, glob, server))
     }
 
     /// A warning for each glob that is now known to match nothing. `is_last` means that no more servers will list their
     /// tools.
-    pub(super) fn take_warnings(&mut self, is_last: bool) -> Vec<String> {
+    pub(crate) fn take_warnings(&mut self, is_last: bool) -> Vec<String> {
         let mut warnings = Vec::new();
         for (rule, glob) in std::mem::take(&mut self.unmatched) {
             let named = self.servers.iter().map(String::as_str).filter(|server| names_server(rule, &glob, server));

@@ -15,7 +15,7 @@ use crate::{Connector, Error, ErrorKind};
 
 /// A time limit that leaves room for a package runner to fetch the server first.
 pub const PROBE_TIME_LIMIT: Duration = Duration::from_secs(30);
-const PROBES_AT_ONCE: usize = 8;
+pub(super) const PROBES_AT_ONCE: usize = 8;
 /// The words by which errors of the runtime and of a config name the transport of 2024-11-05.
 const RETIRED_TRANSPORT: &str = "the retired HTTP+SSE transport";
 

@@ -112,7 +112,7 @@ pub(super) async fn refresh_all(entries: &mut [ServerEntry]) -> Vec<Result<Catal
     .await
 }
 
-fn open_sdk(dir: &Path) -> Result<Sdk, Failure> {
+pub(super) fn open_sdk(dir: &Path) -> Result<Sdk, Failure> {
     let sdk = Sdk::open(dir)?;
     if !sdk.exists() {
         let help = match enclosing_sdk(dir) {
