@@ -25,7 +25,7 @@ pub struct Report {
 #[derive(Debug, Serialize)]
 pub(super) struct ServerStatus {
     pub name: String,
-    /// The file that it is from.
+    /// The config or SDK folder that it is from.
     pub source: Option<String>,
     pub state: State,
     pub tools: Option<usize>,
@@ -60,12 +60,12 @@ pub(super) struct StayedServer {
 }
 
 impl Report {
-    /// Probes `entries`, which are all from one source, and gives `serve` the tools of those that are up.
-    pub async fn add(&mut self, entries: &[ServerEntry], limit: Duration, on_event: &OnEvent) {
+    /// Probes `entries`, which are all from one source, such as the file `config`, and gives `serve` the tools of those that are up.
+    pub async fn add(&mut self, config: Option<&Path>, entries: &[ServerEntry], limit: Duration, on_event: &OnEvent) {
         let healths = probe_all(entries, limit).await;
         let mut listed = Vec::new();
         for (entry, health) in entries.iter().zip(&healths) {
-            self.servers.push(ServerStatus::of(entry, health));
+            self.servers.push(ServerStatus::of(entry, config, health));
             if let Health::Up(catalog) = health {
                 listed.push((entry, catalog));
             }
@@ -87,7 +87,7 @@ impl Report {
 }
 
 impl ServerStatus {
-    fn of(entry: &ServerEntry, health: &Health) -> Self {
+    fn of(entry: &ServerEntry, config: Option<&Path>, health: &Health) -> Self {
         let (state, catalog, error) = match health {
             Health::Up(catalog) => (State::Up, Some(catalog), None),
             Health::NeedsLogin(error) => (State::NeedsLogin, None, Some(Problem::of(entry, error))),
@@ -102,7 +102,7 @@ impl ServerStatus {
         let manifest = json!({ "name": entry.name, "endpoint": entry.endpoint.as_ref().map(Endpoint::to_json) });
         Self {
             name: catalog.map_or_else(|| entry.name.clone(), |catalog| entry.name_by(catalog)),
-            source: source_of(entry).map(|path| path.display().to_string()),
+            source: config.or(entry.sdk().map(|sdk| sdk.dir())).map(|path| path.display().to_string()),
             state,
             tools: rules.as_ref().map(RuleCounts::total),
             login: runtime_builder(entry, &manifest).login_state(),
@@ -110,11 +110,6 @@ impl ServerStatus {
             error,
         }
     }
-}
-
-fn source_of(entry: &ServerEntry) -> Option<&Path> {
-    // The settings for `serve` are always there for a config or SDK folder, and know the file that they were read from.
-    entry.serve_settings().map(|settings| settings.file.as_path())
 }
 
 impl Problem {

@@ -38,27 +38,26 @@ pub(super) async fn run(Args { json, timeout, source }: Args) -> Result<Status, 
     let default_sdk = Path::new(DEFAULT_SDK);
     let may_be_set_up = source.is_default() || source.config.is_some();
     let moves = if may_be_set_up { setup::moves(source.config.as_deref())? } else { Vec::new() };
-    let mut report = Report::default();
-    let mut groups: Vec<Vec<ServerEntry>> = Vec::new();
+    let (mut report, mut groups) = (Report::default(), Vec::new());
     for moved in &moves {
         let config = HostConfig::read(&moved.config)?;
         terminal::warn_once(config.rule_warnings());
-        groups.push(source::from_config(config, &[])?);
+        groups.push((Some(moved.config.as_path()), source::from_config(config, &[])?));
         for (name, reason) in moved.stayed.iter().filter(|_| source.server.is_empty()) {
             report.add_stayed(&moved.host_file, name, reason);
         }
     }
     if moves.is_empty() {
-        groups.push(source.read_entries(default_sdk)?);
+        groups.push((source.config.as_deref(), source.read_entries(default_sdk)?));
     } else {
         if source.is_default() && default_sdk.join("toolbind.lock").is_file() {
-            groups.push(source::from_sdk(open_sdk(default_sdk)?, &[])?);
+            groups.push((None, source::from_sdk(open_sdk(default_sdk)?, &[])?));
         }
         pick(&mut groups, &source.server)?;
     }
     let spinner = Spinner::start("asking the servers");
-    for entries in &groups {
-        report.add(entries, Duration::from_secs_f64(timeout), &terminal::on_event()).await;
+    for (config, entries) in &groups {
+        report.add(*config, entries, Duration::from_secs_f64(timeout), &terminal::on_event()).await;
     }
     drop(spinner);
     terminal::print(if json { json!(report).to_string() } else { report.to_string().trim_end().to_owned() })?;
@@ -66,11 +65,12 @@ pub(super) async fn run(Args { json, timeout, source }: Args) -> Result<Status, 
 }
 
 /// Keeps only the servers with these `names`, if there are any. Each must be in one of the groups.
-fn pick(groups: &mut [Vec<ServerEntry>], names: &[String]) -> Result<(), Failure> {
-    let (all, wanted) = (groups.concat(), Vec::from_iter(names.iter().map(|name| server_slug(name))));
+fn pick(groups: &mut [(Option<&Path>, Vec<ServerEntry>)], names: &[String]) -> Result<(), Failure> {
+    let all = Vec::from_iter(groups.iter().flat_map(|(_, entries)| entries.clone()));
+    let wanted = Vec::from_iter(names.iter().map(|name| server_slug(name)));
     if let Some(name) = wanted.iter().find(|name| all.iter().all(|entry| entry.name != **name)) {
         return Err(source::unknown_server(name, &all).into());
     }
-    groups.iter_mut().for_each(|entries| entries.retain(|entry| wanted.is_empty() || wanted.contains(&entry.name)));
+    groups.iter_mut().for_each(|(_, entries)| entries.retain(|it| wanted.is_empty() || wanted.contains(&it.name)));
     Ok(())
 }
