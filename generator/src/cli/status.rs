@@ -7,7 +7,8 @@ use serde_json::json;
 use toolbind_codegen::model::server_slug;
 use toolbind_gateway::status::{PROBE_TIME_LIMIT, Report};
 use toolbind_project::hosts::HostConfig;
-use toolbind_project::{ServerEntry, setup, source};
+use toolbind_project::setup::Setups;
+use toolbind_project::{ServerEntry, source};
 
 use super::failure::{Failure, Status};
 use super::script_flags::seconds;
@@ -36,8 +37,10 @@ pub(super) struct Args {
 
 pub(super) async fn run(Args { json, timeout, source }: Args) -> Result<Status, Failure> {
     let default_sdk = Path::new(DEFAULT_SDK);
-    let may_be_set_up = source.is_default() || source.config.is_some();
-    let moves = if may_be_set_up { setup::moves(source.config.as_deref())? } else { Vec::new() };
+    let moves = match toolbind_runtime::state_folder().filter(|_| source.is_default() || source.config.is_some()) {
+        Some(state) => Setups::in_state_folder(&state)?.moves(source.config.as_deref())?,
+        None => Vec::new(),
+    };
     let (mut report, mut groups) = (Report::default(), Vec::new());
     for moved in &moves {
         let config = HostConfig::read(&moved.config)?;

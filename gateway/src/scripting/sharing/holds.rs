@@ -12,7 +12,7 @@ use super::idle::{Hold, IdleStop};
 /// The layer that owns one script's holds. A job's layers are dropped when its run ends, whoever still has its outcome.
 pub(super) struct Holds {
     servers: Arc<HashMap<String, Arc<IdleStop>>>,
-    held: Arc<Held>,
+    _held: Arc<Held>,
     notebook: Notebook,
 }
 
@@ -36,7 +36,7 @@ impl Holds {
             })
         });
         let notebook = job.notebook();
-        job.layer(Self { servers, held, notebook })
+        job.layer(Self { servers, _held: held, notebook })
     }
 }
 
@@ -49,7 +49,6 @@ impl Held {
 impl Layer for Holds {
     async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
         if let Some(server) = self.servers.get(operation.server()) {
-            debug_assert!(self.held.lock().contains_key(operation.server()), "a server is held before it is called");
             server.note_call(&operation, &self.notebook);
         }
         next.run(operation).await

@@ -47,6 +47,8 @@ impl IdleStop {
 
     pub(super) async fn hold(self: Arc<Self>) -> Hold {
         let in_use = self.in_use.clone().read_owned().await;
+        // A script that began before a stop has its tools already, so nothing else would have them followed again.
+        self.server.want();
         Hold { stop: self, _in_use: in_use }
     }
 
