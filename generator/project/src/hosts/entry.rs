@@ -14,6 +14,11 @@ const SYNONYMS: [(&str, &str); 4] =
     [("serverUrl", "url"), ("httpUrl", "url"), ("environment", "env"), ("http_headers", "headers")];
 
 pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, String> {
+    translated(document, &Translator::new(document), entry)
+}
+
+/// The endpoint, made with a translator that the caller can then ask which variables it met.
+pub(super) fn translated(document: &Document, translator: &Translator, entry: &Value) -> Result<Endpoint, String> {
     let Some(mut endpoint) = Endpoint::from_entry(&respelled(entry))? else {
         return Err(match document.dialect {
             Dialect::Zed => "with neither `url` nor `command`; one from an extension runs only in Zed",
@@ -22,7 +27,6 @@ pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, S
         }
         .to_owned());
     };
-    let translator = Translator::new(document);
     match &mut endpoint {
         Endpoint::Http { url, headers } => {
             if matches!(entry["type"].as_str(), Some("ws" | "websocket")) {
@@ -30,18 +34,23 @@ pub(super) fn endpoint(document: &Document, entry: &Value) -> Result<Endpoint, S
             }
             *url = translator.text(url, "url")?;
             translator.values(headers, "headers")?;
-            add_header_variables(entry, headers)?;
+            add_header_variables(document, entry, headers)?;
         }
         Endpoint::Stdio { command, args, env, cwd } => {
+            if !entry["sandboxEnabled"].is_null() && entry["sandboxEnabled"] != false {
+                return Err("that VS Code confines (`sandboxEnabled`), which toolbind can't do".to_owned());
+            }
             let folder = cwd.as_deref().filter(|cwd| !cwd.is_empty()).map(|cwd| translator.folder(cwd, "cwd"));
             *cwd = folder.transpose()?.or((document.dialect != Dialect::Toolbind).then(|| ".".to_owned()));
-            let in_workspace = cwd.as_deref() == Some(".");
+            let in_workspace = cwd.as_deref() == Some(".") && !translator.is_for_any_project();
             *command = translator.path(&translator.home(command), "command", in_workspace)?;
             for arg in args {
                 *arg = translator.path(arg, "args", in_workspace)?;
             }
             translator.values(env, "env")?;
-            for (name, value) in env_file(document, entry)?.into_iter().chain(passed_variables(entry)?) {
+            // Codex skips a name that is not set. For a server that moves, `inheritEnv` does that at each start.
+            let passed = passed_variables(entry)?.into_iter().filter(|(name, _)| !document.is_moving && is_set(name));
+            for (name, value) in env_file(document, entry)?.into_iter().chain(passed) {
                 env.entry(name).or_insert(value);
             }
         }
@@ -75,20 +84,36 @@ fn respelled(entry: &Value) -> Value {
 }
 
 /// Adds the headers that Codex takes from environment variables: `env_http_headers` and `bearer_token_env_var`.
-fn add_header_variables(entry: &Value, headers: &mut IndexMap<String, String>) -> Result<(), String> {
-    let mut set = |name: &str, value: String| {
-        headers.retain(|other, _| !other.eq_ignore_ascii_case(name));
-        headers.insert(name.to_owned(), value);
-    };
+fn add_header_variables(document: &Document, entry: &Value, headers: &mut IndexMap<String, String>) -> Result<(), String> {
+    let mut added = Vec::new();
     if let Some(table) = entry.get("env_http_headers") {
-        for (name, variable) in table.as_object().ok_or("whose `env_http_headers` is not a table")? {
-            set(name, named_variable(variable, "env_http_headers")?);
+        for (header, variable) in table.as_object().ok_or("whose `env_http_headers` is not a table")? {
+            let (value, name) = (named_variable(variable, "env_http_headers")?, variable.as_str().unwrap_or_default());
+            // Codex leaves out a header whose variable is not set, or blank.
+            if document.is_moving && !headers.keys().any(|other| other.eq_ignore_ascii_case(header)) {
+                added.push((header.as_str(), format!("${{{name}:-}}")));
+            } else if std::env::var(name).is_ok_and(|value| !value.trim().is_empty()) {
+                added.push((header.as_str(), value));
+            }
         }
     }
     if let Some(variable) = entry.get("bearer_token_env_var") {
-        set("Authorization", format!("Bearer {}", named_variable(variable, "bearer_token_env_var")?));
+        added.push(("Authorization", format!("Bearer {}", named_variable(variable, "bearer_token_env_var")?)));
+    }
+    for (name, value) in added {
+        headers.retain(|other, _| !other.eq_ignore_ascii_case(name));
+        headers.insert(name.to_owned(), value);
     }
     Ok(())
+}
+
+/// The names in Codex's `env_vars` that are not set now.
+pub(super) fn unset_variables(entry: &Value) -> Vec<String> {
+    passed_variables(entry).into_iter().flatten().map(|(name, _)| name).filter(|name| !is_set(name)).collect()
+}
+
+fn is_set(name: &str) -> bool {
+    std::env::var_os(name).is_some()
 }
 
 /// Codex's `env_vars`: names, or tables with a `name`.

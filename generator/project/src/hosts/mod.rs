@@ -3,7 +3,10 @@
 mod document;
 mod entry;
 pub(crate) mod facts;
+mod handover;
 mod host;
+mod moving;
+mod rules;
 pub(crate) mod switches;
 mod syntax;
 mod variables;
@@ -13,12 +16,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use toolbind_codegen::model::server_slug;
-use toolbind_codegen::settings::ServerSettings;
 use toolbind_codegen::settings::filter::with_bare_exclusions;
+use toolbind_codegen::settings::{InheritEnv, ServerSettings};
 use toolbind_codegen::{matches_loosely, server_and_tool};
+use wildmatch::WildMatch;
 
 use self::document::{Dialect, Document};
 pub(crate) use self::host::Host;
+use self::rules::{Decision, HostRules, Verdict};
 use crate::Error;
 use crate::sdk::{Endpoint, FileRules};
 
@@ -45,6 +50,8 @@ pub(crate) struct HostEntry {
     pub name: String,
     /// Whether the host would start it.
     pub enabled: bool,
+    /// The file that turns it off, which may be another of the host's files.
+    pub disabled_in: Option<PathBuf>,
     /// False if its settings that turn tools off could not be understood.
     pub has_clear_rules: bool,
     /// With variables in the stored form. The error completes "has a server `name` ...".
@@ -55,16 +62,41 @@ pub(crate) struct HostEntry {
     pub own_filter: Vec<String>,
 }
 
+impl HostEntry {
+    fn new(document: &Document, own: &FileRules, key: &str, name: String, verdict: &Verdict) -> Self {
+        let entry = &document.servers[key];
+        let mut settings = own.settings.get(key).or(own.settings.get(&name)).cloned().unwrap_or_default();
+        let own_filter = with_bare_exclusions(&settings.filter, &[key, &name]);
+        let filter = switches::filter(document, key, &own_filter, verdict);
+        let has_clear_rules = filter.is_ok();
+        let endpoint = filter.and_then(|filter| {
+            settings.filter = with_bare_exclusions(&filter, &[key, &name]);
+            entry::endpoint(document, entry)
+        });
+        // A name in Codex's `env_vars` that is not set now may be set where a generated SDK runs.
+        let unset = entry::unset_variables(entry);
+        if !unset.is_empty() && !document.is_moving {
+            settings.inherit_env.get_or_insert(InheritEnv::Names(unset));
+        }
+        let (enabled, disabled_in) = (verdict.disabled_in.is_none(), verdict.disabled_in.clone());
+        Self { key: key.to_owned(), name, enabled, disabled_in, has_clear_rules, endpoint, settings, own_filter }
+    }
+}
+
 impl HostConfig {
     /// Reads a file in any host's format.
     pub fn read(file: &Path) -> Result<Self, Error> {
         let text = syntax::read(file)?;
-        let document = Document::new(file, syntax::parse(file, &text)?)?;
-        let json = if syntax::is_json(&text) { text } else { document.root.to_string() };
-        let mut rules = match document.host {
-            Dialect::Toolbind => FileRules::parse(file, &json)?,
-            _ => FileRules::of_host(file, &json, &document.root, &document.servers)?,
-        };
+        let mut document = Document::new(file, syntax::parse(file, &text)?)?;
+        // Not `document.workspace`: adding a `policy` to the file changes that, and the project's denials would be lost.
+        let project = workspace::of(file)?;
+        document.add_project(&project);
+        if document.servers.is_empty() {
+            return Err(Error::input(format!("{} has no MCP servers", file.display()))
+                .with_help("they go under `mcpServers`, `servers`, `mcp`, `context_servers` or `mcp_servers`"));
+        }
+        let host_rules = HostRules::read(&document, Some(&project))?;
+        let mut rules = own_rules(&document, &text)?;
         let names = distinct_names(&document.servers.keys().map(String::as_str).collect::<Vec<_>>());
         let is_server = |name: &String| document.servers.contains_key(name) || names.contains(name);
         for (name, _) in rules.settings.iter().filter(|(name, it)| !is_server(name) && !it.filter.is_empty()) {
@@ -76,27 +108,27 @@ impl HostConfig {
             }
             rules.warnings.push(format!("{problem}; {help}"));
         }
-        let servers = document.servers.iter().zip(names).map(|((key, entry), name)| {
-            let mut settings = rules.settings.get(key).or(rules.settings.get(&name)).cloned().unwrap_or_default();
-            let own_filter = with_bare_exclusions(&settings.filter, &[key, &name]);
-            let filter = switches::filter(&document, key, entry, &own_filter);
-            let has_clear_rules = filter.is_ok();
-            let endpoint = filter.and_then(|filter| {
-                settings.filter = with_bare_exclusions(&filter, &[key, &name]);
-                entry::endpoint(&document, entry)
-            });
-            HostEntry {
-                key: key.clone(),
-                name,
-                enabled: switches::is_enabled(&document, key, entry),
-                has_clear_rules,
-                endpoint,
-                settings,
-                own_filter,
+        let (mut servers, mut asked) = (Vec::new(), Vec::new());
+        for ((key, entry), name) in document.servers.iter().zip(names) {
+            let verdict = host_rules.verdict(key, entry);
+            let server = HostEntry::new(&document, &rules, key, name, &verdict);
+            if server.enabled && key != facts::ENTRY {
+                rules.warnings.extend(verdict.warnings.iter().map(|warning| format!("server `{key}`: {warning}")));
+                asked.extend(verdict.globs(Decision::Ask).iter().map(|tools| format!("{}.{tools}", server.name)));
             }
-        });
-        let mut config =
-            Self { file: file.to_owned(), servers: servers.collect(), workspace: document.workspace, rules };
+            servers.push(server);
+        }
+        asked.retain(|glob| !rules.approval.ask.iter().any(|own| WildMatch::new(own).matches(glob)));
+        if !asked.is_empty() {
+            rules.warnings.push(format!(
+                "{} asks before it calls `{}`, but scripts that use {} don't; \
+                 run `toolbind setup`, or list them under `policy.ask` in that file",
+                document.host.name(),
+                asked.join("`, `"),
+                file.display()
+            ));
+        }
+        let mut config = Self { file: file.to_owned(), servers, workspace: document.workspace.clone(), rules };
         config.rules.deny_too(config.denials_by_key(&config.rules.policy.deny));
         config.rules.ask_too(config.denials_by_key(&config.rules.approval.ask));
         Ok(config)
@@ -148,6 +180,20 @@ impl HostConfig {
             _ => Ok(()),
         }
     }
+}
+
+/// toolbind's own settings and policy in a document, which was parsed from `text`.
+fn own_rules(document: &Document, text: &str) -> Result<FileRules, Error> {
+    let json = if syntax::is_json(text) { text.to_owned() } else { document.root.to_string() };
+    if document.dialect == Dialect::Toolbind {
+        return FileRules::parse(&document.file, &json);
+    }
+    let mut root = document.root.clone();
+    if let Some(root) = root.as_object_mut().filter(|_| document.dialect == Dialect::Opencode) {
+        // These lists are opencode's own, and would be taken for a misspelt `policy`.
+        root.retain(|key, value| !(value.is_array() && ["permissions", "policies"].contains(&key.as_str())));
+    }
+    FileRules::of_host(&document.file, &json, &root, &document.servers)
 }
 
 /// A distinct slug for each key. When slugs collide, a key that is already a slug keeps it and the others get a number.

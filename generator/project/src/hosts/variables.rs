@@ -1,13 +1,17 @@
 //! Rewrites each host's variables as `${VAR}`, which the runtimes expand when they connect.
 
+use std::cell::RefCell;
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use indexmap::IndexMap;
 use toolbind_codegen::model::names::capitals;
 
 use super::document::{Document, Dialect};
-use super::syntax;
+use super::{Host, syntax};
 use crate::sdk::{DOLLAR, WORKSPACE};
+
+/// How the variables start in which a host hands over VS Code's inputs.
+pub(super) const INPUT_PREFIX: &str = "TOOLBIND_INPUT_";
 
 const HOME: &str = if cfg!(windows) { "${USERPROFILE}" } else { "${HOME}" };
 const WORKSPACE_NAMES: [&str; 3] = ["${workspaceFolder}", "${workspaceRoot}", "${CLAUDE_PROJECT_DIR}"];
@@ -27,11 +31,27 @@ enum Piece {
 /// Errors complete "has a server `name` ...".
 pub(super) struct Translator<'a> {
     document: &'a Document,
+    /// The variables that the translated texts need, each with the host's own text for its value.
+    used: RefCell<IndexMap<String, String>>,
 }
 
 impl<'a> Translator<'a> {
     pub(super) fn new(document: &'a Document) -> Self {
-        Self { document }
+        Self { document, used: RefCell::default() }
+    }
+
+    pub(super) fn into_used(self) -> IndexMap<String, String> {
+        self.used.into_inner()
+    }
+
+    /// Whether the workspace is not known yet, since the host will open whichever project the user picks.
+    pub(super) fn is_for_any_project(&self) -> bool {
+        self.document.is_moving && self.document.project.is_none()
+    }
+
+    /// Notes that the host must fill in `name` from `written`.
+    fn note(&self, name: &str, written: &str) {
+        self.used.borrow_mut().insert(name.to_owned(), written.to_owned());
     }
 
     pub(super) fn text(&self, text: &str, field: &str) -> Result<String, String> {
@@ -45,7 +65,7 @@ impl<'a> Translator<'a> {
             // Accept Gemini's `$VAR` as a whole value, since a Gemini file may have no other sign of which host it is
             // for.
             let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
-            if let Some(name) = lone.filter(|name| self.document.dialect == Dialect::Common && bare_name(name) == Some(name))
+            if let Some(name) = lone.filter(|name| self.document.dialect == Dialect::Common && bare_name(name) == Some(name) && (!self.document.is_moving || self.document.host == Host::Other))
             {
                 *value = format!("{}{{{name}}}", &value[..value.len() - name.len()]);
             }
@@ -115,6 +135,14 @@ impl<'a> Translator<'a> {
         let stored = |piece| match piece {
             Piece::Text(text) => Ok(literal(&text)),
             Piece::Reference(reference) => Ok(reference),
+            Piece::Workspace if self.is_for_any_project() && self.document.host == Host::ClaudeCode => {
+                Ok("${CLAUDE_PROJECT_DIR}".to_owned())
+            }
+            Piece::Workspace if self.is_for_any_project() => {
+                self.note(WORKSPACE, "${workspaceFolder}");
+                // The default lets `setup` and `status` start the server outside the host.
+                Ok(format!("${{{WORKSPACE}:-{}}}", if workspace.contains('}') { "." } else { &workspace }))
+            }
             // A path with `}` can't be a variable's default, since the default would end there.
             Piece::Workspace if workspace.contains('}') => Ok(literal(&workspace)),
             Piece::Workspace => Ok(format!("${{{WORKSPACE}:-{workspace}}}")),
@@ -147,17 +175,39 @@ impl<'a> Translator<'a> {
             && !before.ends_with(char::is_alphanumeric)
             && let Some(name) = rest.strip_prefix('$').and_then(bare_name)
         {
+            self.note(name, &format!("${name}"));
             return Ok(Some((reference(name), name.len() + 1)));
+        }
+        if host == Dialect::Gemini
+            && let Some(name) = rest.strip_prefix('$').and_then(any_name)
+        {
+            // Gemini fills in any other `$name` too. If that is not set, it is more likely a part of a password.
+            let piece = match self.document.is_moving {
+                true => Some(reference(&format!("{name}:-${name}"))),
+                false => std::env::var_os(name).map(|_| reference(name)),
+            };
+            self.note(name, &format!("${name}"));
+            return Ok(piece.map(|piece| (piece, name.len() + 1)));
         }
         let opening = if host == Dialect::Opencode { "{" } else { "${" };
         let Some((inside, _)) = rest.strip_prefix(opening).and_then(|rest| rest.split_once('}')) else {
             return Ok(None);
         };
         let whole = &rest[..opening.len() + inside.len() + 1];
+        let (is_moving, program) = (self.document.is_moving, self.document.host);
         let piece = match (host, inside.split_once(':').unwrap_or((inside, ""))) {
             (Dialect::Codex | Dialect::Zed, _) => None,
+            // Claude Desktop expands nothing, which leaves `${NAME}` to a program such as mcp-remote.
+            _ if is_moving && program == Host::ClaudeDesktop => None,
             (Dialect::Toolbind, _) => is_reference(inside).then(|| reference(inside)),
-            (_, ("env", name)) if is_reference(name) => Some(reference(name)),
+            // To these two hosts a variable that is not set is empty.
+            (Dialect::Opencode | Dialect::VsCode, ("env", name)) if is_moving && is_name(name) => {
+                Some(reference(&format!("{name}:-")))
+            }
+            (_, ("env", inside)) if is_reference(inside) => {
+                self.note(name_in(inside), &format!("${{env:{}}}", name_in(inside)));
+                Some(reference(inside))
+            }
             (_, ("env", _)) => {
                 return Err(format!("whose `{field}` has a variable with more than letters, digits and `_`"));
             }
@@ -172,6 +222,11 @@ impl<'a> Translator<'a> {
             (_, ("input", id)) if !id.is_empty() => Some(self.input(id)),
             (_, ("userHome", "")) => Some(Piece::Reference(HOME.to_owned())),
             (_, ("pathSeparator" | "/", "")) => Some(Piece::Text(MAIN_SEPARATOR_STR.to_owned())),
+            (_, ("workspaceFolderBasename", "")) if self.is_for_any_project() => {
+                let name = format!("{INPUT_PREFIX}WORKSPACE_NAME");
+                self.note(&name, whole);
+                Some(reference(&name))
+            }
             (_, ("workspaceFolderBasename", "")) => Some(Piece::Text(
                 self.document.workspace.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             )),
@@ -182,7 +237,11 @@ impl<'a> Translator<'a> {
             _ if is_reference(inside) && inside.contains("${") => {
                 return Err(format!("whose `{field}` has a variable inside a default, which is not supported"));
             }
-            _ => is_reference(inside).then(|| reference(inside)),
+            _ if is_reference(inside) => {
+                self.note(name_in(inside), &format!("${{{}}}", name_in(inside)));
+                Some(reference(inside))
+            }
+            _ => None,
         };
         Ok(piece.map(|piece| (piece, whole.len())))
     }
@@ -190,7 +249,10 @@ impl<'a> Translator<'a> {
     /// A VS Code input, which the editor would prompt for, is read from a variable: `api-key` from `API_KEY`.
     fn input(&self, id: &str) -> Piece {
         let mut name = capitals(id);
-        if !is_name(&name) {
+        if self.document.is_moving {
+            name.insert_str(0, INPUT_PREFIX);
+            self.note(&name, &format!("${{input:{id}}}"));
+        } else if !is_name(&name) {
             name.insert(0, '_');
         }
         let input = self.document.inputs.as_array().into_iter().flatten().find(|input| input["id"] == id);
@@ -213,15 +275,23 @@ pub(super) fn is_name(name: &str) -> bool {
 }
 
 fn is_reference(inside: &str) -> bool {
-    is_name(inside.split_once(":-").map_or(inside, |(name, _)| name))
+    is_name(name_in(inside))
+}
+
+/// The `NAME` of `NAME:-default`.
+fn name_in(inside: &str) -> &str {
+    inside.split_once(":-").map_or(inside, |(name, _)| name)
 }
 
 fn reference(inside: &str) -> Piece {
     Piece::Reference(format!("${{{inside}}}"))
 }
 
-/// The name that `text` starts with. It must be in capitals, or the `$` in a password would pass for a variable.
+/// The name that `text` starts with, if it is in capitals, and so hardly a part of a password.
 fn bare_name(text: &str) -> Option<&str> {
-    let name = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').next()?;
-    (is_name(name) && !name.contains(|it: char| it.is_ascii_lowercase())).then_some(name)
+    any_name(text).filter(|name| !name.contains(|it: char| it.is_ascii_lowercase()))
+}
+
+fn any_name(text: &str) -> Option<&str> {
+    text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').next().filter(|name| is_name(name))
 }

@@ -25,14 +25,14 @@ pub fn from_config(config: HostConfig, only: &[String]) -> Result<Vec<ServerEntr
     let enabled = config.servers.iter().filter(|server| server.enabled);
     let mut entries: Vec<_> = enabled.map(|server| ServerEntry::in_config(&config, server)).collect();
     if entries.is_empty() {
-        return Err(
-            Error::input(format!("every server of {} is disabled", file.display())).with_help("enable one there")
-        );
+        let place = config.servers.iter().find_map(|server| server.disabled_in.as_ref()).filter(|place| *place != file);
+        let help = place.map_or("enable one there".to_owned(), |place| format!("enable one in {}", place.display()));
+        return Err(Error::input(format!("every server of {} is disabled", file.display())).with_help(help));
     }
     let mut wanted = Vec::new();
     for name in only {
         let server = config.find(name).ok_or_else(|| unknown_server(name, &entries))?;
-        if !server.enabled {
+        if let Some(file) = &server.disabled_in {
             let message = format!("server `{}` is disabled in {}", server.key, file.display());
             return Err(Error::input(message).with_help("enable it there"));
         }

@@ -1,0 +1,192 @@
+//! Works out the [`facts`](super::facts) about a host's file.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use toolbind_codegen::settings::InheritEnv;
+
+use super::document::Document;
+use super::facts::{ENTRY, GatewayFacts, HostFacts, Movable, Scope, ServerFacts};
+use super::rules::{Decision, HostRules, Verdict};
+use super::variables::Translator;
+use super::{Host, HostEntry, distinct_names, entry, handover, own_rules, syntax};
+use crate::sdk::strays::pairs;
+use crate::sdk::{Endpoint, FileRules};
+use crate::{Error, paths};
+
+/// Some hosts wait for a call for hours, unless the entry says otherwise. A script is better off with an error.
+const LONGEST_USUAL_CALL: Duration = Duration::from_secs(600);
+/// Keys of an entry that ask the host for something that only it can do, and what that is.
+const ONLY_THE_HOST: [(&str, &str); 5] = [
+    ("headersHelper", "runs a program for its login"),
+    ("http_headers_helper", "runs a program for its login"),
+    ("authProviderType", "logs in to it with Google's credentials"),
+    ("environment_id", "starts it in another environment"),
+    ("experimental_environment", "starts it in another environment"),
+];
+
+impl HostFacts {
+    /// Reads `text` as the contents of `file`. The host's other files are read from where they are.
+    pub(crate) fn read(file: &Path, text: &str) -> Result<Self, Error> {
+        let text = text.trim_start_matches('\u{feff}');
+        let document = Document { is_moving: true, ..Document::new(file, syntax::parse(file, text)?)? };
+        let own = own_rules(&document, text)?;
+        let mut warnings = Vec::new();
+        if matches!(document.host, Host::ClaudeDesktop | Host::Cursor | Host::VsCode | Host::Windsurf) {
+            warnings.push(format!(
+                "{} keeps what you turn off or allow in the app where toolbind can't see it; \
+                 write such rules again under `policy`",
+                document.host.name()
+            ));
+        }
+        let mut scopes = vec![scope(&document, &own, &mut warnings)?];
+        for project in document.projects() {
+            scopes.push(scope(&project, &own, &mut warnings)?);
+        }
+        Ok(Self { host: document.host, scopes, warnings })
+    }
+}
+
+fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Result<Scope, Error> {
+    let rules = HostRules::read(document, document.project.as_deref())?;
+    let entries: Vec<_> = document.servers.iter().filter(|(key, _)| *key != ENTRY).collect();
+    let mut verdicts: Vec<Verdict> = entries.iter().map(|(key, entry)| rules.verdict(key, entry)).collect();
+    let mut asked: Vec<Vec<String>> = verdicts.iter().map(|verdict| verdict.globs(Decision::Ask)).collect();
+    for project in known_projects(document)? {
+        let rules = HostRules::read(document, Some(&project))?;
+        for (((key, entry), verdict), asked) in entries.iter().zip(&mut verdicts).zip(&mut asked) {
+            if tighten(verdict, asked, rules.verdict(key, entry)) {
+                warnings.push(format!("the rules that {} has for `{key}` will hold in every project", project.display()));
+            }
+        }
+    }
+    let names = distinct_names(&entries.iter().map(|(key, _)| key.as_str()).collect::<Vec<_>>());
+    let mut servers = Vec::new();
+    for ((((key, entry), verdict), asked), name) in entries.into_iter().zip(verdicts).zip(asked).zip(names) {
+        let server = HostEntry::new(document, own, key, name, &verdict);
+        let movable = movable(document, &rules, &server, &verdict, asked);
+        if movable.is_ok() && verdict.has_exception_to_ask() {
+            warnings.push(format!("`{key}` has allowed tools among those that ask; they will ask too, as ask wins"));
+        }
+        if movable.is_ok() && (entry.get("envFile").is_some() || entry.to_string().contains("{file:")) {
+            warnings.push(format!("`{key}` takes values from a file; they are copied, and won't follow that file"));
+        }
+        let path = document.paths.get(key).cloned().unwrap_or_default();
+        servers.push(ServerFacts { key: key.clone(), name: server.name, path, movable });
+    }
+    let entry = document.servers.get(ENTRY).cloned();
+    handover::withhold(document.host, entry.as_ref(), &mut servers);
+    let gateway = gateway(document, entry.as_ref())?;
+    Ok(Scope { table: document.table.clone(), project: document.project.clone(), servers, entry, gateway })
+}
+
+/// The projects that may have rules for the servers of a user's own file: the current one, and those that the file lists.
+fn known_projects(document: &Document) -> Result<Vec<PathBuf>, Error> {
+    if document.project.is_some() {
+        return Ok(Vec::new());
+    }
+    let mut projects: Vec<PathBuf> = pairs(&document.root["projects"]).map(|(folder, _)| folder.into()).collect();
+    projects.push(paths::resolve(".".as_ref())?);
+    projects.retain(|project| project.is_dir());
+    projects.sort();
+    projects.dedup();
+    Ok(projects)
+}
+
+/// Adds what one project denies or asks, since one entry serves all projects. Returns whether there was any such rule.
+fn tighten(verdict: &mut Verdict, asked: &mut Vec<String>, in_project: Verdict) -> bool {
+    let before = (verdict.lists.len(), asked.len());
+    for list in in_project.switches() {
+        if !list.is_empty() && !verdict.switches().contains(&list) {
+            verdict.lists.push(list);
+        }
+    }
+    for glob in in_project.globs(Decision::Ask) {
+        if !asked.contains(&glob) {
+            asked.push(glob);
+        }
+    }
+    let disabled = in_project.disabled_in.map(|file| format!("{} turns it off for one project", file.display()));
+    verdict.stays = verdict.stays.take().or(disabled).or(in_project.stays);
+    verdict.unclear = verdict.unclear.take().or(in_project.unclear);
+    verdict.stays.is_none() && before != (verdict.lists.len(), asked.len())
+}
+
+fn movable(
+    document: &Document,
+    rules: &HostRules,
+    server: &HostEntry,
+    verdict: &Verdict,
+    asked: Vec<String>,
+) -> Result<Movable, String> {
+    let (host, entry) = (document.host, &document.servers[&server.key]);
+    if let Some(file) = &verdict.disabled_in {
+        return Err(format!("it is disabled in {}", file.display()));
+    }
+    let as_reason = |problem: &String| format!("it is a server {problem}");
+    server.endpoint.as_ref().map_err(as_reason)?;
+    if let Some(reason) = &verdict.stays {
+        return Err(reason.clone());
+    }
+    let is_special = |key: &str| !entry[key].is_null() && entry[key] != "local" && entry[key] != "dynamic_discovery";
+    if let Some((key, what)) = ONLY_THE_HOST.iter().find(|(key, _)| is_special(key)) {
+        return Err(format!("{} {what} (`{key}`)", host.name()));
+    }
+    let translator = Translator::new(document);
+    let mut endpoint = entry::translated(document, &translator, entry).map_err(|problem| as_reason(&problem))?;
+    if is_gateway(&endpoint) {
+        return Err("it is toolbind itself".to_owned());
+    }
+    let mut handed_over = handover::variables(document, translator.into_used());
+    let mut settings = server.settings.clone();
+    if let Endpoint::Stdio { cwd, .. } = &mut endpoint {
+        *cwd = handover::folder(document, cwd.take(), &mut handed_over)?;
+        settings.inherit_env.get_or_insert_with(|| match host {
+            Host::Codex => InheritEnv::Names(handover::codex_environment(entry)),
+            // The host starts toolbind with the environment that it would give the server.
+            _ => InheritEnv::All(true),
+        });
+    }
+    let mut settings: Map<String, Value> = json!(settings).as_object().cloned().unwrap_or_default();
+    if let Some(timeout) = rules.timeout(entry) {
+        let is_usual = rules.timeout(&Value::Null) == Some(timeout);
+        let timeout = if is_usual { timeout.min(LONGEST_USUAL_CALL) } else { timeout };
+        settings.entry("timeoutMs").or_insert(json!(u32::try_from(timeout.as_millis()).unwrap_or(u32::MAX)));
+    }
+    let (approved, passed_variables) = (verdict.globs(Decision::Allow), handover::codex_variables(entry));
+    Ok(Movable { endpoint, settings, asked, approved, handed_over, passed_variables })
+}
+
+/// Whether the command runs `toolbind serve`, directly or through a package runner.
+fn is_gateway(endpoint: &Endpoint) -> bool {
+    let Endpoint::Stdio { command, args, .. } = endpoint else { return false };
+    let words: Vec<&String> = [command].into_iter().chain(args).collect();
+    let is_toolbind = |word: &str| word.rsplit(['/', '\\']).next().and_then(|it| it.split(['.', '@']).next()) == Some(ENTRY);
+    words.windows(2).any(|pair| is_toolbind(pair[0]) && pair[1] == "serve")
+}
+
+fn gateway(document: &Document, entry: Option<&Value>) -> Result<GatewayFacts, Error> {
+    // Judge the file as it will be once `setup` has added the entry to its allow-list.
+    let mut document = document.clone();
+    let mut allow_lists = Vec::new();
+    if let Some(Value::Array(allowed)) = document.root.pointer_mut("/mcp/allowed")
+        && !allowed.contains(&json!(ENTRY))
+    {
+        allowed.push(json!(ENTRY));
+        allow_lists.push(vec!["mcp".to_owned(), "allowed".to_owned()]);
+    }
+    let rules = HostRules::read(&document, document.project.as_deref())?;
+    let planned = json!({ "command": ENTRY });
+    let verdict = rules.verdict(ENTRY, entry.unwrap_or(&planned));
+    let host = document.host.name();
+    let denied = ["search", "execute"].into_iter().find(|tool| verdict.decision_for(tool) == Decision::Deny);
+    let blocked = match (&verdict.disabled_in, &verdict.unclear, denied) {
+        (Some(file), ..) => Some(format!("{} keeps {host} from starting `{ENTRY}`; allow it there", file.display())),
+        (_, Some(problem), _) => Some(format!("`{ENTRY}` would be a server {problem}")),
+        (.., Some(tool)) => Some(format!("the rules of {host} turn off the tool `{tool}` of `{ENTRY}`; allow its tools")),
+        _ => None,
+    };
+    let runs_approve_unasked = verdict.decision_for("approve") == Decision::Allow;
+    Ok(GatewayFacts { allow_lists, blocked, runs_approve_unasked, timeout: rules.timeout(&Value::Null) })
+}
