@@ -10,7 +10,12 @@ const MOST_STEPS: usize = 10_000;
 /// Whether `filter` keeps the tool. An exclusion also matches if it differs in case or separators.
 pub fn keeps(filter: &[String], tool: &str) -> bool {
     let matches = |rule: &&String| match rule.strip_prefix('!') {
-        Some(glob) => WildMatch::new(glob).matches(tool) || matches_loosely(glob, tool),
+        Some(glob) => {
+            let pattern = WildMatch::new(glob);
+            pattern.matches(tool)
+                || matches_loosely(glob, tool)
+                || (!tool.is_ascii() && pattern.matches(&as_hosts_spell(tool)))
+        }
         None if rule.contains(['*', '?']) => WildMatch::new(rule).matches(tool),
         None => *rule == tool,
     };
@@ -19,6 +24,12 @@ pub fn keeps(filter: &[String], tool: &str) -> bool {
         // A list that starts by naming tools means "only these".
         None => filter.first().is_none_or(|rule| is_exclusion(rule)),
     }
+}
+
+/// A tool's name as it stands in a host's rules, which have `_` for each UTF-16 unit that a model's API would refuse.
+fn as_hosts_spell(tool: &str) -> String {
+    let kept = |unit: u16| u8::try_from(unit).ok().filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
+    tool.encode_utf16().map(|unit| kept(unit).map_or('_', char::from)).collect()
 }
 
 /// Adds `!TOOL` after each exclusion that is written as `!SERVER.TOOL`, where SERVER is one of `names`.

@@ -150,7 +150,8 @@ impl Document {
 /// The row of [`TABLES`] for a file. If it has no servers, that is the table where its host would look for them.
 fn table_of(root: &Value, host: Option<Host>) -> (&'static [&'static str], &'static str, Dialect) {
     // VS Code's settings have `mcp.servers` too, and other hosts keep settings under `mcp`.
-    let is_opencodes = |entry: &Value| entry["command"].is_array() || entry["type"] == "local" || entry["type"] == "remote";
+    let is_opencodes =
+        |entry: &Value| entry["command"].is_array() || entry["type"] == "local" || entry["type"] == "remote";
     let has_servers = |(table, _, dialect): &(&[&str], &str, Dialect)| {
         let mut entries = pairs(at(root, table)).map(|(_, entry)| entry);
         match (dialect, table.len()) {

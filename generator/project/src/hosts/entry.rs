@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::document::{Document, Dialect};
+use super::document::{Dialect, Document};
 use super::syntax;
 use super::variables::{self, Translator};
 use crate::sdk::Endpoint;
@@ -84,14 +84,18 @@ fn respelled(entry: &Value) -> Value {
 }
 
 /// Adds the headers that Codex takes from environment variables: `env_http_headers` and `bearer_token_env_var`.
-fn add_header_variables(document: &Document, entry: &Value, headers: &mut IndexMap<String, String>) -> Result<(), String> {
+fn add_header_variables(
+    document: &Document,
+    entry: &Value,
+    headers: &mut IndexMap<String, String>,
+) -> Result<(), String> {
     let mut added = Vec::new();
     if let Some(table) = entry.get("env_http_headers") {
         for (header, variable) in table.as_object().ok_or("whose `env_http_headers` is not a table")? {
             let (value, name) = (named_variable(variable, "env_http_headers")?, variable.as_str().unwrap_or_default());
             // Codex leaves out a header whose variable is not set, or blank.
             if document.is_moving && !headers.keys().any(|other| other.eq_ignore_ascii_case(header)) {
-                added.push((header.as_str(), format!("${{{name}:-}}")));
+                added.push((header.as_str(), format!("${{{name}?}}")));
             } else if std::env::var(name).is_ok_and(|value| !value.trim().is_empty()) {
                 added.push((header.as_str(), value));
             }

@@ -58,6 +58,8 @@ pub(crate) struct Movable {
     pub endpoint: Endpoint,
     /// For `settings.NAME`: the user's own settings, and `filter`, `inheritEnv` and `timeoutMs` as the host has them.
     pub settings: Map<String, Value>,
+    /// For the entry's `oauth`.
+    pub oauth: Option<Value>,
     /// The tools that the host has a rule to ask for.
     pub asked: Vec<String>,
     /// The tools that the host runs without asking.
@@ -76,6 +78,8 @@ pub(crate) struct GatewayFacts {
     pub blocked: Option<String>,
     /// Whether the host would run its tool `approve` without asking.
     pub runs_approve_unasked: bool,
+    /// Gemini's `tools.confirmationRequired`, as it is in force. A project's list replaces the user's.
+    pub confirmed_tools: Vec<String>,
     /// How long the host waits for a call to an entry that sets no timeout, if it has a limit that is known.
     pub timeout: Option<Duration>,
 }

@@ -14,6 +14,19 @@ use crate::sdk::{Endpoint, WORKSPACE};
 
 /// What Codex passes to every server, beyond what toolbind does.
 const CODEX_USUAL: [&str; 5] = ["LANG", "LC_ALL", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING"];
+/// What Codex itself reads to reach an HTTP server, and does not pass to a stdio server such as toolbind.
+pub(super) const CODEX_NETWORK: [&str; 10] = [
+    "ALL_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+    "all_proxy",
+    "https_proxy",
+    "http_proxy",
+    "no_proxy",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+];
 /// Gemini passes no variable whose name has one of these in it, unless the entry sets it.
 const GEMINI_SECRETS: [&str; 14] = [
     "AUTH",
@@ -68,10 +81,11 @@ pub(super) fn folder(
 
 /// Keeps a secret that is handed over for one server from the others, which inherit toolbind's environment.
 pub(super) fn withhold(host: Host, gateway: Option<&Value>, servers: &mut [ServerFacts]) {
-    let is_secret = |name: &String| {
-        let capitals = name.to_uppercase();
-        name.starts_with(INPUT_PREFIX) || (host == Host::Gemini && GEMINI_SECRETS.iter().any(|it| capitals.contains(it)))
-    };
+    // What other hosts hand over either reached every server before, or has a name that no server inherits.
+    if host != Host::Gemini {
+        return;
+    }
+    let is_secret = |name: &String| GEMINI_SECRETS.iter().any(|it| name.to_uppercase().contains(it));
     let earlier = gateway.into_iter().flat_map(|entry| pairs(&entry["env"])).map(|(name, _)| name.to_owned());
     let movable = servers.iter().filter_map(|server| server.movable.as_ref().ok());
     let secrets: Vec<String> =

@@ -6,6 +6,7 @@ pub(crate) mod facts;
 mod handover;
 mod host;
 mod moving;
+pub mod oauth;
 mod rules;
 pub(crate) mod switches;
 mod syntax;
@@ -60,6 +61,8 @@ pub(crate) struct HostEntry {
     pub settings: ServerSettings,
     /// The `filter` that the user wrote for toolbind, without the host's lists.
     pub own_filter: Vec<String>,
+    /// How it says to log in.
+    pub oauth: oauth::OAuthBlock,
 }
 
 impl HostEntry {
@@ -79,7 +82,8 @@ impl HostEntry {
             settings.inherit_env.get_or_insert(InheritEnv::Names(unset));
         }
         let (enabled, disabled_in) = (verdict.disabled_in.is_none(), verdict.disabled_in.clone());
-        Self { key: key.to_owned(), name, enabled, disabled_in, has_clear_rules, endpoint, settings, own_filter }
+        let oauth = oauth::read(document, entry);
+        Self { key: key.to_owned(), name, enabled, disabled_in, has_clear_rules, endpoint, settings, own_filter, oauth }
     }
 }
 

@@ -18,10 +18,9 @@ use crate::{Error, paths};
 /// Some hosts wait for a call for hours, unless the entry says otherwise. A script is better off with an error.
 const LONGEST_USUAL_CALL: Duration = Duration::from_secs(600);
 /// Keys of an entry that ask the host for something that only it can do, and what that is.
-const ONLY_THE_HOST: [(&str, &str); 5] = [
+const ONLY_THE_HOST: [(&str, &str); 4] = [
     ("headersHelper", "runs a program for its login"),
     ("http_headers_helper", "runs a program for its login"),
-    ("authProviderType", "logs in to it with Google's credentials"),
     ("environment_id", "starts it in another environment"),
     ("experimental_environment", "starts it in another environment"),
 ];
@@ -57,7 +56,8 @@ fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Re
         let rules = HostRules::read(document, Some(&project))?;
         for (((key, entry), verdict), asked) in entries.iter().zip(&mut verdicts).zip(&mut asked) {
             if tighten(verdict, asked, rules.verdict(key, entry)) {
-                warnings.push(format!("the rules that {} has for `{key}` will hold in every project", project.display()));
+                warnings
+                    .push(format!("the rules that {} has for `{key}` will hold in every project", project.display()));
             }
         }
     }
@@ -71,6 +71,9 @@ fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Re
         }
         if movable.is_ok() && (entry.get("envFile").is_some() || entry.to_string().contains("{file:")) {
             warnings.push(format!("`{key}` takes values from a file; they are copied, and won't follow that file"));
+        }
+        if movable.is_ok() {
+            warnings.extend(server.oauth.warnings(key));
         }
         let path = document.paths.get(key).cloned().unwrap_or_default();
         servers.push(ServerFacts { key: key.clone(), name: server.name, path, movable });
@@ -126,10 +129,13 @@ fn movable(
     }
     let as_reason = |problem: &String| format!("it is a server {problem}");
     server.endpoint.as_ref().map_err(as_reason)?;
+    if let Some(problem) = &server.oauth.problem {
+        return Err(as_reason(problem));
+    }
     if let Some(reason) = &verdict.stays {
         return Err(reason.clone());
     }
-    let is_special = |key: &str| !entry[key].is_null() && entry[key] != "local" && entry[key] != "dynamic_discovery";
+    let is_special = |key: &str| !entry[key].is_null() && entry[key] != "local";
     if let Some((key, what)) = ONLY_THE_HOST.iter().find(|(key, _)| is_special(key)) {
         return Err(format!("{} {what} (`{key}`)", host.name()));
     }
@@ -137,6 +143,10 @@ fn movable(
     let mut endpoint = entry::translated(document, &translator, entry).map_err(|problem| as_reason(&problem))?;
     if is_gateway(&endpoint) {
         return Err("it is toolbind itself".to_owned());
+    }
+    // The `oauth` block was translated on its own, but its variables must be handed over too.
+    for text in pairs(&entry["oauth"]).filter_map(|(_, value)| value.as_str()) {
+        translator.values(&mut [(String::new(), text.to_owned())].into(), "oauth").map_err(|it| as_reason(&it))?;
     }
     let mut handed_over = handover::variables(document, translator.into_used());
     let mut settings = server.settings.clone();
@@ -154,15 +164,20 @@ fn movable(
         let timeout = if is_usual { timeout.min(LONGEST_USUAL_CALL) } else { timeout };
         settings.entry("timeoutMs").or_insert(json!(u32::try_from(timeout.as_millis()).unwrap_or(u32::MAX)));
     }
-    let (approved, passed_variables) = (verdict.globs(Decision::Allow), handover::codex_variables(entry));
-    Ok(Movable { endpoint, settings, asked, approved, handed_over, passed_variables })
+    let mut passed_variables = handover::codex_variables(entry);
+    if host == Host::Codex && matches!(endpoint, Endpoint::Http { .. }) {
+        passed_variables.extend(handover::CODEX_NETWORK.map(str::to_owned));
+    }
+    let (approved, oauth) = (verdict.globs(Decision::Allow), server.oauth.to_json());
+    Ok(Movable { endpoint, settings, oauth, asked, approved, handed_over, passed_variables })
 }
 
 /// Whether the command runs `toolbind serve`, directly or through a package runner.
 fn is_gateway(endpoint: &Endpoint) -> bool {
     let Endpoint::Stdio { command, args, .. } = endpoint else { return false };
     let words: Vec<&String> = [command].into_iter().chain(args).collect();
-    let is_toolbind = |word: &str| word.rsplit(['/', '\\']).next().and_then(|it| it.split(['.', '@']).next()) == Some(ENTRY);
+    let is_toolbind =
+        |word: &str| word.rsplit(['/', '\\']).next().and_then(|it| it.split(['.', '@']).next()) == Some(ENTRY);
     words.windows(2).any(|pair| is_toolbind(pair[0]) && pair[1] == "serve")
 }
 
@@ -171,6 +186,7 @@ fn gateway(document: &Document, entry: Option<&Value>) -> Result<GatewayFacts, E
     let mut document = document.clone();
     let mut allow_lists = Vec::new();
     if let Some(Value::Array(allowed)) = document.root.pointer_mut("/mcp/allowed")
+        && !allowed.is_empty()
         && !allowed.contains(&json!(ENTRY))
     {
         allowed.push(json!(ENTRY));
@@ -184,9 +200,17 @@ fn gateway(document: &Document, entry: Option<&Value>) -> Result<GatewayFacts, E
     let blocked = match (&verdict.disabled_in, &verdict.unclear, denied) {
         (Some(file), ..) => Some(format!("{} keeps {host} from starting `{ENTRY}`; allow it there", file.display())),
         (_, Some(problem), _) => Some(format!("`{ENTRY}` would be a server {problem}")),
-        (.., Some(tool)) => Some(format!("the rules of {host} turn off the tool `{tool}` of `{ENTRY}`; allow its tools")),
+        (.., Some(tool)) => {
+            Some(format!("the rules of {host} turn off the tool `{tool}` of `{ENTRY}`; allow its tools"))
+        }
         _ => None,
     };
     let runs_approve_unasked = verdict.decision_for("approve") == Decision::Allow;
-    Ok(GatewayFacts { allow_lists, blocked, runs_approve_unasked, timeout: rules.timeout(&Value::Null) })
+    Ok(GatewayFacts {
+        allow_lists,
+        blocked,
+        runs_approve_unasked,
+        confirmed_tools: rules.confirmed_tools(),
+        timeout: rules.timeout(&Value::Null),
+    })
 }

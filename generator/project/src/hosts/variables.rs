@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use indexmap::IndexMap;
 use toolbind_codegen::model::names::capitals;
 
-use super::document::{Document, Dialect};
+use super::document::{Dialect, Document};
 use super::{Host, syntax};
 use crate::sdk::{DOLLAR, WORKSPACE};
 
@@ -65,8 +65,11 @@ impl<'a> Translator<'a> {
             // Accept Gemini's `$VAR` as a whole value, since a Gemini file may have no other sign of which host it is
             // for.
             let lone = value.strip_prefix("Bearer ").unwrap_or(value).strip_prefix('$');
-            if let Some(name) = lone.filter(|name| self.document.dialect == Dialect::Common && bare_name(name) == Some(name) && (!self.document.is_moving || self.document.host == Host::Other))
-            {
+            if let Some(name) = lone.filter(|name| {
+                self.document.dialect == Dialect::Common
+                    && bare_name(name) == Some(name)
+                    && (!self.document.is_moving || self.document.host == Host::Other)
+            }) {
                 *value = format!("{}{{{name}}}", &value[..value.len() - name.len()]);
             }
             let pieces = self.pieces(value, &field)?;
@@ -199,7 +202,9 @@ impl<'a> Translator<'a> {
             (Dialect::Codex | Dialect::Zed, _) => None,
             // Claude Desktop expands nothing, which leaves `${NAME}` to a program such as mcp-remote.
             _ if is_moving && program == Host::ClaudeDesktop => None,
-            (Dialect::Toolbind, _) => is_reference(inside).then(|| reference(inside)),
+            (Dialect::Toolbind, _) => {
+                (is_reference(inside) || inside.strip_suffix('?').is_some_and(is_name)).then(|| reference(inside))
+            }
             // To these two hosts a variable that is not set is empty.
             (Dialect::Opencode | Dialect::VsCode, ("env", name)) if is_moving && is_name(name) => {
                 Some(reference(&format!("{name}:-")))

@@ -27,7 +27,10 @@ pub(super) fn of(file: &Path) -> Result<PathBuf, Error> {
 /// The project that `file` is for, unless it is a user-level file.
 pub(super) fn project_of(file: &Path) -> Result<Option<PathBuf>, Error> {
     let mut folder = folder_of(file)?;
-    let xdg = [folder.parent().filter(|_| folder.ends_with("zed") || folder.ends_with("opencode")), folder.parent().and_then(Path::parent).filter(|_| folder.ends_with("User"))];
+    let xdg = [
+        folder.parent().filter(|_| folder.ends_with("zed") || folder.ends_with("opencode")),
+        folder.parent().and_then(Path::parent).filter(|_| folder.ends_with("User")),
+    ];
     let is_named = |variable: &str, folder: &Path| {
         std::env::var_os(variable).is_some_and(|named| Path::new(&named).canonicalize().is_ok_and(|it| it == folder))
     };

@@ -134,7 +134,8 @@ fn describes(item: &Value, key: &str, entry: &Value) -> Option<bool> {
 
 /// A text with its `${VAR}` and `${VAR:-default}` filled in, since the lists are about what would really be started.
 fn expanded(text: &str) -> String {
-    let Some((before, (inside, after))) = text.split_once("${").and_then(|(it, rest)| Some((it, rest.split_once('}')?)))
+    let Some((before, (inside, after))) =
+        text.split_once("${").and_then(|(it, rest)| Some((it, rest.split_once('}')?)))
     else {
         return text.to_owned();
     };

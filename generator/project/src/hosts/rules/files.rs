@@ -54,7 +54,11 @@ pub(super) fn read(document: &Document, places: Vec<(PathBuf, Kind)>) -> Result<
         if seen.contains(&real) {
             continue;
         }
-        files.push(if own.as_ref() == Some(&real) { RuleFile { kind, ..RuleFile::of(document) } } else { one(path, kind)? });
+        files.push(if own.as_ref() == Some(&real) {
+            RuleFile { kind, ..RuleFile::of(document) }
+        } else {
+            one(path, kind)?
+        });
         seen.push(real);
     }
     if own.is_none_or(|own| !seen.contains(&own)) {

@@ -141,7 +141,8 @@ fn servers(files: &[RuleFile], key: &str, verdict: &mut Verdict) -> bool {
             verdict.disable(path);
         }
         for allowed in [&root["mcp"]["allowed"], &root["allowMCPServers"]] {
-            if allowed.is_array() && !strings(allowed).any(is_key) {
+            // An empty list sets no limit.
+            if allowed.is_array() && !items(allowed).is_empty() && !strings(allowed).any(is_key) {
                 verdict.disable(path);
             }
         }

@@ -81,6 +81,11 @@ impl<'a> HostRules<'a> {
         verdict
     }
 
+    /// The names in Gemini's `tools.confirmationRequired`.
+    pub(super) fn confirmed_tools(&self) -> Vec<String> {
+        strings(&files::merged(&self.files, &["tools", "confirmationRequired"])).map(str::to_owned).collect()
+    }
+
     /// How long the host waits for a call to this entry's server, if that is known.
     pub(super) fn timeout(&self, entry: &Value) -> Option<Duration> {
         let seconds = |value: &Value| Duration::try_from_secs_f64(value.as_f64()?).ok().filter(|it| !it.is_zero());
@@ -97,7 +102,8 @@ impl<'a> HostRules<'a> {
             Host::Codex => seconds(&entry["tool_timeout_sec"]).or(minute),
             Host::Gemini => millis(own).or(Some(gemini::TIMEOUT)),
             Host::Opencode => [own, &own["execution"]].into_iter().find_map(millis).or_else(|| {
-                millis(&setting(&["mcp", "timeout", "execution"])).or(millis(&setting(&["experimental", "mcp_timeout"])))
+                millis(&setting(&["mcp", "timeout", "execution"]))
+                    .or(millis(&setting(&["experimental", "mcp_timeout"])))
             }),
             Host::Zed => seconds(own).or(seconds(&setting(&["context_server_timeout"]))).or(minute),
             _ => None,

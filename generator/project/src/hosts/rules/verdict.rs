@@ -150,7 +150,8 @@ pub(super) fn after_prefix(glob: &str, prefix: &str) -> Vec<String> {
 
 /// A server's name as hosts put it into a tool's name. They are written in JavaScript, which counts in UTF-16.
 pub(super) fn identifier(key: &str) -> String {
-    let spelled = |it: char| if it.is_ascii_alphanumeric() || it == '-' { it.into() } else { "_".repeat(it.len_utf16()) };
+    let spelled =
+        |it: char| if it.is_ascii_alphanumeric() || it == '-' { it.into() } else { "_".repeat(it.len_utf16()) };
     key.chars().map(spelled).collect()
 }
 

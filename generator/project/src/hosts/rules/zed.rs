@@ -37,7 +37,9 @@ fn agent(agent: &Value, file: &Path, key: &str, verdict: &mut Verdict) {
     let picks = |name: &str| pairs(&agent["profiles"][name]["context_servers"][key]["tools"]);
     let chosen = agent["default_profile"].as_str().unwrap_or(WRITE);
     let others = (!has_all(chosen)).then(|| ("*".to_owned(), false));
-    verdict.lists.push(others.into_iter().chain(picks(chosen).map(|(tool, on)| (tool.to_owned(), *on == true))).collect());
+    verdict
+        .lists
+        .push(others.into_iter().chain(picks(chosen).map(|(tool, on)| (tool.to_owned(), *on == true))).collect());
     for (name, _) in pairs(&agent["profiles"]).filter(|(name, _)| *name != chosen && has_all(name)) {
         if picks(name).any(|(_, on)| *on != true) {
             verdict.keep_in_host(file, &format!("rules for it that hold only in the profile `{name}`"));
