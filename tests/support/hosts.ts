@@ -127,7 +127,7 @@ args = ["demo", "docs"]
     text: file(
       'mcpServers',
       servers('$MY_TOKEN', '"excludeTools": ["wipe"]'),
-      '"mcp": { "allowed": ["mirror", "docs"] },\n  "tools": { "allowed": ["mcp_mirror_look"] }',
+      '"mcp": { "allowed": ["mirror", "docs"] },\n  "tools": { "confirmationRequired": ["mcp_mirror_peek"] }',
     ),
     table: ['mcpServers'],
     allowsLook: true,
@@ -138,6 +138,7 @@ args = ["demo", "docs"]
         ['mcp', 'allowed'],
         ['mirror', 'docs', 'toolbind'],
       ],
+      [['tools', 'confirmationRequired', '1'], 'mcp_toolbind_approve'],
     ],
   },
   {

@@ -1,18 +1,22 @@
 //! The entry that starts toolbind, in each host's form, and the rules that it needs in the same file.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use super::{Edit, parse};
+use super::{Edit, NOT_EDITABLE, apply, below, parse};
+use crate::Error;
 use crate::hosts::Host;
-use crate::hosts::facts::Scope;
+use crate::hosts::facts::{ENTRY, GatewayFacts, HostFacts, Scope};
 
 /// The tool by which a model lets a held call go. The host must ask the user before it runs it.
 const APPROVE: &str = "approve";
 const OTHER_TOOLS: [&str; 4] = ["search", "execute", "execute_read_only", "wait"];
 
 /// How a host is to start toolbind.
+#[derive(Default)]
 pub(crate) struct Launch {
     pub command: String,
     pub args: Vec<String>,
@@ -57,10 +61,18 @@ pub(crate) fn entry(host: Host, table: &[String], launch: &Launch) -> Value {
     entry
 }
 
-/// Whether [`entry`] and [`rule_edits`] make the host ask before it runs `approve`.
-pub(crate) fn can_make_ask(host: Host, scope: &Scope) -> bool {
-    // Zed reads `agent` only from the user's settings.
-    matches!(host, Host::Codex | Host::Opencode) || (host == Host::Zed && scope.project.is_none())
+/// How the host will treat the entry once that and its [`rule_edits`] are in the file. Another file may overrule them.
+pub(crate) fn gateway_after_edits(file: &Path, text: &str, host: Host, scope: &Scope) -> Result<GatewayFacts, Error> {
+    let launch = Launch { command: ENTRY.to_owned(), ..Launch::default() };
+    let value = scope.entry.clone().unwrap_or_else(|| entry(host, &scope.table, &launch));
+    let edited = rule_edits(host, text, scope, ENTRY).and_then(|mut edits| {
+        edits.push(Edit::Set { path: below(&scope.table, ENTRY), value });
+        apply(text, &edits)
+    });
+    let refusal = |problem: String| Error::invalid(file, problem, "nothing was changed");
+    let scopes = HostFacts::read(file, &edited.map_err(refusal)?)?.scopes;
+    let same = scopes.into_iter().find(|it| it.table == scope.table);
+    same.map(|it| it.gateway).ok_or_else(|| refusal(NOT_EDITABLE.to_owned()))
 }
 
 /// The edits by which the host offers the tools of the entry `name`, and asks before it runs `approve`. A rule that the
@@ -70,7 +82,9 @@ pub(crate) fn rule_edits(host: Host, text: &str, scope: &Scope, name: &str) -> R
     let must_ask = scope.gateway.runs_approve_unasked;
     let mut edits = match host {
         Host::Opencode => opencode(&root, name, must_ask, is_opencode_2(&scope.table)),
-        Host::Zed if can_make_ask(host, scope) => zed(&root["agent"], name, must_ask),
+        Host::Gemini if must_ask || !scope.gateway.allow_lists.is_empty() => gemini(&scope.gateway.confirmed_tools, name),
+        // Zed reads `agent` only from the user's settings.
+        Host::Zed if scope.project.is_none() => zed(&root["agent"], name, must_ask),
         _ => Vec::new(),
     };
     edits.extend(scope.gateway.allow_lists.iter().map(|path| Edit::Append { path: path.clone(), value: json!(name) }));
@@ -79,6 +93,16 @@ pub(crate) fn rule_edits(host: Host, text: &str, scope: &Scope, name: &str) -> R
 
 fn is_opencode_2(table: &[String]) -> bool {
     table.last().is_some_and(|key| key == "servers")
+}
+
+/// Gemini CLI runs the tools of a server in `mcp.allowed` without asking, except those in `tools.confirmationRequired`.
+///
+/// A project's list takes the place of the user's, so it has to repeat the names that were in force. Those include the
+/// `approve` of a `toolbind` entry of the user's, which this same run may be about to write.
+fn gemini(in_force: &[String], name: &str) -> Vec<Edit> {
+    let ours = [ENTRY, name].map(|server| format!("mcp_{server}_{APPROVE}"));
+    let path = ["tools", "confirmationRequired"].map(str::to_owned).to_vec();
+    in_force.iter().chain(&ours).map(|tool| Edit::Append { path: path.clone(), value: json!(tool) }).collect()
 }
 
 /// In opencode the last rule that matches decides, so ours go last.

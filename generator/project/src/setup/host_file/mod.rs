@@ -15,7 +15,7 @@ mod undo;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::entry::{Launch, can_make_ask, entry, rule_edits};
+pub(crate) use self::entry::{Launch, entry, gateway_after_edits, rule_edits};
 use self::syntax::Syntax;
 use self::tree::Tree;
 pub(crate) use self::undo::undo;
