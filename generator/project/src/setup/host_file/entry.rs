@@ -82,7 +82,9 @@ pub(crate) fn rule_edits(host: Host, text: &str, scope: &Scope, name: &str) -> R
     let must_ask = scope.gateway.runs_approve_unasked;
     let mut edits = match host {
         Host::Opencode => opencode(&root, name, must_ask, is_opencode_2(&scope.table)),
-        Host::Gemini if must_ask || !scope.gateway.allow_lists.is_empty() => gemini(&scope.gateway.confirmed_tools, name),
+        Host::Gemini if must_ask || !scope.gateway.allow_lists.is_empty() => {
+            gemini(&scope.gateway.confirmed_tools, name)
+        }
         // Zed reads `agent` only from the user's settings.
         Host::Zed if scope.project.is_none() => zed(&root["agent"], name, must_ask),
         _ => Vec::new(),
