@@ -20,14 +20,17 @@ function config(serve: object): string[] {
 test('a server inherits nothing of the store, also under a command that does not use the store', async () => {
   const url = `redis://:${OURS.STORE_PASSWORD}@127.0.0.1:1`;
   const flags = config({ store: 'redis://:${STORE_PASSWORD}@127.0.0.1:1' });
-  const script = asking(['EVERYDAY', 'STORE_PASSWORD', 'SAME_URL']);
-  const { stdout } = await succeed(toolbind(['run', '-e', script, ...flags], { env: { ...env, SAME_URL: url } }));
+  const script = writeFile(tempDir(), 'script.js', asking(['EVERYDAY', 'STORE_PASSWORD', 'SAME_URL']));
+  const { stdout } = await succeed(toolbind(['run', script, ...flags], { env: { ...env, SAME_URL: url } }));
   assert.deepEqual(JSON.parse(stdout), ['plain', null, null]);
 });
 
 test('a server does not inherit the token of serve, and the history hides the secrets that it does inherit', async (t) => {
   const home = { TOOLBIND_HOME: tempDir() };
-  const { url } = await startServe(t, ['--token-env', 'SERVE_SECRET', ...config({ history: true })], { ...env, ...home });
+  const { url } = await startServe(t, ['--token-env', 'SERVE_SECRET', ...config({ history: true })], {
+    ...env,
+    ...home,
+  });
   const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const client = new Client({ name: 'host', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${OURS.SERVE_SECRET}` } };

@@ -61,9 +61,9 @@ export const cases: Case[] = [
       name: `inherited secrets stay out of sight, and everyday words do not: ${which}`,
       on: [STDIO_OLDER],
       manifest: { inheritEnv },
-      script: { laterCalls: { do: 'tool-error', message: `${hides.join(' ')} on ubuntu in production` } },
+      script: { laterCalls: { do: 'error', code: -32603, message: `${hides.join(' ')} on ubuntu in production` } },
       env: () => SECRETS,
-      steps: [write({ error: 'tool', says: ['on ubuntu in production'], hides }), { op: 'inspect', hides }],
+      steps: [write({ error: 'protocol', says: ['on ubuntu in production'], hides }), { op: 'inspect', hides }],
     }),
   ),
   {
