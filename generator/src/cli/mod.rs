@@ -19,6 +19,7 @@ mod script_flags;
 mod search;
 mod serve;
 mod setting;
+mod setup;
 mod signals;
 mod source;
 mod terminal;
@@ -35,6 +36,7 @@ use failure::{Failure, Status};
 const EXAMPLES: &str = "\
 Examples:
   toolbind demo                                  See it work on two example servers
+  toolbind setup                                 Put toolbind between your MCP hosts and their servers
   toolbind --url http://localhost:8080/mcp       Generate from an HTTP server
   toolbind --name files -- npx -y @modelcontextprotocol/server-filesystem .
                                                  Add a stdio server to the same SDK
@@ -70,6 +72,9 @@ enum Command {
     /// Be an MCP server whose three tools search the source's tools and run scripts against them
     #[command(after_help = serve::EXAMPLES)]
     Serve(serve::Args),
+    /// Move the servers of your MCP hosts behind one entry, `toolbind`, with their rules
+    #[command(after_help = setup::EXAMPLES)]
+    Setup(setup::Args),
     /// List the runs that were recorded with --history, or show one with its script, calls and outcome
     #[command(after_help = log::EXAMPLES)]
     Log(log::Args),
@@ -126,6 +131,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Generate(args) => generate::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Serve(args) => serve::run(args).await,
+            Command::Setup(args) => setup::run(args).await,
             Command::Log(args) => log::run(&args),
             Command::Search(args) => search::run(args).await,
             Command::Budget(args) => budget::run(args).await,

@@ -14,7 +14,7 @@ mod policy;
 mod rules;
 mod secrets;
 mod serve;
-mod stored;
+pub(crate) mod stored;
 mod stray_asks;
 pub(crate) mod strays;
 mod transaction;

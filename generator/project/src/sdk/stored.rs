@@ -13,7 +13,7 @@ pub(super) const FORMAT: u64 = 1;
 pub(super) const BOM: char = '\u{feff}';
 
 /// A file's text, or `None` if there is no such file.
-pub(super) fn read(path: &Path) -> Result<Option<String>, Error> {
+pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -25,7 +25,7 @@ pub(super) fn read(path: &Path) -> Result<Option<String>, Error> {
 }
 
 /// Tells texts apart, and is the same in every version: 64-bit FNV-1a. It is no defence against a forger.
-pub(super) fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
+pub(crate) fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
     format!("{:016x}", bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix))
 }
@@ -33,7 +33,7 @@ pub(super) fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
 /// What every format has. It is checked first, since a newer file may have any shape.
 #[derive(Deserialize)]
 #[serde(expecting = "a JSON object")]
-pub(super) struct Header {
+pub(crate) struct Header {
     pub format: Option<u64>,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn parse<T: DeserializeOwned>(path: &Path, text: &str, help: &str) ->
     decode(path, text, help)
 }
 
-pub(super) fn check_format(path: &Path, format: Option<u64>) -> Result<(), Error> {
+pub(crate) fn check_format(path: &Path, format: Option<u64>) -> Result<(), Error> {
     if let Some(format) = format.filter(|format| *format > FORMAT) {
         let problem = format!("has format {format}, and this toolbind reads format {FORMAT}");
         return Err(Error::invalid(path, problem, "upgrade toolbind"));

@@ -6,11 +6,11 @@ use std::{env, fs, io};
 use super::disk;
 use crate::Error;
 
-/// Folders that are cleared without notice, or that an upgrade renames: those of npx, pnpm, bun, uv, pipx and Homebrew.
-const PASSING_FOLDERS: [&str; 10] =
-    ["_npx", "npm-cache", "dlx", ".pnpm", ".cache", "cache", "Cache", "Caches", "archive-v0", "Cellar"];
-/// How the temporary folders of `bunx` and `yarn dlx` start.
-const PASSING_PREFIXES: [&str; 2] = ["bunx-", "xfs-"];
+/// npx, `pnpm dlx`, `yarn dlx` and bunx run it from a `node_modules` in a cache. One in a project, or under one version
+/// of Node, does not last either. Homebrew renames its folder in `Cellar` at each upgrade.
+const PASSING_FOLDERS: [&str; 2] = ["node_modules", "Cellar"];
+/// What marks the Python environments of `uv tool install` and `pipx install`, which stay until they are uninstalled.
+const RECEIPTS: [&str; 2] = ["uv-receipt.toml", "pipx_metadata.json"];
 
 /// The program that entries name.
 #[derive(Clone)]
@@ -57,12 +57,11 @@ impl Binary {
 }
 
 fn lasts(program: &Path) -> bool {
-    let is_passing =
-        |name: &str| PASSING_FOLDERS.contains(&name) || PASSING_PREFIXES.iter().any(|start| name.starts_with(start));
-    // A cache that the user has moved can have any name, but those of uv and pipx mark themselves.
-    let is_marked = |folder: &Path| folder.join("CACHEDIR.TAG").is_file() && !folder.join(".rustc_info.json").is_file();
-    let is_environment = |folder: &Path| folder.join("pyvenv.cfg").is_file();
-    !program.iter().filter_map(|name| name.to_str()).any(is_passing)
-        // Cargo's target folder and Python's environments bear the same mark, but nothing clears them unasked.
-        && !program.ancestors().any(|folder| is_marked(folder) && !is_environment(folder))
+    let real = program.canonicalize().unwrap_or_else(|_| program.to_owned());
+    if let Some(environment) = real.ancestors().nth(2).filter(|folder| folder.join("pyvenv.cfg").is_file()) {
+        // `pipx run` writes a receipt too, but inside its cache. The environment itself always has the tag of a cache.
+        let is_cached = environment.ancestors().skip(1).any(|folder| folder.join("CACHEDIR.TAG").is_file());
+        return !is_cached && RECEIPTS.iter().any(|receipt| environment.join(receipt).is_file());
+    }
+    !real.iter().any(|name| PASSING_FOLDERS.iter().any(|passing| name == *passing))
 }

@@ -8,7 +8,8 @@ use toolbind_codegen::model::server_slug;
 
 use super::host_file::{self, Edit};
 use crate::Error;
-use crate::hosts::{HostConfig, Movable};
+use crate::hosts::HostConfig;
+use crate::hosts::facts::Movable;
 
 pub(super) const NAME: &str = "servers.json";
 const YIELD_AFTER: Duration = Duration::from_secs(45);
@@ -59,7 +60,8 @@ impl Config {
     ///
     /// The config may have the same server already, as when version control has brought the host's old file back. Then
     /// what the user has made of it there stays.
-    pub(super) fn add(&mut self, name: &str, entry: Value, server: &Movable) -> Result<(), String> {
+    pub(super) fn add(&mut self, name: &str, server: &Movable) -> Result<(), String> {
+        let entry = entry_of(server);
         let servers = self.root["mcpServers"].as_object().into_iter().flatten();
         let spelling = |name: &str| server_slug(name).replace('-', "_");
         let known = servers.into_iter().find(|(key, _)| spelling(key) == spelling(name));
@@ -124,4 +126,13 @@ pub(super) fn server_names(text: &str) -> Vec<String> {
 
 fn invalid(path: &Path, problem: String) -> Error {
     Error::invalid(path, problem, "correct the file there")
+}
+
+/// A server's entry in toolbind's own form.
+fn entry_of(server: &Movable) -> Value {
+    let mut entry = server.endpoint.to_json();
+    if let Some(oauth) = &server.oauth {
+        entry["oauth"] = oauth.clone();
+    }
+    entry
 }

@@ -117,6 +117,8 @@ impl Folder {
         if let Outcome::Moved { state, .. } = outcome {
             disk::write_private(&self.before(state.steps), old).map_err(in_folder)?;
             disk::write_private(&self.after(state.steps), new).map_err(in_folder)?;
+        } else {
+            disk::write_private(&self.path.join("before-undo"), old).map_err(in_folder)?;
         }
         disk::stage_alike(&self.host_file, new.as_bytes()).map_err(in_host)?;
         self.save(Some(Pending { host_was: fingerprint(old), outcome: outcome.clone() })).map_err(in_folder)?;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::hosts::KeyPath;
+use crate::hosts::facts::KeyPath;
 
 pub(super) const FORMAT: u64 = 1;
 
