@@ -123,7 +123,7 @@ impl Folder {
         disk::stage_alike(&self.host_file, new.as_bytes()).map_err(in_host)?;
         self.save(Some(Pending { host_was: fingerprint(old), outcome: outcome.clone() })).map_err(in_folder)?;
         if let Outcome::Moved { configs, .. } = outcome {
-            for change in configs {
+            for change in configs.iter().filter(|change| change.old.as_ref() != Some(&change.new)) {
                 let file = self.path.join(&change.name);
                 expect(&file, change.old.as_deref())?;
                 disk::write_private(&file, &change.new).map_err(in_folder)?;

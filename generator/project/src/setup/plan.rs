@@ -223,7 +223,7 @@ fn admit(
         return Err(reason.clone());
     }
     let never_asks = movable.asked.is_empty() && movable.approved.iter().any(|glob| glob == "*");
-    if scope.gateway.runs_approve_unasked && !host_file::can_make_ask(survey.facts.host) && !never_asks {
+    if scope.gateway.runs_approve_unasked && !host_file::can_make_ask(survey.facts.host, scope) && !never_asks {
         let name = &entry.name;
         return Err(format!(
             "the host would run the tool `approve` of `{name}` without asking you; make it ask, and run setup again"

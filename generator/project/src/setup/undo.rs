@@ -7,7 +7,7 @@ use super::folder::Folder;
 use super::preview::Preview;
 use super::record::{Entry, Outcome};
 use super::survey::read_host_file;
-use super::{Setups, config, host_file, path_text};
+use super::{Setups, config, host_file};
 use crate::sdk::stored::{self, fingerprint};
 use crate::{Error, paths};
 
@@ -62,14 +62,12 @@ impl Setups {
     /// The folder whose config an entry of `file` serves, if the file that it was made for is gone.
     fn of_moved_project(&self, file: &Path) -> Result<Option<Folder>, Error> {
         let Ok(text) = read_host_file(file) else { return Ok(None) };
-        let is_named = |folder: &Folder| {
-            let name = folder.path.file_name().map(Path::new).and_then(|name| path_text(name).ok());
-            name.is_some_and(|name| text.contains(&name))
-        };
-        let Some(mut folder) = self.folders().flatten().find(|it| !it.host_file.exists() && is_named(it)) else {
-            return Ok(None);
-        };
-        folder.host_file = paths::resolve(file)?;
+        let host_file = paths::resolve(file)?;
+        let is_named = |folder: &Folder| folder.path.file_name().is_some_and(|it| text.contains(&*it.to_string_lossy()));
+        // An undo that was cut short has already put the new path in the record.
+        let is_meant = |it: &Folder| it.host_file == host_file || (!it.host_file.exists() && is_named(it));
+        let Some(mut folder) = self.folders().flatten().find(is_meant) else { return Ok(None) };
+        folder.host_file = host_file;
         Ok(Some(folder))
     }
 
