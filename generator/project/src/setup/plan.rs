@@ -19,6 +19,9 @@ use crate::Error;
 use crate::hosts::facts::{ENTRY, HostFacts, Movable, Scope, ServerFacts};
 use crate::sdk::stored::fingerprint;
 
+/// How long a host is asked to wait for a call. It leaves room above `yieldAfter` for servers to start.
+const HOST_TIMEOUT_MS: u64 = 120_000;
+
 /// Plans the setup of one host's file after another.
 pub struct Planner<'a> {
     setups: &'a Setups,
@@ -154,7 +157,7 @@ impl<'a> Planner<'a> {
             return Ok(());
         }
 
-        let launch = self.launch(&entry, &config_path)?;
+        let launch = self.launch(&entry, &config_path, scope)?;
         let wanted = host_file::entry(survey.facts.host, &scope.table, &launch);
         if is_ours {
             edits.extend(updates(&entry.path(), &entry.written, &wanted));
@@ -198,7 +201,7 @@ impl<'a> Planner<'a> {
         Entry { host: host.to_owned(), table, project, name, config, ..Entry::default() }
     }
 
-    fn launch(&self, entry: &Entry, config: &str) -> Result<Launch, Error> {
+    fn launch(&self, entry: &Entry, config: &str, scope: &Scope) -> Result<Launch, Error> {
         let mut env = entry.env.clone();
         // A host may not have the variable that moved the state folder, and `serve` must find the logins there.
         if ["TOOLBIND_HOME", "XDG_STATE_HOME"].iter().any(|name| env::var_os(name).is_some_and(|it| !it.is_empty())) {
@@ -206,7 +209,8 @@ impl<'a> Planner<'a> {
         }
         let args = ["serve", "--config", config].map(str::to_owned).to_vec();
         let (command, env_vars) = (path_text(&self.binary.path)?, entry.passed_variables.clone());
-        Ok(Launch { command, args, env, env_vars, timeout_ms: None })
+        let is_short = scope.gateway.timeout.is_some_and(|timeout| timeout.as_millis() < HOST_TIMEOUT_MS.into());
+        Ok(Launch { command, args, env, env_vars, timeout_ms: is_short.then_some(HOST_TIMEOUT_MS) })
     }
 }
 
