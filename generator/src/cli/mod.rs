@@ -22,6 +22,7 @@ mod setting;
 mod setup;
 mod signals;
 mod source;
+mod status;
 mod terminal;
 mod tips;
 mod writing;
@@ -75,6 +76,9 @@ enum Command {
     /// Move the servers of your MCP hosts behind one entry, `toolbind`, with their rules
     #[command(after_help = setup::EXAMPLES)]
     Setup(setup::Args),
+    /// Say for each server whether it is up or why not, and which rules hold
+    #[command(after_help = status::EXAMPLES)]
+    Status(status::Args),
     /// List the runs that were recorded with --history, or show one with its script, calls and outcome
     #[command(after_help = log::EXAMPLES)]
     Log(log::Args),
@@ -132,6 +136,7 @@ fn run(command: Command) -> Result<Status, Failure> {
             Command::Run(args) => run::run(args).await,
             Command::Serve(args) => serve::run(args).await,
             Command::Setup(args) => setup::run(args).await,
+            Command::Status(args) => status::run(args).await,
             Command::Log(args) => log::run(&args),
             Command::Search(args) => search::run(args).await,
             Command::Budget(args) => budget::run(args).await,
