@@ -16,7 +16,7 @@ use super::record::{ConfigChange, Entry, Outcome, State};
 use super::survey::Survey;
 use super::{Setups, host_files, path_text};
 use crate::Error;
-use crate::hosts::facts::{ENTRY, HostFacts, Movable, Scope, ServerFacts};
+use crate::hosts::facts::{ENTRY, GatewayFacts, HostFacts, Movable, Scope, ServerFacts};
 use crate::sdk::stored::fingerprint;
 
 /// How long a host is asked to wait for a call. It leaves room above `yieldAfter` for servers to start.
@@ -137,11 +137,12 @@ impl<'a> Planner<'a> {
             config.adopt(&survey.root);
         }
         let cant_edit = |problem: String| Error::invalid(&survey.file, problem, "nothing was changed");
+        let gateway = host_file::gateway_after_edits(&survey.file, &survey.text, survey.facts.host, scope)?;
         let mut edits = Vec::new();
         entry.stayed.clear();
         for server in servers {
             let outcome = server.movable.as_ref().map_err(String::clone).and_then(|movable| {
-                admit(survey, scope, server, movable, &mut entry, &mut config).map(|()| movable)
+                admit(&gateway, server, movable, &mut entry, &mut config).map(|()| movable)
             });
             match outcome {
                 Ok(movable) => {
@@ -172,7 +173,9 @@ impl<'a> Planner<'a> {
         draft.preview.add(if is_ours { "entry" } else { "adds" }, format!("`{}`: {command}", entry.name));
         if has_moves {
             let rules = host_file::rule_edits(survey.facts.host, &draft.text, scope, &entry.name).map_err(cant_edit)?;
-            describe_rules(&entry, is_ours, &rules, &mut draft.preview);
+            if !is_ours {
+                describe_rules(&entry, &rules, &mut draft.preview);
+            }
             edits.extend(rules);
         }
         draft.text = host_file::apply(&draft.text, &edits).map_err(cant_edit)?;
@@ -216,18 +219,17 @@ impl<'a> Planner<'a> {
 
 /// Puts a server behind the entry, unless something would be lost. The error completes "it stays, since ...".
 fn admit(
-    survey: &Survey,
-    scope: &Scope,
+    gateway: &GatewayFacts,
     server: &ServerFacts,
     movable: &Movable,
     entry: &mut Entry,
     config: &mut Config,
 ) -> Result<(), String> {
-    if let Some(reason) = &scope.gateway.blocked {
+    if let Some(reason) = &gateway.blocked {
         return Err(reason.clone());
     }
     let never_asks = movable.asked.is_empty() && movable.approved.iter().any(|glob| glob == "*");
-    if scope.gateway.runs_approve_unasked && !host_file::can_make_ask(survey.facts.host, scope) && !never_asks {
+    if gateway.runs_approve_unasked && !never_asks {
         let name = &entry.name;
         return Err(format!(
             "the host would run the tool `approve` of `{name}` without asking you; make it ask, and run setup again"
@@ -260,17 +262,15 @@ fn describe(survey: &Survey, server: &ServerFacts, movable: &Movable, preview: &
     survey.notes.iter().filter(|(path, _)| *path == server.path).for_each(|(_, note)| preview.add("note", note));
 }
 
-fn describe_rules(entry: &Entry, is_known: bool, edits: &[Edit], preview: &mut Preview) {
-    for edit in edits {
-        let (Edit::Remove { path } | Edit::Set { path, .. } | Edit::Append { path, .. }) = edit;
-        if !is_known && !path.starts_with(&entry.path()) {
-            preview.add("sets", format!("`{}`, so that the host's rules fit the entry", path.join(".")));
-        }
+fn describe_rules(entry: &Entry, edits: &[Edit], preview: &mut Preview) {
+    let key = |(Edit::Remove { path } | Edit::Set { path, .. } | Edit::Append { path, .. }): &Edit| path.join(".");
+    let mut keys: Vec<String> = edits.iter().map(key).collect();
+    keys.dedup();
+    if !keys.is_empty() {
+        preview.add("sets", format!("{}, so that the host's rules fit the entry", keys.join(", ")));
     }
-    if !is_known {
-        preview.add("rules", "any other tool that is not read-only asks you first");
-    }
-    if !is_known && entry.name != ENTRY {
+    preview.add("rules", "any other tool that is not read-only asks you first");
+    if entry.name != ENTRY {
         preview.add("note", format!("an entry named `{ENTRY}` would clash with the one in this host's other config"));
     }
 }
