@@ -48,7 +48,7 @@ function changingServer() {
 function stage(t: TestContext) {
   const [a, b, home, dir] = [changingServer(), changingServer(), tempDir(), tempDir()];
   const configure = (more = {}) =>
-    writeFile(dir, 'mcp.json', JSON.stringify({ mcpServers: { a: a.entry, b: b.entry }, ...more }));
+    writeFile(dir, 'mcp.json', JSON.stringify({ format: 1, mcpServers: { a: a.entry, b: b.entry }, ...more }));
   const source = ['--config', configure()];
   const cache = path.join(home, 'cache');
   const connect = (flags = source, options: HostOptions = {}) =>
@@ -104,7 +104,7 @@ describe('the cache of serve', { concurrency: 3 }, () => {
       const host = await connect([...flags, '--typecheck']);
       assert.deepEqual(await namesOf(host, 'a'), ['a.count', 'a.look', 'a.old']);
       assert.equal((await host.execute('await a.count({ n: 1 }); (await a.fresh()).tool')).text, 'fresh');
-      assert.match((await host.execute('await a.old()')).text, /'old' does not exist/);
+      assert.match((await host.execute('await a.old()')).text, /server `a` has no tool `old`/);
       await until('search to follow', async () => (await namesOf(host, 'a')).includes('a.fresh'));
       await host.client.close();
       assert.deepEqual(await visit(flags), ['a.count', 'a.fresh', 'a.look', 'b.look']);
@@ -122,8 +122,7 @@ describe('the cache of serve', { concurrency: 3 }, () => {
     assert.match((await host.execute('await b.look()')).text, /approve/);
     await host.client.close();
     a.setTools(tool('other'));
-    const removed = await (await connect()).execute('await a.look()');
-    assert.ok(removed.isError && /look/.test(removed.text), removed.text);
+    assert.match((await (await connect()).execute('await a.look()')).text, /server `a` has no tool `look`/);
     assert.deepEqual([a.news(), b.news()], [['start', 'start'], ['start']]);
   });
 
@@ -181,7 +180,7 @@ describe('the cache of serve', { concurrency: 3 }, () => {
     provider.mcpReply = undefined;
     await cli('login', 'notes');
     provider.mcpReply = [400];
-    assert.match(await search(), /^\/\/ notes is down: /);
+    assert.match(await search(), /^No tool matches.*notes is down: /s);
   });
 
   it('a host that can ask its user has a list of its own, also over HTTP', async (t) => {

@@ -23,7 +23,7 @@ const WAIT_TEXT: &str = "Get what an unfinished run does next. With stop, end it
 
 fn execute_text(time_zone: &str) -> String {
     format!(
-        "Run TypeScript. Each server is a global: \
+        "Run TypeScript. Servers are globals: \
         `await server.tool({{arg: 1}})`. Failures throw, or come as text. \
         `server.tool.data(input)` parses a text reply: JSON, Python, a table, \
         or with `(input, {{format: 'csv'}})` csv or yaml. Table and csv cells are strings. \
