@@ -195,6 +195,17 @@ describe('the cache of serve', { concurrency: 3 }, () => {
     assert.deepEqual([a.news(), b.news()], [[], []]);
   });
 
+  it('status renews the lists of every kind of host', async (t) => {
+    const { a, b, home, source, visit, warmUp } = stage(t);
+    await warmUp(source, ASKING);
+    a.setTools(tool('fresh'), tool('ask_more'));
+    await succeed(toolbind(['status', ...source], { env: { TOOLBIND_HOME: home } }));
+    for (const server of [a, b]) server.news();
+    assert.deepEqual(await visit(), ['a.fresh', 'b.look']);
+    assert.deepEqual(await visit(source, ASKING), ['a.askMore', 'a.fresh', 'b.askUser', 'b.look']);
+    assert.deepEqual([a.news(), b.news()], [[], []]);
+  });
+
   it('shapes from several processes add up, survive a kill, and refuse no script', async (t) => {
     const { a, home, cache, source, connect } = stage(t);
     const killed = await startServe(t, source, { TOOLBIND_HOME: home });
