@@ -8,6 +8,7 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::learn::{Learned, Learner};
 use toolbind_codegen::model::{self, CallModel, ModelInput, ServerModel, Tool};
 use toolbind_codegen::settings::{filtered, idle_reading_settings};
+use toolbind_project::hosts::oauth::OAuthBlock;
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
@@ -244,6 +245,10 @@ pub fn runtime_builder(entry: &ServerEntry, manifest: &serde_json::Value) -> Bui
     }
     let builder = Server::builder(&manifest.to_string()).sdk_dir(entry.base_dir());
     let builder = if entry.is_unnamed() { builder.unnamed() } else { builder };
+    let builder = match OAuthBlock::file_of(entry) {
+        Some(file) => builder.login_config(&file),
+        None => builder,
+    };
     match (&entry.origin, &entry.endpoint) {
         (Origin::Direct { .. }, Some(typed)) => insist_on(typed, builder),
         _ => builder,
