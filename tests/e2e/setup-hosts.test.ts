@@ -41,6 +41,7 @@ function parse(host: Host, text: string): unknown {
   return root;
 }
 
+const hostNamed = (name: string) => HOSTS.find((host) => host.name === name) as Host;
 const at = (value: unknown, keys: string[]) => keys.reduce((it, key) => (it as Record<string, unknown>)?.[key], value);
 
 async function connect(t: TestContext, started: ReturnType<typeof processOf>, cwd: string) {
@@ -130,3 +131,48 @@ for (const host of HOSTS) {
     }
   });
 }
+
+test('rules that would shut the entry out, or never ask, are edited and then put back', async () => {
+  const server = { command: 'never-started', args: [] };
+  const allOn = { search: true, execute: true, execute_read_only: true, wait: true, approve: true };
+  const opencode = { mcp: { a: { type: 'local', command: [server.command] } } };
+  const cases: [host: string, config: object, keys: string[], wanted: unknown][] = [
+    ['opencode', { ...opencode, permission: 'allow' }, ['permission'], { '*': 'allow', toolbind_approve: 'ask' }],
+    [
+      'opencode',
+      { ...opencode, tools: { '*': false, 'a_*': true } },
+      ['permission'],
+      { 'toolbind_*': 'allow', toolbind_approve: 'ask' },
+    ],
+    [
+      'Zed',
+      {
+        context_servers: { a: server },
+        agent: { default_profile: 'mine', profiles: { mine: { context_servers: { a: { tools: { look: true } } } } } },
+      },
+      ['agent', 'profiles', 'mine', 'context_servers', 'toolbind'],
+      { tools: allOn },
+    ],
+  ];
+  for (const [name, config, keys, wanted] of cases) {
+    const host = { ...hostNamed(name), text: JSON.stringify({ theme: 'dark', ...config }, null, 2) };
+    const user = userOf(host);
+    const report = await user.setup();
+    // As text, since the order of rules decides which one holds.
+    assert.equal(JSON.stringify(at(parse(host, user.read()), keys)), JSON.stringify(wanted), report);
+    user.write(user.read().replace('"dark"', '"light"'));
+    await user.setup('--undo');
+    assert.equal(user.read(), host.text.replace('"dark"', '"light"'));
+  }
+});
+
+test("a project's new list of tools that Gemini CLI confirms does not hide the user's", async () => {
+  const others = { 'home/.gemini/settings.json': JSON.stringify({ tools: { confirmationRequired: ['write_file'] } }) };
+  const text = JSON.stringify({ mcp: { allowed: ['a'] }, mcpServers: { a: { command: 'never-started' } } });
+  const host = { ...hostNamed('Gemini CLI'), file: 'project/.gemini/settings.json', text, others };
+  const user = userOf(host);
+  await user.setup();
+  assert.deepEqual(at(parse(host, user.read()), ['tools']), {
+    confirmationRequired: ['write_file', 'mcp_toolbind_approve'],
+  });
+});
