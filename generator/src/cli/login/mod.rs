@@ -1,16 +1,18 @@
 //! `toolbind login` and `toolbind logout`.
 
 mod browser;
+mod options;
 mod redirect;
 
 use serde_json::json;
 use toolbind_codegen::model::server_slug;
 use toolbind_gateway::runtime_builder;
+use toolbind_project::hosts::oauth::OAuthBlock;
 use toolbind_project::sdk::Endpoint;
 use toolbind_project::source::{self, Origin, ServerEntry};
-use toolbind_runtime::{Builder, Error, ErrorKind, LoginOptions, Server};
-use url::Url;
+use toolbind_runtime::{Builder, Error, ErrorKind, Server};
 
+use self::options::Flags;
 use self::redirect::Receiver;
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Source};
@@ -21,7 +23,8 @@ Examples:
   toolbind login --url https://example.com/mcp
   toolbind login tracker --scope issues:write
   toolbind login tracker --no-browser
-  toolbind login tracker --client-id ID --client-secret-env SECRET --port 8976";
+  toolbind login tracker --client-id ID --client-secret-env SECRET --port 8976
+  toolbind login tracker --client-id ID --redirect-uri http://localhost:8976/oauth";
 
 pub(super) const LOGOUT_EXAMPLES: &str = "\
 Examples:
@@ -30,21 +33,8 @@ Examples:
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A scope to ask for, on top of the last login's [default: what the server suggests]
-    #[arg(long, allow_hyphen_values = true)]
-    scope: Vec<String>,
-    /// A client that you registered with the provider
-    #[arg(long, value_name = "ID")]
-    client_id: Option<String>,
-    /// The environment variable that holds that client's secret
-    #[arg(long, value_name = "VAR", requires = "client_id")]
-    client_secret_env: Option<String>,
-    /// Your client metadata document, for a provider that takes one
-    #[arg(long, value_name = "URL", conflicts_with = "client_id", value_parser = metadata_url)]
-    client_metadata_url: Option<String>,
-    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: a free one]
-    #[arg(long)]
-    port: Option<u16>,
+    #[command(flatten)]
+    flags: Flags,
     /// Only print the link
     #[arg(long)]
     no_browser: bool,
@@ -63,15 +53,16 @@ pub(super) struct Which {
 
 pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
     let entry = args.server.entry()?;
-    let client_secret = args.client_secret_env.as_deref().map(read_secret).transpose()?;
-    let receiver = Receiver::bind(args.port.unwrap_or(0)).await?;
-    let options = LoginOptions {
-        redirect_uri: receiver.redirect_uri(),
-        scopes: args.scope.iter().flat_map(|scopes| scopes.split_whitespace()).map(str::to_owned).collect(),
-        client_id: args.client_id,
-        client_secret,
-        client_metadata_url: args.client_metadata_url,
-    };
+    let block = OAuthBlock::of(&entry)?;
+    terminal::warn_once(&block.warnings(&entry.name));
+    let off = block.is_off.then(|| "whose `oauth` is false".to_owned());
+    if let Some(problem) = off.or(block.problem).filter(|_| args.flags.client_id.is_none()) {
+        let help = format!("change the entry, or log in without it: toolbind login {} --url URL", entry.name);
+        return Err(Failure::usage(format!("the config has a server `{}` {problem}", entry.name)).help(help));
+    }
+    let (mut options, port) = args.flags.over(block.settings)?;
+    let receiver = Receiver::bind(&options.redirect_uri, port).await?;
+    options.redirect_uri.clone_from(&receiver.redirect_uri);
     let spinner = Spinner::start(&format!("asking {} how to log in", entry.name));
     let login = builder(&entry).login(options).await.map_err(|error| failure(&entry, &error))?;
     drop(spinner);
@@ -82,7 +73,11 @@ pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
     {
         terminal::remark("note", format_args!("no browser could be started: {error}"));
     }
-    terminal::tell("If the browser is on another machine, paste the address that it ends at here.");
+    terminal::tell(if receiver.is_listening() {
+        "If the browser is on another machine, paste the address that it ends at here."
+    } else {
+        "After you approve, paste the address that the browser is sent to here."
+    });
 
     let redirect = receiver.wait(&login).await?;
     let outcome = login.finish(&redirect.url).await;
@@ -140,20 +135,4 @@ fn failure(entry: &ServerEntry, error: &Error) -> Failure {
         _ => {}
     }
     failure
-}
-
-/// The error leaves the name out, in case the secret itself was typed in its place.
-fn read_secret(variable: &str) -> Result<String, Failure> {
-    let secret = std::env::var(variable).ok().map(|secret| secret.trim().to_owned());
-    secret.filter(|secret| !secret.is_empty()).ok_or_else(|| {
-        Failure::usage("the variable that --client-secret-env names is not set")
-            .help("export the secret, and pass the variable's name without a `$`")
-    })
-}
-
-fn metadata_url(text: &str) -> Result<String, &'static str> {
-    let is_document = |url: Url| {
-        url.scheme() == "https" && url.path() != "/" && url.username().is_empty() && url.fragment().is_none()
-    };
-    Url::parse(text).is_ok_and(is_document).then(|| text.to_owned()).ok_or("expected an https URL with a path")
 }

@@ -1,21 +1,22 @@
 //! Receives the browser's redirect: as a request to a loopback port, or as an address pasted on standard input.
 
-use std::io::IsTerminal;
-use std::net::Ipv4Addr;
+use std::io::{ErrorKind, IsTerminal};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use axum::http::{StatusCode, Uri};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinHandle;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use toolbind_runtime::Login;
+use url::{Host, Position, Url};
 
 use crate::cli::failure::Failure;
 use crate::cli::terminal;
 
-const PATH: &str = "/callback";
+const DEFAULT_URI: &str = "http://127.0.0.1/callback";
 const PATIENCE_MINUTES: u64 = 10;
 /// How long the last page gets to reach the browser.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -24,10 +25,10 @@ const FAREWELL: Duration = Duration::from_secs(1);
 type Visit = (Uri, oneshot::Sender<bool>);
 
 pub(super) struct Receiver {
-    origin: String,
+    pub redirect_uri: String,
     visits: mpsc::Receiver<Visit>,
     stop: CancellationToken,
-    serving: JoinHandle<std::io::Result<()>>,
+    serving: JoinSet<std::io::Result<()>>,
 }
 
 pub(super) struct Redirect {
@@ -37,22 +38,52 @@ pub(super) struct Redirect {
 }
 
 impl Receiver {
-    pub(super) async fn bind(port: u16) -> Result<Self, Failure> {
+    /// Listens if `uri` is on this machine, at its own port or else at `port`. For any other URI it listens only if
+    /// there is a `port`, to which the user forwards it.
+    pub(super) async fn bind(uri: &str, port: Option<u16>) -> Result<Self, Failure> {
+        let uri = if uri.is_empty() { DEFAULT_URI } else { uri };
+        let url = Url::parse(uri).ok().filter(|url| url.fragment().is_none() && !url.cannot_be_a_base());
+        let url = url.ok_or_else(|| {
+            Failure::usage("the redirect is not a URI without a fragment")
+                .help("write it like http://localhost:8976/callback")
+        })?;
+        let address = loopback_address(&url);
+        if address.is_none() && url.scheme() == "http" {
+            return Err(Failure::usage("the redirect would send the login's code to another machine without https")
+                .help("use https, or `localhost`"));
+        }
+        let (sender, visits) = mpsc::channel(1);
+        let (stop, serving) = (CancellationToken::new(), JoinSet::new());
+        let mut receiver = Self { redirect_uri: uri.to_owned(), visits, stop, serving };
+        let Some(port) = address.map_or(port, |_| url.port().or(port).or(Some(0))) else { return Ok(receiver) };
+        let address = address.unwrap_or(Ipv4Addr::LOCALHOST.into());
         let failure = |error| {
-            Failure::usage(format!("can't listen on 127.0.0.1:{port}: {error}"))
+            Failure::usage(format!("can't listen on {address}:{port}: {error}"))
                 .help("end the program that has the port, or give another --port")
         };
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failure)?;
-        let origin = format!("http://{}", socket.local_addr().map_err(failure)?);
-        let (sender, visits) = mpsc::channel(1);
-        let router = axum::Router::new().route(PATH, axum::routing::get(move |uri| page(sender.clone(), uri)));
-        let stop = CancellationToken::new();
-        let serving = axum::serve(socket, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-        Ok(Self { origin, visits, stop, serving: tokio::spawn(serving.into_future()) })
+        let mut sockets = vec![TcpListener::bind((address, port)).await.map_err(failure)?];
+        let port = sockets[0].local_addr().map_err(failure)?.port();
+        if url.host_str() == Some("localhost") {
+            // A browser may take `localhost` for ::1. A machine without IPv6 is fine, but another program there is not.
+            match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+                Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(failure(error)),
+                socket => sockets.extend(socket),
+            }
+        }
+        // Otherwise the URI stays as it was written, since providers compare it as text.
+        if url.scheme() == "http" && url.port().is_none() {
+            receiver.redirect_uri = format!("{}:{port}{}", &url[..Position::AfterHost], &url[Position::BeforePath..]);
+        }
+        let router = axum::Router::new().fallback(move |uri| page(sender.clone(), uri));
+        for socket in sockets {
+            let stopped = receiver.stop.clone().cancelled_owned();
+            receiver.serving.spawn(axum::serve(socket, router.clone()).with_graceful_shutdown(stopped).into_future());
+        }
+        Ok(receiver)
     }
 
-    pub(super) fn redirect_uri(&self) -> String {
-        format!("{}{PATH}", self.origin)
+    pub(super) fn is_listening(&self) -> bool {
+        !self.serving.is_empty()
     }
 
     /// Waits for the redirect. Any web page can send the browser to the port, so requests without this login's `state`
@@ -64,12 +95,15 @@ impl Receiver {
         loop {
             tokio::select! {
                 Some((uri, browser)) = self.visits.recv() => {
-                    let url = format!("{}{uri}", self.origin);
+                    let url = format!("http://localhost{uri}");
                     if login.is_answered_by(&url) {
                         return Ok(Redirect { url, browser: Some(browser), receiver: self });
                     }
                 }
                 line = lines.next_line(), if has_input => match line.ok().flatten().as_deref().map(pasted_url) {
+                    None if !self.is_listening() => {
+                        return Err(Failure::failed("no address was pasted").help("log in from a terminal"));
+                    }
                     None => has_input = false,
                     Some(url) if url.is_empty() => {}
                     Some(url) if !login.is_answered_by(&url) && std::io::stdin().is_terminal() => {
@@ -93,8 +127,18 @@ impl Redirect {
             let _ = browser.send(succeeded);
         }
         self.receiver.stop.cancel();
-        let _ = tokio::time::timeout(FAREWELL, self.receiver.serving).await;
+        let _ = tokio::time::timeout(FAREWELL, self.receiver.serving.join_all()).await;
     }
+}
+
+/// The address to listen at, for an http URL on this machine.
+fn loopback_address(url: &Url) -> Option<IpAddr> {
+    let address: IpAddr = match url.host().filter(|_| url.scheme() == "http")? {
+        Host::Domain(name) => (name == "localhost").then_some(Ipv4Addr::LOCALHOST)?.into(),
+        Host::Ipv4(address) => address.into(),
+        Host::Ipv6(address) => address.into(),
+    };
+    address.is_loopback().then_some(address)
 }
 
 async fn page(visits: mpsc::Sender<Visit>, uri: Uri) -> (StatusCode, &'static str) {
@@ -110,5 +154,6 @@ async fn page(visits: mpsc::Sender<Visit>, uri: Uri) -> (StatusCode, &'static st
 /// Cleans up a pasted address: people add quotes, and some browsers show it without `http://`.
 fn pasted_url(line: &str) -> String {
     let text = line.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\"'<>".contains(c));
-    if text.starts_with("127.0.0.1") { format!("http://{text}") } else { text.to_owned() }
+    let lacks_scheme = ["127.", "localhost", "[::1]"].iter().any(|host| text.starts_with(host));
+    if lacks_scheme { format!("http://{text}") } else { text.to_owned() }
 }

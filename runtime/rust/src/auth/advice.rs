@@ -1,8 +1,5 @@
 //! Spells the `toolbind login` command for a server, so that it can be pasted into a shell in any folder.
 
-use reqwest::Url;
-use rmcp::transport::auth::WWWAuthenticateParams;
-
 use super::TokenSource;
 use crate::endpoint::{HttpEndpoint, shown_url};
 
@@ -33,14 +30,7 @@ impl Advice {
     }
 }
 
-/// The scopes that an `insufficient_scope` challenge names.
-pub(super) fn missing_scopes(challenge: &str, url: &Url) -> Vec<String> {
-    let params = WWWAuthenticateParams::parse(challenge, url);
-    let scopes = params.scope.as_deref().filter(|_| params.is_insufficient_scope());
-    scopes.unwrap_or_default().split_whitespace().map(str::to_owned).collect()
-}
-
-fn quoted(word: &str) -> String {
+pub(super) fn quoted(word: &str) -> String {
     if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@%+,".contains(c)) {
         word.to_owned()
     } else {

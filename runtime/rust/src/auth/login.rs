@@ -1,26 +1,28 @@
 //! OAuth's authorisation-code flow. Opening the browser and receiving its redirect are left to the caller.
 
-use std::{error::Error as _, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use reqwest::Url;
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationRequest, AuthorizationSession,
-};
 use serde_json::json;
 
 use super::{
-    TokenSource, entry,
-    grant::{self, Client, Grant, Tokens, issuer},
+    TokenSource,
+    authority::{self, Authority, Source},
+    client::Client,
+    entry, failed,
+    grant::{Grant, issuer},
     has_own_header,
+    http::Http,
+    link::Link,
+    resource,
     slot::LoginSlot,
 };
 use crate::{
     Endpoint, Error, ErrorKind, Server,
-    endpoint::{Address, HttpEndpoint, Place, Secrets, is_loopback},
+    endpoint::{Address, HttpEndpoint, Place, Secrets},
     lock,
 };
 
-const CLIENT_NAME: &str = "toolbind";
 const OFFLINE_ACCESS: &str = "offline_access";
 
 /// How to log in. Without `client_id` or `client_metadata_url`, toolbind reuses a client that was given for the last
@@ -37,13 +39,26 @@ pub struct LoginOptions {
     pub client_secret: Option<String>,
     /// The URL of a client metadata document, for a server that takes one.
     pub client_metadata_url: Option<String>,
+    /// The authorisation server's issuer. Metadata that names it is accepted wherever it is found, and no other is.
+    pub issuer: Option<String>,
+    /// The authorisation server's metadata document, in place of discovery.
+    pub auth_server_metadata_url: Option<String>,
+    /// Where the user approves, in place of what the metadata says.
+    pub authorization_url: Option<String>,
+    /// Where tokens are given out, in place of what the metadata says.
+    pub token_url: Option<String>,
+    /// Where clients register, in place of what the metadata says.
+    pub registration_url: Option<String>,
+    /// What to call the server in requests to the provider, in place of what its metadata says.
+    pub resource: Option<String>,
+    /// The `audience` to ask for.
+    pub audience: Option<String>,
 }
 
 /// A login that waits for the user to follow its link.
 pub struct Login {
     server: String,
-    session: AuthorizationSession,
-    link: Url,
+    link: Link,
     slot: LoginSlot,
     grant: Grant,
     secrets: Arc<Secrets>,
@@ -52,12 +67,12 @@ pub struct Login {
 impl Login {
     /// The http or https link at which the user approves.
     pub fn link(&self) -> &str {
-        self.link.as_str()
+        self.link.url.as_str()
     }
 
     /// Whether `redirect`, the URL that the browser was sent back to, belongs to this login: its `state` matches.
     pub fn is_answered_by(&self, redirect: &str) -> bool {
-        Url::parse(redirect).is_ok_and(|redirect| parameter(&redirect, "state") == parameter(&self.link, "state"))
+        Url::parse(redirect).is_ok_and(|redirect| self.link.is_answered_by(&redirect))
     }
 
     /// Trades the URL that the browser was sent back to for tokens, and stores them.
@@ -69,21 +84,9 @@ impl Login {
     }
 
     async fn redeem(&mut self, redirect: &str) -> Result<bool, Error> {
-        let url = Url::parse(redirect).ok().filter(|_| self.is_answered_by(redirect));
-        let url = url.ok_or_else(|| {
-            failed("this is not the address that this login's link leads back to")
-                .with_help("log in again, and paste the whole address that the browser ends at")
-        })?;
-        if let Some(code) = parameter(&url, "error") {
-            if parameter(&url, "iss").is_some_and(|sender| sender != issuer(&self.grant.authority)) {
-                return Err(failed("the answer is from another authorisation server"));
-            }
-            let reason = parameter(&url, "error_description").unwrap_or_default();
-            return Err(failed(format!("the login was refused: {code}")).with_detail("reason", reason));
-        }
-        self.secrets.note_token(&parameter(&url, "code").unwrap_or_default());
-        let response = self.session.handle_callback_url(redirect).await.map_err(oauth_error)?;
-        self.grant.tokens = Some(Tokens::from_response(&response).map_err(oauth_error)?);
+        let code = self.link.code(redirect, &self.grant)?;
+        self.secrets.note_token(&code);
+        self.grant.redeem(&code, &self.link.verifier).await?;
         self.slot.log_in(self.grant.clone()).await
     }
 }
@@ -95,7 +98,8 @@ impl fmt::Debug for Login {
 }
 
 pub(crate) async fn log_in(server: &str, address: &Address, options: LoginOptions) -> Result<Login, Error> {
-    let secrets = Arc::default();
+    let secrets = Arc::<Secrets>::default();
+    secrets.note_token(options.client_secret.as_deref().unwrap_or_default());
     start(server, address, options, &secrets).await.map_err(|error| own(error, server, &secrets))
 }
 
@@ -118,40 +122,47 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
             .with_help("remove the header, or the user and password in the URL"));
     }
     let slot = LoginSlot::of(&url, entry(server, &endpoint));
-    let challenge = challenge(server, endpoint).await?;
-    let mut manager = grant::manager(&slot.files.url).await.map_err(oauth_error)?;
-    let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(oauth_error)?;
-    if challenge.is_none() && !found.source.is_discovered() {
-        return Err(failed("the server asks for no login, and names no authorisation server"));
+    let resource_url = Url::parse(&slot.files.url).unwrap_or(url);
+    let user_agent = endpoint.user_agent().map(str::to_owned);
+    let http = Http::new(&resource_url, user_agent.clone());
+    // A user who names the provider needs no word from the server, which may not even answer without a token.
+    let knows_provider = options.auth_server_metadata_url.is_some()
+        || (options.authorization_url.is_some() && options.token_url.is_some());
+    let challenge = match challenge(server, endpoint).await {
+        Err(error) if !knows_provider => return Err(error),
+        seen => seen.ok().flatten().or_else(|| slot.files.noted_challenge()),
+    };
+    let described = match resource::find(&http, &resource_url, challenge.as_deref(), options.resource.is_some()).await {
+        Err(error) if !knows_provider => return Err(error),
+        found => found.unwrap_or_default(),
+    };
+    let authority = authority::find(&http, &resource_url, &described.issuers, &options).await?;
+    if challenge.is_none() && described.issuers.is_empty() && authority.source == Source::Guess {
+        return Err(failed("the server asks for no login, and names no authorisation server")
+            .with_help("if only some tools need a login, call one of them first, and then log in"));
     }
-    let authority = found.metadata;
-    check_endpoints(&authority)?;
-    manager.set_metadata(authority.clone());
 
-    // Reuse the last grant only with the same authorisation server, so that one server never sees another's client
-    // secret.
-    let last = slot.last_grant().filter(|last| issuer(&last.authority) == issuer(&authority));
-    let scopes = scopes(&manager, &authority, &options, last.as_ref()).await;
-    let client = client(&mut manager, &authority, &options, last, &scopes).await?;
-    secrets.note_token(client.secret.as_deref().unwrap_or_default());
-
-    let mut request = AuthorizationRequest::new(&client.redirect_uri).with_initial_scope_selection();
-    request = request.with_scopes(scopes.clone()).with_preregistered_client(&client.id);
-    request.client_secret.clone_from(&client.secret);
-    let session = AuthorizationSession::new(manager, request).await.map_err(|(_, error)| oauth_error(error))?;
-    let link = Url::parse(session.get_authorization_url()).map_err(|error| oauth_error(error.into()))?;
-    let resource = parameter(&link, "resource").unwrap_or_default();
+    let last = slot.last_grant().filter(|last| is_same_provider(last, &authority));
+    let scopes = scopes(described.scopes, &authority, &options, last.as_ref());
+    let client = match known_client(&authority, &options, last) {
+        Some(client) => client,
+        None => Client::register(&http, &authority.metadata, &options.redirect_uri, &scopes).await?,
+    };
     let grant = Grant {
         url: slot.files.url.clone(),
         login_id: fastrand::u32(1..),
-        resource,
+        resource: options.resource.or(described.name).unwrap_or_else(|| slot.files.url.clone()),
+        audience: options.audience,
         challenge,
-        authority,
+        authority: authority.metadata,
         client,
+        user_agent,
         scopes,
         tokens: None,
     };
-    Ok(Login { server: server.to_owned(), session, link, slot, grant, secrets: secrets.clone() })
+    grant.note_secrets(secrets);
+    let link = Link::new(&grant).await.map_err(|error| failed(format!("the login's link can't be made: {error}")))?;
+    Ok(Login { server: server.to_owned(), link, slot, grant, secrets: secrets.clone() })
 }
 
 fn http_endpoint(server: &str, address: &Address, secrets: &Arc<Secrets>) -> Result<HttpEndpoint, Error> {
@@ -176,31 +187,19 @@ async fn challenge(server: &str, endpoint: HttpEndpoint) -> Result<Option<String
     if challenge.is_some() { Ok(challenge) } else { listing.map(|_| None) }
 }
 
-/// Refuses endpoints that are neither https nor loopback. The server chose them, and one will be opened in the browser.
-fn check_endpoints(authority: &AuthorizationMetadata) -> Result<(), Error> {
-    let is_safe = |url: Url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url));
-    let endpoints = [&authority.authorization_endpoint, &authority.token_endpoint];
-    let mut endpoints = endpoints.into_iter().chain(&authority.registration_endpoint);
-    match endpoints.find(|endpoint| !Url::parse(endpoint).is_ok_and(is_safe)) {
-        Some(endpoint) => {
-            Err(failed("the authorisation server has an endpoint that is neither https nor on this machine")
-                .with_detail("endpoint", endpoint))
-        }
-        None => Ok(()),
-    }
+/// A last grant is reused only with the same authorisation server, so that one never sees another's client secret.
+fn is_same_provider(last: &Grant, authority: &Authority) -> bool {
+    // Only the issuer's own metadata can tell us that its token endpoint has moved.
+    issuer(&last.authority) == issuer(&authority.metadata)
+        && (authority.source == Source::Issuer || last.authority.token_endpoint == authority.metadata.token_endpoint)
 }
 
-async fn scopes(
-    manager: &AuthorizationManager,
-    authority: &AuthorizationMetadata,
-    options: &LoginOptions,
-    last: Option<&Grant>,
-) -> Vec<String> {
+fn scopes(suggested: Vec<String>, authority: &Authority, options: &LoginOptions, last: Option<&Grant>) -> Vec<String> {
     let mut scopes = last.map(|last| last.scopes.clone()).unwrap_or_default();
-    let mut wanted = options.scopes.clone();
-    if wanted.is_empty() {
-        wanted = manager.select_initial_scopes(&[]).await;
-    } else if authority.scopes_supported.iter().flatten().any(|scope| scope == OFFLINE_ACCESS) {
+    let mut wanted = if options.scopes.is_empty() { suggested } else { options.scopes.clone() };
+    let offers_refresh = authority.metadata.scopes_supported.iter().flatten().any(|scope| scope == OFFLINE_ACCESS);
+    // On its own, this scope would replace the provider's default ones.
+    if offers_refresh && !(wanted.is_empty() && scopes.is_empty()) {
         wanted.push(OFFLINE_ACCESS.to_owned());
     }
     for scope in wanted {
@@ -211,43 +210,18 @@ async fn scopes(
     scopes
 }
 
-async fn client(
-    manager: &mut AuthorizationManager,
-    authority: &AuthorizationMetadata,
-    options: &LoginOptions,
-    last: Option<Grant>,
-    scopes: &[String],
-) -> Result<Client, Error> {
+/// The client that the user gave, now or for the last login.
+fn known_client(authority: &Authority, options: &LoginOptions, last: Option<Grant>) -> Option<Client> {
     let redirect_uri = options.redirect_uri.clone();
-    let takes_urls = authority.additional_fields.get("client_id_metadata_document_supported") == Some(&true.into());
-    if let Some(id) = options.client_id.as_ref().or(options.client_metadata_url.as_ref().filter(|_| takes_urls)) {
-        return Ok(Client { id: id.clone(), secret: options.client_secret.clone(), redirect_uri, is_given: true });
-    }
-    if let Some(last) = last.filter(|last| last.client.is_given) {
-        return Ok(Client { redirect_uri, ..last.client });
-    }
-    let scopes: Vec<&str> = scopes.iter().map(String::as_str).collect();
-    match manager.register_client(CLIENT_NAME, &redirect_uri, &scopes).await {
-        Ok(config) => Ok(Client { id: config.client_id, secret: config.client_secret, redirect_uri, is_given: false }),
-        Err(error @ AuthError::RegistrationFailed(_)) => Err(oauth_error(error).with_help(
-            "register a client with the provider, with the redirect http://127.0.0.1:PORT/callback, \
-             and pass --client-id ID --port PORT",
-        )),
-        Err(error) => Err(oauth_error(error)),
-    }
-}
-
-fn parameter(url: &Url, name: &str) -> Option<String> {
-    url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
-}
-
-fn failed(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Auth, message)
-}
-
-fn oauth_error(error: AuthError) -> Error {
-    let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-    failed(error.to_string()).with_detail("cause", cause.map(ToString::to_string).unwrap_or_default())
+    let last = last.map(|last| last.client).filter(|client| client.is_given);
+    let fields = &authority.metadata.additional_fields;
+    let takes_urls = fields.get("client_id_metadata_document_supported") == Some(&true.into());
+    let Some(id) = options.client_id.as_ref().or(options.client_metadata_url.as_ref().filter(|_| takes_urls)) else {
+        return last.map(|last| Client { redirect_uri, ..last });
+    };
+    // Hosts keep a client's secret out of their config, so a secret that was given once goes on with its id.
+    let secret = options.client_secret.clone().or_else(|| last.filter(|last| last.id == *id)?.secret);
+    Some(Client { id: id.clone(), secret, redirect_uri, is_given: true, method: None })
 }
 
 fn own(error: Error, server: &str, secrets: &Secrets) -> Error {

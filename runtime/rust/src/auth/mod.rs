@@ -2,23 +2,30 @@
 
 mod account;
 mod advice;
+mod authority;
+mod challenge;
+mod client;
 mod grant;
+mod http;
+mod link;
 mod login;
+mod resource;
 mod slot;
 mod store;
 mod stored;
+mod token;
 
 use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
 pub use login::{Login, LoginOptions};
 pub(crate) use login::{log_in, log_out};
-use reqwest::{Response, Url, header::WWW_AUTHENTICATE};
+use reqwest::{Response, StatusCode, Url, header::WWW_AUTHENTICATE};
 pub use store::state_folder;
 
-use self::{advice::Advice, slot::LoginSlot, stored::StoredTokens};
+use self::{advice::Advice, challenge::Challenge, slot::LoginSlot, stored::StoredTokens};
 use crate::{
-    ErrorKind,
+    Error, ErrorKind,
     endpoint::{HttpEndpoint, Secrets},
     fault::Fault,
     lock,
@@ -91,7 +98,14 @@ impl Authorizer {
     pub fn help(&self, response: &Response) -> String {
         let values = response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
         let challenge = values.collect::<Vec<_>>().join(", ");
-        let scopes = advice::missing_scopes(&challenge, response.url());
+        let parsed = Challenge::parse(&challenge, response.url());
+        let is_stored =
+            matches!(self.source, TokenSource::Stored | TokenSource::StoredForUrl | TokenSource::StoredForConfig(_));
+        let says_how = parsed.metadata.is_some() || !parsed.scopes.is_empty();
+        if is_stored && !self.has_own_header && says_how && response.status() == StatusCode::UNAUTHORIZED {
+            self.stored.slot.files.note_challenge(&self.secrets.hide(&challenge));
+        }
+        let scopes = if parsed.lacks_scope { parsed.scopes } else { Vec::new() };
         let command = self.advice.login_command(&scopes);
         let needed = if scopes.is_empty() { String::new() } else { format!(" with the scope {}", scopes.join(" ")) };
         let help = match &self.source {
@@ -122,6 +136,10 @@ pub(crate) fn note_stored_login(url: &Url, server: &str, secrets: &Secrets) {
     if let Ok(Some(stored)) = LoginSlot::of(url, Some(server)).load() {
         stored.grant.note_secrets(secrets);
     }
+}
+
+fn failed(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Auth, message)
 }
 
 /// The name under which the server's login is stored. `None` for a server that is known only by its URL.

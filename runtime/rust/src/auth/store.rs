@@ -115,6 +115,26 @@ impl TokenFiles {
         Ok(())
     }
 
+    /// Keeps a 401's challenge for the next login. A server that wants a token only for some tools shows its challenge
+    /// to no other request, and a login must not call a tool to get it.
+    pub fn note_challenge(&self, challenge: &str) {
+        let Some(file) = self.challenge_file().filter(|_| self.noted_challenge().as_deref() != Some(challenge)) else {
+            return;
+        };
+        let json = json!({"format": FORMAT, "url": self.url, "challenge": challenge});
+        // The call's own error matters more than this one, and a damaged file counts as none.
+        let _ = open_private(&file).and_then(|mut file| file.write_all(format!("{json:#}\n").as_bytes()));
+    }
+
+    pub fn noted_challenge(&self) -> Option<String> {
+        let json: Value = serde_json::from_slice(&fs::read(self.challenge_file()?).ok()?).ok()?;
+        json["challenge"].as_str().filter(|_| json["format"] == FORMAT && json["url"] == self.url).map(str::to_owned)
+    }
+
+    fn challenge_file(&self) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(self.name(None)).with_extension("challenge"))
+    }
+
     fn name(&self, entry: Option<&str>) -> String {
         let key = entry.map_or_else(|| self.url.clone(), |entry| format!("{} {entry}", self.url));
         format!("{:x}.json", Sha256::digest(key))

@@ -7,14 +7,14 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 
-use super::{Refused, grant::Tokens, slot::LoginSlot};
+use super::{Refused, slot::LoginSlot, token::Tokens};
 use crate::{ErrorKind, endpoint::Secrets, fault::Fault, lock};
 
 type Found = Result<Option<Tokens>, Fault>;
 type Lookup = Shared<BoxFuture<'static, Found>>;
 
 pub(super) struct StoredTokens {
-    slot: LoginSlot,
+    pub slot: LoginSlot,
     secrets: Arc<Secrets>,
     /// The latest read of the token file. Calls share it until its token is due for renewal or is refused.
     latest: Mutex<Option<Lookup>>,
@@ -74,9 +74,11 @@ async fn find(slot: LoginSlot, secrets: Arc<Secrets>, refused: Option<Refused>) 
         Ok(tokens) => tokens,
         Err(_) if !old.has_expired() && !is_refused(Some(&old), refused.as_ref()) => return Ok(Some(old)),
         Err(error) => {
-            let message = format!("the token can't be renewed: {error}");
+            let message = format!("the token can't be renewed: {}", error.message());
             let is_final = ["invalid_client", "unauthorized_client"].iter().any(|code| message.contains(code));
-            return Err(if is_final { Fault::fatal(ErrorKind::Auth, message) } else { Fault::did_not_run(message) });
+            let fault = if is_final { Fault::fatal(ErrorKind::Auth, message) } else { Fault::did_not_run(message) };
+            let details = error.details().iter().filter(|(label, _)| *label == "reason");
+            return Err(fault.map_error(|own| details.fold(own, |own, (label, text)| own.with_detail(label, text))));
         }
     };
     grant.note_secrets(&secrets);
