@@ -9,6 +9,7 @@ mod folder_store;
 pub mod history;
 mod learning;
 pub mod listener;
+pub mod login;
 mod options;
 mod private_folder;
 pub mod prompt;

@@ -1,18 +1,17 @@
 //! `toolbind login` and `toolbind logout`.
 
 mod browser;
-mod options;
 mod redirect;
 
 use serde_json::json;
 use toolbind_codegen::model::server_slug;
+use toolbind_gateway::login::{LoginFlags, LoginPlan, RedirectSockets};
 use toolbind_gateway::runtime_builder;
-use toolbind_project::hosts::oauth::OAuthBlock;
 use toolbind_project::sdk::Endpoint;
 use toolbind_project::source::{self, Origin, ServerEntry};
 use toolbind_runtime::{Builder, Error, ErrorKind, Server};
+use url::Url;
 
-use self::options::Flags;
 use self::redirect::Receiver;
 use super::failure::{Failure, Status};
 use super::source::{DEFAULT_SDK, Source};
@@ -33,8 +32,30 @@ Examples:
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    #[command(flatten)]
-    flags: Flags,
+    /// A scope to ask for, on top of the last login's [default: what the server suggests]
+    #[arg(long, allow_hyphen_values = true)]
+    scope: Vec<String>,
+    /// A client that you registered with the provider
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// The environment variable that holds that client's secret
+    #[arg(long, value_name = "VAR")]
+    client_secret_env: Option<String>,
+    /// Your client metadata document, for a provider that takes one
+    #[arg(long, value_name = "URL", conflicts_with = "client_id", value_parser = metadata_url)]
+    client_metadata_url: Option<String>,
+    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: a free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The redirect, for a client that was registered with another
+    #[arg(long, value_name = "URI")]
+    redirect_uri: Option<String>,
+    /// Accept only this issuer, even if the provider's metadata is on another host
+    #[arg(long, value_name = "URL")]
+    issuer: Option<String>,
+    /// What the provider calls the server [default: what the server calls itself]
+    #[arg(long, value_name = "NAME")]
+    resource: Option<String>,
     /// Only print the link
     #[arg(long)]
     no_browser: bool,
@@ -53,16 +74,15 @@ pub(super) struct Which {
 
 pub(super) async fn log_in(args: Args) -> Result<Status, Failure> {
     let entry = args.server.entry()?;
-    let block = OAuthBlock::of(&entry)?;
-    terminal::warn_once(&block.warnings(&entry.name));
-    let off = block.is_off.then(|| "whose `oauth` is false".to_owned());
-    if let Some(problem) = off.or(block.problem).filter(|_| args.flags.client_id.is_none()) {
-        let help = format!("change the entry, or log in without it: toolbind login {} --url URL", entry.name);
-        return Err(Failure::usage(format!("the config has a server `{}` {problem}", entry.name)).help(help));
-    }
-    let (mut options, port) = args.flags.over(block.settings)?;
-    let receiver = Receiver::bind(&options.redirect_uri, port).await?;
-    options.redirect_uri.clone_from(&receiver.redirect_uri);
+    let client_secret = args.client_secret_env.as_deref().map(read_secret).transpose()?;
+    let Args { scope: scopes, client_id, client_metadata_url, port, redirect_uri, issuer, resource, .. } = args;
+    let flags =
+        LoginFlags { scopes, client_id, client_secret, client_metadata_url, port, redirect_uri, issuer, resource };
+    let LoginPlan { mut options, port, warnings, .. } = LoginPlan::new(&entry, flags)?;
+    terminal::warn_once(&warnings);
+    let RedirectSockets { uri, sockets, .. } = RedirectSockets::bind(&options.redirect_uri, port).await?;
+    options.redirect_uri = uri;
+    let receiver = Receiver::serve(sockets);
     let spinner = Spinner::start(&format!("asking {} how to log in", entry.name));
     let login = builder(&entry).login(options).await.map_err(|error| failure(&entry, &error))?;
     drop(spinner);
@@ -102,7 +122,7 @@ impl Which {
         if self.wanted.as_ref().is_some_and(|wanted| wanted.contains("://")) {
             return Err(Failure::usage("SERVER is a name, not a URL").help("put `--url` before a server's URL"));
         }
-        let mut entries = self.source.entries(DEFAULT_SDK.as_ref())?;
+        let mut entries = self.source.read_entries(DEFAULT_SDK.as_ref())?;
         let Some(wanted) = &self.wanted else {
             let names = entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", ");
             return <[ServerEntry; 1]>::try_from(entries).map(|[entry]| entry).map_err(|_| {
@@ -135,4 +155,20 @@ fn failure(entry: &ServerEntry, error: &Error) -> Failure {
         _ => {}
     }
     failure
+}
+
+/// The error leaves the name out, in case the secret itself was typed in its place.
+fn read_secret(variable: &str) -> Result<String, Failure> {
+    let secret = std::env::var(variable).ok().map(|secret| secret.trim().to_owned());
+    secret.filter(|secret| !secret.is_empty()).ok_or_else(|| {
+        Failure::usage("the variable that --client-secret-env names is not set")
+            .help("export the secret, and pass the variable's name without a `$`")
+    })
+}
+
+fn metadata_url(text: &str) -> Result<String, &'static str> {
+    let is_document = |url: Url| {
+        url.scheme() == "https" && url.path() != "/" && url.username().is_empty() && url.fragment().is_none()
+    };
+    Url::parse(text).is_ok_and(is_document).then(|| text.to_owned()).ok_or("expected an https URL with a path")
 }

@@ -1,7 +1,6 @@
 //! Receives the browser's redirect: as a request to a loopback port, or as an address pasted on standard input.
 
-use std::io::{ErrorKind, IsTerminal};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::io::IsTerminal;
 use std::time::Duration;
 
 use axum::http::{StatusCode, Uri};
@@ -11,12 +10,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use toolbind_runtime::Login;
-use url::{Host, Position, Url};
 
 use crate::cli::failure::Failure;
 use crate::cli::terminal;
 
-const DEFAULT_URI: &str = "http://127.0.0.1/callback";
 const PATIENCE_MINUTES: u64 = 10;
 /// How long the last page gets to reach the browser.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -25,7 +22,6 @@ const FAREWELL: Duration = Duration::from_secs(1);
 type Visit = (Uri, oneshot::Sender<bool>);
 
 pub(super) struct Receiver {
-    pub redirect_uri: String,
     visits: mpsc::Receiver<Visit>,
     stop: CancellationToken,
     serving: JoinSet<std::io::Result<()>>,
@@ -38,48 +34,15 @@ pub(super) struct Redirect {
 }
 
 impl Receiver {
-    /// Listens if `uri` is on this machine, at its own port or else at `port`. For any other URI it listens only if
-    /// there is a `port`, to which the user forwards it.
-    pub(super) async fn bind(uri: &str, port: Option<u16>) -> Result<Self, Failure> {
-        let uri = if uri.is_empty() { DEFAULT_URI } else { uri };
-        let url = Url::parse(uri).ok().filter(|url| url.fragment().is_none() && !url.cannot_be_a_base());
-        let url = url.ok_or_else(|| {
-            Failure::usage("the redirect is not a URI without a fragment")
-                .help("write it like http://localhost:8976/callback")
-        })?;
-        let address = loopback_address(&url);
-        if address.is_none() && url.scheme() == "http" {
-            return Err(Failure::usage("the redirect would send the login's code to another machine without https")
-                .help("use https, or `localhost`"));
-        }
+    pub(super) fn serve(sockets: Vec<TcpListener>) -> Self {
         let (sender, visits) = mpsc::channel(1);
-        let (stop, serving) = (CancellationToken::new(), JoinSet::new());
-        let mut receiver = Self { redirect_uri: uri.to_owned(), visits, stop, serving };
-        let Some(port) = address.map_or(port, |_| url.port().or(port).or(Some(0))) else { return Ok(receiver) };
-        let address = address.unwrap_or(Ipv4Addr::LOCALHOST.into());
-        let failure = |error| {
-            Failure::usage(format!("can't listen on {address}:{port}: {error}"))
-                .help("end the program that has the port, or give another --port")
-        };
-        let mut sockets = vec![TcpListener::bind((address, port)).await.map_err(failure)?];
-        let port = sockets[0].local_addr().map_err(failure)?.port();
-        if url.host_str() == Some("localhost") {
-            // A browser may take `localhost` for ::1. A machine without IPv6 is fine, but another program there is not.
-            match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
-                Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(failure(error)),
-                socket => sockets.extend(socket),
-            }
-        }
-        // Otherwise the URI stays as it was written, since providers compare it as text.
-        if url.scheme() == "http" && url.port().is_none() {
-            receiver.redirect_uri = format!("{}:{port}{}", &url[..Position::AfterHost], &url[Position::BeforePath..]);
-        }
         let router = axum::Router::new().fallback(move |uri| page(sender.clone(), uri));
+        let (stop, mut serving) = (CancellationToken::new(), JoinSet::new());
         for socket in sockets {
-            let stopped = receiver.stop.clone().cancelled_owned();
-            receiver.serving.spawn(axum::serve(socket, router.clone()).with_graceful_shutdown(stopped).into_future());
+            let server = axum::serve(socket, router.clone()).with_graceful_shutdown(stop.clone().cancelled_owned());
+            serving.spawn(server.into_future());
         }
-        Ok(receiver)
+        Self { visits, stop, serving }
     }
 
     pub(super) fn is_listening(&self) -> bool {
@@ -129,16 +92,6 @@ impl Redirect {
         self.receiver.stop.cancel();
         let _ = tokio::time::timeout(FAREWELL, self.receiver.serving.join_all()).await;
     }
-}
-
-/// The address to listen at, for an http URL on this machine.
-fn loopback_address(url: &Url) -> Option<IpAddr> {
-    let address: IpAddr = match url.host().filter(|_| url.scheme() == "http")? {
-        Host::Domain(name) => (name == "localhost").then_some(Ipv4Addr::LOCALHOST)?.into(),
-        Host::Ipv4(address) => address.into(),
-        Host::Ipv6(address) => address.into(),
-    };
-    address.is_loopback().then_some(address)
 }
 
 async fn page(visits: mpsc::Sender<Visit>, uri: Uri) -> (StatusCode, &'static str) {

@@ -53,7 +53,7 @@ async fn metadata(http: &Http, server: &Url, named: Option<&Url>, is_named: bool
         let mut url = server.clone();
         url.set_path(&path);
         // A guess that fails, or that finds the document of another server on this host, rules out only itself.
-        if let Ok(Some(document)) = self::document(http, &url).await
+        if let Ok(Some(document)) = document(http, &url).await
             && let Ok(resource) = read(&document, &url, server, is_named)
         {
             return Ok(Some(resource));
