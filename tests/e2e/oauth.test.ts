@@ -11,10 +11,7 @@ import {
   buildRust,
   codeBlocks,
   generateSdk,
-  PATH,
   readTree,
-  root,
-  run,
   runScript,
   serveHttp,
   serveMcp,
@@ -23,51 +20,8 @@ import {
   toolList,
   writeFile,
 } from '../support/index.js';
-import { advisedCommand, BROWSER, OWN_CLIENT, Provider } from '../support/oauth.js';
-
-/** A provider, and a user with a token folder of their own. No output of theirs may show a token. */
-async function stage(t) {
-  const provider = await Provider.start(t);
-  const home = path.join(tempDir(), 'home');
-  const env = { TOOLBIND_HOME: home, BROWSER, PATH };
-  const program = async (command, args, options = {}) => {
-    const outcome = await run(command, args, { timeoutMs: 30_000, ...options, env: { ...env, ...options.env } });
-    assert.doesNotMatch(outcome.stdout + outcome.stderr, /secret-[0-9a-f]{8}|own-client-secret/);
-    return outcome;
-  };
-  const cli = (args, options) => program(binary, args, options);
-  const folder = path.join(home, 'tokens');
-  const files = () => (fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : []);
-  const file = () => path.join(folder, files()[0]);
-  return {
-    provider,
-    env,
-    program,
-    cli,
-    folder,
-    files,
-    file,
-    login: (...flags) => cli(['login', '--url', provider.url, ...flags]),
-    call: (tool = 'read') => cli(['call', tool, '--url', provider.url]),
-    follow: (refused, options) => succeed(program('sh', ['-c', advisedCommand(refused.stderr) ?? 'false'], options)),
-    async sdk() {
-      const sdk = path.join(tempDir(), 'sdk');
-      await succeed(cli(['--url', provider.url, '--out', sdk, '--runtime', path.join(root, 'runtime/rust')]));
-      return sdk;
-    },
-    /** Makes the stored token this much older. */
-    age(seconds) {
-      const grant = JSON.parse(fs.readFileSync(file(), 'utf8'));
-      grant.tokens.received_at -= seconds;
-      fs.writeFileSync(file(), JSON.stringify(grant));
-    },
-  };
-}
-
-function assertFails(outcome, status, message) {
-  assert.match(outcome.stderr, message);
-  assert.equal(outcome.status, status);
-}
+import { advisedCommand, OWN_CLIENT } from '../support/oauth.js';
+import { assertFails, stage } from './oauth-stage.js';
 
 describe('login', () => {
   it('is the command that a 401 names, and keeps tokens where only the user can read them', async (t) => {
@@ -146,7 +100,9 @@ describe('login', () => {
     it(`stores nothing if ${name}`, async (t) => {
       const { provider, login, files } = await stage(t);
       Object.assign(provider, change);
-      assertFails(await login(), 1, message);
+      const refused = await login();
+      assertFails(refused, 1, message);
+      assert.match(refused.stderr, /help: /);
       assert.deepEqual(files(), []);
     });
   }

@@ -11,7 +11,14 @@ import { serveHttp } from './scripted.js';
 export const BROWSER = `'${process.execPath}' '${path.join(root, 'tests/servers/browser.mjs')}'`;
 export const OWN_CLIENT = { id: 'own-client', secret: 'own-client-secret' };
 
-type Reply = [status: number, body?: unknown, headers?: http.OutgoingHttpHeaders];
+export type Reply = [status: number, body?: unknown, headers?: http.OutgoingHttpHeaders];
+
+/** A request to either server. */
+export interface Request {
+  url: URL;
+  body: string;
+  headers: http.IncomingHttpHeaders;
+}
 
 /** The command that an error's help says to run. */
 export function advisedCommand(stderr: string): string | undefined {
@@ -31,6 +38,12 @@ export class Provider {
   tokenReply: Reply | undefined;
   /** Replaces the MCP server's reply. */
   mcpReply: Reply | undefined;
+  /** Sees each request first. What it returns replaces the reply, which `usual` would give. */
+  intercept: (request: Request, usual: () => Promise<Reply>) => Reply | undefined | Promise<Reply> = () => undefined;
+  /** Replaces the check of the client at the token endpoint. */
+  knowsClient: ((form: URLSearchParams, authorization: string) => boolean) | undefined;
+  /** Whether the MCP server wants a token only for `tools/call`. */
+  listsOpenly = false;
   /** What the tool `write` needs. */
   writeScope = 'notes:write';
   /** Each live token, with its scope. A refresh token works once. */
@@ -44,8 +57,12 @@ export class Provider {
     const serve = (answer: (url: URL, body: string, authorization: string) => Reply | Promise<Reply>) =>
       serveHttp(t, async (request, response) => {
         const url = new URL(request.url ?? '', 'http://127.0.0.1');
-        const [status, body, headers] = await answer(url, await text(request), request.headers.authorization ?? '');
-        response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+        const sent = await text(request);
+        const usual = async () => answer(url, sent, request.headers.authorization ?? '');
+        const replaced = provider.intercept({ url, body: sent, headers: request.headers }, usual);
+        const [status, body, headers] = await (replaced ?? usual());
+        response.writeHead(status, { 'content-type': 'application/json', ...headers });
+        response.end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
       });
     provider.issuer = new URL(await serve((...request) => provider.#authority(...request))).origin;
     provider.url = await serve((...request) => provider.#mcp(...request));
@@ -59,7 +76,8 @@ export class Provider {
     }
     if (url.pathname !== '/mcp' || !body) return [404];
     if (this.mcpReply) return this.mcpReply;
-    const scope = this.accessTokens.get(authorization.replace('Bearer ', ''));
+    const isOpen = this.listsOpenly && JSON.parse(body).method !== 'tools/call';
+    const scope = isOpen ? '' : this.accessTokens.get(authorization.replace('Bearer ', ''));
     if (scope === undefined) {
       this.seen.refusals++;
       const challenge = `Bearer resource_metadata="${new URL('/about', this.url)}", scope="notes:read"`;
@@ -118,7 +136,8 @@ export class Provider {
 
   async #token(form: URLSearchParams, authorization: string): Promise<Reply> {
     const isOwnClient = authorization === `Basic ${btoa(`${OWN_CLIENT.id}:${OWN_CLIENT.secret}`)}`;
-    if (!isOwnClient && !form.get('client_id')?.startsWith('client-')) return [401, { error: 'invalid_client' }];
+    const isKnown = this.knowsClient?.(form, authorization) ?? (isOwnClient || form.get('client_id')?.startsWith('client-'));
+    if (!isKnown) return [401, { error: 'invalid_client' }];
     if (form.get('resource') !== this.resource) return [400, { error: 'invalid_target' }];
     const scope = form.has('code') ? this.#redeem(form) : await this.#rotate(form.get('refresh_token') ?? '');
     if (scope === undefined) return [400, { error: 'invalid_grant' }];

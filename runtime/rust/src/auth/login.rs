@@ -8,13 +8,14 @@ use serde_json::json;
 use super::{
     TokenSource,
     authority::{self, Authority, Source},
+    challenge::Challenge,
     client::Client,
     entry, failed,
     grant::{Grant, issuer},
     has_own_header,
     http::Http,
     link::Link,
-    resource,
+    resource::{self, Resource},
     slot::LoginSlot,
 };
 use crate::{
@@ -134,7 +135,11 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     };
     let described = match resource::find(&http, &resource_url, challenge.as_deref(), options.resource.is_some()).await {
         Err(error) if !knows_provider => return Err(error),
-        found => found.unwrap_or_default(),
+        Err(_) => {
+            let scopes = Challenge::parse(challenge.as_deref().unwrap_or_default(), &resource_url).scopes;
+            Resource { scopes, ..Resource::default() }
+        }
+        Ok(described) => described,
     };
     let authority = authority::find(&http, &resource_url, &described.issuers, &options).await?;
     if challenge.is_none() && described.issuers.is_empty() && authority.source == Source::Guess {
