@@ -1,6 +1,8 @@
 //! Turns one server's entry, in any host's format, into an endpoint. Each error text continues the sentence "FILE has a
 //! server `name` ...".
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -50,7 +52,9 @@ pub(super) fn translated(document: &Document, translator: &Translator, entry: &V
             translator.values(env, "env")?;
             // Codex skips a name that is not set. For a server that moves, `inheritEnv` does that at each start.
             let passed = passed_variables(entry)?.into_iter().filter(|(name, _)| !document.is_moving && is_set(name));
-            for (name, value) in env_file(document, entry)?.into_iter().chain(passed) {
+            // A server that moves keeps its `envFile`, so that it still follows that file.
+            let from_file = if document.is_moving { Vec::new() } else { env_file(document, entry)? };
+            for (name, value) in from_file.into_iter().chain(passed) {
                 env.entry(name).or_insert(value);
             }
         }
@@ -132,10 +136,14 @@ fn named_variable(name: &Value, field: &str) -> Result<String, String> {
     name.map(|name| format!("${{{name}}}")).ok_or_else(|| format!("whose `{field}` does not name a variable"))
 }
 
-fn env_file(document: &Document, entry: &Value) -> Result<Vec<(String, String)>, String> {
-    let Some(file) = entry.get("envFile") else { return Ok(Vec::new()) };
+pub(super) fn env_file_path(document: &Document, entry: &Value) -> Result<Option<PathBuf>, String> {
+    let Some(file) = entry.get("envFile") else { return Ok(None) };
     let file = file.as_str().ok_or("whose `envFile` is not a string")?;
-    let file = Translator::new(document).file(file, "envFile", &document.workspace)?;
+    Translator::new(document).file(file, "envFile", &document.workspace).map(Some)
+}
+
+fn env_file(document: &Document, entry: &Value) -> Result<Vec<(String, String)>, String> {
+    let Some(file) = env_file_path(document, entry)? else { return Ok(Vec::new()) };
     let pairs = syntax::dotenv(&file).map_err(|problem| format!("whose `envFile` {} {problem}", file.display()))?;
     Ok(pairs.into_iter().map(|(name, value)| (name, variables::literal(&value))).collect())
 }

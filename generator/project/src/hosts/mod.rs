@@ -188,6 +188,9 @@ impl HostConfig {
 
 /// toolbind's own settings and policy in a document, which was parsed from `text`.
 fn own_rules(document: &Document, text: &str) -> Result<FileRules, Error> {
+    if document.root.is_null() {
+        return Ok(FileRules::default());
+    }
     let json = if syntax::is_json(text) { text.to_owned() } else { document.root.to_string() };
     if document.dialect == Dialect::Toolbind {
         return FileRules::parse(&document.file, &json);

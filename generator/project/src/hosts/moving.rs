@@ -69,7 +69,7 @@ fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Re
         if movable.is_ok() && verdict.has_exception_to_ask() {
             warnings.push(format!("`{key}` has allowed tools among those that ask; they will ask too, as ask wins"));
         }
-        if movable.is_ok() && (entry.get("envFile").is_some() || entry.to_string().contains("{file:")) {
+        if movable.is_ok() && entry.to_string().contains("{file:") {
             warnings.push(format!("`{key}` takes values from a file; they are copied, and won't follow that file"));
         }
         if movable.is_ok() {
@@ -164,12 +164,19 @@ fn movable(
         let timeout = if is_usual { timeout.min(LONGEST_USUAL_CALL) } else { timeout };
         settings.entry("timeoutMs").or_insert(json!(u32::try_from(timeout.as_millis()).unwrap_or(u32::MAX)));
     }
+    let env_file = entry::env_file_path(document, entry).map_err(|problem| as_reason(&problem))?;
+    let is_fixed = |file: &str| {
+        Path::new(file).has_root() || ["~/", "${userHome}", "${env:"].iter().any(|it| file.starts_with(it))
+    };
+    if document.project.is_none() && entry["envFile"].as_str().is_some_and(|file| !is_fixed(file)) {
+        return Err("its `envFile` is in whichever project is open".to_owned());
+    }
     let mut passed_variables = handover::codex_variables(entry);
     if host == Host::Codex && matches!(endpoint, Endpoint::Http { .. }) {
         passed_variables.extend(handover::CODEX_NETWORK.map(str::to_owned));
     }
     let (approved, oauth) = (verdict.globs(Decision::Allow), server.oauth.to_json());
-    Ok(Movable { endpoint, settings, oauth, asked, approved, handed_over, passed_variables })
+    Ok(Movable { endpoint, settings, env_file, oauth, asked, approved, handed_over, passed_variables })
 }
 
 /// Whether the command runs `toolbind serve`, directly or through a package runner.

@@ -13,7 +13,7 @@ pub(super) fn mask_references(text: &str) -> String {
     let mut mask = text.to_owned();
     for (start, _) in text.match_indices("${") {
         let Some((inside, _)) = text[start + 2..].split_once('}') else { break };
-        let name = inside.split_once(":-").map_or(inside, |(name, _)| name);
+        let name = inside.split_once(":-").map_or(inside.strip_suffix('?').unwrap_or(inside), |(name, _)| name);
         if name.starts_with(|first: char| !first.is_ascii_digit()) && capitals(name) == name.to_ascii_uppercase() {
             let length = inside.len() + "${}".len();
             mask.replace_range(start..start + length, &"$".repeat(length));
