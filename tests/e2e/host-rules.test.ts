@@ -96,7 +96,10 @@ const RULES: [string, Files, string, RegExp?][] = [
   ['Gemini: an empty allow-list', gemini({}, { mcp: { allowed: [] } }), ALL],
   [
     'Gemini: the highest priority wins',
-    policy('toolName = "mcp_m_look"; decision = "allow"; priority = 9', 'mcpName = "m"; decision = "deny"; priority = 1'),
+    policy(
+      'toolName = "mcp_m_look"; decision = "allow"; priority = 9',
+      'mcpName = "m"; decision = "deny"; priority = 1',
+    ),
     'look',
   ],
   [
@@ -147,7 +150,12 @@ const RULES: [string, Files, string, RegExp?][] = [
     DISABLED,
   ],
   ['opencode: both forms', { 'p/opencode.json': { mcp: { servers: { x: local }, m: local, timeout: {} } } }, ALL],
-  ['Codex: off in the project', codex('', { 'p/.codex/config.toml': '[mcp_servers.m]\nenabled = false' }), '', DISABLED],
+  [
+    'Codex: off in the project',
+    codex('', { 'p/.codex/config.toml': '[mcp_servers.m]\nenabled = false' }),
+    '',
+    DISABLED,
+  ],
   [
     "Codex: the project's list",
     codex('', { 'p/.codex/config.toml': '[mcp_servers.m]\ndisabled_tools = ["wipe"]' }),
@@ -156,7 +164,10 @@ const RULES: [string, Files, string, RegExp?][] = [
   ['Codex: a prompt', codex('tools.wipe.approval_mode = "prompt"'), ALL, /Codex asks before it calls `m\.wipe`/],
   [
     'Cursor: a denial of its command line',
-    { 'p/.cursor/mcp.json': { mcpServers: { m } }, '.cursor/cli-config.json': { permissions: { deny: ['Mcp(*:w*)'] } } },
+    {
+      'p/.cursor/mcp.json': { mcpServers: { m } },
+      '.cursor/cli-config.json': { permissions: { deny: ['Mcp(*:w*)'] } },
+    },
     NO_WIPE,
   ],
   [
@@ -178,7 +189,10 @@ test("a host's rules hold, and one that can't be read is reported", { concurrenc
 
 test('an ask that the policy repeats gets no warning', async () => {
   const files = { 'p/.mcp.json': { mcpServers: { m }, policy: { ask: ['m.w*'] } } };
-  const { stderr, stdout } = await save(claude({ permissions: { ask: ['mcp__m__wipe'] } }, files)).run(['run', '-'], 'return 1');
+  const { stderr, stdout } = await save(claude({ permissions: { ask: ['mcp__m__wipe'] } }, files)).run(
+    ['run', '-'],
+    'return 1',
+  );
   assert.deepEqual([stdout, stderr], ['1\n', '']);
 });
 

@@ -59,7 +59,7 @@ pub(crate) struct Movable {
     /// For `settings.NAME`: the user's own settings, and `filter`, `inheritEnv` and `timeoutMs` as the host has them.
     pub settings: Map<String, Value>,
     /// For the entry's `envFile`. Its values are not in `endpoint`.
-    pub env_file: Option<PathBuf>,
+    pub env_file: Option<String>,
     /// For the entry's `oauth`.
     pub oauth: Option<Value>,
     /// The tools that the host has a rule to ask for.

@@ -118,6 +118,8 @@ impl HostConfig {
             let server = HostEntry::new(&document, &rules, key, name, &verdict);
             if server.enabled && key != facts::ENTRY {
                 rules.warnings.extend(verdict.warnings.iter().map(|warning| format!("server `{key}`: {warning}")));
+                let unclear = verdict.unclear.iter().map(|it| format!("{} has a server `{key}` {it}", file.display()));
+                rules.warnings.extend(unclear);
                 asked.extend(verdict.globs(Decision::Ask).iter().map(|tools| format!("{}.{tools}", server.name)));
             }
             servers.push(server);

@@ -28,6 +28,11 @@ const ONLY_THE_HOST: [(&str, &str); 4] = [
 impl HostFacts {
     /// Reads `text` as the contents of `file`. The host's other files are read from where they are.
     pub(crate) fn read(file: &Path, text: &str) -> Result<Self, Error> {
+        Self::read_for(file, text, ENTRY)
+    }
+
+    /// The same, with each scope's `gateway` judged for an entry of this name.
+    pub(crate) fn read_for(file: &Path, text: &str, name: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
         let document = Document { is_moving: true, ..Document::new(file, syntax::parse(file, text)?)? };
         let own = own_rules(&document, text)?;
@@ -39,15 +44,15 @@ impl HostFacts {
                 document.host.name()
             ));
         }
-        let mut scopes = vec![scope(&document, &own, &mut warnings)?];
+        let mut scopes = vec![scope(&document, &own, name, &mut warnings)?];
         for project in document.projects() {
-            scopes.push(scope(&project, &own, &mut warnings)?);
+            scopes.push(scope(&project, &own, name, &mut warnings)?);
         }
         Ok(Self { host: document.host, scopes, warnings })
     }
 }
 
-fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Result<Scope, Error> {
+fn scope(document: &Document, own: &FileRules, gateway_name: &str, warnings: &mut Vec<String>) -> Result<Scope, Error> {
     let rules = HostRules::read(document, document.project.as_deref())?;
     let entries: Vec<_> = document.servers.iter().filter(|(key, _)| *key != ENTRY).collect();
     let mut verdicts: Vec<Verdict> = entries.iter().map(|(key, entry)| rules.verdict(key, entry)).collect();
@@ -80,7 +85,7 @@ fn scope(document: &Document, own: &FileRules, warnings: &mut Vec<String>) -> Re
     }
     let entry = document.servers.get(ENTRY).cloned();
     handover::withhold(document.host, entry.as_ref(), &mut servers);
-    let gateway = gateway(document, entry.as_ref())?;
+    let gateway = gateway(document, gateway_name)?;
     Ok(Scope { table: document.table.clone(), project: document.project.clone(), servers, entry, gateway })
 }
 
@@ -165,6 +170,7 @@ fn movable(
         settings.entry("timeoutMs").or_insert(json!(u32::try_from(timeout.as_millis()).unwrap_or(u32::MAX)));
     }
     let env_file = entry::env_file_path(document, entry).map_err(|problem| as_reason(&problem))?;
+    let env_file = env_file.map(|file| file.to_string_lossy().into_owned());
     let is_fixed = |file: &str| {
         Path::new(file).has_root() || ["~/", "${userHome}", "${env:"].iter().any(|it| file.starts_with(it))
     };
@@ -188,27 +194,27 @@ fn is_gateway(endpoint: &Endpoint) -> bool {
     words.windows(2).any(|pair| is_toolbind(pair[0]) && pair[1] == "serve")
 }
 
-fn gateway(document: &Document, entry: Option<&Value>) -> Result<GatewayFacts, Error> {
+fn gateway(document: &Document, name: &str) -> Result<GatewayFacts, Error> {
     // Judge the file as it will be once `setup` has added the entry to its allow-list.
     let mut document = document.clone();
     let mut allow_lists = Vec::new();
     if let Some(Value::Array(allowed)) = document.root.pointer_mut("/mcp/allowed")
         && !allowed.is_empty()
-        && !allowed.contains(&json!(ENTRY))
+        && !allowed.contains(&json!(name))
     {
-        allowed.push(json!(ENTRY));
+        allowed.push(json!(name));
         allow_lists.push(vec!["mcp".to_owned(), "allowed".to_owned()]);
     }
     let rules = HostRules::read(&document, document.project.as_deref())?;
     let planned = json!({ "command": ENTRY });
-    let verdict = rules.verdict(ENTRY, entry.unwrap_or(&planned));
+    let verdict = rules.verdict(name, document.servers.get(name).unwrap_or(&planned));
     let host = document.host.name();
     let denied = ["search", "execute"].into_iter().find(|tool| verdict.decision_for(tool) == Decision::Deny);
     let blocked = match (&verdict.disabled_in, &verdict.unclear, denied) {
-        (Some(file), ..) => Some(format!("{} keeps {host} from starting `{ENTRY}`; allow it there", file.display())),
-        (_, Some(problem), _) => Some(format!("`{ENTRY}` would be a server {problem}")),
+        (Some(file), ..) => Some(format!("{} keeps {host} from starting `{name}`; allow it there", file.display())),
+        (_, Some(problem), _) => Some(format!("`{name}` would be a server {problem}")),
         (.., Some(tool)) => {
-            Some(format!("the rules of {host} turn off the tool `{tool}` of `{ENTRY}`; allow its tools"))
+            Some(format!("the rules of {host} turn off the tool `{tool}` of `{name}`; allow its tools"))
         }
         _ => None,
     };
