@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use wildmatch::WildMatch;
+
 use super::files::{self, Kind, RuleFile};
-use super::verdict::{Decision, Verdict, after_prefix, items, strings};
+use super::verdict::{Decision, Verdict, items, strings};
 
 pub(super) fn places(project: Option<&Path>) -> Vec<(PathBuf, Kind)> {
     let in_folder = |folder: &Path, cli: &str| {
@@ -14,18 +16,20 @@ pub(super) fn places(project: Option<&Path>) -> Vec<(PathBuf, Kind)> {
 }
 
 pub(super) fn apply(files: &[RuleFile], key: &str, verdict: &mut Verdict) {
-    let prefix = format!("{key}:");
-    let tools = |rule: &str| if rule == key { vec!["*".to_owned()] } else { after_prefix(rule, &prefix) };
+    let tools = |rule: &str| {
+        let (server, tools) = rule.rsplit_once(':').unwrap_or((rule, "*"));
+        WildMatch::new_case_insensitive(server).matches(key).then(|| tools.to_owned())
+    };
     for file in files {
         let allowed = strings(&file.root["permissions"]["allow"]).filter_map(about_mcp);
-        verdict.decide(allowed.chain(strings(&file.root["mcpAllowlist"])).flat_map(tools), Decision::Allow);
+        verdict.decide(allowed.chain(strings(&file.root["mcpAllowlist"])).filter_map(tools), Decision::Allow);
         if !items(&file.root["hooks"]["beforeMCPExecution"]).is_empty() {
             verdict.note_hook(&file.path);
         }
     }
     for file in files {
         let denied = verdict.names(&file.root["permissions"]["deny"], &file.path, "permissions.deny");
-        verdict.decide(denied.into_iter().filter_map(about_mcp).flat_map(tools), Decision::Deny);
+        verdict.decide(denied.into_iter().filter_map(about_mcp).filter_map(tools), Decision::Deny);
     }
 }
 
