@@ -14,6 +14,9 @@ import {
   writeFile,
 } from '../support/index.js';
 
+// Hosts keep rules in the home folder, and those of whoever runs the tests must not count.
+process.env.HOME = tempDir();
+
 /** Tries both tools, so a test sees that the server was in reach. */
 const SCRIPT = `
   import { callMcpTool } from './client.js';
