@@ -6,7 +6,16 @@ import net from 'node:net';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { configFlags, connectHost, serveMcp, startServe, startServer, tempDir, toolList, until } from '../support/index.js';
+import {
+  configFlags,
+  connectHost,
+  serveMcp,
+  startServe,
+  startServer,
+  tempDir,
+  toolList,
+  until,
+} from '../support/index.js';
 import { binary } from '../support/toolbind.js';
 
 const WRITES = 'await m.write({ id: 1 }); await m.hang({ id: 2 })';

@@ -168,7 +168,8 @@ describe('the cache of serve', { concurrency: 3 }, () => {
     const { home, source, configure, connect } = stage(t);
     const provider = await Provider.start(t);
     configure({ mcpServers: { notes: { url: provider.url } } });
-    const cli = (...args: string[]) => succeed(toolbind([...args, ...source], { env: { TOOLBIND_HOME: home, BROWSER, PATH } }));
+    const cli = (...args: string[]) =>
+      succeed(toolbind([...args, ...source], { env: { TOOLBIND_HOME: home, BROWSER, PATH } }));
     const search = async () => (await connect()).search({ server: 'notes' });
     await cli('login', 'notes');
     assert.match(await search(), /notes\.read/);

@@ -31,7 +31,11 @@ const CLIENTS = {
   },
   Python(_, where) {
     const server = typeof where === 'string' ? [where] : [binary, 'serve', ...where];
-    return succeed(run(python, [path.join(root, 'tests/interop/serve_host.py'), CODE, ...server], { env: { TOOLBIND_HOME: tempDir() } }));
+    return succeed(
+      run(python, [path.join(root, 'tests/interop/serve_host.py'), CODE, ...server], {
+        env: { TOOLBIND_HOME: tempDir() },
+      }),
+    );
   },
   async Inspector(_, where) {
     const HOME = tempDir();

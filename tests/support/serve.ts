@@ -21,7 +21,9 @@ export async function startServe(
   flags: string[],
   env: Record<string, string> = {},
 ): Promise<HttpServer> {
-  const server = await startServer(binary, ['serve', '--http', '0', ...flags], { env: { TOOLBIND_HOME: tempDir(), ...env } });
+  const server = await startServer(binary, ['serve', '--http', '0', ...flags], {
+    env: { TOOLBIND_HOME: tempDir(), ...env },
+  });
   t.after(server.stop);
   return server;
 }
