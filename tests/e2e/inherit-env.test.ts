@@ -21,7 +21,7 @@ test('a server inherits nothing of the store, also under a command that does not
   const url = `redis://:${OURS.STORE_PASSWORD}@127.0.0.1:1`;
   const flags = config({ store: 'redis://:${STORE_PASSWORD}@127.0.0.1:1' });
   const script = writeFile(tempDir(), 'script.js', asking(['EVERYDAY', 'STORE_PASSWORD', 'SAME_URL']));
-  const { stdout } = await succeed(toolbind(['run', script, ...flags], { env: { ...env, SAME_URL: url } }));
+  const stdout = await succeed(toolbind(['run', script, ...flags], { env: { ...env, SAME_URL: url } }));
   assert.deepEqual(JSON.parse(stdout), ['plain', null, null]);
 });
 
@@ -41,7 +41,7 @@ test('a server does not inherit the token of serve, and the history hides the se
   const { content } = await client.callTool({ name: 'execute', arguments: { code } });
   assert.match(JSON.stringify(content), /plain.*for-the-server.*null/);
 
-  const log = async (...args: string[]) => (await succeed(toolbind(['log', ...args], { env: home }))).stdout;
+  const log = (...args: string[]) => succeed(toolbind(['log', ...args], { env: home }));
   const [{ id }] = JSON.parse(await log('--json'));
   const recorded = await log(id);
   assert.match(recorded, /plain.*\[hidden\]/s);
