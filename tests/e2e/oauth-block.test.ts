@@ -59,7 +59,11 @@ const HOSTS: Record<string, HostCase> = {
   },
   'opencode 2': (url, port) => {
     const oauth = { client_id: id, client_secret: secret, scope: 'a', redirect_uri: `http://127.0.0.1:${port}` };
-    return ['opencode.json', { mcp: { servers: { notes: { type: 'remote', url, oauth } } } }, [id, oauth.redirect_uri, 'a']];
+    return [
+      'opencode.json',
+      { mcp: { servers: { notes: { type: 'remote', url, oauth } } } },
+      [id, oauth.redirect_uri, 'a'],
+    ];
   },
   Cursor: (url) => [
     '.cursor/mcp.json',

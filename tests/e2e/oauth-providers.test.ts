@@ -46,7 +46,9 @@ const PROVIDERS: Record<string, (provider: Provider) => void> = {
     provider.metadata = { token_endpoint_auth_methods_supported: ['client_secret_post'] };
     provider.knowsClient = inTheForm;
     edit(provider, '/register', (body, request) =>
-      request.body.includes('"none"') ? [400, { error: 'invalid_client_metadata' }] : [201, { ...body, client_secret: SECRET }],
+      request.body.includes('"none"')
+        ? [400, { error: 'invalid_client_metadata' }]
+        : [201, { ...body, client_secret: SECRET }],
     );
   },
   'answers a registration with the id alone': (provider) =>
@@ -67,13 +69,20 @@ const PROVIDERS: Record<string, (provider: Provider) => void> = {
     provider.intercept = ({ url }, usual) => {
       if (url.pathname === METADATA) return [404];
       if (url.pathname !== '/authorize') return undefined;
-      return usual().then(([status, , { location }]) => [status, undefined, { location: `${location}`.replace(/&iss=.*/, '') }]);
+      return usual().then(([status, , { location }]) => [
+        status,
+        undefined,
+        { location: `${location}`.replace(/&iss=.*/, '') },
+      ]);
     };
   },
   'is behind a server that fails on every other GET': (provider) => {
     provider.intercept = ({ url, body, headers }) => {
       if (headers.host !== new URL(provider.url).host) return undefined;
-      if (body) return headers.authorization ? undefined : [401, undefined, { 'www-authenticate': 'Bearer scope="notes:read"' }];
+      if (body)
+        return headers.authorization
+          ? undefined
+          : [401, undefined, { 'www-authenticate': 'Bearer scope="notes:read"' }];
       const about = { resource: provider.resource, authorization_servers: [provider.issuer] };
       return url.pathname === '/.well-known/oauth-protected-resource' ? [200, about] : [500];
     };
@@ -117,8 +126,19 @@ it('a server that wants a token only for calls is logged in to from the challeng
 it('a token file of the first release is renewed', async (t) => {
   const { provider, login, call, file } = await stage(t);
   await succeed(login());
-  const { format, url, resource, challenge, authority, client, scopes, tokens } = JSON.parse(fs.readFileSync(file(), 'utf8'));
-  const released = { format, url, resource, challenge, authority, client: { ...client, method: undefined }, scopes, tokens };
+  const { format, url, resource, challenge, authority, client, scopes, tokens } = JSON.parse(
+    fs.readFileSync(file(), 'utf8'),
+  );
+  const released = {
+    format,
+    url,
+    resource,
+    challenge,
+    authority,
+    client: { ...client, method: undefined },
+    scopes,
+    tokens,
+  };
   fs.writeFileSync(file(), JSON.stringify(released));
   provider.accessTokens.clear();
   await succeed(call());
@@ -128,15 +148,18 @@ it('a token file of the first release is renewed', async (t) => {
 it("requests to the provider trust the user's authority, and carry the entry's User-Agent", async (t) => {
   const { provider, cli } = await stage(t);
   const file = makeCertificates();
-  const relay = await startRelay(Number(new URL(provider.issuer).port), { tls: { cert: file('good'), key: file('key') } });
+  const relay = await startRelay(Number(new URL(provider.issuer).port), {
+    tls: { cert: file('good'), key: file('key') },
+  });
   t.after(relay.stop);
+  // The relay drops a query, so the browser does not go through it.
+  provider.metadata = { authorization_endpoint: `${provider.issuer}/authorize` };
   provider.issuer = `https://127.0.0.1:${relay.port}`;
   const words = ['login', '--url', provider.url, '-H', 'User-Agent: mine/1'];
   assertFails(await cli(words), 1, /unknown issuer.*NODE_EXTRA_CA_CERTS/s);
   await succeed(cli(words, { env: { NODE_EXTRA_CA_CERTS: file('ca') } }));
-  const ours = relay.seen.filter(({ url }) => !url.startsWith('/authorize'));
   assert.deepEqual(
-    ours.map(({ url, headers }) => [url, headers['user-agent']]),
+    relay.seen.map(({ url, headers }) => [url, headers['user-agent']]),
     [METADATA, '/register', '/token'].map((path) => [path, 'mine/1']),
   );
 });
@@ -197,7 +220,11 @@ describe('a refusal gives a way on', { concurrency: 2 }, () => {
       (provider) => edit(provider, '/register', () => [400, { error: 'invalid_redirect_uri' }]),
       /--redirect-uri http:\/\/localhost/,
     ],
-    ['a scope that is not allowed', (provider) => Object.assign(provider.redirect, { error: 'invalid_scope' }), /--scope/],
+    [
+      'a scope that is not allowed',
+      (provider) => Object.assign(provider.redirect, { error: 'invalid_scope' }),
+      /--scope/,
+    ],
     ['a provider that is down', (provider) => edit(provider, METADATA, () => [503]), /HTTP 503.*try again later/s],
     [
       'a token request that is redirected to another origin',

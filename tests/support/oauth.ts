@@ -136,7 +136,8 @@ export class Provider {
 
   async #token(form: URLSearchParams, authorization: string): Promise<Reply> {
     const isOwnClient = authorization === `Basic ${btoa(`${OWN_CLIENT.id}:${OWN_CLIENT.secret}`)}`;
-    const isKnown = this.knowsClient?.(form, authorization) ?? (isOwnClient || form.get('client_id')?.startsWith('client-'));
+    const isKnown =
+      this.knowsClient?.(form, authorization) ?? (isOwnClient || form.get('client_id')?.startsWith('client-'));
     if (!isKnown) return [401, { error: 'invalid_client' }];
     if (form.get('resource') !== this.resource) return [400, { error: 'invalid_target' }];
     const scope = form.has('code') ? this.#redeem(form) : await this.#rotate(form.get('refresh_token') ?? '');

@@ -24,6 +24,7 @@ pub(super) struct Client {
     /// True if the user supplied the client, false if toolbind registered it.
     pub is_given: bool,
     /// The way that the registration named, or that worked at the login. Earlier releases stored none.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
 }
 

@@ -22,17 +22,19 @@ const REVOKE_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) struct Grant {
     pub url: String,
     /// Random, and new at each login. The files of earlier releases have none.
-    #[serde(default)]
-    pub login_id: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login_id: Option<u32>,
     /// What the server calls itself in token requests (RFC 8707).
     pub resource: String,
     /// What some providers take in place of `resource`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub audience: Option<String>,
     /// The `WWW-Authenticate` header that discovery started from.
     pub challenge: Option<String>,
     pub authority: AuthorizationMetadata,
     pub client: Client,
     /// The `User-Agent` header of the server's entry, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_agent: Option<String>,
     /// The scopes that the login asked for.
     pub scopes: Vec<String>,

@@ -155,7 +155,7 @@ async fn start(server: &str, address: &Address, options: LoginOptions, secrets: 
     };
     let grant = Grant {
         url: slot.files.url.clone(),
-        login_id: fastrand::u32(1..),
+        login_id: Some(fastrand::u32(..)),
         resource: options.resource.or(described.name).unwrap_or_else(|| slot.files.url.clone()),
         audience: options.audience,
         challenge,
