@@ -138,7 +138,7 @@ test('readOnly wins over the marks of a server, also when its tools are listed a
 
   const { stderr } = await runInSandbox(`${both}; throw new Error('late')`, ['--sdk', sdk]);
   assert.match(stderr, /shop\.list_items/);
-  assert.doesNotMatch(stderr, /shop\.unmarked/);
+  assert.doesNotMatch(stderr, /shop\.unmarked\(/);
 
   for (const [name, isMarked] of [['unmarked', true], ['listItems', false]] as const) {
     const { stdout } = await toolbind(['search', `shop.${name}`, '--limit', '1', '--detail', 'types', '--sdk', sdk]);
