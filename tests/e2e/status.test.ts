@@ -79,7 +79,8 @@ test('it refreshes the catalog that serve searches', async (t) => {
   fs.writeFileSync(`${log}.tool`, 'peek');
   await succeed(toolbind(['status', ...flags]));
   const starts = fs.readFileSync(log, 'utf8');
-  assert.match(await (await connectHost(t, flags)).search({ query: 'peek' }), /function peek/);
+  const host = await connectHost(t, flags, { env: { TOOLBIND_HOME: process.env.TOOLBIND_HOME as string } });
+  assert.match(await host.search({ query: 'peek' }), /function peek/);
   assert.equal(fs.readFileSync(log, 'utf8'), starts);
 });
 

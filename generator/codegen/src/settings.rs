@@ -46,11 +46,6 @@ impl ServerSettings {
         self.reconnect
     }
 
-    /// The deadline of a call in milliseconds, if one is set.
-    pub fn timeout_ms(&self) -> Option<u64> {
-        self.timeout_ms
-    }
-
     /// The `readOnly` setting of the tool with this wire name. It wins over what the server says.
     pub fn read_only(&self, tool: &str) -> Option<bool> {
         self.tools.get(tool)?.read_only
