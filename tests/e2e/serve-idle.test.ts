@@ -42,14 +42,22 @@ test('a server that was only read is stopped, stays so, and starts at its next c
 });
 
 test('a server that keeps state is not stopped, and a script is told where that is not known', async (t) => {
-  const counters = { written: 'marked', pinned: 'marked', told: 'unmarked', vague: 'unmarked', free: 'marked' } as const;
+  const counters = {
+    written: 'marked',
+    pinned: 'marked',
+    told: 'unmarked',
+    vague: 'unmarked',
+    free: 'marked',
+  } as const;
   const settings = {
     pinned: { reconnect: false },
     told: { tools: { add: { readOnly: false } } },
     free: { reconnect: true },
   };
   const { host, isUp, stopped, letIdle } = await serveCounters(t, counters, { settings });
-  const first = await host.execute('await Promise.all([written.add(), pinned.get(), told.add(), vague.add(), free.add()])');
+  const first = await host.execute(
+    'await Promise.all([written.add(), pinned.get(), told.add(), vague.add(), free.add()])',
+  );
   assert.equal(first.isError, false, first.text);
   await letIdle();
   assert.ok(await isUp('pinned'));

@@ -36,7 +36,9 @@ test('it counts the tools under each rule, and names the globs that match none',
 });
 
 test('it says why each server is down and what to do, shows no secret, and exits 3', async (t) => {
-  const refusing = await serveHttp(t, (request, response) => response.writeHead(401).end(request.headers.authorization));
+  const refusing = await serveHttp(t, (request, response) =>
+    response.writeHead(401).end(request.headers.authorization),
+  );
   const flags = configFlags({
     docs: DEMOS.docs,
     missing: { command: 'no-such-program-anywhere' },
@@ -86,12 +88,16 @@ test('it refreshes the catalog that serve searches', async (t) => {
 
 test('after a setup, it reports the servers behind the entry, and names those that stayed', async () => {
   const home = tempDir();
-  const options = { cwd: home, env: { HOME: home, XDG_CONFIG_HOME: path.join(home, '.config'), TOOLBIND_HOME: tempDir() } };
+  const options = {
+    cwd: home,
+    env: { HOME: home, XDG_CONFIG_HOME: path.join(home, '.config'), TOOLBIND_HOME: tempDir() },
+  };
   const mcpServers = { ...DEMOS, old: { type: 'sse', url: 'http://127.0.0.1:1/sse' } };
   const file = writeFile(home, '.mcp.json', JSON.stringify({ mcpServers }));
   await succeed(toolbind(['setup', '--yes', '--config', file], options));
   const names = (list: { name: string }[]) => list.map(({ name }) => name);
-  const status = async (...flags: string[]) => JSON.parse(await succeed(toolbind(['status', '--json', ...flags], options)));
+  const status = async (...flags: string[]) =>
+    JSON.parse(await succeed(toolbind(['status', '--json', ...flags], options)));
   for (const { servers, stayed } of [await status(), await status('--config', file)]) {
     assert.deepEqual([names(servers), names(stayed)], [['docs', 'rooms'], ['old']]);
     assert.match(stayed[0].reason, /SSE/);

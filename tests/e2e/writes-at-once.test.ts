@@ -24,7 +24,11 @@ const flagsOf = (config: object) => ['--config', writeFile(tempDir(), 'mcp.json'
 async function serveHeld(t: TestContext, { writesAtOnce = 1, policy = {} } = {}) {
   const arrived: string[] = [];
   const held = new Map<string, () => void>();
-  const tool = (name: string) => ({ name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: name === 'read' } });
+  const tool = (name: string) => ({
+    name,
+    inputSchema: { type: 'object' },
+    annotations: { readOnlyHint: name === 'read' },
+  });
   const url = await serveMcp(t, {
     'tools/list': () => ({ tools: ['read', 'write', 'erase'].map(tool) }),
     'tools/call': async (params) => {
@@ -56,7 +60,10 @@ test('the official memory server loses overlapping writes, and with the limit ke
   assert.ok((await namesKept('plain')).length < 30);
   const kept = await namesKept('limited');
   for (const script of ['a', 'b', 'c']) {
-    assert.deepEqual(kept.filter((name) => name.startsWith(script)), numbers.map((n) => script + n));
+    assert.deepEqual(
+      kept.filter((name) => name.startsWith(script)),
+      numbers.map((n) => script + n),
+    );
   }
 });
 
@@ -110,7 +117,9 @@ test('a paused run holds no place, whichever of its calls waits for approval', a
 
 test('after a write that timed out, the next one is sent with a note', async (t) => {
   const { host } = await serveHeld(t);
-  const failed = await host.execute(`await m.read({ id: 'connect' }); await m.erase({ id: 'slow', hold: true }, { timeoutMs: 100 })`);
+  const failed = await host.execute(
+    `await m.read({ id: 'connect' }); await m.erase({ id: 'slow', hold: true }, { timeoutMs: 100 })`,
+  );
   assert.match(failed.text, /no reply in time/);
   const next = await host.execute(`return await m.write({ id: 'next' })`);
   assert.match(next.text, /^next\n.*an earlier call to erase .* may still have been running when write was sent/s);
@@ -140,7 +149,10 @@ test('readOnly wins over the marks of a server, also when its tools are listed a
   assert.match(stderr, /shop\.list_items/);
   assert.doesNotMatch(stderr, /shop\.unmarked\(/);
 
-  for (const [name, isMarked] of [['unmarked', true], ['listItems', false]] as const) {
+  for (const [name, isMarked] of [
+    ['unmarked', true],
+    ['listItems', false],
+  ] as const) {
     const { stdout } = await toolbind(['search', `shop.${name}`, '--limit', '1', '--detail', 'types', '--sdk', sdk]);
     assert.equal(stdout.includes('read-only'), isMarked, stdout);
   }

@@ -91,7 +91,9 @@ impl ServerStatus {
         let (state, catalog, error) = match health {
             Health::Up(catalog) => (State::Up, Some(catalog), None),
             Health::NeedsLogin(error) => (State::NeedsLogin, None, Some(Problem::of(entry, error))),
-            Health::RetiredTransport(error) | Health::Down(error) => (State::Down, None, Some(Problem::of(entry, error))),
+            Health::RetiredTransport(error) | Health::Down(error) => {
+                (State::Down, None, Some(Problem::of(entry, error)))
+            }
             Health::Toolbind => {
                 let error = Error::invalid("it is another `toolbind serve`")
                     .with_help("to see the servers behind it, give `status` the source that it serves");
@@ -117,7 +119,9 @@ impl Problem {
         let message = error.message();
         let mut details = BTreeMap::from_iter(error.details().iter().cloned());
         let usual_help = || match entry.endpoint {
-            Some(Endpoint::Stdio { .. }) => "run its command yourself, and check its `args`, `env` and `cwd`".to_owned(),
+            Some(Endpoint::Stdio { .. }) => {
+                "run its command yourself, and check its `args`, `env` and `cwd`".to_owned()
+            }
             _ => "check that it is running, and that its URL is right".to_owned(),
         };
         Self {

@@ -177,7 +177,8 @@ impl ToolOverrides {
         let mut server = loaded.server.clone();
         if self.asks_server {
             let listing = loaded.server.list_tools().await?;
-            server = server.with_read_only_tools(read_only_tools(&listing.tools).into_iter().map(str::to_owned).collect());
+            server =
+                server.with_read_only_tools(read_only_tools(&listing.tools).into_iter().map(str::to_owned).collect());
             for fresh in server.tools() {
                 tools.get_mut(fresh.name).into_iter().for_each(|tool| tool.read_only = fresh.read_only);
             }
