@@ -53,6 +53,8 @@ describe('asking', () => {
 
   test('with nothing to move, it says so', async () => {
     const user = newUser();
+    writeFile(user.project, '.vscode/mcp.json', '// no servers yet\n');
+    writeFile(user.project, '.vscode/settings.json', '{ "editor.tabSize": ');
     for (const [flags, message] of [
       [[], /no MCP server to move/],
       [['--config', 'missing.json'], /missing\.json is not a file/],
@@ -135,6 +137,25 @@ describe('the files', () => {
     writeFile(user.project, '.env', 'COLOUR=blue\n');
     await succeed(user.cli(searchIn(configOf(file)), { cwd: user.home }));
     assert.equal(read(path.join(user.project, 'colour')), 'blue\n');
+  });
+
+  test("a policy in the host's file still holds for a server that gets a new name", async () => {
+    const user = newUser();
+    const content = { mcpServers: { 'a-b': docs, a_b: rooms }, policy: { deny: ['a_b.list_rooms'] } };
+    const file = writeFile(user.project, '.mcp.json', JSON.stringify(content));
+    await user.setup();
+    const [, renamed] = serversOf(configOf(file));
+    assert.notEqual(renamed, 'a_b');
+    assert.deepEqual(readJson(configOf(file)).policy.deny, ['a_b.list_rooms', `${renamed}.list_rooms`]);
+  });
+
+  test('servers stay if the host would run `approve` unasked, under the name that the entry gets', async () => {
+    const user = newUser();
+    const permissions = { allow: ['mcp__toolbind-project'] };
+    writeFile(user.project, '.claude/settings.json', JSON.stringify({ permissions }));
+    const files = ['home/.claude.json', 'project/.mcp.json'].map((name) => user.host(name, { docs }));
+    assert.match(await user.setup(), /stays {3}docs, since .*`approve` of `toolbind-project` without asking/);
+    assert.deepEqual(files.map(serversOf), [['toolbind'], ['docs']]);
   });
 
   test('a file that git tracks gets a note', async () => {

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use toolbind_codegen::model::server_slug;
+use toolbind_codegen::server_and_tool;
 
 use super::host_file::{self, Edit};
 use crate::Error;
 use crate::hosts::HostConfig;
-use crate::hosts::facts::Movable;
+use crate::hosts::facts::{Movable, ServerFacts};
 
 pub(super) const NAME: &str = "servers.json";
 const YIELD_AFTER: Duration = Duration::from_secs(45);
@@ -91,10 +92,19 @@ impl Config {
     }
 
     /// Takes on the `policy` and `serve` that the user wrote for toolbind in the host's file.
-    pub(super) fn adopt(&mut self, host_root: &Value) {
+    pub(super) fn adopt(&mut self, host_root: &Value, servers: &[ServerFacts]) {
         for block in ["policy", "serve"] {
             for (key, value) in host_root[block].as_object().unwrap_or(&Map::new()) {
                 self.set(&[block, key], value.clone());
+            }
+        }
+        // A rule may name a server by its key in the host's file, which this file does not have.
+        for ServerFacts { key, name, .. } in servers.iter().filter(|server| server.key != server.name) {
+            for rule in ["deny", "ask"] {
+                let globs = host_root["policy"][rule].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let parts = globs.flat_map(|globs| globs.split(',')).flat_map(server_and_tool);
+                let own = parts.filter(|(server, _)| server == key);
+                self.append(rule, own.map(|(_, tool)| format!("{name}.{tool}")));
             }
         }
     }
@@ -131,6 +141,9 @@ fn invalid(path: &Path, problem: String) -> Error {
 /// A server's entry in toolbind's own form.
 fn entry_of(server: &Movable) -> Value {
     let mut entry = server.endpoint.to_json();
+    if let Some(file) = &server.env_file {
+        entry["envFile"] = json!(file);
+    }
     if let Some(oauth) = &server.oauth {
         entry["oauth"] = oauth.clone();
     }

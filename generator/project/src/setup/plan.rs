@@ -134,10 +134,13 @@ impl<'a> Planner<'a> {
         let template = Config::template(scope.gateway.timeout);
         let mut config = Config::parse(&config_file, old_config.as_ref().unwrap_or(&template))?;
         if old_config.is_none() {
-            config.adopt(&survey.root);
+            config.adopt(&survey.root, &scope.servers);
         }
         let cant_edit = |problem: String| Error::invalid(&survey.file, problem, "nothing was changed");
-        let gateway = host_file::gateway_after_edits(&survey.file, &survey.text, survey.facts.host, scope)?;
+        // The survey has judged the host's rules for an entry named `toolbind`, and this one may have another name.
+        let scopes = HostFacts::read_for(&survey.file, &survey.text, &entry.name)?.scopes;
+        let scope = scopes.iter().find(|it| it.table == scope.table).unwrap_or(scope);
+        let gateway = host_file::gateway_after_edits(&survey.file, &survey.text, survey.facts.host, scope, &entry.name)?;
         let mut edits = Vec::new();
         entry.stayed.clear();
         for server in servers {

@@ -45,7 +45,8 @@ impl Survey {
     pub(super) fn read(root: &Path, file: &Path, program: String) -> Result<Self, Error> {
         let file = std::path::absolute(file).map_err(|error| Error::io(file, "located", &error))?;
         let text = read_host_file(&file)?;
-        let mut facts = HostFacts::read(&file, &text)?;
+        let content = if can_have_servers(&text) { text.as_str() } else { "{}" };
+        let mut facts = HostFacts::read(&file, content)?;
         let folder = Folder::of(root, &file)?;
         if facts.host == Host::Toolbind && (file.ends_with("toolbind.json") || folder.host_file.starts_with(root)) {
             let help = "give `setup` the file of an MCP host; `toolbind serve --config` takes this one as it is";
@@ -60,8 +61,7 @@ impl Survey {
         let can_move = |scope: &Scope| scope.servers.iter().any(|server| server.movable.is_ok());
         let far = far.into_iter().map(|(_, scope)| scope).filter(can_move);
         let other_projects = far.filter_map(|scope| scope.project).collect();
-        let root = if text.trim().is_empty() { Ok(Value::Null) } else { host_file::parse(&text) };
-        let root = root.map_err(|problem| Error::invalid(&file, problem, "correct the file there"))?;
+        let root = host_file::parse(content).map_err(|problem| Error::invalid(&file, problem, "correct the file there"))?;
         Ok(Self { file, text, root, facts, folder, notes: Vec::new(), other_projects, program })
     }
 
@@ -109,6 +109,13 @@ impl Survey {
             }
         }
     }
+}
+
+/// False for a file that is empty, only comments, or an editor's settings that have nothing to do with MCP. What is
+/// wrong with such a file is no business of `setup`.
+fn can_have_servers(text: &str) -> bool {
+    let is_blank = matches!(jsonc_parser::parse_to_serde_value(text, &Default::default()), Ok(Value::Null));
+    !is_blank && ["mcp", "servers"].iter().any(|word| text.contains(word))
 }
 
 /// A project's file may come from anybody. Its entries must not get the user's variables before the user has said yes.

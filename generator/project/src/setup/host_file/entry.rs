@@ -62,15 +62,17 @@ pub(crate) fn entry(host: Host, table: &[String], launch: &Launch) -> Value {
 }
 
 /// How the host will treat the entry once that and its [`rule_edits`] are in the file. Another file may overrule them.
-pub(crate) fn gateway_after_edits(file: &Path, text: &str, host: Host, scope: &Scope) -> Result<GatewayFacts, Error> {
+pub(crate) fn gateway_after_edits(file: &Path, text: &str, host: Host, scope: &Scope, name: &str) -> Result<GatewayFacts, Error> {
     let launch = Launch { command: ENTRY.to_owned(), ..Launch::default() };
-    let value = scope.entry.clone().unwrap_or_else(|| entry(host, &scope.table, &launch));
-    let edited = rule_edits(host, text, scope, ENTRY).and_then(|mut edits| {
-        edits.push(Edit::Set { path: below(&scope.table, ENTRY), value });
+    let edited = rule_edits(host, text, scope, name).and_then(|mut edits| {
+        let (path, root) = (below(&scope.table, name), parse(text)?);
+        if path.iter().try_fold(&root, |value, key| value.get(key)).is_none() {
+            edits.push(Edit::Set { path, value: entry(host, &scope.table, &launch) });
+        }
         apply(text, &edits)
     });
     let refusal = |problem: String| Error::invalid(file, problem, "nothing was changed");
-    let scopes = HostFacts::read(file, &edited.map_err(refusal)?)?.scopes;
+    let scopes = HostFacts::read_for(file, &edited.map_err(refusal)?, name)?.scopes;
     let same = scopes.into_iter().find(|it| it.table == scope.table);
     same.map(|it| it.gateway).ok_or_else(|| refusal(NOT_EDITABLE.to_owned()))
 }
