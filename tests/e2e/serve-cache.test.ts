@@ -140,7 +140,6 @@ describe('the cache of serve', { concurrency: 3 }, () => {
 
   it('a changed entry or variable drops the cache, a changed filter does not, and no secret is kept', async (t) => {
     const { a, b, cache, source, configure, visit, warmUp, files } = stage(t);
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: toolbind expands it.
     const withToken = { ...a.entry, env: { CHANGING_TOKEN: '${TOKEN}' } };
     const starts = async (env: Record<string, string>) => {
       await visit(source, { env });
