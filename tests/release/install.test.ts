@@ -77,7 +77,7 @@ describe('an installed toolbind', () => {
       assert.equal(await shell(bin, cwd, 'toolbind run script.ts'), 'algebra/matrices\n');
 
       const host = new Client({ name: 'host', version: '1' });
-      const env = { PATH: pathWith(bin) };
+      const env = { PATH: pathWith(bin), TOOLBIND_HOME: path.join(base, 'state') };
       await host.connect(new StdioClientTransport({ command: 'toolbind', args: ['serve'], cwd, env }));
       t.after(() => host.close());
       const { content } = await host.callTool({ name: 'execute', arguments: { code } });
