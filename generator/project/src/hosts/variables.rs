@@ -239,6 +239,8 @@ impl<'a> Translator<'a> {
             (Dialect::VsCode, (kind, _)) if EDITOR_STATE.iter().any(|start| inside.starts_with(start)) => {
                 return Err(format!("whose `{field}` has a `{kind}` variable, which only the editor can fill in"));
             }
+            // VS Code leaves a `${NAME}` that is not one of its own as it is.
+            (Dialect::VsCode, _) if is_moving && program == Host::VsCode && self.document.is_in_place => None,
             _ if is_reference(inside) && inside.contains("${") => {
                 return Err(format!("whose `{field}` has a variable inside a default, which is not supported"));
             }
