@@ -52,8 +52,8 @@ const PATH = barePath().join(path.delimiter);
 export class User {
   readonly home = fs.mkdtempSync(path.join(base, 'home-'));
   readonly project = this.folder('project');
-  /** Where every package manager keeps its cache. */
-  readonly cache = this.folder('cache');
+  /** Where every package manager keeps its cache. Its name does not give that away. */
+  readonly cache = this.folder('downloads');
   /** The whole environment. Nothing in it leads to the real user's files. */
   readonly env: Record<string, string> = {
     PATH,
