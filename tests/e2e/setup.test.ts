@@ -51,6 +51,16 @@ describe('asking', () => {
     assert.deepEqual(serversOf(file), ['toolbind']);
   });
 
+  test('the preview gives the rules that are in force', async () => {
+    const user = newUser();
+    const entry = { type: 'local', command: [binary, 'demo', 'docs'] };
+    const tools = { '*': false, 'all_*': true, some_get_page: true, 'most_*': true, most_get_page: false };
+    const mcp = { all: entry, some: entry, most: entry };
+    writeFile(user.project, 'opencode.json', JSON.stringify({ mcp, tools }));
+    const shown = (await user.setup('--dry-run')).match(/(?<=moves {3}).*?(?=; approved|$)/gm);
+    assert.deepEqual(shown, ['all', 'some; only: get_page', 'most; denied: get_page']);
+  });
+
   test('with nothing to move, it says so', async () => {
     const user = newUser();
     writeFile(user.project, '.vscode/mcp.json', '// no servers yet\n');
@@ -259,7 +269,13 @@ describe('a second setup', () => {
     const permissions = { deny: ['mcp__rooms__reboot_room'], allow: ['mcp__rooms__set_volume'] };
     writeFile(user.project, '.claude/settings.local.json', JSON.stringify({ permissions }));
     assert.match(await user.setup(), /stays {3}docs, since .* another server named `docs`/);
-    assert.deepEqual([serversOf(file), serversOf(config)], [['docs', 'toolbind'], ['docs', 'rooms']]);
+    assert.deepEqual(
+      [serversOf(file), serversOf(config)],
+      [
+        ['docs', 'toolbind'],
+        ['docs', 'rooms'],
+      ],
+    );
     assert.equal(readJson(file).mcpServers.toolbind.mine, 1);
     assert.ok(read(config).includes('// mine\n"idleStop": 5'));
     assert.deepEqual(readJson(config).policy.approved, ['rooms.set_volume']);

@@ -4,14 +4,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use serde_json::Value;
-
 use super::binary::Binary;
 use super::change::{Change, Rewrite};
 use super::config::{self, Config};
 use super::entry::{Names, mentions, updates};
 use super::host_file::{self, Edit, Launch};
-use super::preview::{Preview, for_shell};
+use super::preview::{Preview, for_shell, rules_of};
 use super::record::{ConfigChange, Entry, Outcome, State};
 use super::survey::Survey;
 use super::{Setups, host_files, path_text};
@@ -121,7 +119,8 @@ impl<'a> Planner<'a> {
             let reasons = servers.iter().filter_map(|server| Some((&server.key, server.movable.as_ref().err()?)));
             reasons.for_each(|(key, reason)| draft.preview.add("stays", format!("{key}, since {reason}")));
             if known.is_some() {
-                let note = format!("its entry `{}` is gone or changed; `setup --undo` gives back the servers", entry.name);
+                let note =
+                    format!("its entry `{}` is gone or changed; `setup --undo` gives back the servers", entry.name);
                 draft.preview.add("note", note);
             }
             return Ok(());
@@ -129,7 +128,11 @@ impl<'a> Planner<'a> {
 
         let old_config = survey.folder.config(&entry.config)?;
         if is_ours && old_config.is_none() {
-            return Err(Error::invalid(&config_file, "is missing", "run `toolbind setup --undo`, and then setup again"));
+            return Err(Error::invalid(
+                &config_file,
+                "is missing",
+                "run `toolbind setup --undo`, and then setup again",
+            ));
         }
         let template = Config::template(scope.gateway.timeout);
         let mut config = Config::parse(&config_file, old_config.as_ref().unwrap_or(&template))?;
@@ -140,13 +143,16 @@ impl<'a> Planner<'a> {
         // The survey has judged the host's rules for an entry named `toolbind`, and this one may have another name.
         let scopes = HostFacts::read_for(&survey.file, &survey.text, &entry.name)?.scopes;
         let scope = scopes.iter().find(|it| it.table == scope.table).unwrap_or(scope);
-        let gateway = host_file::gateway_after_edits(&survey.file, &survey.text, survey.facts.host, scope, &entry.name)?;
+        let gateway =
+            host_file::gateway_after_edits(&survey.file, &survey.text, survey.facts.host, scope, &entry.name)?;
         let mut edits = Vec::new();
         entry.stayed.clear();
         for server in servers {
-            let outcome = server.movable.as_ref().map_err(String::clone).and_then(|movable| {
-                admit(&gateway, server, movable, &mut entry, &mut config).map(|()| movable)
-            });
+            let outcome = server
+                .movable
+                .as_ref()
+                .map_err(String::clone)
+                .and_then(|movable| admit(&gateway, server, movable, &mut entry, &mut config).map(|()| movable));
             match outcome {
                 Ok(movable) => {
                     edits.push(Edit::Remove { path: server.path.clone() });
@@ -199,10 +205,14 @@ impl<'a> Planner<'a> {
     fn new_entry(&self, survey: &Survey, scope: &Scope) -> Entry {
         let host = survey.facts.host.name();
         let is_first = survey.facts.scopes.first().is_some_and(|first| first.table == scope.table);
-        let config =
-            if is_first { config::NAME.to_owned() } else { format!("servers-{}.json", fingerprint(scope.table.join("/"))) };
+        let config = if is_first {
+            config::NAME.to_owned()
+        } else {
+            format!("servers-{}.json", fingerprint(scope.table.join("/")))
+        };
         // If the scope has a `toolbind` of its own, say so rather than add a second gateway beside it.
-        let name = if scope.entry.is_some() { ENTRY.to_owned() } else { self.names.free(host, scope.project.as_deref()) };
+        let name =
+            if scope.entry.is_some() { ENTRY.to_owned() } else { self.names.free(host, scope.project.as_deref()) };
         let (table, project) = (scope.table.clone(), scope.project.clone());
         Entry { host: host.to_owned(), table, project, name, config, ..Entry::default() }
     }
@@ -251,17 +261,8 @@ fn admit(
 
 /// Names the server and its rules. Its command, URL and variables may hold secrets, so they are not shown.
 fn describe(survey: &Survey, server: &ServerFacts, movable: &Movable, preview: &mut Preview) {
-    let filter = movable.settings.get("filter").and_then(Value::as_array).into_iter().flatten();
-    let (denied, kept): (Vec<&str>, Vec<&str>) = filter.filter_map(Value::as_str).partition(|it| it.starts_with('!'));
-    let rules = [
-        ("only", kept.into_iter().filter(|glob| *glob != "*").collect::<Vec<_>>().join(", ")),
-        ("denied", denied.iter().map(|glob| &glob[1..]).collect::<Vec<_>>().join(", ")),
-        ("asks", movable.asked.join(", ")),
-        ("approved", movable.approved.join(", ")),
-    ];
-    let rules = rules.iter().filter(|(_, globs)| !globs.is_empty()).map(|(rule, globs)| format!("; {rule}: {globs}"));
     let renamed = if server.key == server.name { String::new() } else { format!(", as {}", server.name) };
-    preview.add("moves", format!("{}{renamed}{}", server.key, rules.collect::<String>()));
+    preview.add("moves", format!("{}{renamed}{}", server.key, rules_of(movable)));
     survey.notes.iter().filter(|(path, _)| *path == server.path).for_each(|(_, note)| preview.add("note", note));
 }
 

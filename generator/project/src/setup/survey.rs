@@ -61,7 +61,8 @@ impl Survey {
         let can_move = |scope: &Scope| scope.servers.iter().any(|server| server.movable.is_ok());
         let far = far.into_iter().map(|(_, scope)| scope).filter(can_move);
         let other_projects = far.filter_map(|scope| scope.project).collect();
-        let root = host_file::parse(content).map_err(|problem| Error::invalid(&file, problem, "correct the file there"))?;
+        let root =
+            host_file::parse(content).map_err(|problem| Error::invalid(&file, problem, "correct the file there"))?;
         Ok(Self { file, text, root, facts, folder, notes: Vec::new(), other_projects, program })
     }
 

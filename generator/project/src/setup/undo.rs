@@ -63,7 +63,8 @@ impl Setups {
     fn of_moved_project(&self, file: &Path) -> Result<Option<Folder>, Error> {
         let Ok(text) = read_host_file(file) else { return Ok(None) };
         let host_file = paths::resolve(file)?;
-        let is_named = |folder: &Folder| folder.path.file_name().is_some_and(|it| text.contains(&*it.to_string_lossy()));
+        let is_named =
+            |folder: &Folder| folder.path.file_name().is_some_and(|it| text.contains(&*it.to_string_lossy()));
         // An undo that was cut short has already put the new path in the record.
         let is_meant = |it: &Folder| it.host_file == host_file || (!it.host_file.exists() && is_named(it));
         let Some(mut folder) = self.folders().flatten().find(is_meant) else { return Ok(None) };

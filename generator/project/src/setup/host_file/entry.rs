@@ -62,7 +62,13 @@ pub(crate) fn entry(host: Host, table: &[String], launch: &Launch) -> Value {
 }
 
 /// How the host will treat the entry once that and its [`rule_edits`] are in the file. Another file may overrule them.
-pub(crate) fn gateway_after_edits(file: &Path, text: &str, host: Host, scope: &Scope, name: &str) -> Result<GatewayFacts, Error> {
+pub(crate) fn gateway_after_edits(
+    file: &Path,
+    text: &str,
+    host: Host,
+    scope: &Scope,
+    name: &str,
+) -> Result<GatewayFacts, Error> {
     let launch = Launch { command: ENTRY.to_owned(), ..Launch::default() };
     let edited = rule_edits(host, text, scope, name).and_then(|mut edits| {
         let (path, root) = (below(&scope.table, name), parse(text)?);
