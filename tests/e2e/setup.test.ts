@@ -242,7 +242,6 @@ describe('remote servers', () => {
     user.host('project/.mcp.json', {
       down: { type: 'http', url },
       old: { type: 'http', url: url.replace('/mcp', '/sse') },
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the host's variable
       keyed: { type: 'http', url, headers: { Authorization: '${TOKEN}' } },
     });
     const shown = await succeed(user.cli(['setup', '--dry-run'], { env: { TOKEN: 'made-up-secret' } }));
