@@ -7,7 +7,7 @@ import { checkHeaderMarks } from './param-headers.js';
 import type { ReportingTransport } from './transport.js';
 import { TransportAdapter } from './transport-adapter.js';
 
-const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
+export const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
 const HEADER_MISMATCH = -32020;
 const MAX_LIST_PAGES = 10_000;
 const MAX_LIST_TOOLS = 100_000;

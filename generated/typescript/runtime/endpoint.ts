@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { commandLabel, urlLabel } from './endpoint-label.js';
 import { Fault } from './fault.js';
+import { inheritedNames, inheritedVariables, noteNetworkVariables } from './inherited.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
 import type { Secrets } from './secrets.js';
@@ -15,17 +16,21 @@ export interface HttpEndpoint {
 export interface StdioEndpoint {
   command: string;
   args: string[];
+  /** All that the server gets, with what it inherits. */
   env: Record<string, string>;
   cwd: string | undefined;
 }
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** In a header or an `env` entry, `${VAR?}` leaves the whole entry out if the variable is unset or blank. */
+const OPTIONAL_VARIABLE = /\$\{([A-Za-z_]\w*)\?\}/g;
 
 /** The environment's values for the variables that an endpoint depends on. */
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Works out a server's endpoint: what the program set, else `<NAME>_MCP_URL`, else what was generated. */
 export class EndpointResolver {
+  readonly #manifest: Manifest;
   readonly #written: Endpoint;
   readonly #urlVariable: string;
   readonly #variables: Variables;
@@ -33,6 +38,7 @@ export class EndpointResolver {
   readonly #secrets: Secrets;
 
   constructor(manifest: Manifest, options: ServerOptions, variables: Variables, sdkDir: URL, secrets: Secrets) {
+    this.#manifest = manifest;
     this.#written = writtenEndpoint(manifest, options, variables);
     this.#urlVariable = urlVariable(manifest);
     this.#variables = variables;
@@ -50,7 +56,10 @@ export class EndpointResolver {
   /** The endpoint with its variables expanded. */
   resolve(): HttpEndpoint | StdioEndpoint {
     const { url, headers = {}, command, args = [], env = {}, cwd } = this.#written;
-    if (url !== undefined) return { url: this.#url(url), headers: this.#headers(headers) };
+    if (url !== undefined) {
+      noteNetworkVariables(this.#secrets);
+      return { url: this.#url(url), headers: this.#headers(headers) };
+    }
     if (command === undefined) {
       throw new Fault('unreachable', 'this server has no endpoint', {
         help: `set ${this.#urlVariable}, or pass one to configureMcp`,
@@ -60,10 +69,11 @@ export class EndpointResolver {
     const program = this.#expand(command, 'command');
     this.#secrets.noteInside([], program);
     for (const [at, arg] of expanded.entries()) this.#secrets.noteInside(expanded.slice(0, at), arg);
+    const own = this.#expandSecrets(env, 'env');
     return {
       command: program,
       args: expanded,
-      env: this.#expandSecrets(env, 'env'),
+      env: { ...inheritedVariables(this.#manifest, own, this.#variables, this.#secrets), ...own },
       cwd: cwd === undefined ? undefined : resolve(fileURLToPath(this.#sdkDir), this.#expand(cwd, 'cwd')),
     };
   }
@@ -95,7 +105,9 @@ export class EndpointResolver {
   }
 
   #expandSecrets(written: Record<string, string>, field: string): Record<string, string> {
-    const entries = Object.entries(written).map(([key, text]) => [key, this.#expand(text, `${field}.${key}`)] as const);
+    const entries = Object.entries(written)
+      .filter(([, text]) => namesIn(text, OPTIONAL_VARIABLE).every((name) => this.#variables[name]?.trim()))
+      .map(([key, text]) => [key, this.#expand(asRequired(text), `${field}.${key}`)] as const);
     for (const [name, value] of entries) this.#secrets.note(value.trim(), name);
     return Object.fromEntries(entries);
   }
@@ -119,10 +131,20 @@ export class EndpointResolver {
 export function readVariables(manifest: Manifest, options: ServerOptions): Variables {
   if (options.transport) return {};
   const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, process.env);
-  const texts = [url, command, cwd, ...args, ...Object.values(headers), ...Object.values(env)];
-  const names = texts.flatMap((text) => Array.from(String(text).matchAll(VARIABLE), ([, name = '']) => name));
+  const values = [...Object.values(headers), ...Object.values(env)].map(asRequired);
+  const names = [url, command, cwd, ...args, ...values].flatMap((text) => namesIn(text, VARIABLE));
+  if (url === undefined) names.push(...inheritedNames(manifest));
   if (options.url === undefined && !options.command) names.push(urlVariable(manifest));
   return Object.fromEntries(names.map((name) => [name, process.env[name]]));
+}
+
+function namesIn(text: string | undefined, pattern: RegExp): string[] {
+  return Array.from(String(text).matchAll(pattern), ([, name = '']) => name);
+}
+
+/** `text` with each `${VAR?}` written as `${VAR}`. */
+function asRequired(text: string): string {
+  return String(text).replace(OPTIONAL_VARIABLE, (_match, name: string) => `\${${name}}`);
 }
 
 function urlVariable({ name }: Manifest): string {

@@ -1,5 +1,6 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fault.js';
+import { MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fault.js';
+import { connectFault } from './network.js';
 
 /** Sends one HTTP request. A failure says whether any of it can have reached the server. */
 export function exchange(request: ClientRequest, body: string | undefined): Promise<IncomingMessage> {
@@ -16,22 +17,11 @@ export function exchange(request: ClientRequest, body: string | undefined): Prom
       // noticed that, and we fail before sending anything.
       else setImmediate(() => setImmediate(send));
     });
-    request.once('response', resolve).on('error', ({ code = 'no reason given' }: NodeJS.ErrnoException) => {
-      if (sent) reject(mayHaveRun(`the connection was lost (${code})`));
-      else reject(request.reusedSocket ? notSent('the server had closed the connection') : connectFault(code));
+    request.once('response', resolve).on('error', (error: NodeJS.ErrnoException) => {
+      if (sent) reject(mayHaveRun(`the connection was lost (${error.code ?? 'no reason given'})`));
+      else
+        reject(request.reusedSocket ? notSent('the server had closed the connection') : connectFault(request, error));
     });
-  });
-}
-
-function connectFault(code: string): Fault {
-  if (/CERT|SSL|TLS|SIGNATURE|EPROTO/.test(code)) {
-    return new Fault('unreachable', `can't make a secure connection (${code})`, {
-      help: "check the URL's scheme and the server's certificate; NODE_EXTRA_CA_CERTS adds an authority",
-    });
-  }
-  return notSent(code === 'ECONNREFUSED' ? 'the connection was refused' : `can't connect (${code})`, {
-    disconnects: true,
-    help: 'check that the server is running, and its URL',
   });
 }
 

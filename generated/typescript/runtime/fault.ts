@@ -83,6 +83,7 @@ function faultOfStatus(failure: HttpFailure, sessionIsLost: boolean, retryAfterM
   const { status, message, code } = failure;
   const answered = quoting(`the server answered HTTP ${status}`, message);
   if (status === 401 || status === 403) return authFault(answered);
+  if (status === 407) return proxyWantsALogin();
   if (status === 429) return notSent(answered, { retryAfterMs });
   if (status >= 500) return mayHaveRun(answered, { retryAfterMs, disconnects: sessionIsLost });
   if (sessionIsLost)
@@ -106,6 +107,12 @@ export function notMcp(contentType: string, body: string): Fault {
 
 function quoting(ours: string, theirs: string): string {
   return [ours, excerpt(theirs)].filter(Boolean).join(': ');
+}
+
+export function proxyWantsALogin(): Fault {
+  return new Fault('unreachable', 'the proxy wants a login, or refused ours (HTTP 407)', {
+    help: 'write HTTPS_PROXY and HTTP_PROXY as http://USER:PASSWORD@HOST:PORT, with the password URL-encoded',
+  });
 }
 
 export function retiredTransport(): Fault {

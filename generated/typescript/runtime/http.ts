@@ -1,5 +1,4 @@
-import { type ClientRequest, request as httpRequest, type IncomingMessage, type RequestOptions } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import {
   type JSONRPCMessage,
   type RequestId,
@@ -8,6 +7,7 @@ import {
   type TransportSendOptions,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
+import { CLIENT_INFO } from './connection.js';
 import { within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
 import { EventReader } from './events.js';
@@ -23,11 +23,13 @@ import {
 } from './fault.js';
 import { stringifyJson } from './json.js';
 import { readMessages } from './message.js';
+import { open } from './network.js';
 import type { ServerOptions } from './options.js';
 import { Secrets } from './secrets.js';
 import { type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 import type { ReportingTransport } from './transport.js';
 
+const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;
 const CLOSE_MS = 1000;
 const SSE_CHECK_MS = 2000;
 /** The statuses with which a server of the retired HTTP+SSE transport answers a POST. */
@@ -153,10 +155,13 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
   }
 
   async #fetch(url: URL, init: RequestInit): Promise<Response> {
-    // Only an authorisation server is at another origin, and the endpoint's headers are not for it.
-    if (url.origin !== this.#endpoint.url.origin) return fetch(url, init);
     const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
-    const headers = { ...this.#endpoint.headers, ...Object.fromEntries(given) };
+    const userAgent = { 'user-agent': this.#endpoint.headers['user-agent'] ?? USER_AGENT };
+    // Only an authorisation server is at another origin, and the endpoint's other headers are not for it.
+    if (url.origin !== this.#endpoint.url.origin) {
+      return fetch(url, { ...init, headers: { ...userAgent, ...Object.fromEntries(given) } });
+    }
+    const headers = { ...userAgent, ...this.#endpoint.headers, ...Object.fromEntries(given) };
     const post = this.#posts.get(init.body);
     const id = post?.id;
     const method = init.method ?? 'GET';
@@ -200,7 +205,8 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     const { status } = failure;
     if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false);
     const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(failure, url, headers));
-    if (sessionIsLost || status === 429 || status >= 500) throw statusFault(failure, sessionIsLost, waitMs);
+    if (sessionIsLost || status === 407 || status === 429 || status >= 500)
+      throw statusFault(failure, sessionIsLost, waitMs);
     const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
     if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
   }
@@ -281,10 +287,6 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
       },
     });
   }
-}
-
-function open(url: URL, options: RequestOptions): ClientRequest {
-  return (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options);
 }
 
 /** Gives an error the id of the request whose HTTP response it came in, since servers often send a wrong id or none. */

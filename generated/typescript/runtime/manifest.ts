@@ -8,6 +8,8 @@ export interface Manifest {
   /** The MCP revision that the server spoke at generation. If it is not a stateless one, we skip the discover probe. */
   protocolVersion?: string;
   reconnect?: boolean;
+  /** The variables that a stdio server gets besides the usual few: all of them, or those named. */
+  inheritEnv?: boolean | readonly string[];
   timeoutMs?: number;
   /** Text that reads as an error is a `tool` error, unless the tool says otherwise. */
   errorText?: boolean;

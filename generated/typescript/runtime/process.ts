@@ -1,4 +1,4 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -6,15 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from './deadline.js';
 import type { StdioEndpoint } from './endpoint.js';
 import { Fault, notSent } from './fault.js';
+import { type Launch, windowsLaunch } from './windows.js';
 
 const WINDOWS = process.platform === 'win32';
-const INHERITED = [
-  'HOME LOGNAME PATH SHELL TERM USER LANG TMPDIR',
-  WINDOWS ? 'APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES' : [],
-  WINDOWS ? 'SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE WINDIR' : [],
-]
-  .flat()
-  .flatMap((names) => names.split(' '));
+const TASKKILL = `${process.env.SYSTEMROOT ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
+const QUIETLY = { stdio: 'ignore', windowsHide: true } as const;
 const GRACE_MS = 1000;
 const POLL_MS = 20;
 const STDERR_KEPT = 2048;
@@ -39,11 +35,14 @@ export class ServerProcess {
   #stderr = Buffer.alloc(0);
   #stopped: Promise<void> | undefined;
 
-  static async start({ command, args, env, cwd }: StdioEndpoint): Promise<ServerProcess> {
+  static async start(endpoint: StdioEndpoint): Promise<ServerProcess> {
+    const { command, args, env, cwd } = endpoint;
+    const launch: Launch = WINDOWS ? windowsLaunch(endpoint) : { file: command, args, isVerbatim: false };
     try {
-      const child = spawn(command, args, {
+      const child = spawn(launch.file, launch.args, {
         cwd,
-        env: { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), ...env },
+        env,
+        windowsVerbatimArguments: launch.isVerbatim,
         detached: !WINDOWS,
         windowsHide: true,
       });
@@ -59,6 +58,7 @@ export class ServerProcess {
     this.#pid = pid;
     this.#exited = new Promise((resolve) => child.once('exit', resolve));
     this.#watchdog = WINDOWS ? undefined : watch(pid);
+    if (WINDOWS) endWithUs(child, pid);
     child.stderr.on('data', (chunk: Buffer) => {
       this.#stderr = Buffer.concat([this.#stderr, chunk.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
     });
@@ -92,10 +92,7 @@ export class ServerProcess {
     await within(GRACE_MS, this.#exited);
     if (WINDOWS) {
       if (this.child.exitCode !== null) return;
-      await within(
-        GRACE_MS,
-        once(spawn('taskkill', ['/T', '/F', '/PID', `${this.#pid}`], { stdio: 'ignore' }), 'exit'),
-      );
+      await within(GRACE_MS, once(spawn(TASKKILL, treesOf([this.#pid]), QUIETLY), 'exit'));
       return;
     }
     if (this.#signal('SIGTERM')) {
@@ -126,6 +123,27 @@ function watch(group: number): ChildProcess {
   watchdog.on('error', () => {}).unref();
   (watchdog.stdin as Socket | undefined)?.unref();
   return watchdog;
+}
+
+/** The servers that are running on Windows, where Node has neither process groups nor job objects of our own. */
+const running = new Set<number>();
+
+function endWithUs(child: ChildProcess, pid: number): void {
+  if (running.size === 0) process.once('exit', endRunning);
+  running.add(pid);
+  child.once('exit', () => {
+    running.delete(pid);
+    if (running.size === 0) process.off('exit', endRunning);
+  });
+}
+
+function endRunning(): void {
+  spawnSync(TASKKILL, treesOf([...running]), QUIETLY);
+}
+
+/** The arguments with which `taskkill` ends these processes and their descendants. */
+function treesOf(pids: number[]): string[] {
+  return ['/T', '/F', ...pids.flatMap((pid) => ['/PID', String(pid)])];
 }
 
 function startFault(code: string | undefined, cwd: string | undefined): Fault {

@@ -17,6 +17,8 @@ const SECRETS_KEPT = 1024;
  */
 const PROSE = ['default', 'description', 'examples', 'instructions', 'text', 'title'];
 const WORD = /^[a-z_-]{1,12}$/;
+/** The variables of a Linux desktop speak of a session, as in `DESKTOP_SESSION=ubuntu`, but of no login. */
+const DESKTOP = /^(DBUS_|DESKTOP_|GNOME_|KDE_|SESSION_MANAGER|XDG_)/;
 export const HIDDEN = '[hidden]';
 
 /** The secrets of every endpoint that a server has had, since a call may still be running on an earlier one. */
@@ -34,6 +36,18 @@ export class Secrets {
     this.noteInside([], value);
   }
 
+  /**
+   * Notes what is secret in a variable that a server gets without the user having named it. Most such values are
+   * everyday words, and hiding those would garble messages.
+   */
+  noteInherited(value: string, name: string): void {
+    if (namesASecret(name) && !DESKTOP.test(name)) this.#noteCredential(value);
+    // It may as well be a commit or a host name, so it is left in data.
+    else if (looksRandom(value)) this.#keep(value, false);
+    this.noteInside([], value);
+    this.#noteLogin(value);
+  }
+
   /** Notes the secrets in a command's argument, which follows those in `earlier`. */
   noteInside(earlier: string[], text: string): void {
     for (const range of inArgument(earlier, text)) this.#noteCredential(text.slice(...range));
@@ -41,13 +55,17 @@ export class Secrets {
 
   noteUrl(text: string): void {
     this.noteInside([], text);
-    // `user:password` is sent as a whole in a `Basic` header, so the whole is a credential too.
-    const login = userInfo(text);
-    if (login) this.#keep(text.slice(...login), true);
+    this.#noteLogin(text);
     if (!URL.canParse(text)) return;
     const { search, searchParams } = new URL(text);
     this.#keep(search.slice(1), false);
     for (const [name, value] of searchParams) this.note(value, name);
+  }
+
+  /** `user:password` is sent as a whole in a `Basic` header, so the whole is a credential too. */
+  #noteLogin(url: string): void {
+    const login = userInfo(url);
+    if (login) this.#keep(url.slice(...login), true);
   }
 
   #noteCredential(value: string): void {
