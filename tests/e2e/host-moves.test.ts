@@ -37,6 +37,23 @@ test('a server stays if its host does something for it that toolbind would lose'
   const cases: [Files, RegExp][] = [
     [claude(m, { permissions: { ask: ['mcp__m__wipe(a:*)'] } }), /a rule on arguments/],
     [claude(m, { hooks: { PreToolUse: [{ matcher: 'mcp__m__.*' }] } }), /a hook/],
+    [claude(m, { hooks: { PreToolUse: [{ matcher: 'Bash|.*wipe.*' }] } }), /a hook/],
+    [claude(m, { hooks: { PostToolUse: [{ matcher: 'mcp__(m|n)__.*' }] } }), /a hook/],
+    [{ '.gemini/settings.json': { mcpServers: { m }, hooks: { AfterTool: [{ matcher: '^mcp_' }] } } }, /a hook/],
+    [
+      {
+        '.codeium/windsurf/mcp_config.json': { mcpServers: { m } },
+        'p/.windsurf/hooks.json': { hooks: { pre_mcp_tool_use: [{ command: 'check' }] } },
+      },
+      /a hook/,
+    ],
+    [
+      {
+        '.codex/config.toml': '[mcp_servers.m]\ncommand = "server"\n',
+        'p/.codex/config.toml': '[mcp_servers.m.env]\nDATABASE = "test"\n',
+      },
+      /a part of its entry/,
+    ],
     [claude(m, { allowedMcpServers: [{ serverName: 'm' }] }), /from starting `toolbind`/],
     [claude({ url: 'http://127.0.0.1:1/mcp', headersHelper: 'token' }), /`headersHelper`/],
     [claude({ command: 'npx', args: ['toolbind', 'serve'] }), /toolbind itself/],
@@ -64,6 +81,20 @@ test("a user's server takes along what any project denies or asks, but not what 
   assert.deepEqual([config.policy.approved, config.policy.ask], [['m.look'], ['m.peek']]);
   assert.deepEqual([config.settings.m.filter, config.mcpServers.m.cwd], [['!wipe'], undefined]);
   assert.match(said, /other has for `m` will hold in every project/);
+});
+
+test('what the host will no longer do for a server that moves gets a note', async () => {
+  const { said, config } = await setUp({
+    'p/.mcp.json': { mcpServers: { m, n: m } },
+    'p/.claude/settings.json': {
+      enabledMcpjsonServers: ['m'],
+      hooks: { PreToolUse: [{}, { matcher: '*' }, { matcher: 'Edit|Notebook.*' }, { matcher: 'mcp__other__.*' }] },
+    },
+    '.claude.json': { mcpServers: { m } },
+  });
+  assert.deepEqual(Object.keys(config.mcpServers), ['m', 'n']);
+  const notes = said.match(/a hook for every tool|not yet let Claude Code start `.`|`.` will no longer hide/g);
+  assert.deepEqual(notes, ['`m` will no longer hide', 'a hook for every tool', 'not yet let Claude Code start `n`']);
 });
 
 test("an exception to Codex's approval of a whole server is not approved", async () => {

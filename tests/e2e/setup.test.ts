@@ -137,6 +137,16 @@ describe('the files', () => {
     assert.deepEqual(user.files(), before);
   });
 
+  test("the repository's denials for a user's server move when setup runs in a folder below it", async () => {
+    const user = newUser();
+    const file = user.host('home/.gemini/settings.json', { docs });
+    writeFile(user.project, '.git/HEAD', '');
+    writeFile(user.project, '.gemini/settings.json', JSON.stringify({ tools: { exclude: ['mcp_docs_get_page'] } }));
+    const cwd = path.dirname(writeFile(user.project, 'src/main.ts', ''));
+    await succeed(user.cli(['setup', '--yes'], { cwd }));
+    assert.deepEqual(readJson(configOf(file)).settings.docs.filter, ['!get_page']);
+  });
+
   test('an envFile is still followed', async () => {
     const user = newUser();
     writeFile(user.project, '.env', 'COLOUR=red\n');
@@ -174,6 +184,14 @@ describe('the files', () => {
     await succeed(run('git', ['init', '-q'], { cwd: user.project }));
     assert.doesNotMatch(await user.setup('--dry-run'), /git tracks/);
     await succeed(run('git', ['add', '-f', '.mcp.json'], { cwd: user.project }));
+    assert.match(await user.setup('--dry-run'), /git tracks this file/);
+  });
+
+  test('so does a link into a repository of dotfiles', async () => {
+    const user = newUser();
+    const real = user.host('dotfiles/mcp.json', { docs });
+    fs.symlinkSync(real, path.join(user.project, '.mcp.json'));
+    await succeed(run('sh', ['-c', 'git init -q && git add -f mcp.json'], { cwd: path.dirname(real) }));
     assert.match(await user.setup('--dry-run'), /git tracks this file/);
   });
 
@@ -251,7 +269,50 @@ describe('remote servers', () => {
   });
 });
 
+describe('a secret that the host gave to one server', () => {
+  const seeing = docsAfter('echo "[$MY_TOKEN]" > "$HOME/seen"');
+  for (const [name, variable] of [
+    ['home/.gemini/settings.json', '$MY_TOKEN'],
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the host's variable
+    ['project/.roo/mcp.json', '${env:MY_TOKEN}'],
+  ]) {
+    test(`reaches no server that moved earlier, from ${name}`, async () => {
+      const user = newUser();
+      const file = user.host(name, { docs: seeing });
+      await user.setup();
+      addServer(file, 'rooms', { ...rooms, env: { KEY: variable } });
+      await user.setup();
+      assert.deepEqual(readJson(file).mcpServers.toolbind.env, { MY_TOKEN: variable });
+      await succeed(user.cli(searchIn(configOf(file)), { env: { MY_TOKEN: 'made-up-secret' } }));
+      assert.equal(read(path.join(user.home, 'seen')), '[]\n');
+    });
+  }
+});
+
 describe('a second setup', () => {
+  test('names the rules that the host got for a server after it moved, until the config has them', async () => {
+    const user = newUser();
+    const file = user.host('home/.claude.json', { Rooms: rooms });
+    const deny = ['mcp__Rooms__list_rooms'];
+    writeFile(user.home, '.claude/settings.json', JSON.stringify({ permissions: { deny } }));
+    await user.setup();
+    assert.doesNotMatch(await user.setup(), /no effect/);
+    const permissions = { deny: ['mcp__Rooms__reboot_room'], ask: ['mcp__Rooms__get_*'] };
+    writeFile(user.project, '.claude/settings.json', JSON.stringify({ permissions }));
+    assert.match(await user.setup(), /denies rooms\.reboot_room, which has no effect.*\n.*asks for rooms\.get_\*, /);
+    edit(configOf(file), '"askWrites"', '"deny": ["rooms.reboot_room"], "ask": ["rooms.*"], "askWrites"');
+    assert.doesNotMatch(await user.setup(), /no effect/);
+    assert.match(await user.undo(), /returns Rooms/);
+  });
+
+  test('is advised by status for a server that was added to the host', async () => {
+    const user = newUser();
+    const file = user.host('project/.mcp.json', { docs });
+    await user.setup();
+    addServer(file, 'rooms', rooms);
+    assert.match((await user.cli(['status'])).stdout, /rooms.*added after the last setup/);
+  });
+
   test('changes nothing, or adds what is new and keeps the edits', async () => {
     const user = newUser();
     const file = user.host('project/.mcp.json', { docs });

@@ -29,3 +29,9 @@ pub fn relative(path: &Path, base: &Path) -> Result<String, Error> {
         None => Err(Error::input(format!("{} is not UTF-8, so it can't be stored", way.display()))),
     }
 }
+
+/// `folder` and, if it is inside a Git repository, the folders above it up to the repository's.
+pub(crate) fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
+    let depth = folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    folder.ancestors().take(depth + 1)
+}

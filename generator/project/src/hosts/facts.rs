@@ -68,6 +68,8 @@ pub(crate) struct Movable {
     pub approved: Vec<String>,
     /// What the `toolbind` entry needs in its `env`, in the host's own syntax, such as `API_KEY: ${input:api-key}`.
     pub handed_over: IndexMap<String, String>,
+    /// Those of `handed_over` that the host keeps from its other servers.
+    pub secrets: Vec<String>,
     /// What it needs in Codex's `env_vars`.
     pub passed_variables: Vec<String>,
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::Value;
+use toolbind_codegen::settings::InheritEnv;
 
 use super::Host;
 use super::document::Document;
-use super::facts::ServerFacts;
+use super::facts::{ENTRY, ServerFacts};
 use super::variables::{self, INPUT_PREFIX};
 use crate::sdk::strays::pairs;
 use crate::sdk::{Endpoint, WORKSPACE};
@@ -79,17 +80,30 @@ pub(super) fn folder(
     Ok(Some(if cwd == "." { base } else { format!("{base}/{}", cwd.trim_start_matches("./")) }))
 }
 
-/// Keeps a secret that is handed over for one server from the others, which inherit toolbind's environment.
-pub(super) fn withhold(host: Host, gateway: Option<&Value>, servers: &mut [ServerFacts]) {
-    // What other hosts hand over either reached every server before, or has a name that no server inherits.
-    if host != Host::Gemini {
-        return;
+/// Whether the host gives this variable only to the servers whose entries name it.
+pub(super) fn is_secret(document: &Document, name: &str) -> bool {
+    // What other hosts hand over either reached every server before, or is inherited by none.
+    document.host == Host::Gemini && GEMINI_SECRETS.iter().any(|it| name.to_uppercase().contains(it))
+}
+
+/// Which of toolbind's variables a stdio server gets, beyond the few that every server does.
+pub(super) fn inherited(document: &Document, entry: &Value) -> Option<InheritEnv> {
+    match document.host {
+        Host::Codex => Some(InheritEnv::Names(codex_environment(entry))),
+        // Cline and Roo Code pass on only those few, so toolbind's other variables are the secrets of other servers.
+        Host::Cline if !document.folder.ends_with(".kiro/settings") => None,
+        // The host starts toolbind with the environment that it would give the server.
+        _ => Some(InheritEnv::All(true)),
     }
-    let is_secret = |name: &String| GEMINI_SECRETS.iter().any(|it| name.to_uppercase().contains(it));
-    let earlier = gateway.into_iter().flat_map(|entry| pairs(&entry["env"])).map(|(name, _)| name.to_owned());
+}
+
+/// Keeps a secret that is handed over for one server from the others, which inherit toolbind's environment.
+pub(super) fn withhold(document: &Document, servers: &mut [ServerFacts]) {
+    let gateways = document.servers.iter().filter(|(key, _)| key.starts_with(ENTRY));
+    let earlier = gateways.flat_map(|(_, entry)| pairs(&entry["env"])).map(|(name, _)| name.to_owned());
     let movable = servers.iter().filter_map(|server| server.movable.as_ref().ok());
-    let secrets: Vec<String> =
-        movable.flat_map(|server| server.handed_over.keys().cloned()).chain(earlier).filter(is_secret).collect();
+    let secrets = movable.flat_map(|server| server.secrets.iter().cloned());
+    let secrets: Vec<String> = secrets.chain(earlier.filter(|name| is_secret(document, name))).collect();
     for server in servers.iter_mut().filter_map(|server| server.movable.as_mut().ok()) {
         if let Endpoint::Stdio { env, .. } = &mut server.endpoint {
             for name in secrets.iter().filter(|name| !server.handed_over.contains_key(*name)) {
@@ -107,6 +121,6 @@ pub(super) fn codex_variables(entry: &Value) -> Vec<String> {
 }
 
 /// The variables that Codex gives a stdio server.
-pub(super) fn codex_environment(entry: &Value) -> Vec<String> {
+fn codex_environment(entry: &Value) -> Vec<String> {
     CODEX_USUAL.map(str::to_owned).into_iter().chain(codex_variables(entry)).collect()
 }

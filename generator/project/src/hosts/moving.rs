@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
-use toolbind_codegen::settings::InheritEnv;
 
 use super::document::Document;
 use super::facts::{ENTRY, GatewayFacts, HostFacts, Movable, Scope, ServerFacts};
@@ -40,7 +40,7 @@ impl HostFacts {
         if matches!(document.host, Host::ClaudeDesktop | Host::Cursor | Host::VsCode | Host::Windsurf) {
             warnings.push(format!(
                 "{} keeps what you turn off or allow in the app where toolbind can't see it; \
-                 write such rules again under `policy`",
+                 write such rules again under `policy` in the entry's servers.json",
                 document.host.name()
             ));
         }
@@ -48,6 +48,7 @@ impl HostFacts {
         for project in document.projects() {
             scopes.push(scope(&project, &own, name, &mut warnings)?);
         }
+        let warnings = Vec::from_iter(IndexSet::<String>::from_iter(warnings));
         Ok(Self { host: document.host, scopes, warnings })
     }
 }
@@ -79,12 +80,13 @@ fn scope(document: &Document, own: &FileRules, gateway_name: &str, warnings: &mu
         }
         if movable.is_ok() {
             warnings.extend(server.oauth.warnings(key));
+            warnings.extend(verdict.notes.iter().cloned());
         }
         let path = document.paths.get(key).cloned().unwrap_or_default();
         servers.push(ServerFacts { key: key.clone(), name: server.name, path, movable });
     }
     let entry = document.servers.get(ENTRY).cloned();
-    handover::withhold(document.host, entry.as_ref(), &mut servers);
+    handover::withhold(document, &mut servers);
     let gateway = gateway(document, gateway_name)?;
     Ok(Scope { table: document.table.clone(), project: document.project.clone(), servers, entry, gateway })
 }
@@ -95,7 +97,7 @@ fn known_projects(document: &Document) -> Result<Vec<PathBuf>, Error> {
         return Ok(Vec::new());
     }
     let mut projects: Vec<PathBuf> = pairs(&document.root["projects"]).map(|(folder, _)| folder.into()).collect();
-    projects.push(paths::resolve(".".as_ref())?);
+    projects.extend(paths::project_folders(&paths::resolve(".".as_ref())?).map(Path::to_owned));
     projects.retain(|project| project.is_dir());
     projects.sort();
     projects.dedup();
@@ -117,6 +119,7 @@ fn tighten(verdict: &mut Verdict, asked: &mut Vec<String>, in_project: Verdict) 
     }
     let disabled = in_project.disabled_in.map(|file| format!("{} turns it off for one project", file.display()));
     verdict.stays = verdict.stays.take().or(disabled).or(in_project.stays);
+    verdict.notes.extend(in_project.notes);
     verdict.unclear = verdict.unclear.take().or(in_project.unclear);
     verdict.stays.is_none() && before != (verdict.lists.len(), asked.len())
 }
@@ -157,11 +160,7 @@ fn movable(
     let mut settings = server.settings.clone();
     if let Endpoint::Stdio { cwd, .. } = &mut endpoint {
         *cwd = handover::folder(document, cwd.take(), &mut handed_over)?;
-        settings.inherit_env.get_or_insert_with(|| match host {
-            Host::Codex => InheritEnv::Names(handover::codex_environment(entry)),
-            // The host starts toolbind with the environment that it would give the server.
-            _ => InheritEnv::All(true),
-        });
+        settings.inherit_env = settings.inherit_env.take().or_else(|| handover::inherited(document, entry));
     }
     let mut settings: Map<String, Value> = json!(settings).as_object().cloned().unwrap_or_default();
     if let Some(timeout) = rules.timeout(entry) {
@@ -182,7 +181,8 @@ fn movable(
         passed_variables.extend(handover::CODEX_NETWORK.map(str::to_owned));
     }
     let (approved, oauth) = (verdict.globs(Decision::Allow), server.oauth.to_json());
-    Ok(Movable { endpoint, settings, env_file, oauth, asked, approved, handed_over, passed_variables })
+    let secrets = handed_over.keys().filter(|name| handover::is_secret(document, name)).cloned().collect();
+    Ok(Movable { endpoint, settings, env_file, oauth, asked, approved, handed_over, secrets, passed_variables })
 }
 
 /// Whether the command runs `toolbind serve`, directly or through a package runner.

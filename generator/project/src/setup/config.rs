@@ -109,6 +109,21 @@ impl Config {
         }
     }
 
+    /// Keeps a variable that the host is about to hand over from the servers of an earlier setup.
+    pub(super) fn withhold(&mut self, variable: &str) {
+        let servers = self.root["mcpServers"].as_object().into_iter().flatten();
+        let inheriting =
+            servers.filter(|(_, entry)| entry.get("command").is_some() && entry["env"][variable].is_null());
+        for name in Vec::from_iter(inheriting.map(|(name, _)| name.clone())) {
+            self.set(&["mcpServers", &name, "env", variable], json!(""));
+        }
+    }
+
+    /// What the file said before this setup.
+    pub(super) fn root(&self) -> &Value {
+        &self.root
+    }
+
     pub(super) fn text(&self) -> Result<String, Error> {
         host_file::apply(&self.text, &self.edits).map_err(|problem| invalid(&self.path, problem))
     }

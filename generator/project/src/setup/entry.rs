@@ -8,7 +8,7 @@ use super::host_file::Edit;
 use super::record::Entry;
 use crate::hosts::facts::{ENTRY, Movable};
 
-/// The names that entries already have.
+/// The names that entries have in hosts' files.
 ///
 /// A host merges the servers of its user's file and of a project's by name. So a project's `toolbind` would hide the
 /// user's, with all the servers behind it.
@@ -24,6 +24,11 @@ struct Taken {
 impl Names {
     pub(super) fn take(&mut self, host: &str, project: Option<&Path>, name: &str) {
         self.0.push(Taken { host: host.to_owned(), project: project.map(Path::to_owned), name: name.to_owned() });
+    }
+
+    /// Whether the name is in a project's file if `project` is none, and otherwise in the user's.
+    pub(super) fn is_in_other_scope(&self, host: &str, project: Option<&Path>, name: &str) -> bool {
+        self.0.iter().any(|it| it.host == host && it.name == name && it.project.is_some() != project.is_some())
     }
 
     /// `toolbind`, unless the host would load another entry of that name along with this one.

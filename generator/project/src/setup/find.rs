@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::paths::project_folders;
+
 /// What hosts read in a project's folder.
 const PROJECT_FILES: [&str; 13] = [
     ".mcp.json",
@@ -41,12 +43,6 @@ pub(crate) fn host_files(folder: &Path) -> Vec<PathBuf> {
 fn existing(files: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
     files.filter(|file| file.is_file() && file.canonicalize().is_ok_and(|real| seen.insert(real))).collect()
-}
-
-/// `folder` and, if it is inside a Git repository, the folders above it up to the repository's.
-fn project_folders(folder: &Path) -> impl Iterator<Item = &Path> {
-    let depth = folder.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    folder.ancestors().take(depth + 1)
 }
 
 struct Machine<'a> {

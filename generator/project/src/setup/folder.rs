@@ -86,7 +86,18 @@ impl Folder {
         let root = root.unwrap_or_default();
         let moves = self.state.entries.iter().map(|entry| {
             let table = entry.table.iter().fold(&root, |value, key| &value[key]);
-            let stayed = entry.stayed.iter().filter(|(key, _)| table.get(key).is_some()).cloned().collect();
+            let is_there = |(key, _): &&(String, String)| table.get(key).is_some();
+            let mut stayed: Vec<_> = entry.stayed.iter().filter(is_there).cloned().collect();
+            for (key, server) in table.as_object().into_iter().flatten() {
+                // opencode keeps settings in the same table.
+                let is_server = ["command", "url", "serverUrl", "httpUrl"].iter().any(|it| server.get(it).is_some());
+                if is_server && *key != entry.name && stayed.iter().all(|(known, _)| known != key) {
+                    stayed.push((
+                        key.clone(),
+                        "it was added after the last setup; run `toolbind setup` again".to_owned(),
+                    ));
+                }
+            }
             Move { host_file: self.host_file.clone(), config: self.path.join(&entry.config), stayed }
         });
         moves.collect()

@@ -12,6 +12,7 @@ mod entry;
 mod find;
 mod folder;
 mod host_file;
+mod late_rules;
 mod plan;
 mod preview;
 mod record;
@@ -60,11 +61,23 @@ impl Setups {
 
     /// What was moved out of `host_file` or, without one, out of every file.
     pub fn moves(&self, host_file: Option<&Path>) -> Result<Vec<Move>, Error> {
+        self.each_move(host_file).into_iter().collect()
+    }
+
+    /// Like [`Self::moves`], but a record that can't be read is one error among the other moves.
+    pub fn each_move(&self, host_file: Option<&Path>) -> Vec<Result<Move, Error>> {
         let folders = match host_file {
-            Some(file) => vec![Folder::of(&self.root, file)?],
-            None => self.folders().collect::<Result<_, _>>()?,
+            Some(file) => vec![Folder::of(&self.root, file)],
+            None => self.folders().collect(),
         };
-        Ok(folders.iter().flat_map(Folder::moves).collect())
+        let mut moves = Vec::new();
+        for folder in folders {
+            match folder {
+                Ok(folder) => moves.extend(folder.moves().into_iter().map(Ok)),
+                Err(error) => moves.push(Err(error)),
+            }
+        }
+        moves
     }
 
     fn folders(&self) -> impl Iterator<Item = Result<Folder, Error>> {

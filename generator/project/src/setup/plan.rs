@@ -12,7 +12,7 @@ use super::host_file::{self, Edit, Launch};
 use super::preview::{Preview, for_shell, rules_of};
 use super::record::{ConfigChange, Entry, Outcome, State};
 use super::survey::Survey;
-use super::{Setups, host_files, path_text};
+use super::{Setups, host_files, late_rules, path_text};
 use crate::Error;
 use crate::hosts::facts::{ENTRY, GatewayFacts, HostFacts, Movable, Scope, ServerFacts};
 use crate::sdk::stored::fingerprint;
@@ -25,6 +25,8 @@ pub struct Planner<'a> {
     setups: &'a Setups,
     binary: Binary,
     names: Names,
+    /// The keys of the hosts' servers, with those that have moved.
+    servers: Names,
 }
 
 /// What the scopes of one file have come to so far.
@@ -38,18 +40,23 @@ struct Draft {
 impl<'a> Planner<'a> {
     /// Looks at the program's own path, and at the entries that hosts already have.
     pub fn new(setups: &'a Setups) -> Result<Self, Error> {
-        let mut names = Names::default();
+        let (mut names, mut servers) = (Names::default(), Names::default());
         // A file or record that can't be read is reported when its own turn comes.
         for entry in setups.folders().flatten().flat_map(|folder| folder.state.entries) {
             names.take(&entry.host, entry.project.as_deref(), &entry.name);
+            entry.keys.values().for_each(|key| servers.take(&entry.host, entry.project.as_deref(), key));
         }
         let read = |file: &Path| HostFacts::read(file, &fs::read_to_string(file).ok()?).ok();
         for facts in host_files()?.iter().filter_map(|file| read(file)) {
-            for scope in facts.scopes.iter().filter(|scope| scope.entry.is_some()) {
-                names.take(facts.host.name(), scope.project.as_deref(), ENTRY);
+            for scope in &facts.scopes {
+                let (host, project) = (facts.host.name(), scope.project.as_deref());
+                if scope.entry.is_some() {
+                    names.take(host, project, ENTRY);
+                }
+                scope.servers.iter().for_each(|server| servers.take(host, project, &server.key));
             }
         }
-        Ok(Self { setups, binary: Binary::find(&setups.state)?, names })
+        Ok(Self { setups, binary: Binary::find(&setups.state)?, names, servers })
     }
 
     /// The word with which the user can start toolbind after the setup.
@@ -79,7 +86,8 @@ impl<'a> Planner<'a> {
         let is_rewritten = text != survey.text;
         if is_rewritten {
             survey.facts.warnings.iter().for_each(|warning| preview.add("note", warning));
-            if is_tracked_by_git(&survey.file) {
+            // A link may lead into a repository of dotfiles.
+            if is_tracked_by_git(&survey.folder.host_file) {
                 preview.add("note", "git tracks this file, and the entry names paths of this machine: don't commit it");
             }
             preview.add("backup", survey.folder.before(state.steps + 1).to_string_lossy());
@@ -139,6 +147,11 @@ impl<'a> Planner<'a> {
         if old_config.is_none() {
             config.adopt(&survey.root, &scope.servers);
         }
+        if is_ours {
+            for note in late_rules::notes(survey, &entry, config.root(), &config_path) {
+                draft.preview.add("note", note);
+            }
+        }
         let cant_edit = |problem: String| Error::invalid(&survey.file, problem, "nothing was changed");
         // The survey has judged the host's rules for an entry named `toolbind`, and this one may have another name.
         let scopes = HostFacts::read_for(&survey.file, &survey.text, &entry.name)?.scopes;
@@ -157,6 +170,13 @@ impl<'a> Planner<'a> {
                 Ok(movable) => {
                     edits.push(Edit::Remove { path: server.path.clone() });
                     describe(survey, server, movable, &mut draft.preview);
+                    if self.servers.is_in_other_scope(&entry.host, scope.project.as_deref(), &server.key) {
+                        let key = &server.key;
+                        draft.preview.add(
+                            "note",
+                            format!("a project's `{key}` will no longer hide your own: the model gets both"),
+                        );
+                    }
                 }
                 Err(reason) => entry.stayed.push((server.key.clone(), reason)),
             }
@@ -252,7 +272,11 @@ fn admit(
         return Err(format!("it needs another value of {variable} than a server before it"));
     }
     config.add(&server.name, movable)?;
+    for variable in movable.secrets.iter().filter(|variable| !entry.env.contains_key(*variable)) {
+        config.withhold(variable);
+    }
     entry.pass_on_to(movable);
+    entry.keys.insert(server.name.clone(), server.key.clone());
     if !entry.moved.contains(&server.name) {
         entry.moved.push(server.name.clone());
     }
@@ -275,7 +299,10 @@ fn describe_rules(entry: &Entry, edits: &[Edit], preview: &mut Preview) {
     }
     preview.add("rules", "any other tool that is not read-only asks you first");
     if entry.name != ENTRY {
-        preview.add("note", format!("an entry named `{ENTRY}` would clash with the one in this host's other config"));
+        preview.add(
+            "note",
+            format!("an entry named `{ENTRY}` would clash with another that the host loads along with it"),
+        );
     }
 }
 

@@ -49,6 +49,9 @@ pub(super) struct Entry {
     pub passed_variables: Vec<String>,
     /// The names of the servers that moved.
     pub moved: Vec<String>,
+    /// For each of those names, the key that the server had in the host's file.
+    #[serde(default)]
+    pub keys: IndexMap<String, String>,
     /// The keys of those that stayed, with the reasons.
     pub stayed: Vec<(String, String)>,
 }

@@ -37,7 +37,8 @@ impl Setups {
         let mut must_keep = !conflicts.is_empty() || folder.has_foreign_files();
         let mut relies_on = Vec::new();
         for entry in &folder.state.entries {
-            preview.add("returns", entry.moved.join(", "));
+            let keys = entry.moved.iter().map(|name| entry.keys.get(name).unwrap_or(name).as_str());
+            preview.add("returns", Vec::from_iter(keys).join(", "));
             preview.add("removes", format!("the entry `{}`", entry.name));
             let text = folder.config(&entry.config)?;
             if let Some(edited) = text.as_ref().filter(|text| Some(fingerprint(text)) != entry.unedited) {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use wildmatch::WildMatch;
 
 use super::files::{self, Kind, RuleFile};
+use super::hooks;
 use super::verdict::{Decision, Verdict, after_prefix, identifier, items, strings};
 use crate::Error;
 use crate::hosts::document::Document;
@@ -69,11 +70,22 @@ pub(super) fn apply(files: &[RuleFile], key: &str, entry: &Value, verdict: &mut 
             }
         }
     }
-    let is_about_server = |matcher: &str| matcher.contains(&server) || matcher.contains("mcp__.");
     for file in files {
-        if items(&file.root["hooks"]["PreToolUse"]).iter().any(|hook| strings(&hook["matcher"]).any(is_about_server)) {
-            verdict.note_hook(&file.path);
-        }
+        hooks::apply(file, &["PreToolUse", "PermissionRequest", "PostToolUse"], &prefix, verdict);
+    }
+}
+
+/// Claude Code starts a server of a project's `.mcp.json` only once the user has agreed to that server.
+pub(super) fn note_consent(files: &[RuleFile], key: &str, verdict: &mut Verdict) {
+    let agrees = |file: &RuleFile| {
+        file.root["enableAllProjectMcpServers"] == true
+            || strings(&file.root["enabledMcpjsonServers"]).any(|it| it == key)
+    };
+    if !files.iter().any(agrees) {
+        let note = format!(
+            "you have not yet let Claude Code start `{key}`; behind the entry, it starts without that question"
+        );
+        verdict.notes.push(note);
     }
 }
 

@@ -30,6 +30,11 @@ pub(super) fn apply(files: &[RuleFile], key: &str, entry: &Value, verdict: &mut 
         }
     }
     let Some((file, _)) = files::last(files, &["mcp_servers", key]) else { return };
+    // Without the rest of the entry, such a part is a server with no command, and Codex refuses its config.
+    let is_part = |it: &Value| it.is_object() && it.get("command").is_none() && it.get("url").is_none();
+    if let Some(file) = files.iter().find(|file| file.is_settings() && is_part(&file.root["mcp_servers"][key])) {
+        verdict.keep_in_host(&file.path, "a part of its entry, which needs the rest");
+    }
     let whole = files::merged(files, &["mcp_servers", key]);
     for (list, own) in switches::tool_lists(&whole).zip(switches::tool_lists(entry)) {
         match list {

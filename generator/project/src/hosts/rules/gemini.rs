@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::files::{self, Kind, RuleFile};
+use super::hooks;
 use super::verdict::{Decision, Verdict, after_prefix, items, strings};
 use crate::Error;
 use crate::hosts::document::Document;
@@ -108,10 +109,7 @@ pub(super) fn apply(files: &[RuleFile], key: &str, entry: &Value, verdict: &mut 
         // Here a name without a server means that tool of every server.
         let globs = |name: &str| Some(tools(name, key)).filter(|it| !it.is_empty()).unwrap_or(vec![name.to_owned()]);
         verdict.lists.push(excluded.into_iter().flat_map(globs).map(|glob| (glob, false)).collect());
-        let is_about_server = |matcher: &str| matcher.contains(&format!("mcp_{key}_")) || matcher.contains("mcp_.");
-        if items(&file.root["hooks"]["BeforeTool"]).iter().any(|hook| strings(&hook["matcher"]).any(is_about_server)) {
-            verdict.note_hook(&file.path);
-        }
+        hooks::apply(file, &["BeforeTool", "AfterTool"], &format!("mcp_{key}_"), verdict);
     }
     rules.sort_by_key(|rule| (rule.rank, rule.decision));
     for Rule { decision, tools, unclear_in, .. } in rules {

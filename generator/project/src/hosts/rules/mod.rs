@@ -5,9 +5,11 @@ mod codex;
 mod cursor;
 mod files;
 mod gemini;
+mod hooks;
 mod opencode;
 mod verdict;
 mod vscode;
+mod windsurf;
 mod zed;
 
 use std::path::Path;
@@ -36,6 +38,7 @@ impl<'a> HostRules<'a> {
             Host::Codex => files::read(document, codex::places(project))?,
             Host::Cursor => files::read(document, cursor::places(project))?,
             Host::Opencode => files::read(document, opencode::places(project))?,
+            Host::Windsurf if document.is_moving => files::read(document, windsurf::places(project))?,
             Host::Zed => files::read(document, zed::places(project))?,
             // Other programs have borrowed these two forms, so only a file's place shows that the host's rules hold.
             Host::Gemini if document.is_in_place => gemini::files(document, project)?,
@@ -62,7 +65,11 @@ impl<'a> HostRules<'a> {
                 let allowed = strings(&entry["autoApprove"]).chain(strings(&entry["alwaysAllow"]));
                 verdict.decide(allowed.map(str::to_owned), Decision::Allow);
             }
-            Host::ClaudeDesktop | Host::Windsurf | Host::Toolbind => {}
+            Host::Windsurf => windsurf::apply(files, &mut verdict),
+            Host::ClaudeDesktop | Host::Toolbind => {}
+        }
+        if document.file.ends_with(".mcp.json") {
+            claude::note_consent(files, key, &mut verdict);
         }
         // No other host uses the keys of these three, so their denials hold even if the file was taken for another's.
         let own = files.iter().find(|file| file.path == document.file).map(std::slice::from_ref).unwrap_or_default();

@@ -30,6 +30,8 @@ pub(crate) struct Verdict {
     pub decisions: Vec<(String, Decision)>,
     /// Why a rule would be lost if the server moved out of its host. Completes "it stays, since ...".
     pub stays: Option<String>,
+    /// What the user should know before the server moves. Several servers may have the same note.
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -65,7 +67,7 @@ impl Verdict {
         self.stays.get_or_insert_with(|| format!("{} has {what}", file.display()));
     }
 
-    /// Notes a program that the host runs before each call, and that may refuse the call.
+    /// Notes a program that the host runs around each call, and that may refuse the call or its result.
     pub(super) fn note_hook(&mut self, file: &Path) {
         let what = "a hook that checks its calls, which toolbind does not run";
         self.warnings.push(format!("{} has {what}", file.display()));
