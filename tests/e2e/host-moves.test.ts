@@ -105,6 +105,13 @@ test("an exception to Codex's approval of a whole server is not approved", async
   assert.deepEqual([config.policy.approved ?? [], config.settings.m.timeoutMs], [[], 900_000]);
 });
 
+test('a server that Codex gave long to start keeps that time', async () => {
+  const { config } = await setUp({
+    '.codex/config.toml': '[mcp_servers.m]\ncommand = "server"\nstartup_timeout_sec = 180\n',
+  });
+  assert.equal(config.settings.m.timeoutMs, 240_000);
+});
+
 test('a secret that Gemini gave to one server reaches no other', async () => {
   const { config, text } = await setUp({
     '.gemini/settings.json': { mcpServers: { m: { ...m, env: { A: '$MY_TOKEN' } }, other: m } },

@@ -270,10 +270,9 @@ describe('remote servers', () => {
 });
 
 describe('a secret that the host gave to one server', () => {
-  const seeing = docsAfter('echo "[$MY_TOKEN]" > "$HOME/seen"');
+  const seeing = docsAfter('env > ~/seen');
   for (const [name, variable] of [
     ['home/.gemini/settings.json', '$MY_TOKEN'],
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the host's variable
     ['project/.roo/mcp.json', '${env:MY_TOKEN}'],
   ]) {
     test(`reaches no server that moved earlier, from ${name}`, async () => {
@@ -284,7 +283,8 @@ describe('a secret that the host gave to one server', () => {
       await user.setup();
       assert.deepEqual(readJson(file).mcpServers.toolbind.env, { MY_TOKEN: variable });
       await succeed(user.cli(searchIn(configOf(file)), { env: { MY_TOKEN: 'made-up-secret' } }));
-      assert.equal(read(path.join(user.home, 'seen')), '[]\n');
+      const seen = read(path.join(user.home, 'seen'));
+      assert.ok(seen.includes('HOME=') && !seen.includes('made-up-secret'), seen);
     });
   }
 });

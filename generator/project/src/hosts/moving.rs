@@ -166,6 +166,10 @@ fn movable(
     if let Some(timeout) = rules.timeout(entry) {
         let is_usual = rules.timeout(&Value::Null) == Some(timeout);
         let timeout = if is_usual { timeout.min(LONGEST_USUAL_CALL) } else { timeout };
+        // toolbind starts a server within the deadline of its first call.
+        let start =
+            entry["startup_timeout_sec"].as_f64().or(entry["startup_timeout_ms"].as_f64().map(|it| it / 1000.0));
+        let timeout = timeout.saturating_add(Duration::try_from_secs_f64(start.unwrap_or(0.0)).unwrap_or_default());
         settings.entry("timeoutMs").or_insert(json!(u32::try_from(timeout.as_millis()).unwrap_or(u32::MAX)));
     }
     let env_file = entry::env_file_path(document, entry).map_err(|problem| as_reason(&problem))?;

@@ -46,7 +46,13 @@ impl Survey {
         let file = std::path::absolute(file).map_err(|error| Error::io(file, "located", &error))?;
         let text = read_host_file(&file)?;
         let content = if can_have_servers(&text) { text.as_str() } else { "{}" };
-        let mut facts = HostFacts::read(&file, content)?;
+        let mut facts = match HostFacts::read(&file, content) {
+            // With no server here, it does not matter that another of the host's files is broken.
+            Err(_) if !can_have_servers(&text) => {
+                HostFacts { host: Host::Other, scopes: Vec::new(), warnings: Vec::new() }
+            }
+            facts => facts?,
+        };
         let folder = Folder::of(root, &file)?;
         if facts.host == Host::Toolbind && (file.ends_with("toolbind.json") || folder.host_file.starts_with(root)) {
             let help = "give `setup` the file of an MCP host; `toolbind serve --config` takes this one as it is";
