@@ -14,6 +14,7 @@ import {
   toolbind,
   writeFile,
 } from '../support/index.js';
+import { configOf, newUser } from '../support/setup.js';
 
 const SECRET = 'hunter2-0123456789abcdef';
 
@@ -104,4 +105,35 @@ test('after a setup, it reports the servers behind the entry, and names those th
   }
   assert.deepEqual(names((await status('--server', 'rooms')).servers), ['rooms']);
   assert.equal((await toolbind(['status', '--server', 'nobody'], options)).status, 2);
+});
+
+test('a file that cannot be read is an error, and the servers of the others are still reported', async () => {
+  const user = newUser();
+  const broken = user.host('project/.mcp.json', { docs: DEMOS.docs });
+  user.host('home/.cursor/mcp.json', { rooms: DEMOS.rooms });
+  await user.setup();
+  const config = configOf(broken);
+  for (const damage of [() => fs.writeFileSync(config, '{'), () => fs.rmSync(config)]) {
+    damage();
+    const { status, stdout, stderr } = await user.cli(['status', '--json']);
+    const { servers, errors } = JSON.parse(stdout);
+    assert.deepEqual([status, servers.length, servers[0].name, servers[0].state], [2, 1, 'rooms', 'up']);
+    assert.deepEqual(errors, [stderr.trimEnd()]);
+    assert.ok(stderr.includes(config), stderr);
+  }
+  // The server that is asked for may be in the file that can't be read, so that file must be named.
+  const { status, stdout, stderr } = await user.cli(['status', '--server', 'docs']);
+  assert.deepEqual([status, stdout], [2, '']);
+  assert.ok(stderr.includes(config), stderr);
+});
+
+test('a setting with which serve would not start is an error', async () => {
+  for (const key of ['idleStop', 'cache', 'maxOutput', 'timeZone']) {
+    const config = { mcpServers: { docs: DEMOS.docs }, serve: { [key]: 'soon' } };
+    const flags = ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify(config))];
+    const [status, serve] = await Promise.all([toolbind(['status', ...flags]), toolbind(['serve', ...flags])]);
+    assert.deepEqual([status.status, serve.status, status.stderr], [2, 2, serve.stderr]);
+    assert.ok(status.stderr.includes(`serve.${key}`), status.stderr);
+    assert.match(status.stdout, /docs +up/);
+  }
 });

@@ -143,6 +143,9 @@ test('readOnly wins over the marks of a server, also when its tools are listed a
     const { stdout, stderr } = await runInSandbox(both, ['--sdk', sdk, rule]);
     assert.deepEqual([stdout, called.splice(0)], ['denied\n', ['unmarked']], stderr);
     assert.match(stderr, /lists no tool "unmarkd"/);
+    // The server does mark this tool, so the refusal must not blame the server.
+    const refused = await runInSandbox('await shop.listItems()', ['--sdk', sdk, rule]);
+    assert.match(refused.stderr, /it does not count as (one|read-only)/);
   }
 
   const { stderr } = await runInSandbox(`${both}; throw new Error('late')`, ['--sdk', sdk]);

@@ -7,6 +7,7 @@ mod key;
 mod shapes;
 
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -19,7 +20,6 @@ use self::key::CacheKey;
 use self::shapes::KeptShapes;
 use crate::connector::catalog_of;
 use crate::prompt::Abilities;
-use crate::status::PROBE_TIME_LIMIT;
 use crate::{Connector, OnEvent};
 
 /// Every offer of questions that a server can get. Its tools can depend on that, so each has a catalog of its own.
@@ -80,8 +80,8 @@ impl ServerCache {
 /// Stores a whole `catalog` that the server has just listed when it was offered no questions.
 ///
 /// If another list is cached for hosts that can ask their user, and its tools differ, the server is started again to
-/// renew that too. Nothing is stored if the server's config turns the cache off.
-pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, on_event: &OnEvent) {
+/// renew that too, within `time_limit`. Nothing is stored if the server's config turns the cache off.
+pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, time_limit: Duration, on_event: &OnEvent) {
     if entry.serve_settings().is_some_and(|settings| settings.cache.as_deref() == Some("false")) {
         return;
     }
@@ -91,17 +91,21 @@ pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, on_event: &OnEvent)
     cache.save_catalog(no_questions, catalog);
     for offer in others {
         if cache.catalog(offer).is_some_and(|cached| cached != *catalog)
-            && let Some(listed) = list_under(entry, offer).await
+            && let Some(listed) = list_under(entry, offer, time_limit).await
         {
             cache.save_catalog(offer, &listed);
         }
     }
 }
 
-async fn list_under(entry: &ServerEntry, QuestionKinds { forms, links }: QuestionKinds) -> Option<Catalog> {
+async fn list_under(
+    entry: &ServerEntry,
+    QuestionKinds { forms, links }: QuestionKinds,
+    time_limit: Duration,
+) -> Option<Catalog> {
     let connector = Connector::new(Arc::new(|_| {}), None).asking(Abilities { forms, links });
     let server = connector.connection(entry, &OnceLock::new(), None).ok()?;
-    let listing = tokio::time::timeout(PROBE_TIME_LIMIT, server.list_tools()).await;
+    let listing = tokio::time::timeout(time_limit, server.list_tools()).await;
     server.close().await;
     listing.ok()?.ok().map(catalog_of)
 }

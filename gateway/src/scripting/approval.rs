@@ -59,7 +59,7 @@ impl AskRules {
         // As with `allow`, the options can't loosen what the file says, so their `approved` lifts only their own rule.
         let is_asked = of_file.ask_writes || (of_options.ask_writes && !tool.matches_as_allow(&of_options.approved));
         let is_exempt = tool.read_only || tool.matches_as_allow(&of_file.approved);
-        (is_asked && !is_exempt).then(|| "its server does not mark it read-only".to_owned())
+        (is_asked && !is_exempt).then(|| "it does not count as read-only".to_owned())
     }
 }
 

@@ -71,7 +71,8 @@ impl Report {
             }
         }
         self.warnings.extend(entries.first().into_iter().flat_map(|entry| unmatched(entry, &listed)));
-        let refreshes = Vec::from_iter(listed.iter().map(|(entry, catalog)| cache::refresh(entry, catalog, on_event)));
+        let refreshes =
+            Vec::from_iter(listed.iter().map(|(entry, catalog)| cache::refresh(entry, catalog, limit, on_event)));
         stream::iter(refreshes).buffer_unordered(PROBES_AT_ONCE).count().await;
     }
 

@@ -4,8 +4,9 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
-use toolbind_gateway::{Gateway, HttpListener, StdioHost, listener};
+use toolbind_gateway::{Gateway, HttpListener, Options, StdioHost, listener};
 use toolbind_project::ServerEntry;
+use toolbind_sandbox::TimeZone;
 
 use super::failure::{Failure, Status};
 use super::script_flags::{ScriptFlags, seconds, switch};
@@ -36,6 +37,18 @@ pub(super) struct Args {
     /// How many may wait, each for at most --timeout; more are refused
     #[arg(long, value_name = "N", default_value_t = 256)]
     max_queue: u16,
+    #[command(flatten)]
+    serve_flags: ServeFlags,
+    #[command(flatten)]
+    http: HttpFlags,
+    #[command(flatten)]
+    flags: ScriptFlags,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(clap::Args, Default)]
+struct ServeFlags {
     /// Let `execute` return after this long with the output so far, while its run goes on
     /// [default: serve.yieldAfter of the config]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -47,12 +60,6 @@ pub(super) struct Args {
     /// Keep no catalogs or learned shapes on disk, and start every server at once [default: serve.cache of the config]
     #[arg(long)]
     no_cache: bool,
-    #[command(flatten)]
-    http: HttpFlags,
-    #[command(flatten)]
-    flags: ScriptFlags,
-    #[command(flatten)]
-    source: Source,
 }
 
 #[derive(clap::Args)]
@@ -96,6 +103,29 @@ impl HttpFlags {
     }
 }
 
+impl ServeFlags {
+    /// What these flags and the script's `flags` say and, where they say nothing, the `settings`.
+    fn options(self, flags: &ScriptFlags, settings: &Settings) -> Result<Options, Failure> {
+        let Self { yield_after, idle_stop, no_cache } = self;
+        let mut options = flags.options(settings)?;
+        let yield_after =
+            settings.unless_flag(yield_after, "yieldAfter", settings.0.yield_after.as_deref(), seconds)?;
+        options.yield_after = yield_after.map(Duration::from_secs_f64);
+        let idle_stop = settings.unless_flag(idle_stop, "idleStop", settings.0.idle_stop.as_deref(), seconds)?;
+        options.idle_stop = idle_stop.map(Duration::from_secs_f64);
+        let cache = settings.unless_flag(no_cache.then_some(false), "cache", settings.0.cache.as_deref(), switch)?;
+        options.cache = cache.unwrap_or(true);
+        Ok(options)
+    }
+}
+
+/// Fails if a `serve` without flags would refuse the settings of these servers' source.
+pub(super) fn check_settings(entries: &[ServerEntry]) -> Result<(), Failure> {
+    let settings = Settings::of(entries);
+    ServeFlags::default().options(&clap::Parser::parse_from(["serve"]), &settings)?;
+    settings.unless_flag(None, "timeZone", settings.0.time_zone.as_deref(), str::parse::<TimeZone>).map(drop)
+}
+
 impl Args {
     pub(super) fn is_http(&self) -> bool {
         self.http.address.is_some()
@@ -103,20 +133,13 @@ impl Args {
 }
 
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
-    let Args { max_scripts, max_queue, yield_after, idle_stop, no_cache, http, flags, source } = args;
+    let Args { max_scripts, max_queue, serve_flags, http, flags, source } = args;
     share_one_arena();
     let entries = source.entries(DEFAULT_SDK.as_ref())?;
     let is_unnamed = entries.iter().any(ServerEntry::is_unnamed);
     let http = http.bind().await?;
     let [stop, hurry] = Interrupts::listen()?.into_tokens();
-    let settings = Settings::of(&entries);
-    let mut options = flags.options(&settings)?;
-    let yield_after = settings.unless_flag(yield_after, "yieldAfter", settings.0.yield_after.as_deref(), seconds)?;
-    options.yield_after = yield_after.map(Duration::from_secs_f64);
-    let idle_stop = settings.unless_flag(idle_stop, "idleStop", settings.0.idle_stop.as_deref(), seconds)?;
-    options.idle_stop = idle_stop.map(Duration::from_secs_f64);
-    let cache = settings.unless_flag(no_cache.then_some(false), "cache", settings.0.cache.as_deref(), switch)?;
-    options.cache = cache.unwrap_or(true);
+    let mut options = serve_flags.options(&flags, &Settings::of(&entries))?;
     (options.max_scripts, options.max_queue) = (max_scripts, max_queue.into());
     let gateway = Gateway::new(entries, options)?;
     let (is_http, hosts) = match http {

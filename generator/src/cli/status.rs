@@ -12,6 +12,7 @@ use toolbind_project::{ServerEntry, source};
 
 use super::failure::{Failure, Status};
 use super::script_flags::seconds;
+use super::serve::check_settings;
 use super::source::{DEFAULT_SDK, Source, open_sdk};
 use super::terminal::{self, Spinner};
 
@@ -25,7 +26,7 @@ Exit status: 0 every server is up, 2 bad usage or config, 3 one is down or needs
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Print an object with `servers`, `stayed` and `warnings`
+    /// Print an object with `servers`, `stayed`, `warnings` and `errors`
     #[arg(long)]
     json: bool,
     /// How long each server has to list its tools
@@ -41,39 +42,60 @@ pub(super) async fn run(Args { json, timeout, source }: Args) -> Result<Status, 
         Some(state) => Setups::in_state_folder(&state)?.moves(source.config.as_deref())?,
         None => Vec::new(),
     };
-    let (mut report, mut groups) = (Report::default(), Vec::new());
+    // One bad file must not hide the servers of the others.
+    let (mut report, mut groups, mut failures) = (Report::default(), Vec::new(), Vec::new());
+    let mut add_group = |config, entries: Result<_, Failure>| match entries {
+        Ok(entries) => groups.push((config, entries)),
+        Err(failure) => failures.push(failure),
+    };
     for moved in &moves {
-        let config = HostConfig::read(&moved.config)?;
-        terminal::warn_once(config.rule_warnings());
-        groups.push((Some(moved.config.as_path()), source::from_config(config, &[])?));
+        add_group(Some(moved.config.as_path()), entries_of(&moved.config));
         for (name, reason) in moved.stayed.iter().filter(|_| source.server.is_empty()) {
             report.add_stayed(&moved.host_file, name, reason);
         }
     }
     if moves.is_empty() {
-        groups.push((source.config.as_deref(), source.read_entries(default_sdk)?));
+        add_group(source.config.as_deref(), Ok(source.read_entries(default_sdk)?));
     } else {
         if source.is_default() && default_sdk.join("toolbind.lock").is_file() {
-            groups.push((None, source::from_sdk(open_sdk(default_sdk)?, &[])?));
+            add_group(None, open_sdk(default_sdk).and_then(|sdk| Ok(source::from_sdk(sdk, &[])?)));
         }
-        pick(&mut groups, &source.server)?;
+        failures.extend(pick(&mut groups, &source.server).err());
     }
+    failures.extend(groups.iter().filter_map(|(_, entries)| check_settings(entries).err()));
     let spinner = Spinner::start("asking the servers");
     for (config, entries) in &groups {
         report.add(*config, entries, Duration::from_secs_f64(timeout), &terminal::on_event()).await;
     }
     drop(spinner);
-    terminal::print(if json { json!(report).to_string() } else { report.to_string().trim_end().to_owned() })?;
-    Ok(if report.has_unusable() { Status::Unreachable } else { Status::Done })
+    if json {
+        let mut object = json!(report);
+        object["errors"] = failures.iter().map(ToString::to_string).collect();
+        terminal::print(object)?;
+    } else if let Some(text) = report.to_string().strip_suffix('\n') {
+        terminal::print(text)?;
+    }
+    failures.iter().for_each(terminal::tell);
+    Ok(match (failures.is_empty(), report.has_unusable()) {
+        (false, _) => Status::Usage,
+        (true, true) => Status::Unreachable,
+        (true, false) => Status::Done,
+    })
+}
+
+fn entries_of(config: &Path) -> Result<Vec<ServerEntry>, Failure> {
+    let config = HostConfig::read(config)?;
+    terminal::warn_once(config.rule_warnings());
+    Ok(source::from_config(config, &[])?)
 }
 
 /// Keeps only the servers with these `names`, if there are any. Each must be in one of the groups.
 fn pick(groups: &mut [(Option<&Path>, Vec<ServerEntry>)], names: &[String]) -> Result<(), Failure> {
     let all = Vec::from_iter(groups.iter().flat_map(|(_, entries)| entries.clone()));
     let wanted = Vec::from_iter(names.iter().map(|name| server_slug(name)));
+    groups.iter_mut().for_each(|(_, entries)| entries.retain(|it| wanted.is_empty() || wanted.contains(&it.name)));
     if let Some(name) = wanted.iter().find(|name| all.iter().all(|entry| entry.name != **name)) {
         return Err(source::unknown_server(name, &all).into());
     }
-    groups.iter_mut().for_each(|(_, entries)| entries.retain(|it| wanted.is_empty() || wanted.contains(&it.name)));
     Ok(())
 }

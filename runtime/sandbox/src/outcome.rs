@@ -62,7 +62,7 @@ pub struct CallRecord {
     pub arguments: String,
     /// How it ended.
     pub status: CallStatus,
-    /// Whether the server marks the tool read-only.
+    /// Whether the tool is read-only, by its `readOnly` setting or else by its server's mark.
     pub read_only: bool,
     /// False if the script had returned before the call ended.
     pub awaited: bool,

@@ -13,7 +13,7 @@ use crate::{matches_loosely, server_and_tool};
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policy {
-    /// Allows only the tools that their server marks read-only.
+    /// Allows only the tools that are read-only, by their `readOnly` setting or else by their server's mark.
     pub read_only: bool,
     /// If not empty, allows only the tools that match one of these globs.
     pub allow: Vec<String>,
@@ -41,7 +41,7 @@ impl Policy {
         if let Some(glob) = self.deny.iter().find(denies) {
             Some(format!("it is denied by the rule `{glob}`"))
         } else if self.read_only && !read_only {
-            Some("only read-only tools are allowed, and its server does not mark it so".to_owned())
+            Some("only read-only tools are allowed, and it does not count as one".to_owned())
         } else if !self.allow.is_empty() && !self.allow.iter().any(|glob| matches(&glob)) {
             Some(format!("it is not among the allowed tools: {}", self.allow.join(", ")))
         } else {
