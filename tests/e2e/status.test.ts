@@ -21,7 +21,7 @@ const SECRET = 'hunter2-0123456789abcdef';
 test('it counts the tools under each rule, and names the globs that match none', async () => {
   const config = {
     mcpServers: DEMOS,
-    settings: { docs: { filter: ['!get_page'], tools: { serch_docs: { readOnly: true } } } },
+    settings: { docs: { filter: ['!get_page'], tools: { serch_docs: { readOnly: true } }, inheritEnv: ['AWS_*', 'TZ'] } },
     policy: { deny: ['rooms.reboot_*', 'rooms.delete_*'], askWrites: true },
   };
   const flags = ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify(config))];
@@ -31,8 +31,8 @@ test('it counts the tools under each rule, and names the globs that match none',
     { ...up, name: 'docs', tools: 2, rules: { denied: 1, asked: 0, allowed: 1 } },
     { ...up, name: 'rooms', tools: 5, rules: { denied: 1, asked: 1, allowed: 3 } },
   ]);
-  assert.equal(warnings.length, 2);
-  assert.match(warnings.join('\n'), /lists no tool "serch_docs".*\n.*`rooms\.delete_\*` matches no tool/);
+  assert.equal(warnings.length, 3);
+  assert.match(warnings.join('\n'), /lists no tool "serch_docs".*\n.*`AWS_\*`.*no globs.*\n.*`rooms\.delete_\*` matches no tool/);
   assert.match(await succeed(toolbind(['status', ...flags])), /rooms +up, 5 tools \(3 allowed, 1 asked, 1 denied\)/);
 });
 
@@ -111,20 +111,26 @@ test('a file that cannot be read is an error, and the servers of the others are 
   const user = newUser();
   const broken = user.host('project/.mcp.json', { docs: DEMOS.docs });
   user.host('home/.cursor/mcp.json', { rooms: DEMOS.rooms });
+  assert.match((await user.cli(['status'])).stderr, /no host is set up; `toolbind setup`/);
   await user.setup();
   const config = configOf(broken);
-  for (const damage of [() => fs.writeFileSync(config, '{'), () => fs.rmSync(config)]) {
+  const record = path.join(path.dirname(config), 'record.json');
+  for (const [file, damage] of [
+    [config, () => fs.writeFileSync(config, '{')],
+    [config, () => fs.rmSync(config)],
+    [record, () => fs.writeFileSync(record, '{')],
+  ] as const) {
     damage();
     const { status, stdout, stderr } = await user.cli(['status', '--json']);
     const { servers, errors } = JSON.parse(stdout);
     assert.deepEqual([status, servers.length, servers[0].name, servers[0].state], [2, 1, 'rooms', 'up']);
     assert.deepEqual(errors, [stderr.trimEnd()]);
-    assert.ok(stderr.includes(config), stderr);
+    assert.ok(stderr.includes(file), stderr);
   }
   // The server that is asked for may be in the file that can't be read, so that file must be named.
   const { status, stdout, stderr } = await user.cli(['status', '--server', 'docs']);
   assert.deepEqual([status, stdout], [2, '']);
-  assert.ok(stderr.includes(config), stderr);
+  assert.ok(stderr.includes(record), stderr);
 });
 
 test('a setting with which serve would not start is an error', async () => {

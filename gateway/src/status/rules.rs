@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use toolbind_codegen::Catalog;
-use toolbind_codegen::settings::{filter, idle_reading_settings};
+use toolbind_codegen::settings::{InheritEnv, filter, idle_reading_settings};
 use toolbind_project::ServerEntry;
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_sandbox::read_only_tools;
@@ -56,7 +56,20 @@ pub(super) fn unmatched(source: &ServerEntry, listed: &[(&ServerEntry, &Catalog)
         warnings.extend(misspelt_exclusions(&entry.name, catalog, &entry.settings));
         warnings.extend(idle_reading_settings(&entry.name, catalog, &entry.settings));
         warnings.extend(entry.unmatched_globs(catalog));
+        warnings.extend(globs_as_variables(entry));
     }
     warnings.extend(audit.take_warnings(true));
     warnings
+}
+
+/// Other settings take globs, so one in `inheritEnv` is a likely mistake. The server would lack those variables in silence.
+fn globs_as_variables(entry: &ServerEntry) -> Vec<String> {
+    let Some(InheritEnv::Names(names)) = &entry.settings.inherit_env else { return Vec::new() };
+    let warning = |glob: &String| {
+        format!(
+            "server `{}` inherits nothing by `{glob}`, since `inheritEnv` takes no globs; list each name",
+            entry.name
+        )
+    };
+    names.iter().filter(|name| name.contains(['*', '?'])).map(warning).collect()
 }

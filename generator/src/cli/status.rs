@@ -38,23 +38,27 @@ pub(super) struct Args {
 
 pub(super) async fn run(Args { json, timeout, source }: Args) -> Result<Status, Failure> {
     let default_sdk = Path::new(DEFAULT_SDK);
-    let moves = match toolbind_runtime::state_folder().filter(|_| source.is_default() || source.config.is_some()) {
-        Some(state) => Setups::in_state_folder(&state)?.moves(source.config.as_deref())?,
+    let records = match toolbind_runtime::state_folder().filter(|_| source.is_default() || source.config.is_some()) {
+        Some(state) => Setups::in_state_folder(&state)?.each_move(source.config.as_deref()),
         None => Vec::new(),
     };
     // One bad file must not hide the servers of the others.
-    let (mut report, mut groups, mut failures) = (Report::default(), Vec::new(), Vec::new());
+    let mut failures = Vec::from_iter(records.iter().filter_map(|it| it.as_ref().err().cloned()).map(Failure::from));
+    let (mut report, mut groups) = (Report::default(), Vec::new());
     let mut add_group = |config, entries: Result<_, Failure>| match entries {
         Ok(entries) => groups.push((config, entries)),
         Err(failure) => failures.push(failure),
     };
-    for moved in &moves {
+    for moved in records.iter().flatten() {
         add_group(Some(moved.config.as_path()), entries_of(&moved.config));
         for (name, reason) in moved.stayed.iter().filter(|_| source.server.is_empty()) {
             report.add_stayed(&moved.host_file, name, reason);
         }
     }
-    if moves.is_empty() {
+    if records.is_empty() {
+        if source.is_default() && !default_sdk.exists() {
+            terminal::remark("note", "no host is set up; `toolbind setup` does that");
+        }
         add_group(source.config.as_deref(), Ok(source.read_entries(default_sdk)?));
     } else {
         if source.is_default() && default_sdk.join("toolbind.lock").is_file() {
