@@ -21,7 +21,9 @@ const SECRET = 'hunter2-0123456789abcdef';
 test('it counts the tools under each rule, and names the globs that match none', async () => {
   const config = {
     mcpServers: DEMOS,
-    settings: { docs: { filter: ['!get_page'], tools: { serch_docs: { readOnly: true } }, inheritEnv: ['AWS_*', 'TZ'] } },
+    settings: {
+      docs: { filter: ['!get_page'], tools: { serch_docs: { readOnly: true } }, inheritEnv: ['AWS_*', 'TZ'] },
+    },
     policy: { deny: ['rooms.reboot_*', 'rooms.delete_*'], askWrites: true },
   };
   const flags = ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify(config))];
@@ -32,7 +34,10 @@ test('it counts the tools under each rule, and names the globs that match none',
     { ...up, name: 'rooms', tools: 5, rules: { denied: 1, asked: 1, allowed: 3 } },
   ]);
   assert.equal(warnings.length, 3);
-  assert.match(warnings.join('\n'), /lists no tool "serch_docs".*\n.*`AWS_\*`.*no globs.*\n.*`rooms\.delete_\*` matches no tool/);
+  assert.match(
+    warnings.join('\n'),
+    /lists no tool "serch_docs".*\n.*`AWS_\*`.*no globs.*\n.*`rooms\.delete_\*` matches no tool/,
+  );
   assert.match(await succeed(toolbind(['status', ...flags])), /rooms +up, 5 tools \(3 allowed, 1 asked, 1 denied\)/);
 });
 
