@@ -112,6 +112,12 @@ impl HostConfig {
             }
             rules.warnings.push(format!("{problem}; {help}"));
         }
+        for name in rules.settings.keys().filter(|name| !document.is_stored && !is_server(name)) {
+            let (file, known) = (file.display(), names.join(", "));
+            rules
+                .warnings
+                .push(format!("{file} has settings for `{name}`, but no such server; the servers are {known}"));
+        }
         let (mut servers, mut asked) = (Vec::new(), Vec::new());
         for ((key, entry), name) in document.servers.iter().zip(names) {
             let verdict = host_rules.verdict(key, entry);
