@@ -1,6 +1,7 @@
 /** Providers that differ from the tidy one: those that a login must work with, and those that it must refuse. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { makeCertificates, startRelay } from '../faults/company-network.js';
 import { succeed } from '../support/index.js';
@@ -116,33 +117,43 @@ it('a lifetime that is a string is honoured', async (t) => {
 });
 
 it('a server that wants a token only for calls is logged in to from the challenge of a call', async (t) => {
-  const { provider, login, call, follow } = await stage(t);
+  const { provider, login, call, follow, folder } = await stage(t);
   provider.listsOpenly = true;
   assertFails(await login(), 1, /asks for no login.*call one of them first/s);
+  await call();
+  const noted = join(folder, fs.readdirSync(folder).find((name) => name.endsWith('.challenge')));
+  const challenge = JSON.parse(fs.readFileSync(noted, 'utf8'));
+  assert.equal(challenge.format, 1);
+  fs.writeFileSync(noted, JSON.stringify({ ...challenge, format: 2 }));
+  assertFails(await login(), 1, /asks for no login/);
   await follow(await call());
   assert.deepEqual(JSON.parse(await succeed(call())), { scope: 'notes:read' });
 });
 
-it('a token file of the first release is renewed', async (t) => {
-  const { provider, login, call, file } = await stage(t);
-  await succeed(login());
-  const { format, url, resource, challenge, authority, client, scopes, tokens } = JSON.parse(
-    fs.readFileSync(file(), 'utf8'),
-  );
-  const released = {
-    format,
-    url,
-    resource,
-    challenge,
-    authority,
-    client: { ...client, method: undefined },
-    scopes,
-    tokens,
-  };
-  fs.writeFileSync(file(), JSON.stringify(released));
-  provider.accessTokens.clear();
-  await succeed(call());
-  assert.equal(provider.seen.refreshes, 1);
+describe("a token file of the first release is renewed with the client's secret sent as that release sent it", () => {
+  const inTheHeader: Provider['knowsClient'] = (_, header) => header === `Basic ${btoa('client-0:old-secret')}`;
+  const cases: [listed: string[] | undefined, Provider['knowsClient']][] = [
+    [undefined, inTheHeader],
+    [['none'], inTheHeader],
+    [['none', 'client_secret_post'], (form, header) => !header && form.get('client_secret') === 'old-secret'],
+  ];
+  for (const [listed, knowsClient] of cases) {
+    it(`where the provider lists ${listed ?? 'nothing'}`, async (t) => {
+      const { provider, login, call, file } = await stage(t);
+      provider.metadata = { token_endpoint_auth_methods_supported: listed };
+      await succeed(login());
+      const { format, url, resource, challenge, authority, scopes, tokens } = JSON.parse(fs.readFileSync(file(), 'utf8'));
+      const client = { id: 'client-0', secret: 'old-secret', redirect_uri: 'http://127.0.0.1:1/callback', is_given: true };
+      const kept = { format, url, resource, challenge, authority, client, scopes };
+      fs.writeFileSync(file(), JSON.stringify({ ...kept, tokens }));
+      provider.knowsClient = knowsClient;
+      provider.accessTokens.clear();
+      await succeed(call());
+      const { tokens: renewed, ...rest } = JSON.parse(fs.readFileSync(file(), 'utf8'));
+      assert.notEqual(renewed.access_token, tokens.access_token);
+      assert.deepEqual(rest, kept);
+    });
+  }
 });
 
 it("requests to the provider trust the user's authority, and carry the entry's User-Agent", async (t) => {

@@ -85,12 +85,20 @@ impl Client {
         Ok(Self { id, secret: text("client_secret"), redirect_uri: redirect_uri.to_owned(), is_given: false, method })
     }
 
-    /// The way to try first.
+    /// The way to try first at a login.
     pub fn preferred_method(&self, authority: &AuthorizationMetadata) -> Method {
         let listed = listed_methods(authority);
         let ranked = [Method::ClientSecretBasic, Method::ClientSecretPost, Method::None];
         let best = ranked.into_iter().find(|method| listed.contains(method));
         if self.secret.is_none() { Method::None } else { self.method.or(best).unwrap_or(Method::ClientSecretBasic) }
+    }
+
+    /// The way that worked at the login. Earlier releases did not store it, but they never left a secret out.
+    pub fn proven_method(&self, authority: &AuthorizationMetadata) -> Method {
+        match self.preferred_method(authority) {
+            Method::None if self.method.is_none() && self.secret.is_some() => Method::ClientSecretBasic,
+            method => method,
+        }
     }
 
     /// The ways to try after `first` was refused. A provider lists those of all its clients, and not this one's.

@@ -90,7 +90,7 @@ impl Grant {
     pub async fn refresh(&self, old: &Tokens) -> Result<Option<Tokens>, Error> {
         let token = old.refresh_token.as_deref().unwrap_or_default();
         let fields = [("grant_type", "refresh_token"), ("refresh_token", token)];
-        let reply = self.ask_for_tokens(self.client.preferred_method(&self.authority), &fields).await?;
+        let reply = self.ask_for_tokens(self.client.proven_method(&self.authority), &fields).await?;
         if reply.code() == Some("invalid_grant") {
             return Ok(None);
         }
@@ -108,7 +108,7 @@ impl Grant {
         if Url::parse(endpoint).ok()?.origin() != Url::parse(&self.authority.token_endpoint).ok()?.origin() {
             return None;
         }
-        let method = self.client.preferred_method(&self.authority);
+        let method = self.client.proven_method(&self.authority);
         let mut fields = vec![("token", tokens.refresh_token.as_deref().unwrap_or(&tokens.access_token))];
         if matches!(method, Method::ClientSecretBasic | Method::UnencodedBasic) {
             // Some revocation endpoints look for the client's id only in the form.
