@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
@@ -65,15 +66,14 @@ const HOSTS: Record<string, HostCase> = {
       [id, oauth.redirect_uri, 'a'],
     ];
   },
-  Cursor: (url) => [
-    '.cursor/mcp.json',
-    { mcpServers: { notes: { url, auth: { CLIENT_ID: id, CLIENT_SECRET: '${env:OWN}', scopes: ['a'] } } } },
-    [id, 'http://localhost:8787/callback', 'a'],
-  ],
-  'VS Code': (url) => [
+  Cursor: (url, port) => {
+    const auth = { CLIENT_ID: id, CLIENT_SECRET: '${env:OWN}', scopes: ['a'], callbackPort: port };
+    return ['.cursor/mcp.json', { mcpServers: { notes: { url, auth } } }, [id, `http://localhost:${port}/callback`, 'a']];
+  },
+  'VS Code': (url, port) => [
     '.vscode/mcp.json',
-    { servers: { notes: { type: 'http', url, oauth: { clientId: PUBLIC } } } },
-    [PUBLIC, 'http://127.0.0.1:33418/', 'notes:read'],
+    { servers: { notes: { type: 'http', url, oauth: { clientId: PUBLIC, callbackPort: port } } } },
+    [PUBLIC, `http://127.0.0.1:${port}/`, 'notes:read'],
   ],
   Codex: (url, port) => [
     '.codex/config.toml',
@@ -109,6 +109,27 @@ describe('the command that a 401 names logs in with the block of', { concurrency
       }
       await succeed(cli(call));
     });
+  }
+});
+
+// A login would listen on these ports, which any other test may hold. So they are read from what `setup` writes.
+it("a block with a client and no port gets its host's port", async (t) => {
+  const { provider, env, cli, write } = await withConfig(t);
+  const { url } = provider;
+  const oauth = { clientId: PUBLIC };
+  const cases: [file: string, config: object, redirectUri: string, callbackPort?: number][] = [
+    ['.cursor/mcp.json', { mcpServers: { a: { url, auth: { CLIENT_ID: PUBLIC } } } }, 'http://localhost/callback', 8787],
+    ['.vscode/mcp.json', { servers: { b: { type: 'http', url, oauth } } }, 'http://127.0.0.1/', 33418],
+    ['opencode.json', { mcp: { c: { type: 'remote', url, oauth } } }, 'http://127.0.0.1/mcp/oauth/callback', 19876],
+    ['.gemini/settings.json', { mcpServers: { d: { httpUrl: url, oauth } } }, 'http://localhost/oauth/callback'],
+  ];
+  const setups = path.join(env.TOOLBIND_HOME, 'setup');
+  for (const [name, config, redirectUri, callbackPort] of cases) {
+    await succeed(cli(['setup', '--yes', '--config', write(name, config)]));
+    const [, moved] = Object.entries(readTree(setups)).find(([file]) => file.endsWith('servers.json'));
+    const [server] = Object.values<{ oauth: Record<string, unknown> }>(JSON.parse(moved).mcpServers);
+    assert.deepEqual([server.oauth.redirectUri, server.oauth.callbackPort], [redirectUri, callbackPort], name);
+    fs.rmSync(setups, { recursive: true });
   }
 });
 
@@ -182,8 +203,10 @@ describe('--redirect-uri', { concurrency: 2 }, () => {
     const uri = `http://localhost:${await freePort()}/a/:b`;
     await succeed(login('--redirect-uri', uri));
     assert.deepEqual(asked('redirect_uri'), [uri]);
-    await succeed(login('--redirect-uri', 'http://localhost/back'));
-    assert.match(asked('redirect_uri')[0], /^http:\/\/localhost:\d+\/back$/);
+    for (const portless of ['http://localhost/back', 'http://localhost:0/back']) {
+      await succeed(login('--redirect-uri', portless));
+      assert.match(asked('redirect_uri')[0], /^http:\/\/localhost:[1-9]\d+\/back$/);
+    }
   });
 
   it('is pasted back if it is not on this machine', async (t) => {

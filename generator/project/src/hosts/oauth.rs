@@ -181,7 +181,7 @@ fn add_hosts_redirect(settings: &mut OAuthSettings, document: &Document, is_curs
     }
     let (uri, port) = match document.dialect {
         _ if is_cursor => ("http://localhost/callback", Some(8787)),
-        Dialect::Gemini => ("http://localhost/oauth/callback", Some(7777)),
+        Dialect::Gemini => ("http://localhost/oauth/callback", None),
         Dialect::Opencode => ("http://127.0.0.1/mcp/oauth/callback", Some(19876)),
         Dialect::VsCode => ("http://127.0.0.1/", Some(33418)),
         Dialect::Codex => (
