@@ -68,7 +68,11 @@ const HOSTS: Record<string, HostCase> = {
   },
   Cursor: (url, port) => {
     const auth = { CLIENT_ID: id, CLIENT_SECRET: '${env:OWN}', scopes: ['a'], callbackPort: port };
-    return ['.cursor/mcp.json', { mcpServers: { notes: { url, auth } } }, [id, `http://localhost:${port}/callback`, 'a']];
+    return [
+      '.cursor/mcp.json',
+      { mcpServers: { notes: { url, auth } } },
+      [id, `http://localhost:${port}/callback`, 'a'],
+    ];
   },
   'VS Code': (url, port) => [
     '.vscode/mcp.json',
@@ -115,10 +119,17 @@ describe('the command that a 401 names logs in with the block of', { concurrency
 // A login would listen on these ports, which any other test may hold. So they are read from what `setup` writes.
 it("a block with a client and no port gets its host's port", async (t) => {
   const { provider, env, cli, write } = await withConfig(t);
+  // A server that refuses `setup` would stay in its host.
+  provider.listsOpenly = true;
   const { url } = provider;
   const oauth = { clientId: PUBLIC };
   const cases: [file: string, config: object, redirectUri: string, callbackPort?: number][] = [
-    ['.cursor/mcp.json', { mcpServers: { a: { url, auth: { CLIENT_ID: PUBLIC } } } }, 'http://localhost/callback', 8787],
+    [
+      '.cursor/mcp.json',
+      { mcpServers: { a: { url, auth: { CLIENT_ID: PUBLIC } } } },
+      'http://localhost/callback',
+      8787,
+    ],
     ['.vscode/mcp.json', { servers: { b: { type: 'http', url, oauth } } }, 'http://127.0.0.1/', 33418],
     ['opencode.json', { mcp: { c: { type: 'remote', url, oauth } } }, 'http://127.0.0.1/mcp/oauth/callback', 19876],
     ['.gemini/settings.json', { mcpServers: { d: { httpUrl: url, oauth } } }, 'http://localhost/oauth/callback'],
@@ -127,7 +138,9 @@ it("a block with a client and no port gets its host's port", async (t) => {
   for (const [name, config, redirectUri, callbackPort] of cases) {
     await succeed(cli(['setup', '--yes', '--config', write(name, config)]));
     const [, moved] = Object.entries(readTree(setups)).find(([file]) => file.endsWith('servers.json'));
-    const [server] = Object.values<{ oauth: Record<string, unknown> }>(JSON.parse(moved).mcpServers);
+    const [server] = Object.values<{ oauth: Record<string, unknown> }>(
+      JSON.parse(moved.replace(/^\s*\/\/.*/gm, '')).mcpServers,
+    );
     assert.deepEqual([server.oauth.redirectUri, server.oauth.callbackPort], [redirectUri, callbackPort], name);
     fs.rmSync(setups, { recursive: true });
   }

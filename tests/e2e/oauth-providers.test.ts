@@ -121,7 +121,10 @@ it('a server that wants a token only for calls is logged in to from the challeng
   provider.listsOpenly = true;
   assertFails(await login(), 1, /asks for no login.*call one of them first/s);
   await call();
-  const noted = join(folder, fs.readdirSync(folder).find((name) => name.endsWith('.challenge')));
+  const noted = join(
+    folder,
+    fs.readdirSync(folder).find((name) => name.endsWith('.challenge')),
+  );
   const challenge = JSON.parse(fs.readFileSync(noted, 'utf8'));
   assert.equal(challenge.format, 1);
   fs.writeFileSync(noted, JSON.stringify({ ...challenge, format: 2 }));
@@ -142,8 +145,15 @@ describe("a token file of the first release is renewed with the client's secret 
       const { provider, login, call, file } = await stage(t);
       provider.metadata = { token_endpoint_auth_methods_supported: listed };
       await succeed(login());
-      const { format, url, resource, challenge, authority, scopes, tokens } = JSON.parse(fs.readFileSync(file(), 'utf8'));
-      const client = { id: 'client-0', secret: 'old-secret', redirect_uri: 'http://127.0.0.1:1/callback', is_given: true };
+      const { format, url, resource, challenge, authority, scopes, tokens } = JSON.parse(
+        fs.readFileSync(file(), 'utf8'),
+      );
+      const client = {
+        id: 'client-0',
+        secret: 'old-secret',
+        redirect_uri: 'http://127.0.0.1:1/callback',
+        is_given: true,
+      };
       const kept = { format, url, resource, challenge, authority, client, scopes };
       fs.writeFileSync(file(), JSON.stringify({ ...kept, tokens }));
       provider.knowsClient = knowsClient;
