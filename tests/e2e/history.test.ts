@@ -158,6 +158,9 @@ test("an answer to a server's form is not recorded, even if the server repeats i
   client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { name: 'Ada Lovelace' } }));
   await client.connect(new StreamableHTTPClientTransport(new URL(server.url)));
   t.after(() => client.close());
+  // The server lists this tool only once it has been started again for a host that can show forms.
+  const listed = () => client.callTool({ name: 'search', arguments: { server: 'all', detail: 'names' } });
+  await until('the tool that asks', async () => JSON.stringify(await listed()).includes('triggerElicitationRequest'));
   const code = 'await all.triggerElicitationRequest.text({})';
   assert.match(JSON.stringify(await client.callTool({ name: 'execute', arguments: { code } })), /Ada Lovelace/);
   const { result } = (await user.json('last')).outcome;
