@@ -147,12 +147,14 @@ describe('the files', () => {
     assert.deepEqual(readJson(configOf(file)).settings.docs.filter, ['!get_page']);
   });
 
-  test("settings under a misspelt name in a host's file get a warning", async () => {
+  test("settings under a misspelt name get a warning, in a host's file and in the one that setup writes", async () => {
     const user = newUser();
     const content = { mcpServers: { docs }, settings: { dcos: { writesAtOnce: 1 } } };
-    const { status, stderr } = await user.cli(searchIn(writeFile(user.project, '.mcp.json', JSON.stringify(content))));
-    assert.equal(status, 0);
-    assert.match(stderr, /settings for `dcos`, but no such server; the servers are docs/);
+    for (const [name, config] of Object.entries({ '.mcp.json': content, 'servers.json': { format: 1, ...content } })) {
+      const { status, stderr } = await user.cli(searchIn(writeFile(user.project, name, JSON.stringify(config))));
+      assert.equal(status, 0);
+      assert.match(stderr, /settings for `dcos`, but no such server; the servers are docs/);
+    }
   });
 
   test('an envFile is still followed', async () => {

@@ -26,7 +26,7 @@ use self::document::{Dialect, Document};
 pub(crate) use self::host::Host;
 use self::rules::{Decision, HostRules, Verdict};
 use crate::Error;
-use crate::sdk::{Endpoint, FileRules};
+use crate::sdk::{CONFIG_FILE, Endpoint, FileRules};
 
 /// A name is cut to this length before a number is added, so that the result still fits in a slug.
 const STEM_LENGTH: usize = 32;
@@ -112,7 +112,9 @@ impl HostConfig {
             }
             rules.warnings.push(format!("{problem}; {help}"));
         }
-        for name in rules.settings.keys().filter(|name| !document.is_stored && !is_server(name)) {
+        let is_in_sdk_folder = file.ends_with(CONFIG_FILE);
+        let without_server = rules.settings.iter().filter(|(name, it)| !is_server(name) && it.filter.is_empty());
+        for (name, _) in without_server.filter(|_| !is_in_sdk_folder) {
             let (file, known) = (file.display(), names.join(", "));
             rules
                 .warnings

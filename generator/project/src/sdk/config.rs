@@ -16,7 +16,7 @@ use super::lock::Lock;
 use super::{ApprovalRules, Error, Policy, ServeSettings, policy, stored, stray_asks, strays};
 use crate::hosts::switches;
 
-pub(super) const FILE: &str = "toolbind.json";
+pub(crate) const FILE: &str = "toolbind.json";
 const HELP: &str = "correct the file there";
 const SERVERS: &str = "mcpServers";
 const ALL_LANGUAGES: [Language; 2] = [Language::Rust, Language::TypeScript];

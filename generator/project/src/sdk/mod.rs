@@ -32,6 +32,7 @@ use toolbind_codegen::settings::{ServerSettings, filtered};
 use crate::Error;
 pub use changes::{Change, ChangeKind};
 use config::Config;
+pub(crate) use config::FILE as CONFIG_FILE;
 pub use config::Language;
 pub use endpoint::Endpoint;
 pub use filter::misspelt_exclusions;
