@@ -1,6 +1,6 @@
 //! The one error type of every generated client.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -71,12 +71,28 @@ struct Parts {
     path: Option<String>,
     raw: Option<Value>,
     links: Vec<String>,
+    code: Option<i32>,
+    data: Option<Value>,
+    status: Option<u16>,
+    retry_after: Option<Duration>,
+    is_retryable: bool,
     /// Its texts have been cleared of its server's secrets.
     is_scrubbed: bool,
 }
 
 impl Error {
-    /// An error for a [layer](crate::layer) to return. It gets its server and tool when it leaves that layer.
+    /// An error for a [layer](crate::layer), a fake or a test. It gets its server and tool when it leaves a layer.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use toolbind_runtime::{Error, ErrorKind};
+    ///
+    /// let busy = Error::new(ErrorKind::Unreachable, "too many requests")
+    ///     .with_status(429)
+    ///     .with_retry_after(Duration::from_secs(30))
+    ///     .with_retryable(true);
+    /// assert!(busy.is_retryable());
+    /// ```
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Parts {
             kind,
@@ -88,6 +104,11 @@ impl Error {
             path: None,
             raw: None,
             links: Vec::new(),
+            code: None,
+            data: None,
+            status: None,
+            retry_after: None,
+            is_retryable: false,
             is_scrubbed: false,
         }))
     }
@@ -137,8 +158,78 @@ impl Error {
         &self.0.links
     }
 
-    pub(crate) fn with_links(mut self, message: String, links: Vec<String>) -> Self {
-        (self.0.message, self.0.links) = (message, links);
+    /// The code of the server's JSON-RPC error, such as -32602.
+    pub fn code(&self) -> Option<i32> {
+        self.0.code
+    }
+
+    /// The `data` of the server's JSON-RPC error, without the secrets that it repeats.
+    pub fn data(&self) -> Option<&Value> {
+        self.0.data.as_ref()
+    }
+
+    /// The status of the HTTP response, if that was not a success.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
+    /// How long the server asked us to wait, in `Retry-After`.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// Whether sending the call again is safe and may help: the cause may pass, and the call either did not run or
+    /// is repeatable. The client's own tries are over by now.
+    pub fn is_retryable(&self) -> bool {
+        self.0.is_retryable
+    }
+
+    /// Sets the [JSON-RPC code](Self::code).
+    #[must_use]
+    pub fn with_code(mut self, code: i32) -> Self {
+        self.0.code = Some(code);
+        self
+    }
+
+    /// Sets the [JSON-RPC data](Self::data). `null` is the same as none.
+    #[must_use]
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.0.data = Some(data).filter(|data| !data.is_null());
+        self.0.is_scrubbed = false;
+        self
+    }
+
+    /// Sets the [HTTP status](Self::status).
+    #[must_use]
+    pub fn with_status(mut self, status: u16) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    /// Sets the [time to wait](Self::retry_after).
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
+        self.0.retry_after = Some(wait);
+        self
+    }
+
+    /// Says whether the call [can be sent again](Self::is_retryable). Without this, a new error says no.
+    #[must_use]
+    pub fn with_retryable(mut self, is_retryable: bool) -> Self {
+        self.0.is_retryable = is_retryable;
+        self
+    }
+
+    /// Sets the [links](Self::links) that the user must visit.
+    #[must_use]
+    pub fn with_links(mut self, links: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.0.links = links.into_iter().map(Into::into).collect();
+        self.0.is_scrubbed = false;
+        self
+    }
+
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        self.0.message = message;
         self
     }
 
@@ -147,10 +238,13 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_detail(mut self, label: &'static str, text: impl Into<String>) -> Self {
+    /// Adds a [labelled fact](Self::details), unless `text` is empty.
+    #[must_use]
+    pub fn with_detail(mut self, label: &'static str, text: impl Into<String>) -> Self {
         let text = text.into();
         if !text.is_empty() {
             self.0.details.push((label, text));
+            self.0.is_scrubbed = false;
         }
         self
     }
@@ -162,8 +256,11 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_path(mut self, path: String) -> Self {
-        self.0.path = Some(path);
+    /// Sets [where a result differs](Self::path) from its type.
+    #[must_use]
+    pub fn with_path(mut self, path: impl Into<String>) -> Self {
+        self.0.path = Some(path.into());
+        self.0.is_scrubbed = false;
         self
     }
 
@@ -175,7 +272,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_source(mut self, server: &str, tool: Option<&str>) -> Self {
+    /// Names the server and the tool. Only an error that passes through no client needs this.
+    #[must_use]
+    pub fn with_source(mut self, server: &str, tool: Option<&str>) -> Self {
         self.0.server = server.to_owned();
         self.0.tool = tool.map(str::to_owned);
         self
@@ -199,6 +298,9 @@ impl Error {
         for link in &mut self.0.links {
             *link = rewrite(link);
         }
+        if let Some(data) = &mut self.0.data {
+            rewrite_json(data, &rewrite);
+        }
         self.0.path = self.0.path.as_deref().map(rewrite);
         self
     }
@@ -208,6 +310,28 @@ impl Error {
             change(raw);
         }
         self
+    }
+}
+
+/// Rewrites each string, key and number in `value`. A number that changes becomes a string.
+pub(crate) fn rewrite_json(value: &mut Value, rewrite: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Number(number) => {
+            let digits = number.to_string();
+            let rewritten = rewrite(&digits);
+            if rewritten != digits {
+                *value = Value::String(rewritten);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_json(item, rewrite)),
+        Value::Object(fields) => {
+            for (key, mut field) in std::mem::take(fields) {
+                rewrite_json(&mut field, rewrite);
+                fields.insert(rewrite(&key), field);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
     }
 }
 

@@ -24,7 +24,8 @@ pub(crate) fn with_needed_links(error: Error, reply: &ErrorData) -> Error {
     let list = shown.iter().map(describe).chain(more).collect::<Vec<_>>().join(" and ");
     let message = format!("{}; the user must first open {list}", error.message());
     error
-        .with_links(message, shown.iter().map(|(url, _)| url.clone()).collect())
+        .with_message(message)
+        .with_links(shown.iter().map(|(url, _)| url))
         .with_help("show the link to the user, and call again once they have finished there")
 }
 
