@@ -1,6 +1,7 @@
 //! The user's settings for one server: an entry of `settings` in `toolbind.json`.
 
 pub mod filter;
+mod naming;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -32,6 +33,12 @@ pub struct ServerSettings {
     /// Which variables a stdio server inherits, besides the few that every server gets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inherit_env: Option<InheritEnv>,
+    /// The name of the server's Rust package. The default is `NAME-mcp`.
+    #[serde(rename = "crate", skip_serializing_if = "Option::is_none", deserialize_with = "naming::crate_name")]
+    pub(crate) crate_name: Option<String>,
+    /// New names for generated types, by a name that they have.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "naming::renames")]
+    pub(crate) rename: BTreeMap<String, String>,
     /// Globs over wire names that choose the tools to bind. One that starts with `!` leaves tools out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub filter: Vec<String>,
@@ -44,6 +51,11 @@ impl ServerSettings {
     /// The `reconnect` setting, if the user has written one.
     pub fn reconnect(&self) -> Option<bool> {
         self.reconnect
+    }
+
+    /// The `crate` setting, if the user has written one.
+    pub fn crate_name(&self) -> Option<&str> {
+        self.crate_name.as_deref()
     }
 
     /// The `readOnly` setting of the tool with this wire name. It wins over what the server says.

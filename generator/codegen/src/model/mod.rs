@@ -70,19 +70,29 @@ pub struct ServerModel {
     pub(crate) graph: graph::Graph,
     pub(crate) rust: rust::Layout,
     pub(crate) typescript: typescript::Layout,
+    refused_rename: Option<String>,
     endpoint: Option<Value>,
     protocol_version: Option<String>,
     settings: ServerSettings,
 }
 
 impl ServerModel {
+    /// Fails if the `rename` setting asks for a name that can't be given. The model then goes without that entry, and
+    /// no code should be generated from it.
+    pub fn check_renames(&self) -> Result<(), String> {
+        self.refused_rename.as_ref().map_or(Ok(()), |reason| Err(format!("server `{}`: {reason}", self.name)))
+    }
+
     /// The JavaScript name of the server: its namespace in examples, and its global in a script.
     pub fn global_name(&self) -> String {
         names::global(&self.name)
     }
 
-    /// The name of the server's Rust package, which can't start with a digit.
+    /// The name of the server's Rust package: its `crate` setting, or else one that does not start with a digit.
     pub fn crate_name(&self) -> String {
+        if let Some(name) = self.settings.crate_name() {
+            return name.to_owned();
+        }
         let prefix = if self.name.starts_with(|c: char| c.is_ascii_digit()) { "mcp-" } else { "" };
         format!("{prefix}{}-mcp", self.name)
     }
@@ -163,6 +173,7 @@ fn read_tools(source: ModelInput<'_>) -> ServerModel {
         rust: rust::Layout::default(),
         typescript: typescript::Layout::blank(&graph),
         graph,
+        refused_rename: None,
         endpoint: source.endpoint.filter(|entry| entry.get("url").or(entry.get("command")).is_some()).cloned(),
         protocol_version: source.catalog.protocol_version.clone(),
         settings: source.settings.clone(),

@@ -40,10 +40,16 @@ const TYPE_NAMES: &str = "BTreeMap Box Builder Call Client Clone Debug Default D
     Endpoint Eq Err Error ErrorKind From Hash Into MANIFEST Maybe None Object Ok Option Paged PartialEq Record \
     Result Self Send Serialize Server Sized Some String Sync Value Vec";
 
+/// Names of Rust's prelude and of TypeScript's library, and those that declarations for a model use. A type that newly
+/// took one would hide it from code that imports all types.
+const STANDARD_NAMES: &str = "Array AsMut AsRef AsyncIterable Boolean ContentBlock Copy Date Drop Extend Fake Fn FnMut \
+    FnOnce FromIterator FromStr Function Future IntoFuture IntoIterator Iterator Map McpError Number Ord PartialOrd \
+    Promise Set Symbol ToOwned ToString TryFrom TryInto Unparsed Unpin";
+
 /// The variant that holds what an enum or a union does not list.
 pub(crate) const UNLISTED: &str = "Unlisted";
 
-fn listed(list: &str, name: &str) -> bool {
+pub(super) fn listed(list: &str, name: &str) -> bool {
     list.contains(name) && list.split(' ').any(|entry| entry == name)
 }
 
@@ -165,12 +171,21 @@ pub(crate) fn is_snake(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_lowercase()) && name.split('_').all(is_word)
 }
 
-fn is_pascal(name: &str) -> bool {
+pub(crate) fn is_pascal(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase()) && name.bytes().all(|b| b.is_ascii_alphanumeric())
 }
 
 pub(crate) fn is_type_name(name: &str) -> bool {
     is_pascal(name) && !listed(TYPE_NAMES, name)
+}
+
+/// Whether a type may be given this name in place of the one that it has.
+pub(crate) fn is_new_type_name(name: &str) -> bool {
+    is_type_name(name) && !listed(STANDARD_NAMES, name)
+}
+
+pub(crate) fn is_rust_keyword(name: &str) -> bool {
+    listed(RUST_KEYWORDS, name)
 }
 
 pub(crate) fn is_variant_name(name: &str) -> bool {

@@ -21,6 +21,8 @@ pub(crate) struct Layout {
     shared: BTreeSet<TypeId>,
     /// The docs of each tool's input or output whose type is declared under that same name.
     root_docs: HashMap<TypeId, Doc>,
+    /// For a type's name, those under which it was exported before.
+    former_names: HashMap<String, Vec<String>>,
 }
 
 impl Layout {
@@ -91,6 +93,11 @@ impl Layout {
 
     pub fn name(&self, id: TypeId) -> Option<&str> {
         self.names.get(&self.class(id)).map(String::as_str)
+    }
+
+    /// The names that are kept for the type `name`, only so that older code compiles.
+    pub fn former_names(&self, name: &str) -> &[String] {
+        self.former_names.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub fn root_doc(&self, id: TypeId) -> Option<&Doc> {

@@ -91,6 +91,8 @@ pub(crate) struct Variant {
 pub(crate) struct Layout {
     pub declarations: Vec<Declaration>,
     pub aliases: BTreeMap<String, Type>,
+    /// Names that are kept only so that older code compiles, each with the name that its type has now.
+    pub former_names: BTreeMap<String, String>,
     /// The type behind the name of each tool's input, output and data.
     roots: HashMap<String, Type>,
     boxed: boxes::Members,
@@ -106,6 +108,11 @@ impl Layout {
         let mut layout = builder::build(graph, tools, lock);
         layout.boxed = boxes::choose(&layout, tools, earlier, lock);
         layout
+    }
+
+    /// Whether a type has this name, as its own or as an alias, be it hidden.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.positions.contains_key(name) || self.aliases.contains_key(name) || self.former_names.contains_key(name)
     }
 
     pub fn root_type(&self, root: &Root) -> &Type {
