@@ -11,9 +11,11 @@ use std::{
 use futures::{FutureExt, TryFutureExt};
 use rmcp::{RoleClient, transport::IntoTransport};
 
+#[cfg(feature = "oauth")]
+use crate::auth::{self, Login, LoginOptions};
 use crate::{
     Answer, Elicitation, Endpoint, Error, QuestionKinds, Server,
-    auth::{self, Login, LoginOptions, TokenSource},
+    auth::TokenSource,
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
     endpoint::{Address, Overrides},
@@ -206,6 +208,7 @@ impl Builder<Server> {
     }
 
     /// Finds the server's authorisation server, and starts a login there.
+    #[cfg(feature = "oauth")]
     pub async fn login(self, options: LoginOptions) -> Result<Login, Error> {
         let (name, address) = self.into_address()?;
         auth::log_in(&name, &address, options).await
@@ -214,6 +217,7 @@ impl Builder<Server> {
     /// Deletes the server's stored tokens, and asks for them to be revoked. False if there were none.
     ///
     /// A login that one of the `others` uses too is kept for them.
+    #[cfg(feature = "oauth")]
     pub async fn logout(self, others: Vec<Self>) -> Result<bool, Error> {
         let (name, address) = self.into_address()?;
         let others: Vec<_> = others.into_iter().filter_map(|other| other.into_address().ok()).collect();

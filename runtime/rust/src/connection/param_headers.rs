@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use reqwest::header::HeaderName;
+use http::HeaderName;
 use serde_json::{Map, Value};
 
 use crate::{ErrorKind, fault::Fault};

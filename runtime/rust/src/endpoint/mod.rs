@@ -16,6 +16,7 @@ pub(crate) use environment::{Environment, HeldVariables};
 pub(crate) use inherited::InheritEnv;
 pub use inherited::NETWORK_VARIABLES;
 pub use redactor::Redactor;
+#[cfg(feature = "http")]
 use reqwest::Url;
 pub(crate) use secrets::Secrets;
 pub(crate) use shown::shown_url;
@@ -47,6 +48,7 @@ impl HttpEndpoint {
         self.headers.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("user-agent")).map(|(_, value)| value.trim())
     }
 
+    #[cfg(feature = "http")]
     pub fn parsed_url(&self) -> Result<Url, Error> {
         Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
             Error::new(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
@@ -55,6 +57,7 @@ impl HttpEndpoint {
     }
 }
 
+#[cfg(feature = "http")]
 pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
@@ -165,7 +168,7 @@ impl Address {
             (None, None, None, None) => {
                 return Err(Error::new(
                     ErrorKind::Unreachable,
-                    "no endpoint is known: the bindings came from a saved catalog",
+                    "no endpoint is known: the bindings came from a saved catalog, or leave it out",
                 )
                 .with_help(format!("set {url_variable}, or give the server a `url` or a `command` in toolbind.json")));
             }

@@ -24,10 +24,8 @@ impl Redactor {
     pub fn add_server(&self, name: &str, endpoint: &Value) {
         let stored = StoredEndpoint::deserialize(endpoint).unwrap_or_default();
         self.add_as_written(&stored);
-        if let Ok(Place::Http(http)) = Overrides::default().over(Some(stored)).resolve(name, &self.0)
-            && let Ok(url) = http.parsed_url()
-        {
-            note_stored_login(&url, name, &self.0);
+        if let Ok(Place::Http(http)) = Overrides::default().over(Some(stored)).resolve(name, &self.0) {
+            note_stored_login(&http, name, &self.0);
         }
     }
 

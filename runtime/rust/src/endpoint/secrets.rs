@@ -2,8 +2,6 @@
 
 use std::{cmp::Reverse, collections::VecDeque, path::Path, sync::Mutex};
 
-use reqwest::Url;
-
 use super::{
     Place, echoes,
     recognise::{
@@ -128,7 +126,8 @@ impl Secrets {
                 }
                 self.note_inside(&[], &http.url);
                 self.note_login(&http.url);
-                if let Ok(url) = Url::parse(&http.url) {
+                #[cfg(feature = "http")]
+                if let Ok(url) = reqwest::Url::parse(&http.url) {
                     self.keep(url.query().unwrap_or_default(), HIDDEN, false);
                     url.query_pairs().for_each(|(name, value)| self.note(&name, &value, HIDDEN));
                 }

@@ -1,6 +1,5 @@
 //! Reads the links of HAL, JSON:API, OData and lists with `rel`. A link is never fetched: only its query is used.
 
-use reqwest::Url;
 use serde_json::Value;
 
 use super::values::plain;
@@ -27,8 +26,9 @@ pub(super) fn looks_like_url(text: &str) -> bool {
 pub(super) fn parameter(url: &str, names: &[String]) -> Option<String> {
     let (_, query) = url.split_once('?')?;
     let end = ["#", "{&", "{?"].into_iter().filter_map(|mark| query.find(mark)).min().unwrap_or(query.len());
-    let url = Url::parse(&format!("link:?{}", &query[..end])).ok()?;
-    names
-        .iter()
-        .find_map(|name| url.query_pairs().find(|(key, _)| plain(key) == *name).map(|(_, value)| value.into_owned()))
+    // The URL standard ignores spaces and control characters at the end, and tabs and line ends anywhere.
+    let query = query[..end].trim_end_matches(|c: char| c <= ' ').replace(['\t', '\n', '\r'], "");
+    let pairs = form_urlencoded::parse(query.as_bytes());
+    let pairs: Vec<_> = pairs.map(|(key, value)| (plain(&key), value)).collect();
+    names.iter().find_map(|name| pairs.iter().find(|(key, _)| key == name).map(|(_, value)| value.to_string()))
 }
