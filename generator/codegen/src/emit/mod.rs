@@ -1,5 +1,6 @@
 //! Prints models as Rust and TypeScript. The same models give the same bytes.
 
+mod package;
 pub mod parallel;
 mod readme;
 mod rust;
@@ -8,6 +9,7 @@ mod typescript;
 
 use std::collections::BTreeMap;
 
+pub use self::package::Package;
 pub use self::rust::rust_module;
 pub use self::typescript::typescript_declarations;
 pub use self::typescript::{Declarations, client_types, server_modules};
@@ -61,6 +63,15 @@ impl EmitError {
 
 /// The generated files of an SDK folder, by relative path: `rust/**`, `typescript/**` and `README.md`.
 pub fn sdk_files(servers: &[ServerModel], options: &EmitOptions) -> Result<BTreeMap<String, String>, EmitError> {
+    package_files(servers, options, &Package::default())
+}
+
+/// Like [`sdk_files`], with the names and the version that `package` gives.
+pub fn package_files(
+    servers: &[ServerModel],
+    options: &EmitOptions,
+    package: &Package,
+) -> Result<BTreeMap<String, String>, EmitError> {
     let mut files = Files::new();
     if options.rust {
         rust::add_files(&mut files, servers, &options.runtime)?;
