@@ -1,6 +1,7 @@
 /** Secrets reach no generated file, no error and no search. The command line stands for the Rust runtime. */
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import '../../runtime/typescript/src/node/install.js';
 import { EndpointResolver } from '../../runtime/typescript/src/endpoint.js';
 import { McpError } from '../../runtime/typescript/src/error.js';
 import { Secrets } from '../../runtime/typescript/src/secrets.js';

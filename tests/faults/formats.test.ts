@@ -5,6 +5,7 @@ import path from 'node:path';
 import { after, test } from 'node:test';
 import { inspect, isDeepStrictEqual } from 'node:util';
 import { buildSync } from 'esbuild';
+import '../../runtime/typescript/src/node/install.js';
 import { parseExactly } from '../../runtime/typescript/src/big-integers.js';
 import { FORMATS, ParseError, parse, parseBlocks, readsAsError } from '../../runtime/typescript/src/formats/index.js';
 import { root, targetDir } from '../support/folders.js';
@@ -107,12 +108,21 @@ test('without `bigInts`, Node gives a rounded number, and its digits in `json`',
 
 test('without the parsers, Node reads JSON and Python, and says what to install for the rest', () => {
   const contents = `import { parse } from './runtime/typescript/src/formats/index.js';
+    import './runtime/typescript/src/node/install.js';
     console.log(parse("Ids: [1]").value[0], parse("[True]").value[0]);
     for (const format of ['csv', 'yaml', 'markdown']) {
       try { parse('|a|\\n|-|', { format }); } catch (error) { console.log(error.help); }
     }`;
   const stdin = { contents, resolveDir: root };
-  const [bundle] = buildSync({ stdin, bundle: true, platform: 'node', format: 'esm', write: false }).outputFiles;
+  const external = ['csv-parse', 'js-yaml', 'markdown-it'];
+  const [bundle] = buildSync({
+    stdin,
+    external,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    write: false,
+  }).outputFiles;
   // The top of the file system has no `node_modules`.
   const options = { input: bundle.text, cwd: path.parse(root).root, env: {}, encoding: 'utf8' } as const;
   assert.match(

@@ -1,7 +1,7 @@
 /** Proxies, certificates and `User-Agent`, in Rust and on Node. */
 import assert from 'node:assert/strict';
 import { after, describe, it } from 'node:test';
-import { proxyVariable } from '../../runtime/typescript/src/proxy.js';
+import { proxyVariable } from '../../runtime/typescript/src/node/proxy.js';
 import { STATELESS, TOOLS } from './case.js';
 import { makeCertificates, NOT_LOOPBACK, startRelay } from './company-network.js';
 import { startDriver } from './driver.js';

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { findProgram, windowsLaunch } from '../../runtime/typescript/src/windows.js';
+import { findProgram, windowsLaunch } from '../../runtime/typescript/src/node/windows.js';
 import { targetDir, tempDir, writeFile } from '../support/folders.js';
 import { startDriver } from './driver.js';
 

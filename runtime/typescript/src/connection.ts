@@ -4,6 +4,7 @@ import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
 import { checkHeaderMarks } from './param-headers.js';
+import { platform } from './platform.js';
 import type { ReportingTransport } from './transport.js';
 import { TransportAdapter } from './transport-adapter.js';
 
@@ -103,7 +104,7 @@ export class Connection {
         const page = await this.request('tools/list', { cursor }, options);
         const tools = [page.tools].flat();
         count += tools.length;
-        bytes += Buffer.byteLength(JSON.stringify([tools, page.nextCursor]));
+        bytes += platform.byteLength(JSON.stringify([tools, page.nextCursor]));
         if (count > MAX_LIST_TOOLS) throw tooLong(`${MAX_LIST_TOOLS} tools`);
         if (bytes > MAX_LIST_BYTES) throw tooLong(`${MAX_LIST_BYTES / 1_000_000} MB`);
         for (const tool of tools.filter(isObject)) schemas.set(tool.name, tool.inputSchema);

@@ -19,7 +19,7 @@ export class Deadline {
   readonly #elicitor: Elicitor;
   readonly #latest: number;
   #end: number;
-  #timer: NodeJS.Timeout;
+  #timer: ReturnType<typeof setTimeout>;
 
   constructor(timeoutMs: number, caller: AbortSignal | undefined, elicitor: Elicitor) {
     const now = performance.now();
@@ -61,6 +61,13 @@ export class Deadline {
     clearTimeout(this.#timer);
     this.#stopListening?.();
   }
+}
+
+/** A timer that does not keep the process alive, where timers can be told so. */
+export function backgroundTimer(callback: () => void, ms: number): ReturnType<typeof setTimeout> {
+  const timer = setTimeout(callback, ms);
+  (timer as { unref?(): void }).unref?.();
+  return timer;
 }
 
 /** Waits for a promise to settle, but no longer than the time given. */

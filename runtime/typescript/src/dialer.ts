@@ -6,8 +6,8 @@ import { Fault, toFault } from './fault.js';
 import { HttpTransport } from './http.js';
 import type { Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import { platform } from './platform.js';
 import type { Secrets } from './secrets.js';
-import { StdioTransport } from './stdio.js';
 import type { ReportingTransport } from './transport.js';
 
 const FIRST_STATELESS_REVISION = '2026-07-28';
@@ -102,7 +102,9 @@ export class Dialer {
     if (transport === undefined) {
       this.address = new EndpointResolver(this.#manifest, options, variables, this.#sdkDir, this.#secrets);
       const endpoint = this.address.resolve();
-      return 'url' in endpoint ? new HttpTransport(endpoint, options.authProvider) : new StdioTransport(endpoint);
+      return 'url' in endpoint
+        ? new HttpTransport(endpoint, options.authProvider)
+        : platform.processes().start(endpoint);
     }
     if (typeof transport === 'function') return transport();
     if (this.#isTransportUsedUp()) {

@@ -1,4 +1,5 @@
 /** The ways in which a server may repeat a secret: in part, escaped, or in base64. */
+import { bytesOf, fromBase64, textOf, toBase64 } from './bytes.js';
 import { unescaped } from './recognise/escapes.js';
 import type { Range } from './recognise/urls.js';
 
@@ -7,7 +8,7 @@ const ESCAPE_LAYERS = 2;
 
 /** What a server may cut out of a credential: the token after `Bearer`, a cookie's value, the password in `Basic`. */
 export function parts(credential: string): string[] {
-  const login = Buffer.from(/^Basic (.*)/.exec(credential)?.[1] ?? '', 'base64').toString();
+  const login = textOf(fromBase64(/^Basic (.*)/.exec(credential)?.[1] ?? ''));
   return [...credential.split(/[ \n;,&]/), login]
     .flatMap((piece) => [piece, piece.replace(/^[^=:]*[=:]/, '')])
     .map((part) => part.replace(/^["'{}]+|["'{}]+$/g, ''));
@@ -21,9 +22,10 @@ export function spellings(secret: string): string[] {
   const { plain } = unescaped(secret);
   // Base64 encodes three bytes at a time, so a secret inside a longer text has one of three encodings.
   const encoded = [0, 1, 2].flatMap((offset) => {
-    const bytes = Buffer.from('\0'.repeat(offset) + plain);
-    const own = (text: string) => text.slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-    return [own(bytes.toString('base64')), own(bytes.toString('base64url'))];
+    const bytes = bytesOf('\0'.repeat(offset) + plain);
+    const own = toBase64(bytes).slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+    // The second is the alphabet for URLs.
+    return [own, own.replaceAll('+', '-').replaceAll('/', '_')];
   });
   return [plain, plain.replaceAll(' ', '+'), plain.replaceAll('+', ' '), ...encoded];
 }

@@ -2,6 +2,7 @@ import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import { Fault, messageOf } from './fault.js';
 import { oneLine } from './needed-links.js';
 import type { ServerOptions } from './options.js';
+import { platform } from './platform.js';
 import type { Secrets } from './secrets.js';
 
 /** Puts a server's questions to the program's handler, and declines them with a warning if there is none. */
@@ -41,10 +42,7 @@ export class Elicitor {
   /** The warning is the only way in which the question, and its link, can still reach the user. */
   #decline(request: ElicitRequest['params']): ElicitResult {
     const question = oneLine(this.#secrets.hide(`${request.message} ${request.mode === 'url' ? request.url : ''}`));
-    process.emitWarning(
-      `${this.#server}: declined a question, for lack of \`onElicit\`: ${question}`,
-      'McpQuestionWarning',
-    );
+    platform.warn(`${this.#server}: declined a question, for lack of \`onElicit\`: ${question}`, 'McpQuestionWarning');
     return { action: 'decline' };
   }
 }

@@ -1,11 +1,9 @@
-import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { commandLabel, urlLabel } from './endpoint-label.js';
 import { Fault } from './fault.js';
-import { inheritedNames, inheritedVariables, noteNetworkVariables } from './inherited.js';
+import { inheritedNames } from './inherited-names.js';
 import type { Endpoint, Manifest } from './manifest.js';
 import type { ServerOptions } from './options.js';
+import { platform } from './platform.js';
 import type { Secrets } from './secrets.js';
 
 export interface HttpEndpoint {
@@ -24,6 +22,8 @@ export interface StdioEndpoint {
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** In a header or an `env` entry, `${VAR?}` leaves the whole entry out if the variable is unset or blank. */
 const OPTIONAL_VARIABLE = /\$\{([A-Za-z_]\w*)\?\}/g;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** The environment's values for the variables that an endpoint depends on. */
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -57,7 +57,7 @@ export class EndpointResolver {
   resolve(): HttpEndpoint | StdioEndpoint {
     const { url, headers = {}, command, args = [], env = {}, cwd } = this.#written;
     if (url !== undefined) {
-      noteNetworkVariables(this.#secrets);
+      platform.noteNetworkVariables(this.#secrets);
       return { url: this.#url(url), headers: this.#headers(headers) };
     }
     if (command === undefined) {
@@ -65,6 +65,7 @@ export class EndpointResolver {
         help: `set ${this.#urlVariable}, or pass one to configureMcp`,
       });
     }
+    const processes = platform.processes();
     const expanded = args.map((arg, index) => this.#expand(arg, `args[${index}]`));
     const program = this.#expand(command, 'command');
     this.#secrets.noteInside([], program);
@@ -73,8 +74,8 @@ export class EndpointResolver {
     return {
       command: program,
       args: expanded,
-      env: { ...inheritedVariables(this.#manifest, own, this.#variables, this.#secrets), ...own },
-      cwd: cwd === undefined ? undefined : resolve(fileURLToPath(this.#sdkDir), this.#expand(cwd, 'cwd')),
+      env: { ...processes.inheritedVariables(this.#manifest, own, this.#variables, this.#secrets), ...own },
+      cwd: cwd === undefined ? undefined : processes.folder(this.#sdkDir, this.#expand(cwd, 'cwd')),
     };
   }
 
@@ -94,10 +95,7 @@ export class EndpointResolver {
       const trimmed = value.trim();
       headers[name] = trimmed;
       this.#secrets.note(trimmed.slice(trimmed.indexOf(' ') + 1));
-      try {
-        validateHeaderName(name);
-        validateHeaderValue(name, trimmed);
-      } catch {
+      if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(trimmed)) {
         throw new Fault('unreachable', `the header ${JSON.stringify(name)} has a character that HTTP doesn't allow`);
       }
     }
@@ -130,12 +128,13 @@ export class EndpointResolver {
 /** Reads the current values of the environment variables that a server's endpoint and credentials use. */
 export function readVariables(manifest: Manifest, options: ServerOptions): Variables {
   if (options.transport) return {};
-  const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, process.env);
+  const isGenerated = options.url === undefined && !options.command;
+  const override = isGenerated ? { [urlVariable(manifest)]: platform.variable(urlVariable(manifest)) } : {};
+  const { url, headers = {}, command, args = [], env = {}, cwd } = writtenEndpoint(manifest, options, override);
   const values = [...Object.values(headers), ...Object.values(env)].map(asRequired);
   const names = [url, command, cwd, ...args, ...values].flatMap((text) => namesIn(text, VARIABLE));
   if (url === undefined) names.push(...inheritedNames(manifest));
-  if (options.url === undefined && !options.command) names.push(urlVariable(manifest));
-  return Object.fromEntries(names.map((name) => [name, process.env[name]]));
+  return { ...Object.fromEntries(names.map((name) => [name, platform.variable(name)])), ...override };
 }
 
 function namesIn(text: string | undefined, pattern: RegExp): string[] {

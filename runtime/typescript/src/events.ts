@@ -16,7 +16,7 @@ export class EventReader {
   #resumption = '';
 
   /** The events that this chunk completes. */
-  read(chunk: Buffer): ServerEvent[] {
+  read(chunk: Uint8Array): ServerEvent[] {
     const text = this.#decoder.decode(chunk, { stream: true });
     const pieces = text.slice(this.#afterCarriageReturn && text.startsWith('\n') ? 1 : 0).split(/\r\n|\r|\n/);
     this.#afterCarriageReturn = text.endsWith('\r');

@@ -1,4 +1,3 @@
-import type { ClientRequest, IncomingMessage } from 'node:http';
 import {
   type JSONRPCMessage,
   type RequestId,
@@ -7,11 +6,11 @@ import {
   type TransportSendOptions,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
+import { bytesOf, textOf } from './bytes.js';
 import { CLIENT_INFO } from './connection.js';
-import { within } from './deadline.js';
+import { backgroundTimer, within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
 import { EventReader } from './events.js';
-import { exchange, readBody, retryAfterMs } from './exchange.js';
 import {
   blameProvider,
   type Fault,
@@ -21,10 +20,11 @@ import {
   statusFault,
   tooLarge,
 } from './fault.js';
+import { type HttpReply, type HttpRequest, readBody, retryAfterMs } from './http-request.js';
 import { stringifyJson } from './json.js';
 import { readMessages } from './message.js';
-import { open } from './network.js';
 import type { ServerOptions } from './options.js';
+import { platform } from './platform.js';
 import { Secrets } from './secrets.js';
 import { type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 import type { ReportingTransport } from './transport.js';
@@ -59,8 +59,7 @@ interface Post {
 }
 
 /**
- * The official Streamable HTTP transport, over `node:http`. The global `fetch` can't say whether a request left,
- * gives up on any reply after five minutes, and keeps the process alive while the server's own stream is open.
+ * The official Streamable HTTP transport, over the platform's requests.
  *
  * The official transport keeps the session, logs in and resumes streams. Messages are written and read here, since it
  * rounds large integers, can't write a BigInt, and drops a reply that it can't read.
@@ -70,7 +69,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
   readonly #endpoint: HttpEndpoint;
   readonly #hasProvider: boolean;
   /** Requests under way, each with the id of the JSON-RPC request that it carries. */
-  readonly #open = new Map<ClientRequest, RequestId | undefined>();
+  readonly #open = new Map<HttpRequest, RequestId | undefined>();
   readonly #notifications = new Set<Promise<void>>();
   /**
    * The messages being sent, by ticket number. The official transport serialises only the ticket, and our `fetch` swaps
@@ -91,7 +90,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
         maxRetries: 2,
       },
       reconnectionScheduler: (resume, delay) => {
-        const timer = setTimeout(resume, delay).unref();
+        const timer = backgroundTimer(resume, delay);
         return () => clearTimeout(timer);
       },
     });
@@ -149,9 +148,9 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     for (const request of this.#open.keys()) this.#drop(request);
   }
 
-  #drop(request: ClientRequest): void {
+  #drop(request: HttpRequest): void {
     this.#open.delete(request);
-    request.destroy();
+    request.cancel();
   }
 
   async #fetch(url: URL, init: RequestInit): Promise<Response> {
@@ -165,22 +164,20 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     const post = this.#posts.get(init.body);
     const id = post?.id;
     const method = init.method ?? 'GET';
-    const request = open(url, { method, headers });
-    this.#open.set(request, id);
     // The GET stream stays open for the whole session, and must not keep the process alive.
-    if (method === 'GET') request.once('socket', (socket) => socket.unref());
+    const request = platform.request(url, { method, headers, isBackground: method === 'GET' });
+    this.#open.set(request, id);
     try {
-      const reply = await exchange(request, post?.body ?? init.body?.toString());
-      const status = reply.statusCode ?? 0;
-      const fields = Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]);
-      const head = { status, headers: fields };
+      const reply = await request.send(post?.body ?? init.body?.toString());
+      const { status } = reply;
+      const head = { status, headers: reply.headers };
       if (status === 200 && /^text\/event-stream/i.test(reply.headers['content-type'] ?? '')) {
         return new Response(this.#events(request, reply, id), head);
       }
       const body = await readBody(reply);
       this.#open.delete(request);
       if (post && status >= 300) {
-        const text = withoutToken(body.toString(), headers);
+        const text = withoutToken(textOf(body), headers);
         await this.#refused(post, readHttpFailure(status, text), url, headers, retryAfterMs(reply));
         return new Response(text || null, head);
       }
@@ -188,9 +185,9 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
       if (!post || id === undefined || (status === 202 && this.sessionId !== undefined)) {
         return new Response(body.length > 0 ? body : null, head);
       }
-      post.received = readMessages(body.toString()).map((message) => addressed(message, id));
+      post.received = readMessages(textOf(body)).map((message) => addressed(message, id));
       if (post.received.some((message) => answers(message, id))) return new Response(null, { ...head, status: 202 });
-      throw notMcp(reply.headers['content-type'] ?? `HTTP ${status}`, withoutToken(body.toString(), headers));
+      throw notMcp(reply.headers['content-type'] ?? `HTTP ${status}`, withoutToken(textOf(body), headers));
     } catch (error) {
       if (this.#open.has(request)) this.#drop(request);
       throw error;
@@ -219,12 +216,12 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     if (provesLostSession(failure)) return true;
     if (!hintsAtLostSession(failure)) return false;
     if (failure.status >= 500 && !failure.namesRequest) return true;
-    const request = open(url, { method: 'POST', headers, signal: AbortSignal.timeout(PING_MS) });
+    const request = platform.request(url, { method: 'POST', headers, signal: AbortSignal.timeout(PING_MS) });
     this.#open.set(request, undefined);
     try {
-      const reply = await exchange(request, PING);
-      if (reply.statusCode !== failure.status) return false;
-      const text = withoutToken((await readBody(reply)).toString(), headers);
+      const reply = await request.send(PING);
+      if (reply.status !== failure.status) return false;
+      const text = withoutToken(textOf(await readBody(reply)), headers);
       return readHttpFailure(failure.status, text).message === failure.message;
     } catch {
       // A ping that got no answer does not prove that the session is gone.
@@ -236,19 +233,23 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
 
   /** Whether the URL answers a GET with an `endpoint` event, as the HTTP+SSE transport of 2024-11-05 does. */
   async #isRetiredSse(url: URL, headers: HeaderFields): Promise<boolean> {
-    const request = open(url, {
+    const request = platform.request(url, {
+      method: 'GET',
       headers: { ...headers, accept: 'text/event-stream' },
       signal: AbortSignal.timeout(SSE_CHECK_MS),
     });
     this.#open.set(request, undefined);
     try {
+      const reply = await request.send(undefined);
       let text = '';
-      for await (const chunk of await exchange(request, undefined)) {
-        text += chunk;
-        if (/^event: ?endpoint\r?\n/m.test(text)) return true;
-        if (text.length > SMALL_BODY_BYTES) break;
-      }
-      return false;
+      return await new Promise((resolve) => {
+        const check = (chunk: Uint8Array): void => {
+          text += textOf(chunk);
+          if (/^event: ?endpoint\r?\n/m.test(text)) resolve(true);
+          else if (text.length > SMALL_BODY_BYTES) resolve(false);
+        };
+        reply.read(check, () => resolve(false));
+      });
     } catch {
       // This check is only a hint. The caller reports the failed POST.
       return false;
@@ -261,9 +262,9 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
    * Delivers the messages of an event stream, and passes the official transport only the event ids that it needs to
    * resume. If we cancel the request, the returned stream stays open, so that the transport doesn't try to resume it.
    */
-  #events(request: ClientRequest, reply: IncomingMessage, id: RequestId | undefined): ReadableStream<Uint8Array> {
+  #events(request: HttpRequest, reply: HttpReply, id: RequestId | undefined): ReadableStream<Uint8Array> {
     const events = new EventReader();
-    const forward = (stream: ReadableStreamDefaultController<Uint8Array>, chunk: Buffer): void => {
+    const forward = (stream: ReadableStreamDefaultController<Uint8Array>, chunk: Uint8Array): void => {
       if (events.pendingBytes + chunk.length > MAX_REPLY_BYTES) {
         this.#drop(request);
         if (id !== undefined) this.onfault?.(tooLarge(), id);
@@ -273,17 +274,18 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
         const messages = readMessages(data).map((message) => addressed(message, id));
         for (const message of messages) this.onmessage?.(message);
         const isAnswered = messages.some((message) => answers(message, id));
-        if (isAnswered || resumption)
-          stream.enqueue(Buffer.from(`${resumption}data: ${isAnswered ? ANSWERED : ''}\n\n`));
+        if (isAnswered || resumption) stream.enqueue(bytesOf(`${resumption}data: ${isAnswered ? ANSWERED : ''}\n\n`));
       }
     };
     return new ReadableStream({
       start: (stream) => {
         // The first data arrives on a later tick, by when the official transport has recorded the session id.
-        reply.on('data', (chunk: Buffer) => forward(stream, chunk));
-        reply.once('close', () => {
-          if (this.#open.delete(request)) stream.close();
-        });
+        reply.read(
+          (chunk) => forward(stream, chunk),
+          () => {
+            if (this.#open.delete(request)) stream.close();
+          },
+        );
       },
     });
   }

@@ -1,3 +1,5 @@
-// What generated code imports. What a user imports is in public.ts.
+// What generated code for Node imports. What a user imports is in public.ts.
+import './node/install.js';
+
 export { createClient } from './client.js';
 export type { Manifest } from './manifest.js';

@@ -1,5 +1,6 @@
 import type { Variables } from './endpoint.js';
 import type { ServerOptions } from './options.js';
+import { platform } from './platform.js';
 import type { SharedConnection } from './shared-connection.js';
 
 /**
@@ -43,7 +44,7 @@ export class Route {
    */
   get isOutdated(): boolean {
     return Object.entries(this.variables).some(([name, was]) => {
-      const value = process.env[name];
+      const value = platform.variable(name);
       return value !== was && (value !== undefined || !this.#sharedConnection?.isConnected);
     });
   }

@@ -1,7 +1,7 @@
 /** Keeps an endpoint's secrets out of errors, even when a server echoes them. */
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+
 import { occurrences, parts, spellings } from './echoes.js';
+import { platform } from './platform.js';
 import { unescaped } from './recognise/escapes.js';
 import { inArgument, inText, merged } from './recognise/index.js';
 import { isMode, looksRandom, namesASecret } from './recognise/names.js';
@@ -83,7 +83,7 @@ export class Secrets {
    */
   #keep(value: string, isCredential: boolean): void {
     for (const line of value.split('\n').map((each) => each.trim())) {
-      if (line.length < SHORTEST_SECRET || isMode(line) || (isAbsolute(line) && existsSync(line))) continue;
+      if (line.length < SHORTEST_SECRET || isMode(line) || platform.isExistingPath(line)) continue;
       const known = isCredential ? [...new Set([line, ...spellings(line)])] : (this.#values.get(line) ?? []);
       const long = known.filter((each) => each.length >= SHORTEST_SECRET);
       this.#values.delete(line);

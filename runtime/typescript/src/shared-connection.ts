@@ -1,6 +1,6 @@
 import { abortable } from './abort.js';
 import type { Connection } from './connection.js';
-import { type Deadline, MAX_TIMER_MS } from './deadline.js';
+import { backgroundTimer, type Deadline, MAX_TIMER_MS } from './deadline.js';
 import type { Dialer } from './dialer.js';
 import { Fault, notSent } from './fault.js';
 
@@ -102,7 +102,7 @@ export class SharedConnection {
   #dial(timeoutMs: number): ConnectAttempt {
     const controller = new AbortController();
     const { signal } = controller;
-    const timer = setTimeout(() => this.#giveUp(attempt, notSent('the server did not answer')), timeoutMs).unref();
+    const timer = backgroundTimer(() => this.#giveUp(attempt, notSent('the server did not answer')), timeoutMs);
     const finish = (): void => {
       clearTimeout(timer);
       if (this.#attempt === attempt) this.#attempt = undefined;

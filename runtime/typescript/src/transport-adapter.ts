@@ -1,6 +1,7 @@
 import type { JSONRPCMessage, RequestId, Transport, TransportSendOptions } from '@modelcontextprotocol/client';
 import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
 import { isObject, type JsonObject, stringifyJson } from './json.js';
+import { platform } from './platform.js';
 import type { ReportingTransport } from './transport.js';
 
 /**
@@ -134,9 +135,9 @@ export class TransportAdapter implements Transport {
   #end(fault: Fault): void {
     if (this.closeReason) return;
     this.closeReason = fault;
-    setImmediate(() => {
+    platform.nextTurn(() => {
       this.#fail(fault);
-      setImmediate(() => this.onclose?.());
+      platform.nextTurn(() => this.onclose?.());
     });
   }
 }

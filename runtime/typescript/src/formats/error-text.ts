@@ -1,5 +1,7 @@
 /** Recognises the text that a server gives for a failure when it does not set `isError`. */
+
 import { isObject, type JsonObject } from '../json.js';
+import { platform } from '../platform.js';
 import { Refusal } from './found.js';
 import { readJson, wrappedText } from './json.js';
 import { readPython } from './python.js';
@@ -84,7 +86,8 @@ export function readsAsError(text: string): boolean {
 }
 
 function shortValue(text: string): unknown {
-  if (!/^[{"]/.test(text) || text.length > LONGEST_REPORT || Buffer.byteLength(text) > LONGEST_REPORT) return undefined;
+  if (!/^[{"]/.test(text) || text.length > LONGEST_REPORT || platform.byteLength(text) > LONGEST_REPORT)
+    return undefined;
   try {
     return (readJson(text) ?? readPython(text))?.value;
   } catch (thrown) {

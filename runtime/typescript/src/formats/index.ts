@@ -1,5 +1,7 @@
 /** Turns a reply's text into data. The Rust runtime has the same readers, and one table of cases holds both to it. */
+
 import { hasBigInteger } from '../big-integers.js';
+import { platform } from '../platform.js';
 import { readCsv } from './csv.js';
 import { MOST_WRAPPERS, readsAsFailure, refuseFailure } from './error-text.js';
 import { excerpt, FORMATS, type Format, type Found, isContainer, noData, Refusal, severalValues } from './found.js';
@@ -44,7 +46,7 @@ export function parseBlocks(texts: readonly string[], { format, bigInts }: Parse
     throw new ParseError(`unknown format \`${excerpt(String(format), 40)}\`; the formats are ${FORMATS.join(', ')}`);
   }
   try {
-    if (texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) > MOST_BYTES) {
+    if (texts.reduce((sum, text) => sum + platform.byteLength(text), 0) > MOST_BYTES) {
       throw new Refusal('the text is larger than 64 MiB', 'ask the tool for less');
     }
     const found = readBlocks(texts.map(withoutBom).filter(trim), format);

@@ -1,4 +1,5 @@
 /** Turns the rows of a Markdown table or CSV into objects. */
+import { platform } from '../platform.js';
 import { excerpt, type Format, type Found, Refusal } from './found.js';
 
 /** Every row repeats the names of the columns, so a small text with a long header could fill the memory. */
@@ -15,7 +16,7 @@ export function tableOf([header = [], ...rows]: readonly string[][], format: For
     if (names.has(name)) throw new Refusal(`two columns are both named \`${excerpt(name, 40)}\``);
     names.add(name);
   }
-  if (Buffer.byteLength(header.join('')) * rows.length > MOST_KEY_BYTES) {
+  if (platform.byteLength(header.join('')) * rows.length > MOST_KEY_BYTES) {
     throw new Refusal('the names of the columns, repeated for each row, come to more than 256 MiB');
   }
   // Unlike an assignment, `fromEntries` makes an ordinary key of `__proto__`.

@@ -1,4 +1,5 @@
 /** One YAML 1.2 document. The parser gives events; types, aliases and limits are decided here, as they are in Rust. */
+import { platform } from '../platform.js';
 import { excerpt, type Found, MOST_DEPTH, noData, Refusal, repeatedKey, tooDeep } from './found.js';
 import { fromJson, isFiniteNumber } from './json.js';
 import { loadParser } from './packages.js';
@@ -28,7 +29,7 @@ type Node = { size: number; depth: number } & (
 );
 
 export function readYaml(text: string): Found {
-  if (Buffer.byteLength(text) > MOST_BYTES) throw new Refusal('the YAML is larger than 8 MiB');
+  if (platform.byteLength(text) > MOST_BYTES) throw new Refusal('the YAML is larger than 8 MiB');
   if (/[^\P{Cc}\t\n\x85]/u.test(text)) throw invalid('it has a control character');
   const documents = new Composer(text).documents().filter((node) => node.kind !== 'scalar' || node.text !== '');
   const [root, second] = documents;
@@ -98,7 +99,7 @@ class Composer {
     if (event.type === EVENT_ID.SCALAR) {
       const text = getScalarValue(this.#text, event);
       const isPlain = tag ? OTHER_TAGS.includes(tag) : event.style === SCALAR_STYLE.PLAIN;
-      node = { kind: 'scalar', text, isPlain, size: Buffer.byteLength(text) + 4, depth: 0 };
+      node = { kind: 'scalar', text, isPlain, size: platform.byteLength(text) + 4, depth: 0 };
     } else {
       const items = this.#children(depth + 1);
       const size = items.reduce((sum, item) => sum + item.size, 4);

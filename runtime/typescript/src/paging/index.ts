@@ -1,7 +1,9 @@
 /** Pages through a tool, lazily. The Rust runtime follows the same steps, from the same table. */
+
 import type { CallTarget } from '../error.js';
 import type { JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
+import { platform } from '../platform.js';
 import type { Format } from '../types.js';
 import { at } from './page.js';
 import { Pager, PagingProblem, pagingError } from './pager.js';
@@ -35,8 +37,7 @@ export async function* walkPages(
   const { target, paging } = request;
   if (!paging)
     throw pagingError(target, new PagingProblem('this tool does not page', { argument: 'NAME', style: 'cursor' }));
-  const warn = (doubt: string): void =>
-    process.emitWarning(`${target.server}.${target.tool}: ${doubt}`, 'McpPagingWarning');
+  const warn = (doubt: string): void => platform.warn(`${target.server}.${target.tool}: ${doubt}`, 'McpPagingWarning');
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
   const reader = new PageReader(target, request.format, request.conventions);
   for (;;) {

@@ -1,4 +1,5 @@
 /** Undoes the escapes of URLs, JSON and HTML, so that an escaped secret is still found. */
+import { textOf } from '../bytes.js';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'", '#x27': "'" };
 const ESCAPE =
@@ -19,5 +20,5 @@ export function unescaped(text: string): { plain: string; ends: [number, number]
 
 function decoded(spelling: string, code: string | undefined): string {
   if (code) return String.fromCharCode(Number.parseInt(code, 16));
-  return Buffer.from(spelling.replaceAll('%', ''), 'hex').toString();
+  return textOf(Uint8Array.from(spelling.split('%').slice(1), (hex) => Number.parseInt(hex, 16)));
 }

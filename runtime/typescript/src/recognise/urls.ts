@@ -1,5 +1,4 @@
 /** Finds the credentials before a host's name. It works on text, since such a URL often does not parse. */
-import { isIPv4 } from 'node:net';
 
 export type Range = [start: number, end: number];
 
@@ -24,10 +23,12 @@ function userInfoLength(rest: string): number {
   return isSurelyAnAddress(host, port) ? -1 : likely;
 }
 
+const IPV4 = /^((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(\.(?!$)|$)){4}$/;
+
 /** Whether `host:port` is surely a host and a port. In `me:123/x@host` it is a user and the start of a password. */
 function isSurelyAnAddress(host: string, port: string): boolean {
   return (
-    host === 'localhost' || isIPv4(host) || /^(80|443)$/.test(port) || (host.includes('.') && /^\d{4,5}$/.test(port))
+    host === 'localhost' || IPV4.test(host) || /^(80|443)$/.test(port) || (host.includes('.') && /^\d{4,5}$/.test(port))
   );
 }
 

@@ -5,8 +5,8 @@
  */
 import { statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
-import type { StdioEndpoint } from './endpoint.js';
-import { Fault } from './fault.js';
+import type { StdioEndpoint } from '../endpoint.js';
+import { Fault } from '../fault.js';
 
 /** What Windows can start without another program, in its own default order. */
 const RUNNABLE = ['.com', '.exe', '.bat', '.cmd'];

@@ -1,6 +1,6 @@
 /** Which proxy a request goes through. The Rust runtime's HTTP library has the same rules. */
 import { BlockList, isIP } from 'node:net';
-import { Fault } from './fault.js';
+import { Fault } from '../fault.js';
 
 export const CHECK_THE_PROXY = "check HTTPS_PROXY and HTTP_PROXY, or add the server's host to NO_PROXY";
 /** To a proxy, a loopback address means its own machine. */

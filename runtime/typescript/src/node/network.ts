@@ -5,7 +5,7 @@ import { isIP } from 'node:net';
 import { unescape as percentDecoded } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { type ConnectionOptions, connect as tlsConnect } from 'node:tls';
-import { Fault, notSent, proxyWantsALogin } from './fault.js';
+import { Fault, notSent, proxyWantsALogin } from '../fault.js';
 import { bareHost, CHECK_THE_PROXY, proxyFor, proxyVariable, usesProxies } from './proxy.js';
 
 const TUNNEL_MS = 10_000;

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from './deadline.js';
-import type { StdioEndpoint } from './endpoint.js';
-import { Fault, notSent } from './fault.js';
+import { within } from '../deadline.js';
+import type { StdioEndpoint } from '../endpoint.js';
+import { Fault, notSent } from '../fault.js';
 import { type Launch, windowsLaunch } from './windows.js';
 
 const WINDOWS = process.platform === 'win32';

@@ -1,11 +1,11 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
-import { within } from './deadline.js';
-import type { StdioEndpoint } from './endpoint.js';
-import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from './fault.js';
-import { stringifyJson } from './json.js';
-import { readMessages } from './message.js';
+import { within } from '../deadline.js';
+import type { StdioEndpoint } from '../endpoint.js';
+import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from '../fault.js';
+import { stringifyJson } from '../json.js';
+import { readMessages } from '../message.js';
+import type { ReportingTransport } from '../transport.js';
 import { ServerProcess } from './process.js';
-import type { ReportingTransport } from './transport.js';
 
 const NEWLINE = 0x0a;
 /** How long output may still arrive once the process has gone. */

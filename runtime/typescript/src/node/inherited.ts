@@ -1,7 +1,9 @@
 /** Which of our environment variables a stdio server gets. `inherited.rs` of the Rust runtime has the same rules. */
-import type { Variables } from './endpoint.js';
-import type { Manifest } from './manifest.js';
-import type { Secrets } from './secrets.js';
+
+import type { Variables } from '../endpoint.js';
+import { inheritedNames, TOOLBINDS_OWN } from '../inherited-names.js';
+import type { Manifest } from '../manifest.js';
+import type { Secrets } from '../secrets.js';
 
 const WINDOWS = process.platform === 'win32';
 /** What any program needs in order to run. Other variables may hold this program's secrets. */
@@ -17,12 +19,6 @@ const NETWORK = words(
   'AWS_CA_BUNDLE CURL_CA_BUNDLE DENO_CERT DENO_TLS_CA_STORE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA',
   'NPM_CONFIG_CAFILE PIP_CERT REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE UV_NATIVE_TLS',
 );
-const TOOLBINDS_OWN = /^TOOLBIND_(?!HOME$)/i;
-
-/** The names in the setting `inheritEnv`, if it is a list. */
-export function inheritedNames({ inheritEnv }: Manifest): string[] {
-  return Array.isArray(inheritEnv) ? inheritEnv.filter((name) => !TOOLBINDS_OWN.test(name)) : [];
-}
 
 /** The variables that a server inherits, apart from those that its `own` replace. Their secrets are noted. */
 export function inheritedVariables(
