@@ -24,6 +24,9 @@ pub struct ServerSettings {
     /// The deadline of a call. The default is 60 seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) timeout_ms: Option<u64>,
+    /// How often a call is tried at most, the first try included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) max_tries: Option<NonZeroU32>,
     /// Whether text that reads as an error is a `tool` error, although the result has no `isError`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error_text: Option<bool>,

@@ -8,22 +8,25 @@ import {
   SdkHttpError,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
-import type { ErrorKind } from './error.js';
+import type { ErrorKind, Refusal } from './error.js';
 import { isObject } from './json.js';
+import { NO_CODE } from './message.js';
 import { neededLinks, SHOW_THE_LINK } from './needed-links.js';
-import { excerpt, type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
+import { advice, excerpt, type HttpFailure, hintsAtLostSession, provesLostSession, readHttpFailure } from './status.js';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const INVALID_PARAMS = -32602;
+const GIVE_CREDENTIALS = 'set them in `headers`, or pass an `authProvider` to configureMcp';
 
 interface FaultDetails {
   /** The cause may pass, so another try may succeed. */
   transient?: boolean;
   /** The connection is of no use to later calls. */
   disconnects?: boolean;
-  retryAfterMs?: number | undefined;
-  /** The server's JSON-RPC error code. */
+  /** Set if the fault is a JSON-RPC error, and not a failure of HTTP that has one as its body. */
   code?: number | undefined;
+  /** What the caller's error says of the server's answer. */
+  refusal?: Refusal;
   help?: string | undefined;
 }
 
@@ -64,14 +67,31 @@ export function tooLarge(): Fault {
 /** The fault in a JSON-RPC error that names no request, if the message is one. */
 export function errorWithoutId(message: unknown): Fault | undefined {
   if (!isObject(message) || message.id != null || !isObject(message.error)) return undefined;
-  const { code, message: text } = message.error;
+  const { code, message: text, data } = message.error;
   if (typeof code !== 'number') return undefined;
-  return new Fault('protocol', `the server reported an error without a request id: ${text} (${code})`, { code });
+  return new Fault('protocol', withCode(`the server reported an error without a request id: ${text}`, code), {
+    code,
+    refusal: rpcRefusal(code, data),
+  });
 }
 
 /** The fault in an HTTP reply that is not a success. */
 export function statusFault(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
-  return withNeededLinks(faultOfStatus(failure, sessionIsLost, retryAfterMs), failure);
+  const { kind, message, details } = faultOfStatus(failure, sessionIsLost, retryAfterMs);
+  const refusal = { ...rpcRefusal(failure.code, failure.data), status: failure.status, retryAfterMs };
+  return withNeededLinks(new Fault(kind, message, { ...details, refusal }), failure);
+}
+
+/** Whether the caller can safely send the call again, and has reason to. `fault.rs` in Rust has the same rules. */
+export function isRetryable({ kind, details }: Fault, repeatable: boolean): boolean {
+  const { status = 0, retryAfterMs } = details.refusal ?? {};
+  // These say that the server will never take such a request.
+  if (status === 501 || status === 505) return false;
+  if (details.transient) return repeatable || kind !== 'outcome_unknown';
+  // Some frameworks answer 408 when their own handler is slow, so the call may have run.
+  if (status === 408) return repeatable;
+  // The server has said that its refusal will pass. Some report a rate limit as a 403.
+  return status >= 400 && retryAfterMs !== undefined && (repeatable || kind === 'auth');
 }
 
 function withNeededLinks(fault: Fault, { code, data }: { code: number | undefined; data?: unknown }): Fault {
@@ -82,10 +102,12 @@ function withNeededLinks(fault: Fault, { code, data }: { code: number | undefine
 function faultOfStatus(failure: HttpFailure, sessionIsLost: boolean, retryAfterMs?: number): Fault {
   const { status, message, code } = failure;
   const answered = quoting(`the server answered HTTP ${status}`, message);
-  if (status === 401 || status === 403) return authFault(answered);
+  const help = advice(status, retryAfterMs);
+  if (status === 401) return authFault(answered);
+  if (status === 403) return authFault(answered, { help: `${help}; to use others, ${GIVE_CREDENTIALS}` });
   if (status === 407) return proxyWantsALogin();
-  if (status === 429) return notSent(answered, { retryAfterMs });
-  if (status >= 500) return mayHaveRun(answered, { retryAfterMs, disconnects: sessionIsLost });
+  if (status === 429) return notSent(answered, { help });
+  if (status >= 500) return mayHaveRun(answered, { help, disconnects: sessionIsLost });
   if (sessionIsLost)
     return notSent(quoting(`the session has expired (HTTP ${status})`, message), { disconnects: true });
   if (status < 400) {
@@ -95,7 +117,7 @@ function faultOfStatus(failure: HttpFailure, sessionIsLost: boolean, retryAfterM
   }
   if (code !== undefined) return rpcFault(code, message);
   const kind = status === 404 || status === 405 ? 'unreachable' : 'protocol';
-  return new Fault(kind, answered, { help: 'check the URL: an MCP endpoint often ends in /mcp' });
+  return new Fault(kind, answered, { help });
 }
 
 /** A successful HTTP reply that holds no reply to its request. */
@@ -111,12 +133,14 @@ function quoting(ours: string, theirs: string): string {
 
 export function proxyWantsALogin(): Fault {
   return new Fault('unreachable', 'the proxy wants a login, or refused ours (HTTP 407)', {
+    refusal: { status: 407 },
     help: 'write HTTPS_PROXY and HTTP_PROXY as http://USER:PASSWORD@HOST:PORT, with the password URL-encoded',
   });
 }
 
-export function retiredTransport(): Fault {
+export function retiredTransport(status?: number): Fault {
   return new Fault('unreachable', 'the server speaks the retired HTTP+SSE transport, which is not supported', {
+    refusal: { status },
     help: 'use its Streamable HTTP endpoint, which often ends in /mcp, or start it over stdio',
   });
 }
@@ -141,8 +165,9 @@ export function messageOf(error: unknown): string {
 function knownFault(error: unknown, hadSession: boolean): Fault | undefined {
   if (error instanceof Fault) return error;
   if (!(error instanceof Error)) return undefined;
-  if (error instanceof ProtocolError) return withNeededLinks(rpcFault(error.code, error.message), error);
+  if (error instanceof ProtocolError) return withNeededLinks(rpcFault(error.code, error.message, error.data), error);
   if (error instanceof SdkHttpError) return httpFault(error, hadSession);
+  if (error instanceof InsufficientScopeError) return authFault(error.message, { refusal: { status: 403 } });
   if (isAuthError(error)) return authFault(error.message);
   if (error instanceof SdkError) return sdkFault(error);
   if (error.name === 'SyntaxError' || error.name === 'ZodError') {
@@ -177,19 +202,27 @@ function sdkFault(error: SdkError): Fault {
   }
 }
 
-function rpcFault(code: number, message: string): Fault {
-  if (code === INVALID_PARAMS) return new Fault('invalid_arguments', message, { code });
-  return new Fault('protocol', `${message} (${code})`, { code });
+function rpcFault(code: number, message: string, data?: unknown): Fault {
+  const details = { code, refusal: rpcRefusal(code, data) };
+  if (code === INVALID_PARAMS) return new Fault('invalid_arguments', message, details);
+  return new Fault('protocol', withCode(message, code), details);
+}
+
+function rpcRefusal(code: number | undefined, data: unknown): Refusal {
+  return { code: code === NO_CODE ? undefined : code, data };
+}
+
+function withCode(message: string, code: number): string {
+  return code === NO_CODE ? message : `${message} (${code})`;
 }
 
 function isAuthError(error: Error): boolean {
-  return [UnauthorizedError, InsufficientScopeError, OAuthError, OAuthClientFlowError].some(
-    (type) => error instanceof type,
-  );
+  return [UnauthorizedError, OAuthError, OAuthClientFlowError].some((type) => error instanceof type);
 }
 
-function authFault(message: string): Fault {
+function authFault(message: string, details?: FaultDetails): Fault {
   return new Fault('auth', `not authorised: ${message}`, {
     help: 'check the credentials in `headers`, or pass an `authProvider` to configureMcp',
+    ...details,
   });
 }

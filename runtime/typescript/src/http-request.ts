@@ -1,5 +1,6 @@
 /** One HTTP request and its reply, whether `node:http` or `fetch` carries them. */
 import { MAX_REPLY_BYTES, mayHaveRun, tooLarge } from './fault.js';
+import { readRetryAfter } from './status.js';
 
 export interface HttpRequestOptions {
   method: string;
@@ -50,7 +51,5 @@ function joined(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
 }
 
 export function retryAfterMs({ headers }: HttpReply): number | undefined {
-  const value = headers['retry-after'] ?? '';
-  const delay = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isNaN(delay) ? undefined : Math.max(0, delay);
+  return readRetryAfter(headers['retry-after']);
 }

@@ -10,6 +10,7 @@ import { bytesOf, textOf } from './bytes.js';
 import { CLIENT_INFO } from './connection.js';
 import { backgroundTimer, within } from './deadline.js';
 import type { HttpEndpoint } from './endpoint.js';
+import { rewriteJson } from './error.js';
 import { EventReader } from './events.js';
 import {
   blameProvider,
@@ -49,6 +50,8 @@ interface Post {
   /** Set for a request. */
   id: RequestId | undefined;
   isInitialize: boolean;
+  /** It is the `server/discover` probe, whose failure tells the official client which handshake to use. */
+  isProbe: boolean;
   /** The messages of a JSON reply. */
   received: JSONRPCMessage[];
   /**
@@ -113,13 +116,15 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
 
   async #post(message: JSONRPCMessage, id: RequestId | undefined, options: PostOptions): Promise<void> {
     const isInitialize = 'method' in message && message.method === 'initialize';
-    const post: Post = { body: stringifyJson(message), id, isInitialize, received: [] };
+    const isProbe = 'method' in message && message.method === 'server/discover';
+    const post: Post = { body: stringifyJson(message), id, isInitialize, isProbe, received: [] };
     const ticket = ++this.#tickets;
     this.#posts.set(String(ticket), post);
     try {
       await super.send(Object.defineProperty({ ...message }, 'toJSON', { value: () => ticket }), options);
     } catch (error) {
-      const lacksBody = error instanceof UnauthorizedError || (error instanceof SdkHttpError && error.status === 401);
+      const lacksBody =
+        error instanceof UnauthorizedError || (error instanceof SdkHttpError && [401, 403].includes(error.status));
       throw (lacksBody && post.unauthorized) || error;
     } finally {
       this.#posts.delete(String(ticket));
@@ -172,7 +177,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
       const { status } = reply;
       const head = { status, headers: reply.headers };
       if (status === 200 && /^text\/event-stream/i.test(reply.headers['content-type'] ?? '')) {
-        return new Response(this.#events(request, reply, id), head);
+        return new Response(this.#events(request, reply, id, headers), head);
       }
       const body = await readBody(reply);
       this.#open.delete(request);
@@ -185,7 +190,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
       if (!post || id === undefined || (status === 202 && this.sessionId !== undefined)) {
         return new Response(body.length > 0 ? body : null, head);
       }
-      post.received = readMessages(textOf(body)).map((message) => addressed(message, id));
+      post.received = readMessages(textOf(body)).map((message) => addressed(message, id, headers));
       if (post.received.some((message) => answers(message, id))) return new Response(null, { ...head, status: 202 });
       throw notMcp(reply.headers['content-type'] ?? `HTTP ${status}`, withoutToken(textOf(body), headers));
     } catch (error) {
@@ -200,12 +205,14 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
    */
   async #refused(post: Post, failure: HttpFailure, url: URL, headers: HeaderFields, waitMs?: number): Promise<void> {
     const { status } = failure;
-    if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false);
+    if (status === 401 || status === 403) post.unauthorized = statusFault(failure, false, waitMs);
     const sessionIsLost = 'mcp-session-id' in headers && (await this.#isSessionLost(failure, url, headers));
     if (sessionIsLost || status === 407 || status === 429 || status >= 500)
       throw statusFault(failure, sessionIsLost, waitMs);
     const refusesGreeting = post.isInitialize && NO_POST_HERE.includes(status);
-    if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport();
+    if (refusesGreeting && (await this.#isRetiredSse(url, headers))) throw retiredTransport(status);
+    // The official transport would drop `Retry-After`, and the status of a JSON-RPC error.
+    if (status >= 400 && status !== 401 && status !== 403 && !post.isProbe) throw statusFault(failure, false, waitMs);
   }
 
   /**
@@ -262,7 +269,12 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
    * Delivers the messages of an event stream, and passes the official transport only the event ids that it needs to
    * resume. If we cancel the request, the returned stream stays open, so that the transport doesn't try to resume it.
    */
-  #events(request: HttpRequest, reply: HttpReply, id: RequestId | undefined): ReadableStream<Uint8Array> {
+  #events(
+    request: HttpRequest,
+    reply: HttpReply,
+    id: RequestId | undefined,
+    headers: HeaderFields,
+  ): ReadableStream<Uint8Array> {
     const events = new EventReader();
     const forward = (stream: ReadableStreamDefaultController<Uint8Array>, chunk: Uint8Array): void => {
       if (events.pendingBytes + chunk.length > MAX_REPLY_BYTES) {
@@ -271,7 +283,7 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
         return;
       }
       for (const { data, resumption } of events.read(chunk)) {
-        const messages = readMessages(data).map((message) => addressed(message, id));
+        const messages = readMessages(data).map((message) => addressed(message, id, headers));
         for (const message of messages) this.onmessage?.(message);
         const isAnswered = messages.some((message) => answers(message, id));
         if (isAnswered || resumption) stream.enqueue(bytesOf(`${resumption}data: ${isAnswered ? ANSWERED : ''}\n\n`));
@@ -291,9 +303,16 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
   }
 }
 
-/** Gives an error the id of the request whose HTTP response it came in, since servers often send a wrong id or none. */
-function addressed(message: JSONRPCMessage, id: RequestId | undefined): JSONRPCMessage {
-  return id !== undefined && 'error' in message && !('method' in message) ? { ...message, id } : message;
+/**
+ * Gives an error the id of the request whose HTTP response it came in, since servers often send a wrong id or none. It
+ * also hides that request's token in the error.
+ */
+function addressed(message: JSONRPCMessage, id: RequestId | undefined, headers: HeaderFields): JSONRPCMessage {
+  if (!('error' in message) || 'method' in message) return message;
+  const hide = tokenHider(headers);
+  const { code, message: text, data } = message.error;
+  const error = { code, message: hide(text), data: rewriteJson(data, hide) };
+  return id === undefined ? { ...message, error } : { ...message, id, error };
 }
 
 /** Whether a message is the reply to request `id`. On a resumed stream the id is unknown, so any reply counts. */
@@ -304,8 +323,12 @@ function answers(message: JSONRPCMessage, id: RequestId | undefined): boolean {
 /**
  * Hides the request's token in a server's text. An auth provider's token is known only here, so no later step could.
  */
-function withoutToken(text: string, { authorization = '' }: HeaderFields): string {
+function withoutToken(text: string, headers: HeaderFields): string {
+  return tokenHider(headers)(text);
+}
+
+function tokenHider({ authorization = '' }: HeaderFields): (text: string) => string {
   const secrets = new Secrets();
   secrets.note(authorization.split(' ').at(-1) ?? '', 'authorization');
-  return secrets.hide(text);
+  return (text) => secrets.hide(text);
 }

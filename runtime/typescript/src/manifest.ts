@@ -11,6 +11,7 @@ export interface Manifest {
   /** The variables that a stdio server gets besides the usual few: all of them, or those named. */
   inheritEnv?: boolean | readonly string[];
   timeoutMs?: number;
+  maxTries?: number;
   /** Text that reads as an error is a `tool` error, unless the tool says otherwise. */
   errorText?: boolean;
   tools?: ToolManifest[];

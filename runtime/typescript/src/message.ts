@@ -2,7 +2,11 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { isObject, type JsonObject, parseJson, stringifyJson } from './json.js';
 
-const INTERNAL_ERROR = -32603;
+/**
+ * Stands in where the official client needs a JSON-RPC code but the server gave none, as for a reply that can't be read.
+ * Callers never see it.
+ */
+export const NO_CODE = -(2 ** 31);
 const REPLY_FIELDS = ['jsonrpc', 'id', 'result', 'error'];
 /** Each result that we ask for has one of these. */
 const RESULT_FIELDS = ['content', 'structuredContent', 'isError', 'resultType', 'contents', 'tools', 'protocolVersion'];
@@ -45,14 +49,14 @@ function hasOnlyReplyFields(names: string[]): boolean {
 export function toError(error: unknown): { code: number; message: string; data?: unknown } {
   const { code, message = error, data }: JsonObject = isObject(error) ? error : {};
   return {
-    code: Number.isSafeInteger(code) ? (code as number) : INTERNAL_ERROR,
+    code: Number.isSafeInteger(code) ? (code as number) : NO_CODE,
     message: typeof message === 'string' ? message : stringifyJson(error),
     data,
   };
 }
 
 function failure(id: unknown, message: string): JsonObject {
-  return { jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message } };
+  return { jsonrpc: '2.0', id, error: { code: NO_CODE, message } };
 }
 
 /**

@@ -1,17 +1,17 @@
 import type { RequestOptions } from '@modelcontextprotocol/client';
 import type { Connection } from './connection.js';
 import { Deadline, MAX_TIMER_MS } from './deadline.js';
-import { type CallTarget, type ErrorKind, McpError, unknownToolHelp } from './error.js';
-import { type Fault, toFault } from './fault.js';
+import { type CallTarget, type ErrorDetails, type ErrorKind, McpError, unknownToolHelp } from './error.js';
+import { type Fault, isRetryable, toFault } from './fault.js';
 import type { JsonObject } from './json.js';
 import type { SharedConnection } from './shared-connection.js';
 import type { CallOptions, Progress } from './types.js';
 
-/** The waits between a call's five tries. */
+/** The waits between a call's tries, which are five by default. Any further try waits as long as the last. */
 const BACKOFF_MS = [100, 300, 900, 2000];
 /**
  * If the server has answered other calls since our last try, it is alive and this call was unlucky. Up to this many
- * such tries don't count towards the five.
+ * such tries don't count towards the five. A limit that the user has set is exact.
  */
 const MAX_UNCOUNTED_TRIES = 10;
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
@@ -30,9 +30,12 @@ export interface RetryableRequest {
 export async function sendWithRetries(
   shared: SharedConnection,
   request: RetryableRequest,
-  { signal, onProgress }: CallOptions,
+  { signal, onProgress, maxTries }: CallOptions,
 ): Promise<JsonObject> {
   signal?.throwIfAborted();
+  if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1)) {
+    throw new McpError('invalid_arguments', request.target, '`maxTries` must be a whole number, 1 or more');
+  }
   const deadline = new Deadline(request.timeoutMs, signal, shared.dialer.elicitor);
   const onprogress = (progress: Progress): void => {
     deadline.restart();
@@ -62,9 +65,9 @@ export async function sendWithRetries(
       mayHaveRun ||= fault.kind === 'outcome_unknown';
       if (shared.answers !== answers && uncounted < MAX_UNCOUNTED_TRIES) uncounted++;
       answers = shared.answers;
-      const allowed =
-        fault.details.transient && (request.repeatable || !mayHaveRun) && tries - uncounted < BACKOFF_MS.length;
-      if (!allowed || (fault.details.retryAfterMs ?? 0) > Math.max(0, deadline.remainingMs)) {
+      const mostRetries = maxTries == null ? BACKOFF_MS.length + uncounted : maxTries - 1;
+      const allowed = fault.details.transient && (request.repeatable || !mayHaveRun) && tries < mostRetries;
+      if (!allowed || (fault.details.refusal?.retryAfterMs ?? 0) > Math.max(0, deadline.remainingMs)) {
         throw failed(shared, request, fault, mayHaveRun);
       }
       last = fault;
@@ -77,17 +80,21 @@ export async function sendWithRetries(
 function delay(fault: Fault, retry: number): number {
   const backoff = (BACKOFF_MS[Math.min(retry, BACKOFF_MS.length - 1)] ?? 0) * fault.jitter;
   // Wait at least our own backoff: with `Retry-After: 0`, all tries would be used up at once.
-  return Math.max(backoff, fault.details.retryAfterMs ?? 0);
+  return Math.max(backoff, fault.details.refusal?.retryAfterMs ?? 0);
 }
 
 function failed(shared: SharedConnection, request: RetryableRequest, fault: Fault, mayHaveRun: boolean): McpError {
   // `unreachable` promises that the call did not run, on any try.
   const kind = mayHaveRun && fault.kind === 'unreachable' ? 'outcome_unknown' : fault.kind;
-  const help = fault.details.help ?? (kind === 'outcome_unknown' && !request.repeatable ? CHECK_FIRST : undefined);
-  if (fault.details.code === undefined) return explain(shared, request, kind, fault.message, help);
-  return new McpError(kind, request.target, fault.message, {
-    help: fault.details.help ?? unknownToolHelp(fault.message, request.target.tool),
-  });
+  const { code, help, refusal } = fault.details;
+  const fields = { ...refusal, retryable: isRetryable(fault, request.repeatable) };
+  if (code !== undefined) {
+    const rpcHelp = help ?? unknownToolHelp(fault.message, request.target.tool);
+    return new McpError(kind, request.target, fault.message, { ...fields, help: rpcHelp });
+  }
+  // That a write may have run matters more than the advice for its HTTP status.
+  const mustCheck = kind === 'outcome_unknown' && !request.repeatable && (!help || refusal?.status !== undefined);
+  return explain(shared, request, kind, fault.message, { ...fields, help: mustCheck ? CHECK_FIRST : help });
 }
 
 function timedOut(
@@ -99,10 +106,17 @@ function timedOut(
   const cause = last ? `; the last failure: ${last.message}` : '';
   if (sent) {
     const help = `raise \`timeoutMs\`${request.repeatable ? '' : `; ${CHECK_FIRST}`}`;
-    return explain(shared, request, 'timeout', `no reply within the timeout of ${request.timeoutMs} ms${cause}`, help);
+    return explain(shared, request, 'timeout', `no reply within the timeout of ${request.timeoutMs} ms${cause}`, {
+      help,
+      retryable: request.repeatable,
+    });
   }
   const help = last?.details.help ?? 'check the server, or raise `timeoutMs` if it is slow to start';
-  return explain(shared, request, 'unreachable', `no connection within ${request.timeoutMs} ms${cause}`, help);
+  return explain(shared, request, 'unreachable', `no connection within ${request.timeoutMs} ms${cause}`, {
+    ...last?.details.refusal,
+    help,
+    retryable: !last || isRetryable(last, request.repeatable),
+  });
 }
 
 /** Makes an error whose last line is the server's URL or command. */
@@ -111,8 +125,8 @@ function explain(
   request: RetryableRequest,
   kind: ErrorKind,
   text: string,
-  help: string | undefined,
+  details: ErrorDetails,
 ): McpError {
   const lines = [text, shared.dialer.address?.label];
-  return new McpError(kind, request.target, lines.filter(Boolean).join('\n  '), { help });
+  return new McpError(kind, request.target, lines.filter(Boolean).join('\n  '), details);
 }

@@ -1,4 +1,4 @@
-import type { ErrorKind, McpError } from './error.js';
+import type { ErrorDetails, ErrorKind, McpError } from './error.js';
 
 /** A result that the server doesn't describe. */
 // biome-ignore lint/suspicious/noExplicitAny: `unknown` would refuse scripts that are right
@@ -15,6 +15,8 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
   /** Covers connecting, waiting and retries. Progress restarts it, up to ten times its length in all. */
   timeoutMs?: number | undefined;
+  /** How often the call, or each of its pages, is tried at most. 1 turns retries off. */
+  maxTries?: number | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
   /** Gives each integer past 2^53 in the result as a BigInt. Without it, such an integer is rounded. */
   bigInts?: boolean | undefined;
@@ -71,7 +73,7 @@ export interface Operation {
   /** The caller's signal, so that a layer can stop its own work when the call is aborted. */
   readonly signal: AbortSignal | undefined;
   /** Makes an error to throw, which names this operation and hides the server's secrets. */
-  error(kind: ErrorKind, text: string, help?: string): McpError;
+  error(kind: ErrorKind, text: string, helpOrDetails?: string | ErrorDetails): McpError;
 }
 
 /** An MCP result as the server sent it, with each integer past 2^53 as a BigInt. */

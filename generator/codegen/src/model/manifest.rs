@@ -25,6 +25,7 @@ impl ServerModel {
             ("protocolVersion", json!(self.protocol_version)),
             ("reconnect", json!(self.settings.reconnect)),
             ("timeoutMs", json!(self.settings.timeout_ms)),
+            ("maxTries", json!(self.settings.max_tries)),
             ("errorText", json!(self.settings.error_text)),
             ("inheritEnv", json!(self.settings.inherit_env)),
             ("tools", Value::Array(tools)),
