@@ -260,8 +260,9 @@ impl CallTarget {
                 arguments: Arc::new(arguments),
                 options: self.options.clone(),
                 decoding,
+                span: tracing::Span::none(),
             };
-            self.layers.before(self.server.call_path()).run(operation).await
+            crate::trace::run(self.layers.before(self.server.call_path()), operation).await
         })
     }
 

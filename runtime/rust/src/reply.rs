@@ -31,7 +31,8 @@ pub struct RawResult {
 const KNOWN_FIELDS: [&str; 5] = ["content", "structuredContent", "isError", "resultType", "_meta"];
 
 impl RawResult {
-    pub(crate) fn new(mut json: Value) -> Result<Self, Error> {
+    /// A result from its JSON, as MCP writes it. It must be an object, and its `content`, if any, an array.
+    pub fn new(mut json: Value) -> Result<Self, Error> {
         let fault = match &json["content"] {
             _ if !json.is_object() => "the result is not an object",
             Value::Array(_) => return Ok(Self { json, came_without_content: false }),

@@ -34,6 +34,8 @@ pub struct Server {
     layers: Layers,
     /// Comes before `layers`. It is kept apart from them, since each [`Server::observed`] replaces it.
     observer: Option<SharedLayer>,
+    /// Answers in the server's place. It is kept apart from `layers`, so that it stays last when one is added.
+    fake: Option<SharedLayer>,
 }
 
 struct Tools {
@@ -117,6 +119,7 @@ impl Server {
             read_only_tools: None,
             layers,
             observer: None,
+            fake: None,
         }
     }
 
@@ -187,6 +190,7 @@ impl Server {
         Ok(Self {
             name: self.name.clone(),
             observer: self.observer.clone(),
+            fake: self.fake.clone(),
             ..Self::new(link, environment, tools, shapes, conventions, error_text, self.layers.clone())
         })
     }
@@ -221,8 +225,9 @@ impl Server {
             arguments: Arc::default(),
             options: Options::default(),
             decoding: None,
+            span: tracing::Span::none(),
         };
-        let result = self.call_path().run(operation).await.map(|response| response.into_json());
+        let result = crate::trace::run(self.call_path(), operation).await.map(|response| response.into_json());
         Ok(self.decode::<Resource>(result)?.contents)
     }
 
@@ -239,9 +244,15 @@ impl Server {
             .map_err(|error| self.for_caller(error, None))
     }
 
+    /// The same handle, where `fake` answers after all layers, even those that are added later.
+    pub(crate) fn answered_by(self, fake: impl Layer) -> Self {
+        Self { fake: Some(SharedLayer::new(fake)), ..self }
+    }
+
     /// The way of a call through this handle's layers to the server.
     pub(crate) fn call_path(&self) -> Next {
-        let path = self.layers.before(Next::server());
+        let end = self.fake.iter().fold(Next::server(), |server, fake| fake.before(server));
+        let path = self.layers.before(end);
         match &self.observer {
             Some(observer) => observer.before(path),
             None => path,

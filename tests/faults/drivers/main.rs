@@ -25,17 +25,18 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use toolbind_runtime::{Answer, Elicitation, Endpoint, Error, Server, call_mcp_tool};
 use tracing::{Event, Instrument, Level, Span, Subscriber, span::Id};
-use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
+use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*, registry::LookupSpan};
 
 /// Each client's calls run in a span of its own, and the runtime reports a reconnect inside that span.
 static RECONNECTS: LazyLock<Mutex<HashMap<Id, u64>>> = LazyLock::new(Mutex::default);
 
 struct CountReconnects;
 
-impl<S: Subscriber> Layer<S> for CountReconnects {
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CountReconnects {
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
-        if let Some(span) = context.current_span().id().filter(|_| format!("{event:?}").contains("reconnected")) {
-            *RECONNECTS.lock().unwrap().entry(span.clone()).or_default() += 1;
+        let client = context.event_scope(event).and_then(|scope| scope.from_root().next());
+        if let Some(span) = client.filter(|_| format!("{event:?}").contains("reconnected")) {
+            *RECONNECTS.lock().unwrap().entry(span.id()).or_default() += 1;
         }
     }
 }

@@ -191,6 +191,8 @@ impl Link {
     fn attempt(&self, pause: Duration, timeout: Duration, is_reconnect: bool) -> Pending {
         let (dialer, name) = (self.dialer.clone(), self.name.clone());
         let renewals = self.renewals.clone();
+        // The caller's span is held only until the attempt ends, and only to tell it of a reconnect.
+        let reconnecting_call = is_reconnect.then(tracing::Span::current);
         let connecting = async move {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
@@ -198,13 +200,14 @@ impl Link {
             let connection = tokio::time::timeout(timeout, dialer.connect())
                 .await
                 .unwrap_or_else(|_| Err(dialer.no_answer(timeout)))?;
-            if is_reconnect {
-                tracing::info!(server = name, "reconnected");
+            if let Some(call) = reconnecting_call {
+                call.in_scope(|| tracing::info!(server = name, "reconnected"));
                 renewals.fetch_add(u64::from(holds_state(&connection)), Ordering::SeqCst);
             }
             Ok(Arc::new(connection))
         };
-        let task = AbortOnDropHandle::new(tokio::spawn(connecting.in_current_span()));
+        let span = crate::trace::connection_span(&self.name);
+        let task = AbortOnDropHandle::new(tokio::spawn(connecting.instrument(span)));
         let abort = task.abort_handle();
         Pending {
             outcome: task.map(move |joined| joined.unwrap_or_else(|_| Err(closed()))).boxed().shared(),

@@ -147,6 +147,13 @@ impl Connection {
         PeerRequestOptions::no_options().with_meta(meta)
     }
 
+    fn trace_request(&self, id: &rmcp::model::RequestId) {
+        let Some(call) = crate::trace::current_call() else { return };
+        let info = self.peer.peer_info();
+        let transport = if self.origin.is_http { Some("tcp") } else { self.origin.process.as_ref().map(|_| "pipe") };
+        call.record_request(id, info.as_ref().map(|info| info.protocol_version.as_str()), transport);
+    }
+
     fn is_usable(&self) -> bool {
         !self.broken.load(Ordering::Relaxed) && !self.peer.is_transport_closed()
     }
@@ -183,7 +190,10 @@ impl Connection {
         let queued = self.peer.send_request_with_option(request, self.request_options(addressee)).await;
         drop(place);
         let outcome = match queued {
-            Ok(handle) => InFlight::new(handle, &self.ended).reply().await,
+            Ok(handle) => {
+                self.trace_request(&handle.id);
+                InFlight::new(handle, &self.ended).reply().await
+            }
             Err(error) => Err(error),
         };
         let fault = match outcome {

@@ -37,6 +37,7 @@ pub use self::{
     response::Response,
 };
 use crate::Error;
+pub use crate::trace::TraceArguments;
 
 /// A step on the path of each tool call and resource read. A closure with the signature of [`call`](Self::call) is one.
 pub trait Layer: Send + Sync + 'static {

@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use serde_json::{Map, Value};
+use tracing::{Instrument, Span};
 
 use super::Response;
 use crate::{
@@ -48,6 +49,8 @@ pub struct Operation {
     pub(crate) options: Options,
     /// How the caller will get a value out of the result, unless it wants the whole result.
     pub(crate) decoding: Option<Decoding>,
+    /// The span of the call. [`trace::run`](crate::trace::run) sets it.
+    pub(crate) span: Span,
 }
 
 impl Operation {
@@ -119,12 +122,13 @@ impl Operation {
     }
 
     pub(super) async fn send(self) -> Result<Response, Error> {
-        let Self { server, name, arguments, options, .. } = &self;
+        let Self { server, name, arguments, options, span, .. } = &self;
         let method = match self.kind {
             OperationKind::Tool => Method::CallTool { name, arguments, spec: server.tool(name) },
             OperationKind::Resource => Method::ReadResource(name),
         };
-        request::send(server.link(), method, options).await.map(Response::new)
+        // A layer may have entered a span of its own, but the request is recorded on the call's.
+        request::send(server.link(), method, options).instrument(span.clone()).await.map(Response::new)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Generates `Client`, with one method for each tool.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::docs::docs;
+use super::fake::fakes;
 use super::types::{ident, type_tokens};
 use crate::model::doc::Doc;
 use crate::model::rust::Type;
@@ -16,6 +17,8 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
         server.name
     );
     let methods = server.tools.iter().map(|tool| method(server, tool));
+    let fake = free_name(server, "fake");
+    let fakes = fakes(server);
     quote! {
         use std::collections::BTreeMap;
         use toolbind_runtime::{Paged, call_mcp_tool};
@@ -54,9 +57,25 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
                 &self.server
             }
 
+            /// Starts a client for tests, whose tools are answered by closures. It never connects.
+            pub fn #fake() -> fakes::Builder {
+                fakes::Builder(runtime::fakes::Fake::new(MANIFEST))
+            }
+
             #(#methods)*
         }
+
+        #fakes
     }
+}
+
+/// The name for a method of ours. A tool that has this name keeps it, and ours gets a trailing `_`.
+pub(super) fn free_name(server: &ServerModel, wanted: &str) -> Ident {
+    let mut name = wanted.to_owned();
+    while server.tools.iter().any(|tool| tool.method == name) {
+        name.push('_');
+    }
+    ident(&name)
 }
 
 fn method(server: &ServerModel, tool: &Tool) -> TokenStream {

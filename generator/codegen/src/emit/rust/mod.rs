@@ -3,6 +3,7 @@
 mod client;
 mod docs;
 mod enums;
+mod fake;
 mod structs;
 mod types;
 
