@@ -1,14 +1,15 @@
 import { parseText } from './data.js';
 import { McpError } from './error.js';
+import type { FakeTools } from './fake.js';
+import { connect, fake, type McpHandle, serverOf } from './handles.js';
 import type { Manifest } from './manifest.js';
-import type { ServerOptions } from './options.js';
-import type { FetchedPage } from './paging/index.js';
+import type { ConnectOptions, ServerOptions } from './options.js';
 import { RoundedIntegers } from './rounded.js';
 import { Server } from './server.js';
+import { toolFunction } from './tool-functions.js';
 import type {
   CallOptions,
   ContentBlock,
-  DataOptions,
   Format,
   McpTool,
   PagedMcpTool,
@@ -19,19 +20,33 @@ import type {
 
 const MANIFEST_FORMAT = 1;
 
+/** A server's name, its module, or a handle that `connect` or `fake` gave. */
+type ServerOrHandle = string | object;
+
 export interface McpClient {
   /** Calls a tool by its wire name, even one that wasn't there at generation. */
-  callMcpTool<Output = Untyped>(server: string, tool: string, input?: object, options?: CallOptions): Promise<Output>;
+  callMcpTool<Output = Untyped>(
+    server: ServerOrHandle,
+    tool: string,
+    input?: object,
+    options?: CallOptions,
+  ): Promise<Output>;
   /** Reads a resource, given its URI or a `resource_link` block. */
   readMcpResource(
-    server: string,
+    server: ServerOrHandle,
     resource: string | { uri: string } | ContentBlock,
     options?: CallOptions,
   ): Promise<ResourceContents[]>;
   /** Changes a server's settings. A new endpoint applies from the next call; those that have begun keep theirs. */
   configureMcp(server: string, options: ServerOptions): void;
-  /** Closes one server's connection, or all. A later call connects anew. */
-  closeMcp(server?: string): Promise<void>;
+  /** Gives a server's functions on a connection of their own, such as for one tenant. It connects at the first call. */
+  connect<Tools extends object>(server: Tools, options?: ConnectOptions): McpHandle<Tools>;
+  /** Gives a server's functions for a test. The functions in `answers` stand in for the server, and nothing is sent. */
+  fake<Tools extends object>(server: Tools, answers?: FakeTools<Tools>): McpHandle<Tools>;
+  /** Closes a handle's connections, or a server's with those of its handles, or all. A later call connects anew. */
+  closeMcp(server?: ServerOrHandle): Promise<void>;
+  /** Gives the client the manifest of a server that it knew only by name. Generated code calls it. */
+  load(manifest: Manifest): void;
   /** Makes the function for a tool. */
   tool<Input, Output, Data = Untyped, Stated extends Format = never>(
     server: string,
@@ -46,64 +61,52 @@ export interface McpClient {
   toolbind: Toolbind;
 }
 
-/** The functions of an SDK's `client.ts`. Nothing connects until the first call. */
-export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpClient {
-  for (const { name, format } of manifests) {
-    if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
-  }
+/**
+ * The functions of an SDK's `client.ts`. Nothing connects until the first call. The servers in `names` can be
+ * configured at once, and get their manifests from `load`, so that a bundle can leave out those that it doesn't use.
+ */
+export function createClient(manifests: readonly Manifest[], sdkDir: URL, names: readonly string[] = []): McpClient {
   // All servers share this record, since an id from one server is often an argument for another.
   const rounded = new RoundedIntegers();
-  const servers = new Map(manifests.map((manifest) => [manifest.name, new Server(manifest, sdkDir, rounded)]));
+  const servers = new Map<string, Server>();
 
-  function find(server: string, tool: string): Server {
+  function load(manifest: Manifest): void {
+    const { name, format } = manifest;
+    if (format !== MANIFEST_FORMAT) throw new Error(`${name}: unknown manifest format ${format}; regenerate the SDK`);
+    const known = servers.get(name);
+    if (known) known.load(manifest);
+    else servers.set(name, Server.create(manifest, sdkDir, rounded));
+  }
+
+  function find(server: ServerOrHandle, tool: string): Server {
+    if (typeof server === 'object') return serverOf(server, tool);
     const found = servers.get(server);
     if (found) return found;
     const help = `this SDK has: ${[...servers.keys()].join(', ')}`;
     throw new McpError('unreachable', { server, tool }, 'there is no such server', { help });
   }
 
-  async function callMcpTool(server: string, tool: string, input?: unknown, options?: CallOptions): Promise<Untyped> {
-    return await find(server, tool).call(tool, input, options);
-  }
-
-  function tool<Input, Output, Data, Stated extends Format>(
-    server: string,
-    name: string,
-  ): McpTool<Input, Output, Data, Stated> {
-    const call = (input?: Input, options?: CallOptions): Promise<Output> => callMcpTool(server, name, input, options);
-    const data: Untyped = async (input?: Input, options?: DataOptions) => find(server, name).data(name, input, options);
-    return Object.assign(call, {
-      data,
-      text: async (input?: Input, options?: CallOptions) => find(server, name).text(name, input, options),
-      raw: async (input?: Input, options?: CallOptions) => find(server, name).raw(name, input, options),
-    });
-  }
-
-  function pagedTool<Input, Output, Item, Data, Page, Stated extends Format>(
-    server: string,
-    name: string,
-  ): PagedMcpTool<Input, Output, Item, Data, Page, Stated> {
-    /** Takes the server's settings as they are now. Nothing is sent or thrown until the loop asks for a page. */
-    function prepare(input: unknown, wantsItems: boolean, options?: DataOptions): () => AsyncIterable<FetchedPage> {
-      const pages = servers.get(server)?.pages(name, input, wantsItems, options);
-      return () => pages ?? find(server, name).pages(name, input, wantsItems, options);
-    }
-    return Object.assign(tool<Input, Output, Data, Stated>(server, name), {
-      pages: (input?: Input, options?: DataOptions) => eachValue<Page>(prepare(input, false, options)),
-      items: (input?: Input, options?: DataOptions) => eachItem<Item>(prepare(input, true, options)),
-    });
-  }
+  for (const name of names) load({ format: MANIFEST_FORMAT, name });
+  for (const manifest of manifests) load(manifest);
 
   return {
-    callMcpTool,
-    tool,
-    pagedTool,
+    load,
+    connect,
+    fake,
+    tool: (server, name) => toolFunction({ name, isPaged: false, server: () => find(server, name) }),
+    pagedTool: (server, name) => toolFunction({ name, isPaged: true, server: () => find(server, name) }),
     toolbind: { parse: (text, options): Untyped => parseText(text, options, rounded) },
+    async callMcpTool(server, tool, input, options): Promise<Untyped> {
+      return await find(server, tool).call(tool, input, options);
+    },
     async readMcpResource(server, resource, options) {
       const uri = typeof resource === 'string' ? resource : resource?.uri;
       return find(server, 'resources/read').readResource(uri, options);
     },
     configureMcp(server, options) {
+      if (typeof server === 'object') {
+        throw new TypeError("configureMcp: expected a server's name; for a handle with other settings, call `connect`");
+      }
       find(server, 'configureMcp').configure(options);
     },
     async closeMcp(server) {
@@ -111,14 +114,4 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL): McpCl
       await Promise.all(chosen.map((each) => each.close()));
     },
   };
-}
-
-async function* eachValue<Output>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Output, void, undefined> {
-  for await (const page of pages()) yield page.value as Output;
-}
-
-async function* eachItem<Item>(pages: () => AsyncIterable<FetchedPage>): AsyncGenerator<Item, void, undefined> {
-  for await (const page of pages()) {
-    for (const item of page.items) yield item as Item;
-  }
 }

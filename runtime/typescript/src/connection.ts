@@ -24,6 +24,8 @@ const UNCHECKED = {
  */
 export type Handshake = 'initialize' | { probeMs: number };
 
+type ToolParams = { name: string; arguments: JsonObject; _meta?: JsonObject };
+
 /** One official client on one transport, from the handshake until it is closed. */
 export class Connection {
   readonly #adapter: TransportAdapter;
@@ -32,9 +34,9 @@ export class Connection {
   #schemas: Map<unknown, unknown> | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(transport: ReportingTransport, elicitor: Elicitor) {
+  constructor(transport: ReportingTransport, elicitor: Elicitor, clientInfo = CLIENT_INFO) {
     this.#adapter = new TransportAdapter(transport);
-    this.#client = new Client(CLIENT_INFO, {
+    this.#client = new Client(clientInfo, {
       capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
     });
     this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
@@ -71,20 +73,20 @@ export class Connection {
     return original(await this.#client.request({ method, params }, UNCHECKED, options));
   }
 
-  async callTool(name: string, input: JsonObject, headerParams: boolean, options: RequestOptions): Promise<JsonObject> {
+  async callTool(params: ToolParams, headerParams: boolean, options: RequestOptions): Promise<JsonObject> {
     const mirrors = this.#adapter.hasPerRequestStream && this.isStateless;
     if (mirrors && headerParams) this.#schemas ??= await this.#listSchemas(options);
     try {
-      return await this.#call(name, input, options);
+      return await this.#call(params, options);
     } catch (error) {
       if (!mirrors || this.fault(error).details.code !== HEADER_MISMATCH) throw error;
       this.#schemas = await this.#listSchemas(options);
-      return this.#call(name, input, options);
+      return this.#call(params, options);
     }
   }
 
-  #call(name: string, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    const params = { name, arguments: input };
+  #call(params: ToolParams, options: RequestOptions): Promise<JsonObject> {
+    const { name } = params;
     const inputSchema = this.#schemas?.get(name);
     if (inputSchema === undefined) return this.request('tools/call', params, options);
     checkHeaderMarks(inputSchema);
@@ -92,7 +94,8 @@ export class Connection {
     return this.#client.callTool(params, { ...options, toolDefinition }).then(original);
   }
 
-  async #listSchemas({ onprogress: _, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
+  /** The list serves later calls too, so it is asked for without this call's own headers. */
+  async #listSchemas({ onprogress: _, headers: __, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
     const schemas = new Map<unknown, unknown>();
     const seen = new Set<unknown>();
     const tooLong = (limit: string): Fault => new Fault('protocol', `tools/list has more than ${limit}`);

@@ -5,7 +5,7 @@ import { EndpointResolver, type Variables } from './endpoint.js';
 import { Fault, toFault } from './fault.js';
 import { HttpTransport } from './http.js';
 import type { Manifest } from './manifest.js';
-import type { ServerOptions } from './options.js';
+import type { RouteOptions } from './options.js';
 import { platform } from './platform.js';
 import type { Secrets } from './secrets.js';
 import type { ReportingTransport } from './transport.js';
@@ -22,7 +22,7 @@ export interface LastRevision {
 
 /** What a dialer reads each time that it connects. */
 interface DialSettings {
-  readonly options: ServerOptions;
+  options(): RouteOptions;
   readonly variables: Variables;
 }
 
@@ -39,7 +39,7 @@ export class Dialer {
   readonly #lastRevision: LastRevision;
 
   constructor(manifest: Manifest, settings: DialSettings, sdkDir: URL, secrets: Secrets, lastRevision: LastRevision) {
-    this.elicitor = new Elicitor(() => settings.options, manifest.name, secrets);
+    this.elicitor = new Elicitor(settings.options, manifest.name, secrets);
     this.#manifest = manifest;
     this.#settings = settings;
     this.#sdkDir = sdkDir;
@@ -78,7 +78,7 @@ export class Dialer {
   async #open(handshake: Handshake, signal: AbortSignal): Promise<Connection> {
     const transport = await this.#newTransport();
     signal.throwIfAborted();
-    const connection = new Connection(transport, this.elicitor);
+    const connection = new Connection(transport, this.elicitor, this.#settings.options().clientInfo);
     const close = (): Promise<void> => connection.close();
     this.#opening.add(connection);
     signal.addEventListener('abort', close);
@@ -97,7 +97,8 @@ export class Dialer {
   }
 
   async #newTransport(): Promise<ReportingTransport> {
-    const { options, variables } = this.#settings;
+    const { variables } = this.#settings;
+    const options = this.#settings.options();
     const { transport } = options;
     if (transport === undefined) {
       this.address = new EndpointResolver(this.#manifest, options, variables, this.#sdkDir, this.#secrets);
@@ -117,7 +118,7 @@ export class Dialer {
   }
 
   #isTransportUsedUp(): boolean {
-    const { transport } = this.#settings.options;
+    const { transport } = this.#settings.options();
     return typeof transport === 'object' && usedTransports.has(transport);
   }
 }

@@ -2,7 +2,7 @@ import { commandLabel, urlLabel } from './endpoint-label.js';
 import { Fault } from './fault.js';
 import { inheritedNames } from './inherited-names.js';
 import type { Endpoint, Manifest } from './manifest.js';
-import type { ServerOptions } from './options.js';
+import type { RouteOptions, ServerOptions } from './options.js';
 import { platform } from './platform.js';
 import type { Secrets } from './secrets.js';
 
@@ -32,14 +32,16 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 export class EndpointResolver {
   readonly #manifest: Manifest;
   readonly #written: Endpoint;
+  readonly #literalFields: ReadonlySet<string> | undefined;
   readonly #urlVariable: string;
   readonly #variables: Variables;
   readonly #sdkDir: URL;
   readonly #secrets: Secrets;
 
-  constructor(manifest: Manifest, options: ServerOptions, variables: Variables, sdkDir: URL, secrets: Secrets) {
+  constructor(manifest: Manifest, options: RouteOptions, variables: Variables, sdkDir: URL, secrets: Secrets) {
     this.#manifest = manifest;
     this.#written = writtenEndpoint(manifest, options, variables);
+    this.#literalFields = options.literalFields;
     this.#urlVariable = urlVariable(manifest);
     this.#variables = variables;
     this.#sdkDir = sdkDir;
@@ -66,7 +68,9 @@ export class EndpointResolver {
       });
     }
     const processes = platform.processes();
-    const expanded = args.map((arg, index) => this.#expand(arg, `args[${index}]`));
+    const expanded = this.#literalFields?.has('args')
+      ? args
+      : args.map((arg, index) => this.#expand(arg, `args[${index}]`));
     const program = this.#expand(command, 'command');
     this.#secrets.noteInside([], program);
     for (const [at, arg] of expanded.entries()) this.#secrets.noteInside(expanded.slice(0, at), arg);
@@ -103,14 +107,17 @@ export class EndpointResolver {
   }
 
   #expandSecrets(written: Record<string, string>, field: string): Record<string, string> {
-    const entries = Object.entries(written)
-      .filter(([, text]) => namesIn(text, OPTIONAL_VARIABLE).every((name) => this.#variables[name]?.trim()))
-      .map(([key, text]) => [key, this.#expand(asRequired(text), `${field}.${key}`)] as const);
+    const entries = Object.entries(written).flatMap(([key, text]): [string, string][] => {
+      if (this.#literalFields?.has(`${field}.${key}`)) return [[key, String(text)]];
+      const isWanted = namesIn(text, OPTIONAL_VARIABLE).every((name) => this.#variables[name]?.trim());
+      return isWanted ? [[key, this.#expand(asRequired(text), `${field}.${key}`)]] : [];
+    });
     for (const [name, value] of entries) this.#secrets.note(value.trim(), name);
     return Object.fromEntries(entries);
   }
 
   #expand(text: string, field: string): string {
+    if (this.#literalFields?.has(field)) return text;
     return text.replace(VARIABLE, (_match, name: string, fallback: string | undefined) => {
       const value = this.#variables[name];
       if (fallback !== undefined && !value) return fallback;
@@ -135,6 +142,16 @@ export function readVariables(manifest: Manifest, options: ServerOptions): Varia
   const names = [url, command, cwd, ...args, ...values].flatMap((text) => namesIn(text, VARIABLE));
   if (url === undefined) names.push(...inheritedNames(manifest));
   return { ...Object.fromEntries(names.map((name) => [name, platform.variable(name)])), ...override };
+}
+
+/** The names of the endpoint's headers, in lower case. Undefined for a command or a transport, which can send none. */
+export function httpHeaderNames(
+  manifest: Manifest,
+  options: ServerOptions,
+  variables: Variables,
+): string[] | undefined {
+  const { command, headers = {} } = writtenEndpoint(manifest, options, variables);
+  return options.transport || command !== undefined ? undefined : Object.keys(headers);
 }
 
 function namesIn(text: string | undefined, pattern: RegExp): string[] {

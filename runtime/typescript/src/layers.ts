@@ -1,9 +1,10 @@
 /** Takes one operation through its layers. The last layer's `next` sends it, with retries. */
 import { abortable } from './abort.js';
-import { type CallTarget, type ErrorKind, McpError } from './error.js';
+import { type CallTarget, type ErrorDetails, type ErrorKind, McpError } from './error.js';
+import type { Extras } from './extras.js';
 import { describeType, isObject, type JsonObject, parseJson, stringifyJson, takeReplyText } from './json.js';
 import { parseExactResult } from './result.js';
-import type { Layer, LayerResult, Operation } from './types.js';
+import type { Layer, LayerResult, Next, Operation } from './types.js';
 
 /** What layers are told about an operation, apart from what they could learn from its call. */
 export type OperationFacts = Pick<Operation, 'kind' | 'name' | 'arguments' | 'readOnly'>;
@@ -13,32 +14,40 @@ export interface LayeredCall {
   /** Outermost first. */
   layers: readonly Layer[];
   signal: AbortSignal | undefined;
-  /** Checks and copies arguments that a layer passes on, in the same way as a caller's. */
+  /** The call's headers, over those of its handle, and its `_meta`. */
+  extras: Extras;
+  /** These two check and copy what a layer passes on, in the same way as a caller's. */
   copyArguments(input: unknown): JsonObject;
-  send(input: JsonObject): Promise<JsonObject>;
+  addExtras(base: Extras, changes: Parameters<Next>[0]): Extras;
+  send(input: JsonObject, extras: Extras): Promise<JsonObject>;
 }
 
 /** The outermost layer's result, in the form in which a transport delivers a server's. */
 export async function runLayers(call: LayeredCall, facts: OperationFacts): Promise<JsonObject> {
   const { target, layers, signal } = call;
-  const error = (kind: ErrorKind, text: string, help?: string): McpError => new McpError(kind, target, text, { help });
+  const error = (kind: ErrorKind, text: string, details?: string | ErrorDetails): McpError =>
+    new McpError(kind, target, text, typeof details === 'string' ? { help: details } : details);
+  const hideSecrets = (text: string): string => target.secrets?.hide(text) ?? text;
 
-  async function runFrom(index: number, input: JsonObject): Promise<LayerResult> {
+  async function runFrom(index: number, input: JsonObject, extras: Extras): Promise<LayerResult> {
     // A layer that was still waiting when the call was aborted must not set the later ones going.
     signal?.throwIfAborted();
-    if (index === layers.length) return withBigInts(await call.send(input));
-    const operation = freezeDeeply({ ...facts, arguments: input });
-    const result: unknown = await (layers[index] as Layer)(
-      Object.freeze({ ...operation, server: target.server, signal, error }),
-      async (changes) =>
-        runFrom(index + 1, changes?.arguments === undefined ? input : call.copyArguments(changes.arguments)),
-    );
+    if (index === layers.length) return withBigInts(await call.send(input, extras));
+    const { headers, meta } = freezeDeeply(extras);
+    const sent = freezeDeeply({ ...facts, arguments: input, ...(meta && { meta }) });
+    const operation = { ...sent, server: target.server, signal, error, hideSecrets };
+    // Not enumerable, so that a layer which logs the whole operation logs no token.
+    if (headers) Object.defineProperty(operation, 'headers', { value: headers });
+    const result: unknown = await (layers[index] as Layer)(Object.freeze(operation), async (changes) => {
+      const changed = changes?.arguments === undefined ? input : call.copyArguments(changes.arguments);
+      return runFrom(index + 1, changed, call.addExtras(extras, changes));
+    });
     if (isObject(result)) return result;
     const help = 'return what `next` gives, or a result such as `{ content: [] }`; if it called `next`, the call ran';
     throw error('protocol', `a layer returned ${describeType(result)}, not a result`, help);
   }
 
-  return copyAsReply(target, await abortable(runFrom(0, facts.arguments), signal));
+  return copyAsReply(target, await abortable(runFrom(0, facts.arguments, call.extras), signal));
 }
 
 /** Layers get every integer exactly, so that a result which they rebuild or cache keeps its digits. */

@@ -1,5 +1,7 @@
-export { type ErrorKind, McpError } from './error.js';
-export type { ServerOptions } from './options.js';
+export { type ErrorDetails as McpErrorDetails, type ErrorKind, McpError } from './error.js';
+export type { FakeCall, FakeResult, FakeTool, FakeTools } from './fake.js';
+export type { McpHandle } from './handles.js';
+export type { ConnectOptions, ServerOptions } from './options.js';
 export type {
   BigIntTool,
   CallOptions,

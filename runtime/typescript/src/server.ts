@@ -1,26 +1,29 @@
+import type { RequestOptions } from '@modelcontextprotocol/client';
 import { copyArguments, type UnsendableInput } from './arguments.js';
 import { hasBigInteger, unsafeNumbers } from './big-integers.js';
+import type { Connection } from './connection.js';
 import { checkFormat, type Data, DataReader, dataOptions, NoData } from './data.js';
-import { Dialer, type LastRevision } from './dialer.js';
-import { readVariables } from './endpoint.js';
 import { type CallTarget, McpError } from './error.js';
+import { addExtras, copyHeaders, type Extras } from './extras.js';
 import { Fault } from './fault.js';
 import { type JsonObject, type ReplyText, stringifyJson, takeReplyText } from './json.js';
-import { type OperationFacts, runLayers } from './layers.js';
+import { type LayeredCall, type OperationFacts, runLayers } from './layers.js';
 import type { Manifest, ToolManifest } from './manifest.js';
-import type { ServerOptions } from './options.js';
+import { type ConnectOptions, checkOptions, type RouteOptions, SESSION_LIMITS, type ServerOptions } from './options.js';
 import { type FetchedPage, type PagedReply, type PagingRequest, walkPages } from './paging/index.js';
 import { checkSuccessful, decodeResult, toExactResult, toRawResult } from './result.js';
 import { allText } from './result-text.js';
 import { type RetryableRequest, sendWithRetries } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
-import { Route } from './route.js';
+import { Route, type RouteOwner } from './route.js';
 import { Secrets } from './secrets.js';
-import { SharedConnection } from './shared-connection.js';
+import type { Session } from './session.js';
+import { SessionPool } from './session-pool.js';
+import { hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
 import type { CallOptions, DataOptions, Format, Layer, RawResult, ResourceContents } from './types.js';
 
-const DEFAULT_TIMEOUT_MS = 60_000;
-const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider'] as const;
+/** Setting any of these starts a new connection. */
+const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider', 'clientInfo'];
 
 /** One call, or one loop over pages, with the settings that were in force when it began. */
 interface Call {
@@ -29,6 +32,8 @@ interface Call {
   timeoutMs: number;
   /** The call's own, and then the server's. */
   layers: Layer[];
+  /** The call's headers, over those of its handle, and its `_meta`. */
+  extras: Extras;
   options: DataOptions;
 }
 
@@ -38,30 +43,71 @@ interface Reply {
   replyText: ReplyText | undefined;
 }
 
-/** One server: its manifest, the program's settings, and the route that new calls take. */
-export class Server {
-  readonly #manifest: Manifest;
-  readonly #tools: Map<string, ToolManifest>;
-  readonly #sdkDir: URL;
-  readonly #rounded: RoundedIntegers;
-  readonly #secrets = new Secrets();
-  readonly #openRoutes = new Set<Route>();
-  #route: Route;
-  #lastRevision: LastRevision = {};
+/** Sends a request on a connection. `meta` is to be spread into its params. */
+type Send = (connection: Connection, sending: RequestOptions, meta: { _meta?: JsonObject }) => Promise<JsonObject>;
 
-  constructor(manifest: Manifest, sdkDir: URL, rounded: RoundedIntegers) {
-    this.#manifest = manifest;
-    this.#tools = new Map(manifest.tools?.map((tool) => [tool.name, tool]));
-    this.#sdkDir = sdkDir;
+/** One server, or one handle on it: its manifest, the program's settings, and the route that new calls take. */
+export class Server {
+  readonly #owner: RouteOwner;
+  readonly #rounded: RoundedIntegers;
+  #tools: Map<string, ToolManifest>;
+  #route: Route;
+  /** The last layer, which answers in place of the server. */
+  #fake: Layer | undefined;
+
+  static create(manifest: Manifest, sdkDir: URL, rounded: RoundedIntegers): Server {
+    const [secrets, pool] = [new Secrets(), new SessionPool()];
+    const owner = { manifest, sdkDir, secrets, pool, lastRevision: {}, tenantHeaders: undefined };
+    return new Server(owner, {}, toolsByName(manifest), rounded);
+  }
+
+  private constructor(
+    owner: RouteOwner,
+    options: RouteOptions,
+    tools: Map<string, ToolManifest>,
+    rounded: RoundedIntegers,
+  ) {
+    this.#owner = owner;
+    this.#tools = tools;
     this.#rounded = rounded;
-    this.#route = this.#newRoute({});
+    this.#route = new Route(owner, options);
+  }
+
+  /** Takes a manifest that was not there at the start. The program's settings stay. */
+  load(manifest: Manifest): void {
+    if (manifest === this.#owner.manifest) return;
+    this.#owner.manifest = manifest;
+    this.#tools = toolsByName(manifest);
+    this.#reroute(this.#route.options);
+  }
+
+  /** The server behind a new handle. It starts from this one's settings as they are now, and stays a fake if it is one. */
+  derive(options: ConnectOptions, fake = this.#fake): Server {
+    const parent = this.#owner;
+    const server = parent.manifest.name;
+    checkOptions(server, options);
+    const limit = SESSION_LIMITS.find((name) => name in options);
+    if (limit) throw new TypeError(`${server}: \`${limit}\` is for all tenants together, so pass it to configureMcp`);
+    const headers = options.headers === undefined ? {} : copyHeaders({ server, tool: 'connect' }, options.headers);
+    const own = { ...options, headers };
+    const isElsewhere = hasOwnEndpoint(own);
+    const owner = {
+      ...parent,
+      manifest: tenantManifest(parent.manifest, own),
+      secrets: new Secrets(),
+      lastRevision: isElsewhere ? {} : parent.lastRevision,
+      tenantHeaders: { ...(isElsewhere ? {} : inheritedHeaders(parent.tenantHeaders, own)), ...headers },
+    };
+    const derived = new Server(owner, tenantOptions(this.#route.options, own), this.#tools, this.#rounded);
+    derived.#fake = fake;
+    return derived;
   }
 
   configure(options: ServerOptions): void {
-    const ways = [options.url, options.command, options.transport].filter((way) => way !== undefined).length;
-    if (ways > 1) throw new TypeError(`${this.#manifest.name}: set only one of url, command and transport`);
-    const replaced = ways === 1 && { url: undefined, command: undefined, transport: undefined };
+    checkOptions(this.#owner.manifest.name, options);
+    const replaced = hasOwnEndpoint(options) && { url: undefined, command: undefined, transport: undefined };
     const merged = { ...this.#route.options, ...replaced, ...options };
+    this.#owner.pool.setLimits(merged);
     if (!ENDPOINT_OPTIONS.some((name) => name in options)) {
       this.#route.options = merged;
       return;
@@ -104,37 +150,45 @@ export class Server {
   async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
     const call = this.#begin('resources/read', options);
     const { target } = call;
-    if (typeof uri !== 'string')
-      throw new McpError('invalid_arguments', target, 'expected a URI or a resource sharedConnection');
+    if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
     const name = this.#copyInput(call, { uri }).uri as string;
     // Reading changes nothing on the server, so a lost reply is reported as `unreachable`, not `outcome_unknown`.
-    const send: RetryableRequest['send'] = (connection, sending) =>
-      connection.request(target.tool, { uri: name }, sending).catch((error) => {
+    const send: Send = (connection, sending, meta) =>
+      connection.request(target.tool, { uri: name, ...meta }, sending).catch((error) => {
         const fault = connection.fault(error);
         throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
       });
     const facts = { kind: 'resource', name, arguments: {}, readOnly: true } as const;
-    const { contents } = (await this.#perform(call, facts, () => this.#send(call, true, send))).raw;
+    const { contents } = (await this.#perform(call, facts, (_, extras) => this.#send(call, extras, true, send))).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
   }
 
+  /** Closes a handle's own sessions. The server itself closes those of all its handles too. */
   async close(): Promise<void> {
-    this.#lastRevision = {};
-    await Promise.all(Array.from(this.#openRoutes, (route) => route.close()));
+    const owner = this.#owner;
+    owner.lastRevision = {};
+    await owner.pool.close(owner.tenantHeaders ? owner : undefined);
+  }
+
+  tool(name: string): ToolManifest {
+    return this.#tools.get(name) ?? { name };
   }
 
   #begin(tool: string, options: DataOptions | undefined): Call {
-    const target = { server: this.#manifest.name, tool, secrets: this.#secrets };
+    const { manifest, secrets, tenantHeaders } = this.#owner;
+    const target = { server: manifest.name, tool, secrets };
     if (this.#route.isOutdated) this.#reroute(this.#route.options);
     const route = this.#route;
     const { timeoutMs, signal, onProgress, bigInts, format, layers } = options ?? {};
+    const maxTries = options?.maxTries ?? route.options.maxTries ?? manifest.maxTries;
     return {
       target,
       route,
-      timeoutMs: timeoutMs ?? this.#timeoutMs(route),
-      layers: [...(layers ?? []), ...(route.options.layers ?? [])],
-      options: { signal, onProgress, bigInts, format },
+      timeoutMs: timeoutMs ?? route.timeoutMs,
+      layers: [...(layers ?? []), ...(route.options.layers ?? []), ...(this.#fake ? [this.#fake] : [])],
+      extras: addExtras(target, { headers: tenantHeaders }, options, this.#rounded),
+      options: { signal, onProgress, bigInts, format, maxTries },
     };
   }
 
@@ -148,18 +202,18 @@ export class Server {
     }
   }
 
-  /** The route stays open between pages, since a cursor may belong to its session. */
+  /** The session stays open between pages, since a cursor may belong to it. */
   async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<FetchedPage, void, undefined> {
     const { target, route } = call;
-    const { paging, output } = this.#tool(target.tool);
-    const { conventions = {} } = this.#manifest;
+    const { paging, output } = this.tool(target.tool);
+    const { conventions = {} } = this.#owner.manifest;
     const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page);
     const request = { target, paging, conventions, format: this.#format(call), isDeclared: output !== undefined };
-    route.enter();
+    const session = this.#enter(call, call.extras);
     try {
       yield* walkPages({ ...request, wantsItems, fetchPage }, this.#copyInput(call, input));
     } finally {
-      route.leave();
+      route.leave(session);
     }
   }
 
@@ -185,10 +239,10 @@ export class Server {
   }
 
   #decode(call: Call, reply: Reply): unknown {
-    const tool = this.#tool(call.target.tool);
+    const tool = this.tool(call.target.tool);
     const bigInts = reply.replyText !== undefined && Boolean(call.options.bigInts);
     const readData = (): unknown => this.#requireData(call, reply, tool.format);
-    return decodeResult(call.target, reply.raw, tool, this.#manifest.shapes ?? [], bigInts, readData);
+    return decodeResult(call.target, reply.raw, tool, this.#owner.manifest.shapes ?? [], bigInts, readData);
   }
 
   #requireData(call: Call, reply: Reply, format: Format | undefined): unknown {
@@ -200,12 +254,12 @@ export class Server {
 
   #readData({ target, options }: Call, { raw }: Reply, format: Format | undefined): Data | NoData {
     const reader = new DataReader(target, { format, bigInts: options.bigInts }, this.#rounded);
-    return reader.read(raw, this.#tool(target.tool).wrapped ?? false);
+    return reader.read(raw, this.tool(target.tool).wrapped ?? false);
   }
 
   /** The format that the call or else the tool's setting states. It throws if there is no such format. */
   #format({ target, options }: Call): Format | undefined {
-    return checkFormat(target, options.format ?? this.#tool(target.tool).format);
+    return checkFormat(target, options.format ?? this.tool(target.tool).format);
   }
 
   /** Calls a tool, and throws if it reports a failure. */
@@ -214,33 +268,40 @@ export class Server {
     checkSuccessful(
       call.target,
       reply.raw,
-      this.#tool(call.target.tool).errorText ?? this.#manifest.errorText ?? false,
+      this.tool(call.target.tool).errorText ?? this.#owner.manifest.errorText ?? false,
     );
     return reply;
   }
 
   #callTool(call: Call, input: JsonObject): Promise<Reply> {
     const { tool } = call.target;
-    const { readOnly = false, repeatable = false, headerParams = false } = this.#tool(tool);
-    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final) =>
-      this.#send(call, repeatable, (connection, sending) => connection.callTool(tool, final, headerParams, sending)),
+    const { readOnly = false, repeatable = false, headerParams = false } = this.tool(tool);
+    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final, extras) =>
+      this.#send(call, extras, repeatable, (connection, sending, meta) =>
+        connection.callTool({ name: tool, arguments: final, ...meta }, headerParams, sending),
+      ),
     );
   }
 
   /** The one path of every operation: through the call's layers, and then to `send`. */
-  async #perform(call: Call, facts: OperationFacts, send: (input: JsonObject) => Promise<JsonObject>): Promise<Reply> {
-    const { target, route, layers, options } = call;
-    if (layers.length === 0) return this.#readReply(call, await send(facts.arguments));
-    const copyArguments = (input: unknown): JsonObject => this.#copyInput(call, input);
+  async #perform(call: Call, facts: OperationFacts, send: LayeredCall['send']): Promise<Reply> {
+    const { target, route, layers, extras, options } = call;
+    if (layers.length === 0) return this.#readReply(call, await send(facts.arguments, extras));
+    const layered: LayeredCall = {
+      target,
+      layers,
+      signal: options.signal,
+      extras,
+      copyArguments: (input) => this.#copyInput(call, input),
+      addExtras: (base, changes) => addExtras(target, base, changes, this.#rounded),
+      send,
+    };
     // The call keeps its session while it waits in a layer, even if the program sets another endpoint meanwhile.
-    route.enter();
+    const session = this.#enter(call, extras);
     try {
-      return this.#readReply(
-        call,
-        await runLayers({ target, layers, signal: options.signal, copyArguments, send }, facts),
-      );
+      return this.#readReply(call, await runLayers(layered, facts));
     } finally {
-      route.leave();
+      route.leave(session);
     }
   }
 
@@ -273,52 +334,34 @@ export class Server {
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
   }
 
-  async #send(
-    { target, route, timeoutMs, options }: Call,
-    repeatable: boolean,
-    send: RetryableRequest['send'],
-  ): Promise<JsonObject> {
+  async #send(call: Call, extras: Extras, repeatable: boolean, request: Send): Promise<JsonObject> {
+    const { target, route, timeoutMs, options } = call;
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
-    route.enter();
+    route.checkHeaders(target, extras.headers);
+    const headers = route.sortHeaders(extras.headers).ofRequest;
+    const send: RetryableRequest['send'] = (connection, sending) =>
+      request(connection, { ...sending, headers }, extras.meta ? { _meta: extras.meta } : {});
+    const session = this.#enter(call, extras);
     try {
-      return await sendWithRetries(route.sharedConnection, { target, repeatable, timeoutMs, send }, options);
+      return await sendWithRetries(session.sharedConnection(target), { target, repeatable, timeoutMs, send }, options);
     } finally {
-      route.leave();
+      route.leave(session);
     }
   }
 
-  #reroute(options: ServerOptions): void {
+  /** Takes the session for the call's credentials. From here on, the call's errors hide that session's secrets. */
+  #enter({ target, route }: Call, { headers }: Extras): Session {
+    const session = route.enter(route.sortHeaders(headers).credentials);
+    target.secrets = session.secrets;
+    return session;
+  }
+
+  #reroute(options: RouteOptions): void {
     this.#route.retire();
-    this.#route = this.#newRoute(options);
+    this.#route = new Route(this.#owner, options);
   }
+}
 
-  #newRoute(options: ServerOptions): Route {
-    return new Route(
-      options,
-      readVariables(this.#manifest, options),
-      (route) => this.#newSharedConnection(route),
-      this.#openRoutes,
-    );
-  }
-
-  #newSharedConnection(route: Route): SharedConnection {
-    const dialer = new Dialer(this.#manifest, route, this.#sdkDir, this.#secrets, this.#lastRevision);
-    return new SharedConnection(dialer, {
-      timeoutMs: () => this.#timeoutMs(route),
-      mayReconnect: () => route.options.reconnect ?? this.#manifest.reconnect ?? true,
-      reconnected: (reason) => {
-        const event = { server: this.#manifest.name, reason: this.#secrets.hide(reason) };
-        // Call the hook later, so that an exception in it is not mistaken for a failure to connect.
-        queueMicrotask(() => route.options.onReconnect?.(event));
-      },
-    });
-  }
-
-  #timeoutMs(route: Route): number {
-    return route.options.timeoutMs ?? this.#manifest.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-  }
-
-  #tool(name: string): ToolManifest {
-    return this.#tools.get(name) ?? { name };
-  }
+function toolsByName({ tools }: Manifest): Map<string, ToolManifest> {
+  return new Map(tools?.map((tool) => [tool.name, tool]));
 }

@@ -13,10 +13,11 @@ interface ConnectAttempt {
 interface ReconnectPolicy {
   timeoutMs(): number;
   mayReconnect(): boolean;
+  connected(): void;
   reconnected(reason: string): void;
 }
 
-/** The connection that all calls on a route share. It is made again whenever it is lost, until `close` is called. */
+/** The connection that all calls on a session share. It is made again whenever it is lost, until `close` is called. */
 export class SharedConnection {
   readonly dialer: Dialer;
   /** How many requests have been answered. */
@@ -125,6 +126,7 @@ export class SharedConnection {
     const loss = this.#loss;
     this.#loss = undefined;
     this.#current = connection;
+    this.#policy.connected();
     if (loss) this.#policy.reconnected(loss.message);
   }
 

@@ -20,6 +20,13 @@ export interface CallOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
   /** Gives each integer past 2^53 in the result as a BigInt. Without it, such an integer is rounded. */
   bigInts?: boolean | undefined;
+  /**
+   * HTTP headers for this call, sent as they are. Credentials, such as `Authorization`, give the call a session of their
+   * own. Not available in the sandbox.
+   */
+  headers?: Readonly<Record<string, string>> | undefined;
+  /** Sent as the request's `_meta`. Not available in the sandbox. */
+  meta?: Readonly<Record<string, unknown>> | undefined;
   /** Layers for this call alone, outermost first. They run before the server's. Not available in the sandbox. */
   layers?: readonly Layer[] | undefined;
 }
@@ -68,10 +75,19 @@ export interface Operation {
   readonly name: string;
   /** Frozen; to change them, pass new ones to `next`. A resource has none. */
   readonly arguments: Readonly<Record<string, Untyped>>;
+  /**
+   * The headers of the call and of its handle, with names in lower case. They may be a tenant's credentials, so the
+   * property is not enumerable. A layer that caches must put them in its key.
+   */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The call's `meta`, if it has any. */
+  readonly meta?: Readonly<Record<string, Untyped>>;
   /** True for a resource, and for a tool that is known to be read-only. */
   readonly readOnly: boolean;
   /** The caller's signal, so that a layer can stop its own work when the call is aborted. */
   readonly signal: AbortSignal | undefined;
+  /** The text without the server's secrets, for a layer that logs it. Only an operation that a test makes lacks it. */
+  hideSecrets?(text: string): string;
   /** Makes an error to throw, which names this operation and hides the server's secrets. */
   error(kind: ErrorKind, text: string, helpOrDetails?: string | ErrorDetails): McpError;
 }
@@ -82,8 +98,10 @@ export interface LayerResult extends Partial<RawResult> {
   contents?: ResourceContents[];
 }
 
-/** Runs the remaining layers, and then sends the request. */
-export type Next = (changes?: { arguments?: object | undefined }) => Promise<LayerResult>;
+/** Runs the remaining layers, and then sends the request. `arguments` replace the call's; `headers` and `meta` add to it. */
+export type Next = (
+  changes?: { arguments?: object | undefined } & Pick<CallOptions, 'headers' | 'meta'>,
+) => Promise<LayerResult>;
 
 /** Watches or decides an operation. It returns what `next` gives, returns a result of its own, or throws. */
 export type Layer = (operation: Operation, next: Next) => LayerResult | Promise<LayerResult>;

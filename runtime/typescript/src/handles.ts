@@ -1,0 +1,71 @@
+/** `connect` and `fake`. Each gives a handle: a server's functions over again, bound to settings of their own. */
+import { type FakeTools, fakeLayer } from './fake.js';
+import type { ConnectOptions } from './options.js';
+import type { Server } from './server.js';
+import { bindingOf, type ToolBinding, toolFunction } from './tool-functions.js';
+
+/** `AsyncDisposable`, written so that it also compiles in a project whose `lib` does not have that type. */
+type Closable = SymbolConstructor extends { readonly asyncDispose: infer Key extends symbol }
+  ? { [Dispose in Key]: () => Promise<void> }
+  : unknown;
+
+/** A server's functions on a connection of their own. It fits wherever the server's module does. */
+export type McpHandle<Tools> = { [Name in keyof Tools]: Tools[Name] } & Closable;
+
+/** Where the engine lacks the symbol, compilers that rewrite `await using` look for this one. */
+const ASYNC_DISPOSE = (Symbol as { asyncDispose?: symbol }).asyncDispose ?? Symbol.for('Symbol.asyncDispose');
+
+/** The functions of one server, by their names in the SDK. */
+interface ServerFunctions {
+  server: Server;
+  functions: Map<string, ToolBinding>;
+}
+
+export function connect<Tools extends object>(tools: Tools, options: ConnectOptions = {}): McpHandle<Tools> {
+  const { server, functions } = readFunctions(tools, 'connect');
+  return newHandle(server.derive(options), functions);
+}
+
+export function fake<Tools extends object>(tools: Tools, answers: FakeTools<Tools> = {}): McpHandle<Tools> {
+  const { server, functions } = readFunctions(tools, 'fake');
+  const given = new Map<string, unknown>(Object.entries(answers));
+  for (const [name, answer] of given) {
+    if (!functions.has(name)) {
+      throw new TypeError(`fake: there is no function \`${name}\`, only: ${[...functions.keys()].join(', ')}`);
+    }
+    if (answer !== undefined && typeof answer !== 'function') {
+      throw new TypeError(`fake: \`${name}\` must be a function that gives the tool's result`);
+    }
+  }
+  const faked = Array.from(functions, ([functionName, { name }]) => ({
+    functionName,
+    manifest: server.tool(name),
+    answer: given.get(functionName) as (() => unknown) | undefined,
+  }));
+  return newHandle(server.derive({}, fakeLayer(faked)), functions);
+}
+
+/** The server behind a module or a handle. `caller` names the function that asks, for its error. */
+export function serverOf(tools: object, caller: string): Server {
+  return readFunctions(tools, caller).server;
+}
+
+function readFunctions(tools: object, caller: string): ServerFunctions {
+  const functions = new Map<string, ToolBinding>();
+  for (const [name, value] of Object.entries(tools ?? {})) {
+    const binding = bindingOf(value);
+    if (binding) functions.set(name, binding);
+    // Left out, it would be missing from the handle although its type has it.
+    else if (typeof value === 'function') throw new TypeError(`${caller}: \`${name}\` is not a tool's function`);
+  }
+  const [server, other] = new Set(Array.from(functions.values(), (binding) => binding.server()));
+  if (server && !other) return { server, functions };
+  const expected = "a server's module, as in `import * as docs from './servers/docs/index.js'`, or a handle";
+  throw new TypeError(`${caller}: ${other ? 'the functions belong to several servers; ' : ''}expected ${expected}`);
+}
+
+function newHandle<Tools>(server: Server, functions: Map<string, ToolBinding>): McpHandle<Tools> {
+  const own = (): Server => server;
+  const entries = Array.from(functions, ([name, binding]) => [name, toolFunction({ ...binding, server: own })]);
+  return Object.defineProperty(Object.fromEntries(entries), ASYNC_DISPOSE, { value: () => server.close() });
+}
