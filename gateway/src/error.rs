@@ -29,12 +29,14 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     details: Vec<(&'static str, String)>,
+    /// The runtime's error, whose status and other fields a script gets too.
+    cause: Option<toolbind_runtime::Error>,
 }
 
 impl Error {
     /// An error without details.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), details: Vec::new() }
+        Self { kind, message: message.into(), details: Vec::new(), cause: None }
     }
 
     /// An error of the kind [`ErrorKind::InvalidInput`].
@@ -63,7 +65,7 @@ impl Error {
             None => format!("server `{}`: {}", entry.name, error.message()),
         };
         let details = error.details().iter().cloned().chain(error.help().map(|help| ("help", help.to_owned())));
-        Self { kind, message, details: details.collect() }
+        Self { kind, message, details: details.collect(), cause: Some(error.clone()) }
     }
 
     /// Adds a detail.
@@ -99,6 +101,7 @@ impl Error {
         let (help, facts): (Vec<_>, Vec<_>) = self.details.iter().partition(|(label, _)| *label == "help");
         let message = facts.iter().fold(self.message.clone(), |text, (label, fact)| format!("{text}\n{label}: {fact}"));
         let unavailable = Unavailable::new(CallErrorKind::Unreachable, message);
+        let unavailable = self.cause.iter().fold(unavailable, Unavailable::caused_by);
         help.iter().fold(unavailable, |unavailable, (_, help)| unavailable.help(help.clone()))
     }
 }

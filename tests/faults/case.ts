@@ -22,6 +22,8 @@ export interface Expectation {
   /** Text that must be nowhere in the error, apart from its raw result. */
   hides?: string[];
   path?: string;
+  /** All of these that the error has. One that is left out here must be missing there. */
+  fields?: { code?: number; data?: unknown; status?: number; retryAfterMs?: number; retryable: boolean };
   /** Fields of the raw result: the value of `raw`, or the one in the error. */
   raw?: object;
   progress?: Count;
@@ -40,6 +42,7 @@ export interface Request extends Expectation {
   input?: object;
   uri?: string;
   timeoutMs?: number | null;
+  maxTries?: number;
   take?: number;
   format?: string;
   /** Layers for this call alone. */

@@ -21,7 +21,7 @@ after(() => Promise.all(drivers.map((driver) => driver.end('SIGKILL'))));
 /** Each driver's answer to one request. */
 async function askAll(request) {
   const replies = await Promise.all(drivers.map((driver) => driver.send(request).reply));
-  return replies.map(({ value = null, error }) => ({ value, error: error?.kind }));
+  return replies.map(({ value = null, error }) => ({ value, error: error?.kind, retryable: error?.retryable }));
 }
 
 for (const [index, { transport, ...script }] of SETTINGS.entries()) {

@@ -3,6 +3,7 @@ import { after, before, describe, it } from 'node:test';
 import { cases as connecting } from './cases/connecting.js';
 import { cases as credentials } from './cases/credentials.js';
 import { cases as deadlines } from './cases/deadlines.js';
+import { cases as errorFields } from './cases/error-fields.js';
 import { cases as forms } from './cases/forms.js';
 import { cases as layers } from './cases/layers.js';
 import { cases as pagedData } from './cases/paged-data.js';
@@ -32,6 +33,7 @@ const TABLE = [
   ...questions,
   ...replies,
   ...statuses,
+  ...errorFields,
   ...layers,
 ];
 

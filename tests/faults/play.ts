@@ -10,6 +10,7 @@ import { DRIVERS } from './runtimes.js';
 import { createStage } from './stage.js';
 
 const SERVER_NAME = 'faulty-one';
+const ERROR_FIELDS = ['code', 'data', 'status', 'retryAfterMs', 'retryable'] as const;
 
 export async function play(scenario: Case, { transport, revision }, shared, runtime: string, signal) {
   const stage = await createStage(transport, { revision, ...scenario.script });
@@ -90,9 +91,9 @@ async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint
         break;
       }
       default: {
-        const { op, tool, input = {}, uri, timeoutMs, take, format, layers, times = 1 } = step;
+        const { op, tool, input = {}, uri, timeoutMs, maxTries, take, format, layers, times = 1 } = step;
         const sent = Array.from({ length: times }, () => ({
-          ...driver.send({ op, client, tool, input, uri, timeoutMs, take, format, layers }),
+          ...driver.send({ op, client, tool, input, uri, timeoutMs, maxTries, take, format, layers }),
           step,
           sentAt: performance.now(),
           label: `step ${index + 1} (${op} ${tool ?? ''})`,
@@ -129,6 +130,8 @@ function checkReply(reply, step: Request, label: string) {
   assert.equal(error.server, SERVER_NAME, context);
   if (step.tool) assert.equal(error.tool, step.tool, context);
   if (step.path !== undefined) assert.equal(error.path, step.path, context);
+  for (const field of step.fields ? ERROR_FIELDS : [])
+    assert.deepEqual(error[field] ?? undefined, step.fields?.[field], `\`${field}\`: ${context}`);
   const words = `${error.message}\n${error.help ?? ''}`.toLowerCase();
   for (const word of step.says ?? []) assert.ok(words.includes(word.toLowerCase()), `no "${word}": ${context}`);
   for (const secret of step.hides ?? [])

@@ -33,6 +33,7 @@ pub struct Builder<C> {
     overrides: Overrides,
     transport: Option<OpenTransport>,
     timeout: Option<Duration>,
+    max_tries: Option<u32>,
     reconnect: Option<bool>,
     on_elicit: Option<OnElicit>,
     offered: Option<QuestionKinds>,
@@ -48,6 +49,7 @@ impl<C: From<Server>> Builder<C> {
             overrides: Overrides::default(),
             transport: None,
             timeout: None,
+            max_tries: None,
             reconnect: None,
             on_elicit: None,
             offered: None,
@@ -140,6 +142,13 @@ impl<C: From<Server>> Builder<C> {
         self
     }
 
+    /// Sets how often a call is tried at most, the first try included, so that 1 turns retries off. The default is five,
+    /// and up to ten more while the server answers other calls.
+    pub fn max_tries(mut self, tries: u32) -> Self {
+        self.max_tries = Some(tries);
+        self
+    }
+
     /// With `false`, a lost connection stays lost until [`Server::close`]. Use it for a server that keeps state.
     pub fn reconnect(mut self, reconnect: bool) -> Self {
         self.reconnect = Some(reconnect);
@@ -182,6 +191,7 @@ impl<C: From<Server>> Builder<C> {
             dial,
             protocol_version: manifest.protocol_version,
             timeout: self.timeout.or(manifest.timeout_ms.map(Duration::from_millis)).unwrap_or(DEFAULT_TIMEOUT),
+            max_tries: self.max_tries.or(manifest.max_tries),
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
             offered: self.offered,

@@ -2,7 +2,29 @@
 
 use std::{fmt, time::Duration};
 
+use rmcp::model::{ErrorCode, ErrorData};
+use serde_json::Value;
+
 use crate::{Error, ErrorKind};
+
+/// Stands in where rmcp needs a JSON-RPC code but the server gave none, as for a reply that can't be read. Callers never
+/// see it.
+pub(crate) const NO_CODE: ErrorCode = ErrorCode(i32::MIN);
+
+/// What the server answered with, where it refused a request.
+#[derive(Clone, Default)]
+pub(crate) struct Rejection {
+    pub code: Option<i32>,
+    pub data: Option<Value>,
+    pub status: Option<u16>,
+    pub retry_after: Option<Duration>,
+}
+
+impl Rejection {
+    pub fn of(reply: &ErrorData) -> Self {
+        Self { code: (reply.code != NO_CODE).then_some(reply.code.0), data: reply.data.clone(), ..Self::default() }
+    }
+}
 
 /// What is known of a request whose try failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,7 +44,7 @@ pub(crate) struct Fault {
     /// The connection is of no more use.
     pub broken: bool,
     pub retry_after: Option<Duration>,
-    /// The JSON-RPC code or HTTP status that the server answered with.
+    /// The HTTP status if HTTP itself failed, and otherwise the JSON-RPC code that the server answered with.
     pub code: Option<i32>,
 }
 
@@ -51,6 +73,33 @@ impl Fault {
     pub fn with_code(mut self, code: i32) -> Self {
         self.code = Some(code);
         self
+    }
+
+    /// Puts what is known of the server's answer into the error's fields.
+    pub fn with_rejection(mut self, Rejection { code, data, status, retry_after }: Rejection) -> Self {
+        self.retry_after = retry_after.or(self.retry_after);
+        self.map_error(|error| {
+            let error = code.into_iter().fold(error, Error::with_code);
+            let error = data.into_iter().fold(error, Error::with_data);
+            let error = status.into_iter().fold(error, Error::with_status);
+            retry_after.into_iter().fold(error, Error::with_retry_after)
+        })
+    }
+
+    /// Whether the caller can safely send the call again, and has reason to. `isRetryable` on Node has the same rules.
+    pub fn is_retryable(&self, is_repeatable: bool) -> bool {
+        match (self.verdict, self.error.status()) {
+            // These say that the server will never take such a request.
+            (_, Some(501 | 505)) => false,
+            (Verdict::DidNotRun, _) => true,
+            // Some frameworks answer 408 when their own handler is slow, so the call may have run.
+            (Verdict::MayHaveRun, _) | (Verdict::Final, Some(408)) => is_repeatable,
+            // The server has said that its refusal will pass. Some report a rate limit as a 403.
+            (Verdict::Final, Some(400..)) if self.retry_after.is_some() => {
+                is_repeatable || self.error.kind() == ErrorKind::Auth
+            }
+            (Verdict::Final, _) => self.error.is_retryable(),
+        }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

@@ -25,6 +25,7 @@ pub(crate) struct Manifest {
     pub reconnect: Option<bool>,
     pub inherit_env: Option<InheritEnv>,
     pub timeout_ms: Option<u64>,
+    pub max_tries: Option<u32>,
     /// Text that reads as an error is a `tool` error, unless the tool says otherwise.
     #[serde(default)]
     pub error_text: bool,

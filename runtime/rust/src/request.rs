@@ -24,8 +24,8 @@ use crate::{
 
 /// The pause before each further try, before jitter.
 const BACKOFF_MS: [u64; 4] = [100, 300, 900, 2000];
-/// A failed try does not count against the limit if the server has answered other calls since the previous try. This is
-/// the most tries that are forgiven in that way.
+/// A failed try does not count against the default limit if the server has answered other calls since the previous try.
+/// This is the most tries that are forgiven in that way.
 const SPARE_TRIES: usize = 10;
 const MAX_INPUT_ROUNDS: usize = 10;
 
@@ -60,12 +60,17 @@ enum Repeats {
 #[derive(Clone, Default)]
 pub(crate) struct Options {
     pub timeout: Option<Duration>,
+    pub max_tries: Option<u32>,
     pub on_progress: Option<OnProgress>,
     pub at_most_once: bool,
     pub addressee: Option<Addressee>,
 }
 
 pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
+    let max_tries = options.max_tries.or(link.max_tries);
+    if max_tries == Some(0) {
+        return Err(Error::new(ErrorKind::InvalidArguments, "`maxTries` must be a whole number, 1 or more"));
+    }
     let deadline = Deadline::start(options.timeout.unwrap_or(link.timeout), options.on_progress.clone());
     let method = match method {
         Method::CallTool { name, arguments, spec } => {
@@ -84,7 +89,7 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
         Method::ListTools => OwnedMethod::ListTools,
     };
-    link.line.join(|place| send_from(place, link.clone(), method, deadline, options.addressee.clone())).await
+    link.line.join(|place| send_from(place, link.clone(), method, deadline, max_tries, options.addressee.clone())).await
 }
 
 async fn send_from(
@@ -92,12 +97,14 @@ async fn send_from(
     link: Arc<Link>,
     method: OwnedMethod,
     deadline: Arc<Deadline>,
+    max_tries: Option<u32>,
     addressee: Option<Addressee>,
 ) -> Result<Value, Error> {
     let mut tries = Tries {
         link: &link,
         method: &method,
         deadline: &deadline,
+        max_tries,
         addressee: addressee.as_ref(),
         place: Some(place),
         input: Input::default(),
@@ -121,6 +128,8 @@ struct Tries<'a> {
     link: &'a Arc<Link>,
     method: &'a OwnedMethod,
     deadline: &'a Arc<Deadline>,
+    /// The limit that the user has set, which is exact.
+    max_tries: Option<u32>,
     addressee: Option<&'a Addressee>,
     /// Its place in the line. It is kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
@@ -152,8 +161,9 @@ impl Tries<'_> {
                 Err(fault) => fault,
             };
             self.awaiting_reply = false;
+            let was_closed = self.link.closes() != closes;
             let resend = match fault.verdict {
-                _ if self.link.closes() != closes => false,
+                _ if was_closed => false,
                 Verdict::DidNotRun => true,
                 Verdict::MayHaveRun => self.is_repeatable(),
                 Verdict::Final => false,
@@ -162,11 +172,15 @@ impl Tries<'_> {
             let others_got_through =
                 std::mem::replace(&mut answers, self.link.answers.load(Ordering::Relaxed)) != answers;
             spared += usize::from(others_got_through && spared < SPARE_TRIES);
-            let backoff = (retries < BACKOFF_MS.len() + spared).then(|| backoff(retries));
+            let most_retries = self.max_tries.map_or(BACKOFF_MS.len() + spared, |tries| tries as usize - 1);
+            let backoff = (retries < most_retries).then(|| backoff(retries));
             retries += 1;
             match backoff.map(|backoff| backoff.max(fault.retry_after.unwrap_or_default())) {
                 Some(next) if resend && next < self.deadline.remaining() => pause = next,
-                _ => return Err(self.give_up(fault)),
+                _ => {
+                    let is_retryable = !was_closed && fault.is_retryable(self.is_repeatable());
+                    return Err(self.give_up(fault).with_retryable(is_retryable));
+                }
             }
             tracing::debug!(server = self.link.name, ?pause, "trying a request again");
             self.last_fault = Some(fault);
@@ -258,9 +272,12 @@ impl Tries<'_> {
                 ErrorKind::Timeout,
                 format!("no reply in time (the timeout is {timeout:?}); the call was cancelled, but may have run"),
             )
-            .with_help("give the call a longer timeout, or set `timeoutMs` in toolbind.json");
+            .with_help("give the call a longer timeout, or set `timeoutMs` in toolbind.json")
+            .with_retryable(self.is_repeatable());
         }
-        self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout)).error
+        let fault = self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout));
+        let is_retryable = fault.is_retryable(self.is_repeatable());
+        fault.error.with_retryable(is_retryable)
     }
 }
 

@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 use toolbind_runtime::{ErrorKind, Server};
 
 use crate::host::{InputSchema, WriteLimit};
+use crate::protocol::ErrorFacts;
 
 type Load = dyn Fn() -> BoxFuture<'static, Result<(Server, Vec<Value>), Unavailable>> + Send + Sync;
 
@@ -60,6 +61,7 @@ pub struct Unavailable {
     pub(crate) kind: ErrorKind,
     pub(crate) message: String,
     pub(crate) help: Option<String>,
+    pub(crate) facts: Box<ErrorFacts>,
 }
 
 impl Binding {
@@ -223,7 +225,13 @@ impl LoadedServer {
 impl Unavailable {
     /// A reason, with the kind of error that the script's calls get.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: None }
+        Self { kind, message: message.into(), help: None, facts: Box::default() }
+    }
+
+    /// Takes the code, data, status, time to wait and whether to try again from the error that caused this.
+    pub fn caused_by(mut self, error: &toolbind_runtime::Error) -> Self {
+        self.facts = ErrorFacts::of(error);
+        self
     }
 
     /// Adds what to do about it.
@@ -235,7 +243,8 @@ impl Unavailable {
 
 impl From<toolbind_runtime::Error> for Unavailable {
     fn from(error: toolbind_runtime::Error) -> Self {
-        Self { kind: error.kind(), message: detailed(&error), help: error.help().map(str::to_owned) }
+        let help = error.help().map(str::to_owned);
+        Self { kind: error.kind(), message: detailed(&error), help, facts: ErrorFacts::of(&error) }
     }
 }
 

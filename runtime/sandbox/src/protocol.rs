@@ -84,11 +84,40 @@ pub(crate) struct CallError {
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raw: Option<Box<RawValue>>,
+    #[serde(flatten)]
+    pub facts: Box<ErrorFacts>,
+}
+
+/// The fields of an error that a script decides by: what the server answered with, and whether to try again.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ErrorFacts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_after_ms: Option<u64>,
+    retryable: bool,
+}
+
+impl ErrorFacts {
+    pub fn of(error: &toolbind_runtime::Error) -> Box<Self> {
+        Box::new(Self {
+            code: error.code(),
+            data: error.data().cloned(),
+            status: error.status(),
+            retry_after_ms: error.retry_after().map(|wait| wait.as_millis().try_into().unwrap_or(u64::MAX)),
+            retryable: error.is_retryable(),
+        })
+    }
 }
 
 impl CallError {
     pub fn new(kind: ErrorKind, text: impl Into<String>, help: Option<String>) -> Self {
-        Self { kind, text: text.into(), help, path: None, raw: None }
+        Self { kind, text: text.into(), help, path: None, raw: None, facts: Box::default() }
     }
 }
 
@@ -164,6 +193,7 @@ pub(crate) struct Request {
     /// The name of a [`Format`](toolbind_runtime::Format), as the script gave it.
     pub format: Option<String>,
     pub timeout_ms: Option<f64>,
+    pub max_tries: Option<u32>,
     pub wants_progress: bool,
 }
 

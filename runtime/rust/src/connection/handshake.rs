@@ -24,7 +24,7 @@ use crate::{
     ErrorKind,
     elicitation::Elicitor,
     endpoint::{Address, Place, Secrets},
-    fault::{Fault, Verdict},
+    fault::{Fault, Rejection, Verdict},
     lock,
     transport::{HttpTransport, StdioTransport},
 };
@@ -172,7 +172,8 @@ impl Dialer {
             ErrorKind::Unreachable,
             format!("the server did not answer the MCP handshake within {timeout:?}"),
         )
-        .with_help("check that this is an MCP server; if it is slow to start, raise `timeoutMs` in toolbind.json");
+        .with_help("check that this is an MCP server; if it is slow to start, raise `timeoutMs` in toolbind.json")
+        .map_error(|error| error.with_retryable(true));
         lock(&self.origin).describe(fault)
     }
 }
@@ -229,7 +230,9 @@ fn refusal(error: ClientInitializeError) -> Refusal {
             fault if fault.error.message() == StdioTransport::INPUT_CLOSED => Refusal::Closed,
             fault => Refusal::Fault(fault),
         },
-        ClientInitializeError::JsonRpcError(error) => Refusal::Fault(failed(&error.message).with_code(error.code.0)),
+        ClientInitializeError::JsonRpcError(error) => {
+            Refusal::Fault(failed(&error.message).with_code(error.code.0).with_rejection(Rejection::of(&error)))
+        }
         ClientInitializeError::ExpectedInitResult(_) => refused(&"the reply is not an MCP server's"),
         other => refused(&other),
     }

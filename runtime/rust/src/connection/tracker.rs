@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, VecDeque},
     pin::Pin,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicU8, Ordering},
     },
 };
@@ -21,7 +21,7 @@ use rmcp::{
     transport::Transport,
 };
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
@@ -29,7 +29,14 @@ use super::{
     line::begin,
 };
 use crate::{
-    Elicitation, Progress, deadline::Deadline, elicitation::question_in, endpoint::Secrets, lock, respondent::Addressee,
+    Elicitation, Progress,
+    deadline::Deadline,
+    elicitation::question_in,
+    endpoint::Secrets,
+    error::rewrite_json,
+    fault::{NO_CODE, Rejection},
+    lock,
+    respondent::Addressee,
 };
 
 const UNSENT: u8 = 0;
@@ -43,6 +50,7 @@ pub(crate) struct Exchange {
     deadline: Arc<Deadline>,
     addressee: Option<Addressee>,
     state: AtomicU8,
+    rejection: OnceLock<Rejection>,
 }
 
 impl Exchange {
@@ -51,7 +59,7 @@ impl Exchange {
         deadline: Arc<Deadline>,
         addressee: Option<Addressee>,
     ) -> Arc<Self> {
-        Arc::new(Self { headers, deadline, addressee, state: AtomicU8::new(UNSENT) })
+        Arc::new(Self { headers, deadline, addressee, state: AtomicU8::new(UNSENT), rejection: OnceLock::new() })
     }
 
     pub fn of(message: &ClientJsonRpcMessage) -> Option<Arc<Self>> {
@@ -64,6 +72,15 @@ impl Exchange {
     /// Records that the request has provably not reached the server.
     pub fn mark_undelivered(&self) {
         self.state.store(WITHDRAWN, Ordering::SeqCst);
+    }
+
+    /// Keeps what the error that rmcp is about to deliver can't say, such as its HTTP status.
+    pub fn note_rejection(&self, rejection: Rejection) {
+        self.rejection.get_or_init(|| rejection);
+    }
+
+    pub(super) fn rejection(&self) -> Rejection {
+        self.rejection.get().cloned().unwrap_or_default()
     }
 
     /// Prevents the request from being sent. Returns false if it has been sent already.
@@ -158,7 +175,7 @@ impl<T> Tracker<T> {
             let ErrorData { code, message, data, .. } = &mut failure.error;
             *message = self.secrets.hide(message).into();
             if let Some(data) = data.as_mut().filter(|_| *code != ErrorCode::UNSUPPORTED_PROTOCOL_VERSION) {
-                hide_in(data, &self.secrets);
+                rewrite_json(data, &|text| self.secrets.hide(text));
             }
         }
         match &mut message {
@@ -175,11 +192,13 @@ impl<T> Tracker<T> {
                 Some(id) => drop(self.finish(id)),
                 // An error without an id could answer any of the waiting requests, so fail them all.
                 None => {
-                    let error = ErrorData::internal_error(
-                        format!("an error came for no particular call: {}", failure.error.message),
-                        None,
-                    );
+                    let text = format!("an error came for no particular call: {}", failure.error.message);
+                    // Its code travels apart, so that it is not taken as proof that a call did not run.
+                    let error = ErrorData::new(NO_CODE, text, None);
                     let mut requests = lock(&self.requests);
+                    for waiting in requests.waiting.values() {
+                        waiting.exchange.note_rejection(Rejection::of(&failure.error));
+                    }
                     for id in Vec::from_iter(requests.waiting.keys().cloned()) {
                         requests.abandon(&id);
                         self.queued.push_back(JsonRpcMessage::error(error.clone(), Some(id)));
@@ -207,15 +226,6 @@ impl<T> Tracker<T> {
             JsonRpcMessage::Request(request) => self.address(&mut request.request),
         }
         message
-    }
-}
-
-fn hide_in(value: &mut Value, secrets: &Secrets) {
-    match value {
-        Value::String(text) => *text = secrets.hide(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| hide_in(item, secrets)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| hide_in(field, secrets)),
-        _ => {}
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::unreadable::unreadable_reply;
-use crate::{folded, integers::remember_rounded};
+use crate::{fault::NO_CODE, folded, integers::remember_rounded};
 
 pub(super) const REPLY_FIELDS: [&str; 4] = ["jsonrpc", "id", "result", "error"];
 /// Every MCP result that this client asks for has at least one of these fields. That tells it from a log line.
@@ -57,7 +57,7 @@ fn to_message(mut message: Value) -> Option<ServerJsonRpcMessage> {
     if message.get("method").is_some() {
         return serde_json::from_value(message).ok();
     }
-    let empty = ErrorData::internal_error("the reply has neither a result nor an error", None);
+    let empty = ErrorData::new(NO_CODE, "the reply has neither a result nor an error", None);
     (has_only_reply_fields && id.is_some()).then(|| JsonRpcMessage::error(empty, id))
 }
 
@@ -71,8 +71,7 @@ fn is_mcp_result(result: &Map<String, Value>) -> bool {
 }
 
 pub(super) fn error_data(error: &Value) -> ErrorData {
-    let code =
-        error["code"].as_i64().and_then(|code| code.try_into().ok()).map_or(ErrorCode::INTERNAL_ERROR, ErrorCode);
+    let code = error["code"].as_i64().and_then(|code| code.try_into().ok()).map_or(NO_CODE, ErrorCode);
     let message = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
     ErrorData::new(code, message, error.get("data").filter(|data| !data.is_null()).cloned())
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rmcp::model::{ErrorData, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 
 use super::message::{REPLY_FIELDS, RESULT_FIELDS};
+use crate::fault::NO_CODE;
 
 /// An error to deliver in place of the reply, so that its call fails now and does not wait for its timeout.
 /// `None` if the text does not look like a reply.
@@ -27,7 +28,7 @@ pub(super) fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<
     let message = format!(
         "the reply can't be read ({cause}): it is cut short, is nested too deeply, or holds what JSON can't, such as NaN or 1e999"
     );
-    is_reply.then(|| JsonRpcMessage::error(ErrorData::internal_error(message, None), id))
+    is_reply.then(|| JsonRpcMessage::error(ErrorData::new(NO_CODE, message, None), id))
 }
 
 /// Maps each field name of the outermost object to the rest of the text, starting at that field's value.

@@ -17,7 +17,7 @@ use crate::Binding;
 use crate::arguments::{LargeIntegers, find_rounded_integer};
 use crate::binding::{BoundTool, LoadedServer, detailed};
 use crate::names::nearest;
-use crate::protocol::{CallError, Operation, Request};
+use crate::protocol::{CallError, ErrorFacts, Operation, Request};
 
 /// What one call gave.
 pub(super) struct Page {
@@ -78,6 +78,9 @@ impl Admission {
         if let Some(milliseconds) = request.timeout_ms {
             call = call.timeout(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX));
         }
+        if let Some(tries) = request.max_tries {
+            call = call.max_tries(tries);
+        }
         if let Some(format) = format {
             call = call.format(format);
         }
@@ -126,7 +129,10 @@ impl Admission {
             let help = nearest(name, self.servers.iter().map(|server| server.name.as_str()));
             CallError::new(ErrorKind::Unreachable, "there is no such server", Some(help))
         })?;
-        binding.load().await.map_err(|down| CallError::new(down.kind, down.message, down.help))
+        binding
+            .load()
+            .await
+            .map_err(|down| CallError { facts: down.facts, ..CallError::new(down.kind, down.message, down.help) })
     }
 }
 
@@ -180,6 +186,7 @@ fn call_error(error: Error) -> CallError {
     CallError {
         path: error.path().map(str::to_owned),
         raw: error.raw().and_then(|raw| RawValue::from_string(json_text(raw)).ok()),
+        facts: ErrorFacts::of(&error),
         ..CallError::new(error.kind(), detailed(&error), error.help().map(str::to_owned))
     }
 }

@@ -6,7 +6,7 @@ import { waiting } from './main.js';
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
- * @typedef {{ signal?: Signal, timeoutMs?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown }} Options
+ * @typedef {{ signal?: Signal, timeoutMs?: number | null, maxTries?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown, headers?: unknown, meta?: unknown }} Options
  */
 
 /**
@@ -18,6 +18,9 @@ const LONGEST_INPUT = 16 * 2 ** 20;
 const DEEPEST_PLAIN = 32;
 /** The operations that take the option `format`. */
 const READS_DATA = ['data', 'pages', 'items'];
+/** Call options of the Node SDK that a script can't use. Ignoring one would send a call that its author did not mean. */
+const NOT_AVAILABLE = /** @type {const} */ (['layers', 'headers', 'meta']);
+const MOST_TRIES = 2 ** 32 - 1;
 const { stringify } = JSON;
 let lastId = 0;
 /** Whether the script has asked for `.items()` or `.pages()`. */
@@ -27,12 +30,22 @@ export class McpError extends Error {
   /** @override */
   name = 'McpError';
 
-  /** @param {string} kind @param {Target} target @param {string} text @param {{ help?: string, path?: string, raw?: unknown }} [details] */
-  constructor(kind, { server, tool }, text, { help, path, raw } = {}) {
+  /** @param {string} kind @param {Target} target @param {string} text @param {Partial<import('toolbind:host').CallError>} [details] */
+  constructor(
+    kind,
+    { server, tool },
+    text,
+    { help, path, raw, code, data, status, retryAfterMs, retryable = false } = {},
+  ) {
     super(`${server}.${tool}: ${text}`);
     this.kind = kind;
     this.server = server;
     this.tool = tool;
+    this.retryable = retryable;
+    if (code !== undefined) this.code = code;
+    if (data != null) this.data = data;
+    if (status !== undefined) this.status = status;
+    if (retryAfterMs !== undefined) this.retryAfterMs = retryAfterMs;
     if (help !== undefined) this.help = help;
     if (path !== undefined) this.path = path;
     if (raw !== undefined) Object.defineProperty(this, 'raw', { value: raw });
@@ -91,18 +104,20 @@ class Request {
 
   /** @param {Target} target @param {Options} [options] */
   constructor(target, options) {
-    const { signal, timeoutMs, bigInts, format, onProgress, layers } = options ?? {};
+    const { signal, timeoutMs, maxTries, bigInts, format, onProgress, layers, headers, meta } = options ?? {};
     // `tool.data(input, 'csv')` means what `toolbind.parse(text, 'csv')` does.
     const stated = typeof options === 'string' ? options : format;
     this.#target = target;
-    this.#options = { signal, timeoutMs, bigInts, format: stated, onProgress, layers };
+    this.#options = { signal, timeoutMs, maxTries, bigInts, format: stated, onProgress, layers, headers, meta };
   }
 
   /** @param {string} operation @param {unknown} input */
   async start(operation, input) {
-    const { timeoutMs, format, onProgress, layers } = this.#options;
-    // Ignoring them would send a call that a layer was meant to stop or to fake.
-    if (layers != null) throw this.#invalid('not sent: the call option `layers` is not available in the sandbox');
+    const { timeoutMs, maxTries, format, onProgress } = this.#options;
+    const refused = NOT_AVAILABLE.find((name) => this.#options[name] != null);
+    if (refused) throw this.#invalid(`not sent: the call option \`${refused}\` is not available in the sandbox`);
+    if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1))
+      throw this.#invalid('`maxTries` must be a whole number, 1 or more');
     if (timeoutMs != null && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
     const request = {
       operation,
@@ -111,6 +126,7 @@ class Request {
       input: this.#toJson(input),
       format: format == null || !READS_DATA.includes(operation) ? undefined : String(format).toWellFormed(),
       timeoutMs: timeoutMs && Math.min(timeoutMs, Number.MAX_SAFE_INTEGER),
+      maxTries: maxTries && Math.min(maxTries, MOST_TRIES),
       wantsProgress: Boolean(onProgress),
     };
     this.#id = nextRequestId();

@@ -12,6 +12,11 @@ declare module 'toolbind:host' {
     help?: string;
     path?: string;
     raw?: unknown;
+    code?: number;
+    data?: unknown;
+    status?: number;
+    retryAfterMs?: number;
+    retryable?: boolean;
   }
 
   export interface Reply {

@@ -108,7 +108,7 @@ impl Channel {
         let response = self.client.post(&body, extra.as_ref().map_or(&[], |exchange| &exchange.headers)).await?;
         let asked = Asked { id, is_initialize: body["method"] == "initialize" };
         if !response.status().is_success() {
-            let error = status::refusal(&self.client, response, asked.is_initialize).await?;
+            let error = status::refusal(&self.client, response, asked.is_initialize, extra.as_deref()).await?;
             self.deliver(JsonRpcMessage::error(error, None), Some(&asked));
             return Ok(());
         }
@@ -145,7 +145,7 @@ impl Channel {
         }
         let response = self.client.post(&json!(message), &[]).await?;
         if !response.status().is_success() {
-            status::refusal(&self.client, response, false).await?;
+            status::refusal(&self.client, response, false, None).await?;
         }
         if matches!(notification, Some(ClientNotification::InitializedNotification(_))) && self.client.has_session() {
             tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).listen()).await });

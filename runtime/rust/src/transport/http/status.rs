@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     ErrorKind,
-    fault::Fault,
+    connection::Exchange,
+    fault::{Fault, Rejection},
     needed_links::with_needed_links,
     transport::{
         message::{error_data, parse_json},
@@ -89,26 +90,37 @@ impl Refusal {
 }
 
 /// Reads a failed response. `Ok` is a JSON-RPC error to deliver as the reply; `Err` is a failure of HTTP itself.
-pub(super) async fn refusal(client: &Client, response: Response, is_initialize: bool) -> Result<ErrorData, Fault> {
+pub(super) async fn refusal(
+    client: &Client,
+    response: Response,
+    is_initialize: bool,
+    exchange: Option<&Exchange>,
+) -> Result<ErrorData, Fault> {
     let status = response.status();
     let retry_after = retry_after(&response);
     let is_page = content_type(&response) == "text/html";
     let moved_to =
         response.headers().get(header::LOCATION).and_then(|location| response.url().join(location.to_str().ok()?).ok());
-    let auth_help = matches!(status.as_u16(), 401 | 403).then(|| client.authorizer.help(&response));
+    let auth_help = matches!(status.as_u16(), 401 | 403).then(|| auth_advice(client, &response, retry_after));
     let refusal = Refusal::read(response).await;
     let session_is_lost = client.has_session() && refusal.means_session_is_lost(client).await;
     let said = if is_page { String::new() } else { excerpt(&refusal.message) };
     let data = refusal.error.as_ref().and_then(|error| error.data.as_ref()).map(|data| excerpt(&data.to_string()));
     let quoting = |ours: &str| if said.is_empty() { ours.to_owned() } else { format!("{ours}: {said}") };
     let answered = quoting(&format!("the server answered HTTP {status}"));
+    let rejection = Rejection {
+        status: Some(status.as_u16()),
+        retry_after,
+        ..refusal.error.as_ref().map(Rejection::of).unwrap_or_default()
+    };
+    let help = advice(status.as_u16(), retry_after);
     let mut fault = match (status.as_u16(), &refusal.error) {
         (401 | 403, _) => Fault::fatal(ErrorKind::Auth, answered).with_help(auth_help.unwrap_or_default()),
         (407, _) => network::proxy_wants_a_login(),
-        (429, _) => Fault::did_not_run(answered),
+        (429, _) => Fault::did_not_run(answered).with_help(help),
         (400 | 404, _) if session_is_lost => Fault::did_not_run(quoting("the session has expired")).broken(),
-        (500.., _) if session_is_lost => Fault::may_have_run(answered).broken(),
-        (500.., _) => Fault::may_have_run(answered),
+        (500.., _) if session_is_lost => Fault::may_have_run(answered).with_help(help).broken(),
+        (500.., _) => Fault::may_have_run(answered).with_help(help),
         (300..400, _) => {
             let target = moved_to
                 .map_or_else(String::new, |url| format!(" to {}{}", url.origin().ascii_serialization(), url.path()));
@@ -123,15 +135,59 @@ pub(super) async fn refusal(client: &Client, response: Response, is_initialize: 
             "the server speaks the retired HTTP+SSE transport, which is not supported",
         )
         .with_help("use its Streamable HTTP endpoint, which often ends in /mcp, or start it over stdio"),
-        (_, Some(error)) => return Ok(error.clone()),
-        (404 | 405, _) => Fault::fatal(ErrorKind::Unreachable, answered).with_help(CHECK_THE_URL),
-        _ => Fault::fatal(ErrorKind::Protocol, answered),
+        // If rmcp got this one as a reply, it would report it without its status.
+        (_, Some(error)) if is_initialize => {
+            let fault = Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {}", error.message));
+            return Err(fault.with_code(error.code.0).with_rejection(rejection));
+        }
+        (_, Some(error)) => {
+            if let Some(exchange) = exchange {
+                exchange.note_rejection(rejection);
+            }
+            return Ok(error.clone());
+        }
+        (404 | 405, _) => Fault::fatal(ErrorKind::Unreachable, answered).with_help(help),
+        _ => Fault::fatal(ErrorKind::Protocol, answered).with_help(help),
     };
-    fault.retry_after = retry_after;
+    fault = fault.with_rejection(rejection);
     if let Some(reply) = &refusal.error {
         fault = fault.map_error(|error| with_needed_links(error, reply));
     }
     Err(fault.with_code(status.as_u16().into()).map_error(|error| error.with_detail("data", data.unwrap_or_default())))
+}
+
+/// What to do about a status. `status.ts` on Node has the same table.
+fn advice(status: u16, retry_after: Option<Duration>) -> String {
+    let advice = match status {
+        400 | 422 => "the server refused the request as it is: check the arguments and the headers",
+        402 => "the server wants payment: check the account's plan or credit",
+        403 => "check that these credentials have permission for this",
+        404 | 405 | 410 | 501 | 505 => CHECK_THE_URL,
+        406 | 415 => "check that the URL is an MCP endpoint, and that nothing changes `Accept` or `Content-Type`",
+        408 => "the server gave up on a slow request: check the network, or ask for less at a time",
+        413 => "the request is too large for the server: send less at a time",
+        414 | 431 => "the URL or the headers are too long for the server: shorten them",
+        429 => "the server limits the rate of calls: make fewer at a time",
+        502 | 504 => "a gateway got no good answer from the server behind it: check that the server is up",
+        503 => "the server is overloaded or down for now",
+        500.. => "the fault is on the server's side: see its log",
+        _ => "the server refused the request: see its message, or its log",
+    };
+    match retry_after.map(|wait| wait.as_millis().div_ceil(1000)) {
+        Some(seconds @ 1..) => format!("{advice}; it asks for a wait of {seconds} s"),
+        _ => advice.to_owned(),
+    }
+}
+
+/// What to do about a 401 or 403. Logging in again does not cure a 403, unless that names a missing scope.
+fn auth_advice(client: &Client, response: &Response, retry_after: Option<Duration>) -> String {
+    let log_in = client.authorizer.help(response);
+    let mut challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
+    let lacks_scope = challenges.any(|value| value.to_str().is_ok_and(|text| text.contains("insufficient_scope")));
+    if response.status() == StatusCode::UNAUTHORIZED || lacks_scope || log_in.is_empty() {
+        return log_in;
+    }
+    format!("{}; to use others, {log_in}", advice(403, retry_after))
 }
 
 /// The error for a response that has a successful status, but holds no JSON-RPC reply.
@@ -157,8 +213,8 @@ fn excerpt(text: &str) -> String {
 
 fn retry_after(response: &Response) -> Option<Duration> {
     let text = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
-    text.parse()
-        .ok()
-        .map(Duration::from_secs)
-        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(Duration::from_secs(text.parse().unwrap_or(u32::MAX).into()));
+    }
+    Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
 }
