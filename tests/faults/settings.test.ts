@@ -1,4 +1,4 @@
-/** `repeatable` and `reconnect` in toolbind.json reach generated code, and win over the server's annotations. */
+/** `repeatable`, `reconnect` and `maxTries` in toolbind.json reach generated code, and win over the server's annotations. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { before, test } from 'node:test';
@@ -17,6 +17,7 @@ const SERVERS = {
     ran: ['write', 'write', 'read'],
   },
   stateful: { settings: { reconnect: false }, calls: [DIE], outcomes: 'outcome_unknown unreachable', ran: ['write'] },
+  hasty: { settings: { maxTries: 1 }, calls: [DIE, DIE], outcomes: 'outcome_unknown outcome_unknown', ran: ['write', 'read'] },
 };
 const NAMES = Object.keys(SERVERS);
 
