@@ -65,6 +65,13 @@ impl<T, P> Call<T, P> {
         self
     }
 
+    /// Sets how often the call is tried at most, in place of [the client's limit](crate::Builder::max_tries). When
+    /// paging, each page gets so many tries.
+    pub fn max_tries(mut self, tries: u32) -> Self {
+        self.target.options.max_tries = Some(tries);
+        self
+    }
+
     /// Calls `report` for each progress notification. It should return quickly.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.target.options.on_progress = Some(Arc::new(report));

@@ -140,6 +140,11 @@ async fn answer(server: Server, request: Value) -> Value {
             "message": format!("{error:?}"),
             "path": error.path(),
             "raw": error.raw(),
+            "code": error.code(),
+            "data": error.data(),
+            "status": error.status(),
+            "retryAfterMs": error.retry_after().map(|wait| wait.as_millis() as u64),
+            "retryable": error.is_retryable(),
         });
     }
     reply["progress"] = progress.load(Ordering::SeqCst).into();
@@ -155,6 +160,9 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
         });
     if let Some(timeout) = request["timeoutMs"].as_u64() {
         call = call.timeout(Duration::from_millis(timeout));
+    }
+    if let Some(tries) = request["maxTries"].as_u64() {
+        call = call.max_tries(tries as u32);
     }
     if let Some(format) = request["format"].as_str() {
         call = call.format(format.parse().unwrap());

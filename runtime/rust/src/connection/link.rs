@@ -33,6 +33,7 @@ pub(crate) struct LinkSettings {
     pub dial: Dial,
     pub protocol_version: Option<String>,
     pub timeout: Duration,
+    pub max_tries: Option<u32>,
     pub reconnect: bool,
     pub on_elicit: Option<OnElicit>,
     pub offered: Option<QuestionKinds>,
@@ -41,6 +42,7 @@ pub(crate) struct LinkSettings {
 pub(crate) struct Link {
     pub name: String,
     pub timeout: Duration,
+    pub max_tries: Option<u32>,
     pub elicitor: Arc<Elicitor>,
     pub secrets: Arc<Secrets>,
     /// How many requests have been answered.
@@ -93,6 +95,7 @@ impl Link {
         Arc::new(Self {
             name: settings.name,
             timeout: settings.timeout,
+            max_tries: settings.max_tries,
             elicitor,
             secrets,
             reconnect: settings.reconnect,

@@ -34,7 +34,7 @@ use crate::{
     Error, ErrorKind, QuestionKinds,
     deadline::Deadline,
     elicitation::{Elicitor, capabilities},
-    fault::Fault,
+    fault::{Fault, Rejection},
     lock,
     needed_links::with_needed_links,
     respondent::Addressee,
@@ -199,7 +199,7 @@ impl Connection {
         let fault = match outcome {
             Ok(ServerResult::CustomResult(result)) => return of_known_type(result.0),
             Ok(typed) => return of_known_type(json!(typed)),
-            Err(ServiceError::McpError(error)) => return Err(rpc_fault(error)),
+            Err(ServiceError::McpError(error)) => return Err(rpc_fault(error).with_rejection(exchange.rejection())),
             Err(ServiceError::TransportSend(error)) => transport_fault(error),
             Err(ServiceError::TransportClosed) => {
                 self.broken.store(true, Ordering::Relaxed);
@@ -268,7 +268,7 @@ fn rpc_fault(error: ErrorData) -> Fault {
     let kind = if error.code == ErrorCode::INVALID_PARAMS { ErrorKind::InvalidArguments } else { ErrorKind::Protocol };
     let data = error.data.as_ref().map(Value::to_string).unwrap_or_default();
     let failure = Error::new(kind, error.message.clone()).with_detail("data", data);
-    Fault::from(with_needed_links(failure, &error)).with_code(error.code.0)
+    Fault::from(with_needed_links(failure, &error)).with_code(error.code.0).with_rejection(Rejection::of(&error))
 }
 
 /// Our own transports fail with a [`Fault`]. If a caller's transport fails, assume that the request may have run.
