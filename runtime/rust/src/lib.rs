@@ -13,8 +13,20 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The features `stdio`, `http` and `oauth` are all on by default. A build needs `stdio` or `http`.
 
 #![warn(missing_docs)]
+// Helpers that serve one transport are left unused when it is off. The build with every feature finds what is really dead.
+#![cfg_attr(not(all(feature = "stdio", feature = "oauth")), allow(dead_code, unused_imports, unused_variables))]
+
+// Before there were features, `default-features = false` changed nothing. A program that still says only that would lose
+// both transports, and must learn of it now, not at its first call.
+#[cfg(not(any(feature = "stdio", feature = "http")))]
+compile_error!(
+    "this MCP client has no transport: in your Cargo.toml, take out `default-features = false`, or add \
+     `features = [\"stdio\", \"http\", \"oauth\"]` with those that you need"
+);
 
 mod auth;
 mod builder;
@@ -49,6 +61,7 @@ mod transport;
 mod watch;
 pub mod wire;
 
+#[cfg(feature = "oauth")]
 #[doc(hidden)]
 pub use auth::{Login, LoginOptions, state_folder};
 pub use builder::Builder;
