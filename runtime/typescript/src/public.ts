@@ -2,6 +2,7 @@ export { type ErrorDetails as McpErrorDetails, type ErrorKind, McpError } from '
 export type { FakeCall, FakeResult, FakeTool, FakeTools } from './fake.js';
 export type { McpHandle } from './handles.js';
 export type { ConnectOptions, ServerOptions } from './options.js';
+export { type McpTracer, traceMcp } from './tracing.js';
 export type {
   BigIntTool,
   CallOptions,

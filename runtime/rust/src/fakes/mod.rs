@@ -62,7 +62,7 @@ impl Fake {
     pub fn new(manifest: &str) -> Self {
         // Listing tools passes no layer. This keeps it from reaching the real server.
         let no_server = || ready(Err::<DuplexStream, _>("this client is a fake, and has no server to ask"));
-        Self { server: Server::builder(manifest).transport_with(no_server), answers: Answers::default() }
+        Self { server: Server::builder(manifest).transport_with(no_server).max_tries(1), answers: Answers::default() }
     }
 
     /// Fakes a tool by its wire name, in place of an earlier fake of it. `Output` is what a plain call gives.
