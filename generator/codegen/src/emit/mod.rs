@@ -77,7 +77,7 @@ pub fn package_files(
         rust::add_files(&mut files, servers, &options.runtime)?;
     }
     if options.typescript {
-        typescript::add_files(&mut files, servers)?;
+        typescript::add_files(&mut files, servers, package)?;
     }
     files.insert("README.md".into(), readme::readme(servers, options)?);
     Ok(files)

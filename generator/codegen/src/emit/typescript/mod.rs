@@ -1,5 +1,6 @@
 //! Generates the `typescript/` folder, with one file for each tool.
 
+mod entries;
 mod printer;
 mod reading;
 
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use self::printer::{Printer, comment, key, string};
 pub use self::reading::Declarations;
 use super::templates::render;
-use super::{EmitError, Files, add_copies, manifest_text, parallel};
+use super::{EmitError, Files, Package, add_copies, parallel};
 use crate::model::doc::Doc;
 use crate::model::graph::TypeId;
 use crate::model::{LEARNED, Root, ServerModel, Tool};
@@ -25,34 +26,41 @@ struct TypeDeclaration {
     body: String,
 }
 
-pub(super) fn add_files(files: &mut Files, servers: &[ServerModel]) -> Result<(), EmitError> {
+pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], package: &Package) -> Result<(), EmitError> {
     add_copies(files, "typescript/runtime", RUNTIME);
-    let print = |server| (manifest_text(server), server_modules(server, |_| true));
-    let parts = parallel::map(servers, |server| server.tools.len(), print);
-    let (manifests, modules): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    let manifests = json!({ "manifests": manifests });
-    for name in ["client.ts", "manifest.ts", "package.json", "tsconfig.json"] {
-        let path = format!("typescript/{name}");
-        files.insert(path.clone(), render(&path, &manifests)?);
-    }
-    for modules in modules {
-        files.extend(modules?.into_iter().map(|(path, text)| (format!("typescript/{path}"), text)));
+    let mut parts = parallel::map(servers, |server| server.tools.len(), server_files);
+    parts.push(entries::shared_files(servers, package));
+    for part in parts {
+        files.extend(part?.into_iter().map(|(path, text)| (format!("typescript/{path}"), text)));
     }
     Ok(())
 }
 
-/// The folder `servers/NAME/`, with the tools that are `wanted`.
+/// All that an SDK has for one server. None of it imports another server's files, so a bundle can do without those.
+fn server_files(server: &ServerModel) -> Result<Files, EmitError> {
+    let mut files = tool_modules(server, &format!("factories/{}", server.name), |_| true)?;
+    files.extend(entries::server_files(server)?);
+    Ok(files)
+}
+
+/// The folder `servers/NAME/`, with the tools that are `wanted`. It imports only `client.js`.
 pub fn server_modules(server: &ServerModel, wanted: impl Fn(&Tool) -> bool) -> Result<Files, EmitError> {
+    tool_modules(server, "client", wanted)
+}
+
+/// The folder `servers/NAME/`, whose files take `tool` and `pagedTool` from the module `factories`.
+fn tool_modules(server: &ServerModel, factories: &str, wanted: impl Fn(&Tool) -> bool) -> Result<Files, EmitError> {
     let mut files = Files::new();
     let mut add = |name: &str, text: String| files.insert(format!("servers/{}/{name}", server.name), text);
     let mut modules = Vec::new();
     for tool in server.tools.iter().filter(|tool| wanted(tool)) {
-        add(&tool.file_name(), tool_file(server, tool)?);
+        add(&tool.file_name(), tool_file(server, tool, factories)?);
         modules.push(tool.function_name());
     }
     let mut printer = Printer::new(server);
     let types: Vec<_> = server.typescript.shared().iter().filter_map(|&id| named(&mut printer, id)).collect();
     if !types.is_empty() {
+        let types = with_former_names(server, types);
         add("types.ts", render("typescript/types.ts", &json!({ "types": types }))?);
         modules.push("types");
     }
@@ -86,15 +94,16 @@ pub fn typescript_declarations(server: &ServerModel, tool: &Tool) -> Result<Stri
     render("typescript/declarations.ts", &data)
 }
 
-fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
+fn tool_file(server: &ServerModel, tool: &Tool, factories: &str) -> Result<String, EmitError> {
     let shared = server.typescript.shared();
     let mut printer = Printer::new(server);
-    let types = declarations(&mut printer, tool, shared);
+    let types = with_former_names(server, declarations(&mut printer, tool, shared));
     let generics = generics(&mut printer, tool);
     let imports: BTreeSet<_> =
         printer.mentioned.intersection(shared).filter_map(|&id| server.typescript.name(id)).collect();
     let data = json!({
-        "factory": if tool.paging.is_some() { "pagedTool" } else { "tool" },
+        "factory": factory(tool),
+        "factories": factories,
         "imports": Vec::from_iter(imports).join(", "),
         "types": types,
         "doc": comment(&function_doc(tool), ""),
@@ -104,6 +113,25 @@ fn tool_file(server: &ServerModel, tool: &Tool) -> Result<String, EmitError> {
         "wire": string(&tool.name),
     });
     render("typescript/tool.ts", &data)
+}
+
+fn factory(tool: &Tool) -> &'static str {
+    if tool.paging.is_some() { "pagedTool" } else { "tool" }
+}
+
+/// Follows each type with an alias for every name that it had before, so that programs which use one still compile.
+fn with_former_names(server: &ServerModel, types: Vec<TypeDeclaration>) -> Vec<TypeDeclaration> {
+    let mut all = Vec::new();
+    for declaration in types {
+        let name = declaration.name.clone();
+        all.push(declaration);
+        all.extend(server.typescript.former_names(&name).iter().map(|former| TypeDeclaration {
+            doc: format!("/** @deprecated Use `{name}`. */\n"),
+            name: former.clone(),
+            body: name.clone(),
+        }));
+    }
+    all
 }
 
 /// The type arguments of `tool` or `pagedTool`.
