@@ -60,6 +60,8 @@ for (const [format, extension] of [
       import { listRooms } from './servers/rooms/listRooms.js';
       async function main() {
         const { hits } = await docs.searchDocs({ query: 'matrix' });
+        // This starts at the folder above the bundle's.
+        configureMcp('rooms', { cwd: 'dist' });
         const rooms = await listRooms.raw();
         configureMcp('docs', { url: '${table}' });
         const rows = await docs.getPage.data({ id: 'any' }, { format: 'csv' });
@@ -86,7 +88,8 @@ test('a bundle holds only the servers that it imports, and still knows the names
 });
 
 test('a bundle that calls by name holds every server', async () => {
-  const program = `import { callMcpTool } from './client.js';
+  const program = `import { callMcpTool, configureMcp } from './client.js';
+    configureMcp('rooms', { cwd: '.' });
     console.log(typeof await callMcpTool('rooms', 'list_rooms'));`;
   assert.equal(await runBundle(await bundled(program)), 'object\n');
 });

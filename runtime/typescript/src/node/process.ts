@@ -149,7 +149,9 @@ function treesOf(pids: number[]): string[] {
 function startFault(code: string | undefined, cwd: string | undefined): Fault {
   if (code === 'EAGAIN' || code === 'EMFILE' || code === 'ENOMEM') return notSent(`can't start the server (${code})`);
   if (cwd !== undefined && !existsSync(cwd)) {
-    return new Fault('unreachable', "the server's working directory does not exist", { help: 'check `cwd`' });
+    return new Fault('unreachable', "the server's working directory does not exist", {
+      help: 'check `cwd`; in a bundle or an installed package, give configureMcp an absolute one',
+    });
   }
   return new Fault('unreachable', code === 'ENOENT' ? 'the command was not found' : `can't run the command (${code})`, {
     help: 'install it, or check `command` and PATH',
