@@ -108,7 +108,7 @@ test('the `fetch` entry imports nothing of Node, and runs with only the globals 
   const text = await bundled(program, { platform: 'browser', format: 'iife' });
   const names = `fetch URL URLSearchParams Headers Request Response AbortController AbortSignal DOMException EventTarget
     Event ReadableStream TransformStream TextDecoderStream TextDecoder TextEncoder setTimeout clearTimeout queueMicrotask
-    performance atob btoa crypto console structuredClone`;
+    Blob performance atob btoa crypto console structuredClone`;
   const web = Object.fromEntries(names.split(/\s+/).map((name) => [name, globalThis[name]]));
   vm.runInNewContext(text, web);
   const [hits, parsed, refusal] = JSON.parse(await web.outcome);

@@ -16,10 +16,14 @@ export function fetchRequest(url: URL, { method, headers, signal }: HttpRequestO
   const bare = Object.assign(new URL(url), { username: '', password: '' });
   const init = { method, headers: { ...basicLogin(url), ...headers }, signal: controller.signal };
   return {
+    // If a connection is cut, Deno sends a string again on its own, and a write could run twice. It sends a Blob once.
     send: (body) =>
-      fetch(bare, { ...init, body: body ?? null, redirect: 'manual' }).then(toReply, (error) => {
-        throw toFault(error);
-      }),
+      fetch(bare, { ...init, body: body === undefined ? null : new Blob([body]), redirect: 'manual' }).then(
+        toReply,
+        (error) => {
+          throw toFault(error);
+        },
+      ),
     cancel,
   };
 }
