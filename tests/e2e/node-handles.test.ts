@@ -41,6 +41,9 @@ test('`await using` closes a handle, and leaves another with the same token open
   }
   assert.equal((await world.report()).closed, 1);
   assert.equal((await other.whoami()).session, 2);
+  t.mock.method(other, 'leak');
+  await mcp.closeMcp(other);
+  assert.deepEqual((await world.report()).open, []);
 });
 
 test("handles that nobody closes are bounded, and the server's own session is not among them", async (t) => {

@@ -15,6 +15,9 @@ export type McpHandle<Tools> = { [Name in keyof Tools]: Tools[Name] } & Closable
 /** Where the engine lacks the symbol, compilers that rewrite `await using` look for this one. */
 const ASYNC_DISPOSE = (Symbol as { asyncDispose?: symbol }).asyncDispose ?? Symbol.for('Symbol.asyncDispose');
 
+/** Each handle's server, so that it can be closed even after a test has put a mock in place of one of its functions. */
+const handleServers = new WeakMap<object, Server>();
+
 /** The functions of one server, by their names in the SDK. */
 interface ServerFunctions {
   server: Server;
@@ -47,7 +50,7 @@ export function fake<Tools extends object>(tools: Tools, answers: FakeTools<Tool
 
 /** The server behind a module or a handle. `caller` names the function that asks, for its error. */
 export function serverOf(tools: object, caller: string): Server {
-  return readFunctions(tools, caller).server;
+  return handleServers.get(tools) ?? readFunctions(tools, caller).server;
 }
 
 function readFunctions(tools: object, caller: string): ServerFunctions {
@@ -67,5 +70,7 @@ function readFunctions(tools: object, caller: string): ServerFunctions {
 function newHandle<Tools>(server: Server, functions: Map<string, ToolBinding>): McpHandle<Tools> {
   const own = (): Server => server;
   const entries = Array.from(functions, ([name, binding]) => [name, toolFunction({ ...binding, server: own })]);
-  return Object.defineProperty(Object.fromEntries(entries), ASYNC_DISPOSE, { value: () => server.close() });
+  const handle = Object.defineProperty(Object.fromEntries(entries), ASYNC_DISPOSE, { value: () => server.close() });
+  handleServers.set(handle, server);
+  return handle;
 }
