@@ -9,7 +9,7 @@ use super::script::{Import, NameOwner, NameUse, Script};
 use crate::names::nearest;
 use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, ToolName};
 
-/// The values that `client.js` exports, as it does on Node.
+/// The values that `client.js` exports. On Node it has more, such as `connect`, which only a host program may use.
 const CLIENT: [&str; 8] =
     ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool", "toolbind"];
 /// The functions of the global `toolbind`.
