@@ -17,7 +17,12 @@ const SERVERS = {
     ran: ['write', 'write', 'read'],
   },
   stateful: { settings: { reconnect: false }, calls: [DIE], outcomes: 'outcome_unknown unreachable', ran: ['write'] },
-  hasty: { settings: { maxTries: 1 }, calls: [DIE, DIE], outcomes: 'outcome_unknown outcome_unknown', ran: ['write', 'read'] },
+  hasty: {
+    settings: { maxTries: 1 },
+    calls: [DIE, DIE],
+    outcomes: 'outcome_unknown outcome_unknown',
+    ran: ['write', 'read'],
+  },
 };
 const NAMES = Object.keys(SERVERS);
 

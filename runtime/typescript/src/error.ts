@@ -65,7 +65,7 @@ export class McpError extends Error {
    * Whether sending the call again is safe and may help: the cause may pass, and the call either did not run or is
    * repeatable. The client's own tries are over by now.
    */
-  readonly retryable: boolean;
+  declare readonly retryable: boolean;
 
   constructor(kind: ErrorKind, target: CallTarget, text: string, details: ErrorDetails = {}) {
     const { help, path, raw, code, data, status, retryAfterMs, retryable = false } = details;
@@ -73,7 +73,13 @@ export class McpError extends Error {
     this.kind = kind;
     this.server = target.server;
     this.tool = target.tool;
-    this.retryable = retryable;
+    // Like the fields below, it is printed only where it has something to say.
+    Object.defineProperty(this, 'retryable', {
+      value: retryable,
+      enumerable: retryable,
+      writable: true,
+      configurable: true,
+    });
     if (code !== undefined) this.code = code;
     if (data != null) this.data = rewriteJson(data, (each) => target.secrets?.hide(each) ?? each);
     if (status !== undefined) this.status = status;

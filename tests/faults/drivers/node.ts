@@ -82,7 +82,8 @@ readline.createInterface({ input: process.stdin }).on('line', async (line) => {
   try {
     reply.value = (await perform(request, reply, controller.signal)) ?? null;
   } catch (error) {
-    if (error instanceof McpError) reply.error = { ...error, message: error.message, raw: error.raw };
+    if (error instanceof McpError)
+      reply.error = { ...error, message: error.message, raw: error.raw, retryable: error.retryable };
     else if (controller.signal.aborted && error === controller.signal.reason) reply.aborted = true;
     else throw error;
   }

@@ -23,7 +23,7 @@ const SCRIPT: &str = "
         }
     } catch (error) {
         if (!(error instanceof McpError)) throw error;
-        reply.error = { ...error, message: error.message, raw: error.raw };
+        reply.error = { ...error, message: error.message, raw: error.raw, retryable: error.retryable };
     }
     return reply;";
 

@@ -41,7 +41,13 @@ export class McpError extends Error {
     this.kind = kind;
     this.server = server;
     this.tool = tool;
-    this.retryable = retryable;
+    // Like the fields below, it is printed only where it has something to say.
+    Object.defineProperty(this, 'retryable', {
+      value: retryable,
+      enumerable: retryable,
+      writable: true,
+      configurable: true,
+    });
     if (code !== undefined) this.code = code;
     if (data != null) this.data = data;
     if (status !== undefined) this.status = status;
