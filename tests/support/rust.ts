@@ -34,7 +34,7 @@ function tellRuntimesApart(sdk: string): void {
   const manifest = path.join(sdk, 'rust/toolbind-runtime/Cargo.toml');
   if (!fs.existsSync(manifest)) return;
   const text = fs.readFileSync(manifest, 'utf8');
-  fs.writeFileSync(manifest, text.replace(/^version = "([\d.]+)"/m, 'version = "$1-copy"'));
+  fs.writeFileSync(manifest, text.replace(/^version = "([\d.]+)"/m, 'version = "$1+copy"'));
 }
 
 /** Builds crates in one run of cargo, and gives each program's path under its crate's key. A warning fails the build. */

@@ -10,7 +10,7 @@ use toolbind_project::source::{Origin, ServerEntry};
 use toolbind_project::{adopt, paths};
 
 use super::failure::{Failure, Status};
-use super::source::{DEFAULT_SDK, Source, refresh_all};
+use super::source::{DEFAULT_SDK, Source, open_sdk, refresh_all};
 use super::{diff, report, terminal, writing};
 
 pub(super) const EXAMPLES: &str = "\
@@ -36,6 +36,9 @@ pub(super) struct Args {
     /// Write nothing, and exit 1 if the files would change
     #[arg(long)]
     check: bool,
+    /// Contact no server: generate from the folder's saved catalogs
+    #[arg(long, conflicts_with_all = ["source", "server", "name", "header", "env"])]
+    offline: bool,
     #[command(flatten)]
     source: Source,
 }
@@ -48,9 +51,9 @@ fn language() -> impl TypedValueParser<Value = Language> {
 pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     let out = args.out.as_deref().or(args.source.sdk.as_deref()).unwrap_or(DEFAULT_SDK.as_ref());
     Hold::settle(out, writing::say_waiting)?;
-    let sdk = Sdk::open(out)?;
+    let sdk = if args.offline { open_sdk(out)? } else { Sdk::open(out)? };
     let runtime = args.runtime.as_ref().map(|runtime| locate_runtime(runtime, out)).transpose()?;
-    let entries = args.source.entries(out)?;
+    let entries = if args.offline { Vec::new() } else { args.source.entries(out)? };
     update_with(sdk, entries, args.check, Choices { languages: args.lang, runtime }).await
 }
 

@@ -1,5 +1,6 @@
 //! Prints models as Rust and TypeScript. The same models give the same bytes.
 
+mod marks;
 mod package;
 pub mod parallel;
 mod readme;
@@ -9,6 +10,7 @@ mod typescript;
 
 use std::collections::BTreeMap;
 
+pub use self::marks::marked;
 pub use self::package::Package;
 pub use self::rust::rust_module;
 pub use self::typescript::typescript_declarations;
@@ -53,6 +55,9 @@ pub enum EmitError {
         /// What went wrong.
         cause: String,
     },
+    /// A setting of the user's can't be followed. The text says which, and what to do.
+    #[error("{0}")]
+    Setting(String),
 }
 
 impl EmitError {
@@ -72,14 +77,18 @@ pub fn package_files(
     options: &EmitOptions,
     package: &Package,
 ) -> Result<BTreeMap<String, String>, EmitError> {
+    servers.iter().try_for_each(ServerModel::check_renames).map_err(EmitError::Setting)?;
     let mut files = Files::new();
     if options.rust {
-        rust::add_files(&mut files, servers, &options.runtime)?;
+        rust::add_files(&mut files, servers, &options.runtime, package)?;
     }
     if options.typescript {
         typescript::add_files(&mut files, servers, package)?;
     }
-    files.insert("README.md".into(), readme::readme(servers, options)?);
+    files.insert("README.md".into(), readme::readme(servers, options, package)?);
+    for (path, text) in &mut files {
+        *text = marked(path, text);
+    }
     Ok(files)
 }
 

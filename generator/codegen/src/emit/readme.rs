@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{EmitError, EmitOptions, rust, templates, typescript};
+use super::{EmitError, EmitOptions, Package, rust, templates, typescript};
 use crate::model::graph::Kind;
 use crate::model::names::capitals;
 use crate::model::{ServerModel, Tool};
 
-pub(super) fn readme(servers: &[ServerModel], options: &EmitOptions) -> Result<String, EmitError> {
+pub(super) fn readme(servers: &[ServerModel], options: &EmitOptions, package: &Package) -> Result<String, EmitError> {
     let rows = servers.iter().map(|server| {
         let variable = format!("{}_MCP_URL", capitals(&server.name));
         json!({ "name": server.name, "tools": server.tools.len(), "variable": variable })
@@ -28,7 +28,14 @@ pub(super) fn readme(servers: &[ServerModel], options: &EmitOptions) -> Result<S
         }));
     }
     let EmitOptions { rust, typescript, .. } = options;
-    let data = json!({ "servers": Vec::from_iter(rows), "rust": rust, "typescript": typescript, "examples": examples });
+    let data = json!({
+        "servers": Vec::from_iter(rows),
+        "rust": rust,
+        "typescript": typescript,
+        "examples": examples,
+        "npm": package.npm.as_deref().unwrap_or("mcp-sdk"),
+        "endpoint": package.endpoint,
+    });
     templates::render("README.md", &data)
 }
 

@@ -13,6 +13,7 @@ use super::changes::{self, Change};
 use super::endpoint::{self, Endpoint};
 use super::jsonc::Document;
 use super::lock::Lock;
+use super::package::PackageBlock;
 use super::{ApprovalRules, Error, Policy, ServeSettings, policy, stored, stray_asks, strays};
 use crate::hosts::switches;
 
@@ -60,6 +61,7 @@ pub(super) struct Config {
     /// The settings of the servers in `entry_filters`, with both filters combined.
     narrowed: BTreeMap<String, ServerSettings>,
     pub serve: ServeSettings,
+    pub package: PackageBlock,
     pub languages: Vec<Language>,
     pub runtime: Option<String>,
     /// Warnings about keys that look like rules but have no effect.
@@ -82,6 +84,7 @@ impl Config {
         let path = dir.join(FILE);
         let on_disk = stored::read(&path)?;
         let (mut warnings, mut serve) = (Vec::new(), ServeSettings::default());
+        let mut package = PackageBlock::default();
         let contents: Contents = match &on_disk {
             Some(text) => {
                 let root: Map<String, Value> = stored::parse(&path, text, HELP)?;
@@ -92,6 +95,7 @@ impl Config {
                 warnings.extend(strays::lists_of_no_server(&path, &root));
                 warnings.extend(strays::warnings(&path, &root, &servers));
                 serve = ServeSettings::read(&path, &root, &mut warnings);
+                package = PackageBlock::read(&path, &root, &mut warnings);
                 stored::parse(&path, text, HELP)?
             }
             None => Contents::default(),
@@ -141,6 +145,7 @@ impl Config {
             entry_filters,
             narrowed: BTreeMap::new(),
             serve,
+            package,
             languages,
             runtime,
             warnings,

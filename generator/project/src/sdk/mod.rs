@@ -10,6 +10,7 @@ mod jsonc;
 mod learned;
 mod lock;
 mod merge;
+mod package;
 mod policy;
 mod rules;
 mod secrets;
@@ -24,7 +25,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use toolbind_codegen::Catalog;
-use toolbind_codegen::emit::{self, EmitOptions, RuntimeSource, parallel};
+use toolbind_codegen::emit::{self, EmitError, EmitOptions, Package, RuntimeSource, parallel};
 use toolbind_codegen::learn::Learned;
 use toolbind_codegen::model::{self, ModelInput, ServerLock, ServerModel};
 use toolbind_codegen::settings::{ServerSettings, filtered};
@@ -40,6 +41,7 @@ pub(crate) use filter::unmatched_globs;
 pub use hold::Hold;
 use lock::Lock;
 pub(crate) use merge::IncomingServer;
+use package::Mistake;
 pub use policy::{ApprovalRules, Policy};
 pub(crate) use rules::FileRules;
 pub use secrets::Secret;
@@ -193,6 +195,7 @@ impl Sdk {
     /// Generates every file in memory, and compares them with the folder.
     pub fn plan(&self) -> Result<Plan, Error> {
         self.config.refuse_shared_variables(&self.dir)?;
+        let package = self.config.package.checked(self.config.runtime.is_none()).map_err(|it| self.mistake(it))?;
         let mut plan = Plan {
             models: Vec::new(),
             changes: Vec::new(),
@@ -206,31 +209,49 @@ impl Sdk {
         lock.given.retain(|name, _| self.config.servers.contains_key(name));
         let servers = self.servers().map(|name| (name, old_lock.servers.remove(name).unwrap_or_default()));
         let tools = |name: &str| self.new_catalogs.get(name).map_or(0, |catalog| catalog.tools.len());
-        let parts = parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names));
+        let parts = parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names, &package));
         for (name, part) in self.servers().zip(parts) {
             let part = part?;
-            files.extend(part.catalog.map(|text| (catalog_path(name), text)));
+            files.extend(part.catalog.map(|text| {
+                let path = catalog_path(name);
+                let text = emit::marked(&path, &text);
+                (path, text)
+            }));
             plan.models.extend(part.model);
             plan.secrets.extend(part.secrets);
             plan.warnings.extend(part.warnings);
             lock.servers.insert(name.to_owned(), part.names);
         }
-        let code = emit::sdk_files(&plan.models, &self.emit_options()?)
-            .map_err(|error| Error::internal(&self.dir, format!("can't be generated: {error}")))?;
-        files.extend(code);
+        files.extend(self.code(&plan.models, &package)?);
         lock.files = files.keys().cloned().collect();
 
         plan.changes = changes::between(&self.dir, &old_lock.files, files)?;
         plan.changes.extend(self.learned_changes()?);
         let lock = lock.to_json().map_err(|error| Error::internal(&self.dir, format!("can't be locked: {error}")))?;
-        plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, lock)?);
+        plan.changes.extend(changes::of_own_file(&self.dir, lock::FILE, emit::marked(lock::FILE, &lock))?);
         // `toolbind.json` goes last, because the journal never has to undo the last change, and this file is the
         // user's.
         plan.changes.extend(self.config.change(&self.dir)?);
         Ok(plan)
     }
 
-    fn plan_server(&self, name: &str, names: ServerLock) -> Result<ServerPlan, Error> {
+    fn code(&self, models: &[ServerModel], package: &Package) -> Result<BTreeMap<String, String>, Error> {
+        let has_chosen_name = |server: &str| self.settings(server).is_some_and(|it| it.crate_name().is_some());
+        package::refuse_shared_crate_names(models, package, has_chosen_name).map_err(|it| self.mistake(it))?;
+        emit::package_files(models, &self.emit_options()?, package).map_err(|error| match error {
+            EmitError::Setting(problem) => self.mistake(Mistake {
+                problem: format!("has a setting that can't be followed: {problem}"),
+                help: "correct the setting there",
+            }),
+            error => Error::internal(&self.dir, format!("can't be generated: {error}")),
+        })
+    }
+
+    fn mistake(&self, Mistake { problem, help }: Mistake) -> Error {
+        Error::invalid(&self.dir.join(CONFIG_FILE), problem, help)
+    }
+
+    fn plan_server(&self, name: &str, names: ServerLock, package: &Package) -> Result<ServerPlan, Error> {
         let catalog = match self.new_catalogs.get(name) {
             Some(catalog) => Some(Cow::Borrowed(catalog)),
             None => self.catalog(name)?.map(Cow::Owned),
@@ -239,7 +260,8 @@ impl Sdk {
             let warnings = vec![format!("server `{name}` has no catalog yet, so it has no code")];
             return Ok(ServerPlan { names, warnings, ..ServerPlan::default() });
         };
-        let (endpoint, secrets) = self.endpoint(name).map(|endpoint| endpoint.without_secrets(name)).unzip();
+        let endpoint = self.endpoint(name).filter(|_| package.endpoint);
+        let (endpoint, secrets) = endpoint.map(|endpoint| endpoint.without_secrets(name)).unzip();
         let settings = self.settings(name).cloned().unwrap_or_default();
         let (endpoint, learned) = (endpoint.map(|endpoint| endpoint.to_json()), self.learned(name)?);
         let build = |catalog: &Catalog, lock: &ServerLock| {
