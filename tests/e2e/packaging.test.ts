@@ -121,13 +121,14 @@ test('a crate with only `stdio` pulls in at most 85 packages, and no HTTP client
 test('names survive regeneration, and the endpoint can be left out', async () => {
   const { cwd, sdk } = await project({ ...NAMED, package: { ...NAMED.package, registry: 'acme' } });
   await succeed(toolbind(['--config', 'servers.json'], { cwd }));
-  writeFile(cwd, '.cargo/config.toml', '[registries.acme]\nindex = "sparse+http://127.0.0.1:9/"\n');
+  const index = `file://${tempDir()}`;
+  writeFile(cwd, '.cargo/config.toml', `[registries.acme]\nindex = "${index}"\n`);
   const { packages } = JSON.parse(await cargo(path.join(sdk, 'rust/docs'), 'metadata', '--no-deps', '--offline'));
   const [{ name, version, license, publish, dependencies }] = packages;
   assert.deepEqual([name, version, license, publish], ['acme-docs', '1.2.0', 'MIT', ['acme']]);
   assert.deepEqual(
     dependencies.map((it) => [it.name, it.req, it.registry]),
-    [['acme-mcp-runtime', '^1.2.0', 'sparse+http://127.0.0.1:9/']],
+    [['acme-mcp-runtime', '^1.2.0', index]],
   );
 
   const holders = () => Object.entries(readTree(sdk)).flatMap(([file, text]) => (/"demo",\s*"docs"/.test(text) ? file : []));

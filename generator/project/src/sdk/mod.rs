@@ -209,7 +209,8 @@ impl Sdk {
         lock.given.retain(|name, _| self.config.servers.contains_key(name));
         let servers = self.servers().map(|name| (name, old_lock.servers.remove(name).unwrap_or_default()));
         let tools = |name: &str| self.new_catalogs.get(name).map_or(0, |catalog| catalog.tools.len());
-        let parts = parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names, &package));
+        let parts =
+            parallel::map(servers, |(name, _)| tools(name), |(name, names)| self.plan_server(name, names, &package));
         for (name, part) in self.servers().zip(parts) {
             let part = part?;
             files.extend(part.catalog.map(|text| {

@@ -31,7 +31,9 @@ impl PackageBlock {
     pub fn read(path: &Path, root: &Map<String, Value>, warnings: &mut Vec<String>) -> Self {
         let (file, keys) = (path.display(), KEYS.join(", "));
         warnings.extend(ineffective_keys(root).into_iter().map(|key| {
-            format!("{file} has a key `{key}` that has no effect; a top-level `{BLOCK}` object takes these keys: {keys}")
+            format!(
+                "{file} has a key `{key}` that has no effect; a top-level `{BLOCK}` object takes these keys: {keys}"
+            )
         }));
         Self(root.get(BLOCK).cloned().unwrap_or_default())
     }

@@ -1,5 +1,7 @@
 //! Generates the `rust/` folder, with one crate for each server, or one server's client as a single module.
 
+mod aliases;
+mod cargo;
 mod client;
 mod docs;
 mod enums;
@@ -7,34 +9,28 @@ mod fake;
 mod structs;
 mod types;
 
-use std::path::Path;
-
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use self::cargo::Crates;
 use self::types::ident;
-use super::templates::render;
-use super::{EmitError, Files, RuntimeSource, add_copies, manifest_text};
+use super::{EmitError, Files, Package, RuntimeSource, manifest_text};
 use crate::model::{ServerModel, Tool};
 
-const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rust_runtime.rs"));
-
-pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], runtime: &RuntimeSource) -> Result<(), EmitError> {
-    let (source, location) = match runtime {
-        RuntimeSource::Copy => {
-            add_copies(files, "rust/toolbind-runtime", RUNTIME);
-            ("path", "../toolbind-runtime".to_owned())
-        }
-        RuntimeSource::Path(path) if Path::new(path).is_absolute() => ("path", path.clone()),
-        RuntimeSource::Path(path) => ("path", format!("../../{path}")),
-        RuntimeSource::Git(url) => ("git", url.clone()),
-    };
+pub(super) fn add_files(
+    files: &mut Files,
+    servers: &[ServerModel],
+    runtime: &RuntimeSource,
+    package: &Package,
+) -> Result<(), EmitError> {
+    let crates = Crates { package, runtime };
+    crates.add_runtime(files)?;
     for server in servers {
         let about = format!(" A typed client of the `{}` MCP server. Start at [`Client`].", server.name);
         let allowed = allowed_lints();
-        let client = client::client(server, &quote!(include_str!("manifest.json")), "/../..");
-        let types = types::declarations(server);
+        let client = client::client(server, &quote!(include_str!("manifest.json")), crates.sdk_dir());
+        let types = declarations(server);
         let lib = quote! {
             #![doc = #about]
             #![allow(#allowed)]
@@ -42,15 +38,12 @@ pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], runtime: &Ru
             pub use self::types::*;
             #client
         };
-        // A JSON string is also a TOML string.
-        let package = json!({ "name": server.crate_name(), "source": source, "location": json!(location).to_string() });
         let contents = [
-            ("Cargo.toml", render("rust/Cargo.toml", &package)?),
-            ("rustfmt.toml", render("rust/rustfmt.toml", &package)?),
             ("src/lib.rs", source_file(server, lib)?),
             ("src/types.rs", source_file(server, types)?),
             ("src/manifest.json", manifest_text(server) + "\n"),
         ];
+        let contents = crates.files(server)?.into_iter().chain(contents);
         files.extend(contents.map(|(name, text)| (format!("rust/{}/{name}", server.name), text)));
     }
     Ok(())
@@ -60,10 +53,11 @@ pub(super) fn add_files(files: &mut Files, servers: &[ServerModel], runtime: &Ru
 ///
 /// A relative `cwd` in the endpoint is relative to the including crate.
 pub fn rust_module(server: &ServerModel) -> Result<String, EmitError> {
+    server.check_renames().map_err(EmitError::Setting)?;
     let manifest = server.manifest().to_string();
     let allowed = allowed_lints();
     let client = client::client(server, &quote!(#manifest), "");
-    let types = types::declarations(server);
+    let types = declarations(server);
     let module = quote! {
         #[allow(unused_imports)]
         pub use self::toolbind_client::*;
@@ -75,6 +69,11 @@ pub fn rust_module(server: &ServerModel) -> Result<String, EmitError> {
         }
     };
     source_file(server, module)
+}
+
+/// A server's types, and the names that they had before.
+fn declarations(server: &ServerModel) -> TokenStream {
+    [types::declarations(server), aliases::former_names(server)].into_iter().collect()
 }
 
 /// Lints that generated code can trip because of a server's names, the size of its types, or its descriptions.
