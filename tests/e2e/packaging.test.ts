@@ -103,7 +103,10 @@ test('--offline checks and regenerates without a server or its token', async (t)
   assert.equal((await check()).status, 1);
   assert.equal(requests, asked);
 
-  for (const flags of [['--url', url], ['--out', 'elsewhere']]) {
+  for (const flags of [
+    ['--url', url],
+    ['--out', 'elsewhere'],
+  ]) {
     assert.equal((await toolbind(['--offline', '--check', ...flags], { cwd })).status, 2);
   }
 });
@@ -111,7 +114,7 @@ test('--offline checks and regenerates without a server or its token', async (t)
 test('a crate with only `stdio` pulls in at most 85 packages, and no HTTP client', async () => {
   const { cwd } = await project();
   dependOn(cwd, codeBlocks(PAGE, 'toml')[0] as string);
-  const tree = await cargo(cwd, 'tree', '--offline', '-p', 'docs-mcp', '-e', 'normal,build', '--prefix', 'none');
+  const tree = await cargo(cwd, 'tree', '--offline', '-e', 'normal,build', '--prefix', 'none');
   const packages = new Set(tree.match(/^\S+ v\S+/gm));
   assert.ok(packages.size <= 85, [...packages].join('\n'));
   assert.match(tree, /^rmcp v/m);
@@ -131,12 +134,16 @@ test('names survive regeneration, and the endpoint can be left out', async () =>
     [['acme-mcp-runtime', '^1.2.0', index]],
   );
 
-  const holders = () => Object.entries(readTree(sdk)).flatMap(([file, text]) => (/"demo",\s*"docs"/.test(text) ? file : []));
+  const holders = () =>
+    Object.entries(readTree(sdk)).flatMap(([file, text]) => (/"demo",\s*"docs"/.test(text) ? file : []));
   assert.deepEqual(holders(), ['toolbind.json']);
   await succeed(toolbind(['call', 'docs.search_docs', '{"query": "matrix"}'], { cwd }));
   editConfig(sdk, { package: {} });
   await succeed(toolbind(['--offline'], { cwd }));
-  assert.deepEqual(new Set(holders().map((file) => file.split('/')[0])), new Set(['toolbind.json', 'rust', 'typescript']));
+  assert.deepEqual(
+    new Set(holders().map((file) => file.split('/')[0])),
+    new Set(['toolbind.json', 'rust', 'typescript']),
+  );
 });
 
 test('a name or version that no package can have stops generation, and a stray key gets a warning', async () => {
