@@ -29,6 +29,10 @@ pub struct ServerLock {
     /// Each alias, with the name of the type that it stands for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) aliases: BTreeMap<String, String>,
+    /// For a type or alias, the name that is shown for it: itself, or an alias of the same type. Without an entry, a
+    /// name is chosen at the next run.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) names: BTreeMap<String, String>,
     /// Types that TypeScript has exported before. They stay exported, so that imports keep working.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) exported: BTreeSet<String>,
@@ -95,6 +99,9 @@ impl ServerLock {
             lock.types.entry(root).or_default();
         }
         lock.aliases.retain(|alias, _| names::is_type_name(alias) && !lock.types.contains_key(alias));
+        let mut shown = std::mem::take(&mut lock.names);
+        shown.retain(|key, name| names::is_type_name(name) && lock.target(key) == lock.target(name));
+        lock.names = shown;
         for entry in lock.types.values_mut() {
             entry.fields.retain(|name| names::is_snake(name));
             let mut taken: HashSet<_> = entry.fields.iter().cloned().collect();
@@ -176,6 +183,9 @@ impl ServerLock {
                 continue;
             }
             part.exported.extend(self.exported.get(name).cloned());
+            if let Some(shown) = self.names.get(name) {
+                part.names.insert(name.clone(), shown.clone());
+            }
             if let Some(target) = self.aliases.get(name) {
                 part.aliases.insert(name.clone(), target.clone());
                 pending.push(target);
@@ -185,6 +195,9 @@ impl ServerLock {
                 pending.extend(entry.uses.values());
             }
         }
+        // The shown names are among these types' aliases, and the `rename` setting may use any of the others.
+        let aliases = self.aliases.iter().filter(|(_, target)| seen.contains(target));
+        part.aliases.extend(aliases.map(|(alias, target)| (alias.clone(), target.clone())));
         part
     }
 
@@ -194,6 +207,7 @@ impl ServerLock {
         for part in wires.map(|wire| self.of_tool(wire)) {
             all.tools.extend(part.tools);
             all.aliases.extend(part.aliases);
+            all.names.extend(part.names);
             all.exported.extend(part.exported);
             for (name, entry) in part.types {
                 // One tool's part may only reserve a name whose entry another's has.

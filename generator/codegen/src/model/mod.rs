@@ -9,6 +9,7 @@ pub(crate) mod graph;
 mod lock;
 mod manifest;
 pub mod names;
+mod naming;
 mod output;
 mod paging;
 mod pointer;
@@ -112,6 +113,7 @@ pub fn build(source: ModelInput<'_>) -> ServerModel {
     let mut model = read_tools(source);
     model.rust = rust::Layout::new(&model.graph, &model.tools, source.lock, &mut model.lock);
     model.typescript = typescript::Layout::new(&model.graph, &model.tools, &model.rust, &mut model.lock);
+    naming::name_types(&mut model);
     model
 }
 

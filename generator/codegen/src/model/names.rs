@@ -4,6 +4,9 @@ use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
 const MAX_LENGTH: usize = 64;
 
+/// The bound on a name of whole words. It is the longest name that MCP advises for a tool.
+const MAX_WHOLE_LENGTH: usize = 128;
+
 const RUST_KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
     self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
@@ -74,6 +77,10 @@ pub fn server_slug(name: &str) -> String {
 
 /// Lower-case ASCII words joined by `_`, starting with a letter.
 pub(crate) fn snake(wire: &str) -> String {
+    snake_within(wire, MAX_LENGTH)
+}
+
+fn snake_within(wire: &str, length: usize) -> String {
     let ascii = deunicode::deunicode(wire);
     let mut name = if is_snake(&ascii) { ascii.clone() } else { ascii.to_snake_case() };
     if name.is_empty() {
@@ -81,7 +88,7 @@ pub(crate) fn snake(wire: &str) -> String {
     } else if ascii.starts_with(['-', '+']) && !ascii.starts_with("--") {
         name = format!("{}_{name}", ascii.chars().next().map_or("", symbol));
     }
-    name.truncate(MAX_LENGTH);
+    name.truncate(length);
     match name.trim_end_matches('_') {
         "" => "empty".to_owned(),
         name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("n{name}"),
@@ -111,6 +118,20 @@ fn symbol(c: char) -> &'static str {
 
 pub(crate) fn pascal(wire: &str) -> String {
     snake(wire).to_upper_camel_case()
+}
+
+/// Like [`pascal`], but never cut within a word, unless one word alone is past the bound.
+pub(crate) fn whole_pascal(wire: &str) -> String {
+    let mut name = snake_within(wire, MAX_WHOLE_LENGTH + 2);
+    if name.len() > MAX_WHOLE_LENGTH {
+        name.truncate(name[..=MAX_WHOLE_LENGTH].rfind('_').unwrap_or(MAX_WHOLE_LENGTH));
+    }
+    name.to_upper_camel_case()
+}
+
+/// The whole name of the variant for `value`, if the variant's own name was cut short.
+pub(crate) fn uncut_variant(variant: &str, value: &str) -> Option<String> {
+    (value.len() > MAX_LENGTH / 2).then(|| whole_pascal(value)).filter(|whole| whole.len() > variant.len())
 }
 
 /// `name` as it stands in an environment variable.

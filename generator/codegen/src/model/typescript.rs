@@ -1,6 +1,7 @@
 //! Which types TypeScript names, and where. The others are written out where they are used.
 
 mod repeats;
+mod respelling;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

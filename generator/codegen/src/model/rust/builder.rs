@@ -1,11 +1,14 @@
 //! Walks down from each tool's input and output, and gives each place a Rust declaration.
+//!
+//! The names given here are the keys that [naming](crate::model::naming) starts from. Released programs use them, even
+//! without a lock, so the same catalog must always give the same keys.
 
 use std::collections::{BTreeMap, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::places::{self, INSIDE, REST};
-use super::{Body, Declaration, Field, Layout, Struct, Type, Variant, sharing};
+use super::{Body, Declaration, Field, Layout, Mention, Struct, Type, Variant, sharing};
 use crate::model::doc::Doc;
 use crate::model::graph::{self, Classes, Graph, Kind, TypeId};
 use crate::model::lock::{ServerLock, TypeLock};
@@ -24,6 +27,7 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
         declared: IndexMap::new(),
         by_classes: HashMap::new(),
         roots: HashMap::new(),
+        mentions: Vec::new(),
     };
     builder.offer_locked_types(&roots);
 
@@ -39,16 +43,9 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
         declarations.push(Declaration { name, doc, learned, body, in_input: false, in_result: false });
     }
 
-    let mut aliases = BTreeMap::new();
     for root in &roots {
-        match builder.declared.get_index_of(&root.name) {
-            Some(at) => declarations[at].doc.add(&root.doc),
-            None => drop(aliases.insert(root.name.clone(), root_types[&root.name].clone())),
-        }
-    }
-    for (alias, name) in &builder.lock.aliases {
-        if let Some(declaration) = builder.declared.get_index_of(name) {
-            aliases.insert(alias.clone(), Type::Named { name: name.clone(), declaration });
+        if let Some(at) = builder.declared.get_index_of(&root.name) {
+            declarations[at].doc.add(&root.doc);
         }
     }
     let inputs = tools.iter().map(|tool| root_types[&tool.input.name].clone()).collect();
@@ -67,8 +64,9 @@ pub(super) fn build(graph: &Graph, tools: &[Tool], lock: &mut ServerLock) -> Lay
             names.entry(builder.classes.of(member)).or_insert_with(|| name.clone());
         }
     }
-    let positions = builder.declared.into_keys().zip(0..).collect();
-    Layout { declarations, aliases, roots: root_types, positions, classes: builder.classes, names, ..Layout::default() }
+    let positions = builder.declared.keys().cloned().zip(0..).collect();
+    let Builder { classes, mentions, .. } = builder;
+    Layout { declarations, roots: root_types, mentions, positions, classes, names, ..Layout::default() }
 }
 
 fn mark_reachable(declarations: &mut [Declaration], mut pending: Vec<Type>, mark: fn(&mut Declaration) -> &mut bool) {
@@ -92,6 +90,7 @@ struct Builder<'a> {
     /// The names of the tools' inputs and outputs. These are not shared with other tools, so that each can change
     /// freely.
     roots: HashMap<TypeId, String>,
+    mentions: Vec<Mention>,
 }
 
 impl Builder<'_> {
@@ -120,12 +119,22 @@ impl Builder<'_> {
     /// The Rust type at one place in `parent`. The parent may stand for several graph types, and `ids` has each one's
     /// type at that place.
     fn type_at(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> Type {
+        let ty = self.type_within(parent, place, ids, hint);
+        if let Type::Named { name, declaration } = ty.core() {
+            let (parent, place) = (parent.to_owned(), place.to_owned());
+            self.mentions.push(Mention { parent, place, ty: ids[0], key: name.clone(), declaration: *declaration });
+        }
+        ty
+    }
+
+    /// Like [`Self::type_at`], but also for what is inside the place's lists and maps.
+    fn type_within(&mut self, parent: &str, place: &str, ids: &[TypeId], hint: &str) -> Type {
         let graph = self.graph;
         if let Some(scalar) = places::scalar(graph, ids[0]) {
             return scalar;
         }
         let inner: Vec<_> = ids.iter().filter_map(|&id| graph[id].kind.wrapped()).collect();
-        let mut inside = |hint: &str| Box::new(self.type_at(parent, place, &inner, hint));
+        let mut inside = |hint: &str| Box::new(self.type_within(parent, place, &inner, hint));
         match graph[ids[0]].kind {
             Kind::Nullable(_) => Type::Option(inside(hint)),
             Kind::Array(_) if hint.ends_with("Item") => Type::Vec(inside(hint)),

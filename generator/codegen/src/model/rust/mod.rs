@@ -8,6 +8,7 @@ mod boxes;
 mod builder;
 mod heirs;
 mod places;
+mod respelling;
 mod sharing;
 mod skeleton;
 
@@ -87,6 +88,19 @@ pub(crate) struct Variant {
     pub tags: Vec<(String, String)>,
 }
 
+/// A place that holds a declaration, directly or in lists and maps.
+#[derive(Debug, Clone)]
+pub(super) struct Mention {
+    /// The key of the type that has the place.
+    pub parent: String,
+    pub place: String,
+    /// The place's whole type, with those lists and maps.
+    pub ty: TypeId,
+    /// The key of the declaration, or of the alias by which this place calls it.
+    pub key: String,
+    pub declaration: usize,
+}
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Layout {
     pub declarations: Vec<Declaration>,
@@ -95,6 +109,8 @@ pub(crate) struct Layout {
     pub former_names: BTreeMap<String, String>,
     /// The type behind the name of each tool's input, output and data.
     roots: HashMap<String, Type>,
+    /// What [naming](super::naming) works from, which then empties it. A type's places come after its first mention.
+    pub(super) mentions: Vec<Mention>,
     boxed: boxes::Members,
     /// Each name's index in `declarations`.
     positions: HashMap<String, usize>,
@@ -129,8 +145,12 @@ impl Layout {
         self.names.get(&self.classes.of(id)).map(String::as_str)
     }
 
+    pub(super) fn body(&self, name: &str) -> Option<&Body> {
+        Some(&self.declarations[*self.positions.get(name)?].body)
+    }
+
     pub fn structure(&self, name: &str) -> Option<&Struct> {
-        match &self.declarations[*self.positions.get(name)?].body {
+        match self.body(name)? {
             Body::Struct(structure) => Some(structure),
             _ => None,
         }

@@ -76,7 +76,7 @@ fn a_position_in_new_never_changes_its_meaning() {
 fn a_constant_that_gains_a_value_adds_no_argument() {
     let version = |values: Value| json!([tool("t", json!({"kind": {"enum": values}}), &["kind"])]);
     let model = after(&[version(json!(["a"])), version(json!(["b", "a"]))]);
-    assert_eq!(declared(&model), ["Kind B=b A=a", "TInput kind:Kind new()"]);
+    assert_eq!(declared(&model), ["TInput kind:TKind new()", "TKind B=b A=a"]);
     assert_eq!(model.rust.structure("TInput").unwrap().fields[0].preset.as_deref(), Some("a"));
 }
 
@@ -95,7 +95,7 @@ fn identical_types_stay_one_until_they_cannot() {
     assert_eq!(declared(&after(&[same.clone(), grown])), [&shared[..], &["Start x y? new(x)"]].concat());
     assert_eq!(
         declared(&after(&[same, retyped])),
-        [input, "BEnd x new(x)", "BInput end:BEnd? new()", "End:Start", "Start x new(x)"]
+        [input, "BEnd x new(x)", "BInput end:BEnd? new()", "Start x new(x)"]
     );
 }
 
@@ -128,7 +128,7 @@ fn a_variant_that_gains_a_field_keeps_its_name() {
         json!([{"name": "t", "outputSchema": {"anyOf": members}}])
     };
     let model = after(&[version(&["id"]), version(&["id", "age"])]);
-    assert_eq!(declared(&model), ["TOutput String Id:TOutputId", "TOutputId id age"]);
+    assert_eq!(declared(&model), ["TOutput String Id:TOutputObject", "TOutputObject id age"]);
 }
 
 #[test]
