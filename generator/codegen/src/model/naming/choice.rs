@@ -32,7 +32,7 @@ pub(super) fn choose(graph: &Graph, tools: &[Tool], layout: &Layout, lock: &mut 
     for (key, path) in paths::of_roots(tools) {
         // A root is named after its tool. Only a key that was cut short is replaced.
         let whole = format!("{}{}", path.tool, path.side);
-        let is_cut = whole.len() > key.len() && whole.starts_with(key.strip_suffix(path.side).unwrap_or(key));
+        let is_cut = (LONG_KEY..whole.len()).contains(&key.len()) && whole.starts_with(key.trim_end_matches(path.side));
         if is_cut && !lock.names.contains_key(key) && is_available(lock, &whole, key) {
             record(lock, key, whole);
         }
