@@ -252,7 +252,7 @@ test('what stops a Rust program compiling is marked', async () => {
     [
       gives(object({ state: { enum: ['a', 'b', 'c'] } })),
       gives(object({ state: { enum: ['a', 'b'] } })),
-      'output.state: values removed: "c" [`State::C` is gone]',
+      'output.state: values removed: "c" [`List5State::C` is gone]',
     ],
     [
       gives({ anyOf: ['x', 'y', 'z'].map(tagged) }),

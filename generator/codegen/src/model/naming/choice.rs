@@ -111,7 +111,8 @@ impl<'a> Chooser<'a> {
         let first = places[0];
         // A name that ends like a root could be the one that a later tool needs.
         let is_free = |name: &String| {
-            is_available(lock, name, key) && (first.path.is_defined || !(name.ends_with("Input") || name.ends_with("Output")))
+            is_available(lock, name, key)
+                && (first.path.is_defined || !(name.ends_with("Input") || name.ends_with("Output")))
         };
         let is_good = |name: &String| name.len() <= MAX_LENGTH && is_free(name);
         let unique = first.candidates.iter().filter(|it| !is_shared(&it.name, it.is_complete));
@@ -119,7 +120,8 @@ impl<'a> Chooser<'a> {
 
         let fits_all = |name: &&String| places.iter().all(|place| place.candidates.iter().any(|it| it.name == **name));
         let for_all = unique.iter().find(fits_all).cloned();
-        let for_all = for_all.or_else(|| self.by_subject(&places).filter(|name| is_good(name) && !is_shared(name, false)));
+        let for_all =
+            for_all.or_else(|| self.by_subject(&places).filter(|name| is_good(name) && !is_shared(name, false)));
         // One tool's name would mislead on a type that several use, so a key that reads well is better than that.
         let kept = (reads_well && places.len() > 1).then(|| key.to_owned());
         if let Some(name) = for_all.or(kept).or(unique.first().cloned()) {

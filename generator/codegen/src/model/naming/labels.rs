@@ -54,9 +54,8 @@ impl Traits {
     fn of(graph: &Graph, id: TypeId) -> Self {
         let mut fields = Vec::from_iter(graph.object(id).into_iter().flat_map(|object| &object.fields));
         fields.sort_by_key(|field| &field.wire);
-        let with = |how: &str, field: &Field| {
-            (format!("{how} {}", field.wire), format!("With{}", whole_pascal(&field.wire)))
-        };
+        let with =
+            |how: &str, field: &Field| (format!("{how} {}", field.wire), format!("With{}", whole_pascal(&field.wire)));
         let mut list = Vec::from_iter(fields.iter().filter(|field| field.required).map(|field| with("needs", field)));
         list.extend(fields.iter().map(|field| with("has", field)));
         for field in &fields {

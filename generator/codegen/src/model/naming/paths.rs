@@ -23,6 +23,8 @@ pub(super) struct Path {
     pub tool: String,
     pub side: &'static str,
     pub steps: Vec<String>,
+    /// The steps from the last variant on, without the words of its union. Empty if there is none that stands alone.
+    pub from_variant: Vec<String>,
     /// Whether the last step is the name that the server gave to the type, rather than that of a field.
     pub is_defined: bool,
     /// A word for the sort of type, in case every other name is taken.
@@ -41,7 +43,14 @@ pub(super) fn of_roots(tools: &[Tool]) -> Vec<(&str, Path)> {
     let mut paths = Vec::new();
     for tool in tools {
         for (root, side) in tool.roots().zip(["Input", "Output", "Data"]) {
-            let path = Path { tool: whole_pascal(&tool.name), side, steps: Vec::new(), is_defined: false, sort: "" };
+            let path = Path {
+                tool: whole_pascal(&tool.name),
+                side,
+                steps: Vec::new(),
+                from_variant: Vec::new(),
+                is_defined: false,
+                sort: "",
+            };
             paths.push((root.name.as_str(), path));
         }
     }
@@ -116,17 +125,23 @@ impl Path {
             Some("Nested") => format!("Inner{name}"),
             _ => name,
         };
-        Self { steps: [&self.steps[..], &[step]].concat(), is_defined: false, ..self.clone() }
+        let mut path = Self { is_defined: false, ..self.clone() };
+        if !path.from_variant.is_empty() {
+            path.from_variant.push(step.clone());
+        }
+        path.steps.push(step);
+        path
     }
 
     /// A variant, a tuple's item or what a result wraps. Its words mean little without those of the whole.
     fn with_part(&self, graph: &Graph, ty: TypeId, label: &str) -> Self {
         let mut steps = self.steps.clone();
-        let stands_alone = !is_vague(label) && words(label)[0] != "With" && !ORDINALS.contains(&label);
+        let stands_alone = !is_vague(label) && !ORDINALS.contains(&label);
         let whole = steps.pop().unwrap_or_else(|| if stands_alone { String::new() } else { self.side.to_owned() });
         let step = joined([inside(graph, ty, whole.clone()).as_str(), label]);
         steps.push(if step == whole { format!("{step}Value") } else { step });
-        Self { steps, is_defined: false, ..self.clone() }
+        let from_variant = Vec::from_iter(stands_alone.then(|| label.to_owned()));
+        Self { steps, from_variant, is_defined: false, ..self.clone() }
     }
 
     /// The steps before the last that say something.
@@ -137,8 +152,8 @@ impl Path {
 
     /// The names that describe this place, from the shortest to the most exact.
     pub fn candidates(&self) -> Vec<Candidate> {
-        let (own, outer) = (self.own(), self.outer());
-        let last = |count: usize| joined(outer[outer.len() - count..].iter().copied().chain([own]));
+        let outer = self.outer();
+        let last = |count: usize| self.after(&outer[outer.len() - count..]);
         let tails = Vec::from_iter((0..=outer.len().min(MAX_OUTER)).map(last));
         let mut all = Vec::new();
         for (count, name) in tails.iter().enumerate() {
@@ -146,6 +161,15 @@ impl Path {
             if is_complete || !(is_vague(name) || words(name)[0] == self.side) {
                 all.push(Candidate { name: name.clone(), is_complete });
             }
+        }
+        if let Some((_, before)) =
+            self.from_variant.split_last().filter(|_| tails.iter().any(|it| it.len() > MAX_LENGTH))
+        {
+            let name = match before {
+                [] => self.from_variant[0].clone(),
+                _ => self.after(&Vec::from_iter(before.iter().map(String::as_str))),
+            };
+            all.push(Candidate { name, is_complete: false });
         }
         let mut add_with_tool = |tail: &str, is_complete: bool| {
             all.extend(self.with_tool(tail).into_iter().map(|name| Candidate { name, is_complete }));
@@ -155,9 +179,16 @@ impl Path {
         }
         // Two places can differ by only a step that is far out, a wrapper, or the side of the call.
         for step in self.steps.iter().rev().skip(1).map(String::as_str).chain([self.side]) {
-            add_with_tool(&joined([step, own]), false);
+            add_with_tool(&self.after(&[step]), false);
         }
         all
+    }
+
+    /// The place's own words after those of `steps`. If those already end so, the sort of type tells the two apart.
+    fn after(&self, steps: &[&str]) -> String {
+        let before = joined(steps.iter().copied());
+        let name = joined([before.as_str(), self.own()]);
+        if name == before { name + self.sort } else { name }
     }
 
     /// `tail` after the tool's name. If that is too long, it comes after the last words of the name, or the first.

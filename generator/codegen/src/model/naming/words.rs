@@ -50,8 +50,9 @@ pub(super) fn is_wrapper(name: &str) -> bool {
     words(name).iter().all(|word| listed(WRAPPERS, word))
 }
 
+/// Whether a name fails to say what its type is. What follows `With` only tells a type from its siblings.
 pub(super) fn is_vague(name: &str) -> bool {
-    words(name).iter().all(|word| listed(WRAPPERS, word) || listed(VAGUE, word))
+    words(name).iter().take_while(|word| **word != "With").all(|word| listed(WRAPPERS, word) || listed(VAGUE, word))
 }
 
 pub(super) fn is_verb(word: &str) -> bool {

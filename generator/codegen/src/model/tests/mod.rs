@@ -3,6 +3,7 @@
 mod catalogs;
 mod coverage;
 mod evolution;
+mod naming;
 mod paging;
 mod random;
 mod schemas;

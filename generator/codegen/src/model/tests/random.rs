@@ -48,7 +48,7 @@ fn schema(rng: &mut Rng, depth: usize) -> Value {
     keywords.into()
 }
 
-fn tools(rng: &mut Rng) -> Value {
+pub(super) fn tools(rng: &mut Rng) -> Value {
     let tool = |_| {
         let mut input = schema(rng, 3);
         input["type"] = json!("object");
