@@ -197,7 +197,7 @@ test('samples merge over runs and keep their names, and a failed call teaches no
   const { status, stderr } = await learn('desk.get_ticket', '{"id": 9}', '{"id": 3}');
   assert.deepEqual([status, /desk\.get_ticket: .*complaint/.test(stderr)], [5, true]);
   assert.deepEqual(
-    names()?.filter((name) => name !== 'enum Name'),
+    names()?.filter((name) => name !== 'enum AuthorName'),
     before,
   );
 
