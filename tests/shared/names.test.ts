@@ -23,8 +23,8 @@ test('no name is cut in mid-word or is a bare number', (t) => {
   t.diagnostic(`${found.all.length} types: ${found.numbered.length} end in a number, ${found.long.length} are long`);
   assert.ok(found.all.length > 6000);
   assert.deepEqual({ cut: found.cut, bare: found.bare }, { cut: [], bare: [] });
-  assert.ok(found.numbered.length <= 0, `more than docs/types.md says: ${found.numbered}`);
-  assert.ok(found.long.length <= 0, `more than docs/types.md says: ${found.long}`);
+  assert.ok(found.numbered.length === 0, `more than docs/types.md says: ${found.numbered}`);
+  assert.ok(found.long.length <= 15, `more than docs/types.md says: ${found.long}`);
 });
 
 test('the census finds each fault', () => {

@@ -134,7 +134,8 @@ impl<'a> Chooser<'a> {
         let plain = Vec::from_iter(rest.iter().map(|it| it.name.clone()));
         let sorted = Vec::from_iter(plain.iter().map(|name| joined([name.as_str(), first.path.sort])));
         let in_order = || plain.iter().zip(&sorted).flat_map(|(plain, sorted)| [plain, sorted]);
-        let found = in_order().find(|name| is_good(name)).or_else(|| in_order().find(|name| is_free(name)));
+        let found = in_order().find(|name| is_good(name));
+        let found = found.or_else(|| in_order().filter(|name| is_free(name)).min_by_key(|name| name.len()));
         found.cloned().unwrap_or_else(|| names::numbered(&plain[0], "", |name| is_available(lock, name, key)))
     }
 
