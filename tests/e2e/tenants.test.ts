@@ -9,7 +9,7 @@ import { startDriver } from '../faults/driver.js';
 import { bundle, WITH_PACKAGES } from '../support/bundle.js';
 import { targetDir } from '../support/folders.js';
 import { startTenantServer, type TenantWorld } from '../support/tenants.js';
-import { CASES, type Caller, type Client, type Settings } from './tenants/cases.js';
+import { CASES, type Caller, type Client, RUST_CASES, type Settings } from './tenants/cases.js';
 
 const DRIVERS = {
   rust: async () => [path.join(targetDir, 'debug/tenant-driver')],
@@ -53,7 +53,7 @@ for (const [runtime, command] of Object.entries(DRIVERS)) {
     let starting: Promise<Driver> | undefined;
     after(async () => (await starting)?.end('eof'));
 
-    for (const { name, stateless, play } of CASES) {
+    for (const { name, stateless, play } of runtime === 'rust' ? [...CASES, ...RUST_CASES] : CASES) {
       for (const kind of stateless ? (['sessions', 'stateless'] as const) : (['sessions'] as const)) {
         test(`${runtime}: ${name}${kind === 'stateless' ? ' (no sessions)' : ''}`, async () => {
           starting ??= command().then((line) => startDriver(line));

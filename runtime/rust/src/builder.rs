@@ -9,7 +9,7 @@ use std::{
 };
 
 use futures::{FutureExt, TryFutureExt};
-use rmcp::{RoleClient, transport::IntoTransport};
+use rmcp::{RoleClient, model::Implementation, transport::IntoTransport};
 
 #[cfg(feature = "oauth")]
 use crate::auth::{self, Login, LoginOptions};
@@ -22,6 +22,7 @@ use crate::{
     layer::{Layer, Layers},
     lock,
     manifest::Manifest,
+    tenant::{SessionLimits, Tenant},
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -37,6 +38,8 @@ pub struct Builder<C> {
     reconnect: Option<bool>,
     on_elicit: Option<OnElicit>,
     offered: Option<QuestionKinds>,
+    client_info: Implementation,
+    sessions: SessionLimits,
     layers: Layers,
     client: PhantomData<fn() -> C>,
 }
@@ -53,6 +56,8 @@ impl<C: From<Server>> Builder<C> {
             reconnect: None,
             on_elicit: None,
             offered: None,
+            client_info: Implementation::new("toolbind", env!("CARGO_PKG_VERSION")),
+            sessions: SessionLimits::default(),
             layers: Layers::new(),
             client: PhantomData,
         }
@@ -79,6 +84,36 @@ impl<C: From<Server>> Builder<C> {
     /// Sends this header with every HTTP request, in place of a generated one of that name.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.overrides.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Tells the server this name and version, in place of toolbind's. The `User-Agent` stays, unless it is set as a
+    /// [header](Self::header).
+    pub fn client_info(mut self, name: impl Into<String>, version: impl Into<String>) -> Self {
+        self.client_info = Implementation::new(name.into(), version.into());
+        self
+    }
+
+    /// Sends all MCP requests through this client, whose settings for proxies, certificates and redirects then apply.
+    ///
+    /// Turn its redirects off, since reqwest takes a header such as `X-Api-Key` along to another origin. Give it no
+    /// cookie store, which all tenants would share.
+    #[cfg(feature = "http")]
+    pub fn http_client(mut self, client: reqwest::Client) -> Self {
+        self.overrides.pool = crate::transport::Pool::of(client);
+        self
+    }
+
+    /// Keeps at most this many [tenants'](Server::with_header) sessions, by closing those that have been idle longest.
+    /// A session is never closed under a call, so there are more while more tenants are calling. The default is 256.
+    pub fn max_sessions(mut self, count: usize) -> Self {
+        self.sessions.count = count;
+        self
+    }
+
+    /// Closes a [tenant's](Server::with_header) session after this long without a call. The default is five minutes.
+    pub fn idle_session_timeout(mut self, timeout: Duration) -> Self {
+        self.sessions.idle = timeout;
         self
     }
 
@@ -189,6 +224,7 @@ impl<C: From<Server>> Builder<C> {
         let link = Link::new(LinkSettings {
             name: manifest.name,
             dial,
+            client: self.client_info,
             protocol_version: manifest.protocol_version,
             timeout: self.timeout.or(manifest.timeout_ms.map(Duration::from_millis)).unwrap_or(DEFAULT_TIMEOUT),
             max_tries: self.max_tries.or(manifest.max_tries),
@@ -197,7 +233,8 @@ impl<C: From<Server>> Builder<C> {
             offered: self.offered,
         });
         let Manifest { tools, shapes, conventions, error_text, .. } = manifest;
-        Ok(Server::new(link, environment, tools, shapes, conventions, error_text, self.layers).into())
+        let tenant = Tenant::new(link, self.sessions);
+        Ok(Server::new(tenant, environment, tools, shapes, conventions, error_text, self.layers).into())
     }
 }
 

@@ -1,6 +1,11 @@
 //! One tool call: the value that every generated method returns.
 
-use std::{fmt, marker::PhantomData, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    marker::PhantomData,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
 use serde::{Serialize, de::DeserializeOwned};
@@ -15,6 +20,7 @@ use crate::{
     reply::{Decoding, Reply},
     request::Options,
     shape::type_name,
+    tenant::Lease,
 };
 
 /// Prepares a call to `tool`, by its wire name. Nothing is sent until the [`Call`] is awaited.
@@ -34,6 +40,7 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         on_warning: None,
         layers: Layers::new(),
         decoding: Decoding { form: Form::Plain, format: None, as_declared: true, keeps_text: false },
+        session: OnceLock::new(),
         _variables: server.hold_variables(),
     };
     let arguments = arguments.map_err(|message| target.for_caller(Error::new(ErrorKind::InvalidArguments, message)));
@@ -69,6 +76,23 @@ impl<T, P> Call<T, P> {
     /// paging, each page gets so many tries.
     pub fn max_tries(mut self, tries: u32) -> Self {
         self.target.options.max_tries = Some(tries);
+        self
+    }
+
+    /// Sends an HTTP header with this call, and with each of its pages.
+    ///
+    /// A credential, such as `Authorization`, `Cookie` or `X-Api-Key`, takes the call to that tenant's session, as
+    /// [`Server::with_header`] does. So does a header that replaces one of the client's. Any other, such as
+    /// `traceparent`, goes with the call's own request alone.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.target.server.add_call_header(&name.into(), &value.into());
+        self
+    }
+
+    /// Adds an entry to the request's `_meta`, also for each page. A key that the protocol needs, such as
+    /// `progressToken`, fails the call.
+    pub fn meta(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.target.options.extras.meta.insert(key.into(), value.into());
         self
     }
 
@@ -248,6 +272,8 @@ pub(crate) struct CallTarget {
     on_warning: Option<OnWarning>,
     layers: Layers,
     pub decoding: Decoding,
+    /// Keeps a tenant's session open from the first page to the last, since a cursor may be valid only there.
+    session: OnceLock<Option<Lease>>,
     /// Keeps the endpoint's variables as they were when the call was made.
     _variables: HeldVariables,
 }
@@ -260,6 +286,8 @@ impl CallTarget {
     ) -> BoxFuture<'_, Result<Response, Error>> {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
+            // If there is no session to be had, the request reports why, unless a layer answers it first.
+            self.session.get_or_init(|| self.server.tenant().lease().ok());
             let operation = Operation {
                 server: self.server.clone(),
                 kind: OperationKind::Tool,
@@ -267,7 +295,6 @@ impl CallTarget {
                 arguments: Arc::new(arguments),
                 options: self.options.clone(),
                 decoding,
-                span: tracing::Span::none(),
             };
             crate::trace::run(self.layers.before(self.server.call_path()), operation).await
         })

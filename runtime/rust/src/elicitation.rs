@@ -39,7 +39,7 @@ pub(crate) type OnElicit = Box<dyn Fn(&Value, &Secrets) -> BoxFuture<'static, An
 /// Puts a server's questions to the client's own handler, and knows which kinds the server is offered.
 pub(crate) struct Elicitor {
     server: String,
-    handler: Option<OnElicit>,
+    handler: Option<Arc<OnElicit>>,
     offered: Mutex<QuestionKinds>,
     secrets: Arc<Secrets>,
     activity: Mutex<Activity>,
@@ -61,7 +61,19 @@ impl Elicitor {
         // Offer forms even without a handler. The server then gets "decline" as its answer, instead of failing the
         // call.
         let offered = offered.unwrap_or(QuestionKinds { forms: true, links: handler.is_some() });
-        Self { server, handler, offered: Mutex::new(offered), secrets, activity: Mutex::default() }
+        Self {
+            server,
+            handler: handler.map(Arc::new),
+            offered: Mutex::new(offered),
+            secrets,
+            activity: Mutex::default(),
+        }
+    }
+
+    /// The same handler, with its own record of open questions, so that one tenant's question extends no other's deadline.
+    pub fn for_tenant(&self, secrets: Arc<Secrets>) -> Self {
+        let (server, handler) = (self.server.clone(), self.handler.clone());
+        Self { server, handler, offered: Mutex::new(self.offered()), secrets, activity: Mutex::default() }
     }
 
     pub fn offered(&self) -> QuestionKinds {

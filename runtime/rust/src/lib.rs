@@ -37,6 +37,7 @@ mod deadline;
 mod elicitation;
 mod endpoint;
 mod error;
+mod extras;
 pub mod fakes;
 mod fault;
 mod fingerprint;
@@ -56,6 +57,7 @@ mod respondent;
 mod result_text;
 mod server;
 mod shape;
+mod tenant;
 mod trace;
 mod transport;
 mod watch;
@@ -80,6 +82,8 @@ pub use formats::Format;
 pub use integers::{LargeIntegers, find_rounded_integer};
 pub use paging::CallStream;
 pub use reply::RawResult;
+#[cfg(feature = "http")]
+pub use reqwest;
 pub use respondent::{MissedQuestion, QuestionKinds, Respondent};
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]

@@ -16,6 +16,7 @@ use crate::{
     connection::{Connection, Link, Place},
     deadline::{Deadline, OnProgress},
     elicitation::{question_in, routine_result},
+    extras::Extras,
     fault::{Fault, Verdict},
     integers::refuse_rounded,
     manifest::ToolSpec,
@@ -64,9 +65,10 @@ pub(crate) struct Options {
     pub on_progress: Option<OnProgress>,
     pub at_most_once: bool,
     pub addressee: Option<Addressee>,
+    pub extras: Extras,
 }
 
-pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options) -> Result<Value, Error> {
+pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: Options) -> Result<Value, Error> {
     let max_tries = options.max_tries.or(link.max_tries);
     if max_tries == Some(0) {
         return Err(Error::new(ErrorKind::InvalidArguments, "`maxTries` must be a whole number, 1 or more"));
@@ -89,7 +91,7 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: &Options
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
         Method::ListTools => OwnedMethod::ListTools,
     };
-    link.line.join(|place| send_from(place, link.clone(), method, deadline, max_tries, options.addressee.clone())).await
+    link.line.join(|place| send_from(place, link.clone(), method, deadline, max_tries, options)).await
 }
 
 async fn send_from(
@@ -98,14 +100,15 @@ async fn send_from(
     method: OwnedMethod,
     deadline: Arc<Deadline>,
     max_tries: Option<u32>,
-    addressee: Option<Addressee>,
+    options: Options,
 ) -> Result<Value, Error> {
     let mut tries = Tries {
         link: &link,
         method: &method,
         deadline: &deadline,
         max_tries,
-        addressee: addressee.as_ref(),
+        addressee: options.addressee.as_ref(),
+        extras: &options.extras,
         place: Some(place),
         input: Input::default(),
         may_have_run: false,
@@ -131,6 +134,7 @@ struct Tries<'a> {
     /// The limit that the user has set, which is exact.
     max_tries: Option<u32>,
     addressee: Option<&'a Addressee>,
+    extras: &'a Extras,
     /// Its place in the line. It is kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
     input: Input,
@@ -217,7 +221,8 @@ impl Tries<'_> {
             OwnedMethod::ReadResource(uri) => {
                 let mut params = ReadResourceRequestParams::new(uri);
                 (params.input_responses, params.request_state) = (responses.clone(), state.clone());
-                let request = ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params));
+                let request =
+                    self.extras.added_to(ClientRequest::ReadResourceRequest(ReadResourceRequest::new(params)));
                 connection.exchange(request, Vec::new(), self.deadline, self.addressee, place).await
             }
             OwnedMethod::CallTool { name, arguments, header_params, .. } => {
@@ -227,7 +232,7 @@ impl Tries<'_> {
                         connection.param_headers(name, arguments, *header_params, relisted, self.deadline).await?;
                     let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(Map::clone(arguments));
                     (params.input_responses, params.request_state) = (responses.clone(), state.clone());
-                    let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
+                    let request = self.extras.added_to(ClientRequest::CallToolRequest(CallToolRequest::new(params)));
                     match connection.exchange(request, headers, self.deadline, self.addressee, place.take()).await {
                         Err(fault)
                             if fault.code == Some(ErrorCode::HEADER_MISMATCH.0)

@@ -11,13 +11,14 @@ use serde_json::Value;
 
 use crate::{
     Builder, Error, ErrorKind, QuestionKinds,
-    connection::{Link, LiveConnection},
+    connection::LiveConnection,
     endpoint::{Environment, HeldVariables, Secrets},
     layer::{Layer, Layers, Next, Observer, Operation, OperationKind, SharedLayer},
     manifest::{Manifest, ToolSpec},
     paging::Conventions,
-    request::{self, Method, Options},
+    request::{Method, Options},
     shape::Shape,
+    tenant::Tenant,
 };
 
 /// One MCP server. It connects at the first call, and again after a failure.
@@ -26,7 +27,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Server {
     name: Arc<str>,
-    link: Arc<Link>,
+    tenant: Tenant,
     environment: Environment,
     tools: Arc<Tools>,
     /// Replaces what the manifest says of which tools are read-only.
@@ -102,7 +103,7 @@ impl Server {
     }
 
     pub(crate) fn new(
-        link: Arc<Link>,
+        tenant: Tenant,
         environment: Environment,
         tools: Vec<ToolSpec>,
         shapes: Vec<Shape>,
@@ -112,8 +113,8 @@ impl Server {
     ) -> Self {
         let by_name = tools.into_iter().map(|tool| (tool.name.clone(), tool)).collect();
         Self {
-            name: link.name.as_str().into(),
-            link,
+            name: tenant.server_name().into(),
+            tenant,
             environment,
             tools: Arc::new(Tools { by_name, unlisted: ToolSpec::default(), shapes, conventions, error_text }),
             read_only_tools: None,
@@ -141,7 +142,7 @@ impl Server {
     /// A server from before MCP 2026-07-28 is told only when it is connected to. So its connection is opened again if
     /// it has carried no call. Otherwise it is kept, with whatever state the server has for it.
     pub fn offer_more_questions(&self, kinds: QuestionKinds) -> bool {
-        self.link.offer_more_questions(kinds)
+        self.tenant.offer_more_questions(kinds)
     }
 
     /// The tools of the manifest, in no particular order. The server is not asked.
@@ -155,6 +156,16 @@ impl Server {
     #[must_use]
     pub fn with_layer(&self, layer: impl Layer) -> Self {
         Self { layers: self.layers.clone().layer(layer), ..self.clone() }
+    }
+
+    /// A handle for one tenant, whose requests have this HTTP header in place of any other of that name.
+    ///
+    /// Its calls travel on a session that was opened with exactly its headers, and that handles with the same headers
+    /// share. Making one sends nothing, so a service can make one for each request. The value is not expanded. If the
+    /// header is not valid, or the server is not reached over HTTP, each call fails with [`ErrorKind::InvalidArguments`].
+    #[must_use]
+    pub fn with_header(&self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { tenant: self.tenant.with_header(&name.into(), &value.into()), ..self.clone() }
     }
 
     /// The same, with `first` before the layers that this handle has. For the sandbox; not a stable interface.
@@ -173,25 +184,25 @@ impl Server {
     /// The connection that is open now, if there is one. For the gateway; not a stable interface.
     #[doc(hidden)]
     pub fn live_connection(&self) -> Option<LiveConnection> {
-        self.link.live_connection()
+        self.tenant.live_connection()
     }
 
     /// `text` without this server's secrets. For the sandbox; not a stable interface.
     #[doc(hidden)]
     pub fn hide_secrets(&self, text: &str) -> String {
-        self.link.secrets.hide(text)
+        self.secrets().hide(text)
     }
 
     /// The same connection and layers, with the tools of another manifest. Its name, endpoint, timeout and
     /// `reconnect` are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
         let Manifest { tools, shapes, conventions, error_text, .. } = Manifest::parse(manifest)?;
-        let (link, environment) = (self.link.clone(), self.environment.clone());
+        let (tenant, environment) = (self.tenant.clone(), self.environment.clone());
         Ok(Self {
             name: self.name.clone(),
             observer: self.observer.clone(),
             fake: self.fake.clone(),
-            ..Self::new(link, environment, tools, shapes, conventions, error_text, self.layers.clone())
+            ..Self::new(tenant, environment, tools, shapes, conventions, error_text, self.layers.clone())
         })
     }
 
@@ -204,9 +215,9 @@ impl Server {
     /// Reads every page of `tools/list`, with no cache. A credential that the server repeats in it is hidden.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
         let _variables = self.hold_variables();
-        let mut listing = request::send(&self.link, Method::ListTools, &Options::default()).await;
+        let mut listing = self.tenant.send(Method::ListTools, &Options::default()).await;
         if let Ok(listing) = &mut listing {
-            self.link.secrets.scrubber().for_catalog().scrub(listing);
+            self.secrets().scrubber().for_catalog().scrub(listing);
         }
         self.decode(listing)
     }
@@ -225,16 +236,19 @@ impl Server {
             arguments: Arc::default(),
             options: Options::default(),
             decoding: None,
-            span: tracing::Span::none(),
         };
         let result = crate::trace::run(self.call_path(), operation).await.map(|response| response.into_json());
         Ok(self.decode::<Resource>(result)?.contents)
     }
 
     /// Ends the connection, and waits for a stdio server to exit. A later call connects anew.
+    ///
+    /// The sessions of all tenants end too. On [a tenant's handle](Self::with_header), it ends that session alone.
     pub async fn close(&self) {
-        self.environment.release();
-        self.link.close().await;
+        if self.tenant.is_the_client() {
+            self.environment.release();
+        }
+        self.tenant.close().await;
     }
 
     fn decode<T: DeserializeOwned>(&self, result: Result<Value, Error>) -> Result<T, Error> {
@@ -276,8 +290,12 @@ impl Server {
         self.environment.hold()
     }
 
-    pub(crate) fn link(&self) -> &Arc<Link> {
-        &self.link
+    pub(crate) fn tenant(&self) -> &Tenant {
+        &self.tenant
+    }
+
+    pub(crate) fn add_call_header(&mut self, name: &str, value: &str) {
+        self.tenant = self.tenant.with_call_header(name, value);
     }
 
     pub(crate) fn tool(&self, name: &str) -> &ToolSpec {
@@ -290,7 +308,7 @@ impl Server {
     }
 
     pub(crate) fn secrets(&self) -> &Secrets {
-        &self.link.secrets
+        self.tenant.secrets()
     }
 
     pub(crate) fn shapes(&self) -> &[Shape] {
@@ -303,7 +321,7 @@ impl Server {
 
     /// Every error passes through here on its way out, to be named and cleared of secrets.
     pub(crate) fn for_caller(&self, error: Error, tool: Option<&str>) -> Error {
-        let secrets = &self.link.secrets;
+        let secrets = self.secrets();
         let error = error.scrubbed_once(self.name(), |error| {
             error.map_text(|text| secrets.hide(text)).map_raw(|raw| {
                 let scrubber = secrets.scrubber();

@@ -5,6 +5,7 @@
 
 use std::fmt::Display;
 
+use rmcp::model::{ClientRequest, GetExtensions};
 use serde_json::Value;
 use tracing::{
     Instrument, Span,
@@ -16,12 +17,10 @@ use crate::{
     layer::{Layer, Next, Operation, OperationKind, Response},
 };
 
-const CALL_SPAN: &str = "mcp.call";
-
 /// Takes an operation along its whole path, inside a span of its own.
 pub(crate) async fn run(path: Next, mut operation: Operation) -> Result<Response, Error> {
     let span = call_span(&operation);
-    operation.span = span.clone();
+    operation.options.extras.span = (!span.is_disabled()).then(|| CallSpan(span.clone()));
     let mut ending = Ending { span: &span, is_recorded: false };
     let outcome = path.run(operation).instrument(span.clone()).await;
     ending.record(&outcome);
@@ -34,7 +33,7 @@ fn call_span(operation: &Operation) -> Span {
         OperationKind::Resource => ("resources/read", None),
     };
     tracing::info_span!(
-        CALL_SPAN,
+        "mcp.call",
         "otel.name" = tool.map_or_else(|| method.to_owned(), |tool| format!("{method} {tool}")),
         "otel.kind" = "client",
         "otel.status_code" = Empty,
@@ -89,16 +88,20 @@ impl Drop for Ending<'_> {
     }
 }
 
-/// The span of the call that is being sent, unless it is filtered out or the request is no call.
-pub(crate) fn current_call() -> Option<CallSpan> {
-    let span = Span::current();
-    let is_ours = span.metadata().is_some_and(|it| it.name() == CALL_SPAN && it.target() == module_path!());
-    is_ours.then_some(CallSpan(span))
-}
-
+/// A call's span, on its way to the connection. The current span will not do there, since it may be a layer's own.
+#[derive(Clone)]
 pub(crate) struct CallSpan(Span);
 
 impl CallSpan {
+    pub fn attach_to(&self, request: &mut ClientRequest) {
+        request.extensions_mut().insert(self.clone());
+    }
+
+    /// Takes the span out of a request, so that the connection's tasks can't keep it open.
+    pub fn take_from(request: &mut ClientRequest) -> Option<Self> {
+        request.extensions_mut().remove()
+    }
+
     /// Records what is known only once a request is on a connection. Each try records it anew.
     pub fn record_request(&self, id: &impl Display, protocol_version: Option<&str>, transport: Option<&str>) {
         self.0
@@ -124,14 +127,14 @@ pub struct TraceArguments;
 
 impl Layer for TraceArguments {
     async fn call(&self, operation: Operation, next: Next) -> Result<Response, Error> {
-        if !operation.span.is_disabled() {
-            record_arguments(&operation);
+        if let Some(CallSpan(span)) = &operation.options.extras.span {
+            record_arguments(span, &operation);
         }
         next.run(operation).await
     }
 }
 
-fn record_arguments(operation: &Operation) {
+fn record_arguments(span: &Span, operation: &Operation) {
     let secrets = operation.server.secrets();
     let (field, text) = match operation.kind() {
         OperationKind::Tool => {
@@ -141,5 +144,5 @@ fn record_arguments(operation: &Operation) {
         }
         OperationKind::Resource => ("mcp.resource.uri", secrets.hide(operation.name())),
     };
-    operation.span.record(field, text.as_str());
+    span.record(field, text.as_str());
 }

@@ -7,7 +7,7 @@ use futures::{FutureExt, Stream, stream};
 use rmcp::service::Subscription;
 use tokio::sync::watch;
 
-use crate::{Error, Listing, Server};
+use crate::{Error, Listing, Server, tenant::Lease};
 
 /// The pause after a reported change, so that a burst of changes causes one listing.
 const SETTLING: Duration = Duration::from_millis(50);
@@ -27,10 +27,9 @@ impl Server {
     /// The stream never ends. After an error it tries again, each time after a longer pause, of up to five minutes.
     /// A server that keeps reporting changes is also listed ever more rarely, down to once in 30 seconds.
     pub fn watch_tools(&self) -> impl Stream<Item = Result<Listing, Error>> + Send + use<> {
-        let changes = self.link().changes();
         let watcher = Watcher {
             server: self.clone(),
-            changes,
+            session: None,
             subscription: None,
             failed: false,
             pause: FIRST_RETRY,
@@ -47,7 +46,8 @@ impl Server {
 
 struct Watcher {
     server: Server,
-    changes: watch::Receiver<()>,
+    /// The session that is watched, and the signal of its changes. `None` until the first listing has leased it.
+    session: Option<(Lease, watch::Receiver<()>)>,
     subscription: Option<Subscription>,
     failed: bool,
     pause: Duration,
@@ -78,28 +78,37 @@ impl Watcher {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         self.pace.note(listing.as_ref().ok().map(|listing| hasher.hash_one(&listing.tools)), started.elapsed());
         self.failed = listing.is_err();
-        if self.failed {
+        if let (true, Some((_, changes))) = (self.failed, &mut self.session) {
             // The failed listing's own retries made new connections, and each of those signals a change. Ignore them,
             // or they would cut short the pause before the next try.
-            self.changes.mark_unchanged();
+            changes.mark_unchanged();
         }
         listing
     }
 
     /// Subscribes first and then lists, so that no change is missed between the two.
     async fn subscribe_and_list(&mut self) -> Result<Listing, Error> {
-        let link = self.server.link();
+        let (lease, changes) = match &mut self.session {
+            Some(session) => session,
+            none => {
+                let lease = self.server.tenant().lease().map_err(|error| self.server.for_caller(error, None))?;
+                let changes = lease.link().changes();
+                none.insert((lease, changes))
+            }
+        };
+        let link = lease.link();
         let connection = link.connection(Duration::ZERO, link.timeout).await;
         let connection = connection.map_err(|fault| self.server.for_caller(fault.error, None))?;
         if self.subscription.is_none() {
             self.subscription = tokio::time::timeout(SUBSCRIBING, connection.subscribe_to_tools()).await.ok().flatten();
         }
-        self.changes.mark_unchanged();
+        changes.mark_unchanged();
         self.server.list_tools().await
     }
 
     async fn wait(&mut self) {
         let started = tokio::time::Instant::now();
+        let Some((_, changes)) = &mut self.session else { return tokio::time::sleep(FIRST_RETRY).await };
         if !self.failed {
             let notified = async {
                 match &mut self.subscription {
@@ -109,7 +118,7 @@ impl Watcher {
             };
             self.failed = tokio::select! {
                 is_open = notified => !is_open,
-                _ = self.changes.changed() => {
+                _ = changes.changed() => {
                     self.subscription = None;
                     false
                 }
@@ -121,7 +130,7 @@ impl Watcher {
         if self.failed {
             self.subscription = None;
             // If another call manages to connect, that signals a change, which ends the pause early.
-            if tokio::time::timeout(self.pause, self.changes.changed()).await.is_err() {
+            if tokio::time::timeout(self.pause, changes.changed()).await.is_err() {
                 self.pace.rest = Duration::ZERO;
             }
             self.pause = (self.pause * 2).min(LONGEST_RETRY);

@@ -34,6 +34,10 @@ export interface Settings {
   maxSessions?: number;
   idleSessionMs?: number;
   clientInfo?: { name: string; version: string };
+  /** Rust: the `User-Agent` of a `reqwest::Client` to pass in. */
+  ownClientAgent?: string;
+  /** Rust: what a `token_provider` gives. */
+  providedToken?: string;
 }
 
 export interface TenantCase {
@@ -284,6 +288,32 @@ export const CASES: TenantCase[] = [
       for (const headers of [bearer('a'), { traceparent: '1' }]) {
         assert.match(await failure(client.call('whoami', { headers }), 'invalid_arguments'), /HTTP/);
       }
+    },
+  },
+];
+
+/** For settings that only Rust has. */
+export const RUST_CASES: TenantCase[] = [
+  {
+    name: "a program's own HTTP client carries the requests of the client and of its tenants",
+    async play(open) {
+      const client = await open({ ownClientAgent: 'own/1', endpoint: { headers: { 'X-Region': 'north' } } });
+      const callers = [await client.call('whoami', as('a')), await client.call('whoami')];
+      assert.deepEqual(
+        callers.map(({ headers }) => [headers['user-agent'], headers['x-region'], headers.authorization]),
+        [
+          ['own/1', 'north', bearer('a').Authorization],
+          ['own/1', 'north', undefined],
+        ],
+      );
+    },
+  },
+  {
+    name: "the client's own token never stands in for a tenant's that is refused",
+    async play(open) {
+      const client = await open({ providedToken: 'token-of-service' });
+      assert.equal((await client.call('whoami')).headers.authorization, bearer('service').Authorization);
+      assert.doesNotMatch(await failure(client.call('whoami', as('expired')), 'auth'), /toolbind login/);
     },
   },
 ];

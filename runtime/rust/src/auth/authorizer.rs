@@ -22,6 +22,7 @@ pub(crate) struct Refused(pub Option<String>);
 pub(crate) struct Authorizer {
     source: TokenSource,
     has_own_header: bool,
+    is_for_tenant: bool,
     #[cfg(feature = "oauth")]
     stored: StoredTokens,
     secrets: Arc<Secrets>,
@@ -34,6 +35,7 @@ impl Authorizer {
         Self {
             source: endpoint.tokens.clone(),
             has_own_header: has_own_header(url, endpoint),
+            is_for_tenant: endpoint.is_for_tenant,
             #[cfg(feature = "oauth")]
             stored: StoredTokens::new(LoginSlot::of(url, entry), endpoint.secrets.clone()),
             secrets: endpoint.secrets.clone(),
@@ -80,6 +82,10 @@ impl Authorizer {
         let command = self.advice.login_command(&scopes);
         let needed = if scopes.is_empty() { String::new() } else { format!(" with the scope {}", scopes.join(" ")) };
         let help = match &self.source {
+            // A service can't log in for its tenant.
+            _ if self.is_for_tenant && self.has_own_header => {
+                format!("send a valid token{needed} in the `Authorization` header of this tenant's calls")
+            }
             _ if is_stored && !cfg!(feature = "oauth") => format!(
                 "send a valid token{needed} in an `Authorization` header; a login that `{command}` stores is used \
                  only with the Cargo feature `oauth`, which is off"

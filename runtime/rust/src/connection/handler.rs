@@ -26,11 +26,17 @@ pub(super) struct Handler {
     pub declared: QuestionKinds,
     pub secrets: Arc<Secrets>,
     changes: watch::Sender<()>,
+    client: Implementation,
 }
 
 impl Handler {
-    pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>, changes: watch::Sender<()>) -> Self {
-        Self { declared: elicitor.offered(), elicitor, secrets, changes }
+    pub fn new(
+        elicitor: Arc<Elicitor>,
+        secrets: Arc<Secrets>,
+        changes: watch::Sender<()>,
+        client: Implementation,
+    ) -> Self {
+        Self { declared: elicitor.offered(), elicitor, secrets, changes, client }
     }
 
     /// The result for a server's `{method, params}`, or `None` for a request that we don't serve.
@@ -71,7 +77,7 @@ impl Service<RoleClient> for Handler {
     }
 
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(capabilities(self.declared), Implementation::new("toolbind", env!("CARGO_PKG_VERSION")))
+        ClientConfig::new(capabilities(self.declared), self.client.clone())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 }

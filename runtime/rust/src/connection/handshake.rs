@@ -12,7 +12,7 @@ use std::{
 use futures::{FutureExt, future::BoxFuture};
 use rmcp::{
     RoleClient,
-    model::{ErrorCode, ProtocolVersion},
+    model::{ErrorCode, Implementation, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle},
     transport::{IntoTransport, Transport},
 };
@@ -74,8 +74,12 @@ enum Refusal {
 
 pub(super) struct Dialer {
     name: String,
-    dial: Dial,
-    skip_probe: AtomicBool,
+    pub dial: Arc<Dial>,
+    /// A tenant's headers, which every request of its connections has.
+    headers: Vec<(String, String)>,
+    client: Implementation,
+    /// Shared by all tenants, so that each need not find out the server's revision anew.
+    skip_probe: Arc<AtomicBool>,
     elicitor: Arc<Elicitor>,
     secrets: Arc<Secrets>,
     /// Signalled when the list of tools may have changed: the server says so, or there is a new connection.
@@ -88,6 +92,7 @@ impl Dialer {
     pub fn new(
         name: String,
         dial: Dial,
+        client: Implementation,
         protocol_version: Option<&str>,
         elicitor: Arc<Elicitor>,
         secrets: Arc<Secrets>,
@@ -95,8 +100,24 @@ impl Dialer {
         let skip_probe = protocol_version.is_some_and(|version| version < ProtocolVersion::NO_INITIALIZE.as_str());
         Self {
             name,
-            dial,
-            skip_probe: skip_probe.into(),
+            dial: Arc::new(dial),
+            headers: Vec::new(),
+            client,
+            skip_probe: Arc::new(skip_probe.into()),
+            elicitor,
+            secrets,
+            changes: watch::Sender::new(()),
+            origin: Mutex::default(),
+        }
+    }
+
+    pub fn for_tenant(&self, headers: Vec<(String, String)>, elicitor: Arc<Elicitor>, secrets: Arc<Secrets>) -> Self {
+        Self {
+            name: self.name.clone(),
+            dial: self.dial.clone(),
+            headers,
+            client: self.client.clone(),
+            skip_probe: self.skip_probe.clone(),
             elicitor,
             secrets,
             changes: watch::Sender::new(()),
@@ -139,12 +160,15 @@ impl Dialer {
 
     async fn open(&self, era: Era) -> Result<Session, Refusal> {
         self.stop_last_process().await;
-        let handler = Handler::new(self.elicitor.clone(), self.secrets.clone(), self.changes.clone());
-        let address = match &self.dial {
+        let handler =
+            Handler::new(self.elicitor.clone(), self.secrets.clone(), self.changes.clone(), self.client.clone());
+        let address = match &*self.dial {
             Dial::Transport(open) => return open.0(handler, era).await,
             Dial::Endpoint(address) => address,
         };
-        let place = address.resolve(&self.name, &self.secrets).map_err(|error| Refusal::Fault(error.into()))?;
+        let place = address
+            .resolve_for(&self.name, &self.headers, &self.secrets)
+            .map_err(|error| Refusal::Fault(error.into()))?;
         *lock(&self.origin) =
             Origin { shown: Some(place.shown()), process: None, is_http: matches!(place, Place::Http(_)) };
         match place {

@@ -12,6 +12,7 @@ use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+use rmcp::model::Implementation;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
@@ -31,6 +32,7 @@ const SAME_PAUSE: f32 = 0.6;
 pub(crate) struct LinkSettings {
     pub name: String,
     pub dial: Dial,
+    pub client: Implementation,
     pub protocol_version: Option<String>,
     pub timeout: Duration,
     pub max_tries: Option<u32>,
@@ -88,6 +90,7 @@ impl Link {
         let dialer = Dialer::new(
             settings.name.clone(),
             settings.dial,
+            settings.client,
             settings.protocol_version.as_deref(),
             elicitor.clone(),
             secrets.clone(),
@@ -106,6 +109,46 @@ impl Link {
             answers: AtomicU64::new(0),
             line: Line::default(),
         })
+    }
+
+    /// A link to the same server whose requests have `headers`. It shares no connection, queue or failure with this one.
+    pub fn for_tenant(&self, headers: Vec<(String, String)>) -> Arc<Self> {
+        let secrets = self.secrets.with_headers(headers.iter().map(|(name, value)| (name, value)));
+        let elicitor = Arc::new(self.elicitor.for_tenant(secrets.clone()));
+        Arc::new(Self {
+            name: self.name.clone(),
+            timeout: self.timeout,
+            max_tries: self.max_tries,
+            reconnect: self.reconnect,
+            dialer: Arc::new(self.dialer.for_tenant(headers, elicitor.clone(), secrets.clone())),
+            elicitor,
+            secrets,
+            state: Mutex::default(),
+            closes: AtomicU64::new(0),
+            renewals: Arc::default(),
+            answers: AtomicU64::new(0),
+            line: Line::default(),
+        })
+    }
+
+    /// False for a command, and for a transport of the caller's.
+    pub fn takes_headers(&self) -> bool {
+        matches!(&*self.dialer.dial, Dial::Endpoint(address) if !address.is_command(&self.name))
+    }
+
+    /// Whether the endpoint has a header of this name.
+    pub fn has_header(&self, name: &str) -> bool {
+        matches!(&*self.dialer.dial, Dial::Endpoint(address) if address.has_header(name))
+    }
+
+    pub fn reconnects(&self) -> bool {
+        self.reconnect
+    }
+
+    /// Whether it has no connection, not even a lost one, and is not making one.
+    pub fn is_blank(&self) -> bool {
+        let state = self.settled();
+        state.connection.is_none() && state.attempt.is_none()
     }
 
     /// Returns the connection after `pause`, connecting if needed. Calls that need a new connection share one attempt,

@@ -38,6 +38,7 @@ use crate::{
     lock,
     needed_links::with_needed_links,
     respondent::Addressee,
+    trace::CallSpan,
     transport::Process,
 };
 
@@ -147,8 +148,8 @@ impl Connection {
         PeerRequestOptions::no_options().with_meta(meta)
     }
 
-    fn trace_request(&self, id: &rmcp::model::RequestId) {
-        let Some(call) = crate::trace::current_call() else { return };
+    fn trace_request(&self, call: Option<CallSpan>, id: &rmcp::model::RequestId) {
+        let Some(call) = call else { return };
         let info = self.peer.peer_info();
         let transport = if self.origin.is_http { Some("tcp") } else { self.origin.process.as_ref().map(|_| "pipe") };
         call.record_request(id, info.as_ref().map(|info| info.protocol_version.as_str()), transport);
@@ -185,13 +186,14 @@ impl Connection {
         addressee: Option<&Addressee>,
         place: Option<Place>,
     ) -> Result<Value, Fault> {
+        let call_span = CallSpan::take_from(&mut request);
         let exchange = Exchange::new(headers, deadline.clone(), addressee.cloned());
         request.extensions_mut().insert(exchange.clone());
         let queued = self.peer.send_request_with_option(request, self.request_options(addressee)).await;
         drop(place);
         let outcome = match queued {
             Ok(handle) => {
-                self.trace_request(&handle.id);
+                self.trace_request(call_span, &handle.id);
                 InFlight::new(handle, &self.ended).reply().await
             }
             Err(error) => Err(error),

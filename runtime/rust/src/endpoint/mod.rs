@@ -15,6 +15,7 @@ use std::{ffi::OsString, fmt, net::IpAddr, path::PathBuf, sync::Arc};
 pub(crate) use environment::{Environment, HeldVariables};
 pub(crate) use inherited::InheritEnv;
 pub use inherited::NETWORK_VARIABLES;
+pub(crate) use recognise::names::{is_plain_header, names_a_secret};
 pub use redactor::Redactor;
 #[cfg(feature = "http")]
 use reqwest::Url;
@@ -40,6 +41,10 @@ pub(crate) struct HttpEndpoint {
     pub tokens: TokenSource,
     /// Each token is recorded here before it is sent, so that errors can hide it.
     pub secrets: Arc<Secrets>,
+    /// Some of `headers` are a tenant's.
+    pub is_for_tenant: bool,
+    #[cfg(feature = "http")]
+    pub pool: crate::transport::Pool,
 }
 
 impl HttpEndpoint {
@@ -54,6 +59,16 @@ impl HttpEndpoint {
             Error::new(ErrorKind::Unreachable, "the URL is not a valid http or https URL")
                 .with_help("write it like http://127.0.0.1:8000/mcp")
         })
+    }
+
+    /// Takes the user and password out of the URL, where they would win over an `Authorization` header.
+    #[cfg(feature = "http")]
+    fn drop_login(&mut self) {
+        if let Ok(mut url) = self.parsed_url()
+            && url.set_username("").and(url.set_password(None)).is_ok()
+        {
+            self.url = url.into();
+        }
     }
 }
 
@@ -120,6 +135,19 @@ impl Place {
     }
 }
 
+pub(crate) fn not_over_http() -> Error {
+    Error::new(ErrorKind::InvalidArguments, "the call has headers, but the server is not reached over HTTP")
+        .with_help("a stdio server takes its credentials from its environment, so build a client for each tenant")
+}
+
+fn is_among(headers: &[(String, String)], name: &str) -> bool {
+    headers.iter().any(|(other, _)| other.eq_ignore_ascii_case(name))
+}
+
+fn url_variable(server: &str) -> String {
+    format!("{}_MCP_URL", server.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 /// What a program set on its builder.
 #[derive(Default)]
 pub(crate) struct Overrides {
@@ -128,6 +156,8 @@ pub(crate) struct Overrides {
     pub headers: Vec<(String, String)>,
     pub sdk_dir: Option<PathBuf>,
     pub tokens: TokenSource,
+    #[cfg(feature = "http")]
+    pub pool: crate::transport::Pool,
 }
 
 impl Overrides {
@@ -154,16 +184,42 @@ impl Address {
         Self { inherit_env, ..self }
     }
 
+    /// Whether [`resolve`](Self::resolve) would give a command.
+    pub fn is_command(&self, server: &str) -> bool {
+        match &self.overrides.endpoint {
+            Some(endpoint) => matches!(endpoint.0, Place::Stdio(_)),
+            None => self.stored.command.is_some() && self.stored.url.is_none() && self.other_url(server).is_none(),
+        }
+    }
+
+    pub fn has_header(&self, name: &str) -> bool {
+        is_among(&self.overrides.headers, name) || self.stored.headers.iter().any(|it| it.0.eq_ignore_ascii_case(name))
+    }
+
+    /// The URL that the program or the environment puts in place of the generated endpoint.
+    fn other_url(&self, server: &str) -> Option<String> {
+        self.overrides.url.clone().or_else(|| self.environment.get(&url_variable(server)).filter(|url| !url.is_empty()))
+    }
+
     /// Reads the environment, and notes in `secrets` each value that errors must not show.
     pub fn resolve(&self, server: &str, secrets: &Arc<Secrets>) -> Result<Place, Error> {
-        let url_variable =
-            format!("{}_MCP_URL", server.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        let url =
-            self.overrides.url.clone().or_else(|| self.environment.get(&url_variable).filter(|url| !url.is_empty()));
-        let mut place = match (&self.overrides.endpoint, url, &self.stored.url, &self.stored.command) {
+        self.resolve_for(server, &[], secrets)
+    }
+
+    /// Like [`resolve`](Self::resolve), where a `tenant`'s headers replace those of the same names. They are not noted
+    /// in `secrets`, which would grow with every tenant.
+    pub fn resolve_for(
+        &self,
+        server: &str,
+        tenant: &[(String, String)],
+        secrets: &Arc<Secrets>,
+    ) -> Result<Place, Error> {
+        let url_variable = url_variable(server);
+        let mut place = match (&self.overrides.endpoint, self.other_url(server), &self.stored.url, &self.stored.command)
+        {
             (Some(endpoint), ..) => endpoint.0.clone(),
-            (None, Some(url), ..) => self.http(url, secrets)?,
-            (None, None, Some(url), _) => self.http(self.expand(url, "url", secrets)?, secrets)?,
+            (None, Some(url), ..) => self.http(url, tenant, secrets)?,
+            (None, None, Some(url), _) => self.http(self.expand(url, "url", secrets)?, tenant, secrets)?,
             (None, None, None, Some(command)) => self.stdio(command, secrets)?,
             (None, None, None, None) => {
                 return Err(Error::new(
@@ -178,19 +234,32 @@ impl Address {
                 http.headers.extend(self.overrides.headers.iter().cloned());
                 http.tokens = self.overrides.tokens.clone();
                 http.secrets = secrets.clone();
+                #[cfg(feature = "http")]
+                http.pool.clone_from(&self.overrides.pool);
                 inherited::note_network_variables(secrets);
             }
+            Place::Stdio(_) if !tenant.is_empty() => return Err(not_over_http()),
             Place::Stdio(stdio) => stdio.inherited = self.inherit_env.select(&stdio.env, &self.environment, secrets),
         }
         secrets.note_all_in(&place);
+        if let Place::Http(http) = &mut place {
+            http.headers.retain(|(name, _)| !is_among(tenant, name));
+            http.headers.extend_from_slice(tenant);
+            http.is_for_tenant = !tenant.is_empty();
+            #[cfg(feature = "http")]
+            if is_among(tenant, "authorization") {
+                http.drop_login();
+            }
+        }
         Ok(place)
     }
 
-    fn http(&self, url: String, secrets: &Secrets) -> Result<Place, Error> {
+    fn http(&self, url: String, tenant: &[(String, String)], secrets: &Secrets) -> Result<Place, Error> {
         let has_provider = matches!(self.overrides.tokens, TokenSource::Provider(_));
         let replaced = |name: &str| {
             (has_provider && name.eq_ignore_ascii_case("authorization"))
-                || self.overrides.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
+                || is_among(&self.overrides.headers, name)
+                || is_among(tenant, name)
         };
         let headers = self.stored.headers.iter().filter(|(name, _)| !replaced(name));
         Ok(Place::Http(HttpEndpoint {

@@ -1,6 +1,12 @@
 //! Keeps an endpoint's secrets out of errors and catalogs, even when a server echoes them.
 
-use std::{cmp::Reverse, collections::VecDeque, path::Path, sync::Mutex};
+use std::{
+    cmp::Reverse,
+    collections::VecDeque,
+    iter,
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
 use super::{
     Place, echoes,
@@ -26,6 +32,8 @@ pub(crate) struct Secrets {
     values: Mutex<Vec<KnownSecret>>,
     /// The spellings of each token, newest first.
     tokens: Mutex<VecDeque<Vec<String>>>,
+    /// In a tenant's secrets, those of its client. They are hidden too, and whatever is noted later goes to them.
+    client: Option<Arc<Secrets>>,
 }
 
 struct KnownSecret {
@@ -37,6 +45,28 @@ struct KnownSecret {
 }
 
 impl Secrets {
+    /// These secrets, and the values of a tenant's headers. Those are forgotten together with the tenant.
+    pub fn with_headers<'a>(self: &Arc<Self>, headers: impl Iterator<Item = (&'a String, &'a String)>) -> Arc<Self> {
+        let own = Self::default();
+        headers.for_each(|(name, value)| own.note_header(name, value));
+        Arc::new(Self { client: Some(self.clone()), ..own })
+    }
+
+    fn note_header(&self, name: &str, value: &str) {
+        self.note(name, value.trim(), HIDDEN);
+        // Also hide the last word alone, because a server may echo a token without `Bearer`.
+        self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
+    }
+
+    /// Where new secrets are noted.
+    fn shared(&self) -> &Self {
+        self.client.as_deref().unwrap_or(self)
+    }
+
+    fn own_and_shared(&self) -> impl Iterator<Item = &Self> {
+        iter::once(self).chain(self.client.as_deref())
+    }
+
     /// Notes the value of a variable, a header or a URL's parameter, and the secrets inside it.
     pub fn note(&self, name: &str, value: &str, shown_as: &str) {
         self.keep(value, shown_as, false);
@@ -97,7 +127,7 @@ impl Secrets {
                 continue;
             }
             let others = if is_credential { echoes::spellings(line) } else { Vec::new() };
-            let mut values = lock(&self.values);
+            let mut values = lock(&self.shared().values);
             for text in others.into_iter().filter(|it| it.len() >= SHORTEST_SECRET).chain([line.to_owned()]) {
                 match values.iter_mut().find(|known| known.text == text) {
                     Some(known) => known.is_credential |= is_credential,
@@ -109,7 +139,7 @@ impl Secrets {
 
     /// Records a token. Only the latest are kept, since a client that runs for months keeps getting new ones.
     pub fn note_token(&self, token: &str) {
-        let mut tokens = lock(&self.tokens);
+        let mut tokens = lock(&self.shared().tokens);
         if token.len() >= SHORTEST_SECRET && !tokens.iter().any(|spellings| spellings[0] == token) {
             tokens.truncate(TOKENS_KEPT - 1);
             tokens.push_front([vec![token.to_owned()], echoes::spellings(token)].concat());
@@ -119,11 +149,7 @@ impl Secrets {
     pub(super) fn note_all_in(&self, place: &Place) {
         match place {
             Place::Http(http) => {
-                for (name, value) in &http.headers {
-                    self.note(name, value.trim(), HIDDEN);
-                    // Also hide the last word alone, because a server may echo a token without `Bearer`.
-                    self.keep(value.split_whitespace().last().unwrap_or_default(), HIDDEN, false);
-                }
+                http.headers.iter().for_each(|(name, value)| self.note_header(name, value));
                 self.note_inside(&[], &http.url);
                 self.note_login(&http.url);
                 #[cfg(feature = "http")]
@@ -144,16 +170,19 @@ impl Secrets {
 
     /// `text` with every recorded value replaced by its label.
     pub fn hide(&self, text: &str) -> String {
-        let (values, tokens) = (lock(&self.values), lock(&self.tokens));
+        let lists = Vec::from_iter(self.own_and_shared().map(|secrets| lock(&secrets.values)));
+        let (values, tokens) = (lists.iter().flat_map(|list| list.iter()), lock(&self.shared().tokens));
         let tokens = tokens.iter().flatten().map(|token| (token.as_str(), HIDDEN));
-        let all = Vec::from_iter(tokens.chain(values.iter().map(|it| (it.text.as_str(), it.shown_as.as_str()))));
+        let all = Vec::from_iter(tokens.chain(values.map(|it| (it.text.as_str(), it.shown_as.as_str()))));
         replaced(text, &all).unwrap_or_else(|| text.to_owned())
     }
 
     pub fn scrubber(&self) -> Scrubber {
-        let mut credentials =
-            Vec::from_iter(lock(&self.values).iter().filter(|it| it.is_credential).map(|it| it.text.clone()));
-        credentials.extend(lock(&self.tokens).iter().flatten().cloned());
+        let mut credentials = Vec::new();
+        for secrets in self.own_and_shared() {
+            credentials.extend(lock(&secrets.values).iter().filter(|it| it.is_credential).map(|it| it.text.clone()));
+        }
+        credentials.extend(lock(&self.shared().tokens).iter().flatten().cloned());
         Scrubber::new(credentials)
     }
 }

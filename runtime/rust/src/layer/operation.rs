@@ -3,13 +3,12 @@
 use std::{fmt, sync::Arc};
 
 use serde_json::{Map, Value};
-use tracing::{Instrument, Span};
 
 use super::Response;
 use crate::{
     Error, Format, Respondent, Server, ToolInfo,
     reply::Decoding,
-    request::{self, Method, Options},
+    request::{Method, Options},
     respondent::Addressee,
 };
 
@@ -49,8 +48,6 @@ pub struct Operation {
     pub(crate) options: Options,
     /// How the caller will get a value out of the result, unless it wants the whole result.
     pub(crate) decoding: Option<Decoding>,
-    /// The span of the call. [`trace::run`](crate::trace::run) sets it.
-    pub(crate) span: Span,
 }
 
 impl Operation {
@@ -122,13 +119,12 @@ impl Operation {
     }
 
     pub(super) async fn send(self) -> Result<Response, Error> {
-        let Self { server, name, arguments, options, span, .. } = &self;
+        let Self { server, name, arguments, options, .. } = &self;
         let method = match self.kind {
             OperationKind::Tool => Method::CallTool { name, arguments, spec: server.tool(name) },
             OperationKind::Resource => Method::ReadResource(name),
         };
-        // A layer may have entered a span of its own, but the request is recorded on the call's.
-        request::send(server.link(), method, options).instrument(span.clone()).await.map(Response::new)
+        server.tenant().send(method, options).await.map(Response::new)
     }
 }
 

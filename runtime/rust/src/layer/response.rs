@@ -64,7 +64,7 @@ impl Response {
             None => reply.into_value(),
         };
         // Learning stores the keys of what it sees.
-        let scrubber = server.link().secrets.scrubber();
+        let scrubber = server.secrets().scrubber();
         if scrubber.is_in_a_key(&value) {
             scrubber.scrub(&mut value);
         }

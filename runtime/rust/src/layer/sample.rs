@@ -34,7 +34,7 @@ impl Response {
             data.value = folded::sample(json);
         }
         // Learning stores the keys of what it sees.
-        let scrubber = server.link().secrets.scrubber();
+        let scrubber = server.secrets().scrubber();
         if scrubber.is_in_a_key(&data.value) {
             scrubber.scrub(&mut data.value);
         }

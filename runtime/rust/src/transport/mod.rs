@@ -18,7 +18,7 @@ mod switched_off;
 mod unreadable;
 
 #[cfg(feature = "http")]
-pub(crate) use self::http::HttpTransport;
+pub(crate) use self::http::{HttpTransport, Pool};
 pub use message::reply_bytes_read;
 pub(crate) use message::{parse_json, parse_reply_json};
 #[cfg(not(feature = "http"))]

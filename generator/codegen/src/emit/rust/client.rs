@@ -17,7 +17,7 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
         server.name
     );
     let methods = server.tools.iter().map(|tool| method(server, tool));
-    let fake = free_name(server, "fake");
+    let (fake, with_header) = (free_name(server, "fake"), free_name(server, "with_header"));
     let fakes = fakes(server);
     quote! {
         use std::collections::BTreeMap;
@@ -55,6 +55,12 @@ pub(super) fn client(server: &ServerModel, manifest: &TokenStream, sdk_dir: &str
             /// The connection, for reading resources and for closing it.
             pub fn mcp(&self) -> &Server {
                 &self.server
+            }
+
+            /// A client that sends this header with every call. It is cheap to make, such as one for each tenant.
+            #[must_use]
+            pub fn #with_header(&self, name: impl Into<String>, value: impl Into<String>) -> Self {
+                Self::from(self.server.with_header(name, value))
             }
 
             /// Starts a client for tests, whose tools are answered by closures. It never connects.

@@ -1,12 +1,11 @@
 //! Builds and sends the HTTP requests of one connection.
 
-use std::{sync::Mutex, time::Duration};
+use std::sync::Mutex;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{
     Method, RequestBuilder, Response, StatusCode, Url,
     header::{self, HeaderMap, HeaderName, HeaderValue},
-    redirect,
 };
 use serde_json::Value;
 
@@ -19,11 +18,6 @@ use crate::{
     transport::{MAX_MESSAGE_BYTES, TOO_LARGE, network},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Node and uvicorn close a connection that is idle for five seconds, so we stop using it sooner. If a request were
-/// sent just as the server closed the connection, we could not tell whether it had run.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
-const MAX_REDIRECTS: usize = 5;
 const SESSION_ID: &str = "mcp-session-id";
 const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 
@@ -31,6 +25,8 @@ pub(super) struct Client {
     pub authorizer: Authorizer,
     http: reqwest::Client,
     url: Url,
+    /// The endpoint's headers, and the tenant's. They are added to each request, since `http` may be shared.
+    headers: HeaderMap,
     /// The headers that every request carries after `initialize`: the protocol revision, and the session's id.
     session: Mutex<HeaderMap>,
 }
@@ -38,24 +34,13 @@ pub(super) struct Client {
 impl Client {
     pub fn new(server: &str, endpoint: &HttpEndpoint) -> Result<Self, Fault> {
         let url = endpoint.parsed_url()?;
-        let origin = url.origin();
-        // Any header may be a credential, so a redirect to another origin is not followed at all.
-        let same_origin = redirect::Policy::custom(move |attempt| {
-            let keeps_the_body = matches!(attempt.status().as_u16(), 307 | 308);
-            if keeps_the_body && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
-                attempt.follow()
-            } else {
-                attempt.stop()
-            }
-        });
-        let builder = network::client_builder(&url)
-            .default_headers(user_headers(&endpoint.headers)?)
-            .redirect(same_origin)
-            .referer(false)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .pool_idle_timeout(IDLE_TIMEOUT);
-        let http = network::build(builder)?;
-        Ok(Self { authorizer: Authorizer::new(server, &url, endpoint), http, url, session: Mutex::default() })
+        Ok(Self {
+            headers: user_headers(&endpoint.headers)?,
+            http: endpoint.pool.client(&url, endpoint.is_for_tenant)?,
+            authorizer: Authorizer::new(server, &url, endpoint),
+            url,
+            session: Mutex::default(),
+        })
     }
 
     pub fn request(&self, method: Method) -> RequestBuilder {
@@ -63,8 +48,18 @@ impl Client {
     }
 
     pub async fn post(&self, message: &Value, param_headers: &[(String, String)]) -> Result<Response, Fault> {
-        let mut request =
-            self.request(Method::POST).header(header::ACCEPT, "application/json, text/event-stream").json(message);
+        self.post_with(message, param_headers, &[]).await
+    }
+
+    /// Posts a message with `call_headers`, which its caller set for it alone.
+    pub async fn post_with(
+        &self,
+        message: &Value,
+        param_headers: &[(String, String)],
+        call_headers: &[(String, String)],
+    ) -> Result<Response, Fault> {
+        let request = self.request(Method::POST).headers(user_headers(call_headers)?);
+        let mut request = request.header(header::ACCEPT, "application/json, text/event-stream").json(message);
         let params = &message["params"];
         if let Some(version) = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
             let standard = [
@@ -102,8 +97,12 @@ impl Client {
             }
             request = request.bearer_auth(token);
         }
-        request
-            .send()
+        let mut request = request.build().map_err(lost)?;
+        for (name, value) in &self.headers {
+            request.headers_mut().entry(name).or_insert_with(|| value.clone());
+        }
+        self.http
+            .execute(request)
             .await
             .map_err(|error| if error.is_connect() { network::connect_failure(&self.url, error) } else { lost(error) })
     }

@@ -2,6 +2,7 @@
 
 mod client;
 mod events;
+mod pool;
 mod status;
 
 use std::{
@@ -21,12 +22,13 @@ use rmcp::{
     transport::Transport,
 };
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::{runtime::Handle, sync::mpsc};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::pool::Pool;
 use self::{client::Client, events::EventStream};
 use super::message::parse_messages;
-use crate::{connection::Exchange, endpoint::HttpEndpoint, fault::Fault, lock};
+use crate::{connection::Exchange, endpoint::HttpEndpoint, extras::RequestHeaders, fault::Fault, lock};
 
 /// How long to wait for the server to accept a cancellation, or the DELETE that ends a session.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(1);
@@ -84,28 +86,42 @@ impl Transport<RoleClient> for HttpTransport {
 
     async fn close(&mut self) -> Result<(), Fault> {
         self.channel.closed.cancel();
-        let client = &self.channel.client;
-        if client.has_session() {
-            // A failure does no harm: the server lets the session expire by itself.
-            let _ = tokio::time::timeout(CLOSING_TIMEOUT, client.send(client.request(Method::DELETE))).await;
-        }
+        self.channel.end_session().await;
         Ok(())
     }
 }
 
 impl Drop for HttpTransport {
     fn drop(&mut self) {
+        let was_closed = self.channel.closed.is_cancelled();
         self.channel.closed.cancel();
+        // A handshake that is given up halfway drops its transport unclosed, though the server has opened a session.
+        if !was_closed
+            && self.channel.client.has_session()
+            && let Ok(runtime) = Handle::try_current()
+        {
+            let channel = self.channel.clone();
+            runtime.spawn(async move { channel.end_session().await });
+        }
     }
 }
 
 impl Channel {
+    async fn end_session(&self) {
+        let client = &self.client;
+        if client.has_session() {
+            // A failure does no harm: the server lets the session expire by itself.
+            let _ = tokio::time::timeout(CLOSING_TIMEOUT, client.send(client.request(Method::DELETE))).await;
+        }
+    }
+
     /// Posts a request, and returns only once its reply is in the inbox. rmcp reports an error from `send` to that one
     /// call, so a failure while the reply is read leaves the other calls alone.
     async fn request(&self, message: &ClientJsonRpcMessage, id: &RequestId) -> Result<(), Fault> {
         let body = json!(message);
         let extra = Exchange::of(message);
-        let response = self.client.post(&body, extra.as_ref().map_or(&[], |exchange| &exchange.headers)).await?;
+        let param_headers = extra.as_ref().map_or(&[][..], |exchange| &exchange.headers);
+        let response = self.client.post_with(&body, param_headers, RequestHeaders::of(message)).await?;
         let asked = Asked { id, is_initialize: body["method"] == "initialize" };
         if !response.status().is_success() {
             let error = status::refusal(&self.client, response, asked.is_initialize, extra.as_deref()).await?;
