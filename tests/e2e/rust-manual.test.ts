@@ -6,8 +6,10 @@ import { before, test } from 'node:test';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { buildCrates, codeBlocks, DEMOS, root, run, startDemo, succeed, tempDir, writeFile } from '../support/index.js';
+import { startTenantServer } from '../support/tenants.js';
 
 const [first, inMemory, buildScript, included] = codeBlocks('docs/rust.md', 'rust');
+const [tenants, ownClient] = codeBlocks('docs/services.md', 'rust');
 const manifests = (page) =>
   codeBlocks(page, 'toml').map((block) =>
     block.replaceAll('TOOLBIND', root).replace('"generated/', `"${root}/generated/`),
@@ -19,6 +21,7 @@ const catalog = fs.readFileSync(path.join(root, 'generated/catalogs/docs.json'),
 const CRATES = {
   first: { dependencies, files: { 'src/main.rs': first } },
   memory: { dependencies: dependencies + rmcp, files: { 'src/main.rs': inMemory } },
+  tenants: { dependencies, files: { 'src/main.rs': `${tenants}\n#[allow(dead_code)]\nmod own {\n${ownClient}}\n` } },
   script: {
     dependencies: buildDependencies,
     files: { 'build.rs': buildScript, 'src/main.rs': included, 'docs.json': catalog },
@@ -52,6 +55,13 @@ test('a first program', async (t) => {
 
 test('an in-memory server', async () => {
   await succeed(run(programs.memory, []));
+});
+
+test('a client for each tenant', async (t) => {
+  const server = await startTenantServer();
+  t.after(server.stop);
+  const env = { DOCS_MCP_URL: server.newWorld().url };
+  assert.equal(await succeed(run(programs.tenants, [], { env })), 'matrix for ann\nmatrix for bob\n');
 });
 
 test('generating in build.rs', async (t) => {
