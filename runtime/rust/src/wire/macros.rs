@@ -12,7 +12,7 @@ macro_rules! __object {
             fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
                 let mut writer = $crate::wire::Writer::new(serializer);
                 let _fields = &mut writer;
-                $(_fields $(.$numbers())? .$mode($crate::__object!(@key $field $($key)?), &self.$field);)*
+                $(_fields $(.$numbers(stringify!($field), &self.$field))? .$mode($crate::__object!(@key $field $($key)?), &self.$field);)*
                 writer.end()
             }
         }
@@ -60,7 +60,7 @@ macro_rules! __union {
     (@write numbers) => { $crate::wire::write_numbers };
 }
 
-/// Implements `as_str`, `From<&str>`, `Display` and serde's traits for an enum of strings:
+/// Implements `as_str`, `From<&str>`, `FromStr`, `Display` and serde's traits for an enum of strings:
 /// `Detail => Concise = "concise", Full = "full"`.
 #[doc(hidden)]
 #[macro_export]
@@ -82,6 +82,14 @@ macro_rules! __string_enum {
                     $($value => Self::$variant,)*
                     _ => Self::Unlisted(String::from(value)),
                 }
+            }
+        }
+
+        impl ::std::str::FromStr for $name {
+            type Err = ::std::convert::Infallible;
+
+            fn from_str(value: &str) -> Result<Self, ::std::convert::Infallible> {
+                Ok(Self::from(value))
             }
         }
 

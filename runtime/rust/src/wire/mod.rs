@@ -1,6 +1,7 @@
-//! Serde support for generated types. Programs name only [`Maybe`].
+//! Support for generated types and their builders. Most programs name only [`Maybe`].
 
 mod decoded;
+mod into_field;
 mod macros;
 mod maybe;
 mod numbers;
@@ -10,6 +11,9 @@ mod union;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
 
+pub use self::into_field::IntoField;
+#[doc(hidden)]
+pub use self::into_field::{TakesInto, or_absent, or_none};
 pub use self::maybe::Maybe;
 #[doc(hidden)]
 pub use self::numbers::{read_integers, write_numbers};
@@ -19,6 +23,14 @@ pub use self::object::{Reader, Writer};
 pub use self::union::Union;
 #[doc(hidden)]
 pub use crate::{__object as object, __string_enum as string_enum, __union as union};
+
+/// In the type of a builder, says that a required field has been set.
+#[derive(Debug, Clone, Copy)]
+pub enum Set {}
+
+/// In the type of a builder, says that a required field has not been set yet.
+#[derive(Debug, Clone, Copy)]
+pub enum Unset {}
 
 /// Reads an optional field for which null is a value, not absence.
 #[doc(hidden)]

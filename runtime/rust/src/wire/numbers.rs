@@ -1,22 +1,86 @@
-//! Converts whole floats to integers. JSON Schema counts `7.0` as an integer, but some servers accept only `7`.
+//! Keeps numbers exact, and converts whole floats to integers. JSON Schema counts `7.0` as an integer, but some servers
+//! accept only `7`.
+
+use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
-/// Writes floats, or collections of them, with whole ones as integers.
-pub fn write_numbers<T: Serialize, S: Serializer>(numbers: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut value = serde_json::to_value(numbers).map_err(ser::Error::custom)?;
-    make_whole(&mut value);
-    value.serialize(serializer)
+use super::Maybe;
+
+/// A setter can't fail, so it stores this for an integer that is no `i64`, as it stores NaN for one that is no `f64`.
+/// Writing either is an error. It is far from any real quantity, and is not `i64::MIN`, which programs do send.
+const OUT_OF_RANGE: i64 = -9_223_372_036_854_770_001;
+
+pub(super) fn exact_integer(value: impl TryInto<i64>) -> i64 {
+    value.try_into().unwrap_or(OUT_OF_RANGE)
 }
 
-/// A value that is written by [`write_numbers`].
-pub(super) struct Numbers<'a, T>(pub &'a T);
+/// Past 2^53 a float holds only some integers. All are refused, so that a program does not work for just some ids.
+pub(super) fn exact_float(value: impl TryInto<i64>) -> f64 {
+    value.try_into().ok().filter(|whole| whole.unsigned_abs() <= 1 << 53).map_or(f64::NAN, |whole| whole as f64)
+}
 
-impl<T: Serialize> Serialize for Numbers<'_, T> {
+/// A number, or a collection of them.
+pub trait Numbers {
+    /// What it holds that must not be sent, if anything.
+    fn fault(&self) -> Option<&'static str>;
+}
+
+impl Numbers for i64 {
+    fn fault(&self) -> Option<&'static str> {
+        (*self == OUT_OF_RANGE).then_some("an integer that does not fit in an i64")
+    }
+}
+
+impl Numbers for f64 {
+    fn fault(&self) -> Option<&'static str> {
+        // serde_json would write null, which clears the field on many servers.
+        (!self.is_finite()).then_some("NaN, an infinity, or an integer past 2^53, which an f64 would round")
+    }
+}
+
+impl<T: Numbers> Numbers for Option<T> {
+    fn fault(&self) -> Option<&'static str> {
+        self.as_ref()?.fault()
+    }
+}
+
+impl<T: Numbers> Numbers for Maybe<T> {
+    fn fault(&self) -> Option<&'static str> {
+        self.as_option()?.fault()
+    }
+}
+
+impl<T: Numbers> Numbers for Vec<T> {
+    fn fault(&self) -> Option<&'static str> {
+        self.iter().find_map(T::fault)
+    }
+}
+
+impl<T: Numbers> Numbers for BTreeMap<String, T> {
+    fn fault(&self) -> Option<&'static str> {
+        self.values().find_map(T::fault)
+    }
+}
+
+/// Writes numbers, or collections of them, with whole floats as integers.
+pub fn write_numbers<T: Serialize + Numbers, S: Serializer>(numbers: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    match numbers.fault() {
+        Some(fault) => Err(ser::Error::custom(format!("a field was given {fault}"))),
+        None => Whole(numbers).serialize(serializer),
+    }
+}
+
+/// A value whose whole floats are written as integers.
+pub(super) struct Whole<'a, T>(pub &'a T);
+
+impl<T: Serialize> Serialize for Whole<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_numbers(self.0, serializer)
+        let mut value = serde_json::to_value(self.0).map_err(ser::Error::custom)?;
+        make_whole(&mut value);
+        value.serialize(serializer)
     }
 }
 

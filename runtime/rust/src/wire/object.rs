@@ -7,11 +7,11 @@ use std::mem::take;
 
 use serde::de::DeserializeOwned;
 use serde::ser::SerializeMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::{Map, Value};
 
 use super::Maybe;
-use super::numbers::{Numbers, make_whole};
+use super::numbers::{Numbers, Whole, make_whole};
 
 /// Writes the fields of a struct as a map.
 pub struct Writer<S: Serializer> {
@@ -25,8 +25,11 @@ impl<S: Serializer> Writer<S> {
         Self { map: serializer.serialize_map(None), numbers: false }
     }
 
-    /// Says that the next field holds numbers.
-    pub fn numbers(&mut self) -> &mut Self {
+    /// Says that the next field holds numbers, and checks that they can be sent.
+    pub fn numbers(&mut self, field: &str, numbers: &dyn Numbers) -> &mut Self {
+        if let Some(fault) = numbers.fault() {
+            self.map = Err(ser::Error::custom(format!("`{field}` was given {fault}")));
+        }
         self.numbers = true;
         self
     }
@@ -35,7 +38,7 @@ impl<S: Serializer> Writer<S> {
     pub fn required<T: Serialize>(&mut self, key: &str, value: &T) {
         let numbers = take(&mut self.numbers);
         let Ok(map) = &mut self.map else { return };
-        let written = if numbers { map.serialize_entry(key, &Numbers(value)) } else { map.serialize_entry(key, value) };
+        let written = if numbers { map.serialize_entry(key, &Whole(value)) } else { map.serialize_entry(key, value) };
         if let Err(error) = written {
             self.map = Err(error);
         }
