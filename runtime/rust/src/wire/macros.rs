@@ -8,6 +8,8 @@
 #[macro_export]
 macro_rules! __object {
     ($name:ident => $($mode:ident $field:ident $(= $key:literal)? $(as $numbers:ident)?),*) => {
+        impl $crate::wire::TakesInto for $name {}
+
         impl $crate::serde::Serialize for $name {
             fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
                 let mut writer = $crate::wire::Writer::new(serializer);
@@ -39,6 +41,8 @@ macro_rules! __object {
 #[macro_export]
 macro_rules! __union {
     ($name:ident => $($variant:ident $(($($key:literal = $tag:literal),*))? $(as $numbers:ident)?),*) => {
+        impl $crate::wire::TakesInto for $name {}
+
         impl $crate::serde::Serialize for $name {
             fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
                 match self {
@@ -66,6 +70,8 @@ macro_rules! __union {
 #[macro_export]
 macro_rules! __string_enum {
     ($name:ident => $($variant:ident = $value:literal),*) => {
+        impl $crate::wire::TakesInto for $name {}
+
         impl $name {
             /// The value on the wire.
             pub fn as_str(&self) -> &str {

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use super::docs::docs;
+use super::docs::TypeDocs;
 use super::{enums, structs};
 use crate::model::ServerModel;
 use crate::model::rust::{Body, Type};
@@ -16,32 +16,36 @@ pub(super) struct MemberType<'a> {
 
 pub(super) fn declarations(server: &ServerModel) -> TokenStream {
     let mut items = Vec::new();
+    let (docs, mut builders) = (TypeDocs::new(server), structs::Builders::new(&server.rust));
     for (at, declaration) in server.rust.declarations.iter().enumerate() {
         let types = declaration.body.types().into_iter().enumerate();
         let members: Vec<_> =
             types.map(|(position, ty)| MemberType { ty, boxed: server.rust.is_boxed(at, position) }).collect();
         let name = ident(&declaration.name);
         let item = match &declaration.body {
-            Body::Struct(structure) => structs::structure(&name, structure, &members, declaration),
-            Body::Tuple(_) => structs::tuple(&name, &members),
+            Body::Struct(structure) => structs::structure(at, declaration, structure, &members, &mut builders),
+            Body::Tuple(_) => structs::tuple(at, declaration, &members, &builders),
             Body::Enum(variants) => enums::string_enum(&name, variants),
             Body::Union(variants) => enums::union(&name, variants, &members, declaration.in_input),
         };
-        let docs = docs(&declaration.doc);
+        let docs = docs.of_declaration(at);
         items.push((&declaration.name, quote!(#docs #item)));
     }
     for (alias, ty) in &server.rust.aliases {
-        let (name, ty) = (ident(alias), type_tokens(ty));
-        items.push((alias, quote!(pub type #name = #ty;)));
+        let (docs, name, ty) = (docs.of_alias(alias), ident(alias), type_tokens(ty));
+        items.push((alias, quote!(#docs pub type #name = #ty;)));
     }
     items.sort_by_key(|(name, _)| *name);
     let items = items.into_iter().map(|(_, item)| item);
+    let builders = builders.into_module();
     quote! {
         use std::collections::BTreeMap;
+        use std::marker;
         use toolbind_runtime::serde::{self, Deserialize, Serialize};
         use toolbind_runtime::serde_json::Value;
         use toolbind_runtime::wire::{self, Maybe};
         #(#items)*
+        #builders
     }
 }
 

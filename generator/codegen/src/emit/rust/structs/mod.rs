@@ -1,43 +1,67 @@
-//! Structs with `new` and setters, and tuples.
+//! Structs with `new`, setters and a builder, and tuples.
+
+mod builder;
+mod setters;
+
+use std::collections::HashSet;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
+pub(super) use self::builder::Builders;
 use super::docs::docs;
 use super::types::{MemberType, ident};
 use crate::model::rust::{Declaration, Field, Struct, Type};
 
-pub(super) fn tuple(name: &Ident, members: &[MemberType<'_>]) -> TokenStream {
+/// `at` is the index of the declaration.
+pub(super) fn tuple(
+    at: usize,
+    usage: &Declaration,
+    members: &[MemberType<'_>],
+    builders: &Builders<'_>,
+) -> TokenStream {
+    let name = ident(&usage.name);
     let items = members.iter().map(|member| {
         let (numbers, ty) = (member.numbers().into_iter(), member.full());
         quote!(#(#[serde(#numbers)])* pub #ty)
     });
+    let (takes_into, blank) = (takes_into(&name), builders.tuple_blank(at, members));
     quote! {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(crate = "self::serde")]
         pub struct #name(#(#items),*);
+        #takes_into
+        #blank
     }
+}
+
+/// Lets setters take a type in a list or in a nullable field. The `wire` macros do this for the types that use them.
+fn takes_into(name: &Ident) -> TokenStream {
+    quote!(impl wire::TakesInto for #name {})
 }
 
 /// Structs in results use serde's derive, which decodes fastest and reports an error's path. It is slow to compile, so
 /// the many structs that are only sent use the `wire::object!` macro instead.
 pub(super) fn structure(
-    name: &Ident,
+    at: usize,
+    usage: &Declaration,
     structure: &Struct,
     members: &[MemberType<'_>],
-    usage: &Declaration,
+    builders: &mut Builders<'_>,
 ) -> TokenStream {
+    let name = &ident(&usage.name);
+    let field_names: HashSet<_> = structure.fields.iter().map(|field| field.name.as_str()).collect();
     let slots: Vec<_> = structure
         .fields
         .iter()
         .zip(members)
-        .map(|(field, member)| Slot { field, member, learned: usage.learned })
+        .map(|(field, member)| Slot { field, member, usage, maybe_name: maybe_name(field, &field_names) })
         .collect();
     let rest = members.get(slots.len());
     let derives_serde = usage.in_result;
     let fields = slots.iter().map(|slot| slot.declaration(derives_serde));
     let extra = rest.map(|rest| {
-        let (ty, numbers) = (rest.full(), rest.numbers().into_iter());
+        let (ty, numbers) = (rest.full(), number_options(rest, usage));
         let serde = derives_serde.then(|| quote!(#[serde(flatten #(, #numbers)*)]));
         quote! {
             /// The keys that have no field.
@@ -45,26 +69,48 @@ pub(super) fn structure(
             pub extra: BTreeMap<String, #ty>,
         }
     });
-    let default = (usage.in_input && slots.iter().all(|slot| !slot.field.required)).then(|| quote!(Default,));
-    let (derives, table) = if derives_serde {
+    let default = has_default(usage, &slots).then(|| quote!(Default,));
+    let (derives, traits) = if derives_serde {
         let derives = quote! {
             #[derive(Debug, Clone, #default PartialEq, Serialize, Deserialize)]
             #[serde(crate = "self::serde")]
         };
-        (derives, None)
+        (derives, takes_into(name))
     } else {
         let rest = rest.map(|rest| row(quote!(rest extra), rest));
         let rows = slots.iter().map(Slot::row).chain(rest);
-        (quote!(#[derive(Debug, Clone, #default PartialEq)]), Some(quote!(wire::object!(#name => #(#rows),*);)))
+        (quote!(#[derive(Debug, Clone, #default PartialEq)]), quote!(wire::object!(#name => #(#rows),*);))
     };
-    let methods = usage.in_input.then(|| methods(name, structure, &slots, rest));
+    let start_builder = builders.add(at, structure, &slots, rest);
+    // A struct that is only received has a builder too, with which a test makes the result of a fake.
+    let methods = if usage.in_input {
+        Some(methods(name, structure, &slots, rest, start_builder))
+    } else {
+        start_builder.map(|start| quote!(impl #name { #start }))
+    };
     quote! {
         #derives
         #[non_exhaustive]
         pub struct #name { #(#fields,)* #extra }
-        #table
+        #traits
         #methods
     }
+}
+
+fn has_default(usage: &Declaration, slots: &[Slot<'_>]) -> bool {
+    usage.in_input && slots.iter().all(|slot| !slot.field.required)
+}
+
+/// `maybe_NAME`, with a trailing `_` if another field has that name.
+fn maybe_name(field: &Field, field_names: &HashSet<&str>) -> String {
+    let name = format!("maybe_{}", field.name.trim_end_matches('_'));
+    if field_names.contains(name.as_str()) { name + "_" } else { name }
+}
+
+/// The serde options for a member that holds numbers. Integers that a setter may have stored are checked when written.
+fn number_options(member: &MemberType<'_>, usage: &Declaration) -> Vec<TokenStream> {
+    let is_checked = usage.in_input && *member.ty.core() == Type::Integer;
+    member.numbers().into_iter().chain(is_checked.then(|| quote!(serialize_with = "wire::write_numbers"))).collect()
 }
 
 fn row(start: TokenStream, member: &MemberType<'_>) -> TokenStream {
@@ -72,7 +118,13 @@ fn row(start: TokenStream, member: &MemberType<'_>) -> TokenStream {
     quote!(#start #numbers)
 }
 
-fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&MemberType<'_>>) -> TokenStream {
+fn methods(
+    name: &Ident,
+    structure: &Struct,
+    slots: &[Slot<'_>],
+    rest: Option<&MemberType<'_>>,
+    start_builder: Option<TokenStream>,
+) -> TokenStream {
     let parameters = structure.arguments.iter().enumerate().map(|(position, field)| match field {
         Some(field) => slots[*field].parameter(&ident(&slots[*field].field.name)).0,
         None => {
@@ -91,7 +143,10 @@ fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&M
     };
     let default = (has_required && structure.arguments.is_empty())
         .then(|| quote!(impl Default for #name { fn default() -> Self { Self::new() } }));
-    let setters = slots.iter().filter(|slot| !slot.field.required || slot.field.preset.is_some()).map(Slot::setter);
+    let setters = slots.iter().filter(|slot| !slot.field.required || slot.field.preset.is_some()).map(|slot| {
+        let (plain, maybe) = (slot.setter(), slot.maybe_setter(&quote!(self), &ident(&slot.field.name)));
+        quote!(#plain #maybe)
+    });
     let extra = rest.map(|rest| {
         let ty = rest.full();
         quote! {
@@ -104,6 +159,7 @@ fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&M
     });
     quote! {
         impl #name {
+            #start_builder
             pub fn new(#(#parameters),*) -> Self { #body }
             #(#setters)*
             #extra
@@ -115,7 +171,9 @@ fn methods(name: &Ident, structure: &Struct, slots: &[Slot<'_>], rest: Option<&M
 struct Slot<'a> {
     field: &'a Field,
     member: &'a MemberType<'a>,
-    learned: bool,
+    usage: &'a Declaration,
+    /// The name of the setter that takes an `Option`.
+    maybe_name: String,
 }
 
 impl Slot<'_> {
@@ -159,7 +217,7 @@ impl Slot<'_> {
     fn serde_attribute(&self) -> Option<TokenStream> {
         let Field { name, wire, required, .. } = self.field;
         let mut options = Vec::from_iter((name != wire).then(|| quote!(rename = #wire)));
-        if self.learned {
+        if self.usage.learned {
             options.push(quote!(
                 default,
                 skip_serializing_if = "Option::is_none",
@@ -174,7 +232,7 @@ impl Slot<'_> {
             // Serde reads a missing `Option` as `None`, but not under `deserialize_with`.
             options.push(quote!(default));
         }
-        options.extend(self.member.numbers());
+        options.extend(number_options(self.member, self.usage));
         (!options.is_empty()).then(|| quote!(#[serde(#(#options),*)]))
     }
 
@@ -201,17 +259,5 @@ impl Slot<'_> {
             None => Some(quote!(None)),
         };
         value.map_or(quote!(#name), |value| quote!(#name: #value))
-    }
-
-    fn setter(&self) -> TokenStream {
-        let name = ident(&self.field.name);
-        let (parameter, value) = self.parameter(&ident("value"));
-        let value = value.unwrap_or(quote!(value));
-        quote! {
-            pub fn #name(mut self, #parameter) -> Self {
-                self.#name = #value;
-                self
-            }
-        }
     }
 }
