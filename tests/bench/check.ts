@@ -1,10 +1,11 @@
-/** `cargo check` of generated crates, beside typify's default output for the schemas that it accepts. */
+/** `cargo check` of generated crates, beside typify's default output for the schemas that it accepts, and beside the release. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { root, run, succeed, targetDir, tempDir, writeFile } from '../support/index.js';
-import { cargoMessages, median, type Row, row, rustProgram, timed, toolbind } from './support.js';
+import { root, run, succeed, tempDir, writeFile } from '../support/index.js';
+import { measure as besideRelease } from './check-growth.js';
+import { catalogOf, check, generatedCrate, SERVERS } from './crates.js';
+import { cargoMessages, median, type Row, row, rustProgram, timed } from './support.js';
 
-const SERVERS = ['github', 'gitlab', 'rootly'];
 const ROUNDS = 3;
 
 const TYPIFY_DEPENDENCIES = `[dependencies]
@@ -14,26 +15,6 @@ serde = { version = "1", features = ["derive"] }
 serde_json = "1"
 uuid = { version = "1", features = ["serde"] }
 `;
-
-const catalogOf = (server: string) => path.join(root, `../shared/corpus/${server}.json`);
-
-/** Checks one crate anew. Its dependencies stay as they are, and no incremental state is used. */
-function check(crate: string, ...flags: string[]) {
-  const now = new Date();
-  fs.utimesSync(path.join(crate, 'src/lib.rs'), now, now);
-  const env = { CARGO_TARGET_DIR: targetDir, CARGO_INCREMENTAL: '0', CARGO_PROFILE_DEV_DEBUG: 'false' };
-  return run('cargo', ['check', '--quiet', ...flags], { cwd: crate, env, timeoutMs: 1_800_000 });
-}
-
-async function generatedCrate(server: string): Promise<string> {
-  const sdk = path.join(tempDir(), 'sdk');
-  const flags = ['--out', sdk, '--lang', 'rust', '--runtime', path.join(root, 'runtime/rust')];
-  await succeed(toolbind(['generate', ...flags, '--catalog', catalogOf(server)]));
-  const crate = path.join(sdk, 'rust', server);
-  fs.copyFileSync(path.join(root, 'Cargo.lock'), path.join(crate, 'Cargo.lock'));
-  await succeed(check(crate));
-  return crate;
-}
 
 /** A crate of typify's output, without the schemas whose code does not compile. */
 async function typifyCrate(typify: string, server: string): Promise<string> {
@@ -72,5 +53,5 @@ export async function measure(): Promise<Row[]> {
     }
     rows.push(row(`\`cargo check\` of ${server}, beside typify`, seconds.map(median), 's', 0.8));
   }
-  return rows;
+  return [...rows, ...(await besideRelease())];
 }

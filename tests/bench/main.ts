@@ -3,14 +3,16 @@ import os from 'node:os';
 import type { Row } from './support.js';
 
 const GROUPS = ['rust', 'typescript', 'sandbox', 'cache', 'generate', 'check'];
+/** Parts of a group that can be measured alone, since the rest of it is slow. */
+const PARTS = ['check-growth'];
 
 // Node reads these certificates at each start, which would slow down only the baselines.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : GROUPS;
-const unknown = chosen.find((group) => !GROUPS.includes(group));
+const unknown = chosen.find((group) => !GROUPS.includes(group) && !PARTS.includes(group));
 if (unknown !== undefined) {
-  console.error(`error: there is no group \`${unknown}\`; choose among ${GROUPS.join(', ')}`);
+  console.error(`error: there is no group \`${unknown}\`; choose among ${[...GROUPS, ...PARTS].join(', ')}`);
   process.exit(2);
 }
 
