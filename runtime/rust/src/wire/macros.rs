@@ -2,7 +2,7 @@
 //!
 //! The type parameters are named `__S` and `__D` so that they can't clash with a type name that came from a server.
 
-/// Implements serde's traits for a struct. Each entry names a method of `Reader` and `Writer`, then the field, then its
+/// Implements serde's traits for a struct. Each entry names a method of `Reader`, then the field, then its
 /// JSON key if that differs: `Search => required query, optional type_ = "type", maybe limit as numbers, rest extra`.
 #[doc(hidden)]
 #[macro_export]
@@ -12,10 +12,11 @@ macro_rules! __object {
 
         impl $crate::serde::Serialize for $name {
             fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
-                let mut writer = $crate::wire::Writer::new(serializer);
-                let _fields = &mut writer;
-                $(_fields $(.$numbers(stringify!($field), &self.$field))? .$mode($crate::__object!(@key $field $($key)?), &self.$field);)*
-                writer.end()
+                $crate::wire::write_object(&[$(
+                    $($crate::wire::Field::key($key),)?
+                    $($crate::wire::Field::$numbers(&self.$field),)?
+                    $crate::wire::Field::$mode(stringify!($field), &self.$field)
+                ),*], serializer)
             }
         }
 
@@ -23,16 +24,20 @@ macro_rules! __object {
             fn deserialize<__D: $crate::serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
                 $crate::wire::Reader::read(deserializer, |_fields| {
                     Some(Self {$(
-                        $field: $crate::__object!(@$mode _fields $(.$numbers())? .$mode($crate::__object!(@key $field $($key)?)))
+                        $field: $crate::__field!($mode _fields $(.key($key))? $(.$numbers())? .$mode(stringify!($field)))
                     ),*})
                 })
             }
         }
     };
-    (@key $field:ident) => { stringify!($field) };
-    (@key $field:ident $key:literal) => { $key };
-    (@required $read:expr) => { $read? };
-    (@$mode:ident $read:expr) => { $read };
+}
+
+/// Returns early if a required field could not be read. `?` would take longer to type-check.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __field {
+    (required $($read:tt)*) => { match $($read)* { Some(value) => value, None => return None } };
+    ($mode:ident $($read:tt)*) => { $($read)* };
 }
 
 /// Implements serde's traits for a union. Each entry is a variant, with any fields whose value is fixed:

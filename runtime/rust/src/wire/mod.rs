@@ -18,7 +18,7 @@ pub use self::maybe::Maybe;
 #[doc(hidden)]
 pub use self::numbers::{read_integers, write_numbers};
 #[doc(hidden)]
-pub use self::object::{Reader, Writer};
+pub use self::object::{Field, Reader, write_object};
 #[doc(hidden)]
 pub use self::union::Union;
 #[doc(hidden)]

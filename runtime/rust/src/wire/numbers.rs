@@ -67,21 +67,12 @@ impl<T: Numbers> Numbers for BTreeMap<String, T> {
 
 /// Writes numbers, or collections of them, with whole floats as integers.
 pub fn write_numbers<T: Serialize + Numbers, S: Serializer>(numbers: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    match numbers.fault() {
-        Some(fault) => Err(ser::Error::custom(format!("a field was given {fault}"))),
-        None => Whole(numbers).serialize(serializer),
+    if let Some(fault) = numbers.fault() {
+        return Err(ser::Error::custom(format!("a field was given {fault}")));
     }
-}
-
-/// A value whose whole floats are written as integers.
-pub(super) struct Whole<'a, T>(pub &'a T);
-
-impl<T: Serialize> Serialize for Whole<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut value = serde_json::to_value(self.0).map_err(ser::Error::custom)?;
-        make_whole(&mut value);
-        value.serialize(serializer)
-    }
+    let mut value = serde_json::to_value(numbers).map_err(ser::Error::custom)?;
+    make_whole(&mut value);
+    value.serialize(serializer)
 }
 
 /// Reads integers, or collections of them, that may be written as floats.

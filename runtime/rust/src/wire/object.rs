@@ -1,6 +1,7 @@
-//! Reads and writes a struct with one method call for each field, which compiles much faster than serde's derive.
+//! Reads and writes a struct through a list of its fields, which compiles much faster than serde's derive.
 //!
-//! `Reader` and `Writer` remember the first error, so generated code need not check for one after each field.
+//! Type-checking a call to a generic function is most of that time. So writing makes no call for a field, and reading
+//! makes one: `Reader` remembers the first error, and generated code need not check for one after each field.
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -11,76 +12,104 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::{Map, Value};
 
 use super::Maybe;
-use super::numbers::{Numbers, Whole, make_whole};
+use super::numbers::{Numbers, make_whole};
 
-/// Writes the fields of a struct as a map.
-pub struct Writer<S: Serializer> {
-    map: Result<S::SerializeMap, S::Error>,
-    numbers: bool,
+/// A field to write, with its name. The variants have the names of `Reader`'s methods, so that one word in a row of
+/// `object!` picks both.
+#[allow(non_camel_case_types)]
+pub enum Field<'a> {
+    /// Says that the next field has this key, and not its name.
+    key(&'a str),
+    /// Says that the next field holds these numbers, which are checked before they are sent.
+    numbers(&'a dyn Numbers),
+    /// A field that is always there.
+    required(&'a str, &'a dyn ToJson),
+    /// A field that is left out if it is `None`.
+    optional(&'a str, &'a dyn Optional),
+    /// Like `optional`, for a type such as `Value` that can itself hold null.
+    optional_json(&'a str, &'a dyn Optional),
+    /// A field that is left out if it is absent.
+    maybe(&'a str, &'a dyn Optional),
+    /// The keys that have no field.
+    rest(&'a str, &'a dyn ToJson),
 }
 
-impl<S: Serializer> Writer<S> {
-    /// Starts the map.
-    pub fn new(serializer: S) -> Self {
-        Self { map: serializer.serialize_map(None), numbers: false }
-    }
+/// `Serialize`, in a form that can be `dyn`.
+pub trait ToJson {
+    /// The value as JSON.
+    fn to_json(&self) -> serde_json::Result<Value>;
+}
 
-    /// Says that the next field holds numbers, and checks that they can be sent.
-    pub fn numbers(&mut self, field: &str, numbers: &dyn Numbers) -> &mut Self {
-        if let Some(fault) = numbers.fault() {
-            self.map = Err(ser::Error::custom(format!("`{field}` was given {fault}")));
+impl<T: Serialize> ToJson for T {
+    fn to_json(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
+}
+
+/// A field that may be left out.
+pub trait Optional: ToJson {
+    /// Whether its key is written.
+    fn is_present(&self) -> bool;
+}
+
+impl<T: Serialize> Optional for Option<T> {
+    fn is_present(&self) -> bool {
+        self.is_some()
+    }
+}
+
+impl<T: Serialize> Optional for Maybe<T> {
+    fn is_present(&self) -> bool {
+        !self.is_absent()
+    }
+}
+
+/// Writes the fields of a struct as a map.
+pub fn write_object<S: Serializer>(fields: &[Field<'_>], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    let (mut next_key, mut next_numbers) = (None, None);
+    for field in fields {
+        let (name, value, is_present): (_, &dyn ToJson, _) = match *field {
+            Field::key(key) => {
+                next_key = Some(key);
+                continue;
+            }
+            Field::numbers(numbers) => {
+                next_numbers = Some(numbers);
+                continue;
+            }
+            Field::required(name, value) | Field::rest(name, value) => (name, value, true),
+            Field::optional(name, value) | Field::optional_json(name, value) | Field::maybe(name, value) => {
+                (name, value, value.is_present())
+            }
+        };
+        let (key, numbers) = (next_key.take().unwrap_or(name), next_numbers.take());
+        if !is_present {
+            continue;
         }
-        self.numbers = true;
-        self
-    }
-
-    /// Writes a field that is always there.
-    pub fn required<T: Serialize>(&mut self, key: &str, value: &T) {
-        let numbers = take(&mut self.numbers);
-        let Ok(map) = &mut self.map else { return };
-        let written = if numbers { map.serialize_entry(key, &Whole(value)) } else { map.serialize_entry(key, value) };
-        if let Err(error) = written {
-            self.map = Err(error);
+        let mut value = value.to_json().map_err(ser::Error::custom)?;
+        if let Some(numbers) = numbers {
+            if let Some(fault) = numbers.fault() {
+                return Err(ser::Error::custom(format!("`{name}` was given {fault}")));
+            }
+            make_whole(&mut value);
+        }
+        match (field, &value) {
+            (Field::rest(..), Value::Object(entries)) => {
+                entries.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
+            }
+            _ => map.serialize_entry(key, &value)?,
         }
     }
-
-    /// Writes a field unless it is `None`.
-    pub fn optional<T: Serialize>(&mut self, key: &str, value: &Option<T>) {
-        match value {
-            Some(value) => self.required(key, value),
-            None => self.numbers = false,
-        }
-    }
-
-    /// Like `optional`, for a type such as `Value` that can itself hold null.
-    pub fn optional_json<T: Serialize>(&mut self, key: &str, value: &Option<T>) {
-        self.optional(key, value);
-    }
-
-    /// Writes a field unless it is absent.
-    pub fn maybe<T: Serialize>(&mut self, key: &str, value: &Maybe<T>) {
-        self.optional(key, &(!value.is_absent()).then_some(value));
-    }
-
-    /// Writes the keys that have no field.
-    pub fn rest<T: Serialize>(&mut self, _field: &str, entries: &BTreeMap<String, T>) {
-        let numbers = self.numbers;
-        for (key, value) in entries {
-            self.numbers = numbers;
-            self.required(key, value);
-        }
-    }
-
-    /// Ends the map.
-    pub fn end(self) -> Result<S::Ok, S::Error> {
-        self.map?.end()
-    }
+    map.end()
 }
 
 /// Takes the fields of a struct out of a map.
 #[derive(Debug)]
 pub struct Reader {
     entries: Map<String, Value>,
+    /// The key of the next field, if that is not its name.
+    key: Option<&'static str>,
     numbers: bool,
     fault: Option<String>,
 }
@@ -95,11 +124,17 @@ impl Reader {
             Value::Object(entries) => entries,
             _ => return Err(de::Error::custom("expected an object")),
         };
-        let mut reader = Self { entries, numbers: false, fault: None };
+        let mut reader = Self { entries, key: None, numbers: false, fault: None };
         match (build(&mut reader), reader.fault) {
             (Some(value), None) => Ok(value),
             (_, fault) => Err(de::Error::custom(fault.unwrap_or_default())),
         }
+    }
+
+    /// Says that the next field has this key, and not its name.
+    pub fn key(&mut self, key: &'static str) -> &mut Self {
+        self.key = Some(key);
+        self
     }
 
     /// Says that the next field holds numbers.
@@ -109,7 +144,8 @@ impl Reader {
     }
 
     /// Takes a field that must be there.
-    pub fn required<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
+    pub fn required<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
+        let key = self.key.take().unwrap_or(name);
         if !self.entries.contains_key(key) {
             self.fault.get_or_insert_with(|| format!("missing field `{key}`"));
         }
@@ -117,19 +153,20 @@ impl Reader {
     }
 
     /// Takes an optional field, treating null as absent.
-    pub fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
-        self.maybe(key).into_option()
+    pub fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
+        self.maybe(name).into_option()
     }
 
     /// Takes an optional field whose type, such as `Value`, can itself hold null.
-    pub fn optional_json<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
+    pub fn optional_json<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
+        let key = self.key.take().unwrap_or(name);
         let value = self.take(key)?;
         T::deserialize(&value).map_err(|error| self.fault = Some(format!("in `{key}`: {error}"))).ok()
     }
 
     /// Takes a field that may be absent or null.
-    pub fn maybe<T: DeserializeOwned>(&mut self, key: &str) -> Maybe<T> {
-        self.optional_json(key).unwrap_or_default()
+    pub fn maybe<T: DeserializeOwned>(&mut self, name: &str) -> Maybe<T> {
+        self.optional_json(name).unwrap_or_default()
     }
 
     /// Takes the keys that no field has taken.

@@ -133,7 +133,7 @@ impl<'a> Builders<'a> {
         let state = (!states.is_empty()).then(|| quote!(pub(super) marker::PhantomData<(#(#states,)*)>));
         quote! {
             #[doc = #about]
-            #[derive(Debug, Clone)]
+            #[derive(Clone)]
             #[must_use]
             pub struct #builder<#(#states = wire::Unset),*>(pub(super) #name, #state);
 
