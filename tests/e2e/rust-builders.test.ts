@@ -65,7 +65,7 @@ const edit = (setters: string) => `EditInput::builder()${setters}.build()`;
 const CASES: Record<string, [string, unknown][]> = {
   'required fields go by name, in any order': [
     [`${PULL_BUILDER}.build()`, pull],
-    [`${PULL_BUILDER}.clone().title(String::from("again")).build()`, { ...pull, title: 'again' }],
+    [`${PULL_BUILDER}.title(String::from("again")).build()`, { ...pull, title: 'again' }],
     [
       'NestedInput::builder().due(None).id(7).point(Point(1.0, Level::Low)).extra("n", 2u64).set(Set::builder().name("s").build()).build()',
       { kind: 'k', set: { name: 's' }, point: [1, 'low'], id: 7, due: null, n: 2 },

@@ -25,11 +25,11 @@ pub use self::union::Union;
 pub use crate::{__object as object, __string_enum as string_enum, __union as union};
 
 /// In the type of a builder, says that a required field has been set.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub enum Set {}
 
 /// In the type of a builder, says that a required field has not been set yet.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub enum Unset {}
 
 /// Reads an optional field for which null is a value, not absence.

@@ -2,7 +2,8 @@
 //!
 //! A builder wraps the struct itself, with blanks in its required fields. It has a type parameter for each of them, which
 //! that field's setter turns from `Unset` to `Set`, and `build` asks for all to be `Set`. So no blank ever gets out, and
-//! each setter is one assignment, which keeps a large crate quick to type-check.
+//! each setter is one assignment, which keeps a large crate quick to type-check. For the same reason a builder
+//! derives nothing.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -133,7 +134,6 @@ impl<'a> Builders<'a> {
         let state = (!states.is_empty()).then(|| quote!(pub(super) marker::PhantomData<(#(#states,)*)>));
         quote! {
             #[doc = #about]
-            #[derive(Clone)]
             #[must_use]
             pub struct #builder<#(#states = wire::Unset),*>(pub(super) #name, #state);
 

@@ -81,7 +81,7 @@ impl Slot<'_> {
             return None;
         }
         let (name, field) = (ident(&self.maybe_name), ident(&self.field.name));
-        let about = format!(" Like [`Self::{plain}`], but `None` leaves the field out.");
+        let about = format!(" Like `{plain}`, but `None` leaves the field out.");
         let conversion = Conversion::of(self.member.ty.non_null());
         let parameter = conversion.parameter(&self.member.value());
         let value = match conversion {
@@ -110,8 +110,7 @@ impl Slot<'_> {
             docs_and(&self.field.doc, "`None` sends `null`.")
         } else {
             let maybe = &self.maybe_name;
-            let note =
-                format!("`None` sends `null`, which may clear the field. To leave it out, use [`Self::{maybe}`].");
+            let note = format!("`None` sends `null`, which may clear the field. To leave it out, use `{maybe}`.");
             docs_and(&self.field.doc, &note)
         }
     }
