@@ -84,7 +84,7 @@ const CASES: Record<string, [string, unknown][]> = {
     [edit('.type_("a").maybe_type(None::<String>).maybe_any(None::<i32>).maybe_draft(None)'), {}],
     [edit('.type_(None).level(Maybe::Null).any(None::<i32>)'), { type: null, level: null, any: null }],
     [edit('.maybe_type(Some("a")).maybe_level(Some("low"))'), { type: 'a', level: 'low' }],
-    ['EditInput::new().type_("a").maybe_type(None::<&str>).maybe_ids(Some([1u8]))', { ids: [1] }],
+    ['EditInput::new().type_("a").maybe_type(None::<&str>).maybe_levels(Some(["low"]))', { levels: ['low'] }],
     ['EditInput::new().type_(None).ids(vec![]).count("7".parse().unwrap())', { type: null, ids: [], count: 7 }],
   ],
   'setters take what people have': [

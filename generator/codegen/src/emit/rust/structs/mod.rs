@@ -144,7 +144,9 @@ fn methods(
     let default = (has_required && structure.arguments.is_empty())
         .then(|| quote!(impl Default for #name { fn default() -> Self { Self::new() } }));
     let setters = slots.iter().filter(|slot| !slot.field.required || slot.field.preset.is_some()).map(|slot| {
-        let (plain, maybe) = (slot.setter(), slot.maybe_setter(&quote!(self), &ident(&slot.field.name)));
+        // Each function adds to `cargo check`, so the struct has `maybe_NAME` only where `None` would send null.
+        let maybe = slot.maybe_setter(&quote!(self), &ident(&slot.field.name)).filter(|_| slot.takes_none());
+        let plain = slot.setter();
         quote!(#plain #maybe)
     });
     let extra = rest.map(|rest| {

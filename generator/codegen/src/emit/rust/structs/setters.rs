@@ -103,8 +103,13 @@ impl Slot<'_> {
         ident(if self.field.name == "build" { "build_" } else { &self.field.name })
     }
 
+    /// Whether the plain setter accepts `None`, which it sends as null.
+    pub(super) fn takes_none(&self) -> bool {
+        self.member.is_nullable() || self.field.ty == Type::Value
+    }
+
     fn setter_docs(&self) -> TokenStream {
-        if !self.member.is_nullable() && self.field.ty != Type::Value {
+        if !self.takes_none() {
             docs(&self.field.doc)
         } else if self.field.required {
             docs_and(&self.field.doc, "`None` sends `null`.")
