@@ -120,6 +120,15 @@ test('a secret that Gemini gave to one server reaches no other', async () => {
   assert.deepEqual([config.mcpServers.m.env, config.mcpServers.other.env], [{ A: '${MY_TOKEN}' }, { MY_TOKEN: '' }]);
 });
 
+test("the variables of Cursor's `auth` block are handed over, also from a list", async () => {
+  const auth = { CLIENT_ID: '${env:MY_ID}', scopes: ['${env:MY_SCOPE}'] };
+  const { text, said } = await setUp({
+    '.cursor/mcp.json': { mcpServers: { m: { url: 'http://127.0.0.1:1/mcp', auth } } },
+  });
+  const { MY_ID, MY_SCOPE } = JSON.parse(text).mcpServers.toolbind?.env ?? {};
+  assert.deepEqual([MY_ID, MY_SCOPE], [auth.CLIENT_ID, auth.scopes[0]], said);
+});
+
 test('a variable that the host leaves to the server stays text', async () => {
   const servers = { m: { ...m, args: ['${KEY}'] } };
   for (const files of [

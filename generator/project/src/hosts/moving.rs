@@ -152,8 +152,10 @@ fn movable(
     if is_gateway(&endpoint) {
         return Err("it is toolbind itself".to_owned());
     }
-    // The `oauth` block was translated on its own, but its variables must be handed over too.
-    for text in pairs(&entry["oauth"]).filter_map(|(_, value)| value.as_str()) {
+    // The `oauth` block, which Cursor calls `auth`, was translated on its own. Its variables must be handed over too.
+    let block = pairs(&entry["oauth"]).chain(pairs(&entry["auth"])).map(|(_, value)| value);
+    let values = block.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    for text in values.filter_map(Value::as_str) {
         translator.values(&mut [(String::new(), text.to_owned())].into(), "oauth").map_err(|it| as_reason(&it))?;
     }
     let mut handed_over = handover::variables(document, translator.into_used());
