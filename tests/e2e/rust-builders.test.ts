@@ -173,7 +173,7 @@ test('a missing required field does not compile, and the error names it', async 
         ${edit('.ids(None::<f64>)')};
     }`;
   await assert.rejects(buildRust(sdk, ['forge'], program), ({ message }: Error) => {
-    assert.deepEqual(message.match(/^error\[.*/gm), [
+    assert.deepEqual(message.replaceAll('std::option::', '').match(/^error\[.*/gm), [
       'error[E0277]: the required field `base` is not set',
       codeBlocks('docs/rust-types.md', 'text')[0]?.trim(),
       'error[E0277]: a field of type `Vec<f64>` does not accept `Option<f64>`',

@@ -36,6 +36,7 @@ impl TakesInto for bool {}
 impl TakesInto for Value {}
 impl<T> TakesInto for Box<T> {}
 
+#[diagnostic::do_not_recommend]
 impl<T: TakesInto, V: Into<T>> IntoField<T> for V {
     fn into_field(self) -> T {
         self.into()
@@ -101,6 +102,7 @@ fn clones<'a, V: Clone + 'a>(items: impl IntoIterator<Item = &'a V>) -> impl Ite
 impl<K, V> NotNull for BTreeMap<K, V> {}
 impl<K, V, S> NotNull for HashMap<K, V, S> {}
 
+#[diagnostic::do_not_recommend]
 impl<T, K: Into<String>, V: IntoField<T>, Pairs> IntoField<BTreeMap<String, T>> for Pairs
 where
     Pairs: NotNull + IntoIterator<Item = (K, V)>,
@@ -110,12 +112,14 @@ where
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, V: NotNull + IntoField<T>> IntoField<Maybe<T>> for V {
     fn into_field(self) -> Maybe<T> {
         Maybe::Value(IntoField::<T>::into_field(self))
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, V: NotNull + IntoField<T>> IntoField<Option<T>> for V {
     fn into_field(self) -> Option<T> {
         Some(IntoField::<T>::into_field(self))
