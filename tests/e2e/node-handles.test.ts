@@ -1,5 +1,7 @@
 /** `connect` and `fake` on Node. What tenants have in common with Rust's is in tenants/cases.ts. */
 import assert from 'node:assert/strict';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import diagnostics from 'node:diagnostics_channel';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
@@ -7,6 +9,7 @@ import { createClient } from '../../runtime/typescript/src/index.js';
 import { OLDER, TOOLS } from '../faults/case.js';
 import { createStage } from '../faults/stage.js';
 import { isRunning, root, serveMcp, until } from '../support/index.js';
+import { referenceServer } from '../support/servers.js';
 import { startTenantServer } from '../support/tenants.js';
 
 const tenants = await startTenantServer();
@@ -103,6 +106,75 @@ test("a tenant's login and the service's never stand in for each other", async (
   assert.equal((await demo.whoami()).headers.authorization, 'Bearer provided');
 });
 
+test("a tenant's provider that has no token does not fall back to the login in the service's URL", async (t) => {
+  const url = tenants.newWorld().url.replace('//', '//service:password@');
+  const { mcp, demo } = sdk(t, { url });
+  const authProvider = { token: async () => undefined };
+  const loggedOut = mcp.connect(demo, { authProvider });
+  const handles = [demo, loggedOut, mcp.connect(loggedOut), mcp.connect(demo, { url, authProvider })];
+  const logins = await Promise.all(handles.map(async (each) => (await each.whoami()).headers.authorization));
+  const basic = `Basic ${btoa('service:password')}`;
+  assert.deepEqual(logins, [basic, undefined, undefined, basic]);
+});
+
+test("a handle's setting that its endpoint can't take fails the call, which would run as the service", async (t) => {
+  const world = tenants.newWorld();
+  const [ofProcess, ofUrl] = [[{ env: { A: 'a' } }, { args: ['a'] }, { cwd: 'a' }], [{ authProvider: { token() {} } }]];
+  for (const [endpoint, unusable] of [
+    [{ url: world.url, headers: SERVICE }, ofProcess],
+    [{ command: 'never-started' }, ofUrl],
+    [{ transport: () => assert.fail('it connected') }, [...ofProcess, ...ofUrl]],
+  ]) {
+    const { mcp, demo } = sdk(t, {});
+    mcp.configureMcp('demo', endpoint);
+    for (const options of unusable) {
+      const mine = mcp.connect(demo, options);
+      const refusal = { kind: 'invalid_arguments', message: new RegExp(`handle's .${Object.keys(options)}`) };
+      for (const each of [mine, mcp.connect(mine)]) await assert.rejects(each.whoami(), refusal);
+    }
+  }
+  assert.equal((await world.report()).opened, 0);
+  const { mcp, demo } = sdk(t, {});
+  for (const options of [...ofProcess, ...ofUrl]) {
+    await assert.rejects(mcp.connect(demo, options).whoami(), { kind: 'unreachable', message: /has no endpoint/ });
+  }
+});
+
+/** Each distinct thing that Node reports on a diagnostics channel, with the async context in which it happened. */
+function watchContexts(t, channel: string, describe: (event) => string) {
+  const [context, seen] = [new AsyncLocalStorage<string>(), new Set<string>()];
+  const note = (event) => seen.add(`${describe(event)} in ${context.getStore() ?? 'none'}`);
+  diagnostics.subscribe(channel, note);
+  t.after(() => diagnostics.unsubscribe(channel, note));
+  return { context, seen };
+}
+
+test("a session's own requests are in no call's async context, and an authProvider still has one", async (t) => {
+  const { mcp, demo } = sdk(t, { url: tenants.newWorld().url });
+  const describe = ({ request }) => request.getHeader('x-request-id') ?? request.method;
+  const { context, seen } = watchContexts(t, 'http.client.request.start', describe);
+  mcp.configureMcp('demo', { authProvider: { token: async () => context.getStore() && 'provided' } });
+  for (const name of ['a', 'b']) await context.run(name, () => demo.whoami({}, { headers: { 'X-Request-Id': name } }));
+  await until('the stream', async () => [...seen].some((each) => each.startsWith('GET')));
+  await context.run('c', () => mcp.closeMcp());
+  assert.deepEqual([...seen].sort(), ['DELETE in none', 'GET in none', 'POST in none', 'a in a', 'b in b']);
+});
+
+test("a process is in no call's async context, and progress and questions are in their own call's", async (t) => {
+  const [command, ...args] = referenceServer('everything');
+  const { mcp } = sdk(t, { command, args });
+  const { context, seen } = watchContexts(t, 'child_process', () => 'start');
+  const note = (what: string) => seen.add(`${what} in ${context.getStore() ?? 'none'}`);
+  mcp.configureMcp('demo', { onElicit: () => note('question') && { action: 'decline' } });
+  const work = (name: string) => {
+    const options = { onProgress: () => note(`progress of ${name}`) };
+    return mcp.callMcpTool('demo', 'trigger-long-running-operation', { duration: 0.2, steps: 4 }, options);
+  };
+  await Promise.all(['a', 'b'].map((name) => context.run(name, work, name)));
+  await context.run('c', () => mcp.callMcpTool('demo', 'trigger-elicitation-request'));
+  assert.deepEqual([...seen].sort(), ['progress of a in a', 'progress of b in b', 'question in c', 'start in none']);
+});
+
 test("headers that would be lost are read or refused, and never fall back to the service's", async (t) => {
   const { mcp, demo } = sdk(t, { url: tenants.newWorld().url, headers: SERVICE });
   for (const headers of [new Headers(bearer('a')), new Map(Object.entries(bearer('a')))]) {
@@ -189,6 +261,8 @@ test('what is not a module, a setting or a tool is refused at once', (t) => {
     [() => mcp.connect({ ...demo, more: other.whoami }), /several servers/],
     [() => mcp.connect({ ...demo, helper() {} }), /`helper` is not a tool's function/],
     [() => mcp.connect(demo, { url: 'http://127.0.0.1', command: 'a' }), /only one of/],
+    [() => mcp.connect(demo, { env: { TOKEN: undefined } }), /`env.TOKEN` must be a string/],
+    [() => mcp.connect(demo, { env: new Map([['TOKEN', 'a']]) }), /`env` must be a plain object/],
     [() => mcp.connect(demo, { maxSessions: 1 }), /pass it to configureMcp/],
     [() => mcp.configureMcp('demo', { maxSessions: 0 }), /`maxSessions`/],
     [() => mcp.configureMcp('demo', { idleSessionMs: Number.NaN }), /`idleSessionMs`/],

@@ -1,5 +1,5 @@
 import { Dialer, type LastRevision } from './dialer.js';
-import { httpHeaderNames, readVariables, type Variables } from './endpoint.js';
+import { hasUrl, httpHeaderNames, readVariables, type Variables } from './endpoint.js';
 import { type CallTarget, McpError } from './error.js';
 import type { HeaderFields } from './extras.js';
 import type { Manifest } from './manifest.js';
@@ -10,7 +10,7 @@ import { Secrets } from './secrets.js';
 import { Session } from './session.js';
 import type { SessionPool } from './session-pool.js';
 import { SharedConnection } from './shared-connection.js';
-import { isCredential, noteHeaders, tenantOptions } from './tenant.js';
+import { isCredential, noteHeaders, processSetting, tenantOptions } from './tenant.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
@@ -87,6 +87,21 @@ export class Route {
           : "for a process with a tenant's own credentials, pass `env` to `connect`",
       },
     );
+  }
+
+  /** Throws if the endpoint can't take one of a handle's settings. Without it, the call would run as the service. */
+  checkTenantSettings(target: CallTarget): void {
+    const refuse = (setting: string, endpoint: string): never => {
+      throw new McpError('invalid_arguments', target, `not sent: the handle's \`${setting}\` needs ${endpoint}`, {
+        help: 'give `connect` `headers` or an `authProvider` for a URL, and `env`, `args` or `cwd` for a command',
+      });
+    };
+    const { options } = this;
+    if (options.isTenantProvider && !this.#headerNames) refuse('authProvider', 'a server that is reached by a `url`');
+    const setting = processSetting(options);
+    if (setting && (options.transport || hasUrl(this.#manifest, options, this.#variables))) {
+      refuse(setting, 'a server that is started by a `command`');
+    }
   }
 
   /** A header that the endpoint has too, such as `X-Tenant-Id`, counts as a credential, since the handshake had it. */
