@@ -31,6 +31,7 @@ const CHECKS = {
   misfits: 'refuses JSON that its type would not keep',
   layers: 'comes after every layer',
   headers: "sees the tenant's and the call's headers",
+  refusals: 'does not answer a call whose header or `_meta` is refused, nor does a layer',
   names: "leaves a tool its name where that is also one of the builder's",
 };
 

@@ -3,7 +3,7 @@
 //
 //   /WORLD/mcp           MCP 2025-11-25, or 2026-07-28 (no sessions) if the world's name starts with `stateless`
 //   /WORLD/report        { opened, closed, open, wrong, held, handshakes }
-//   /WORLD/release       Lets the calls to `hold` answer
+//   /WORLD/release       Answers the calls to `hold`, and each `initialize` whose Authorization contains `slow`
 //   /WORLD/expire?token= From now on, this Authorization gets a 401, as does any that contains `expired`
 //
 // `open` has the Authorization of each open session, and `wrong` each request that came on another's session.
@@ -72,6 +72,7 @@ async function serveMcp(world, request, response) {
     const sessionId = randomUUID();
     world.handshakes.push(headers);
     world.sessions.set(sessionId, { number: ++world.opened, owner, authorization, client: params.clientInfo });
+    if (authorization?.includes('slow')) await new Promise((resolve) => world.held.push(resolve));
     return answer({ ...about, protocolVersion: '2025-11-25' }, { 'mcp-session-id': sessionId });
   }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use docs_mcp::fakes::{from_json, operation};
-use docs_mcp::runtime::layer::{Next, Operation};
+use docs_mcp::runtime::layer::{Next, Operation, Response};
 use docs_mcp::runtime::{RawResult, call_mcp_tool};
 use docs_mcp::{Client, Error, ErrorKind, GetPageInput, SearchDocsInput, SearchDocsOutput, Value, json};
 use futures::{StreamExt, TryStreamExt};
@@ -128,6 +128,27 @@ pub async fn headers() {
     assert_eq!(bob.get_page(page()).await.unwrap(), json!(["bob", null]));
     assert_eq!(bob.get_page(page()).header("Authorization", "cy").await.unwrap(), json!(["cy", null]));
     assert_eq!(docs.get_page(page()).await.unwrap(), json!([null, null]));
+}
+
+pub async fn refusals() {
+    let docs = Client::fake().get_page(|_| Ok(json!("answered"))).resources(|_| Ok(Vec::new())).build();
+    let cache = async |_: Operation, _: Next| Ok(Response::structured(json!({ "of": "ann" })));
+    let ann = docs.with_header("Authorization", "ann");
+    let garbled = ann.with_header("Authorization", "bøb");
+    let add_token = async |mut operation: Operation, next: Next| {
+        operation.meta_mut().insert("progressToken".to_owned(), json!(1));
+        next.run(operation).await
+    };
+    for call in [
+        garbled.get_page(page()),
+        garbled.get_page(page()).layer(cache),
+        ann.get_page(page()).header("Host", "other"),
+        ann.get_page(page()).meta("progressToken", 1),
+        ann.get_page(page()).layer(add_token),
+    ] {
+        assert_eq!(call.await.unwrap_err().kind(), ErrorKind::InvalidArguments);
+    }
+    assert_eq!(garbled.mcp().read_resource("doc://a").await.unwrap_err().kind(), ErrorKind::InvalidArguments);
 }
 
 pub async fn names() {

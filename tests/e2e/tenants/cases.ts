@@ -16,6 +16,8 @@ export interface Caller {
 export interface CallOptions {
   headers?: Headers;
   meta?: Record<string, unknown>;
+  /** Only the Rust driver reads it. */
+  timeoutMs?: number;
 }
 
 /** A client inside a driver. A failed call rejects with its `kind`, `message` and `raw`. */
@@ -38,6 +40,8 @@ export interface Settings {
   ownClientAgent?: string;
   /** Rust: what a `token_provider` gives. */
   providedToken?: string;
+  /** Rust: the token of a login that is stored for the server. */
+  storedToken?: string;
 }
 
 export interface TenantCase {
@@ -314,6 +318,52 @@ export const RUST_CASES: TenantCase[] = [
       const client = await open({ providedToken: 'token-of-service' });
       assert.equal((await client.call('whoami')).headers.authorization, bearer('service').Authorization);
       assert.doesNotMatch(await failure(client.call('whoami', as('expired')), 'auth'), /toolbind login/);
+    },
+  },
+  {
+    name: 'a session is ended even if it is closed before the server has told its id',
+    async play(open, world) {
+      const tenant = await (await open()).tenant(bearer('slow'));
+      const failing = failure(tenant.call('whoami'), 'unreachable');
+      await untilHeld(world, 1);
+      await tenant.close();
+      await failing;
+      await untilOpen(world, ['slow']);
+      await world.release();
+      await untilOpen(world, []);
+    },
+  },
+  {
+    name: 'a call that gives up during its handshake pushes nobody out',
+    async play(open, world) {
+      const client = await open({ maxSessions: 1 });
+      const session = await sessionOf(client, as('a'));
+      await failure(client.call('whoami', { ...as('slow'), timeoutMs: 50 }), 'unreachable');
+      await untilHeld(world, 1);
+      assert.equal(await sessionOf(client, as('a')), session);
+      await client.close();
+      await world.release();
+      await untilOpen(world, []);
+    },
+  },
+  {
+    name: 'a stored login serves only the calls that have no Authorization of their own',
+    async play(open, world) {
+      const client = await open({ storedToken: 'token-of-login' });
+      const tenants: Headers[] = [{}, bearer('a'), { 'X-Tenant-Id': 'north' }, { Authorization: '' }];
+      const callers = await Promise.all(tenants.map(async (headers) => (await client.tenant(headers)).call('whoami')));
+      const [login, own] = [bearer('login').Authorization, bearer('a').Authorization];
+      assert.deepEqual(
+        callers.map(({ headers }) => headers.authorization),
+        [login, own, login, ''],
+      );
+      assert.equal(new Set(callers.map(({ session }) => session)).size, tenants.length);
+      await world.expire(own);
+      assert.doesNotMatch(await failure(client.call('whoami', as('a')), 'auth'), /toolbind login/);
+      assert.equal(await sessionOf(client), callers[0].session);
+      await client.close();
+      // The server refuses the DELETE of the expired token, and the login is not sent in its place.
+      await untilOpen(world, ['a']);
     },
   },
 ];

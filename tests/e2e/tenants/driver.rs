@@ -76,6 +76,7 @@ async fn perform(server: &Server, request: &Value) -> Result<Value, Error> {
     let call = call_mcp_tool::<Value>(server, text(&request["tool"]), &request["input"]);
     let call = fields(&request["headers"]).fold(call, |call, (name, value)| call.header(name, text(value)));
     let call = fields(&request["meta"]).fold(call, |call, (key, value)| call.meta(key, value.clone()));
+    let call = request["timeoutMs"].as_u64().into_iter().fold(call, |call, ms| call.timeout(Duration::from_millis(ms)));
     match text(&request["op"]) {
         "call" => call.await,
         "items" => call.paged::<Value>().items().try_collect().await.map(Value::Array),

@@ -4,12 +4,13 @@ import { type Case, EVERY, HTTP, HTTP_OLDER, HTTP_STATELESS, read, STDIO_OLDER, 
 const SECRET = 'sk-0123456789abcdef';
 const PIN = '8675309123';
 const DATA = { field: 'level', limits: [0, 100], retry: null };
+const REVISIONS = { supported: ['2099-01-01'] };
 const ONE_TRY = { maxTries: 1 };
 
 const status = (code: number, more = {}) => ({ do: 'status', status: code, ...more });
 const wait = (retryAfter: string) => ({ headers: { 'retry-after': retryAfter } });
-const rpcBody = (id: string, data: unknown = DATA) =>
-  `{"jsonrpc":"2.0","id":${id},"error":{"code":-32001,"message":"refused","data":${JSON.stringify(data)}}}`;
+const rpcBody = (id: string, data: unknown = DATA, code = -32001) =>
+  `{"jsonrpc":"2.0","id":${id},"error":{"code":${code},"message":"refused","data":${JSON.stringify(data)}}}`;
 
 /** For each status: the kind, which calls can be sent again, and words of the advice. */
 const STATUSES = [
@@ -146,6 +147,14 @@ export const cases: Case[] = [
     script: { everyRequest: { status, body: rpcBody('null') } },
     steps: [write({ error, fields: { code: -32001, data: DATA, status, retryable } })],
   })),
+  {
+    name: 'a server that refuses every revision gives the call its fields',
+    only: ['rust', 'sandbox'],
+    on: HTTP,
+    manifest: ONE_TRY,
+    script: { everyRequest: { status: 400, body: rpcBody('null', REVISIONS, -32022) } },
+    steps: [write({ error: 'protocol', fields: { code: -32022, data: REVISIONS, status: 400, retryable: false } })],
+  },
   {
     name: "an error's data has no secret, as a value, a key or a number",
     on: HTTP,

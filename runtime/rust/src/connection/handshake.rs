@@ -240,22 +240,29 @@ async fn shake_hands(
     let ended = CancellationToken::new();
     let tracker = Tracker::new(transport, handler.secrets.clone(), ended.clone());
     let (elicitor, declared) = (handler.elicitor.clone(), handler.declared);
-    let service = serve_client_with_lifecycle(handler, tracker, lifecycle).await.map_err(refusal)?;
+    let probe = tracker.probe.clone();
+    let service = serve_client_with_lifecycle(handler, tracker, lifecycle)
+        .await
+        .map_err(|error| refusal(error, probe.rejection()))?;
     Ok(Session { service, ended, elicitor, declared })
 }
 
-fn refusal(error: ClientInitializeError) -> Refusal {
+fn refusal(error: ClientInitializeError, of_the_probe: Rejection) -> Refusal {
     let failed = |cause: &dyn Display| Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {cause}"));
     let refused = |cause: &dyn Display| Refusal::Fault(failed(cause));
     match error {
-        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refusal(*fallback),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refusal(*fallback, Rejection::default()),
         ClientInitializeError::ConnectionClosed(_) => Refusal::Closed,
         ClientInitializeError::TransportError { error, .. } => match transport_fault(error) {
             fault if fault.error.message() == StdioTransport::INPUT_CLOSED => Refusal::Closed,
             fault => Refusal::Fault(fault),
         },
         ClientInitializeError::JsonRpcError(error) => {
-            Refusal::Fault(failed(&error.message).with_code(error.code.0).with_rejection(Rejection::of(&error)))
+            let fault = failed(&error.message).with_code(error.code.0);
+            Refusal::Fault(fault.with_rejection(of_the_probe).with_rejection(Rejection::of(&error)))
+        }
+        error @ ClientInitializeError::NoCompatibleProtocolVersion { .. } => {
+            Refusal::Fault(failed(&error).with_rejection(of_the_probe))
         }
         ClientInitializeError::ExpectedInitResult(_) => refused(&"the reply is not an MCP server's"),
         other => refused(&other),

@@ -145,6 +145,11 @@ impl Link {
         self.reconnect
     }
 
+    /// Whether a handshake has succeeded, even if its connection has been lost since.
+    pub fn has_connected(&self) -> bool {
+        self.settled().connection.is_some()
+    }
+
     /// Whether it has no connection, not even a lost one, and is not making one.
     pub fn is_blank(&self) -> bool {
         let state = self.settled();

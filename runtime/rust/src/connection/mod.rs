@@ -27,7 +27,7 @@ use rmcp::{
 };
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
-pub(crate) use tracker::Exchange;
+pub(crate) use tracker::{Exchange, Probe};
 
 use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders};
 use crate::{

@@ -94,6 +94,35 @@ impl Exchange {
     }
 }
 
+/// How HTTP refused the latest `server/discover`, since rmcp passes on no more than the JSON-RPC error. It travels to
+/// the transport in that request's extensions.
+#[derive(Clone, Default)]
+pub(crate) struct Probe(Arc<Mutex<Rejection>>);
+
+impl Probe {
+    pub fn of(message: &ClientJsonRpcMessage) -> Option<&Self> {
+        let JsonRpcMessage::Request(request) = message else { return None };
+        request.request.extensions().get()
+    }
+
+    pub fn note_rejection(&self, rejection: Rejection) {
+        *lock(&self.0) = rejection;
+    }
+
+    pub(super) fn rejection(&self) -> Rejection {
+        lock(&self.0).clone()
+    }
+
+    fn attach_to(&self, message: &mut ClientJsonRpcMessage) {
+        if let JsonRpcMessage::Request(request) = message
+            && matches!(request.request, ClientRequest::DiscoverRequest(_))
+        {
+            self.note_rejection(Rejection::default());
+            request.request.extensions_mut().insert(self.clone());
+        }
+    }
+}
+
 /// A request that waits for its reply.
 struct Waiting {
     progress_token: Option<ProgressToken>,
@@ -141,6 +170,7 @@ impl Requests {
 }
 
 pub(super) struct Tracker<T> {
+    pub probe: Probe,
     transport: T,
     requests: Arc<Mutex<Requests>>,
     queued: VecDeque<ServerJsonRpcMessage>,
@@ -151,7 +181,14 @@ pub(super) struct Tracker<T> {
 impl<T> Tracker<T> {
     /// `ended` is cancelled when rmcp lets go of the transport.
     pub fn new(transport: T, secrets: Arc<Secrets>, ended: CancellationToken) -> Self {
-        Self { transport, requests: Arc::default(), queued: VecDeque::new(), secrets, _ended: ended.drop_guard() }
+        Self {
+            probe: Probe::default(),
+            transport,
+            requests: Arc::default(),
+            queued: VecDeque::new(),
+            secrets,
+            _ended: ended.drop_guard(),
+        }
     }
 
     fn finish(&self, id: &RequestId) -> bool {
@@ -232,7 +269,11 @@ impl<T> Tracker<T> {
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
     type Error = T::Error;
 
-    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+    fn send(
+        &mut self,
+        mut message: ClientJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.probe.attach_to(&mut message);
         let mut tracked = None;
         let mut withdrawn = false;
         match (&message, Exchange::of(&message)) {

@@ -74,7 +74,12 @@ impl Next {
     /// A tool that reports a failure gives `Ok`, with [`Response::is_error`] set.
     pub async fn run(&self, operation: Operation) -> Result<Response, Error> {
         let (server, tool) = operation.error_source();
-        self.0(operation).await.map_err(|error| server.for_caller(error, tool.as_deref()))
+        // A header that is not valid has been left out. A cache or a fake would answer the call as someone else's.
+        let outcome = match server.tenant().check_headers().and_then(|()| operation.options.extras.check()) {
+            Ok(()) => self.0(operation).await,
+            Err(error) => Err(error),
+        };
+        outcome.map_err(|error| server.for_caller(error, tool.as_deref()))
     }
 }
 

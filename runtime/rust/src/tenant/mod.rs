@@ -67,6 +67,10 @@ impl Tenant {
         self.headers.session_key().is_none() && self.headers.check().is_ok()
     }
 
+    pub fn check_headers(&self) -> Result<(), Error> {
+        self.headers.check()
+    }
+
     /// This tenant's session, which is not closed for idleness while the lease lasts. Nothing is sent yet.
     pub fn lease(&self) -> Result<Lease, Error> {
         self.headers.check()?;
@@ -78,7 +82,6 @@ impl Tenant {
 
     pub async fn send(&self, method: Method<'_>, options: &Options) -> Result<Value, Error> {
         let mut options = options.clone();
-        options.extras.check()?;
         options.extras.headers = self.headers.for_the_request();
         let lease = self.lease()?;
         request::send(lease.link(), method, options).await

@@ -138,10 +138,11 @@ impl Sessions {
         if table.len() <= self.limits.count {
             return;
         }
-        // A handshake that is under way does not count, since it may yet be refused.
-        let open = table.values().filter(|entry| entry.idle.is_some() || entry.link.live_connection().is_some());
+        // A handshake that is under way does not count, even if its call has given up, since it may yet be refused.
+        let connected = || table.iter().filter(|(_, entry)| entry.link.has_connected());
+        let open = connected().filter(|(_, entry)| entry.idle.is_some() || entry.link.live_connection().is_some());
         let excess = open.count().saturating_sub(self.limits.count);
-        let mut idle = Vec::from_iter(table.iter().filter_map(|(key, entry)| Some((entry.idle_since()?, *key))));
+        let mut idle = Vec::from_iter(connected().filter_map(|(key, entry)| Some((entry.idle_since()?, *key))));
         idle.sort_unstable();
         for (_, key) in idle.into_iter().take(excess) {
             self.evict(table, key, runtime);

@@ -24,14 +24,23 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, sync::mpsc};
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 pub(crate) use self::pool::Pool;
 use self::{client::Client, events::EventStream};
 use super::message::parse_messages;
-use crate::{connection::Exchange, endpoint::HttpEndpoint, extras::RequestHeaders, fault::Fault, lock};
+use crate::{
+    connection::{Exchange, Probe},
+    endpoint::HttpEndpoint,
+    extras::RequestHeaders,
+    fault::Fault,
+    lock,
+};
 
 /// How long to wait for the server to accept a cancellation, or the DELETE that ends a session.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long to wait for the id of a session whose handshake has been given up, so that it can be ended.
+const LATE_SESSION_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct HttpTransport {
     channel: Arc<Channel>,
@@ -115,21 +124,51 @@ impl Channel {
         }
     }
 
+    /// Posts `initialize` in a task that outlives the transport. The server opens a session even if we stop waiting, and
+    /// only its response tells which one to end.
+    async fn open_session(self: Arc<Self>, body: Value) -> Result<Response, Fault> {
+        let given_up = || Fault::did_not_run("the handshake was given up");
+        let posting = async move {
+            let too_late = async {
+                self.closed.cancelled().await;
+                tokio::time::sleep(LATE_SESSION_TIMEOUT).await;
+            };
+            let response = tokio::select! {
+                response = self.client.post(&body, &[]) => response?,
+                () = too_late => return Err(given_up()),
+            };
+            if response.status().is_success() {
+                self.client.start_session(&response);
+                if self.closed.is_cancelled() {
+                    self.end_session().await;
+                }
+            }
+            Ok(response)
+        };
+        tokio::spawn(posting.in_current_span()).await.unwrap_or_else(|_| Err(given_up()))
+    }
+
     /// Posts a request, and returns only once its reply is in the inbox. rmcp reports an error from `send` to that one
     /// call, so a failure while the reply is read leaves the other calls alone.
-    async fn request(&self, message: &ClientJsonRpcMessage, id: &RequestId) -> Result<(), Fault> {
+    async fn request(self: &Arc<Self>, message: &ClientJsonRpcMessage, id: &RequestId) -> Result<(), Fault> {
         let body = json!(message);
         let extra = Exchange::of(message);
         let param_headers = extra.as_ref().map_or(&[][..], |exchange| &exchange.headers);
-        let response = self.client.post_with(&body, param_headers, RequestHeaders::of(message)).await?;
         let asked = Asked { id, is_initialize: body["method"] == "initialize" };
+        let response = if asked.is_initialize {
+            self.clone().open_session(body).await?
+        } else {
+            self.client.post_with(&body, param_headers, RequestHeaders::of(message)).await?
+        };
         if !response.status().is_success() {
-            let error = status::refusal(&self.client, response, asked.is_initialize, extra.as_deref()).await?;
+            let (error, rejection) = status::refusal(&self.client, response, asked.is_initialize).await?;
+            if let Some(exchange) = &extra {
+                exchange.note_rejection(rejection);
+            } else if let Some(probe) = Probe::of(message) {
+                probe.note_rejection(rejection);
+            }
             self.deliver(JsonRpcMessage::error(error, None), Some(&asked));
             return Ok(());
-        }
-        if asked.is_initialize {
-            self.client.start_session(&response);
         }
         match content_type(&response).as_str() {
             // The reply will come on the session's GET stream, which `EventStream::listen` reads.
@@ -161,7 +200,7 @@ impl Channel {
         }
         let response = self.client.post(&json!(message), &[]).await?;
         if !response.status().is_success() {
-            status::refusal(&self.client, response, false, None).await?;
+            status::refusal(&self.client, response, false).await?;
         }
         if matches!(notification, Some(ClientNotification::InitializedNotification(_))) && self.client.has_session() {
             tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).listen()).await });

@@ -13,7 +13,6 @@ use super::{
 };
 use crate::{
     ErrorKind,
-    connection::Exchange,
     fault::{Fault, Rejection},
     needed_links::with_needed_links,
     transport::{
@@ -94,8 +93,7 @@ pub(super) async fn refusal(
     client: &Client,
     response: Response,
     is_initialize: bool,
-    exchange: Option<&Exchange>,
-) -> Result<ErrorData, Fault> {
+) -> Result<(ErrorData, Rejection), Fault> {
     let status = response.status();
     let retry_after = retry_after(&response);
     let is_page = content_type(&response) == "text/html";
@@ -140,12 +138,7 @@ pub(super) async fn refusal(
             let fault = Fault::fatal(ErrorKind::Protocol, format!("the MCP handshake failed: {}", error.message));
             return Err(fault.with_code(error.code.0).with_rejection(rejection));
         }
-        (_, Some(error)) => {
-            if let Some(exchange) = exchange {
-                exchange.note_rejection(rejection);
-            }
-            return Ok(error.clone());
-        }
+        (_, Some(error)) => return Ok((error.clone(), rejection)),
         (404 | 405, _) => Fault::fatal(ErrorKind::Unreachable, answered).with_help(help),
         _ => Fault::fatal(ErrorKind::Protocol, answered).with_help(help),
     };
