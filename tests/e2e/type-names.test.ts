@@ -63,7 +63,7 @@ test('a program may use the released name of a type, its new name or its rename'
         let (point, deputy): (Point, Person) = (ListAlertsValue(1.5, 2.5), owner.clone());
         let query: AlertQuery = ListAlertsInput::new().state(state).value(point).deputy(deputy);
         let tune = Tune::HttpsSoundsExampleComVoicemailTheLongAndWindingRoadOrchestralMp3;
-        assert!(matches!(&tune, Tune::HttpsSoundsExampleComVoicemailTheLongAndWindingRoadOr));
+        assert!(matches!(&tune, Tune::HttpsSoundsExampleComVoicemailTheLongAndWindingRoadOrc));
         println!("{}", json!([query, tune]));
     }`;
   const sent = { state: 'open', value: [1.5, 2.5], deputy: { login: 'ada' } };
