@@ -3,11 +3,13 @@ import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import { Fault, messageOf } from './fault.js';
 import { oneLine } from './needed-links.js';
 import type { ServerOptions } from './options.js';
-import { platform } from './platform.js';
+import { type InContext, platform } from './platform.js';
 import type { Secrets } from './secrets.js';
 
 /** Puts a server's questions to the program's handler, and declines them with a warning if there is none. */
 export class Elicitor {
+  /** The async context of each call under way. */
+  readonly callers = new Set<InContext>();
   readonly #options: () => ServerOptions;
   readonly #server: string;
   readonly #secrets: Secrets;
@@ -30,7 +32,9 @@ export class Elicitor {
     if (!onElicit) return this.#decline(request);
     this.#open++;
     try {
-      return await onElicit(request);
+      // A question does not name its call, so the caller is known only if there is no other.
+      const [inCaller] = this.callers.size === 1 ? this.callers : [];
+      return await (inCaller ? inCaller(() => onElicit(request)) : onElicit(request));
     } catch (error) {
       // An older server receives this error's message, so the handler's own text, which may be private, goes in `help`.
       throw new Fault('protocol', 'the onElicit handler failed', { help: messageOf(error) });

@@ -34,6 +34,7 @@ export class EndpointResolver {
   readonly #manifest: Manifest;
   readonly #written: Endpoint;
   readonly #literalFields: ReadonlySet<string> | undefined;
+  readonly #isTenantProvider: boolean;
   readonly #urlVariable: string;
   readonly #variables: Variables;
   readonly #sdkDir: URL;
@@ -43,6 +44,7 @@ export class EndpointResolver {
     this.#manifest = manifest;
     this.#written = writtenEndpoint(manifest, options, variables);
     this.#literalFields = options.literalFields;
+    this.#isTenantProvider = options.isTenantProvider ?? false;
     this.#urlVariable = urlVariable(manifest);
     this.#variables = variables;
     this.#sdkDir = sdkDir;
@@ -91,6 +93,8 @@ export class EndpointResolver {
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
       throw new Fault('unreachable', 'the URL is not valid', { help: 'it must start with http:// or https://' });
     }
+    // The service's login in its URL would be sent whenever the tenant's provider had no token.
+    if (this.#isTenantProvider && !this.#literalFields?.has('url')) Object.assign(url, { username: '', password: '' });
     return url;
   }
 
@@ -153,6 +157,11 @@ export function httpHeaderNames(
 ): string[] | undefined {
   const { command, headers = {} } = writtenEndpoint(manifest, options, variables);
   return options.transport || command !== undefined ? undefined : Object.keys(headers);
+}
+
+/** Whether the server is reached by a URL. False if it has no endpoint at all. */
+export function hasUrl(manifest: Manifest, options: ServerOptions, variables: Variables): boolean {
+  return !options.transport && writtenEndpoint(manifest, options, variables).url !== undefined;
 }
 
 function namesIn(text: string | undefined, pattern: RegExp): string[] {

@@ -171,7 +171,10 @@ export class HttpTransport extends StreamableHTTPClientTransport implements Repo
     const id = post?.id;
     const method = init.method ?? 'GET';
     // The GET stream stays open for the whole session, and must not keep the process alive.
-    const request = platform.request(url, { method, headers, isBackground: method === 'GET' });
+    const open = (): HttpRequest => platform.request(url, { method, headers, isBackground: method === 'GET' });
+    // The handshake, that stream and the DELETE serve all calls, so they stay out of the trace of any one.
+    const isOfCall = id !== undefined && !post?.isInitialize && !post?.isProbe;
+    const request = isOfCall ? open() : platform.detached(open);
     this.#open.set(request, id);
     try {
       const reply = await request.send(post?.body ?? init.body?.toString());

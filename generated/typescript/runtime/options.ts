@@ -23,6 +23,8 @@ export interface SessionLimits {
 export interface RouteOptions extends ServerOptions {
   /** The fields that a tenant gave, such as `url` or `headers.authorization`. A `${VAR}` in them is only text. */
   literalFields?: ReadonlySet<string> | undefined;
+  /** Whether a tenant gave the `authProvider`. */
+  isTenantProvider?: boolean | undefined;
 }
 
 /** The settings that `connect` takes as well as `configureMcp`. */

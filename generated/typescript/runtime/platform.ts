@@ -11,6 +11,9 @@ import type { Secrets } from './secrets.js';
 import type { ReportingTransport } from './transport.js';
 import { webPlatform } from './web/platform.js';
 
+/** Runs a function in one async context, which decides what an `AsyncLocalStorage` holds and which span is active. */
+export type InContext = <Result>(run: () => Result) => Result;
+
 export interface Platform {
   /** The value of an environment variable. */
   variable(name: string): string | undefined;
@@ -27,6 +30,10 @@ export interface Platform {
   byteLength(text: string): number;
   /** Calls back in the next turn of the event loop. */
   nextTurn(callback: () => void): void;
+  /** Keeps the present async context for later. */
+  captureContext(): InContext;
+  /** Leaves the caller's async context, for work that many calls share and that is part of no call's trace. */
+  detached: InContext;
   warn(message: string, name: string): void;
 }
 

@@ -2,7 +2,8 @@
 export { type ErrorDetails as McpErrorDetails, type ErrorKind, McpError } from './error.js';
 export type { FakeCall, FakeResult, FakeTool, FakeTools } from './fake.js';
 export type { McpHandle } from './handles.js';
-export type { ConnectOptions, ServerOptions } from './options.js';
+// A server may have a type `ConnectOptions`, as it may have a `Format`.
+export type { ConnectOptions as McpConnectOptions, ServerOptions } from './options.js';
 export { type McpTracer, traceMcp } from './tracing.js';
 export type {
   BigIntTool,

@@ -5,6 +5,7 @@ import { Deadline, MAX_TIMER_MS } from './deadline.js';
 import { type CallTarget, type ErrorDetails, type ErrorKind, McpError, unknownToolHelp } from './error.js';
 import { type Fault, isRetryable, toFault } from './fault.js';
 import type { JsonObject } from './json.js';
+import { platform } from './platform.js';
 import type { SharedConnection } from './shared-connection.js';
 import type { CallOptions, Progress } from './types.js';
 
@@ -37,10 +38,14 @@ export async function sendWithRetries(
   if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1)) {
     throw new McpError('invalid_arguments', request.target, '`maxTries` must be a whole number, 1 or more');
   }
-  const deadline = new Deadline(request.timeoutMs, signal, shared.dialer.elicitor);
+  const { elicitor } = shared.dialer;
+  const deadline = new Deadline(request.timeoutMs, signal, elicitor);
+  // Progress and questions may arrive on a stream that all calls share, which is in no caller's context.
+  const inCaller = platform.captureContext();
+  elicitor.callers.add(inCaller);
   const onprogress = (progress: Progress): void => {
     deadline.restart();
-    onProgress?.(progress);
+    if (onProgress) inCaller(() => onProgress(progress));
   };
   const options = { signal: deadline.signal, timeout: MAX_TIMER_MS, onprogress };
   let mayHaveRun = false;
@@ -75,6 +80,7 @@ export async function sendWithRetries(
     }
   } finally {
     deadline.dispose();
+    elicitor.callers.delete(inCaller);
   }
 }
 

@@ -20,7 +20,7 @@ import { Route, type RouteOwner } from './route.js';
 import { Secrets } from './secrets.js';
 import type { Session } from './session.js';
 import { SessionPool } from './session-pool.js';
-import { hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
+import { checkTenantEnv, hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
 import type { CallOptions, DataOptions, Format, Layer, RawResult, ResourceContents } from './types.js';
 
 /** Setting any of these starts a new connection. */
@@ -87,6 +87,7 @@ export class Server {
     const parent = this.#owner;
     const server = parent.manifest.name;
     checkOptions(server, options);
+    checkTenantEnv(server, options);
     const limit = SESSION_LIMITS.find((name) => name in options);
     if (limit) throw new TypeError(`${server}: \`${limit}\` is for all tenants together, so pass it to configureMcp`);
     const headers = options.headers === undefined ? {} : copyHeaders({ server, tool: 'connect' }, options.headers);
@@ -339,6 +340,7 @@ export class Server {
     const { target, route, timeoutMs, options } = call;
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
     route.checkHeaders(target, extras.headers);
+    route.checkTenantSettings(target);
     const headers = route.sortHeaders(extras.headers).ofRequest;
     const send: RetryableRequest['send'] = (connection, sending) =>
       request(connection, { ...sending, headers }, extras.meta ? { _meta: extras.meta } : {});

@@ -19,6 +19,7 @@ const NO_ENDPOINT: RouteOptions = {
   transport: undefined,
   authProvider: undefined,
   literalFields: undefined,
+  isTenantProvider: undefined,
 };
 
 /**
@@ -64,9 +65,24 @@ export function tenantOptions(server: RouteOptions, own: ConnectOptions): RouteO
     env: { ...base.env, ...own.env },
     args: own.args ? [...own.args] : base.args,
     authProvider: own.authProvider ?? (own.headers?.authorization === undefined ? base.authProvider : undefined),
+    isTenantProvider: own.authProvider !== undefined || base.isTenantProvider,
     // The server's layers stay, since one of them may be a rule for every call.
     layers: [...(own.layers ?? []), ...(base.layers ?? [])],
   };
+}
+
+/** Throws unless each of a tenant's variables is a string. A missing token would reach its process as "undefined". */
+export function checkTenantEnv(server: string, { env = {} }: ConnectOptions): void {
+  if (typeof env !== 'object' || env === null || Symbol.iterator in env || 'then' in env) {
+    throw new TypeError(`${server}: \`env\` must be a plain object of names and values`);
+  }
+  const name = Object.keys(env).find((each) => typeof env[each] !== 'string');
+  if (name !== undefined) throw new TypeError(`${server}: \`env.${name}\` must be a string`);
+}
+
+/** The first of a tenant's settings that only a process can take. */
+export function processSetting({ literalFields = new Set() }: RouteOptions): string | undefined {
+  return [...literalFields].find((field) => /^(args$|cwd$|env\.)/.test(field));
 }
 
 /** The manifest without the generated credentials that the tenant must not use, by the rules of `tenantOptions`. */

@@ -37,13 +37,13 @@ pub enum Detail {
 wire::string_enum!(Detail => Concise = "concise", Full = "full");
 
 /// The input of [`Client::get_page`](super::Client::get_page).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct GetPageInput {
     /// The id of a search hit, such as `algebra/matrices`.
     pub id: String,
 }
-wire::object!(GetPageInput => required id);
+wire::input!(GetPageInput => required id);
 
 impl GetPageInput {
     /// Starts a builder, which needs `id`.
@@ -99,7 +99,7 @@ impl Hit {
 }
 
 /// The input of [`Client::search_docs`](super::Client::search_docs).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct SearchDocsInput {
     /// Words that a page must all contain.
@@ -113,7 +113,7 @@ pub struct SearchDocsInput {
     /// The `next_cursor` of the previous reply.
     pub cursor: Maybe<String>,
 }
-wire::object!(
+wire::input!(
     SearchDocsInput => required query, maybe component, optional detail, maybe cursor
 );
 

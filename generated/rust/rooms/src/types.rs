@@ -8,7 +8,7 @@ use toolbind_runtime::serde_json::Value;
 use toolbind_runtime::wire::{self, Maybe};
 
 /// The input of [`Client::get_room_logs`](super::Client::get_room_logs).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct GetRoomLogsInput {
     /// An id from `list_rooms`, such as `room-07`.
@@ -18,9 +18,7 @@ pub struct GetRoomLogsInput {
     /// (format int64, min 1, max 200)
     pub lines: i64,
 }
-wire::object!(
-    GetRoomLogsInput => required room_id = "roomId", required lines as numbers
-);
+wire::input!(GetRoomLogsInput => required room_id = "roomId", required lines as numbers);
 
 impl GetRoomLogsInput {
     /// Starts a builder, which needs `room_id`, `lines`.
@@ -46,13 +44,13 @@ impl GetRoomLogsInput {
 pub type GetRoomLogsOutput = Value;
 
 /// The input of [`Client::get_room_status`](super::Client::get_room_status).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct GetRoomStatusInput {
     /// An id from `list_rooms`, such as `room-07`.
     pub room_id: String,
 }
-wire::object!(GetRoomStatusInput => required room_id = "roomId");
+wire::input!(GetRoomStatusInput => required room_id = "roomId");
 
 impl GetRoomStatusInput {
     /// Starts a builder, which needs `room_id`.
@@ -72,13 +70,13 @@ impl GetRoomStatusInput {
 pub type GetRoomStatusOutput = Value;
 
 /// The input of [`Client::list_rooms`](super::Client::list_rooms).
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Default, Clone)]
 #[non_exhaustive]
 pub struct ListRoomsInput {
     /// The `nextCursor` of the previous reply.
     pub cursor: Maybe<String>,
 }
-wire::object!(ListRoomsInput => maybe cursor);
+wire::input!(ListRoomsInput => maybe cursor);
 
 impl ListRoomsInput {
     /// Starts a builder.
@@ -133,13 +131,13 @@ impl ListRoomsOutput {
 }
 
 /// The input of [`Client::reboot_room`](super::Client::reboot_room).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct RebootRoomInput {
     /// An id from `list_rooms`, such as `room-07`.
     pub room_id: String,
 }
-wire::object!(RebootRoomInput => required room_id = "roomId");
+wire::input!(RebootRoomInput => required room_id = "roomId");
 
 impl RebootRoomInput {
     /// Starts a builder, which needs `room_id`.
@@ -159,7 +157,7 @@ impl RebootRoomInput {
 pub type RebootRoomOutput = Value;
 
 /// The input of [`Client::set_volume`](super::Client::set_volume).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct SetVolumeInput {
     /// An id from `list_rooms`, such as `room-07`.
@@ -173,7 +171,7 @@ pub struct SetVolumeInput {
     /// (default false)
     pub during_call: Option<bool>,
 }
-wire::object!(
+wire::input!(
     SetVolumeInput => required room_id = "roomId", required level as numbers, optional
     during_call = "duringCall"
 );

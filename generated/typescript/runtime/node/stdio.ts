@@ -5,6 +5,7 @@ import type { StdioEndpoint } from '../endpoint.js';
 import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from '../fault.js';
 import { stringifyJson } from '../json.js';
 import { readMessages } from '../message.js';
+import { platform } from '../platform.js';
 import type { ReportingTransport } from '../transport.js';
 import { ServerProcess } from './process.js';
 
@@ -34,7 +35,7 @@ export class StdioTransport implements ReportingTransport {
   }
 
   async start(): Promise<void> {
-    this.#process = await ServerProcess.start(this.#endpoint);
+    this.#process = await platform.detached(() => ServerProcess.start(this.#endpoint));
     if (this.#closed) return this.#process.stop();
     const { child } = this.#process;
     this.#drained = new Promise((resolve) => child.once('close', resolve));

@@ -27,5 +27,8 @@ export const webPlatform: Platform = {
   findParsers: () => [],
   byteLength: (text) => bytesOf(text).length,
   nextTurn: (callback) => void setTimeout(callback, 0),
+  // The web has no standard API for async contexts.
+  captureContext: () => (run) => run(),
+  detached: (run) => run(),
   warn: (message, name) => console.warn(`${name}: ${message}`),
 };

@@ -10,13 +10,19 @@ macro_rules! __object {
     ($name:ident => $($mode:ident $field:ident $(= $key:literal)? $(as $numbers:ident)?),*) => {
         impl $crate::wire::TakesInto for $name {}
 
-        impl $crate::serde::Serialize for $name {
-            fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
-                $crate::wire::write_object(&[$(
+        impl $crate::wire::Fields for $name {
+            fn fields(&self) -> ::std::boxed::Box<[$crate::wire::Field<'_>]> {
+                ::std::boxed::Box::new([$(
                     $($crate::wire::Field::key($key),)?
                     $($crate::wire::Field::$numbers(&self.$field),)?
                     $crate::wire::Field::$mode(stringify!($field), &self.$field)
-                ),*], serializer)
+                ),*])
+            }
+        }
+
+        impl $crate::serde::Serialize for $name {
+            fn serialize<__S: $crate::serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
+                $crate::wire::write_object(self, serializer)
             }
         }
 
@@ -27,6 +33,28 @@ macro_rules! __object {
                         $field: $crate::__field!($mode _fields $(.key($key))? $(.$numbers())? .$mode(stringify!($field)))
                     ),*})
                 })
+            }
+        }
+    };
+}
+
+/// Like `object!`, and it also implements `Debug` and `PartialEq`. Crates from older releases derive those two,
+/// and use `object!` itself.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __input {
+    ($name:ident => $($fields:tt)*) => {
+        $crate::__object!($name => $($fields)*);
+
+        impl ::std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                $crate::wire::debug_fields(stringify!($name), self, f)
+            }
+        }
+
+        impl ::std::cmp::PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                $crate::wire::equal_fields(self, other)
             }
         }
     };

@@ -1,6 +1,7 @@
 //! Support for generated types and their builders. Most programs name only [`Maybe`].
 
 mod decoded;
+mod fields;
 mod into_field;
 mod macros;
 mod maybe;
@@ -11,6 +12,8 @@ mod union;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
 
+#[doc(hidden)]
+pub use self::fields::{Field, Fields, debug_fields, equal_fields};
 pub use self::into_field::IntoField;
 #[doc(hidden)]
 pub use self::into_field::{TakesInto, or_absent, or_none};
@@ -18,11 +21,11 @@ pub use self::maybe::Maybe;
 #[doc(hidden)]
 pub use self::numbers::{read_integers, write_numbers};
 #[doc(hidden)]
-pub use self::object::{Field, Reader, write_object};
+pub use self::object::{Reader, write_object};
 #[doc(hidden)]
 pub use self::union::Union;
 #[doc(hidden)]
-pub use crate::{__object as object, __string_enum as string_enum, __union as union};
+pub use crate::{__input as input, __object as object, __string_enum as string_enum, __union as union};
 
 /// In the type of a builder, says that a required field has been set.
 #[derive(Debug)]

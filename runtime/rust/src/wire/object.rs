@@ -8,68 +8,19 @@ use std::mem::take;
 
 use serde::de::DeserializeOwned;
 use serde::ser::SerializeMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Deserialize, Deserializer, Serializer, de, ser};
 use serde_json::{Map, Value};
 
 use super::Maybe;
-use super::numbers::{Numbers, make_whole};
-
-/// A field to write, with its name. The variants have the names of `Reader`'s methods, so that one word in a row of
-/// `object!` picks both.
-#[allow(non_camel_case_types)]
-pub enum Field<'a> {
-    /// Says that the next field has this key, and not its name.
-    key(&'a str),
-    /// Says that the next field holds these numbers, which are checked before they are sent.
-    numbers(&'a dyn Numbers),
-    /// A field that is always there.
-    required(&'a str, &'a dyn ToJson),
-    /// A field that is left out if it is `None`.
-    optional(&'a str, &'a dyn Optional),
-    /// Like `optional`, for a type such as `Value` that can itself hold null.
-    optional_json(&'a str, &'a dyn Optional),
-    /// A field that is left out if it is absent.
-    maybe(&'a str, &'a dyn Optional),
-    /// The keys that have no field.
-    rest(&'a str, &'a dyn ToJson),
-}
-
-/// `Serialize`, in a form that can be `dyn`.
-pub trait ToJson {
-    /// The value as JSON.
-    fn to_json(&self) -> serde_json::Result<Value>;
-}
-
-impl<T: Serialize> ToJson for T {
-    fn to_json(&self) -> serde_json::Result<Value> {
-        serde_json::to_value(self)
-    }
-}
-
-/// A field that may be left out.
-pub trait Optional: ToJson {
-    /// Whether its key is written.
-    fn is_present(&self) -> bool;
-}
-
-impl<T: Serialize> Optional for Option<T> {
-    fn is_present(&self) -> bool {
-        self.is_some()
-    }
-}
-
-impl<T: Serialize> Optional for Maybe<T> {
-    fn is_present(&self) -> bool {
-        !self.is_absent()
-    }
-}
+use super::fields::{Field, FieldValue, Fields};
+use super::numbers::make_whole;
 
 /// Writes the fields of a struct as a map.
-pub fn write_object<S: Serializer>(fields: &[Field<'_>], serializer: S) -> Result<S::Ok, S::Error> {
+pub fn write_object<S: Serializer>(object: &dyn Fields, serializer: S) -> Result<S::Ok, S::Error> {
     let mut map = serializer.serialize_map(None)?;
     let (mut next_key, mut next_numbers) = (None, None);
-    for field in fields {
-        let (name, value, is_present): (_, &dyn ToJson, _) = match *field {
+    for field in &object.fields() {
+        let (name, value, is_present): (_, &dyn FieldValue, _) = match *field {
             Field::key(key) => {
                 next_key = Some(key);
                 continue;

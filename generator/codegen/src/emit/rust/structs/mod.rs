@@ -41,7 +41,7 @@ fn takes_into(name: &Ident) -> TokenStream {
 }
 
 /// Structs in results use serde's derive, which decodes fastest and reports an error's path. It is slow to compile, so
-/// the many structs that are only sent use the `wire::object!` macro instead.
+/// the many structs that are only sent use the `wire::input!` macro instead.
 pub(super) fn structure(
     at: usize,
     usage: &Declaration,
@@ -79,7 +79,7 @@ pub(super) fn structure(
     } else {
         let rest = rest.map(|rest| row(quote!(rest extra), rest));
         let rows = slots.iter().map(Slot::row).chain(rest);
-        (quote!(#[derive(Debug, Clone, #default PartialEq)]), quote!(wire::object!(#name => #(#rows),*);))
+        (quote!(#[derive(#default Clone)]), quote!(wire::input!(#name => #(#rows),*);))
     };
     let start_builder = builders.add(at, structure, &slots, rest);
     // A struct that is only received has a builder too, with which a test makes the result of a fake.

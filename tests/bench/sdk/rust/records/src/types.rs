@@ -8,13 +8,13 @@ use toolbind_runtime::serde_json::Value;
 use toolbind_runtime::wire::{self, Maybe};
 
 /// The input of [`Client::empty`](super::Client::empty).
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Default, Clone)]
 #[non_exhaustive]
 pub struct EmptyInput {
     /// The keys that have no field.
     pub extra: BTreeMap<String, Value>,
 }
-wire::object!(EmptyInput => rest extra);
+wire::input!(EmptyInput => rest extra);
 
 impl EmptyInput {
     /// Starts a builder.
@@ -37,12 +37,12 @@ impl EmptyInput {
 pub type EmptyOutput = Value;
 
 /// The input of [`Client::list_records`](super::Client::list_records).
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Default, Clone)]
 #[non_exhaustive]
 pub struct ListRecordsInput {
     pub cursor: Option<String>,
 }
-wire::object!(ListRecordsInput => optional cursor);
+wire::input!(ListRecordsInput => optional cursor);
 
 impl ListRecordsInput {
     /// Starts a builder.
