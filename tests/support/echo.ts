@@ -26,9 +26,10 @@ export async function assertCallsArrive(t: TestContext, tools: object[], calls: 
   const read = (file: string) => fs.readFileSync(path.join(sdk, file), 'utf8');
   const functions = new Map<string, string>();
   for (const { name, function: own } of JSON.parse(read('rust/echo/src/manifest.json')).tools) functions.set(name, own);
-  const { tools: names } = JSON.parse(read('toolbind.lock')).servers.echo;
+  const lock = JSON.parse(read('toolbind.lock')).servers.echo;
+  const inputOf = (tool: string) => lock.names?.[lock.tools[tool].input] ?? lock.tools[tool].input;
   const methods = [...read('rust/echo/src/lib.rs').matchAll(/^ {4}pub fn (\w+)\(\s*&self,\s*input: (\w+)/gm)];
-  const methodOf = (tool: string) => methods.find(([, , input]) => input === names[tool].input)?.[1];
+  const methodOf = (tool: string) => methods.find(([, , input]) => input === inputOf(tool))?.[1];
 
   // In a literal, only a computed `__proto__` makes a property.
   const literal = (input: object) => JSON.stringify(input).replace(/([{,])"__proto__":/g, '$1["__proto__"]:');
