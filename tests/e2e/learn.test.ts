@@ -209,7 +209,8 @@ test('samples merge over runs and keep their names, and a failed call teaches no
 
 test('the types within a result keep their names when it turns out to be null or prose at times', async (t) => {
   const { sdk, answers, learn } = await setUp(t);
-  const names = () => new Set(readTree(sdk)['rust/desk/src/types.rs'].match(/(?<=pub (struct|enum|type) )\w+/g));
+  // Builders are in a module of their own, and a result that stops being a struct has none.
+  const names = () => new Set(readTree(sdk)['rust/desk/src/types.rs'].match(/(?<=^pub (struct|enum|type) )\w+/gm));
   answers.get_motd = () => text([{ author: { home: { city: 'a' } } }]);
   await succeed(learn());
   for (const reply of [{ content: [] }, text('nothing today')]) {
