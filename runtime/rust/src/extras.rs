@@ -1,9 +1,11 @@
 //! What a caller adds to one request beside its arguments: HTTP headers and `_meta`.
 
+use std::sync::Arc;
+
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage};
 use serde_json::{Map, Value};
 
-use crate::{Error, ErrorKind, layer::Operation, trace::CallSpan};
+use crate::{Error, ErrorKind, fault::Fault, layer::Operation, trace::CallSpan};
 
 /// The client sets these keys of `_meta` itself.
 const RESERVED_META: [&str; 4] = [
@@ -20,6 +22,8 @@ pub(crate) struct Extras {
     pub meta: Map<String, Value>,
     /// Where the connection records how it sent the request.
     pub span: Option<CallSpan>,
+    /// Called for each try that gets HTTP 429, even if a later try succeeds.
+    pub on_rate_limit: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 /// Carries a request's own headers to the HTTP transport, in the request's extensions.
@@ -38,6 +42,13 @@ impl Extras {
         let Some(key) = RESERVED_META.iter().find(|key| self.meta.contains_key(**key)) else { return Ok(()) };
         let message = format!("the key `{key}` of `_meta` belongs to the protocol, and can't be set");
         Err(Error::new(ErrorKind::InvalidArguments, message))
+    }
+
+    /// Takes note of a try that has failed.
+    pub fn note_fault(&self, fault: &Fault) {
+        if let (Some(429), Some(report)) = (fault.error.status(), &self.on_rate_limit) {
+            report();
+        }
     }
 
     pub fn added_to(&self, mut request: ClientRequest) -> ClientRequest {
