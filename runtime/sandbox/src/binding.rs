@@ -13,6 +13,7 @@ use toolbind_runtime::{ErrorKind, Server};
 
 use crate::host::{InputSchema, WriteLimit};
 use crate::protocol::ErrorFacts;
+use crate::visibility::app_only_tools;
 
 type Load = dyn Fn() -> BoxFuture<'static, Result<(Server, Vec<Value>), Unavailable>> + Send + Sync;
 
@@ -67,7 +68,8 @@ pub struct Unavailable {
 impl Binding {
     /// Binds the tools of a generated client's `mcp()`.
     ///
-    /// Arguments are checked against the input schemas in `tools`, which is what `tools/list` gives.
+    /// Arguments are checked against the input schemas in `tools`, which is what `tools/list` gives. A tool that is
+    /// marked there as only for an app's interface is left out.
     pub fn new(server: Server, tools: Vec<Value>) -> Self {
         let name = server.name().to_owned();
         let loaded = OnceCell::from(LoadedServer::new(server, tools));
@@ -206,6 +208,7 @@ impl fmt::Debug for Binding {
 
 impl LoadedServer {
     fn new(server: Server, definitions: Vec<Value>) -> Arc<Self> {
+        let hidden = app_only_tools(&definitions);
         let mut schemas = HashMap::new();
         for mut definition in definitions {
             let schema = definition.get_mut("inputSchema").map(Value::take);
@@ -213,7 +216,7 @@ impl LoadedServer {
                 schemas.entry(name.to_owned()).or_insert(schema);
             }
         }
-        let tools = server.tools().map(|tool| {
+        let tools = server.tools().filter(|tool| !hidden.contains(tool.name)).map(|tool| {
             let schema = Arc::new(InputSchema::new(schemas.remove(tool.name).unwrap_or(Value::Bool(true))));
             let function = tool.function.to_owned();
             (tool.name.to_owned(), BoundTool { function, read_only: tool.read_only, paged: tool.paged, schema })

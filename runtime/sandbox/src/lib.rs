@@ -33,6 +33,7 @@ mod protocol;
 mod spelling;
 mod time_zone;
 pub mod values;
+mod visibility;
 mod worker;
 
 #[doc(hidden)]
@@ -49,4 +50,6 @@ pub use policy::Policy;
 #[doc(hidden)]
 pub use spelling::{matches_loosely, server_and_tool};
 pub use time_zone::{TimeZone, UnknownTimeZone};
+#[doc(hidden)]
+pub use visibility::app_only_tools;
 pub use worker::run_worker_if_asked;
