@@ -12,7 +12,7 @@ use toolbind_project::hosts::oauth::OAuthBlock;
 use toolbind_project::sdk::misspelt_exclusions;
 use toolbind_project::source::{Origin, TypeHistory};
 use toolbind_project::{Endpoint, ServerEntry};
-use toolbind_runtime::{Answer, Builder, Elicitation, Listing, QuestionKinds, Server};
+use toolbind_runtime::{Answer, Builder, Elicitation, Listing, QuestionKinds, Roots, Server};
 
 use crate::learning::{CachedShapes, Learning};
 use crate::prompt::{Abilities, visible_line};
@@ -30,6 +30,8 @@ pub struct Connector {
     cached_shapes: Arc<Mutex<HashMap<String, Arc<CachedShapes>>>>,
     /// The kinds of question that servers are offered. Clones share it.
     offer: Arc<Mutex<Abilities>>,
+    /// Empty unless servers are offered roots. Clones share it.
+    roots: Arc<OnceLock<Roots>>,
     /// Whether a question that no layer takes is declined. Otherwise it is cancelled.
     declines_questions: bool,
     /// Called with each whole catalog, before the server's filter leaves tools out.
@@ -54,7 +56,8 @@ impl Connector {
     /// Servers are offered forms, so that they also list the tools which need one. A question is declined, with a warning.
     pub fn new(on_event: OnEvent, learner: Option<Learner>) -> Self {
         let offer = Arc::new(Mutex::new(Abilities { forms: true, links: false }));
-        Self { on_event, learner, cached_shapes: Arc::default(), offer, declines_questions: true, on_catalog: None }
+        let (cached_shapes, roots) = (Arc::default(), Arc::default());
+        Self { on_event, learner, cached_shapes, offer, roots, declines_questions: true, on_catalog: None }
     }
 
     /// Offers servers only the questions that a user with `abilities` can be shown. A
@@ -73,6 +76,11 @@ impl Connector {
         let mut offer = self.offer();
         offer.forms |= abilities.forms;
         offer.links |= abilities.links;
+    }
+
+    /// Declares roots on the connections that are made from now on, and returns the list that they all give.
+    pub(crate) fn offer_roots(&self) -> Roots {
+        self.roots.get_or_init(Roots::default).clone()
     }
 
     pub(crate) fn offered_questions(&self) -> QuestionKinds {
@@ -149,6 +157,10 @@ impl Connector {
         let builder = runtime_builder(entry, &model.manifest)
             .offer_questions(self.offered_questions())
             .on_unclaimed_question(self.refusal(&entry.name));
+        let builder = match self.roots.get() {
+            Some(roots) => builder.roots(roots.clone()),
+            None => builder,
+        };
         let server = builder.build().map_err(|error| Error::of_server(entry, &error))?;
         Ok(slot.get_or_init(|| server).clone())
     }

@@ -32,6 +32,9 @@ pub struct Options {
     /// Whether a gateway keeps catalogs and learned shapes in the user's state directory. A server that it has seen
     /// before then starts at its first call. The default is off, although `toolbind serve` turns it on.
     pub cache: bool,
+    /// Whether a gateway passes the roots of its stdio host on to the servers that ask. Some servers then work in those
+    /// folders, in place of the ones that they were started with. The roots of hosts over HTTP are never passed on.
+    pub roots: bool,
     /// Whether runs are recorded in the user's state directory.
     pub history: bool,
     /// The `redis://` or `rediss://` URL of the store that replicas share. It may hold a password.
@@ -68,6 +71,7 @@ impl Default for Options {
             yield_after: None,
             idle_stop: None,
             cache: false,
+            roots: false,
             history: false,
             store: None,
             values: None,

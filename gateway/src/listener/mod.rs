@@ -12,7 +12,7 @@ use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use rmcp::{RoleServer, ServerHandler, Service, ServiceExt};
 use tokio::net::TcpListener;
 
 use crate::Error;
@@ -103,7 +103,7 @@ pub async fn serve_stdio(handler: impl ServerHandler) -> Result<(), Error> {
 
 /// Serves the client at the other end of `transport`, until it leaves.
 pub(super) async fn serve_one(
-    handler: impl ServerHandler,
+    handler: impl Service<RoleServer>,
     transport: impl Transport<RoleServer> + 'static,
 ) -> Result<(), Error> {
     match handler.serve(transport).await {

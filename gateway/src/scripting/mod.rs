@@ -2,6 +2,7 @@
 
 mod approval;
 pub(crate) mod audit;
+mod expiry;
 mod globals;
 mod pool;
 mod questions;
@@ -24,6 +25,7 @@ use toolbind_sandbox::{Binding, Event as ScriptEvent, Job, Limits, Policy, Scrip
 pub use self::approval::needs_approval;
 use self::approval::{ApprovalLayer, AskRules};
 use self::audit::{Audit, ToolNames};
+pub(super) use self::expiry::life_of;
 pub use self::globals::assign as assign_globals;
 use self::pool::Pool;
 pub(super) use self::pool::{PooledServer, Standing};
@@ -56,7 +58,8 @@ pub(super) struct JobSettings {
     idle_stop: Option<Duration>,
     /// Only a gateway sets this.
     pub(super) cache: Option<Arc<CacheFolder>>,
-    connector: Connector,
+    pub(super) passes_roots: bool,
+    pub(super) connector: Connector,
 }
 
 /// Makes jobs, which share their servers' connections.
@@ -105,6 +108,7 @@ impl JobSettings {
             compiler,
             idle_stop: options.idle_stop,
             cache: None,
+            passes_roots: options.roots,
             connector,
         })
     }

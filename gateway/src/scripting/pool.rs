@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use futures::future::join_all;
+use serde_json::Value;
 use tokio::sync::{OnceCell, watch};
 use toolbind_codegen::Catalog;
 use toolbind_codegen::model::ServerModel;
 use toolbind_project::ServerEntry;
 use toolbind_runtime::{QuestionKinds, Server};
-use toolbind_sandbox::Binding;
+use toolbind_sandbox::{Binding, Unavailable};
 
+use super::expiry::Expiry;
 use super::globals;
 use crate::cache::{CacheFolder, ServerCache};
 use crate::connector::catalog_of;
@@ -32,6 +34,7 @@ pub(crate) struct PooledServer {
     pub connector: Connector,
     /// Kept up to date only while a gateway watches the server.
     pub listing: watch::Sender<LatestListing>,
+    pub expiry: Expiry,
     /// Tells the watcher when the server has to run.
     pub demand: watch::Sender<Demand>,
     /// `None` if nothing of this server is kept on disk.
@@ -120,6 +123,7 @@ impl Pool {
                 global,
                 connector: connector.clone(),
                 listing: watch::Sender::default(),
+                expiry: Expiry::default(),
                 demand: watch::Sender::default(),
                 watched: tokio::sync::Mutex::default(),
                 connection,
@@ -224,12 +228,16 @@ impl PooledServer {
     }
 
     pub(super) async fn model(&self) -> Result<ServerModel, Error> {
+        self.expiry.renew().await;
         let tools = self.current().0.clone();
         let bound = self.bound(&tools).await?;
         Ok(self.connector.model_to_check(&self.entry, &bound.catalog, &self.entry.type_history()?))
     }
 
     pub(super) fn binding(self: &Arc<Self>) -> Binding {
+        if self.expiry.has_passed() {
+            return self.renewing_binding();
+        }
         let (tools, binding) = &mut *self.current();
         // The list of tools may be out of date if it came from disk or from an earlier listing. It is fresh only for
         // the first script that uses a server with no saved catalog.
@@ -237,13 +245,30 @@ impl PooledServer {
         let (pooled, tools) = (self.clone(), tools.clone());
         let load = move || {
             let (pooled, tools) = (pooled.clone(), tools.clone());
-            async move {
-                let bound = pooled.bound(&tools).await.map_err(|error| error.unavailable())?;
-                Ok((bound.server.clone(), bound.catalog.tools.clone()))
-            }
+            async move { pooled.load(&tools).await }
         };
         let binding = binding.get_or_insert_with(|| Binding::lazy(self.name(), load).global(&self.global)).clone();
         if is_stale { binding.listed_earlier() } else { binding }
+    }
+
+    /// A binding for one script, which has the stale list renewed only if that script uses the server.
+    fn renewing_binding(self: &Arc<Self>) -> Binding {
+        let pooled = self.clone();
+        let load = move || {
+            let pooled = pooled.clone();
+            async move {
+                pooled.expiry.renew().await;
+                let tools = pooled.current().0.clone();
+                pooled.load(&tools).await
+            }
+        };
+        // The renewal may fail, or take too long.
+        Binding::lazy(self.name(), load).global(&self.global).listed_earlier()
+    }
+
+    async fn load(&self, tools: &Tools) -> Result<(Server, Vec<Value>), Unavailable> {
+        let bound = self.bound(tools).await.map_err(|error| error.unavailable())?;
+        Ok((bound.server.clone(), bound.catalog.tools.clone()))
     }
 
     /// Binds the server on first use. A failure is not cached, so the next script tries again.

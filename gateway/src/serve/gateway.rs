@@ -183,6 +183,10 @@ impl Gateway {
         self.0.settings.offer_questions(abilities);
     }
 
+    pub(super) fn settings(&self) -> &JobSettings {
+        &self.0.settings
+    }
+
     pub(super) fn script_size(&self) -> usize {
         self.0.script_size
     }

@@ -8,6 +8,7 @@ mod http;
 mod http_elicitation;
 mod messages;
 mod nesting;
+mod roots;
 mod searcher;
 mod sessions;
 mod shape_keeper;

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use futures::future::join_all;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
@@ -84,6 +85,7 @@ impl Searcher {
             Some(at) => (&self.servers[at..=at], Instant::now() + SERVER_PATIENCE),
             None => (&self.servers[..], self.started + START_PATIENCE),
         };
+        join_all(awaited.iter().map(|server| renew_if_stale(server))).await;
         for server in awaited {
             let mut listing = server.listing.subscribe();
             let cache_is_read = listing.wait_for(|listing| listing.standing != Standing::Unknown);
@@ -165,6 +167,16 @@ impl Searcher {
             *index = Arc::new(SearchIndex::new(servers));
         }
         index.clone()
+    }
+}
+
+/// A server that is down is asked too, but holds up no search.
+async fn renew_if_stale(server: &PooledServer) {
+    let is_up = server.listing.borrow().problem.is_none();
+    if is_up {
+        server.expiry.renew().await;
+    } else {
+        server.expiry.ask_for_renewal();
     }
 }
 

@@ -2,8 +2,10 @@
 //! would wait for ever.
 
 use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rmcp::model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
 use rmcp::{ErrorData, RoleServer};
@@ -20,6 +22,8 @@ use crate::runs::Backlog;
 pub(super) struct FromStdio;
 
 pub(super) struct Stdio {
+    /// Set when the host says that its roots have changed. rmcp's handlers run in any order, so they can't do that.
+    pub roots_are_outdated: Arc<AtomicBool>,
     /// The message that `peek` has read ahead.
     peeked: Option<ClientJsonRpcMessage>,
     readings: mpsc::Receiver<Reading>,
@@ -41,7 +45,7 @@ impl Stdio {
             {}
         });
         let output = AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout());
-        Self { peeked: None, readings, output, refusal: None, backlog, stop }
+        Self { roots_are_outdated: Arc::default(), peeked: None, readings, output, refusal: None, backlog, stop }
     }
 
     /// The next message, which `receive` will still give. Nothing is lost if the future is dropped.
@@ -80,6 +84,11 @@ impl Transport<RoleServer> for Stdio {
                 Ok(mut message) => {
                     if let JsonRpcMessage::Request(request) = &mut message {
                         request.request.extensions_mut().insert(FromStdio);
+                    }
+                    if let JsonRpcMessage::Notification(notice) = &message
+                        && matches!(notice.notification, ClientNotification::RootsListChangedNotification(_))
+                    {
+                        self.roots_are_outdated.store(true, Ordering::SeqCst);
                     }
                     return Some(message);
                 }

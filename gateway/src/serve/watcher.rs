@@ -1,5 +1,6 @@
 //! Keeps one server's list of tools up to date, for searches and for scripts.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -13,7 +14,7 @@ use toolbind_sandbox::Policy;
 use super::nesting;
 use crate::cache::OFFERS;
 use crate::connector::catalog_of;
-use crate::scripting::{PooledServer, Standing};
+use crate::scripting::{PooledServer, Standing, life_of};
 use crate::search::IndexedServer;
 use crate::{Error, Event};
 
@@ -45,7 +46,9 @@ impl ToolWatcher {
         loop {
             self.wait_until_wanted().await;
             let connection = self.server.connection_as_saved()?;
-            self.server.until_stopped(self.follow(&connection)).await.transpose()?;
+            let outcome = self.server.until_stopped(self.follow(&connection)).await;
+            self.server.expiry.cancel();
+            outcome.transpose()?;
         }
     }
 
@@ -90,15 +93,31 @@ impl ToolWatcher {
         }
     }
 
-    /// Lists the tools now and at each change. It ends only if the server can never be used.
+    /// Lists the tools now, at each change, and when a stale list is needed. It ends only if the server can never be used.
     async fn follow(&self, connection: &Server) -> Result<(), Error> {
         let mut listings = std::pin::pin!(connection.watch_tools());
-        while let Some(listing) = listings.next().await {
+        let mut last_digest = None;
+        loop {
+            let renewal = async {
+                self.server.expiry.until_asked().await;
+                connection.list_tools().await
+            };
+            let (listing, is_renewal) = tokio::select! {
+                Some(listing) = listings.next() => (listing, false),
+                listing = renewal => (listing, true),
+            };
+            let life = listing.as_ref().ok().map(life_of);
+            let hasher = BuildHasherDefault::<DefaultHasher>::default();
+            let digest = listing.as_ref().ok().map(|listing| hasher.hash_one((&listing.tools, &listing.instructions)));
+            let is_same = std::mem::replace(&mut last_digest, digest) == digest;
             match listing.map(catalog_of) {
                 Ok(catalog) if nesting::is_toolbind(&catalog) => break,
+                // Somebody waits for a renewal, and most renewals bring nothing new.
+                Ok(_) if is_renewal && is_same => {}
                 Ok(catalog) => self.index_live_catalog(catalog).await?,
                 Err(error) => self.report(&Error::of_server(&self.server.entry, &error)),
             }
+            self.server.expiry.start(life);
         }
         self.index(Standing::Current, || Ok(Some(Catalog::default()))).await?;
         connection.close().await;

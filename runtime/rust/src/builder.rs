@@ -14,7 +14,7 @@ use rmcp::{RoleClient, model::Implementation, transport::IntoTransport};
 #[cfg(feature = "oauth")]
 use crate::auth::{self, Login, LoginOptions};
 use crate::{
-    Answer, Elicitation, Endpoint, Error, QuestionKinds, Server,
+    Answer, Elicitation, Endpoint, Error, QuestionKinds, Roots, Server,
     auth::TokenSource,
     connection::{Dial, Link, LinkSettings, OpenTransport},
     elicitation::OnElicit,
@@ -38,6 +38,7 @@ pub struct Builder<C> {
     reconnect: Option<bool>,
     on_elicit: Option<OnElicit>,
     offered: Option<QuestionKinds>,
+    roots: Option<Roots>,
     client_info: Implementation,
     sessions: SessionLimits,
     layers: Layers,
@@ -56,6 +57,7 @@ impl<C: From<Server>> Builder<C> {
             reconnect: None,
             on_elicit: None,
             offered: None,
+            roots: None,
             client_info: Implementation::new("toolbind", env!("CARGO_PKG_VERSION")),
             sessions: SessionLimits::default(),
             layers: Layers::new(),
@@ -206,6 +208,13 @@ impl<C: From<Server>> Builder<C> {
         self
     }
 
+    /// Gives these roots to a server that asks which folders to work in, and tells it when they change. Without this,
+    /// the client declares none. The sessions of [tenants](Server::with_header) get the same roots.
+    pub fn roots(mut self, roots: Roots) -> Self {
+        self.roots = Some(roots);
+        self
+    }
+
     /// Adds a [layer](crate::layer) to every call of the client, after the layers that were added before.
     pub fn layer(mut self, layer: impl Layer) -> Self {
         self.layers = self.layers.layer(layer);
@@ -231,6 +240,7 @@ impl<C: From<Server>> Builder<C> {
             reconnect: self.reconnect.or(manifest.reconnect).unwrap_or(true),
             on_elicit: self.on_elicit,
             offered: self.offered,
+            roots: self.roots,
         });
         let Manifest { tools, shapes, conventions, error_text, .. } = manifest;
         let tenant = Tenant::new(link, self.sessions);

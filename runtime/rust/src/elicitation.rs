@@ -3,11 +3,13 @@
 use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
-use rmcp::model::{ClientCapabilities, ElicitationCapability, FormElicitationCapability, UrlElicitationCapability};
+use rmcp::model::{
+    ClientCapabilities, ElicitationCapability, FormElicitationCapability, RootsCapabilities, UrlElicitationCapability,
+};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::{QuestionKinds, endpoint::Secrets, lock};
+use crate::{QuestionKinds, Roots, endpoint::Secrets, lock};
 
 /// A server's question, from `elicitation/create` or an `input_required` result.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,8 +38,10 @@ pub enum Answer {
 /// Takes the `params` of a question.
 pub(crate) type OnElicit = Box<dyn Fn(&Value, &Secrets) -> BoxFuture<'static, Answer> + Send + Sync>;
 
-/// Puts a server's questions to the client's own handler, and knows which kinds the server is offered.
+/// Puts a server's questions to the client's own handler, and knows what else the server may ask for.
 pub(crate) struct Elicitor {
+    /// `None` if the client does not declare roots.
+    pub roots: Option<Roots>,
     server: String,
     handler: Option<Arc<OnElicit>>,
     offered: Mutex<QuestionKinds>,
@@ -56,12 +60,14 @@ impl Elicitor {
         server: String,
         handler: Option<OnElicit>,
         offered: Option<QuestionKinds>,
+        roots: Option<Roots>,
         secrets: Arc<Secrets>,
     ) -> Self {
         // Offer forms even without a handler. The server then gets "decline" as its answer, instead of failing the
         // call.
         let offered = offered.unwrap_or(QuestionKinds { forms: true, links: handler.is_some() });
         Self {
+            roots,
             server,
             handler: handler.map(Arc::new),
             offered: Mutex::new(offered),
@@ -72,8 +78,8 @@ impl Elicitor {
 
     /// The same handler, with its own record of open questions, so that one tenant's question extends no other's deadline.
     pub fn for_tenant(&self, secrets: Arc<Secrets>) -> Self {
-        let (server, handler) = (self.server.clone(), self.handler.clone());
-        Self { server, handler, offered: Mutex::new(self.offered()), secrets, activity: Mutex::default() }
+        let (roots, server, handler) = (self.roots.clone(), self.server.clone(), self.handler.clone());
+        Self { roots, server, handler, offered: Mutex::new(self.offered()), secrets, activity: Mutex::default() }
     }
 
     pub fn offered(&self) -> QuestionKinds {
@@ -109,6 +115,33 @@ impl Elicitor {
         let _open = OpenQuestion::new(&self.activity);
         handler(params, &self.secrets).await
     }
+
+    /// What a server is told of this client, if it can be asked `kinds` of question.
+    pub fn capabilities(&self, kinds: QuestionKinds) -> ClientCapabilities {
+        let mut elicitation = ElicitationCapability::new();
+        if kinds.forms {
+            elicitation = elicitation.with_form(FormElicitationCapability::new());
+        }
+        if kinds.links {
+            elicitation = elicitation.with_url(UrlElicitationCapability::new());
+        }
+        let mut roots = RootsCapabilities::default();
+        roots.list_changed = Some(true);
+        let mut capabilities = ClientCapabilities::default();
+        // An empty capability would mean forms.
+        capabilities.elicitation = (kinds.forms || kinds.links).then_some(elicitation);
+        capabilities.roots = self.roots.is_some().then_some(roots);
+        capabilities
+    }
+
+    /// The result for a server's request that is no question, or `None` for one that we don't serve.
+    pub fn routine_result(&self, request: &Value) -> Option<Value> {
+        match request["method"].as_str()? {
+            "roots/list" => Some(json!({ "roots": &*self.roots.as_ref().map(Roots::current).unwrap_or_default() })),
+            "ping" => Some(json!({})),
+            _ => None,
+        }
+    }
 }
 
 impl Elicitation {
@@ -128,33 +161,9 @@ impl Elicitation {
     }
 }
 
-/// What a server is told of this client, if it can be asked `kinds` of question.
-pub(crate) fn capabilities(kinds: QuestionKinds) -> ClientCapabilities {
-    let mut elicitation = ElicitationCapability::new();
-    if kinds.forms {
-        elicitation = elicitation.with_form(FormElicitationCapability::new());
-    }
-    if kinds.links {
-        elicitation = elicitation.with_url(UrlElicitationCapability::new());
-    }
-    let mut capabilities = ClientCapabilities::default();
-    // An empty capability would mean forms.
-    capabilities.elicitation = (kinds.forms || kinds.links).then_some(elicitation);
-    capabilities
-}
-
 /// The `params` of a server's `{method, params}`, if it is a question.
 pub(crate) fn question_in(request: &Value) -> Option<&Value> {
     (request["method"] == "elicitation/create").then(|| &request["params"])
-}
-
-/// The result for a server's request that is no question, or `None` for one that we don't serve.
-pub(crate) fn routine_result(request: &Value) -> Option<Value> {
-    match request["method"].as_str()? {
-        "roots/list" => Some(json!({ "roots": [] })),
-        "ping" => Some(json!({})),
-        _ => None,
-    }
 }
 
 impl Answer {

@@ -55,6 +55,7 @@ mod reply;
 mod request;
 mod respondent;
 mod result_text;
+mod roots;
 mod server;
 mod shape;
 mod tenant;
@@ -85,6 +86,7 @@ pub use reply::RawResult;
 #[cfg(feature = "http")]
 pub use reqwest;
 pub use respondent::{MissedQuestion, QuestionKinds, Respondent};
+pub use roots::{Root, Roots};
 pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]
 pub use {

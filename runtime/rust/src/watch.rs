@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use futures::{FutureExt, Stream, stream};
-use rmcp::service::Subscription;
+use rmcp::{model::ServerNotification, service::Subscription};
 use tokio::sync::watch;
 
 use crate::{Error, Listing, Server, tenant::Lease};
@@ -19,6 +19,8 @@ const LONGEST_REST_AFTER_NEWS: Duration = Duration::from_secs(1);
 const CALM: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// Proxies cut a quiet stream now and then. A subscription that has lasted this long was no failed attempt.
+const STEADY: Duration = Duration::from_secs(20);
 const SUBSCRIBING: Duration = Duration::from_secs(5);
 
 impl Server {
@@ -31,6 +33,7 @@ impl Server {
             server: self.clone(),
             session: None,
             subscription: None,
+            lacks_subscription: false,
             failed: false,
             pause: FIRST_RETRY,
             pace: Pace::default(),
@@ -42,6 +45,17 @@ impl Server {
             Some((watcher.list().await, (watcher, false)))
         })
     }
+
+    /// Signalled when the server says that its prompts or resources have changed. A server of MCP 2026-07-28 says so
+    /// only while [`watch_tools`](Self::watch_tools) is polled. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn offering_changes(&self) -> watch::Receiver<()> {
+        match self.tenant().lease() {
+            Ok(lease) => lease.link().changes().offerings.subscribe(),
+            // This handle can't connect, so nothing will ever be heard.
+            Err(_) => watch::channel(()).1,
+        }
+    }
 }
 
 struct Watcher {
@@ -49,6 +63,8 @@ struct Watcher {
     /// The session that is watched, and the signal of its changes. `None` until the first listing has leased it.
     session: Option<(Lease, watch::Receiver<()>)>,
     subscription: Option<Subscription>,
+    /// The server announces changes to subscribers, but the last attempt to subscribe has failed.
+    lacks_subscription: bool,
     failed: bool,
     pause: Duration,
     pace: Pace,
@@ -92,15 +108,21 @@ impl Watcher {
             Some(session) => session,
             none => {
                 let lease = self.server.tenant().lease().map_err(|error| self.server.for_caller(error, None))?;
-                let changes = lease.link().changes();
+                let changes = lease.link().changes().tools.subscribe();
                 none.insert((lease, changes))
             }
         };
         let link = lease.link();
         let connection = link.connection(Duration::ZERO, link.timeout).await;
         let connection = connection.map_err(|fault| self.server.for_caller(fault.error, None))?;
-        if self.subscription.is_none() {
-            self.subscription = tokio::time::timeout(SUBSCRIBING, connection.subscribe_to_tools()).await.ok().flatten();
+        self.lacks_subscription = false;
+        if let Some(wanted) = connection.changes_to_subscribe_to().filter(|_| self.subscription.is_none()) {
+            self.subscription = tokio::time::timeout(SUBSCRIBING, connection.subscribe(wanted)).await.ok().flatten();
+            self.lacks_subscription = self.subscription.is_none();
+            if self.failed && !self.lacks_subscription {
+                // What was announced without a subscription is lost.
+                link.changes().offerings.send_replace(());
+            }
         }
         changes.mark_unchanged();
         self.server.list_tools().await
@@ -108,11 +130,13 @@ impl Watcher {
 
     async fn wait(&mut self) {
         let started = tokio::time::Instant::now();
-        let Some((_, changes)) = &mut self.session else { return tokio::time::sleep(FIRST_RETRY).await };
+        let Some((lease, changes)) = &mut self.session else { return tokio::time::sleep(FIRST_RETRY).await };
+        let offerings = &lease.link().changes().offerings;
+        self.failed |= self.lacks_subscription;
         if !self.failed {
             let notified = async {
                 match &mut self.subscription {
-                    Some(subscription) => matches!(subscription.next().await, Ok(Some(_))),
+                    Some(subscription) => tools_change(subscription, offerings).await,
                     None => std::future::pending().await,
                 }
             };
@@ -124,13 +148,14 @@ impl Watcher {
                 }
             };
         }
-        if !self.failed || started.elapsed() > LONGEST_RETRY {
+        if !self.failed || started.elapsed() > STEADY {
             self.pause = FIRST_RETRY;
         }
         if self.failed {
             self.subscription = None;
             // If another call manages to connect, that signals a change, which ends the pause early.
-            if tokio::time::timeout(self.pause, changes.changed()).await.is_err() {
+            let with_jitter = self.pause.mul_f32(1.0 - fastrand::f32() / 4.0);
+            if tokio::time::timeout(with_jitter, changes.changed()).await.is_err() {
                 self.pace.rest = Duration::ZERO;
             }
             self.pause = (self.pause * 2).min(LONGEST_RETRY);
@@ -140,10 +165,22 @@ impl Watcher {
         }
         tokio::time::sleep(self.pace.rest.saturating_sub(started.elapsed()).max(SETTLING)).await;
         // Discard the reports that arrived during the pause, since the next listing covers them.
-        while let Some(report) = self.subscription.as_mut().and_then(|it| it.next().now_or_never()) {
-            if !matches!(report, Ok(Some(_))) {
+        while let Some(is_open) = self.subscription.as_mut().and_then(|it| tools_change(it, offerings).now_or_never()) {
+            if !is_open {
                 self.subscription = None;
             }
+        }
+    }
+}
+
+/// Waits for a report that the tools have changed, and passes other reports to `offerings`. False if the subscription
+/// ends first.
+async fn tools_change(subscription: &mut Subscription, offerings: &watch::Sender<()>) -> bool {
+    loop {
+        match subscription.next().await {
+            Ok(Some(ServerNotification::ToolListChangedNotification(_))) => return true,
+            Ok(Some(_)) => offerings.send_replace(()),
+            Ok(None) | Err(_) => return false,
         }
     }
 }

@@ -5,6 +5,7 @@ import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject } from './json.js';
 import { checkHeaderMarks } from './param-headers.js';
 import { platform } from './platform.js';
+import type { RootsFeed } from './roots.js';
 import type { ReportingTransport } from './transport.js';
 import { TransportAdapter } from './transport-adapter.js';
 
@@ -30,16 +31,22 @@ type ToolParams = { name: string; arguments: JsonObject; _meta?: JsonObject };
 export class Connection {
   readonly #adapter: TransportAdapter;
   readonly #client: Client;
+  readonly #roots: RootsFeed | undefined;
   /** Each tool's input schema, which says what arguments must also be sent as headers (`x-mcp-header`). */
   #schemas: Map<unknown, unknown> | undefined;
   #closed: Promise<void> | undefined;
 
-  constructor(transport: ReportingTransport, elicitor: Elicitor, clientInfo = CLIENT_INFO) {
+  constructor(transport: ReportingTransport, elicitor: Elicitor, clientInfo = CLIENT_INFO, roots?: RootsFeed) {
+    this.#roots = roots;
     this.#adapter = new TransportAdapter(transport);
     this.#client = new Client(clientInfo, {
       capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
     });
     this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
+    if (roots) {
+      this.#client.registerCapabilities({ roots: { listChanged: true } });
+      this.#client.setRequestHandler('roots/list', () => roots.give(!this.isStateless));
+    }
   }
 
   /** Why the connection was lost, once it has been. */
@@ -57,6 +64,7 @@ export class Connection {
       this.#client.setVersionNegotiation({ mode: 'auto', probe: { timeoutMs } });
     }
     await this.#client.connect(this.#adapter, { timeout: MAX_TIMER_MS });
+    if (!this.isStateless) this.#roots?.noteHandshake();
   }
 
   close(): Promise<void> {
@@ -70,6 +78,9 @@ export class Connection {
   }
 
   async request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    if (this.#roots && !this.isStateless) {
+      await this.#roots.untilApplied(() => this.#client.sendRootsListChanged(), options.signal);
+    }
     return original(await this.#client.request({ method, params }, UNCHECKED, options));
   }
 

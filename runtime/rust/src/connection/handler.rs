@@ -13,35 +13,44 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::callers::Route;
+use super::{callers::Route, roots_feed::RootsFeed};
 use crate::{
     Answer, QuestionKinds,
-    elicitation::{Elicitor, capabilities, question_in, routine_result},
+    elicitation::{Elicitor, question_in},
     endpoint::Secrets,
 };
+
+/// The signals that what a server offers may have changed. They outlast its connections.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    /// The server says that its tools have changed, or there is a new connection.
+    pub tools: watch::Sender<()>,
+    /// The server says that its prompts or resources have changed.
+    pub offerings: watch::Sender<()>,
+}
 
 pub(super) struct Handler {
     pub elicitor: Arc<Elicitor>,
     /// The kinds of question that the handshake declares.
     pub declared: QuestionKinds,
     pub secrets: Arc<Secrets>,
-    changes: watch::Sender<()>,
+    pub roots: Option<Arc<RootsFeed>>,
+    changes: Changes,
     client: Implementation,
 }
 
 impl Handler {
-    pub fn new(
-        elicitor: Arc<Elicitor>,
-        secrets: Arc<Secrets>,
-        changes: watch::Sender<()>,
-        client: Implementation,
-    ) -> Self {
-        Self { declared: elicitor.offered(), elicitor, secrets, changes, client }
+    pub fn new(elicitor: Arc<Elicitor>, secrets: Arc<Secrets>, changes: Changes, client: Implementation) -> Self {
+        let roots = elicitor.roots.clone().map(|roots| Arc::new(RootsFeed::new(roots)));
+        Self { declared: elicitor.offered(), elicitor, secrets, roots, changes, client }
     }
 
     /// The result for a server's `{method, params}`, or `None` for a request that we don't serve.
     async fn respond(&self, request: &Value, route: Option<&Route>) -> Option<Value> {
-        let Some(params) = question_in(request) else { return routine_result(request) };
+        if let Some(feed) = self.roots.as_ref().filter(|_| request["method"] == "roots/list") {
+            return Some(json!({ "roots": &*feed.give() }));
+        }
+        let Some(params) = question_in(request) else { return self.elicitor.routine_result(request) };
         let answer = match route {
             Some(Route::Respondent { question, .. }) => question.answer().await,
             Some(Route::Nobody) => Answer::Cancel,
@@ -70,14 +79,17 @@ impl Service<RoleClient> for Handler {
         notification: ServerNotification,
         _: NotificationContext<RoleClient>,
     ) -> Result<(), ErrorData> {
-        if matches!(notification, ServerNotification::ToolListChangedNotification(_)) {
-            self.changes.send_replace(());
+        match notification {
+            ServerNotification::ToolListChangedNotification(_) => self.changes.tools.send_replace(()),
+            ServerNotification::PromptListChangedNotification(_)
+            | ServerNotification::ResourceListChangedNotification(_) => self.changes.offerings.send_replace(()),
+            _ => {}
         }
         Ok(())
     }
 
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(capabilities(self.declared), self.client.clone())
+        ClientConfig::new(self.elicitor.capabilities(self.declared), self.client.clone())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 }

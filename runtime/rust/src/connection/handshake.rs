@@ -16,10 +16,14 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, serve_client_with_lifecycle},
     transport::{IntoTransport, Transport},
 };
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Connection, Origin, Session, handler::Handler, tracker::Tracker, transport_fault};
+use super::{
+    Connection, Origin, Session,
+    handler::{Changes, Handler},
+    tracker::Tracker,
+    transport_fault,
+};
 use crate::{
     ErrorKind,
     elicitation::Elicitor,
@@ -82,8 +86,7 @@ pub(super) struct Dialer {
     skip_probe: Arc<AtomicBool>,
     elicitor: Arc<Elicitor>,
     secrets: Arc<Secrets>,
-    /// Signalled when the list of tools may have changed: the server says so, or there is a new connection.
-    pub changes: watch::Sender<()>,
+    pub changes: Changes,
     /// The URL or process of the latest attempt, for error messages.
     origin: Mutex<Origin>,
 }
@@ -106,7 +109,7 @@ impl Dialer {
             skip_probe: Arc::new(skip_probe.into()),
             elicitor,
             secrets,
-            changes: watch::Sender::new(()),
+            changes: Changes::default(),
             origin: Mutex::default(),
         }
     }
@@ -120,7 +123,7 @@ impl Dialer {
             skip_probe: self.skip_probe.clone(),
             elicitor,
             secrets,
-            changes: watch::Sender::new(()),
+            changes: Changes::default(),
             origin: Mutex::default(),
         }
     }
@@ -145,7 +148,7 @@ impl Dialer {
             Ok(session) => {
                 let connection = Connection::new(session, origin);
                 self.skip_probe.store(connection.has_sessions(), Ordering::Relaxed);
-                self.changes.send_replace(());
+                self.changes.tools.send_replace(());
                 return Ok(connection);
             }
             Err(Refusal::Closed) if origin.process.is_some() => {
@@ -239,12 +242,12 @@ async fn shake_hands(
     };
     let ended = CancellationToken::new();
     let tracker = Tracker::new(transport, handler.secrets.clone(), ended.clone());
-    let (elicitor, declared) = (handler.elicitor.clone(), handler.declared);
+    let (elicitor, declared, roots) = (handler.elicitor.clone(), handler.declared, handler.roots.clone());
     let probe = tracker.probe.clone();
     let service = serve_client_with_lifecycle(handler, tracker, lifecycle)
         .await
         .map_err(|error| refusal(error, probe.rejection()))?;
-    Ok(Session { service, ended, elicitor, declared })
+    Ok(Session { service, ended, elicitor, declared, roots })
 }
 
 fn refusal(error: ClientInitializeError, of_the_probe: Rejection) -> Refusal {

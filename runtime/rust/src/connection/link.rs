@@ -17,9 +17,9 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::{Connection, Dial, handshake::Dialer, line::Line};
+use super::{Changes, Connection, Dial, handshake::Dialer, line::Line};
 use crate::{
-    ErrorKind, QuestionKinds,
+    ErrorKind, QuestionKinds, Roots,
     elicitation::{Elicitor, OnElicit},
     endpoint::Secrets,
     fault::{Fault, Verdict},
@@ -39,6 +39,7 @@ pub(crate) struct LinkSettings {
     pub reconnect: bool,
     pub on_elicit: Option<OnElicit>,
     pub offered: Option<QuestionKinds>,
+    pub roots: Option<Roots>,
 }
 
 pub(crate) struct Link {
@@ -85,8 +86,13 @@ struct Pending {
 impl Link {
     pub fn new(settings: LinkSettings) -> Arc<Self> {
         let secrets = Arc::new(Secrets::default());
-        let elicitor =
-            Arc::new(Elicitor::new(settings.name.clone(), settings.on_elicit, settings.offered, secrets.clone()));
+        let elicitor = Arc::new(Elicitor::new(
+            settings.name.clone(),
+            settings.on_elicit,
+            settings.offered,
+            settings.roots,
+            secrets.clone(),
+        ));
         let dialer = Dialer::new(
             settings.name.clone(),
             settings.dial,
@@ -179,6 +185,7 @@ impl Link {
         while !connection.reserve_for_call() {
             connection = self.connection(Duration::ZERO, timeout).await?;
         }
+        connection.until_roots_are_applied().await;
         Ok(connection)
     }
 
@@ -186,7 +193,7 @@ impl Link {
     pub fn offer_more_questions(&self, kinds: QuestionKinds) -> bool {
         let is_new = self.elicitor.offer_also(kinds);
         if is_new {
-            self.dialer.changes.send_replace(());
+            self.dialer.changes.tools.send_replace(());
         }
         is_new
     }
@@ -286,9 +293,8 @@ impl Link {
         renewals + u64::from(self.settled().connection.as_ref().is_some_and(|connection| !connection.is_usable()))
     }
 
-    /// A receiver that is signalled whenever the list of tools may have changed.
-    pub fn changes(&self) -> tokio::sync::watch::Receiver<()> {
-        self.dialer.changes.subscribe()
+    pub fn changes(&self) -> &Changes {
+        &self.dialer.changes
     }
 
     pub fn no_answer(&self, timeout: Duration) -> Fault {

@@ -8,6 +8,7 @@ mod line;
 mod link;
 mod listing;
 mod param_headers;
+mod roots_feed;
 mod tracker;
 
 use std::sync::{
@@ -15,6 +16,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+pub(crate) use handler::Changes;
 pub(crate) use handshake::{Dial, OpenTransport, open_with};
 pub(crate) use line::Place;
 pub use link::LiveConnection;
@@ -26,14 +28,14 @@ use rmcp::{
     transport::DynamicTransportError,
 };
 use serde_json::{Map, Value, json};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 pub(crate) use tracker::{Exchange, Probe};
 
-use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders};
+use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders, roots_feed::RootsFeed};
 use crate::{
     Error, ErrorKind, QuestionKinds,
     deadline::Deadline,
-    elicitation::{Elicitor, capabilities},
+    elicitation::Elicitor,
     fault::{Fault, Rejection},
     lock,
     needed_links::with_needed_links,
@@ -50,6 +52,7 @@ struct Session {
     ended: CancellationToken,
     elicitor: Arc<Elicitor>,
     declared: QuestionKinds,
+    roots: Option<Arc<RootsFeed>>,
 }
 
 pub(crate) struct Connection {
@@ -64,6 +67,8 @@ pub(crate) struct Connection {
     /// The kinds of question that its handshake declared.
     declared: QuestionKinds,
     usage: Mutex<Usage>,
+    /// For a server from before MCP 2026-07-28, with the task that tells it of changes.
+    roots: Option<(Arc<RootsFeed>, AbortOnDropHandle<()>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -104,8 +109,8 @@ impl Origin {
 }
 
 impl Connection {
-    fn new(Session { service, ended, elicitor, declared }: Session, origin: Origin) -> Self {
-        Self {
+    fn new(Session { service, ended, elicitor, declared, roots }: Session, origin: Origin) -> Self {
+        let mut connection = Self {
             peer: service.peer().clone(),
             service: Mutex::new(Some(service)),
             ended,
@@ -115,6 +120,19 @@ impl Connection {
             elicitor,
             declared,
             usage: Mutex::new(Usage::Unused),
+            roots: None,
+        };
+        if let Some(feed) = roots.filter(|_| connection.has_sessions()) {
+            feed.note_handshake();
+            let announcing = tokio::spawn(feed.clone().announce_changes(connection.peer.clone()));
+            connection.roots = Some((feed, AbortOnDropHandle::new(announcing)));
+        }
+        connection
+    }
+
+    async fn until_roots_are_applied(&self) {
+        if let Some((feed, _)) = &self.roots {
+            feed.until_applied().await;
         }
     }
 
@@ -144,7 +162,7 @@ impl Connection {
             return PeerRequestOptions::no_options();
         }
         let mut meta = RequestMetaObject::new();
-        meta.set_client_capabilities(capabilities(kinds));
+        meta.set_client_capabilities(self.elicitor.capabilities(kinds));
         PeerRequestOptions::no_options().with_meta(meta)
     }
 
@@ -218,14 +236,21 @@ impl Connection {
         Err(self.origin.describe(fault))
     }
 
-    /// Subscribes to changes of the tool list, which servers since MCP 2026-07-28 announce only to subscribers. `None`
-    /// if the server is older, does not announce changes, or refuses.
-    pub async fn subscribe_to_tools(&self) -> Option<Subscription> {
-        let tells = self.peer.peer_info()?.capabilities.tools.as_ref()?.list_changed == Some(true);
-        if self.has_sessions() || !tells {
-            return None;
-        }
-        self.peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await.ok()
+    /// The changes of its lists that the server announces only to subscribers, as servers do since MCP 2026-07-28.
+    /// `None` if it is older, or announces none.
+    pub fn changes_to_subscribe_to(&self) -> Option<SubscriptionFilter> {
+        let info = self.peer.peer_info().filter(|_| !self.has_sessions())?;
+        let (offered, if_true) = (&info.capabilities, |flag: Option<bool>| flag.filter(|tells| *tells));
+        let mut filter = SubscriptionFilter::new();
+        filter.tools_list_changed = offered.tools.as_ref().and_then(|tools| if_true(tools.list_changed));
+        filter.prompts_list_changed = offered.prompts.as_ref().and_then(|prompts| if_true(prompts.list_changed));
+        filter.resources_list_changed = offered.resources.as_ref().and_then(|all| if_true(all.list_changed));
+        (filter != SubscriptionFilter::new()).then_some(filter)
+    }
+
+    /// `None` if the server refuses.
+    pub async fn subscribe(&self, changes: SubscriptionFilter) -> Option<Subscription> {
+        self.peer.listen(changes).await.ok()
     }
 
     /// Whether arguments marked `x-mcp-header` travel in headers too.
