@@ -44,6 +44,7 @@ export interface Request extends Expectation {
   timeoutMs?: number | null;
   maxTries?: number;
   take?: number;
+  ahead?: number;
   format?: string;
   /** Layers for this call alone. */
   layers?: LayerSpec[];

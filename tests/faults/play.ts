@@ -91,9 +91,9 @@ async function playSteps(steps: Case['steps'], stage, driver, { client, endpoint
         break;
       }
       default: {
-        const { op, tool, input = {}, uri, timeoutMs, maxTries, take, format, layers, times = 1 } = step;
+        const { op, tool, input = {}, uri, timeoutMs, maxTries, take, ahead, format, layers, times = 1 } = step;
         const sent = Array.from({ length: times }, () => ({
-          ...driver.send({ op, client, tool, input, uri, timeoutMs, maxTries, take, format, layers }),
+          ...driver.send({ op, client, tool, input, uri, timeoutMs, maxTries, take, ahead, format, layers }),
           step,
           sentAt: performance.now(),
           label: `step ${index + 1} (${op} ${tool ?? ''})`,

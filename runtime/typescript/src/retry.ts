@@ -17,6 +17,11 @@ const BACKOFF_MS = [100, 300, 900, 2000];
 const MAX_UNCOUNTED_TRIES = 10;
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
 
+export interface RetryOptions extends CallOptions {
+  /** Called as soon as a try gets HTTP 429, whether or not another try follows. */
+  onRateLimit?: (() => void) | undefined;
+}
+
 export interface RetryableRequest {
   target: CallTarget;
   repeatable: boolean;
@@ -31,7 +36,7 @@ export interface RetryableRequest {
 export async function sendWithRetries(
   shared: SharedConnection,
   request: RetryableRequest,
-  { signal, onProgress, maxTries }: CallOptions,
+  { signal, onProgress, maxTries, onRateLimit }: RetryOptions,
 ): Promise<JsonObject> {
   signal?.throwIfAborted();
   if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1)) {
@@ -67,6 +72,7 @@ export async function sendWithRetries(
       } finally {
         if (connection) shared.release(connection, fault);
       }
+      if (fault.details.refusal?.status === 429) onRateLimit?.();
       mayHaveRun ||= fault.kind === 'outcome_unknown';
       if (shared.answers !== answers && uncounted < MAX_UNCOUNTED_TRIES) uncounted++;
       answers = shared.answers;

@@ -13,14 +13,14 @@ import { type ConnectOptions, checkOptions, type RouteOptions, SESSION_LIMITS, t
 import { type FetchedPage, type PagedReply, type PagingRequest, walkPages } from './paging/index.js';
 import { checkSuccessful, decodeResult, toExactResult, toRawResult } from './result.js';
 import { allText } from './result-text.js';
-import { type RetryableRequest, sendWithRetries } from './retry.js';
+import { type RetryableRequest, type RetryOptions, sendWithRetries } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
 import { Route, type RouteOwner } from './route.js';
 import { Secrets } from './secrets.js';
 import type { Session } from './session.js';
 import { SessionPool } from './session-pool.js';
 import { checkTenantEnv, hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
-import type { CallOptions, DataOptions, Format, Layer, RawResult, ResourceContents } from './types.js';
+import type { CallOptions, DataOptions, Format, Layer, PagingOptions, RawResult, ResourceContents } from './types.js';
 
 /** Setting any of these starts a new connection. */
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider', 'clientInfo'];
@@ -34,7 +34,7 @@ interface Call {
   layers: Layer[];
   /** The call's headers, over those of its handle, and its `_meta`. */
   extras: Extras;
-  options: DataOptions;
+  options: DataOptions & RetryOptions;
 }
 
 interface Reply {
@@ -143,9 +143,9 @@ export class Server {
     tool: string,
     input: unknown,
     wantsItems: boolean,
-    options?: DataOptions,
+    options?: PagingOptions,
   ): AsyncGenerator<FetchedPage, void, undefined> {
-    return this.#walk(this.#begin(tool, dataOptions(options)), input, wantsItems);
+    return this.#walk(this.#begin(tool, dataOptions(options)), input, wantsItems, options?.ahead);
   }
 
   async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
@@ -204,15 +204,22 @@ export class Server {
   }
 
   /** The session stays open between pages, since a cursor may belong to it. */
-  async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<FetchedPage, void, undefined> {
-    const { target, route } = call;
-    const { paging, output } = this.tool(target.tool);
+  async *#walk(
+    call: Call,
+    input: unknown,
+    wantsItems: boolean,
+    ahead: number | undefined,
+  ): AsyncGenerator<FetchedPage, void, undefined> {
+    const { target, route, options } = call;
+    const { paging, output, repeatable = false } = this.tool(target.tool);
     const { conventions = {} } = this.#owner.manifest;
-    const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page);
+    const fetchPage: PagingRequest['fetchPage'] = (page, control) =>
+      this.#fetchPage(control ? { ...call, options: { ...options, ...control } } : call, page);
     const request = { target, paging, conventions, format: this.#format(call), isDeclared: output !== undefined };
     const session = this.#enter(call, call.extras);
     try {
-      yield* walkPages({ ...request, wantsItems, fetchPage }, this.#copyInput(call, input));
+      const loop = { wantsItems, ahead, repeatable, signal: options.signal, fetchPage };
+      yield* walkPages({ ...request, ...loop }, this.#copyInput(call, input));
     } finally {
       route.leave(session);
     }

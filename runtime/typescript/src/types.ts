@@ -39,6 +39,11 @@ export interface DataOptions extends CallOptions {
   format?: Format | undefined;
 }
 
+export interface PagingOptions extends DataOptions {
+  /** Keeps up to this many pages under way, at most 64. Only for a tool that is safe to repeat. The default is 0. */
+  ahead?: number | undefined;
+}
+
 /** What `client.js` exports as `toolbind`, which is also a global in the sandbox. */
 export interface Toolbind {
   /** The data in a text, read as `.data()` reads a reply. If there is none, it throws a `decode` error. */
@@ -143,10 +148,10 @@ export interface McpTool<Input, Output, Data = Untyped, Stated extends Format = 
 
 export interface PagedMcpTool<Input, Output, Item, Data = Untyped, Page = Output, Stated extends Format = never>
   extends McpTool<Input, Output, Data, Stated> {
-  /** Every page, each fetched when it is asked for. */
-  pages(...args: Arguments<Input, DataOptions>): AsyncGenerator<Page, void, undefined>;
+  /** Every page, each fetched when it is asked for, or sooner with the option `ahead`. */
+  pages(...args: Arguments<Input, PagingOptions>): AsyncGenerator<Page, void, undefined>;
   /** Every item of every page. */
-  items(...args: Arguments<Input, DataOptions>): AsyncGenerator<Item, void, undefined>;
+  items(...args: Arguments<Input, PagingOptions>): AsyncGenerator<Item, void, undefined>;
 }
 
 /** A type in which every `number` may also be a BigInt. */

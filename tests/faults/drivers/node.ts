@@ -42,8 +42,8 @@ async function perform(request, reply, signal) {
   const { mcp, server, reconnects } = clients.get(request.client);
   const tool = mcp.pagedTool(server, request.tool);
   const layers = request.layers?.map(makeLayer);
-  const { timeoutMs, maxTries, format } = request;
-  const options = { signal, layers, timeoutMs, maxTries, format, onProgress: () => reply.progress++ };
+  const { timeoutMs, maxTries, ahead, format } = request;
+  const options = { signal, layers, timeoutMs, maxTries, ahead, format, onProgress: () => reply.progress++ };
   switch (request.op) {
     case 'call':
       return tool(request.input, options);

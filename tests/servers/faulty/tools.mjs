@@ -14,6 +14,16 @@ const tools = {
     const hits = Array.from({ length: end - Number(cursor) }, (_, index) => `${prefix}${Number(cursor) + index}`);
     return structured({ hits, next_cursor: end < ITEMS ? String(end) : null });
   },
+  /**
+   * Pages through `length` numbers from 0, by `page` from 1 or by `offset`, and never gives more than `PAGE` at once.
+   * `tells` says how a reply shows the end. From the page `failsFrom` on, the tool fails.
+   */
+  numbered({ length, page, offset = (page - 1) * PAGE, limit = PAGE, tells, failsFrom = Infinity }) {
+    if (offset >= (failsFrom - 1) * PAGE) return { isError: true, content: [{ type: 'text', text: 'no such page' }] };
+    const hits = Array.from({ length }, (_, index) => index).slice(offset, offset + Math.min(limit, PAGE));
+    const facts = { total: length, total_pages: Math.ceil(length / PAGE), has_more: offset + hits.length < length };
+    return structured({ hits, ...(tells && { [tells]: facts[tells] }) });
+  },
   /** The caller supplies every page, by cursor. */
   given_pages: ({ pages, cursor = 'first' }) => structured(pages[cursor]),
   /** The caller supplies the whole result. */

@@ -26,7 +26,11 @@ export interface PagingRequest {
   format: Format | undefined;
   /** Whether the tool has an output schema. */
   isDeclared: boolean;
-  fetchPage(input: JsonObject): Promise<PagedReply>;
+  /** The call's option `ahead`, not yet checked. */
+  ahead: number | undefined;
+  repeatable: boolean;
+  signal: AbortSignal | undefined;
+  fetchPage(input: JsonObject, control?: { signal: AbortSignal; onRateLimit(): void }): Promise<PagedReply>;
 }
 
 /** Starts at the caller's own position, and fetches a page only when it is asked for. */
