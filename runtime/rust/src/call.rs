@@ -291,6 +291,7 @@ impl CallTarget {
             let operation = Operation {
                 server: self.server.clone(),
                 kind: OperationKind::Tool,
+                list: None,
                 name: self.tool.clone(),
                 arguments: Arc::new(arguments),
                 options: self.options.clone(),

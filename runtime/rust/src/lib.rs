@@ -45,8 +45,10 @@ mod folded;
 pub mod formats;
 mod integers;
 pub mod layer;
+mod lists;
 mod manifest;
 mod needed_links;
+mod offers;
 #[doc(hidden)]
 pub mod open_files;
 mod paging;
@@ -81,6 +83,7 @@ pub use fingerprint::fingerprint;
 pub use formats::Format;
 #[doc(hidden)]
 pub use integers::{LargeIntegers, find_rounded_integer};
+pub use offers::{Prompt, PromptArgument, PromptMessage, PromptResult, Resource, ResourceTemplate};
 pub use paging::CallStream;
 pub use reply::RawResult;
 #[cfg(feature = "http")]

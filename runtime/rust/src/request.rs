@@ -6,8 +6,8 @@ use std::{
 };
 
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, InputResponses, ReadResourceRequest,
-    ReadResourceRequestParams,
+    CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, GetPromptRequest, GetPromptRequestParams,
+    InputResponses, ReadResourceRequest, ReadResourceRequestParams,
 };
 use serde_json::{Map, Value};
 
@@ -15,10 +15,11 @@ use crate::{
     Elicitation, Error, ErrorKind,
     connection::{Connection, Link, Place},
     deadline::{Deadline, OnProgress},
-    elicitation::{question_in, routine_result},
+    elicitation::question_in,
     extras::Extras,
     fault::{Fault, Verdict},
     integers::refuse_rounded,
+    lists::List,
     manifest::ToolSpec,
     respondent::Addressee,
 };
@@ -38,6 +39,12 @@ pub(crate) enum Method<'a> {
         spec: &'a ToolSpec,
     },
     ReadResource(&'a str),
+    GetPrompt {
+        name: &'a str,
+        arguments: &'a Arc<Map<String, Value>>,
+    },
+    /// Every page of a list of resources, resource templates or prompts.
+    ListOffers(List),
     /// Every page of `tools/list`, with what the handshake said of the server.
     ListTools,
 }
@@ -46,6 +53,8 @@ pub(crate) enum Method<'a> {
 enum OwnedMethod {
     CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool },
     ReadResource(String),
+    GetPrompt { name: String, arguments: Arc<Map<String, Value>> },
+    ListOffers(List),
     ListTools,
 }
 
@@ -89,6 +98,10 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: Options)
             }
         }
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
+        Method::GetPrompt { name, arguments } => {
+            OwnedMethod::GetPrompt { name: name.to_owned(), arguments: arguments.clone() }
+        }
+        Method::ListOffers(list) => OwnedMethod::ListOffers(list),
         Method::ListTools => OwnedMethod::ListTools,
     };
     link.line.join(|place| send_from(place, link.clone(), method, deadline, max_tries, options)).await
@@ -193,7 +206,9 @@ impl Tries<'_> {
 
     async fn try_once(&mut self, pause: Duration) -> Result<Value, Fault> {
         let connection = match self.method {
-            OwnedMethod::ListTools => self.link.connection(pause, self.deadline.timeout).await?,
+            OwnedMethod::ListTools | OwnedMethod::ListOffers(_) => {
+                self.link.connection(pause, self.deadline.timeout).await?
+            }
             _ => self.link.connection_for_call(pause, self.deadline.timeout).await?,
         };
         if let Some(place) = &mut self.place {
@@ -217,6 +232,16 @@ impl Tries<'_> {
             OwnedMethod::ListTools => {
                 drop(place);
                 connection.listing(self.deadline).await
+            }
+            OwnedMethod::ListOffers(list) => {
+                drop(place);
+                connection.offers(*list, self.extras, self.deadline).await
+            }
+            OwnedMethod::GetPrompt { name, arguments } => {
+                let mut params = GetPromptRequestParams::new(name).with_arguments(Map::clone(arguments));
+                (params.input_responses, params.request_state) = (responses.clone(), state.clone());
+                let request = self.extras.added_to(ClientRequest::GetPromptRequest(GetPromptRequest::new(params)));
+                connection.exchange(request, Vec::new(), self.deadline, self.addressee, place).await
             }
             OwnedMethod::ReadResource(uri) => {
                 let mut params = ReadResourceRequestParams::new(uri);
@@ -251,7 +276,10 @@ impl Tries<'_> {
     fn is_repeatable(&self) -> bool {
         match self.method {
             OwnedMethod::CallTool { repeats, .. } => *repeats == Repeats::Yes,
-            OwnedMethod::ReadResource(_) | OwnedMethod::ListTools => true,
+            OwnedMethod::ReadResource(_)
+            | OwnedMethod::GetPrompt { .. }
+            | OwnedMethod::ListOffers(_)
+            | OwnedMethod::ListTools => true,
         }
     }
 
@@ -302,7 +330,7 @@ async fn gather_input(
                 )
             }
             (Some(params), None) => Some(link.elicitor.answer(params).await.into_result(params)),
-            (None, _) => routine_result(request),
+            (None, _) => link.elicitor.routine_result(request),
         };
         let response = response.ok_or_else(|| {
             Fault::fatal(

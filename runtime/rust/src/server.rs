@@ -75,6 +75,12 @@ pub struct Listing {
     pub instructions: Option<String>,
     /// Every tool of every page.
     pub tools: Vec<Value>,
+    /// For how many milliseconds the list stays fresh, if the server says so. It is the least that any page gives.
+    #[serde(default)]
+    pub ttl_ms: Option<u64>,
+    /// Whether the server declares that it tells of changes to its tools.
+    #[serde(default)]
+    pub announces_changes: bool,
 }
 
 /// One part of a resource.
@@ -193,6 +199,12 @@ impl Server {
         self.secrets().hide(text)
     }
 
+    /// Hides this server's credentials in JSON that is to be stored. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn hide_credentials_in(&self, value: &mut Value) {
+        self.secrets().scrubber().scrub(value);
+    }
+
     /// The same connection and layers, with the tools of another manifest. Its name, endpoint, timeout and
     /// `reconnect` are not read.
     pub fn with_manifest(&self, manifest: &str) -> Result<Self, Error> {
@@ -228,16 +240,7 @@ impl Server {
         struct Resource {
             contents: Vec<ResourceContents>,
         }
-        let _variables = self.hold_variables();
-        let operation = Operation {
-            server: self.clone(),
-            kind: OperationKind::Resource,
-            name: uri.to_owned(),
-            arguments: Arc::default(),
-            options: Options::default(),
-            decoding: None,
-        };
-        let result = crate::trace::run(self.call_path(), operation).await.map(|response| response.into_json());
+        let result = self.perform(self.operation(OperationKind::Resource, uri)).await;
         Ok(self.decode::<Resource>(result)?.contents)
     }
 
@@ -251,7 +254,26 @@ impl Server {
         self.tenant.close().await;
     }
 
-    fn decode<T: DeserializeOwned>(&self, result: Result<Value, Error>) -> Result<T, Error> {
+    /// An operation on a resource or a prompt, with no arguments yet.
+    pub(crate) fn operation(&self, kind: OperationKind, name: &str) -> Operation {
+        Operation {
+            server: self.clone(),
+            kind,
+            list: None,
+            name: name.to_owned(),
+            arguments: Arc::default(),
+            options: Options::default(),
+            decoding: None,
+        }
+    }
+
+    /// Takes such an operation through the layers, and gives its whole result.
+    pub(crate) async fn perform(&self, operation: Operation) -> Result<Value, Error> {
+        let _variables = self.hold_variables();
+        crate::trace::run(self.call_path(), operation).await.map(|response| response.into_json())
+    }
+
+    pub(crate) fn decode<T: DeserializeOwned>(&self, result: Result<Value, Error>) -> Result<T, Error> {
         let malformed = |error| Error::new(ErrorKind::Protocol, format!("the reply is malformed: {error}"));
         result
             .and_then(|result| serde_json::from_value(result).map_err(malformed))

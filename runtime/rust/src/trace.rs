@@ -28,19 +28,19 @@ pub(crate) async fn run(path: Next, mut operation: Operation) -> Result<Response
 }
 
 fn call_span(operation: &Operation) -> Span {
-    let (method, tool) = match operation.kind() {
-        OperationKind::Tool => ("tools/call", Some(operation.name())),
-        OperationKind::Resource => ("resources/read", None),
-    };
+    let method = operation.method();
+    let name_of = |kind: OperationKind| (operation.kind() == kind && !operation.is_list()).then(|| operation.name());
+    let (tool, prompt) = (name_of(OperationKind::Tool), name_of(OperationKind::Prompt));
     tracing::info_span!(
         "mcp.call",
-        "otel.name" = tool.map_or_else(|| method.to_owned(), |tool| format!("{method} {tool}")),
+        "otel.name" = tool.or(prompt).map_or_else(|| method.to_owned(), |name| format!("{method} {name}")),
         "otel.kind" = "client",
         "otel.status_code" = Empty,
         "toolbind.server" = operation.server(),
         "mcp.method.name" = method,
         "gen_ai.operation.name" = tool.map(|_| "execute_tool"),
         "gen_ai.tool.name" = tool,
+        "gen_ai.prompt.name" = prompt,
         "gen_ai.tool.call.arguments" = Empty,
         "mcp.resource.uri" = Empty,
         "jsonrpc.request.id" = Empty,
@@ -142,7 +142,8 @@ fn record_arguments(span: &Span, operation: &Operation) {
             secrets.scrubber().scrub(&mut arguments);
             ("gen_ai.tool.call.arguments", arguments.to_string())
         }
-        OperationKind::Resource => ("mcp.resource.uri", secrets.hide(operation.name())),
+        OperationKind::Resource if !operation.is_list() => ("mcp.resource.uri", secrets.hide(operation.name())),
+        OperationKind::Resource | OperationKind::Prompt => return,
     };
     span.record(field, text.as_str());
 }

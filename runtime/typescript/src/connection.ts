@@ -58,6 +58,10 @@ export class Connection {
     return this.#client.getProtocolEra() === 'modern';
   }
 
+  declares(capability: 'prompts' | 'resources'): boolean {
+    return this.#client.getServerCapabilities()?.[capability] != null;
+  }
+
   async open(handshake: Handshake): Promise<void> {
     if (handshake !== 'initialize') {
       const timeoutMs = this.#adapter.hasPerRequestStream ? MAX_TIMER_MS : handshake.probeMs;

@@ -12,6 +12,10 @@ const STAND_INS: Record<string, JsonObject | undefined> = {
   'tools/call': { resultType: 'complete', content: [] },
   'tools/list': { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'private' },
   'resources/read': { resultType: 'complete', contents: [], ttlMs: 0, cacheScope: 'private' },
+  'resources/list': { resultType: 'complete', resources: [], ttlMs: 0, cacheScope: 'private' },
+  'resources/templates/list': { resultType: 'complete', resourceTemplates: [], ttlMs: 0, cacheScope: 'private' },
+  'prompts/list': { resultType: 'complete', prompts: [], ttlMs: 0, cacheScope: 'private' },
+  'prompts/get': { resultType: 'complete', messages: [] },
 };
 
 interface Waiting {

@@ -1,41 +1,65 @@
-//! Reads every page of `tools/list`.
+//! Reads every page of a list of tools, resources, resource templates or prompts.
 
 use std::{collections::HashSet, sync::Arc};
 
-use rmcp::model::{ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestParams};
+use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 
 use super::Connection;
-use crate::{ErrorKind, deadline::Deadline, fault::Fault};
+use crate::{ErrorKind, deadline::Deadline, extras::Extras, fault::Fault, lists::List};
 
 const MAX_LIST_PAGES: usize = 10_000;
-const MAX_LIST_TOOLS: usize = 100_000;
-/// The limit on all tools' JSON and all cursors together.
+const MAX_LIST_ITEMS: usize = 100_000;
+/// The limit on all items' JSON and all cursors together.
 const MAX_LIST_BYTES: usize = 64_000_000;
+
+/// All pages of a list, put together.
+#[derive(Default)]
+struct WholeList {
+    items: Vec<Value>,
+    /// The least time to live of any page.
+    ttl_ms: Option<u64>,
+}
 
 impl Connection {
     /// The JSON of a [`Listing`](crate::Listing).
     pub async fn listing(&self, deadline: &Arc<Deadline>) -> Result<Value, Fault> {
         let info = self.peer.peer_info();
-        let tools = match self.tools(deadline).await {
+        let WholeList { items, ttl_ms } = match self.whole_list(List::Tools, &Extras::default(), deadline).await {
             Err(fault)
                 if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0)
-                    && info.as_ref().is_some_and(|info| info.capabilities.tools.is_none()) =>
+                    && info.as_ref().is_some_and(|info| !List::Tools.is_declared_in(&info.capabilities)) =>
             {
-                Vec::new()
+                WholeList::default()
             }
             tools => tools?,
         };
+        let capability = info.as_ref().and_then(|info| info.capabilities.tools.as_ref());
         let mut listing = json!({
             "serverInfo": info.as_ref().map(|info| &info.server_info),
             "protocolVersion": info.as_ref().map(|info| &info.protocol_version),
             "instructions": info.as_ref().map(|info| &info.instructions),
+            "ttlMs": ttl_ms,
+            "announcesChanges": capability.is_some_and(|tools| tools.list_changed == Some(true)),
         });
-        listing["tools"] = Value::Array(tools);
+        listing["tools"] = Value::Array(items);
         Ok(listing)
     }
 
+    /// A list of resources, resource templates or prompts, as one result that holds every page.
+    pub async fn offers(&self, list: List, extras: &Extras, deadline: &Arc<Deadline>) -> Result<Value, Fault> {
+        let is_declared = self.peer.peer_info().is_none_or(|info| list.is_declared_in(&info.capabilities));
+        let whole = if is_declared { self.whole_list(list, extras, deadline).await? } else { WholeList::default() };
+        let ttl = whole.ttl_ms.map(|ttl| ("ttlMs", Value::from(ttl)));
+        Ok(Value::from_iter([(list.field(), Value::Array(whole.items))].into_iter().chain(ttl)))
+    }
+
     pub(super) async fn tools(&self, deadline: &Arc<Deadline>) -> Result<Vec<Value>, Fault> {
+        Ok(self.whole_list(List::Tools, &Extras::default(), deadline).await?.items)
+    }
+
+    async fn whole_list(&self, list: List, extras: &Extras, deadline: &Arc<Deadline>) -> Result<WholeList, Fault> {
+        let (method, field) = (list.method(), list.field());
         let faulty = |message: String| {
             self.origin.describe(
                 Fault::fatal(ErrorKind::Protocol, message)
@@ -46,30 +70,41 @@ impl Connection {
         // Keep each page as JSON text until the list ends. That takes a tenth of the memory, which matters if it never
         // ends.
         let mut pages: Vec<String> = Vec::new();
-        let (mut count, mut bytes) = (0, 0);
+        let (mut count, mut bytes, mut ttl_ms) = (0, 0, None::<u64>);
         let parse = |page: &String| {
             serde_json::from_str::<Vec<Value>>(page)
-                .map_err(|error| faulty(format!("tools/list can't be read: {error}")))
+                .map_err(|error| faulty(format!("{method} can't be read: {error}")))
         };
         let mut is_asking_again = false;
         loop {
             if pages.len() == MAX_LIST_PAGES {
-                return Err(faulty(format!("tools/list has more than {MAX_LIST_PAGES} pages")));
+                return Err(faulty(format!("{method} has more than {MAX_LIST_PAGES} pages")));
             }
-            let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor.clone()));
-            let page =
-                self.exchange(ClientRequest::ListToolsRequest(request), Vec::new(), deadline, None, None).await?;
-            let Some(listed) = page["tools"].as_array() else {
-                return Err(faulty("the reply to tools/list has no `tools` array".to_owned()));
+            let request = extras.added_to(list.request(cursor.clone()));
+            let page = match self.exchange(request, Vec::new(), deadline, None, None).await {
+                // Templates have no capability of their own, and many servers with resources lack the method.
+                Err(fault)
+                    if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0)
+                        && list == List::ResourceTemplates
+                        && pages.is_empty() =>
+                {
+                    break;
+                }
+                page => page?,
+            };
+            // The cast makes a negative time 0, which is how MCP reads one.
+            ttl_ms = ttl_ms.into_iter().chain(page["ttlMs"].as_f64().map(|ttl| ttl as u64)).min();
+            let Some(listed) = page[field].as_array() else {
+                return Err(faulty(format!("the reply to {method} has no `{field}` array")));
             };
             let next = match &page["nextCursor"] {
                 Value::Null | Value::Bool(false) => None,
                 Value::String(next) => Some(next.clone()),
-                other => return Err(faulty(format!("tools/list gives the cursor {other}, which is not a string"))),
+                other => return Err(faulty(format!("{method} gives the cursor {other}, which is not a string"))),
             };
-            let text = page["tools"].to_string();
+            let text = page[field].to_string();
             let repeats = |earlier: Option<&String>| {
-                earlier.is_some_and(|it| it.len() == text.len() && parse(it).is_ok_and(|tools| tools == *listed))
+                earlier.is_some_and(|it| it.len() == text.len() && parse(it).is_ok_and(|items| items == *listed))
             };
             // MCP allows an empty cursor, but some servers send one to mean "no more", and start again if it is sent
             // back.
@@ -80,28 +115,28 @@ impl Connection {
             }
             count += listed.len();
             bytes += text.len() + next.as_ref().map_or(0, String::len);
-            if count > MAX_LIST_TOOLS {
-                return Err(faulty(format!("tools/list has more than {MAX_LIST_TOOLS} tools")));
+            if count > MAX_LIST_ITEMS {
+                return Err(faulty(format!("{method} has more than {MAX_LIST_ITEMS} {field}")));
             }
             if bytes > MAX_LIST_BYTES {
-                return Err(faulty(format!("tools/list has more than {} MB", MAX_LIST_BYTES / 1_000_000)));
+                return Err(faulty(format!("{method} has more than {} MB", MAX_LIST_BYTES / 1_000_000)));
             }
             pages.push(text);
             let Some(next) = next else { break };
             // If a page returns the cursor that fetched it, ask once more: getting the same page again means that it
             // was the last. But if it already repeats the page before, the server is ignoring the cursor and may have
-            // more tools, so fail.
+            // more items, so fail.
             let was_asking_again = is_asking_again;
             is_asking_again = cursor.as_ref() == Some(&next) && !is_same_page && !was_asking_again;
             if was_asking_again || !(is_asking_again || seen.insert(next.clone())) {
-                return Err(faulty(format!("tools/list repeats the cursor {next:?}, so the list would never end")));
+                return Err(faulty(format!("{method} repeats the cursor {next:?}, so the list would never end")));
             }
             cursor = Some(next);
         }
-        let mut tools = Vec::with_capacity(count);
+        let mut items = Vec::with_capacity(count);
         for page in pages {
-            tools.append(&mut parse(&page)?);
+            items.append(&mut parse(&page)?);
         }
-        Ok(tools)
+        Ok(WholeList { items, ttl_ms })
     }
 }

@@ -281,7 +281,9 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
                 withdrawn = exchange.leave_unsent(SENT) == WITHDRAWN;
                 let is_call = matches!(
                     request.request,
-                    ClientRequest::CallToolRequest(_) | ClientRequest::ReadResourceRequest(_)
+                    ClientRequest::CallToolRequest(_)
+                        | ClientRequest::ReadResourceRequest(_)
+                        | ClientRequest::GetPromptRequest(_)
                 );
                 let caller =
                     (is_call && !withdrawn).then(|| Caller::new(exchange.addressee.clone(), exchange.deadline.clone()));

@@ -26,8 +26,9 @@ use tokio::io::DuplexStream;
 
 pub use self::values::from_json;
 use crate::{
-    Builder, Error, ErrorKind, ResourceContents, Server,
+    Builder, Error, ErrorKind, Prompt, PromptResult, Resource, ResourceContents, ResourceTemplate, Server,
     layer::{Layer, Next, Operation, OperationKind, Response},
+    lists::List,
     lock,
 };
 
@@ -102,6 +103,31 @@ impl Fake {
         self
     }
 
+    /// Fakes [`Server::list_resources`].
+    pub fn resource_list(self, handler: impl Handler<(), Vec<Resource>>) -> Self {
+        self.answer_list(List::Resources, handler)
+    }
+
+    /// Fakes [`Server::list_resource_templates`].
+    pub fn resource_template_list(self, handler: impl Handler<(), Vec<ResourceTemplate>>) -> Self {
+        self.answer_list(List::ResourceTemplates, handler)
+    }
+
+    /// Fakes [`Server::list_prompts`].
+    pub fn prompt_list(self, handler: impl Handler<(), Vec<Prompt>>) -> Self {
+        self.answer_list(List::Prompts, handler)
+    }
+
+    /// Fakes [`Server::get_prompt`] for one prompt, with a closure that takes the arguments.
+    pub fn prompt(mut self, name: &str, mut handler: impl Handler<Value, PromptResult>) -> Self {
+        let answer: Answer = Box::new(move |operation| {
+            let prompt = handler(Value::Object(operation.arguments().clone()))?;
+            Ok(Response::new(json!(prompt)))
+        });
+        self.answers.prompts.insert(name.to_owned(), Mutex::new(answer));
+        self
+    }
+
     /// Adds a layer, which sees each call before its fake does.
     pub fn layer(mut self, layer: impl Layer) -> Self {
         self.server = self.server.layer(layer);
@@ -116,6 +142,15 @@ impl Fake {
     #[track_caller]
     pub fn build(self) -> Server {
         self.server.build().expect("a fake needs a manifest that this runtime can read").answered_by(self.answers)
+    }
+
+    fn answer_list<Item: Serialize + 'static>(mut self, list: List, mut handler: impl Handler<(), Vec<Item>>) -> Self {
+        let answer: Answer = Box::new(move |_| {
+            let items = values::to_json(handler(())?)?;
+            Ok(Response::new(Value::from_iter([(list.field(), items)])))
+        });
+        self.answers.lists.insert(list, Mutex::new(answer));
+        self
     }
 
     fn answer_tool(mut self, name: &str, answer: Answer) -> Self {
@@ -137,10 +172,20 @@ type Answer = Box<dyn FnMut(&Operation) -> Result<Response, Error> + Send>;
 struct Answers {
     tools: BTreeMap<String, Mutex<Answer>>,
     resources: Option<Mutex<Answer>>,
+    prompts: BTreeMap<String, Mutex<Answer>>,
+    lists: BTreeMap<List, Mutex<Answer>>,
 }
 
 impl Answers {
     fn find(&self, operation: &Operation) -> Result<&Mutex<Answer>, Error> {
+        if let Some(list) = operation.list {
+            return self.lists.get(&list).ok_or_else(|| {
+                Error::new(ErrorKind::Denied, format!("{} has no fake", list.method())).with_help(
+                    "give `Client::fake()` a closure for it, with `.resource_list(...)`, \
+                     `.resource_template_list(...)` or `.prompt_list(...)`",
+                )
+            });
+        }
         match operation.kind() {
             OperationKind::Tool => self.tools.get(operation.name()).ok_or_else(|| {
                 let faked = Vec::from_iter(self.tools.keys().map(String::as_str)).join(", ");
@@ -151,6 +196,10 @@ impl Answers {
             OperationKind::Resource => self.resources.as_ref().ok_or_else(|| {
                 Error::new(ErrorKind::Denied, "resources have no fake")
                     .with_help("give `Client::fake()` a closure for them, with `.resources(...)`")
+            }),
+            OperationKind::Prompt => self.prompts.get(operation.name()).ok_or_else(|| {
+                Error::new(ErrorKind::Denied, format!("the prompt `{}` has no fake", operation.name()))
+                    .with_help("give `Client::fake()` a closure for it, with `.prompt(name, ...)`")
             }),
         }
     }

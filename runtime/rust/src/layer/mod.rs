@@ -39,7 +39,7 @@ pub use self::{
 use crate::Error;
 pub use crate::trace::TraceArguments;
 
-/// A step on the path of each tool call and resource read. A closure with the signature of [`call`](Self::call) is one.
+/// A step on the path of each [`Operation`]. A closure with the signature of [`call`](Self::call) is one.
 pub trait Layer: Send + Sync + 'static {
     /// Passes the operation on with [`Next::run`], or answers in the server's place. It may wait as long as it needs.
     ///

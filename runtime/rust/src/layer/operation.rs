@@ -1,12 +1,13 @@
 //! What a layer is asked to pass on.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use serde_json::{Map, Value};
 
 use super::Response;
 use crate::{
-    Error, Format, Respondent, Server, ToolInfo,
+    Error, Format, Progress, Respondent, Server, ToolInfo,
+    lists::List,
     reply::Decoding,
     request::{Method, Options},
     respondent::Addressee,
@@ -18,8 +19,10 @@ use crate::{
 pub enum OperationKind {
     /// To call a tool.
     Tool,
-    /// To read a resource.
+    /// To read a resource, or to [list](Operation::is_list) resources or their templates.
     Resource,
+    /// To fetch a prompt, or to [list](Operation::is_list) prompts.
+    Prompt,
 }
 
 /// What the caller of an [`Operation`] wants of its result.
@@ -34,15 +37,18 @@ pub enum Form {
     Text,
     /// One of the [pages](crate::Call::pages), or the items in it.
     Page,
-    /// The [whole result](crate::Call::raw), or a resource's contents.
+    /// The [whole result](crate::Call::raw), or what an operation on resources or prompts gives.
     Raw,
 }
 
-/// One tool call, one page of a paged call, or one read of a resource. Clones share the arguments.
+/// One tool call, one page of a paged call, one resource, one prompt, or one whole list of resources or prompts.
+///
+/// Clones share the arguments.
 #[derive(Clone)]
 pub struct Operation {
     pub(crate) server: Server,
     pub(crate) kind: OperationKind,
+    pub(crate) list: Option<List>,
     pub(crate) name: String,
     pub(crate) arguments: Arc<Map<String, Value>>,
     pub(crate) options: Options,
@@ -51,9 +57,24 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// Whether it calls a tool or reads a resource.
+    /// Whether it is about a tool, resources or prompts.
     pub fn kind(&self) -> OperationKind {
         self.kind
+    }
+
+    /// Whether it lists resources, resource templates or prompts. Its result then holds every page.
+    pub fn is_list(&self) -> bool {
+        self.list.is_some()
+    }
+
+    /// Its MCP method, such as `tools/call` or `prompts/list`.
+    pub fn method(&self) -> &'static str {
+        match (self.list, self.kind) {
+            (Some(list), _) => list.method(),
+            (None, OperationKind::Tool) => "tools/call",
+            (None, OperationKind::Resource) => "resources/read",
+            (None, OperationKind::Prompt) => "prompts/get",
+        }
     }
 
     /// What the caller wants of the result.
@@ -76,12 +97,12 @@ impl Operation {
         self.server.name()
     }
 
-    /// The tool's name on the wire, or the resource's URI.
+    /// The wire name of the tool or prompt, the resource's URI, or a list's [method](Self::method).
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The arguments that will be sent, with a page's cursor among them. A resource has none.
+    /// The arguments that will be sent, with a page's cursor among them. A resource or a list has none.
     pub fn arguments(&self) -> &Map<String, Value> {
         &self.arguments
     }
@@ -97,6 +118,21 @@ impl Operation {
         self.options.at_most_once = true;
     }
 
+    /// Replaces the operation's timeout. A list has one for all its pages.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.options.timeout = Some(timeout);
+    }
+
+    /// Sets how often the operation is tried at most. 1 turns retries off.
+    pub fn set_max_tries(&mut self, tries: u32) {
+        self.options.max_tries = Some(tries);
+    }
+
+    /// Has `report` hear of the operation's progress, in place of the caller.
+    pub fn report_progress_to(&mut self, report: impl Fn(Progress) + Send + Sync + 'static) {
+        self.options.on_progress = Some(Arc::new(report));
+    }
+
     /// Has `respondent` answer the questions that the server asks during this operation, in place of the client's own
     /// handler.
     pub fn ask_through(&mut self, respondent: Arc<dyn Respondent>) {
@@ -108,9 +144,9 @@ impl Operation {
         self.server.tool_info(&self.name).filter(|_| self.kind == OperationKind::Tool)
     }
 
-    /// Whether it reads a resource, or calls a tool that its server marks read-only.
+    /// Whether it is about resources or prompts, or calls a tool that its server marks read-only.
     pub fn is_read_only(&self) -> bool {
-        self.kind == OperationKind::Resource || self.tool().is_some_and(|tool| tool.read_only)
+        self.kind != OperationKind::Tool || self.tool().is_some_and(|tool| tool.read_only)
     }
 
     /// The server and the tool that its errors name.
@@ -120,9 +156,11 @@ impl Operation {
 
     pub(super) async fn send(self) -> Result<Response, Error> {
         let Self { server, name, arguments, options, .. } = &self;
-        let method = match self.kind {
-            OperationKind::Tool => Method::CallTool { name, arguments, spec: server.tool(name) },
-            OperationKind::Resource => Method::ReadResource(name),
+        let method = match (self.list, self.kind) {
+            (Some(list), _) => Method::ListOffers(list),
+            (None, OperationKind::Tool) => Method::CallTool { name, arguments, spec: server.tool(name) },
+            (None, OperationKind::Resource) => Method::ReadResource(name),
+            (None, OperationKind::Prompt) => Method::GetPrompt { name, arguments },
         };
         server.tenant().send(method, options).await.map(Response::new)
     }
