@@ -99,7 +99,14 @@ describe('the files', () => {
     );
     const { policy, serve, settings } = readJson(config);
     assert.deepEqual(policy, { askWrites: true });
-    assert.deepEqual(serve, { yieldAfter: 45, maxOutput: '20KB', idleStop: 600, history: true, timeZone: 'local' });
+    assert.deepEqual(serve, {
+      yieldAfter: 45,
+      maxOutput: '20KB',
+      idleStop: 600,
+      history: true,
+      roots: true,
+      timeZone: 'local',
+    });
     assert.equal(settings.docs.writesAtOnce, 1);
     assert.equal((await user.cli(searchIn(config))).stderr, '');
     await user.undo();

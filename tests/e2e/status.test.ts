@@ -139,7 +139,7 @@ test('a file that cannot be read is an error, and the servers of the others are 
 });
 
 test('a setting with which serve would not start is an error', async () => {
-  for (const key of ['idleStop', 'cache', 'maxOutput', 'timeZone']) {
+  for (const key of ['idleStop', 'cache', 'roots', 'maxOutput', 'timeZone']) {
     const config = { mcpServers: { docs: DEMOS.docs }, serve: { [key]: 'soon' } };
     const flags = ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify(config))];
     const [status, serve] = await Promise.all([toolbind(['status', ...flags]), toolbind(['serve', ...flags])]);

@@ -35,13 +35,15 @@ export interface HostOptions {
   onElicit?: (params: { message: string; mode?: string }, signal: AbortSignal) => object | Promise<object>;
   /** The capability that a host with `onElicit` declares. The default means forms only. */
   elicitation?: Record<string, Record<string, never>>;
+  /** Gives the roots of a host that declares them. */
+  roots?: () => { uri: string; name?: string }[];
   /** For a `serve` over stdio. Unless this names a home, it gets a new one, and so an empty cache. */
   env?: Record<string, string>;
 }
 
 /** Connects to a URL, or starts `serve` over stdio with these flags. */
 export async function connectHost(t: TestContext, where: string | string[], options: HostOptions = {}) {
-  const { modern, onElicit, elicitation = {} } = options;
+  const { modern, onElicit, elicitation = {}, roots } = options;
   // Under tsx these take a second to load, which only the tests that need a host should pay.
   const { Client, StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
@@ -54,6 +56,10 @@ export async function connectHost(t: TestContext, where: string | string[], opti
       'elicitation/create',
       async ({ params }, context) => (await onElicit(params, context.mcpReq.signal)) as ElicitResult,
     );
+  }
+  if (roots) {
+    client.registerCapabilities({ roots: { listChanged: true } });
+    client.setRequestHandler('roots/list', () => ({ roots: roots() }));
   }
   const env = { PATH, TOOLBIND_HOME: tempDir(), ...options.env };
   await client.connect(

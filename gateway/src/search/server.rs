@@ -8,7 +8,7 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::emit;
 use toolbind_codegen::model::ServerModel;
 use toolbind_project::source::{ServerEntry, TypeHistory};
-use toolbind_sandbox::Policy;
+use toolbind_sandbox::{Policy, app_only_tools};
 
 use super::terms::terms;
 use crate::{Connector, Error};
@@ -61,7 +61,8 @@ pub(super) struct ToolTerms {
 }
 
 impl IndexedServer {
-    /// Applies the server's filter to `catalog`. A tool that one of the `policies` denies is never found.
+    /// Applies the server's filter to `catalog`. A tool that one of the `policies` denies is never found. One that is
+    /// only for an app's interface is left out altogether.
     pub fn new(
         connector: &Connector,
         entry: Arc<ServerEntry>,
@@ -74,11 +75,12 @@ impl IndexedServer {
         let definitions = about.definitions();
         history.lock = history.lock.with_tools(definitions.keys().copied());
         let positions = Vec::from_iter(definitions.into_values().map(|(position, _)| position));
+        let app_only = app_only_tools(&about.tools);
         let mut listed = std::mem::take(&mut about.tools);
         let index_tool = |position: usize| {
             // Take the tool out of the list, so that its memory is freed before the next one is indexed.
             let tool = &listed[position].take();
-            let name = tool["name"].as_str()?;
+            let name = tool["name"].as_str().filter(|name| !app_only.contains(*name))?;
             let function = history.lock.function(name)?;
             let read_only = entry.settings.is_read_only(tool);
             let [title, description] = ["title", "description"].map(|key| tool[key].as_str().unwrap_or_default());

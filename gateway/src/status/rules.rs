@@ -5,7 +5,7 @@ use toolbind_codegen::Catalog;
 use toolbind_codegen::settings::{InheritEnv, filter, idle_reading_settings};
 use toolbind_project::ServerEntry;
 use toolbind_project::sdk::misspelt_exclusions;
-use toolbind_sandbox::read_only_tools;
+use toolbind_sandbox::{app_only_tools, read_only_tools};
 
 use crate::scripting::audit::Audit;
 use crate::scripting::tool_names;
@@ -20,14 +20,14 @@ pub(super) struct RuleCounts {
 }
 
 impl RuleCounts {
-    /// A tool that the filter leaves out counts as denied.
+    /// A tool that the filter leaves out counts as denied, and so does one that is only for an app's interface.
     pub(super) fn of(entry: &ServerEntry, catalog: &Catalog) -> Self {
         let (policy, approval) = (sandbox_policy(entry.policy()), entry.approval_rules());
-        let marked = read_only_tools(&catalog.tools);
+        let (marked, app_only) = (read_only_tools(&catalog.tools), app_only_tools(&catalog.tools));
         let mut counts = Self::default();
         for [wire, function] in tool_names(entry, catalog) {
             let read_only = entry.settings.read_only(&wire).unwrap_or(marked.contains(wire.as_str()));
-            let is_kept = filter::keeps(&entry.settings.filter, &wire);
+            let is_kept = filter::keeps(&entry.settings.filter, &wire) && !app_only.contains(&wire);
             if !is_kept || !policy.allows(&entry.name, &wire, &function, read_only) {
                 counts.denied += 1;
             } else if needs_approval(&approval, &entry.name, &wire, &function, read_only) {

@@ -60,6 +60,10 @@ struct ServeFlags {
     /// Keep no catalogs or learned shapes on disk, and start every server at once [default: serve.cache of the config]
     #[arg(long)]
     no_cache: bool,
+    /// Pass the host's roots, such as its open folders, on to the servers that ask; not over HTTP
+    /// [default: serve.roots of the config]
+    #[arg(long, conflicts_with = "address")]
+    roots: bool,
 }
 
 #[derive(clap::Args)]
@@ -106,7 +110,7 @@ impl HttpFlags {
 impl ServeFlags {
     /// What these flags and the script's `flags` say and, where they say nothing, the `settings`.
     fn options(self, flags: &ScriptFlags, settings: &Settings) -> Result<Options, Failure> {
-        let Self { yield_after, idle_stop, no_cache } = self;
+        let Self { yield_after, idle_stop, no_cache, roots } = self;
         let mut options = flags.options(settings)?;
         let yield_after =
             settings.unless_flag(yield_after, "yieldAfter", settings.0.yield_after.as_deref(), seconds)?;
@@ -115,6 +119,8 @@ impl ServeFlags {
         options.idle_stop = idle_stop.map(Duration::from_secs_f64);
         let cache = settings.unless_flag(no_cache.then_some(false), "cache", settings.0.cache.as_deref(), switch)?;
         options.cache = cache.unwrap_or(true);
+        let roots = settings.unless_flag(roots.then_some(true), "roots", settings.0.roots.as_deref(), switch)?;
+        options.roots = roots.unwrap_or(false);
         Ok(options)
     }
 }

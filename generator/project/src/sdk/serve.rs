@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::strays::{edits, pairs, split_dotted};
 
 const BLOCK: &str = "serve";
-const KEYS: [&str; 8] = ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "idleStop", "cache", "history", "store"];
+const KEYS: [&str; 9] =
+    ["timeZone", "maxOutput", "askTimeout", "yieldAfter", "idleStop", "cache", "history", "store", "roots"];
 
 /// What a file sets under `serve`. A value is checked by the command that uses it, so a bad one stops no other command.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,8 @@ pub struct ServeSettings {
     pub history: Option<String>,
     /// The URL of the store that replicas share, with its variables not yet expanded.
     pub store: Option<String>,
+    /// Whether a stdio host's roots are passed on to the servers: `true` or `false`.
+    pub roots: Option<String>,
 }
 
 impl ServeSettings {
@@ -47,7 +50,7 @@ impl ServeSettings {
             Value::String(text) => Some(text.clone()),
             other => Some(other.to_string()),
         };
-        let [time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store] = KEYS.map(text);
+        let [time_zone, max_output, ask_timeout, yield_after, idle_stop, cache, history, store, roots] = KEYS.map(text);
         Self {
             file: path.to_owned(),
             time_zone,
@@ -58,6 +61,7 @@ impl ServeSettings {
             cache,
             history,
             store,
+            roots,
         }
     }
 }
@@ -80,11 +84,12 @@ fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
     found
 }
 
-/// `history`, `cache` and `store` are everyday words: Codex has a table `history`. So at the top level, they are taken
-/// for ours only with a value like ours.
+/// `history`, `cache`, `store` and `roots` are everyday words: Codex has a table `history`. So at the top level, they are
+/// taken for ours only with a value like ours.
 fn may_be_the_hosts(key: &str, value: &Value) -> bool {
     let is_store_url = value.as_str().is_some_and(|url| url.starts_with("redis"));
     (edits(key, "history") <= 1 && *value != true)
+        || (edits(key, "roots") <= 1 && *value != true)
         || (edits(key, "cache") <= 1 && *value != false)
         || (edits(key, "store") <= 1 && !is_store_url)
 }

@@ -32,6 +32,7 @@ const TEMPLATE: &str = r#"// The servers that `toolbind setup` moved out of a ho
     "maxOutput": "20KB",
     "idleStop": 600,
     "history": true,
+    "roots": true,
     "timeZone": "local"
   }
 }
