@@ -64,7 +64,7 @@ impl Client {
         if let Some(version) = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
             let standard = [
                 ("mcp-method", message["method"].as_str()),
-                ("mcp-name", params["name"].as_str().or(params["uri"].as_str())),
+                ("mcp-name", ["name", "uri", "taskId"].into_iter().find_map(|key| params[key].as_str())),
             ];
             let standard = standard.into_iter().filter_map(|(name, value)| Some((name, value?)));
             for (name, value) in
