@@ -146,7 +146,9 @@ impl Layer for ApprovalLayer {
         let tool = RuledTool::of(&operation);
         let Some(reason) = self.rules.reason_to_ask(tool) else { return next.run(operation).await };
         let arguments = match operation.kind() {
+            _ if operation.is_list() => json!({}),
             OperationKind::Resource => json!({ "uri": operation.name() }),
+            OperationKind::Prompt => json!({ "name": operation.name(), "arguments": operation.arguments() }),
             _ => Value::Object(operation.arguments().clone()),
         };
         let call_left = CancellationToken::new();

@@ -1,6 +1,6 @@
 //! What a server offers beside its tools: resources, resource templates and prompts.
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{Error, ErrorKind, Server, layer::OperationKind, lists::List};
@@ -109,10 +109,15 @@ pub struct PromptMessage {
     /// `user` or `assistant`.
     pub role: String,
     /// A content block, as the server sent it.
+    #[serde(deserialize_with = "object")]
     pub content: Value,
     /// The other fields that the server sent.
     #[serde(flatten)]
     pub extra: Map<String, Value>,
+}
+
+fn object<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    Map::deserialize(deserializer).map(Value::Object)
 }
 
 impl PromptMessage {

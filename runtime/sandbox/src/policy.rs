@@ -8,7 +8,9 @@ use crate::{matches_loosely, server_and_tool};
 /// Rules for a script's calls. The default allows all.
 ///
 /// A glob has `*` and `?`, and is matched with `server.tool`, by the tool's wire name and by its function name.
-/// Reading a resource counts as the read-only tool `resources/read`.
+/// Resources and prompts count as read-only tools that are named after their methods: `resources/read`,
+/// `resources/list`, `resources/templates/list`, `prompts/get` and `prompts/list`. A rule on `resources/read` or
+/// `prompts/get` also holds for the lists of what it fetches.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]

@@ -1,5 +1,7 @@
 //! The messages between host and worker: one line of JSON each. The JavaScript in `js/` speaks them too.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -197,6 +199,12 @@ pub(crate) struct Request {
     pub wants_progress: bool,
 }
 
+impl Request {
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout_ms.map(|milliseconds| Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Operation {
@@ -206,7 +214,18 @@ pub(crate) enum Operation {
     Raw,
     Pages,
     Items,
+    Offer(Offer),
+}
+
+/// What a script can ask of a server beside its tools.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Offer {
     ReadResource,
+    ListResources,
+    ListResourceTemplates,
+    ListPrompts,
+    GetPrompt,
 }
 
 #[derive(Serialize, Deserialize)]

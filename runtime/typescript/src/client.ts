@@ -1,7 +1,8 @@
 import { parseText } from './data.js';
 import { McpError } from './error.js';
-import type { FakeTools } from './fake.js';
+import type { FakeOffers, FakeTools } from './fake.js';
 import { connect, fake, type McpHandle, serverOf } from './handles.js';
+import type { ListMethod } from './lists.js';
 import type { Manifest } from './manifest.js';
 import type { ConnectOptions, ServerOptions } from './options.js';
 import { RoundedIntegers } from './rounded.js';
@@ -11,6 +12,11 @@ import type {
   CallOptions,
   ContentBlock,
   Format,
+  McpPrompt,
+  McpPromptArguments,
+  McpPromptResult,
+  McpResource,
+  McpResourceTemplate,
   McpTool,
   PagedMcpTool,
   ResourceContents,
@@ -37,12 +43,25 @@ export interface McpClient {
     resource: string | { uri: string } | ContentBlock,
     options?: CallOptions,
   ): Promise<ResourceContents[]>;
+  /** Every resource that a server lists. */
+  listMcpResources(server: ServerOrHandle, options?: CallOptions): Promise<McpResource[]>;
+  /** Every resource template that a server lists. */
+  listMcpResourceTemplates(server: ServerOrHandle, options?: CallOptions): Promise<McpResourceTemplate[]>;
+  /** Every prompt that a server lists. */
+  listMcpPrompts(server: ServerOrHandle, options?: CallOptions): Promise<McpPrompt[]>;
+  /** Fetches a prompt's messages. */
+  getMcpPrompt(
+    server: ServerOrHandle,
+    name: string,
+    input?: McpPromptArguments,
+    options?: CallOptions,
+  ): Promise<McpPromptResult>;
   /** Changes a server's settings. A new endpoint applies from the next call; those that have begun keep theirs. */
   configureMcp(server: string, options: ServerOptions): void;
   /** Gives a server's functions on a connection of their own, such as for one tenant. It connects at the first call. */
   connect<Tools extends object>(server: Tools, options?: ConnectOptions): McpHandle<Tools>;
   /** Gives a server's functions for a test. The functions in `answers` stand in for the server, and nothing is sent. */
-  fake<Tools extends object>(server: Tools, answers?: FakeTools<Tools>): McpHandle<Tools>;
+  fake<Tools extends object>(server: Tools, answers?: FakeTools<Tools>, offers?: FakeOffers): McpHandle<Tools>;
   /** Closes a handle's connections, or a server's with those of its handles, or all. A later call connects anew. */
   closeMcp(server?: ServerOrHandle): Promise<void>;
   /** Gives the client the manifest of a server that it knew only by name. Generated code calls it. */
@@ -86,6 +105,10 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL, names:
     throw new McpError('unreachable', { server, tool }, 'there is no such server', { help });
   }
 
+  async function list<Item>(server: ServerOrHandle, method: ListMethod, options?: CallOptions): Promise<Item[]> {
+    return await find(server, method).list<Item>(method, options);
+  }
+
   for (const name of names) load({ format: MANIFEST_FORMAT, name });
   for (const manifest of manifests) load(manifest);
 
@@ -102,6 +125,12 @@ export function createClient(manifests: readonly Manifest[], sdkDir: URL, names:
     async readMcpResource(server, resource, options) {
       const uri = typeof resource === 'string' ? resource : resource?.uri;
       return find(server, 'resources/read').readResource(uri, options);
+    },
+    listMcpResources: (server, options) => list(server, 'resources/list', options),
+    listMcpResourceTemplates: (server, options) => list(server, 'resources/templates/list', options),
+    listMcpPrompts: (server, options) => list(server, 'prompts/list', options),
+    async getMcpPrompt(server, name, input, options) {
+      return await find(server, 'prompts/get').getPrompt(name, input, options);
     },
     configureMcp(server, options) {
       if (typeof server === 'object') {

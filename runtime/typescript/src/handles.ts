@@ -1,5 +1,5 @@
 /** `connect` and `fake`. Each gives a handle: a server's functions over again, bound to settings of their own. */
-import { type FakeTools, fakeLayer } from './fake.js';
+import { type FakeOffers, type FakeTools, fakeLayer, OFFER_FUNCTIONS } from './fake.js';
 import type { ConnectOptions } from './options.js';
 import type { Server } from './server.js';
 import { bindingOf, type ToolBinding, toolFunction } from './tool-functions.js';
@@ -29,23 +29,30 @@ export function connect<Tools extends object>(tools: Tools, options: ConnectOpti
   return newHandle(server.derive(options), functions);
 }
 
-export function fake<Tools extends object>(tools: Tools, answers: FakeTools<Tools> = {}): McpHandle<Tools> {
+export function fake<Tools extends object>(
+  tools: Tools,
+  answers: FakeTools<Tools> = {},
+  offers: FakeOffers = {},
+): McpHandle<Tools> {
   const { server, functions } = readFunctions(tools, 'fake');
   const given = new Map<string, unknown>(Object.entries(answers));
-  for (const [name, answer] of given) {
-    if (!functions.has(name)) {
-      throw new TypeError(`fake: there is no function \`${name}\`, only: ${[...functions.keys()].join(', ')}`);
-    }
-    if (answer !== undefined && typeof answer !== 'function') {
-      throw new TypeError(`fake: \`${name}\` must be a function that gives the tool's result`);
-    }
-  }
+  checkAnswers(answers, [...functions.keys()], "the tool's result");
+  checkAnswers(offers, OFFER_FUNCTIONS, 'its result');
   const faked = Array.from(functions, ([functionName, { name }]) => ({
     functionName,
     manifest: server.tool(name),
     answer: given.get(functionName) as (() => unknown) | undefined,
   }));
-  return newHandle(server.derive({}, fakeLayer(faked)), functions);
+  return newHandle(server.derive({}, fakeLayer(faked, { ...offers })), functions);
+}
+
+function checkAnswers(answers: object, known: readonly string[], result: string): void {
+  for (const [name, answer] of Object.entries(answers)) {
+    if (!known.includes(name)) throw new TypeError(`fake: there is no function \`${name}\`, only: ${known.join(', ')}`);
+    if (answer !== undefined && typeof answer !== 'function') {
+      throw new TypeError(`fake: \`${name}\` must be a function that gives ${result}`);
+    }
+  }
 }
 
 /** The server behind a module or a handle. `caller` names the function that asks, for its error. */

@@ -1,5 +1,5 @@
 export { type ErrorDetails as McpErrorDetails, type ErrorKind, McpError } from './error.js';
-export type { FakeCall, FakeResult, FakeTool, FakeTools } from './fake.js';
+export type { FakeCall, FakeOffers, FakeResult, FakeTool, FakeTools } from './fake.js';
 export type { McpHandle } from './handles.js';
 // A server may have a type `ConnectOptions`, as it may have a `Format`.
 export type { ConnectOptions as McpConnectOptions, ServerOptions } from './options.js';
@@ -13,6 +13,11 @@ export type {
   Format as DataFormat,
   Layer,
   LayerResult,
+  McpPrompt,
+  McpPromptArguments,
+  McpPromptResult,
+  McpResource,
+  McpResourceTemplate,
   McpTool,
   Next,
   Operation,

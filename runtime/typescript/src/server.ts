@@ -8,7 +8,9 @@ import { addExtras, copyHeaders, type Extras } from './extras.js';
 import { Fault } from './fault.js';
 import { type JsonObject, type ReplyText, stringifyJson, takeReplyText } from './json.js';
 import { type LayeredCall, type OperationFacts, runLayers } from './layers.js';
+import { LISTS, type ListMethod, readWholeList } from './lists.js';
 import type { Manifest, ToolManifest } from './manifest.js';
+import { listedItems, promptArguments, toPromptResult } from './offers.js';
 import { type ConnectOptions, checkOptions, type RouteOptions, SESSION_LIMITS, type ServerOptions } from './options.js';
 import { type FetchedPage, type PagedReply, type PagingRequest, walkPages } from './paging/index.js';
 import { checkSuccessful, decodeResult, toExactResult, toRawResult } from './result.js';
@@ -20,7 +22,16 @@ import { Secrets } from './secrets.js';
 import type { Session } from './session.js';
 import { SessionPool } from './session-pool.js';
 import { checkTenantEnv, hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
-import type { CallOptions, DataOptions, Format, Layer, PagingOptions, RawResult, ResourceContents } from './types.js';
+import type {
+  CallOptions,
+  DataOptions,
+  Format,
+  Layer,
+  McpPromptResult,
+  PagingOptions,
+  RawResult,
+  ResourceContents,
+} from './types.js';
 
 /** Setting any of these starts a new connection. */
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider', 'clientInfo'];
@@ -153,16 +164,39 @@ export class Server {
     const { target } = call;
     if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
     const name = this.#copyInput(call, { uri }).uri as string;
-    // Reading changes nothing on the server, so a lost reply is reported as `unreachable`, not `outcome_unknown`.
-    const send: Send = (connection, sending, meta) =>
-      connection.request(target.tool, { uri: name, ...meta }, sending).catch((error) => {
-        const fault = connection.fault(error);
-        throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
-      });
+    const send: Send = (connection, sending, meta) => read(connection, target.tool, { uri: name, ...meta }, sending);
     const facts = { kind: 'resource', name, arguments: {}, readOnly: true } as const;
     const { contents } = (await this.#perform(call, facts, (_, extras) => this.#send(call, extras, true, send))).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
+  }
+
+  async getPrompt(prompt: unknown, input: unknown, options?: CallOptions): Promise<McpPromptResult> {
+    const call = this.#begin('prompts/get', options);
+    const { target } = call;
+    if (typeof prompt !== 'string') throw new McpError('invalid_arguments', target, 'expected the name of a prompt');
+    const name = this.#copyInput(call, { name: prompt }).name as string;
+    const given = promptArguments(target, this.#copyInput(call, input));
+    const facts = { kind: 'prompt', name, arguments: given, readOnly: true } as const;
+    const { raw } = await this.#perform(call, facts, (final, extras) =>
+      this.#send(call, extras, true, (connection, sending, meta) =>
+        read(connection, target.tool, { name, arguments: final, ...meta }, sending),
+      ),
+    );
+    return toPromptResult(target, raw);
+  }
+
+  /** All pages are one operation, so a retry starts from the first: a cursor may not outlive its connection. */
+  async list<Item>(method: ListMethod, options?: CallOptions): Promise<Item[]> {
+    const call = this.#begin(method, options);
+    const { kind, capability, field } = LISTS[method];
+    const send: Send = async (connection, sending, meta) =>
+      connection.declares(capability)
+        ? await readWholeList(method, (cursor) => read(connection, method, { cursor, ...meta }, sending))
+        : { [field]: [] };
+    const facts = { kind, name: method, isList: true, arguments: {}, readOnly: true } as const;
+    const { raw } = await this.#perform(call, facts, (_, extras) => this.#send(call, extras, true, send));
+    return listedItems(call.target, method, raw) as Item[];
   }
 
   /** Closes a handle's own sessions. The server itself closes those of all its handles too. */
@@ -368,6 +402,21 @@ export class Server {
   #reroute(options: RouteOptions): void {
     this.#route.retire();
     this.#route = new Route(this.#owner, options);
+  }
+}
+
+/** A request that changes nothing on the server, so a lost reply is `unreachable`, not `outcome_unknown`. */
+async function read(
+  connection: Connection,
+  method: string,
+  params: JsonObject,
+  sending: RequestOptions,
+): Promise<JsonObject> {
+  try {
+    return await connection.request(method, params, sending);
+  } catch (error) {
+    const fault = connection.fault(error);
+    throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
   }
 }
 

@@ -41,9 +41,8 @@ pub(super) struct Project(TempDir);
 impl Project {
     pub(super) async fn write(parsed: &Parsed, servers: &Pool) -> Result<Self, String> {
         let mut typed = emit::client_types();
-        // A server named `toolbind` keeps its global.
-        let toolbind = Some("toolbind").filter(|name| servers.iter().all(|server| server.global != *name));
-        let client = names::CLIENT_GLOBALS.split(' ').chain(toolbind);
+        let is_free = |name: &&str| servers.iter().all(|server| server.global != *name);
+        let client = names::CLIENT_GLOBALS.split(' ').chain(names::YIELDING_GLOBALS.split(' ').filter(is_free));
         let mut declarations: String = client.clone().map(of_client).collect();
         let mut untyped: String = client.map(anything).collect();
         for server in servers.iter() {

@@ -32,6 +32,9 @@ pub const SANDBOX_GLOBALS: &str = "AbortController AbortSignal DOMException Inte
 /// The exports of `client.js` that need no import.
 pub const CLIENT_GLOBALS: &str = "McpError callMcpTool closeMcp readMcpResource";
 
+/// More of them, which are globals only if no server has their name.
+pub const YIELDING_GLOBALS: &str = "getMcpPrompt listMcpPrompts listMcpResourceTemplates listMcpResources toolbind";
+
 /// JavaScript's own globals that start in lower case, as a server's global does, and the properties that the global
 /// object inherits.
 const LANGUAGE_GLOBALS: &str = "constructor decodeURI decodeURIComponent encodeURI encodeURIComponent \

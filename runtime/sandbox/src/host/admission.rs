@@ -1,17 +1,17 @@
 //! Checks a script's request, and turns it into calls of the runtime that pass through the job's layers.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::Value;
 use toolbind_runtime::layer::Layers;
 use toolbind_runtime::{CallStream, Error, ErrorKind, Format, Progress, Server, call_mcp_tool, json_text, parse_json};
 
-use super::layers::{ArgumentVerdict, Gate, READ_RESOURCE};
+use super::layers::{ArgumentVerdict, Gate};
 use super::notes::{Notes, Topic};
+use super::offers::CallOptions;
 use super::replies::Inspector;
 use crate::Binding;
 use crate::arguments::{LargeIntegers, find_rounded_integer};
@@ -60,8 +60,11 @@ impl Admission {
         let loaded = self.load(&request.server).await?;
         let (input, format) = (parse_input(request)?, parse_format(request)?);
         self.notes.follow_session(&request.server, &loaded.server);
-        if request.operation == Operation::ReadResource {
-            return Ok(self.admit_read(&loaded.server, &input, inspector, gate));
+        if let Operation::Offer(offer) = request.operation {
+            let verdict = offer.refusal(&input).map_or(Ok(Vec::new()), |refusal| Err(refusal.to_owned()));
+            let server = self.with_layers(&loaded.server, verdict, inspector, gate);
+            let pages = once(offer.fetch(server.with_first_layer(CallOptions::of(request, on_progress)), input));
+            return Ok(Admitted { tool: offer.method().to_owned(), read_only: true, pages });
         }
         let (name, tool) = find_tool(&loaded, &request.tool)?;
         let (input, verdict) = match check_arguments(tool, &request.input, input).await {
@@ -75,8 +78,8 @@ impl Admission {
         let mut call = call_mcp_tool::<Value>(&server, name, input)
             .keep_text()
             .on_warning(move |warning| notes.add(Topic::Calls, warning));
-        if let Some(milliseconds) = request.timeout_ms {
-            call = call.timeout(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX));
+        if let Some(timeout) = request.timeout() {
+            call = call.timeout(timeout);
         }
         if let Some(tries) = request.max_tries {
             call = call.max_tries(tries);
@@ -101,14 +104,6 @@ impl Admission {
             _ => once(call.into_future()),
         };
         Ok(Admitted { tool: name.to_owned(), read_only: tool.read_only, pages })
-    }
-
-    fn admit_read(&self, server: &Server, input: &Value, inspector: Inspector, gate: Gate) -> Admitted {
-        let uri = input["uri"].as_str();
-        let verdict = uri.map(|_| Vec::new()).ok_or_else(|| "expected a URI or a resource link".to_owned());
-        let (server, uri) = (self.with_layers(server, verdict, inspector, gate), uri.unwrap_or_default().to_owned());
-        let pages = once(async move { server.read_resource(&uri).await.map(|parts| json!(parts)) });
-        Admitted { tool: READ_RESOURCE.to_owned(), read_only: true, pages }
     }
 
     /// A handle for one request, on the connection that all scripts share.

@@ -19,15 +19,14 @@ use super::notes::{Notes, Topic};
 use super::write_limit::{Turn, WriteLimit};
 use crate::Policy;
 
-/// The name that policies and records have for reading a resource.
-pub(super) const READ_RESOURCE: &str = "resources/read";
-
-/// The two names by which a rule can match a call: its tool's wire name, and its function's.
+/// The two names by which a rule can match a call: its tool's wire name, and its function's. For resources and prompts,
+/// they are the method and the one that fetches an item, so that what can't be fetched is not listed either.
 ///
 /// For the gateway's approvals; not a stable interface.
 pub fn names_in_rules(operation: &Operation) -> [&str; 2] {
     match operation.kind() {
-        OperationKind::Resource => [READ_RESOURCE; 2],
+        OperationKind::Resource => [operation.method(), "resources/read"],
+        OperationKind::Prompt => [operation.method(), "prompts/get"],
         _ => [operation.name(), operation.tool().map_or(operation.name(), |tool| tool.function)],
     }
 }

@@ -9,6 +9,7 @@ mod layers;
 mod long_result;
 mod memory;
 mod notes;
+mod offers;
 mod process;
 mod queue;
 mod replies;

@@ -5,6 +5,7 @@ import { waiting } from './main.js';
 /**
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
+ * @typedef {string | { offer: string }} Operation As `Operation` in `protocol.rs`.
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
  * @typedef {{ signal?: Signal, timeoutMs?: number | null, maxTries?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown, headers?: unknown, meta?: unknown }} Options
  */
@@ -16,7 +17,7 @@ import { waiting } from './main.js';
 const LONGEST_INPUT = 16 * 2 ** 20;
 /** An input nested deeper than this may be circular, so it goes through the full check in `copyArguments`. */
 const DEEPEST_PLAIN = 32;
-/** The operations that take the option `format`. */
+/** The operations that take the option `format`. @type {Operation[]} */
 const READS_DATA = ['data', 'pages', 'items'];
 /** Call options of the Node SDK that a script can't use. Ignoring one would send a call that its author did not mean. */
 const NOT_AVAILABLE = /** @type {const} */ (['layers', 'headers', 'meta']);
@@ -117,7 +118,7 @@ class Request {
     this.#options = { signal, timeoutMs, maxTries, bigInts, format: stated, onProgress, layers, headers, meta };
   }
 
-  /** @param {string} operation @param {unknown} input */
+  /** @param {Operation} operation @param {unknown} input */
   async start(operation, input) {
     const { timeoutMs, maxTries, format, onProgress } = this.#options;
     const refused = NOT_AVAILABLE.find((name) => this.#options[name] != null);
@@ -258,7 +259,7 @@ class Request {
   }
 }
 
-/** @param {string} operation @param {Target} target @param {unknown} input @param {Options} [options] */
+/** @param {Operation} operation @param {Target} target @param {unknown} input @param {Options} [options] */
 async function call(operation, target, input, options) {
   return (await new Request(target, options).start(operation, input)).value;
 }
@@ -291,7 +292,27 @@ export function callMcpTool(server, tool, input, options) {
 /** @param {string} server @param {string | { uri: string }} resource @param {Options} [options] */
 export function readMcpResource(server, resource, options) {
   const uri = typeof resource === 'string' ? resource : resource?.uri;
-  return call('readResource', { server, tool: 'resources/read' }, { uri }, options);
+  return call({ offer: 'readResource' }, { server, tool: 'resources/read' }, { uri }, options);
+}
+
+/** @param {string} server @param {Options} [options] */
+export function listMcpResources(server, options) {
+  return call({ offer: 'listResources' }, { server, tool: 'resources/list' }, {}, options);
+}
+
+/** @param {string} server @param {Options} [options] */
+export function listMcpResourceTemplates(server, options) {
+  return call({ offer: 'listResourceTemplates' }, { server, tool: 'resources/templates/list' }, {}, options);
+}
+
+/** @param {string} server @param {Options} [options] */
+export function listMcpPrompts(server, options) {
+  return call({ offer: 'listPrompts' }, { server, tool: 'prompts/list' }, {}, options);
+}
+
+/** @param {string} server @param {string} name @param {unknown} [input] @param {Options} [options] */
+export function getMcpPrompt(server, name, input, options) {
+  return call({ offer: 'getPrompt' }, { server, tool: 'prompts/get' }, { name, arguments: input }, options);
 }
 
 /** Does nothing, since the connections belong to the host and outlast the script. */
@@ -372,7 +393,8 @@ function makeServer(name) {
 export function importModule(specifier) {
   const module = resolve(specifier);
   if (module.server === null) {
-    return { McpError, callMcpTool, closeMcp, configureMcp, pagedTool, readMcpResource, tool, toolbind };
+    const offers = { getMcpPrompt, listMcpPrompts, listMcpResourceTemplates, listMcpResources, readMcpResource };
+    return { McpError, callMcpTool, closeMcp, configureMcp, pagedTool, tool, toolbind, ...offers };
   }
   const functions = server(module.server);
   return module.function === null ? functions : { [module.function]: functions[module.function] };

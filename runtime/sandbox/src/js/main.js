@@ -49,6 +49,15 @@ export const localZone = {
   toUtc: (localTime) => localTime,
 };
 
+/** The exports of `client.js` that are globals unless a server has their name. */
+const YIELDING_GLOBALS = /** @type {const} */ ([
+  'toolbind',
+  'getMcpPrompt',
+  'listMcpPrompts',
+  'listMcpResourceTemplates',
+  'listMcpResources',
+]);
+
 /** @param {string} name @param {() => unknown} make */
 function defineLazily(name, make) {
   /** @param {unknown} value */
@@ -141,8 +150,9 @@ export function run(script, entry, imports, servers, attaches) {
   for (const { name, global } of servers) {
     if (!(global in globalThis)) defineLazily(global, () => client().server(name));
   }
-  // A server of this name has taken it already.
-  if (!('toolbind' in globalThis)) defineLazily('toolbind', () => client().toolbind);
+  for (const name of YIELDING_GLOBALS) {
+    if (!(name in globalThis)) defineLazily(name, () => client()[name]);
+  }
   /** @type {Map<object, unknown>} */
   const rejections = new Map();
   onRejection((promise, reason, isHandled) =>

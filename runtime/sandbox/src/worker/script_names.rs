@@ -12,6 +12,8 @@ use crate::protocol::{Answer, Failure, FailureKind, FromWorker, ServerName, Tool
 /// The values that `client.js` exports. On Node it has more, such as `connect`, which only a host program may use.
 const CLIENT: [&str; 8] =
     ["McpError", "callMcpTool", "closeMcp", "configureMcp", "pagedTool", "readMcpResource", "tool", "toolbind"];
+/// More of them. A server of the same name takes the global's place.
+const OFFERS: [&str; 4] = ["getMcpPrompt", "listMcpPrompts", "listMcpResourceTemplates", "listMcpResources"];
 /// The functions of the global `toolbind`.
 const TOOLBIND: [&str; 3] = ["parse", "store", "load"];
 const TOOLBIND_HELP: &str =
@@ -51,7 +53,7 @@ impl ScriptNames {
 
     /// Whether a global is a server, or a function of the client.
     pub fn has_global(&self, name: &str) -> bool {
-        CLIENT.contains(&name) || self.servers.iter().any(|server| server.global == name)
+        CLIENT.contains(&name) || OFFERS.contains(&name) || self.servers.iter().any(|server| server.global == name)
     }
 
     /// Checks that every server, tool and import that the script names exists, and returns the servers that it uses.
@@ -146,7 +148,7 @@ impl ScriptNames {
                 Some(server) => {
                     self.check_members(&Module { server: Some(server.name.clone()), function: None }, first, second)
                 }
-                None if script.may_define(name) => Ok(()),
+                None if script.may_define(name) || OFFERS.contains(&name.as_str()) => Ok(()),
                 None if name == "toolbind" && TOOLBIND.contains(&first) => Ok(()),
                 None if name == "toolbind" => Err(unknown(format!("`toolbind` has no `{first}`")).help(TOOLBIND_HELP)),
                 None => Err(unknown(format!("there is no server or variable `{name}`"))
@@ -169,7 +171,8 @@ impl ScriptNames {
             unknown(format!("that module exports no `{name}`")).help(nearest(name, exports.iter().copied()))
         };
         let Some(server) = &module.server else {
-            return if CLIENT.contains(&name) { Ok(()) } else { Err(not_exported(&CLIENT)) };
+            let exports = [&CLIENT[..], &OFFERS[..]].concat();
+            return if exports.contains(&name) { Ok(()) } else { Err(not_exported(&exports)) };
         };
         if let Some(function) = module.function.as_deref().filter(|function| *function != name) {
             return Err(not_exported(&[function]));

@@ -11,6 +11,8 @@ use crate::model::{ServerModel, Tool};
 /// types are written with their paths.
 pub(super) fn fakes(server: &ServerModel) -> TokenStream {
     let [build, layer, raw, resources] = ["build", "layer", "raw", "resources"].map(|name| free_name(server, name));
+    let [resource_list, resource_template_list, prompt_list, prompt] =
+        ["resource_list", "resource_template_list", "prompt_list", "prompt"].map(|name| free_name(server, name));
     let methods = server.tools.iter().map(method);
     quote! {
         /// A client for tests, whose tools are answered by closures.
@@ -45,6 +47,39 @@ pub(super) fn fakes(server: &ServerModel) -> TokenStream {
                     handler: impl runtime::fakes::Handler<String, Vec<runtime::ResourceContents>>,
                 ) -> Self {
                     Self(self.0.resources(handler))
+                }
+
+                /// Fakes `list_resources`.
+                pub fn #resource_list(
+                    self,
+                    handler: impl runtime::fakes::Handler<(), Vec<runtime::Resource>>,
+                ) -> Self {
+                    Self(self.0.resource_list(handler))
+                }
+
+                /// Fakes `list_resource_templates`.
+                pub fn #resource_template_list(
+                    self,
+                    handler: impl runtime::fakes::Handler<(), Vec<runtime::ResourceTemplate>>,
+                ) -> Self {
+                    Self(self.0.resource_template_list(handler))
+                }
+
+                /// Fakes `list_prompts`.
+                pub fn #prompt_list(
+                    self,
+                    handler: impl runtime::fakes::Handler<(), Vec<runtime::Prompt>>,
+                ) -> Self {
+                    Self(self.0.prompt_list(handler))
+                }
+
+                /// Fakes `get_prompt` for one prompt, with a closure that takes the arguments.
+                pub fn #prompt(
+                    self,
+                    name: &str,
+                    handler: impl runtime::fakes::Handler<Value, runtime::PromptResult>,
+                ) -> Self {
+                    Self(self.0.prompt(name, handler))
                 }
 
                 #(#methods)*

@@ -3,6 +3,11 @@ import type {
   CallOptions,
   ContentBlock,
   Format,
+  McpPrompt,
+  McpPromptArguments,
+  McpPromptResult,
+  McpResource,
+  McpResourceTemplate,
   McpTool,
   PagedMcpTool,
   ResourceContents,
@@ -24,6 +29,15 @@ export function readMcpResource(
   resource: string | { uri: string } | ContentBlock,
   options?: CallOptions,
 ): Promise<ResourceContents[]>;
+export function listMcpResources(server: string, options?: CallOptions): Promise<McpResource[]>;
+export function listMcpResourceTemplates(server: string, options?: CallOptions): Promise<McpResourceTemplate[]>;
+export function listMcpPrompts(server: string, options?: CallOptions): Promise<McpPrompt[]>;
+export function getMcpPrompt(
+  server: string,
+  name: string,
+  input?: McpPromptArguments,
+  options?: CallOptions,
+): Promise<McpPromptResult>;
 export function closeMcp(server?: string): Promise<void>;
 export function tool<Input, Output, Data = Untyped, Stated extends Format = never>(
   server: string,

@@ -10,6 +10,7 @@ use crate::model::ServerModel;
 
 const DEFAULT_NAME: &str = "mcp-sdk";
 const DEFAULT_VERSION: &str = "0.1.0";
+const OFFER_FUNCTIONS: [&str; 4] = ["listMcpResources", "listMcpResourceTemplates", "listMcpPrompts", "getMcpPrompt"];
 
 /// The files at the top of the package, and the `fetch` entry's client.
 pub(super) fn shared_files(servers: &[ServerModel], package: &Package) -> Result<Files, EmitError> {
@@ -17,7 +18,9 @@ pub(super) fn shared_files(servers: &[ServerModel], package: &Package) -> Result
     let quoted: Vec<_> = names.iter().map(|name| string(name)).collect();
     let members =
         format!("closeMcp, configureMcp, toolbind, {}, {}", member(servers, "connect"), member(servers, "fake"));
-    let client = |root: &str, runtime: &str| json!({ "root": root, "runtime": runtime, "members": members });
+    let offers = Value::from_iter(OFFER_FUNCTIONS.map(|name| (name, exported_name(servers, name))));
+    let client =
+        |root: &str, runtime: &str| json!({ "root": root, "runtime": runtime, "members": members, "names": offers });
     render_all([
         ("client.ts".into(), "client.ts", client(".", "runtime")),
         ("fetch/client.ts".into(), "client.ts", client("..", "runtime/web")),
@@ -56,13 +59,19 @@ fn render_all(files: impl IntoIterator<Item = (String, &'static str, Value)>) ->
         .collect()
 }
 
-/// How `client.ts` exports one of the client's functions. A program may re-export that module beside a server's with
-/// `export *`, so where a tool has the name, the function gets `Mcp` after it.
-fn member(servers: &[ServerModel], name: &str) -> String {
+/// The name under which `client.ts` exports one of the client's functions. A program may re-export that module beside a
+/// server's with `export *`, so where a tool has the name, the function gets `Mcp` after it.
+fn exported_name(servers: &[ServerModel], name: &str) -> String {
     let mut exported = name.to_owned();
     while servers.iter().flat_map(|server| &server.tools).any(|tool| tool.function_name() == exported) {
         exported += "Mcp";
     }
+    exported
+}
+
+/// A function's place in the pattern that takes the client apart.
+fn member(servers: &[ServerModel], name: &str) -> String {
+    let exported = exported_name(servers, name);
     if exported == name { exported } else { format!("{name}: {exported}") }
 }
 

@@ -86,7 +86,7 @@ impl LastResult {
             Operation::Raw => ".raw",
             Operation::Pages => ".pages",
             Operation::Items => ".items",
-            Operation::Call | Operation::ReadResource => "",
+            Operation::Call | Operation::Offer(_) => "",
         };
         let call = format!("{name}{form}({})", quote(server, &self.arguments, ARGUMENT_BYTES));
         let string = value.string();
