@@ -28,6 +28,7 @@ const CHECKS = {
   errors: "fails with any error, and a tool's failure is a result",
   missing: 'fails a call that it has no closure for',
   whole_results: 'gives whole results and resources',
+  offers: 'gives lists and prompts',
   misfits: 'refuses JSON that its type would not keep',
   layers: 'comes after every layer',
   headers: "sees the tenant's and the call's headers",
@@ -39,7 +40,7 @@ const DOCS = path.join(root, 'generated/catalogs/docs.json');
 const EMPTY = { type: 'object', properties: {}, additionalProperties: false };
 const titled = (title) => ({ title, type: 'object', properties: { [title]: { type: 'string' } } });
 const ODD_TOOLS = [
-  ...['fake', 'fakes', 'build', 'raw', 'layer', 'resources', 'with_header'].map((name) => ({
+  ...['fake', 'fakes', 'build', 'raw', 'layer', 'resources', 'prompt', 'with_header'].map((name) => ({
     name,
     inputSchema: EMPTY,
   })),
@@ -141,6 +142,15 @@ const CALLS = [
     { uri: 'log://missing', arguments: true },
     resourceSpan({ 'mcp.resource.uri': 'log://missing', ...refused('-32002') }),
   ],
+  [
+    { prompt: 'review', input: { who: 'ann' }, arguments: true },
+    { ...common('prompts/get review', 'prompts/get'), 'gen_ai.prompt.name': 'review', ...refused('-32601') },
+  ],
+  [
+    { list: 'resources', arguments: true },
+    { ...common('resources/list', 'resources/list'), ...refused('-32601') },
+  ],
+  [{ list: 'prompts', how: 'undeclared' }, common('prompts/list', 'prompts/list')],
 ];
 const expectedSpans = CALLS.map(([, ...spans]) => spans);
 
@@ -163,7 +173,7 @@ test("Rust gives each call its span, and the connection keeps no request's span 
     const calls = closed.filter(({ name }) => name === 'mcp.call');
     return calls.map(({ parent, fields }) => {
       const { 'jsonrpc.request.id': id, 'mcp.protocol.version': version, 'network.transport': by, ...rest } = fields;
-      const wasSent = !['denied', 'cancelled'].includes(CALLS[at][0].how);
+      const wasSent = !['denied', 'cancelled', 'undeclared'].includes(CALLS[at][0].how);
       const expected = wasSent ? [true, OLDER, 'pipe'] : [false, undefined, undefined];
       assert.deepEqual([parent, id !== undefined, version, by], ['request', ...expected]);
       if (wasSent) ids.push(id);
@@ -189,8 +199,10 @@ function recordingTracer() {
   return { ended, active, startActiveSpan };
 }
 
-async function makeOnNode(mcp, { tool, input, uri, how }, trace) {
+async function makeOnNode(mcp, { tool, input, uri, prompt, list, how }, trace) {
   if (uri) return mcp.readMcpResource('demo', uri, { layers: [trace] });
+  if (prompt) return mcp.getMcpPrompt('demo', prompt, input, { layers: [trace] });
+  if (list) return mcp[list === 'prompts' ? 'listMcpPrompts' : 'listMcpResources']('demo', { layers: [trace] });
   if (how === 'paged') {
     for await (const _ of mcp.pagedTool('demo', tool).items(input, { layers: [trace] }));
     return;

@@ -65,6 +65,14 @@ async fn make(server: &Server, call: &Value) {
     if let Some(uri) = call["uri"].as_str() {
         return drop(server.read_resource(uri).await);
     }
+    if let Some(prompt) = call["prompt"].as_str() {
+        return drop(server.get_prompt(prompt, &call["input"]).await);
+    }
+    match call["list"].as_str() {
+        Some("resources") => return drop(server.list_resources().await),
+        Some(_) => return drop(server.list_prompts().await),
+        None => {}
+    }
     let request = call_mcp_tool::<Value>(&server, call["tool"].as_str().unwrap(), &call["input"]);
     let deny = |_: Operation, _: Next| async { Err(Error::new(ErrorKind::Denied, "no")) };
     match call["how"].as_str() {

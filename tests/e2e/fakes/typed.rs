@@ -96,6 +96,23 @@ pub async fn whole_results() {
     assert_eq!(docs.search_docs(SearchDocsInput::new("a")).await.unwrap_err().path(), Some("hits"));
 }
 
+pub async fn offers() {
+    let docs = Client::fake()
+        .resources(|_| panic!("a list is no read"))
+        .resource_list(|()| from_json(json!([{ "uri": "doc://a", "name": "a", "size": 1 }])))
+        .prompt_list(|()| from_json(json!([{ "name": "review" }])))
+        .prompt("review", |arguments| {
+            from_json(json!({ "messages": [{ "role": "user", "content": { "type": "text", "text": arguments["id"] } }] }))
+        })
+        .build();
+    let docs = docs.mcp();
+    assert_eq!(docs.list_resources().await.unwrap()[0].extra["size"], 1);
+    assert_eq!(docs.list_prompts().await.unwrap()[0].name, "review");
+    assert_eq!(docs.get_prompt("review", json!({ "id": "a" })).await.unwrap().messages[0].text(), Some("a"));
+    assert_eq!(docs.get_prompt("other", ()).await.unwrap_err().kind(), ErrorKind::Denied);
+    assert_eq!(docs.list_resource_templates().await.unwrap_err().kind(), ErrorKind::Denied);
+}
+
 pub async fn misfits() {
     let path = |json| from_json::<SearchDocsOutput>(json).unwrap_err().path().map(str::to_owned).unwrap();
     assert_eq!(path(json!({ "hits": [{ "id": 7, "title": "" }] })), "hits[0].id");

@@ -6,6 +6,12 @@ import { inspect } from 'node:util';
 import { createClient } from '../../../runtime/typescript/src/index.js';
 import { McpError } from '../../../runtime/typescript/src/public.js';
 
+const LISTS = {
+  'resources/list': 'listMcpResources',
+  'resources/templates/list': 'listMcpResourceTemplates',
+  'prompts/list': 'listMcpPrompts',
+};
+
 const clients = new Map();
 const running = new Map();
 
@@ -23,7 +29,7 @@ function makeLayer(spec) {
   };
 }
 
-function open({ client, manifest, sdkDir, elicit, layers }) {
+function open({ client, manifest, sdkDir, elicit, layers, roots }) {
   const state = { mcp: createClient([manifest], pathToFileURL(`${sdkDir}/`)), server: manifest.name, reconnects: 0 };
   state.mcp.configureMcp(manifest.name, {
     onReconnect: () => state.reconnects++,
@@ -32,6 +38,7 @@ function open({ client, manifest, sdkDir, elicit, layers }) {
         ? ({ message, url }) => ({ action: 'accept', content: { message, url } })
         : elicit && (() => elicit),
     layers: layers?.map(makeLayer),
+    ...(roots && { roots: roots.map((uri) => ({ uri })) }),
   });
   clients.set(client, state);
 }
@@ -60,6 +67,10 @@ async function perform(request, reply, signal) {
       return reply.value;
     case 'read':
       return mcp.readMcpResource(server, request.uri, options);
+    case 'list':
+      return mcp[LISTS[request.method]](server, options);
+    case 'prompt':
+      return mcp.getMcpPrompt(server, request.name, request.input, options);
     case 'reconnects':
       return reconnects;
     case 'memory':

@@ -30,12 +30,14 @@ async function request({ fails, ...fields }) {
 }
 
 try {
-  await request({ op: 'open', manifest, sdkDir: tempDir(), elicit: scenario.elicit });
+  await request({ op: 'open', manifest, sdkDir: tempDir(), elicit: scenario.elicit, roots: scenario.roots });
   await scenario.play({
     tools,
     context: JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}'),
     call: (tool, input = {}, fails) => request({ op: 'call', tool, input, fails }),
     read: (uri) => request({ op: 'read', uri }),
+    list: (method) => request({ op: 'list', method }),
+    prompt: (name) => request({ op: 'prompt', name }),
   });
   await request({ op: 'close' });
 } finally {

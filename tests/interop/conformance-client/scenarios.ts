@@ -8,13 +8,13 @@ interface Scenario {
    */
   manifest?: object;
   elicit?: object;
+  roots?: string[];
   play(client): Promise<unknown>;
   /** The checks that the suite skips, by name, each with its reason. */
   skips?: Record<string, string>;
 }
 
 const NO_HANDSHAKE = '2026-07-28 has no such request';
-const NOT_OFFERED = 'toolbind calls tools and reads resources; it has no prompts, and lists no resources';
 const NOT_DECLARED = 'toolbind does not declare this optional capability';
 
 export const SCENARIOS: Record<string, Scenario> = {
@@ -32,8 +32,9 @@ export const SCENARIOS: Record<string, Scenario> = {
   },
   'request-metadata': {
     manifest: {},
+    roots: ['file:///project'],
     play: ({ call }) => call('anything'),
-    skips: { ClientDeclaresRootsCapability: NOT_DECLARED, ClientDeclaresSamplingCapability: NOT_DECLARED },
+    skips: { ClientDeclaresSamplingCapability: NOT_DECLARED },
   },
   'sep-2322-client-request-state': {
     elicit: { action: 'accept', content: { confirmed: true } },
@@ -48,17 +49,16 @@ export const SCENARIOS: Record<string, Scenario> = {
   'http-standard-headers': {
     // Header parameters make the runtime list the tools itself.
     manifest: { tools: [{ name: 'test_headers', headerParams: true }] },
-    async play({ call, read }) {
+    async play({ call, read, list, prompt }) {
       await call('test_headers');
-      await read('file:///path/to/file%20name.txt');
+      const [{ uri }] = await list('resources/list');
+      await read(uri);
+      const [{ name }] = await list('prompts/list');
+      await prompt(name);
     },
     skips: {
       ClientMcpMethodHeader_initialize: NO_HANDSHAKE,
       ClientMcpMethodHeader_notifications_initialized: NO_HANDSHAKE,
-      ClientMcpMethodHeader_resources_list: NOT_OFFERED,
-      ClientMcpMethodHeader_prompts_list: NOT_OFFERED,
-      ClientMcpMethodHeader_prompts_get: NOT_OFFERED,
-      ClientMcpNameHeader_prompts_get: NOT_OFFERED,
     },
   },
   'http-custom-headers': {
