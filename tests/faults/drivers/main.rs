@@ -2,6 +2,7 @@
 
 mod formats;
 mod layers;
+mod offers;
 mod sandbox;
 // The runtime compiles this only for Windows.
 #[path = "../../../runtime/rust/src/transport/process/windows_program.rs"]
@@ -23,7 +24,7 @@ use futures::{
 };
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use toolbind_runtime::{Answer, Elicitation, Endpoint, Error, Server, call_mcp_tool};
+use toolbind_runtime::{Answer, Elicitation, Endpoint, Error, Root, Roots, Server, call_mcp_tool};
 use tracing::{Event, Instrument, Level, Span, Subscriber, span::Id};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*, registry::LookupSpan};
 
@@ -100,7 +101,10 @@ async fn drive() {
 
 fn open(request: &Value) -> Server {
     let builder = Server::builder(&request["manifest"].to_string()).sdk_dir(request["sdkDir"].as_str().unwrap());
-    let builder = builder.layer(layers::of(request));
+    let mut builder = builder.layer(layers::of(request));
+    if let Some(uris) = request["roots"].as_array() {
+        builder = builder.roots(Roots::new(uris.iter().map(|uri| Root::new(uri.as_str().unwrap()).unwrap())));
+    }
     let Some(elicit) = request.get("elicit") else { return builder.build().unwrap() };
     if elicit["action"] == "echo" {
         let echo = |question: Elicitation| Answer::Accept(json!({ "message": question.message, "url": question.url }));
@@ -180,11 +184,7 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
                 value.as_array_mut().unwrap().push(each);
             }
         }
-        "read" => {
-            *value = json!(
-                server.with_first_layer(layers::of(request)).read_resource(request["uri"].as_str().unwrap()).await?
-            )
-        }
+        "read" | "list" | "prompt" => *value = offers::fetch(server, request).await?,
         "reconnects" => {
             *value = RECONNECTS.lock().unwrap().get(&Span::current().id().unwrap()).copied().unwrap_or(0).into()
         }

@@ -7,6 +7,11 @@ use toolbind_sandbox::{Binding, Job, Limits, Sandbox};
 const SCRIPT: &str = "
     import { McpError, pagedTool, readMcpResource } from './client.js';
 
+    const lists = {
+        'resources/list': listMcpResources,
+        'resources/templates/list': listMcpResourceTemplates,
+        'prompts/list': listMcpPrompts,
+    };
     const reply = { value: null, progress: 0 };
     const tool = pagedTool(server, request.tool);
     const { timeoutMs, maxTries, format } = request;
@@ -15,6 +20,8 @@ const SCRIPT: &str = "
         if (request.op === 'call') reply.value = await tool(request.input, options);
         else if (['data', 'text', 'raw'].includes(request.op)) reply.value = await tool[request.op](request.input, options);
         else if (request.op === 'read') reply.value = await readMcpResource(server, request.uri, options);
+        else if (request.op === 'list') reply.value = await lists[request.method](server, options);
+        else if (request.op === 'prompt') reply.value = await getMcpPrompt(server, request.name, request.input, options);
         else {
             reply.value = [];
             for await (const each of tool[request.op](request.input, options)) {
