@@ -23,6 +23,7 @@ export type {
   Operation,
   PagedMcpTool,
   PagedToolFunction,
+  PagingOptions as McpPagingOptions,
   Progress,
   RawResult,
   ResourceContents,

@@ -1,10 +1,11 @@
-/** Pages through a tool, lazily. The Rust runtime follows the same steps, from the same table. */
+/** Pages through a tool. The Rust runtime follows the same steps, from the same table. */
 
 import type { CallTarget } from '../error.js';
 import type { JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { platform } from '../platform.js';
 import type { Format } from '../types.js';
+import { checkAhead, type FetchPage, PageQueue } from './ahead.js';
 import { at } from './page.js';
 import { Pager, PagingProblem, pagingError } from './pager.js';
 import { type PagedReply, PageReader, refusedPage, warnOfErrorText } from './reader.js';
@@ -30,10 +31,10 @@ export interface PagingRequest {
   ahead: number | undefined;
   repeatable: boolean;
   signal: AbortSignal | undefined;
-  fetchPage(input: JsonObject, control?: { signal: AbortSignal; onRateLimit(): void }): Promise<PagedReply>;
+  fetchPage: FetchPage;
 }
 
-/** Starts at the caller's own position, and fetches a page only when it is asked for. */
+/** Starts at the caller's own position. Without `ahead`, it fetches a page only when it is asked for. */
 export async function* walkPages(
   request: PagingRequest,
   input: JsonObject,
@@ -44,20 +45,28 @@ export async function* walkPages(
   const warn = (doubt: string): void => platform.warn(`${target.server}.${target.tool}: ${doubt}`, 'McpPagingWarning');
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
   const reader = new PageReader(target, request.format, request.conventions);
-  for (;;) {
-    const reply = await request.fetchPage(pager.input);
-    const page = reader.read(reply);
-    if (reader.hasOpenedBlocks) pager.forgetListOfBlocks(page.value);
-    // Work out the next position before yielding the page, since the caller may change the page.
-    const outcome = pager.read(page.exact, page.amidProse);
-    if (outcome instanceof PagingProblem) throw refusedPage(target, outcome, page.value, reply.raw);
-    // If we can read this page but can't find the next one, yield the page first and throw afterwards.
-    const items = outcome.items === undefined ? [] : (at(page.value, outcome.items) as unknown[]);
-    if (outcome.goesOn === false && items.length === 0) warnOfErrorText(target, reply.raw, warn);
-    // A page of a tool that declares its result keeps that type.
-    const value = page.isData && !request.isDeclared ? page.value : reply.value;
-    yield { value, items: outcome.skip > 0 ? items.slice(outcome.skip) : items };
-    if (outcome.goesOn instanceof PagingProblem) throw pagingError(target, outcome.goesOn);
-    if (!outcome.goesOn) return;
+  const ahead = checkAhead(target, request.ahead, request.repeatable);
+  const queue = ahead > 0 ? new PageQueue(request.fetchPage, ahead, request.signal) : undefined;
+  try {
+    for (;;) {
+      const reply = await (queue ? queue.take(pager.input) : request.fetchPage(pager.input));
+      const page = reader.read(reply);
+      if (reader.hasOpenedBlocks) pager.forgetListOfBlocks(page.value);
+      // Work out the next position before yielding the page, since the caller may change the page.
+      const outcome = pager.read(page.exact, page.amidProse);
+      if (outcome instanceof PagingProblem) throw refusedPage(target, outcome, page.value, reply.raw);
+      if (outcome.goesOn === true) queue?.fill(pager.input, (most) => pager.guesses(most));
+      else queue?.cancel();
+      // If we can read this page but can't find the next one, yield the page first and throw afterwards.
+      const items = outcome.items === undefined ? [] : (at(page.value, outcome.items) as unknown[]);
+      if (outcome.goesOn === false && items.length === 0) warnOfErrorText(target, reply.raw, warn);
+      // A page of a tool that declares its result keeps that type.
+      const value = page.isData && !request.isDeclared ? page.value : reply.value;
+      yield { value, items: outcome.skip > 0 ? items.slice(outcome.skip) : items };
+      if (outcome.goesOn instanceof PagingProblem) throw pagingError(target, outcome.goesOn);
+      if (!outcome.goesOn) return;
+    }
+  } finally {
+    queue?.cancel();
   }
 }
