@@ -20,9 +20,18 @@ import {
   writeFile,
 } from '../support/index.js';
 import { NODE_PROJECTS, useInNodeProject } from '../support/node-project.js';
+import { newUser, read, readJson } from '../support/setup.js';
 
 const PAGES = ['README.md', ...fs.readdirSync(path.join(root, 'docs')).map((page) => `docs/${page}`)];
-const [script] = codeBlocks('README.md', 'ts');
+const [script, service] = codeBlocks('README.md', 'ts');
+const [scriptsLine] = codeBlocks('README.md', 'text');
+
+/** The README's block of shell commands that has these words. */
+function readmeSteps(words: string): string {
+  const block = codeBlocks('README.md', 'sh').find((lines) => lines.includes(words));
+  assert.ok(block, `the README has no command with \`${words}\``);
+  return block;
+}
 
 const shell = (cwd: string, lines: string) => succeed(run('bash', ['-ec', lines], { cwd, env: { PATH } }));
 const prose = (file: string) => fs.readFileSync(file, 'utf8').replace(/^```.*?^```$/gms, '');
@@ -38,21 +47,49 @@ async function project(): Promise<string> {
   return cwd;
 }
 
-test("the README's script prints its line, from an empty folder", async () => {
-  const cwd = tempDir();
-  writeFile(cwd, 'script.ts', script);
-  const printed = await shell(cwd, codeBlocks('README.md', 'sh')[1]);
-  assert.ok(printed.endsWith(`\n${codeBlocks('README.md', 'text')[0]}`), printed);
+test("the README's way to set up a host", async (t) => {
+  const user = newUser();
+  const file = user.host('project/.mcp.json', DEMOS);
+  const before = read(file);
+  // With no terminal to ask on, `setup` needs `--yes`.
+  const lines = readmeSteps('toolbind setup').replace('toolbind setup', '$& --yes');
+  const asUser = user.command(['-ec', lines], { program: 'bash' });
+  assert.match(await succeed(run('env', asUser, { cwd: user.project })), /rooms +up/);
+
+  const [, ...flags] = readJson(file).mcpServers.toolbind.args;
+  const host = await connectHost(t, flags, { env: { TOOLBIND_HOME: user.state } });
+  assert.equal((await host.execute(script)).text.trim(), scriptsLine.trim());
+  await host.client.close();
+  assert.match(await succeed(user.cli(['log', 'last'])), /rooms\.get_room_status/);
+  await user.undo();
+  assert.equal(read(file), before);
 });
 
-test("the README's host entry serves", async (t) => {
-  const [, ...flags] = JSON.parse(codeBlocks('README.md', 'json')[0]).mcpServers.toolbind.args;
+test("the README's way to generate an SDK, from an empty folder", async () => {
+  const cwd = tempDir();
+  writeFile(cwd, 'script.ts', script);
+  const printed = await shell(cwd, readmeSteps('toolbind run'));
+  assert.ok(printed.endsWith(`\n${scriptsLine}`), printed);
+});
+
+test("the README's way to write a service, on Node", async (t) => {
+  const docs = await startDemo('docs');
+  t.after(docs.stop);
+  const cwd = tempDir();
+  writeFile(cwd, 'main.mts', service);
+  await shell(cwd, readmeSteps('generate --url').replace('http://127.0.0.1:8080/mcp', docs.url));
+  // The folder finds the checkout's npm packages, so the step that installs them is left out.
+  assert.equal(await shell(cwd, readmeSteps('main.mts').replace(/.*npm install.*/, '')), 'Matrices\nMatrices\n');
+});
+
+test('the host entry that is written by hand serves', async (t) => {
+  const [, ...flags] = JSON.parse(codeBlocks('docs/setup.md', 'json')[0]).mcpServers.toolbind.args;
   const cwd = await project();
   const host = await connectHost(
     t,
     flags.map((flag) => flag.replace('/path/to', cwd)),
   );
-  assert.equal((await host.execute(script)).text.trim(), codeBlocks('README.md', 'text')[0].trim());
+  assert.equal((await host.execute(script)).text.trim(), scriptsLine.trim());
 });
 
 test("the pages' toolbind commands succeed", async (t) => {

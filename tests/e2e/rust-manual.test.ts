@@ -19,6 +19,7 @@ const rmcp = 'rmcp = { version = "3", default-features = false, features = ["ser
 const catalog = fs.readFileSync(path.join(root, 'generated/catalogs/docs.json'), 'utf8');
 
 const CRATES = {
+  readme: { dependencies: manifests('README.md')[0], files: { 'src/main.rs': codeBlocks('README.md', 'rust')[0] } },
   first: { dependencies, files: { 'src/main.rs': first } },
   memory: { dependencies: dependencies + rmcp, files: { 'src/main.rs': inMemory } },
   tenants: { dependencies, files: { 'src/main.rs': `${tenants}\n#[allow(dead_code)]\nmod own {\n${ownClient}}\n` } },
@@ -48,6 +49,10 @@ async function output(t, program) {
   t.after(docs.stop);
   return succeed(run(program, [], { env: { DOCS_MCP_URL: docs.url } }));
 }
+
+test("the README's service", async (t) => {
+  assert.equal(await output(t, programs.readme), 'Matrices\nMatrices\n');
+});
 
 test('a first program', async (t) => {
   assert.equal(await output(t, programs.first), '4 of 15 hits\n');
