@@ -102,7 +102,9 @@ pub async fn offers() {
         .resource_list(|()| from_json(json!([{ "uri": "doc://a", "name": "a", "size": 1 }])))
         .prompt_list(|()| from_json(json!([{ "name": "review" }])))
         .prompt("review", |arguments| {
-            from_json(json!({ "messages": [{ "role": "user", "content": { "type": "text", "text": arguments["id"] } }] }))
+            from_json(
+                json!({ "messages": [{ "role": "user", "content": { "type": "text", "text": arguments["id"] } }] }),
+            )
         })
         .build();
     let docs = docs.mcp();

@@ -72,8 +72,7 @@ impl Connection {
         let mut pages: Vec<String> = Vec::new();
         let (mut count, mut bytes, mut ttl_ms) = (0, 0, None::<u64>);
         let parse = |page: &String| {
-            serde_json::from_str::<Vec<Value>>(page)
-                .map_err(|error| faulty(format!("{method} can't be read: {error}")))
+            serde_json::from_str::<Vec<Value>>(page).map_err(|error| faulty(format!("{method} can't be read: {error}")))
         };
         let mut is_asking_again = false;
         loop {
