@@ -96,7 +96,7 @@ describe('the cache of serve', { concurrency: 3 }, () => {
       a.setTools(tool('look'), tool('old'), tool('count', true, { n: { type: 'string' } }));
       const flags = kind === 'a config' ? source : ['--sdk', await generateSdk([...source, '--lang', 'ts'])];
       const first = await connect(flags);
-      await until('both lists to be cached', () => files().length === 2);
+      await until('both lists to be cached', () => files().filter((file) => file.includes('.tools')).length === 2);
       await first.client.close();
       for (const server of [a, b]) server.news();
 
@@ -237,7 +237,7 @@ describe('the cache of serve', { concurrency: 3 }, () => {
     for (const file of files()) fs.writeFileSync(file, '{"format":2}');
     assert.deepEqual(await visit(), ['a.look', 'b.look']);
     assert.deepEqual([a.news(), b.news()], [['start'], ['start']]);
-    assert.deepEqual(Object.values(readTree(cache)), ['{"format":2}', '{"format":2}']);
+    assert.deepEqual(Object.values(readTree(cache)), Array(4).fill('{"format":2}'));
   });
 
   it('it can be turned off, and a home that cannot be written gives one warning', async (t) => {

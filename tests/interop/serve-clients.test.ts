@@ -1,17 +1,20 @@
 /** Others' clients search and execute through `toolbind serve`, and the conformance suite accepts it. */
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { describe, it } from 'node:test';
+import { after, before, describe, it } from 'node:test';
+import { archiveServer, promptOf } from '../support/archive.js';
 import {
   binary,
   configFlags,
   connectHost,
   DEMOS,
+  type HttpServer,
   node22,
   readTree,
   root,
   run,
   startServe,
+  startServer,
   succeed,
   tempDir,
   toolFile,
@@ -62,7 +65,43 @@ describe('clients', { concurrency: 2 }, () => {
   }
 });
 
-/** The server scenarios that need none of the suite's fixture tools, resources or prompts. */
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+const described = (name: string) => ({ name, description: `The suite's ${name}` });
+
+/** The prompts and resources that the suite asks for by name. */
+const FIXTURES = {
+  prompts: [
+    promptOf('test_simple_prompt', { type: 'text', text: 'Hello' }),
+    promptOf('test_prompt_with_arguments', { type: 'text', text: '{arg1} and {arg2}' }, 'arg1', 'arg2'),
+    promptOf(
+      'test_prompt_with_embedded_resource',
+      { type: 'resource', resource: { uri: '{resourceUri}', mimeType: 'text/plain', text: 'Embedded' } },
+      'resourceUri',
+    ),
+    promptOf('test_prompt_with_image', { type: 'image', data: PIXEL, mimeType: 'image/png' }),
+  ],
+  resources: [
+    { uri: 'test://static-text', ...described('text'), contents: { mimeType: 'text/plain', text: 'Plain' } },
+    { uri: 'test://static-binary', ...described('image'), contents: { mimeType: 'image/png', blob: PIXEL } },
+  ],
+  resourceTemplates: [
+    { uriTemplate: 'test://template/{id}/data', ...described('row'), contents: { text: 'Row {id}' } },
+  ],
+};
+
+const PROMPTS_AND_RESOURCES = [
+  'prompts-list',
+  'prompts-get-simple',
+  'prompts-get-with-args',
+  'prompts-get-embedded-resource',
+  'prompts-get-with-image',
+  'resources-list',
+  'resources-read-text',
+  'resources-read-binary',
+  'resources-templates-read',
+];
+
+/** The server scenarios that need none of the suite's fixture tools, and neither completion nor subscriptions. */
 const SCENARIOS = {
   '2025-11-25': [
     'server-initialize',
@@ -71,6 +110,7 @@ const SCENARIOS = {
     'tools-list',
     'server-sse-multiple-streams',
     'dns-rebinding-protection',
+    ...PROMPTS_AND_RESOURCES,
   ],
   '2026-07-28': [
     'server-stateless',
@@ -79,10 +119,12 @@ const SCENARIOS = {
     'dns-rebinding-protection',
     'caching',
     'http-header-validation',
+    'sep-2164-resource-not-found',
+    ...PROMPTS_AND_RESOURCES,
   ],
 };
 
-/** Checks within them that do, and so must fail. */
+/** Checks within them that need those tools, and so must fail. */
 const NEED_FIXTURES = {
   'server-stateless': [
     'sep-2575-server-rejects-undeclared-capability',
@@ -90,16 +132,22 @@ const NEED_FIXTURES = {
     'sep-2575-http-server-no-independent-requests-on-stream',
     'sep-2575-server-no-log-without-loglevel',
   ],
-  caching: ['prompts', 'resources', 'resources-templates'].map((list) => `sep-2549-${list}-list-caching-hints`),
 };
 
 describe('conformance', { concurrency: 2 }, () => {
+  let serve: HttpServer;
+  before(async () => {
+    const source = configFlags({ ...DEMOS, fixtures: archiveServer(FIXTURES).entry });
+    serve = await startServer(binary, ['serve', '--http', '0', ...source], { env: { TOOLBIND_HOME: tempDir() } });
+  });
+  after(() => serve.stop());
+
   for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
     for (const scenario of scenarios) {
       it(`${scenario} [${revision}]`, async (t) => {
-        const [{ url }, out] = [await startServe(t, flags), tempDir()];
+        const out = tempDir();
         const choice = ['--scenario', scenario, '--spec-version', revision];
-        await suite(['server', '--url', url, ...choice, '-o', out]);
+        await suite(['server', '--url', serve.url, ...choice, '-o', out]);
         const checks = JSON.parse(Object.entries(readTree(out)).find(([file]) => file.endsWith('checks.json'))[1]);
         const having = (...statuses) => checks.filter(({ status }) => statuses.includes(status));
         const failed = having('FAILURE', 'WARNING');

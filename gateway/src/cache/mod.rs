@@ -1,9 +1,11 @@
-//! What a gateway remembers of servers from one start to the next: their catalogs, and the shapes of their results.
+//! What a gateway remembers of servers from one start to the next: their catalogs, their lists of prompts and
+//! resources, and the shapes of their results.
 //!
-//! Only searches read it. A script always runs on what its servers list now.
+//! Only searches and hosts' list requests read it. A script always runs on what its servers list now.
 
 mod folder;
 mod key;
+mod lists;
 mod shapes;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -13,14 +15,15 @@ use serde::Serialize;
 use serde_json::Value;
 use toolbind_codegen::Catalog;
 use toolbind_project::ServerEntry;
-use toolbind_runtime::QuestionKinds;
+use toolbind_runtime::{QuestionKinds, Server};
 
 pub(crate) use self::folder::CacheFolder;
 use self::key::CacheKey;
 use self::shapes::KeptShapes;
 use crate::connector::catalog_of;
 use crate::prompt::Abilities;
-use crate::{Connector, OnEvent};
+use crate::serve::ListKind;
+use crate::{Connector, OnEvent, sandbox_policy};
 
 /// Every offer of questions that a server can get. Its tools can depend on that, so each has a catalog of its own.
 pub(crate) const OFFERS: [QuestionKinds; 4] = [
@@ -35,6 +38,8 @@ pub(crate) struct ServerCache {
     folder: Arc<CacheFolder>,
     key: CacheKey,
     shapes: Mutex<KeptShapes>,
+    /// Held while the file of lists is read and written back.
+    saving_lists: Mutex<()>,
 }
 
 /// What [`Catalog::parse`] reads. [`Catalog::to_json`] is meant for people, and its indents can double the size.
@@ -51,7 +56,16 @@ impl ServerCache {
     /// `None` for an entry without an endpoint, since there is no server to start.
     pub fn new(folder: &Arc<CacheFolder>, entry: Arc<ServerEntry>) -> Option<Self> {
         entry.endpoint.as_ref()?;
-        Some(Self { folder: folder.clone(), key: CacheKey::new(entry), shapes: Mutex::default() })
+        let key = CacheKey::new(entry);
+        Some(Self { folder: folder.clone(), key, shapes: Mutex::default(), saving_lists: Mutex::default() })
+    }
+
+    /// For a command other than `serve`. `None` if the server's config turns the cache off.
+    fn open(entry: &ServerEntry, on_event: &OnEvent) -> Option<Self> {
+        if entry.serve_settings().is_some_and(|settings| settings.cache.as_deref() == Some("false")) {
+            return None;
+        }
+        Self::new(&CacheFolder::open(on_event.clone())?, Arc::new(entry.clone()))
     }
 
     /// The whole catalog, as the server last listed it under this `offer`.
@@ -82,11 +96,7 @@ impl ServerCache {
 /// If another list is cached for hosts that can ask their user, and its tools differ, the server is started again to
 /// renew that too, within `time_limit`. Nothing is stored if the server's config turns the cache off.
 pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, time_limit: Duration, on_event: &OnEvent) {
-    if entry.serve_settings().is_some_and(|settings| settings.cache.as_deref() == Some("false")) {
-        return;
-    }
-    let folder = CacheFolder::open(on_event.clone());
-    let Some(cache) = folder.and_then(|folder| ServerCache::new(&folder, Arc::new(entry.clone()))) else { return };
+    let Some(cache) = ServerCache::open(entry, on_event) else { return };
     let [no_questions, others @ ..] = OFFERS;
     cache.save_catalog(no_questions, catalog);
     for offer in others {
@@ -94,6 +104,20 @@ pub async fn refresh(entry: &ServerEntry, catalog: &Catalog, time_limit: Duratio
             && let Some(listed) = list_under(entry, offer, time_limit).await
         {
             cache.save_catalog(offer, &listed);
+        }
+    }
+}
+
+/// Stores the prompts and resources of a `server` that is connected. A list that fails keeps its earlier items.
+pub(crate) async fn refresh_lists(entry: &ServerEntry, server: &Server, on_event: &OnEvent) {
+    let Some(cache) = ServerCache::open(entry, on_event) else { return };
+    let policy = sandbox_policy(entry.policy());
+    for kind in ListKind::ALL {
+        let [list, fetch] = kind.names_in_rules();
+        if policy.allows(&entry.name, list, fetch, true)
+            && let Ok(fetched) = kind.fetch(server).await
+        {
+            cache.save_list(kind, &fetched);
         }
     }
 }

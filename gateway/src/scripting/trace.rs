@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use serde::Serialize;
 use serde_json::json;
-use toolbind_sandbox::CallRecord;
 
 use crate::Error;
 
@@ -30,7 +30,7 @@ impl Trace {
         Ok(Self { path: path.to_owned(), file, first_error: OnceLock::new() })
     }
 
-    pub(super) fn add(&self, record: &CallRecord, arguments: &str) {
+    pub(super) fn add(&self, record: &impl Serialize, arguments: &str) {
         let mut line = json!(record);
         line["arguments"] = serde_json::from_str(arguments).unwrap_or_else(|_| json!(arguments));
         line["time"] = json!(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis());

@@ -5,15 +5,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio_util::sync::CancellationToken;
 use toolbind_codegen::learn::Learner;
 use toolbind_project::ServerEntry;
@@ -21,7 +23,9 @@ use toolbind_sandbox::{Event, Outcome, Policy};
 
 use super::cancellations::Cancellations;
 use super::exchange::Exchange;
+use super::host::abilities_of;
 use super::nesting;
+use super::offerings::{Changes, ListKind, Offerings};
 use super::searcher::Searcher;
 use super::stdio::FromStdio;
 use super::tools::{APPROVE, EXECUTE, EXECUTE_READ_ONLY, SEARCH, WAIT, instructions, tools_in};
@@ -36,20 +40,37 @@ const MEDIA_BYTES: usize = 16_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the first host that can ask its user waits for the servers to list the tools which that gives them.
 const RELISTING_PATIENCE: Duration = Duration::from_secs(2);
+/// The most requests for prompts and resources that are under way at once.
+const MOST_OFFERING_REQUESTS: usize = 256;
 
 /// An MCP server with three tools, which search the tools of other servers and run scripts against them.
 ///
-/// It also lists `approve` if a call can need approval, and `wait` if a run can outlive its request.
+/// It also lists `approve` if a call can need approval, and `wait` if a run can outlive its request. It offers the
+/// servers' prompts and resources as its own.
 ///
 /// Clones share the servers, their connections and the running scripts.
 #[derive(Clone)]
-pub struct Gateway(Arc<Shared>);
+pub struct Gateway(Arc<Shared>, Option<Announcing>);
+
+/// Marks a gateway that tells its host when a list has changed. Over HTTP, no connection lasts for that.
+#[derive(Clone)]
+struct Announcing {
+    until: CancellationToken,
+}
+
+struct Servers {
+    scripting: Scripting,
+    searcher: Arc<Searcher>,
+    offerings: Offerings,
+}
 
 struct Shared {
     settings: JobSettings,
     entries: Vec<ServerEntry>,
     /// Set by `start` or the first request. That may have to ask an unnamed server for its name.
-    servers: OnceCell<(Scripting, Arc<Searcher>)>,
+    servers: OnceCell<Servers>,
+    changes: Changes,
+    offering_requests: Semaphore,
     runs: Runs,
     run_tools: RunTools,
     yield_after: Option<Duration>,
@@ -93,16 +114,19 @@ impl Gateway {
         if let Some(replicas) = &settings.replicas {
             replicas.serve(runs.clone(), cancellations.clone());
         }
-        Ok(Self(Arc::new(Shared {
+        let shared = Shared {
             settings,
             runs,
             run_tools,
             yield_after: options.yield_after,
             entries,
             servers: OnceCell::new(),
+            changes: Changes::default(),
+            offering_requests: Semaphore::new(MOST_OFFERING_REQUESTS),
             script_size: options.limits.script_size,
             cancellations,
-        })))
+        };
+        Ok(Self(Arc::new(shared), None))
     }
 
     /// Starts to connect to the servers in the background, which the first request would otherwise do. One that
@@ -119,7 +143,7 @@ impl Gateway {
     ///
     /// An error means that there is no outcome, as when the gateway is busy. A script's own error is in its outcome.
     pub async fn run(&self, script: impl Into<String>) -> Result<Outcome, Error> {
-        let (scripting, _) = self.servers().await?;
+        let Servers { scripting, .. } = self.servers().await?;
         self.0.runs.run_to_end(scripting.job(script.into(), |_| {})).await.map_err(Error::other)
     }
 
@@ -139,9 +163,15 @@ impl Gateway {
         if let Some(replicas) = self.replicas() {
             replicas.stop().await;
         }
-        let Some((scripting, searcher)) = self.0.servers.get() else { return Ok(()) };
+        let Some(Servers { scripting, searcher, offerings }) = self.0.servers.get() else { return Ok(()) };
+        offerings.stop().await;
         searcher.stop().await;
         scripting.finish().await
+    }
+
+    /// The same gateway, for one host that stays connected.
+    pub(super) fn announcing_changes_until(&self, until: CancellationToken) -> Self {
+        Self(self.0.clone(), Some(Announcing { until }))
     }
 
     pub(super) fn cancellations(&self) -> Arc<Cancellations> {
@@ -191,11 +221,12 @@ impl Gateway {
         self.0.script_size
     }
 
-    async fn servers(&self) -> Result<&(Scripting, Arc<Searcher>), Error> {
+    async fn servers(&self) -> Result<&Servers, Error> {
         let start = async || {
             let scripting = Scripting::with_settings(self.0.settings.clone(), self.0.entries.clone()).await?;
             let searcher = Arc::new(Searcher::start(&scripting));
-            Ok((scripting, searcher))
+            let offerings = Offerings::start(&scripting, &self.0.changes);
+            Ok(Servers { scripting, searcher, offerings })
         };
         self.0.servers.get_or_try_init(start).await
     }
@@ -218,7 +249,7 @@ impl Gateway {
         let mut exchange = Exchange::new(self.0.runs.clone(), context, self.0.yield_after, tool != WAIT);
         let reply = match (tool, request.request_state) {
             (SEARCH, _) => {
-                let (_, searcher) = self.servers_for_host(exchange.host()).await?;
+                let Servers { searcher, .. } = self.servers_for_host(exchange.host()).await?;
                 let text = searcher.clone().search(read(arguments)?).await?;
                 return Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into());
             }
@@ -236,7 +267,7 @@ impl Gateway {
                 exchange.send(run, if stop == Some(true) { Action::Stop } else { Action::Wait }).await
             }
             (_, None) => {
-                let (scripting, _) = self.servers_for_host(exchange.host()).await?;
+                let Servers { scripting, .. } = self.servers_for_host(exchange.host()).await?;
                 let Script { code } = read(arguments)?;
                 let mut policy = Policy::default();
                 policy.read_only = tool == EXECUTE_READ_ONLY;
@@ -256,20 +287,61 @@ impl Gateway {
     }
 
     /// The servers, once they have been offered the questions that `host` can show.
-    async fn servers_for_host(&self, host: Host) -> Result<&(Scripting, Arc<Searcher>), String> {
+    async fn servers_for_host(&self, host: Host) -> Result<&Servers, String> {
         self.offer_questions(host.abilities);
         let servers = self.servers().await.map_err(|error| format!("the server is down\nerror: {error}"))?;
         // Half of the host's time is kept for its request.
         let patience = host.time_left.map_or(RELISTING_PATIENCE, |left| RELISTING_PATIENCE.min(left / 2));
-        servers.0.expect_questions(patience).await;
+        servers.scripting.expect_questions(patience).await;
         Ok(servers)
+    }
+
+    /// The servers, for a request that may be the first to use one. An older server that has been used can't be offered
+    /// questions any more, so it is offered those of this host first.
+    async fn servers_to_fetch_from(&self, context: &RequestContext<RoleServer>) -> Result<&Servers, ErrorData> {
+        let host = Host { abilities: abilities_of(context), ..Host::default() };
+        self.servers_for_host(host).await.map_err(|text| ErrorData::internal_error(text, None))
+    }
+
+    async fn list<T: DeserializeOwned>(
+        &self,
+        kind: ListKind,
+        request: Option<PaginatedRequestParams>,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<T, ErrorData> {
+        let answer = async {
+            let down = |error| ErrorData::internal_error(format!("the server is down\nerror: {error}"), None);
+            let Servers { scripting, offerings, .. } = self.servers().await.map_err(down)?;
+            offerings.list(scripting, kind, request.and_then(|request| request.cursor)).await
+        };
+        self.admit(context, answer).await
+    }
+
+    /// Waits for the `answer` to a request for prompts or resources, unless there are too many or the host cancels it.
+    async fn admit<T>(
+        &self,
+        context: &RequestContext<RoleServer>,
+        answer: impl Future<Output = Result<T, ErrorData>>,
+    ) -> Result<T, ErrorData> {
+        let Ok(_place) = self.0.offering_requests.try_acquire() else {
+            let busy = format!("the server is busy: {MOST_OFFERING_REQUESTS} such requests are under way");
+            return Err(ErrorData::internal_error(busy, None));
+        };
+        let _registration = self.0.cancellations.register(context);
+        let answer = context.ct.run_until_cancelled(answer).await;
+        answer.unwrap_or_else(|| Err(ErrorData::internal_error("the request was cancelled", None)))
     }
 }
 
 impl ServerHandler for Gateway {
     fn get_info(&self) -> ServerConfig {
-        let servers = self.0.servers.get().into_iter().flat_map(|(scripting, _)| scripting.servers());
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let servers = self.0.servers.get().into_iter().flat_map(|servers| servers.scripting.servers());
+        // The host is answered before any server has said what it has.
+        let mut capabilities = ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
+        if self.1.is_some() {
+            capabilities = capabilities.enable_prompts_list_changed().enable_resources_list_changed();
+        }
+        ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("toolbind", env!("CARGO_PKG_VERSION")))
             .with_instructions(instructions(servers.map(|server| server.global.as_str())))
     }
@@ -302,6 +374,78 @@ impl ServerHandler for Gateway {
             never = report_progress(&context, sees_calls.then_some(&*calls)) => match never {},
         };
         Ok(answer.unwrap_or_else(|text| CallToolResult::error(vec![ContentBlock::text(text)]).into()))
+    }
+
+    async fn list_prompts(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        self.list(ListKind::Prompts, request, &context).await
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        self.list(ListKind::Resources, request, &context).await
+    }
+
+    async fn list_resource_templates(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        self.list(ListKind::Templates, request, &context).await
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let answer = async {
+            let Servers { scripting, offerings, .. } = self.servers_to_fetch_from(&context).await?;
+            offerings.get_prompt(scripting, &request.name, request.arguments.unwrap_or_default()).await
+        };
+        self.admit(&context, answer).await.map(GetPromptResponse::Complete)
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let answer = async {
+            let Servers { scripting, offerings, .. } = self.servers_to_fetch_from(&context).await?;
+            offerings.read_resource(scripting, &request.uri).await
+        };
+        self.admit(&context, answer).await.map(ReadResourceResponse::Complete)
+    }
+
+    /// A host from before 2026-07-28 hears of changes without asking.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let Some(Announcing { until }) = self.1.clone() else { return };
+        let (changes, host) = (self.0.changes.clone(), context.peer);
+        tokio::spawn(async move {
+            until.run_until_cancelled(changes.announce(|change| host.send_notification(change))).await
+        });
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        // rmcp narrows it to the capabilities.
+        self.1.is_some().then(|| requested.clone())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let Some(Announcing { until }) = &self.1 else { return Ok(()) };
+        tokio::select! {
+            () = self.0.changes.announce(|change| subscription.sink().send(change)) => {}
+            () = subscription.cancelled() => {}
+            () = until.cancelled() => {}
+        }
+        Ok(())
     }
 }
 

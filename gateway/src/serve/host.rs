@@ -7,6 +7,7 @@ use rmcp::{Peer, RoleServer, ServiceError};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
+use super::sessions;
 use crate::prompt::Abilities;
 use crate::runs::{Action, Host, HostResponse, RunReply, RunRequest, Runs, Token};
 
@@ -33,6 +34,12 @@ pub(super) enum Channel {
 pub(super) fn abilities(capabilities: &ClientCapabilities) -> Abilities {
     let Some(elicitation) = &capabilities.elicitation else { return Abilities::default() };
     Abilities { forms: elicitation.supports_form(), links: elicitation.supports_url() }
+}
+
+/// What the host can show, also if this request has no way to ask it.
+pub(super) fn abilities_of(context: &RequestContext<RoleServer>) -> Abilities {
+    let of_session = context.extensions.get::<Parts>().and_then(|http| sessions::abilities(&http.headers));
+    of_session.unwrap_or_else(|| Channel::of(context).1)
 }
 
 impl Channel {

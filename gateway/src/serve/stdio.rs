@@ -24,6 +24,8 @@ pub(super) struct FromStdio;
 pub(super) struct Stdio {
     /// Set when the host says that its roots have changed. rmcp's handlers run in any order, so they can't do that.
     pub roots_are_outdated: Arc<AtomicBool>,
+    /// Cancelled when the input has ended, or is no longer read.
+    pub ended: CancellationToken,
     /// The message that `peek` has read ahead.
     peeked: Option<ClientJsonRpcMessage>,
     readings: mpsc::Receiver<Reading>,
@@ -38,14 +40,17 @@ pub(super) struct Stdio {
 impl Stdio {
     pub fn open(backlog: Backlog, stop: CancellationToken) -> Self {
         let (sender, readings) = mpsc::channel(1);
+        let ended = stop.child_token();
+        let end_of_input = ended.clone().drop_guard();
         std::thread::spawn(move || {
+            let _end_of_input = end_of_input;
             let mut input = io::stdin().lock();
             while let Ok(Some(reading)) = read_line(&mut input)
                 && sender.blocking_send(reading).is_ok()
             {}
         });
         let output = AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout());
-        Self { roots_are_outdated: Arc::default(), peeked: None, readings, output, refusal: None, backlog, stop }
+        Self { roots_are_outdated: Arc::default(), ended, peeked: None, readings, output, refusal: None, backlog, stop }
     }
 
     /// The next message, which `receive` will still give. Nothing is lost if the future is dropped.

@@ -39,9 +39,10 @@ impl Gateway {
         let first_message = tokio::time::timeout(patience, transport.peek()).await.ok().flatten();
         let declared = first_message.and_then(declared_in).unwrap_or_default();
         self.offer_questions(abilities(&declared));
+        let gateway = self.announcing_changes_until(transport.ended.clone());
         let with_roots = (passes_roots && declared.roots.is_some())
-            .then(|| WithHostRoots::new(self.clone(), transport.roots_are_outdated.clone()));
-        StdioHost { gateway: self.clone(), with_roots, transport }
+            .then(|| WithHostRoots::new(gateway.clone(), transport.roots_are_outdated.clone()));
+        StdioHost { gateway, with_roots, transport }
     }
 }
 

@@ -11,7 +11,7 @@ use toolbind_runtime::ErrorKind as CallErrorKind;
 use crate::connector::catalog_of;
 use crate::prompt::Abilities;
 use crate::serve::is_toolbind;
-use crate::{Connector, Error, ErrorKind};
+use crate::{Connector, Error, ErrorKind, OnEvent, cache};
 
 /// A time limit that leaves room for a package runner to fetch the server first.
 pub const PROBE_TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -36,6 +36,11 @@ pub enum Health {
 
 /// Starts or connects to the server, lists its tools, and closes it again. It calls no tool.
 pub async fn probe(entry: &ServerEntry, time_limit: Duration) -> Health {
+    probe_one(entry, time_limit, None).await
+}
+
+/// With `cache_events`, which hears if the cache can't be written, it also caches the server's prompts and resources.
+async fn probe_one(entry: &ServerEntry, time_limit: Duration, cache_events: Option<&OnEvent>) -> Health {
     // Like a gateway that no host has used yet, it offers no questions.
     let connector = Connector::new(Arc::new(|_| {}), None).asking(Abilities::default());
     if entry.endpoint.is_none()
@@ -48,6 +53,10 @@ pub async fn probe(entry: &ServerEntry, time_limit: Duration) -> Health {
         Err(error) => return failed(error),
     };
     let listing = tokio::time::timeout(time_limit, server.list_tools()).await;
+    if let (Ok(Ok(_)), Some(on_event)) = (&listing, cache_events) {
+        // The server is up, however long these lists take.
+        let _ = tokio::time::timeout(time_limit, cache::refresh_lists(entry, &server, on_event)).await;
+    }
     server.close().await;
     match listing.map(|listing| listing.map(catalog_of)) {
         Ok(Ok(catalog)) if is_toolbind(&catalog) => Health::Toolbind,
@@ -63,7 +72,16 @@ pub async fn probe(entry: &ServerEntry, time_limit: Duration) -> Health {
 
 /// Probes several servers side by side, eight at a time. The answers are in the order of `entries`.
 pub async fn probe_all(entries: &[ServerEntry], time_limit: Duration) -> Vec<Health> {
-    let probes = entries.iter().enumerate().map(|(at, entry)| async move { (at, probe(entry, time_limit).await) });
+    probe_each(entries, time_limit, None).await
+}
+
+pub(super) async fn probe_each(
+    entries: &[ServerEntry],
+    time_limit: Duration,
+    cache_events: Option<&OnEvent>,
+) -> Vec<Health> {
+    let probes = entries.iter().enumerate();
+    let probes = probes.map(|(at, entry)| async move { (at, probe_one(entry, time_limit, cache_events).await) });
     // Unordered, so that a slow server holds up only one of the places.
     let mut answers: Vec<_> = stream::iter(Vec::from_iter(probes)).buffer_unordered(PROBES_AT_ONCE).collect().await;
     answers.sort_by_key(|(at, _)| *at);

@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::json;
 use toolbind_project::{Endpoint, ServerEntry};
 
-use super::probe::PROBES_AT_ONCE;
+use super::Health;
+use super::probe::{PROBES_AT_ONCE, probe_each};
 use super::rules::{RuleCounts, unmatched};
-use super::{Health, probe_all};
 use crate::{Error, OnEvent, cache, runtime_builder};
 
 /// The state of the servers of one or more sources. Nothing in it is secret.
@@ -62,7 +62,7 @@ pub(super) struct StayedServer {
 impl Report {
     /// Probes `entries`, which are all from one source, such as the file `config`, and gives `serve` the tools of those that are up.
     pub async fn add(&mut self, config: Option<&Path>, entries: &[ServerEntry], limit: Duration, on_event: &OnEvent) {
-        let healths = probe_all(entries, limit).await;
+        let healths = probe_each(entries, limit, Some(on_event)).await;
         let mut listed = Vec::new();
         for (entry, health) in entries.iter().zip(&healths) {
             self.servers.push(ServerStatus::of(entry, config, health));

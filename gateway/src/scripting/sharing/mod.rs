@@ -49,6 +49,14 @@ impl Sharing {
         if self.idle_stops.is_empty() { job } else { Holds::add_to(job, self.idle_stops.clone()) }
     }
 
+    /// Keeps a server from being stopped until the result is dropped.
+    pub(super) async fn hold(&self, server: &str) -> impl Send + use<> {
+        match self.idle_stops.get(server) {
+            Some(stop) => Some(stop.clone().hold().await),
+            None => None,
+        }
+    }
+
     /// Stops no more servers, since the pool is about to close them all.
     pub(super) fn stop(&self) {
         self.tasks.iter().for_each(AbortOnDropHandle::abort);
