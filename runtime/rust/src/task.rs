@@ -191,7 +191,7 @@ impl<'a> Task<'a> {
             },
         };
         Err(match fault {
-            Some(fault) => fault.map_error(|error| error.with_detail("status", status_message(state))),
+            Some(fault) => fault.map_error(|error| error.with_detail("reason", status_message(state))),
             None => unclear(with_reason("the task failed", state)),
         })
     }

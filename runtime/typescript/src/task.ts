@@ -132,6 +132,7 @@ export class Task {
           return this.#failure(connection, state);
         case 'cancelled':
           this.#hasEnded = true;
+          this.#checkOpen();
           throw new Fault('protocol', withReason('the server cancelled the task', state));
         default: {
           const status = stringifyJson(state.status ?? null);
@@ -182,8 +183,8 @@ export class Task {
       fault = toFault(new ProtocolError(code, message, data));
     }
     if (!fault) throw new Fault('protocol', withReason('the task failed', state));
-    const status = statusMessage(state);
-    throw status ? new Fault(fault.kind, `${fault.message}\n  status: ${status}`, fault.details) : fault;
+    const reason = statusMessage(state);
+    throw reason ? new Fault(fault.kind, `${fault.message}\n  reason: ${reason}`, fault.details) : fault;
   }
 
   async #answerQuestions(connection: Connection, { inputRequests }: JsonObject): Promise<void> {
@@ -209,13 +210,18 @@ export class Task {
     this.#madeHeadway = true;
   }
 
+  /** While the task is followed, only closing the client cancels it. */
+  #checkOpen(): void {
+    if (this.#cancelled) throw new Fault('outcome_unknown', 'the client was closed before the task ended');
+  }
+
   #params(connection: Connection, more?: JsonObject): JsonObject {
     return connection.withTaskExtension({ taskId: this.id, ...more, ...(this.#meta && { _meta: this.#meta }) });
   }
 
   /** A request about the task, with the call's own headers and `_meta`. */
   async #send(connection: Connection, method: string, more?: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
-    if (this.#cancelled) throw new Fault('outcome_unknown', 'the client was closed before the task ended');
+    this.#checkOpen();
     const options = signal ? { ...this.#options, signal } : this.#options;
     try {
       return await connection.request(method, this.#params(connection, more), options);
