@@ -221,8 +221,9 @@ test('a tool that comes to need a task refuses plain calls', async () => {
     [{}, task('required')],
     [task('required'), task('optional')],
     [{}, task('forbidden')],
+    [task('required'), {}],
   ]);
-  assert.deepEqual(found, [['!: now runs only as a task'], [': no longer runs only as a task'], []]);
+  assert.deepEqual(found, [['!: now runs only as a task'], [': no longer runs only as a task'], [], ['!: no longer runs only as a task']]);
 });
 
 test('what stops a Rust program compiling is marked', async () => {

@@ -69,6 +69,8 @@ pub(crate) struct ToolSpec {
     pub error_text: Option<bool>,
     /// Some argument is marked `x-mcp-header`.
     pub header_params: bool,
+    /// The server runs it only as a task.
+    pub requires_task: bool,
     pub output: Option<Shape>,
     pub paging: Option<Paging>,
 }

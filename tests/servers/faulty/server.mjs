@@ -6,6 +6,7 @@ import path from 'node:path';
 import readline from 'node:readline';
 import { Ledger } from './ledger.mjs';
 import { createProtocol } from './protocol.mjs';
+import { withTasks } from './tasks.mjs';
 
 /** Even a stubborn process ends, so that a failed test leaves nothing behind for long. */
 const LONGEST_LIFE_MS = 120_000;
@@ -13,6 +14,7 @@ const LONGEST_LIFE_MS = 120_000;
 const [dir, port] = process.argv.slice(2);
 const script = JSON.parse(fs.readFileSync(path.join(dir, 'script.json'), 'utf8'));
 const ledger = new Ledger(dir);
+const protocol = () => withTasks(createProtocol(script, ledger), script, ledger);
 const input = readline.createInterface({ input: process.stdin });
 if (!script.stubborn) input.on('close', () => process.exit(0));
 
@@ -22,7 +24,7 @@ async function http() {
   console.log('loaded');
   await once(input, 'line');
   ledger.record('start', { pid: process.pid });
-  await serveHttp(Number(port), script, ledger, createProtocol(script, ledger));
+  await serveHttp(Number(port), script, ledger, protocol());
   console.log('listening');
 }
 
@@ -39,7 +41,7 @@ function stdio() {
     const child = spawn('sh', ['-c', `trap '' TERM; exec sleep ${LONGEST_LIFE_MS / 1000}`], { stdio: 'inherit' });
     ledger.record('grandchild', { pid: child.pid });
   }
-  const handle = createProtocol(script, ledger);
+  const handle = protocol();
   const write = (stream, text) => new Promise((written) => stream.write(text, written));
   async function send(message) {
     // The reply waits for the flood, so a client that doesn't drain stderr never gets it.

@@ -169,10 +169,11 @@ fn of_qualities(old: &Tool, new: &Tool) -> impl Iterator<Item = Change> {
     changes.into_iter().flatten()
 }
 
-/// A server refuses a plain call to a tool that must run as a task, and plain calls are all that an SDK makes.
+/// A server refuses a plain call to a tool that must run as a task, and the first released SDKs make no other. It also
+/// refuses a task for a tool that forbids one, which an SDK goes on asking for until it is generated again.
 fn of_task_support(old: &Side<'_>, new: &Side<'_>) -> Option<Change> {
     let needs_task = |side: &Side<'_>| side.definition["execution"]["taskSupport"] == "required";
     let (was, is) = (needs_task(old), needs_task(new));
-    (was != is)
-        .then(|| Change::new("", is, if is { "now runs only as a task" } else { "no longer runs only as a task" }))
+    let message = if is { "now runs only as a task" } else { "no longer runs only as a task" };
+    (was != is).then(|| Change::new("", new.definition["execution"]["taskSupport"] != "optional", message))
 }

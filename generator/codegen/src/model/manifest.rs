@@ -56,6 +56,7 @@ impl Shapes<'_> {
             ("format", json!(tool.format)),
             ("errorText", json!(tool.error_text)),
             ("headerParams", flag(tool.header_params)),
+            ("requiresTask", flag(tool.requires_task)),
             ("output", json!(declared.then(|| self.shape(tool.output.ty)))),
             ("paging", json!(tool.paging)),
         ])

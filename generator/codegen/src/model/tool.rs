@@ -38,6 +38,8 @@ pub struct Tool {
     pub(crate) error_text: Option<bool>,
     pub(crate) repeatable: bool,
     pub(crate) header_params: bool,
+    /// The server runs it only as an MCP task.
+    pub(crate) requires_task: bool,
     read_only: bool,
     typed: bool,
     can_learn: bool,
@@ -209,6 +211,7 @@ impl Tool {
             error_text: settings.error_text,
             repeatable: settings.repeatable.unwrap_or(read_only || is_idempotent),
             header_params: has_header_params(input_schema),
+            requires_task: definition["execution"]["taskSupport"] == "required",
             read_only,
             typed,
             can_learn,
