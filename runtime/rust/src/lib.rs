@@ -60,6 +60,7 @@ mod result_text;
 mod roots;
 mod server;
 mod shape;
+mod task;
 mod tenant;
 mod trace;
 mod transport;

@@ -6,14 +6,14 @@ use std::{
 };
 
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, GetPromptRequest, GetPromptRequestParams,
+    CallToolRequestParams, ClientRequest, ErrorCode, GetPromptRequest, GetPromptRequestParams,
     InputResponses, ReadResourceRequest, ReadResourceRequestParams,
 };
 use serde_json::{Map, Value};
 
 use crate::{
     Elicitation, Error, ErrorKind,
-    connection::{Connection, Link, Place},
+    connection::{Connection, Link, Place, TaskCaller},
     deadline::{Deadline, OnProgress},
     elicitation::question_in,
     extras::Extras,
@@ -22,6 +22,7 @@ use crate::{
     lists::List,
     manifest::ToolSpec,
     respondent::Addressee,
+    task::{Task, TaskHandle, TaskOwner},
 };
 
 /// The pause before each further try, before jitter.
@@ -29,7 +30,10 @@ const BACKOFF_MS: [u64; 4] = [100, 300, 900, 2000];
 /// A failed try does not count against the default limit if the server has answered other calls since the previous try.
 /// This is the most tries that are forgiven in that way.
 const SPARE_TRIES: usize = 10;
+/// The most rounds of `input_required` that have questions.
 const MAX_INPUT_ROUNDS: usize = 10;
+/// The pause after each `input_required` that has none, by which a server says that it is busy.
+const BUSY_PAUSES_MS: [u64; 4] = [50, 100, 200, 250];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Method<'a> {
@@ -51,7 +55,7 @@ pub(crate) enum Method<'a> {
 
 /// A [`Method`] that owns its data, so that a spawned task can drive the request while it waits in line.
 enum OwnedMethod {
-    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool },
+    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool, as_task: bool },
     ReadResource(String),
     GetPrompt { name: String, arguments: Arc<Map<String, Value>> },
     ListOffers(List),
@@ -95,6 +99,7 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: Options)
                     (false, false) => Repeats::NotThisTool,
                 },
                 header_params: spec.header_params,
+                as_task: spec.requires_task,
             }
         }
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
@@ -124,6 +129,9 @@ async fn send_from(
         extras: &options.extras,
         place: Some(place),
         input: Input::default(),
+        task_caller: matches!(method, OwnedMethod::CallTool { as_task: true, .. })
+            .then(|| TaskCaller::new(options.addressee.as_ref(), &deadline)),
+        task: None,
         may_have_run: false,
         awaiting_reply: false,
         last_fault: None,
@@ -151,6 +159,10 @@ struct Tries<'a> {
     /// Its place in the line. It is kept until the request is first sent, however many attempts to connect that takes.
     place: Option<Place>,
     input: Input,
+    /// Set once the call is known to need a task.
+    task_caller: Option<Arc<TaskCaller>>,
+    /// Once the server has started a task, later tries follow it, and the call is never sent again.
+    task: Option<Box<Task<'a>>>,
     /// An earlier try may have run.
     may_have_run: bool,
     awaiting_reply: bool,
@@ -177,12 +189,16 @@ impl Tries<'_> {
                 }
                 Err(fault) => fault,
             };
+            self.extras.note_fault(&fault);
             self.awaiting_reply = false;
+            if self.task.as_ref().is_some_and(|task| task.take_headway()) {
+                retries = 0;
+            }
             let was_closed = self.link.closes() != closes;
             let resend = match fault.verdict {
                 _ if was_closed => false,
                 Verdict::DidNotRun => true,
-                Verdict::MayHaveRun => self.is_repeatable(),
+                Verdict::MayHaveRun => self.is_repeatable() || self.task.is_some(),
                 Verdict::Final => false,
             };
             self.may_have_run |= fault.verdict == Verdict::MayHaveRun;
@@ -195,7 +211,7 @@ impl Tries<'_> {
             match backoff.map(|backoff| backoff.max(fault.retry_after.unwrap_or_default())) {
                 Some(next) if resend && next < self.deadline.remaining() => pause = next,
                 _ => {
-                    let is_retryable = !was_closed && fault.is_retryable(self.is_repeatable());
+                    let is_retryable = !was_closed && self.may_be_called_again(&fault);
                     return Err(self.give_up(fault).with_retryable(is_retryable));
                 }
             }
@@ -215,12 +231,38 @@ impl Tries<'_> {
             place.turn().await;
         }
         self.awaiting_reply = true;
-        for _ in 0..MAX_INPUT_ROUNDS {
-            let result = self.round(&connection).await?;
+        if let Some(task) = &mut self.task {
+            return Box::pin(task.follow(&connection)).await;
+        }
+        let result = self.rounds(&connection).await?;
+        let handle = match self.method {
+            OwnedMethod::CallTool { .. } => TaskHandle::find(&result, self.task_caller.is_some())?,
+            _ => None,
+        };
+        let Some(handle) = handle else { return Ok(result) };
+        self.may_have_run = true;
+        let (link, deadline, addressee, extras) = (self.link, self.deadline, self.addressee, self.extras);
+        let caller = self.task_caller.take().unwrap_or_else(|| TaskCaller::new(addressee, deadline));
+        let task = Task::new(handle, TaskOwner { link, deadline, addressee, extras, caller });
+        Box::pin(self.task.insert(Box::new(task)).follow(&connection)).await
+    }
+
+    /// Sends the request until its result is not `input_required`. Only the deadline limits the wait for a busy server.
+    async fn rounds(&mut self, connection: &Connection) -> Result<Value, Fault> {
+        let (mut question_rounds, mut busy_rounds) = (0, 0);
+        while question_rounds < MAX_INPUT_ROUNDS {
+            let result = self.round(connection).await?;
             if result["resultType"] != "input_required" {
                 return Ok(result);
             }
             self.input = gather_input(self.link, self.addressee, self.deadline, &result).await?;
+            if self.input.responses.is_some() {
+                question_rounds += 1;
+            } else {
+                let pause = BUSY_PAUSES_MS[busy_rounds.min(BUSY_PAUSES_MS.len() - 1)];
+                tokio::time::sleep(Duration::from_millis(pause)).await;
+                busy_rounds += 1;
+            }
         }
         Err(Fault::fatal(ErrorKind::Protocol, format!("the server still wanted input after {MAX_INPUT_ROUNDS} rounds")))
     }
@@ -257,8 +299,18 @@ impl Tries<'_> {
                         connection.param_headers(name, arguments, *header_params, relisted, self.deadline).await?;
                     let mut params = CallToolRequestParams::new(name.to_owned()).with_arguments(Map::clone(arguments));
                     (params.input_responses, params.request_state) = (responses.clone(), state.clone());
-                    let request = self.extras.added_to(ClientRequest::CallToolRequest(CallToolRequest::new(params)));
-                    match connection.exchange(request, headers, self.deadline, self.addressee, place.take()).await {
+                    let request = self.extras.added_to(connection.tool_call(params, self.task_caller.as_ref()));
+                    let outcome =
+                        connection.exchange(request, headers, self.deadline, self.addressee, place.take()).await;
+                    let may_be_refusal = outcome.as_ref().map_or(true, |result| result["isError"] == true);
+                    if may_be_refusal
+                        && self.task_caller.is_none()
+                        && Box::pin(connection.needs_task(name, &outcome, self.deadline)).await
+                    {
+                        self.task_caller = Some(TaskCaller::new(self.addressee, self.deadline));
+                        continue;
+                    }
+                    match outcome {
                         Err(fault)
                             if fault.code == Some(ErrorCode::HEADER_MISMATCH.0)
                                 && connection.mirrors_params()
@@ -283,7 +335,15 @@ impl Tries<'_> {
         }
     }
 
+    /// Whether the caller can safely make the call anew, and has reason to. A task has run, whatever its last poll met.
+    fn may_be_called_again(&self, fault: &Fault) -> bool {
+        fault.is_retryable(self.is_repeatable()) && (self.task.is_none() || self.is_repeatable())
+    }
+
     fn give_up(&self, fault: Fault) -> Error {
+        if let Some(task) = &self.task {
+            return task.explain(fault.error);
+        }
         match (self.method, fault.error.kind()) {
             (OwnedMethod::CallTool { repeats: Repeats::NotThisTool, .. }, ErrorKind::OutcomeUnknown) => fault.error.with_help(
                 "the call may have run, so it was not sent again: check its effect, or mark the tool `repeatable` in toolbind.json",
@@ -301,12 +361,13 @@ impl Tries<'_> {
     fn timed_out(&mut self) -> Error {
         let timeout = self.deadline.timeout;
         if self.awaiting_reply || self.may_have_run {
-            return Error::new(
+            let error = Error::new(
                 ErrorKind::Timeout,
                 format!("no reply in time (the timeout is {timeout:?}); the call was cancelled, but may have run"),
             )
             .with_help("give the call a longer timeout, or set `timeoutMs` in toolbind.json")
             .with_retryable(self.is_repeatable());
+            return self.task.iter().fold(error, |error, task| task.explain(error));
         }
         let fault = self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout));
         let is_retryable = fault.is_retryable(self.is_repeatable());
@@ -322,23 +383,7 @@ async fn gather_input(
 ) -> Result<Input, Fault> {
     let mut responses = InputResponses::new();
     for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-        let response = match (question_in(request), addressee) {
-            (Some(params), Some(addressee)) => {
-                let _pause = deadline.pause();
-                Some(
-                    addressee.answer(Elicitation::without_credentials(params, &link.secrets)).await.into_result(params),
-                )
-            }
-            (Some(params), None) => Some(link.elicitor.answer(params).await.into_result(params)),
-            (None, _) => link.elicitor.routine_result(request),
-        };
-        let response = response.ok_or_else(|| {
-            Fault::fatal(
-                ErrorKind::Protocol,
-                format!("the server asked for {}, which this client does not offer", request["method"]),
-            )
-        })?;
-        responses.insert(key.clone(), response);
+        responses.insert(key.clone(), answer_request(link, addressee, deadline, request).await?);
     }
     let responses = Some(responses).filter(|responses| !responses.is_empty());
     let state = result["requestState"].as_str().map(str::to_owned);
@@ -347,4 +392,24 @@ async fn gather_input(
         return Err(Fault::fatal(ErrorKind::Protocol, "the server wants input, but does not say which"));
     }
     Ok(Input { responses, state })
+}
+
+/// The answer to one of the `inputRequests` of a result or a task.
+pub(crate) async fn answer_request(
+    link: &Link,
+    addressee: Option<&Addressee>,
+    deadline: &Arc<Deadline>,
+    request: &Value,
+) -> Result<Value, Fault> {
+    match (question_in(request), addressee) {
+        (Some(params), Some(addressee)) => {
+            let _pause = deadline.pause();
+            Ok(addressee.answer(Elicitation::without_credentials(params, &link.secrets)).await.into_result(params))
+        }
+        (Some(params), None) => Ok(link.elicitor.answer(params).await.into_result(params)),
+        (None, _) => link.elicitor.routine_result(request).ok_or_else(|| {
+            let method = &request["method"];
+            Fault::fatal(ErrorKind::Protocol, format!("the server asked for {method}, which this client does not offer"))
+        }),
+    }
 }

@@ -1,8 +1,8 @@
-import { Client, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
+import { Client, type ClientCapabilities, type ClientContext, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
 import { MAX_TIMER_MS } from './deadline.js';
 import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
-import { isObject, type JsonObject } from './json.js';
+import { isObject, type JsonObject, stringifyJson } from './json.js';
 import { checkHeaderMarks } from './param-headers.js';
 import { platform } from './platform.js';
 import type { RootsFeed } from './roots.js';
@@ -10,6 +10,8 @@ import type { ReportingTransport } from './transport.js';
 import { TransportAdapter } from './transport-adapter.js';
 
 export const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
+export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+const CLIENT_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 const HEADER_MISMATCH = -32020;
 const MAX_LIST_PAGES = 10_000;
 const MAX_LIST_TOOLS = 100_000;
@@ -25,12 +27,28 @@ const UNCHECKED = {
  */
 export type Handshake = 'initialize' | { probeMs: number };
 
-type ToolParams = { name: string; arguments: JsonObject; _meta?: JsonObject };
+export type ToolParams = { name: string; arguments: JsonObject; _meta?: JsonObject };
+
+/** Lets a task's questions go through the client's handlers, which check each and fill in its form's defaults. */
+class AnsweringClient extends Client {
+  async answer(id: string, request: unknown): Promise<unknown> {
+    const { method, params } = isObject(request) ? request : ({} as JsonObject);
+    const handler = this._getRequestHandler(String(method));
+    if (!handler) {
+      throw new Fault('protocol', `the server asked for ${stringifyJson(method ?? null)}, which this client does not offer`);
+    }
+    // None of our handlers reads its context.
+    return handler({ jsonrpc: '2.0', id, method: String(method), ...(isObject(params) && { params }) }, {} as ClientContext);
+  }
+}
 
 /** One official client on one transport, from the handshake until it is closed. */
 export class Connection {
+  /** The tasks that are followed or being cancelled here. A task outlives its connection, so closing cancels it. */
+  readonly openTasks = new Set<{ cancel(): Promise<void> }>();
   readonly #adapter: TransportAdapter;
-  readonly #client: Client;
+  readonly #client: AnsweringClient;
+  readonly #capabilities: ClientCapabilities;
   readonly #roots: RootsFeed | undefined;
   /** Each tool's input schema, which says what arguments must also be sent as headers (`x-mcp-header`). */
   #schemas: Map<unknown, unknown> | undefined;
@@ -39,14 +57,13 @@ export class Connection {
   constructor(transport: ReportingTransport, elicitor: Elicitor, clientInfo = CLIENT_INFO, roots?: RootsFeed) {
     this.#roots = roots;
     this.#adapter = new TransportAdapter(transport);
-    this.#client = new Client(clientInfo, {
-      capabilities: { elicitation: { form: { applyDefaults: true }, url: {} } },
-    });
+    this.#capabilities = {
+      elicitation: { form: { applyDefaults: true }, url: {} },
+      ...(roots && { roots: { listChanged: true } }),
+    };
+    this.#client = new AnsweringClient(clientInfo, { capabilities: this.#capabilities });
     this.#client.setRequestHandler('elicitation/create', (request) => elicitor.answer(request.params));
-    if (roots) {
-      this.#client.registerCapabilities({ roots: { listChanged: true } });
-      this.#client.setRequestHandler('roots/list', () => roots.give(!this.isStateless));
-    }
+    if (roots) this.#client.setRequestHandler('roots/list', () => roots.give(!this.isStateless));
   }
 
   /** Why the connection was lost, once it has been. */
@@ -62,6 +79,27 @@ export class Connection {
     return this.#client.getServerCapabilities()?.[capability] != null;
   }
 
+  /** Whether a server of MCP 2025-11-25 has said that it takes tool calls as tasks. */
+  get declaresTaskCalls(): boolean {
+    return !this.isStateless && this.#client.getServerCapabilities()?.tasks?.requests?.tools?.call != null;
+  }
+
+  get progressListeners(): TransportAdapter['progressListeners'] {
+    return this.#adapter.progressListeners;
+  }
+
+  /** Since MCP 2026-07-28, each request that may start a task, or asks about one, must declare the extension. */
+  withTaskExtension<Params extends { _meta?: JsonObject }>(params: Params): Params {
+    if (!this.isStateless) return params;
+    const capabilities = { ...this.#capabilities, extensions: { [TASKS_EXTENSION]: {} } };
+    return { ...params, _meta: { ...params._meta, [CLIENT_CAPABILITIES]: capabilities } };
+  }
+
+  /** The answer to one of a task's `inputRequests`. */
+  answer(key: string, request: unknown): Promise<unknown> {
+    return this.#client.answer(key, request);
+  }
+
   async open(handshake: Handshake): Promise<void> {
     if (handshake !== 'initialize') {
       const timeoutMs = this.#adapter.hasPerRequestStream ? MAX_TIMER_MS : handshake.probeMs;
@@ -73,8 +111,13 @@ export class Connection {
 
   close(): Promise<void> {
     // Nothing can be done about a transport that fails to close.
-    this.#closed ??= this.#adapter.close().catch(() => {});
+    this.#closed ??= this.#close().catch(() => {});
     return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    if (this.openTasks.size > 0) await Promise.all(Array.from(this.openTasks, (task) => task.cancel()));
+    await this.#adapter.close();
   }
 
   fault(error: unknown): Fault {

@@ -216,7 +216,8 @@ export class Task {
   }
 
   #params(connection: Connection, more?: JsonObject): JsonObject {
-    return connection.withTaskExtension({ taskId: this.id, ...more, ...(this.#meta && { _meta: this.#meta }) });
+    const params: JsonObject & { _meta?: JsonObject } = { taskId: this.id, ...more };
+    return connection.withTaskExtension(this.#meta ? { ...params, _meta: this.#meta } : params);
   }
 
   /** A request about the task, with the call's own headers and `_meta`. */

@@ -9,6 +9,7 @@ mod link;
 mod listing;
 mod param_headers;
 mod roots_feed;
+mod tasks;
 mod tracker;
 
 use std::sync::{
@@ -28,10 +29,11 @@ use rmcp::{
     transport::DynamicTransportError,
 };
 use serde_json::{Map, Value, json};
+pub(crate) use tasks::{Cancellation, TaskCaller};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 pub(crate) use tracker::{Exchange, Probe};
 
-use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders, roots_feed::RootsFeed};
+use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders, roots_feed::RootsFeed, tasks::OpenTasks};
 use crate::{
     Error, ErrorKind, QuestionKinds,
     deadline::Deadline,
@@ -67,6 +69,7 @@ pub(crate) struct Connection {
     /// The kinds of question that its handshake declared.
     declared: QuestionKinds,
     usage: Mutex<Usage>,
+    open_tasks: OpenTasks,
     /// For a server from before MCP 2026-07-28, with the task that tells it of changes.
     roots: Option<(Arc<RootsFeed>, AbortOnDropHandle<()>)>,
 }
@@ -120,6 +123,7 @@ impl Connection {
             elicitor,
             declared,
             usage: Mutex::new(Usage::Unused),
+            open_tasks: OpenTasks::default(),
             roots: None,
         };
         if let Some(feed) = roots.filter(|_| connection.has_sessions()) {
@@ -184,6 +188,7 @@ impl Connection {
 
     async fn close(&self) {
         self.broken.store(true, Ordering::Relaxed);
+        self.open_tasks.cancel_all().await;
         let service = lock(&self.service).take();
         if let Some(service) = service {
             // It fails only if the service's task panicked, which has ended it too.
@@ -205,6 +210,7 @@ impl Connection {
         place: Option<Place>,
     ) -> Result<Value, Fault> {
         let call_span = CallSpan::take_from(&mut request);
+        let may_be_task = request.method() == "tools/call";
         let exchange = Exchange::new(headers, deadline.clone(), addressee.cloned());
         request.extensions_mut().insert(exchange.clone());
         let queued = self.peer.send_request_with_option(request, self.request_options(addressee)).await;
@@ -217,8 +223,8 @@ impl Connection {
             Err(error) => Err(error),
         };
         let fault = match outcome {
-            Ok(ServerResult::CustomResult(result)) => return of_known_type(result.0),
-            Ok(typed) => return of_known_type(json!(typed)),
+            Ok(ServerResult::CustomResult(result)) => return of_known_type(result.0, may_be_task),
+            Ok(typed) => return of_known_type(json!(typed), may_be_task),
             Err(ServiceError::McpError(error)) => return Err(rpc_fault(error).with_rejection(exchange.rejection())),
             Err(ServiceError::TransportSend(error)) => transport_fault(error),
             Err(ServiceError::TransportClosed) => {
@@ -279,19 +285,19 @@ impl Connection {
     }
 }
 
-/// Refuses a result with an unknown `resultType`, such as a task handle, which would otherwise look like an empty
-/// result.
-fn of_known_type(mut result: Value) -> Result<Value, Fault> {
+/// Refuses a result with an unknown `resultType`, which would otherwise look like an empty result.
+fn of_known_type(mut result: Value, may_be_task: bool) -> Result<Value, Fault> {
     let message = match &result["resultType"] {
         _ if !result.is_object() => "the result is not an object".to_owned(),
         known if known.is_null() || known == "complete" || known == "input_required" => return Ok(result),
+        known if may_be_task && known == "task" => return Ok(result),
         other => format!("the result is of the type {other}, which this client does not know"),
     };
     result.get_mut("structuredContent").into_iter().for_each(crate::folded::unfold);
     Err(Error::new(ErrorKind::Protocol, message).with_raw(result).into())
 }
 
-fn rpc_fault(error: ErrorData) -> Fault {
+pub(crate) fn rpc_fault(error: ErrorData) -> Fault {
     let kind = if error.code == ErrorCode::INVALID_PARAMS { ErrorKind::InvalidArguments } else { ErrorKind::Protocol };
     let data = error.data.as_ref().map(Value::to_string).unwrap_or_default();
     let failure = Error::new(kind, error.message.clone()).with_detail("data", data);

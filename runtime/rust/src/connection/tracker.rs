@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, VecDeque},
     pin::Pin,
     sync::{
-        Arc, Mutex, OnceLock,
+        Arc, Mutex, OnceLock, Weak,
         atomic::{AtomicU8, Ordering},
     },
 };
@@ -27,6 +27,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::{
     callers::{Abandoned, Caller, Route},
     line::begin,
+    tasks::TaskCaller,
 };
 use crate::{
     Elicitation, Progress,
@@ -38,6 +39,8 @@ use crate::{
     lock,
     respondent::Addressee,
 };
+
+const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
 
 const UNSENT: u8 = 0;
 const SENT: u8 = 1;
@@ -129,15 +132,44 @@ struct Waiting {
     exchange: Arc<Exchange>,
     /// `None` for a request that causes no questions, such as a listing.
     caller: Option<Caller>,
+    /// The task that the request starts or asks about.
+    task: Weak<TaskCaller>,
+}
+
+/// A call that runs as a task. It is under way for as long as its `caller` lives.
+struct RunningTask {
+    caller: Weak<TaskCaller>,
+    /// That of its first request on this connection, since a task goes on using the token of `tools/call`.
+    progress_token: Option<ProgressToken>,
 }
 
 #[derive(Default)]
 struct Requests {
     waiting: HashMap<RequestId, Waiting>,
+    tasks: Vec<RunningTask>,
     abandoned: Abandoned,
 }
 
 impl Requests {
+    /// Starts to track a request that is about to be sent, unless it has been withdrawn.
+    fn start(&mut self, id: &RequestId, request: &mut ClientRequest, exchange: Arc<Exchange>, is_withdrawn: bool) {
+        let new_caller = || Caller::new(exchange.addressee.clone(), exchange.deadline.clone());
+        let is_call = matches!(request.method(), "tools/call" | "resources/read" | "prompts/get");
+        let caller = (is_call && !is_withdrawn).then(new_caller);
+        let progress_token = request.get_meta().get_progress_token();
+        let task = TaskCaller::take_from(request);
+        if request.method() == "tasks/cancel" {
+            // The task may go on for a while, and ask. The reply to this request does not say that it has stopped.
+            self.abandoned.add(&RequestId::String(format!("the task of {id}").into()), &new_caller());
+        } else if let Some(caller) = task.clone() {
+            self.tasks.retain(|task| task.caller.strong_count() > 0);
+            if !self.tasks.iter().any(|task| task.caller.ptr_eq(&caller)) {
+                self.tasks.push(RunningTask { caller, progress_token: progress_token.clone() });
+            }
+        }
+        self.waiting.insert(id.clone(), Waiting { progress_token, exchange, caller, task: task.unwrap_or_default() });
+    }
+
     /// Stops tracking a request that has had its reply, and returns whether it was still awaited. Some servers echo a
     /// numeric id as a string.
     fn finish(&mut self, id: &RequestId) -> bool {
@@ -158,13 +190,24 @@ impl Requests {
         }
     }
 
-    /// Over HTTP, a question that comes on the stream of a request belongs to that request.
-    fn route(&mut self, question: Elicitation, origin: Option<&InboundStreamOrigin>) -> Route {
-        if let Some(InboundStreamOrigin::OutboundRequest(id)) = origin {
+    /// A question belongs to the task that it names or, over HTTP, to the request on whose stream it comes.
+    fn route(&mut self, question: Elicitation, task_id: Option<&str>, origin: Option<&InboundStreamOrigin>) -> Route {
+        let tasks = Vec::from_iter(self.tasks.iter().filter_map(|task| task.caller.upgrade()));
+        let carrier = match origin {
+            Some(InboundStreamOrigin::OutboundRequest(id)) => Some(id),
+            _ => None,
+        };
+        let named = tasks.iter().find(|task| task_id.is_some() && task.task_id() == task_id).cloned();
+        if let Some(task) = named.or_else(|| self.waiting.get(carrier?)?.task.upgrade()) {
+            return Route::choose(question, vec![&mut *lock(&task.caller)], &[]);
+        }
+        if let Some(id) = carrier {
             let caller = self.waiting.get_mut(id).and_then(|waiting| waiting.caller.as_mut());
             return Route::choose(question, Vec::from_iter(caller), &[]);
         }
+        let mut of_tasks = Vec::from_iter(tasks.iter().map(|task| lock(&task.caller)));
         let callers = self.waiting.values_mut().filter_map(|waiting| waiting.caller.as_mut());
+        let callers = callers.chain(of_tasks.iter_mut().map(|caller| &mut **caller));
         Route::choose(question, callers.collect(), &self.abandoned.people())
     }
 }
@@ -201,8 +244,24 @@ impl<T> Tracker<T> {
         let json = json!(request);
         let Some(params) = question_in(&json) else { return };
         let question = Elicitation::without_credentials(params, &self.secrets);
-        let route = lock(&self.requests).route(question, request.extensions().get::<InboundStreamOrigin>());
+        let task_id = params["_meta"][RELATED_TASK]["taskId"].as_str();
+        let route = lock(&self.requests).route(question, task_id, request.extensions().get::<InboundStreamOrigin>());
         request.extensions_mut().insert(route);
+    }
+
+    fn report_progress(&self, token: &ProgressToken, progress: Progress) {
+        let requests = lock(&self.requests);
+        let task = requests.tasks.iter().find(|task| task.progress_token.as_ref() == Some(token));
+        let task = task.and_then(|task| task.caller.upgrade());
+        let waiting = requests.waiting.values().find(|waiting| waiting.progress_token.as_ref() == Some(token));
+        let exchange = waiting.map(|waiting| waiting.exchange.clone());
+        // The caller's own code runs next, and may use the client.
+        drop(requests);
+        if let Some(task) = task {
+            task.report_progress(progress);
+        } else if let Some(exchange) = exchange {
+            exchange.deadline.progress(progress);
+        }
     }
 
     fn observe(&mut self, mut message: ServerJsonRpcMessage) -> ServerJsonRpcMessage {
@@ -246,18 +305,8 @@ impl<T> Tracker<T> {
             JsonRpcMessage::Notification(notification) => {
                 if let ServerNotification::ProgressNotification(notification) = &notification.notification {
                     let params = &notification.params;
-                    let exchange = lock(&self.requests)
-                        .waiting
-                        .values()
-                        .find(|waiting| waiting.progress_token.as_ref() == Some(&params.progress_token))
-                        .map(|waiting| waiting.exchange.clone());
-                    if let Some(exchange) = exchange {
-                        exchange.deadline.progress(Progress {
-                            progress: params.progress,
-                            total: params.total,
-                            message: params.message.clone(),
-                        });
-                    }
+                    let (progress, total, message) = (params.progress, params.total, params.message.clone());
+                    self.report_progress(&params.progress_token, Progress { progress, total, message });
                 }
             }
             JsonRpcMessage::Request(request) => self.address(&mut request.request),
@@ -276,19 +325,11 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tracker<T> {
         self.probe.attach_to(&mut message);
         let mut tracked = None;
         let mut withdrawn = false;
-        match (&message, Exchange::of(&message)) {
+        let exchange = Exchange::of(&message);
+        match (&mut message, exchange) {
             (JsonRpcMessage::Request(request), Some(exchange)) => {
                 withdrawn = exchange.leave_unsent(SENT) == WITHDRAWN;
-                let is_call = matches!(
-                    request.request,
-                    ClientRequest::CallToolRequest(_)
-                        | ClientRequest::ReadResourceRequest(_)
-                        | ClientRequest::GetPromptRequest(_)
-                );
-                let caller =
-                    (is_call && !withdrawn).then(|| Caller::new(exchange.addressee.clone(), exchange.deadline.clone()));
-                let progress_token = request.request.get_meta().get_progress_token();
-                lock(&self.requests).waiting.insert(request.id.clone(), Waiting { progress_token, exchange, caller });
+                lock(&self.requests).start(&request.id, &mut request.request, exchange, withdrawn);
                 tracked = Some((request.id.clone(), self.requests.clone()));
             }
             (JsonRpcMessage::Notification(notification), _) => {
