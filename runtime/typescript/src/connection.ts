@@ -29,6 +29,11 @@ export type Handshake = 'initialize' | { probeMs: number };
 
 export type ToolParams = { name: string; arguments: JsonObject; _meta?: JsonObject };
 
+interface ListedTool {
+  inputSchema: unknown;
+  execution: unknown;
+}
+
 /** Lets a task's questions go through the client's handlers, which check each and fill in its form's defaults. */
 class AnsweringClient extends Client {
   async answer(id: string, request: unknown): Promise<unknown> {
@@ -50,8 +55,8 @@ export class Connection {
   readonly #client: AnsweringClient;
   readonly #capabilities: ClientCapabilities;
   readonly #roots: RootsFeed | undefined;
-  /** Each tool's input schema, which says what arguments must also be sent as headers (`x-mcp-header`). */
-  #schemas: Map<unknown, unknown> | undefined;
+  /** The listed tools, whose input schemas say what arguments must also be sent as headers (`x-mcp-header`). */
+  #tools: Map<unknown, ListedTool> | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(transport: ReportingTransport, elicitor: Elicitor, clientInfo = CLIENT_INFO, roots?: RootsFeed) {
@@ -133,19 +138,19 @@ export class Connection {
 
   async callTool(params: ToolParams, headerParams: boolean, options: RequestOptions): Promise<JsonObject> {
     const mirrors = this.#adapter.hasPerRequestStream && this.isStateless;
-    if (mirrors && headerParams) this.#schemas ??= await this.#listSchemas(options);
+    if (mirrors && headerParams) this.#tools ??= await this.listTools(options);
     try {
       return await this.#call(params, options);
     } catch (error) {
       if (!mirrors || this.fault(error).details.code !== HEADER_MISMATCH) throw error;
-      this.#schemas = await this.#listSchemas(options);
+      this.#tools = await this.listTools(options);
       return this.#call(params, options);
     }
   }
 
   #call(params: ToolParams, options: RequestOptions): Promise<JsonObject> {
     const { name } = params;
-    const inputSchema = this.#schemas?.get(name);
+    const inputSchema = this.#tools?.get(name)?.inputSchema;
     if (inputSchema === undefined) return this.request('tools/call', params, options);
     checkHeaderMarks(inputSchema);
     const toolDefinition = { name, inputSchema } as Tool;
@@ -153,8 +158,8 @@ export class Connection {
   }
 
   /** The list serves later calls too, so it is asked for without this call's own headers. */
-  async #listSchemas({ onprogress: _, headers: __, ...options }: RequestOptions): Promise<Map<unknown, unknown>> {
-    const schemas = new Map<unknown, unknown>();
+  async listTools({ onprogress: _, headers: __, ...options }: RequestOptions): Promise<Map<unknown, ListedTool>> {
+    const listed = new Map<unknown, ListedTool>();
     const seen = new Set<unknown>();
     const tooLong = (limit: string): Fault => new Fault('protocol', `tools/list has more than ${limit}`);
     let [count, bytes] = [0, 0];
@@ -168,13 +173,13 @@ export class Connection {
         bytes += platform.byteLength(JSON.stringify([tools, page.nextCursor]));
         if (count > MAX_LIST_TOOLS) throw tooLong(`${MAX_LIST_TOOLS} tools`);
         if (bytes > MAX_LIST_BYTES) throw tooLong(`${MAX_LIST_BYTES / 1_000_000} MB`);
-        for (const tool of tools.filter(isObject)) schemas.set(tool.name, tool.inputSchema);
+        for (const { name, inputSchema, execution } of tools.filter(isObject)) listed.set(name, { inputSchema, execution });
         cursor = page.nextCursor ?? undefined;
       }
     } catch (error) {
       throw asFailureBeforeSending(this.fault(error));
     }
-    return schemas;
+    return listed;
   }
 }
 

@@ -22,6 +22,7 @@ import { Secrets } from './secrets.js';
 import type { Session } from './session.js';
 import { SessionPool } from './session-pool.js';
 import { checkTenantEnv, hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
+import { ToolCall } from './tool-call.js';
 import type {
   CallOptions,
   DataOptions,
@@ -55,7 +56,11 @@ interface Reply {
 }
 
 /** Sends a request on a connection. `meta` is to be spread into its params. */
-type Send = (connection: Connection, sending: RequestOptions, meta: { _meta?: JsonObject }) => Promise<JsonObject>;
+type Send = (
+  connection: Connection,
+  sending: RequestOptions,
+  meta: { _meta?: JsonObject; requestState?: string },
+) => Promise<JsonObject>;
 
 /** One server, or one handle on it: its manifest, the program's settings, and the route that new calls take. */
 export class Server {
@@ -317,12 +322,14 @@ export class Server {
 
   #callTool(call: Call, input: JsonObject): Promise<Reply> {
     const { tool } = call.target;
-    const { readOnly = false, repeatable = false, headerParams = false } = this.tool(tool);
-    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final, extras) =>
-      this.#send(call, extras, repeatable, (connection, sending, meta) =>
-        connection.callTool({ name: tool, arguments: final, ...meta }, headerParams, sending),
-      ),
-    );
+    const manifest = this.tool(tool);
+    const { readOnly = false, repeatable = false } = manifest;
+    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final, extras) => {
+      const toolCall = new ToolCall(manifest, call.timeoutMs);
+      const send: Send = (connection, sending, meta) =>
+        toolCall.send(connection, { name: tool, arguments: final, ...meta }, sending);
+      return this.#send(call, extras, repeatable, send, toolCall);
+    });
   }
 
   /** The one path of every operation: through the call's layers, and then to `send`. */
@@ -376,17 +383,18 @@ export class Server {
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
   }
 
-  async #send(call: Call, extras: Extras, repeatable: boolean, request: Send): Promise<JsonObject> {
+  async #send(call: Call, extras: Extras, repeatable: boolean, request: Send, toolCall?: ToolCall): Promise<JsonObject> {
     const { target, route, timeoutMs, options } = call;
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
     route.checkHeaders(target, extras.headers);
     route.checkTenantSettings(target);
     const headers = route.sortHeaders(extras.headers).ofRequest;
-    const send: RetryableRequest['send'] = (connection, sending) =>
-      request(connection, { ...sending, headers }, extras.meta ? { _meta: extras.meta } : {});
+    const meta = extras.meta ? { _meta: extras.meta } : {};
+    const send: RetryableRequest['send'] = (connection, sending, requestState) =>
+      request(connection, { ...sending, headers }, requestState === undefined ? meta : { ...meta, requestState });
     const session = this.#enter(call, extras);
     try {
-      return await sendWithRetries(session.sharedConnection(target), { target, repeatable, timeoutMs, send }, options);
+      return await sendWithRetries(session.sharedConnection(target), { target, repeatable, timeoutMs, send, toolCall }, options);
     } finally {
       route.leave(session);
     }
