@@ -1,10 +1,10 @@
-/** No server outlives a command of toolbind that is stopped in the middle of a call. */
+/** No server or task outlives a command of toolbind that is stopped in the middle of a call. */
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, it } from 'node:test';
 import { binary, isRunning, tempDir, until, writeFile } from '../support/index.js';
-import { OLDER } from './case.js';
+import { OLDER, STATELESS } from './case.js';
 import { createStage } from './stage.js';
 
 const COMMANDS = { call: 'write', run: writeFile(tempDir(), 'script.ts', 'await faulty.write();') };
@@ -30,5 +30,23 @@ describe('toolbind', { concurrency: true }, () => {
         assert.equal(ledger.entries('received').length, 1);
       });
     }
+
+    it(`${command} cancels its task at SIGINT`, { timeout: 90_000 }, async (test) => {
+      const stage = await createStage('http', { revision: STATELESS, tasks: true });
+      test.after(stage.stop);
+      await stage.up();
+      const input = '{"polls": [{}]}';
+      const words = command === 'call' ? ['task', input] : [writeFile(stage.dir, 'task.ts', `await faulty.task(${input});`)];
+      const child = spawn(binary, [command, ...words, '--name', 'faulty', '--url', stage.endpoint.url], {
+        cwd: stage.dir,
+        stdio: 'ignore',
+      });
+      const exited = once(child, 'exit');
+      test.after(() => child.kill('SIGKILL'));
+      await until('a poll', () => stage.ledger.entries('task-polled').length > 0);
+      child.kill('SIGINT');
+      assert.deepEqual(await exited, command === 'call' ? [null, 'SIGINT'] : [1, null]);
+      assert.equal(stage.ledger.entries('task-cancelled').length, 1);
+    });
   }
 });

@@ -14,6 +14,7 @@ use toolbind_sandbox::arguments::{LargeIntegers, check_keys, find_rounded_intege
 use super::asking::{self, Terminal};
 use super::failure::{Failure, Status};
 use super::lookup::{find_tool, pick_server, unknown_tool};
+use super::signals::Interrupts;
 use super::source::{DEFAULT_SDK, Source};
 use super::terminal::{self, Spinner};
 
@@ -61,15 +62,18 @@ pub(super) async fn run(args: Args) -> Result<Status, Failure> {
     entry.name.clone_from(&bound.name);
     let (note, on_questions) = std::sync::mpsc::channel();
     bound.server = bound.server.with_layer(QuestionLayer::new(prompter, move |text| _ = note.send(text.to_owned())));
-    let mut notes = Vec::new();
+    let (mut notes, mut interrupts) = (Vec::new(), Interrupts::listen()?);
     let result = match find_tool(&bound, &args.tool) {
         Some(tool) => tokio::select! {
             result = send_for(args.form, &entry, &bound, tool, &input, &mut notes) => result,
             never = answer_questions(asked, &mut spinner) => match never {},
+            () = interrupts.next() => Err(Failure::failed("the call was cancelled, but may have run")),
         },
         None => Err(unknown_tool(&entry, &bound, &args.tool)),
     };
     drop(spinner);
+    // A task would go on without us. Closing waits until its cancellation has been sent.
+    interrupts.release(bound.server.close()).await;
     notes.extend(on_questions.try_iter());
     notes.iter().for_each(|note| terminal::remark("note", note));
     let printed = result.and_then(|value| match value.as_str().filter(|_| args.form.text) {

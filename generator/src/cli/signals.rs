@@ -13,6 +13,8 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 pub(super) struct Interrupts {
     #[cfg(unix)]
     signals: Vec<tokio::signal::unix::Signal>,
+    /// The index of the signal that has come, if one has.
+    heard: Option<usize>,
 }
 
 impl Interrupts {
@@ -49,11 +51,26 @@ impl Interrupts {
         if !is_ignored(libc::SIGHUP) {
             signals.push(listen(SignalKind::hangup())?);
         }
-        Ok(Self { signals })
+        Ok(Self { signals, heard: None })
     }
 
     pub(super) async fn next(&mut self) {
-        futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+        let (_, index, _) = futures::future::select_all(self.signals.iter_mut().map(|it| Box::pin(it.recv()))).await;
+        self.heard = Some(index);
+    }
+
+    /// Lets the signals end the process again. If one has come, it does so after `clean_up`, so that a shell sees it.
+    pub(super) async fn release(self, clean_up: impl Future<Output = ()>) {
+        let numbers = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+        for number in &numbers[..self.signals.len()] {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(*number, libc::SIG_DFL) };
+        }
+        if let Some(index) = self.heard {
+            clean_up.await;
+            // SAFETY: as above.
+            unsafe { libc::raise(numbers[index]) };
+        }
     }
 }
 
@@ -69,12 +86,19 @@ fn is_ignored(signal: libc::c_int) -> bool {
 #[cfg(not(unix))]
 impl Interrupts {
     pub(super) fn listen() -> Result<Self, Failure> {
-        Ok(Self {})
+        Ok(Self { heard: None })
     }
 
     pub(super) async fn next(&mut self) {
         if tokio::signal::ctrl_c().await.is_err() {
             std::future::pending().await
+        }
+        self.heard = Some(0);
+    }
+
+    pub(super) async fn release(self, clean_up: impl Future<Output = ()>) {
+        if self.heard.is_some() {
+            clean_up.await;
         }
     }
 }

@@ -26,7 +26,7 @@ const QUESTION = {
   },
 };
 const TOOLS = [
-  { name: 'task', inputSchema: { type: 'object' }, execution: { taskSupport: 'required' } },
+  { name: 'task', inputSchema: { type: 'object', additionalProperties: true }, execution: { taskSupport: 'required' } },
   { name: 'task:optional', inputSchema: { type: 'object' }, execution: { taskSupport: 'optional' } },
 ];
 const structured = findTool('read');
