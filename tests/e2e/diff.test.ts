@@ -223,7 +223,12 @@ test('a tool that comes to need a task refuses plain calls', async () => {
     [{}, task('forbidden')],
     [task('required'), {}],
   ]);
-  assert.deepEqual(found, [['!: now runs only as a task'], [': no longer runs only as a task'], [], ['!: no longer runs only as a task']]);
+  assert.deepEqual(found, [
+    ['!: now runs only as a task'],
+    [': no longer runs only as a task'],
+    [],
+    ['!: no longer runs only as a task'],
+  ]);
 });
 
 test('what stops a Rust program compiling is marked', async () => {

@@ -37,6 +37,9 @@ describe("the example server's task", { concurrency: true }, () => {
       const report = await everything.simulateResearchQuery.text(input, { onProgress: (it) => stages.push(it.message) });
       console.log([report.split('\\n')[0], ...stages].join('; '));
       await closeMcp();`;
-    assert.match(await succeed(runScript(sdk, script)), /^# Research Report: python \(snake\); .*Requesting clarification/);
+    assert.match(
+      await succeed(runScript(sdk, script)),
+      /^# Research Report: python \(snake\); .*Requesting clarification/,
+    );
   });
 });

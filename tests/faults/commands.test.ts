@@ -36,7 +36,8 @@ describe('toolbind', { concurrency: true }, () => {
       test.after(stage.stop);
       await stage.up();
       const input = '{"polls": [{}]}';
-      const words = command === 'call' ? ['task', input] : [writeFile(stage.dir, 'task.ts', `await faulty.task(${input});`)];
+      const words =
+        command === 'call' ? ['task', input] : [writeFile(stage.dir, 'task.ts', `await faulty.task(${input});`)];
       const child = spawn(binary, [command, ...words, '--name', 'faulty', '--url', stage.endpoint.url], {
         cwd: stage.dir,
         stdio: 'ignore',

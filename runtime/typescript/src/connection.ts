@@ -1,4 +1,10 @@
-import { Client, type ClientCapabilities, type ClientContext, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
+import {
+  Client,
+  type ClientCapabilities,
+  type ClientContext,
+  type RequestOptions,
+  type Tool,
+} from '@modelcontextprotocol/client';
 import { MAX_TIMER_MS } from './deadline.js';
 import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
@@ -40,10 +46,16 @@ class AnsweringClient extends Client {
     const { method, params } = isObject(request) ? request : ({} as JsonObject);
     const handler = this._getRequestHandler(String(method));
     if (!handler) {
-      throw new Fault('protocol', `the server asked for ${stringifyJson(method ?? null)}, which this client does not offer`);
+      throw new Fault(
+        'protocol',
+        `the server asked for ${stringifyJson(method ?? null)}, which this client does not offer`,
+      );
     }
     // None of our handlers reads its context.
-    return handler({ jsonrpc: '2.0', id, method: String(method), ...(isObject(params) && { params }) }, {} as ClientContext);
+    return handler(
+      { jsonrpc: '2.0', id, method: String(method), ...(isObject(params) && { params }) },
+      {} as ClientContext,
+    );
   }
 }
 
@@ -173,7 +185,8 @@ export class Connection {
         bytes += platform.byteLength(JSON.stringify([tools, page.nextCursor]));
         if (count > MAX_LIST_TOOLS) throw tooLong(`${MAX_LIST_TOOLS} tools`);
         if (bytes > MAX_LIST_BYTES) throw tooLong(`${MAX_LIST_BYTES / 1_000_000} MB`);
-        for (const { name, inputSchema, execution } of tools.filter(isObject)) listed.set(name, { inputSchema, execution });
+        for (const { name, inputSchema, execution } of tools.filter(isObject))
+          listed.set(name, { inputSchema, execution });
         cursor = page.nextCursor ?? undefined;
       }
     } catch (error) {

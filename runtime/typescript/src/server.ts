@@ -383,7 +383,13 @@ export class Server {
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
   }
 
-  async #send(call: Call, extras: Extras, repeatable: boolean, request: Send, toolCall?: ToolCall): Promise<JsonObject> {
+  async #send(
+    call: Call,
+    extras: Extras,
+    repeatable: boolean,
+    request: Send,
+    toolCall?: ToolCall,
+  ): Promise<JsonObject> {
     const { target, route, timeoutMs, options } = call;
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
     route.checkHeaders(target, extras.headers);
@@ -394,7 +400,11 @@ export class Server {
       request(connection, { ...sending, headers }, requestState === undefined ? meta : { ...meta, requestState });
     const session = this.#enter(call, extras);
     try {
-      return await sendWithRetries(session.sharedConnection(target), { target, repeatable, timeoutMs, send, toolCall }, options);
+      return await sendWithRetries(
+        session.sharedConnection(target),
+        { target, repeatable, timeoutMs, send, toolCall },
+        options,
+      );
     } finally {
       route.leave(session);
     }

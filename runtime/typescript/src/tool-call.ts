@@ -66,7 +66,8 @@ export class ToolCall {
 /** The handle in the result of a tool call, if there is one. `wasAskedFor` says that the call asked for a task. */
 function taskHandle(result: JsonObject, wasAskedFor: boolean): TaskHandle | undefined {
   const found = (dialect: TaskHandle['dialect'], state: JsonObject): TaskHandle => {
-    if (typeof state.taskId !== 'string') throw new Fault('protocol', 'the server started a task, but gave no `taskId`');
+    if (typeof state.taskId !== 'string')
+      throw new Fault('protocol', 'the server started a task, but gave no `taskId`');
     return { id: state.taskId, dialect, state };
   };
   if (result.resultType === 'task') return found('extension', result);
@@ -84,7 +85,9 @@ async function needsTask(
 ): Promise<boolean> {
   const { code, data } = (failure instanceof Fault && failure.details.refusal) || {};
   if (connection.isStateless) {
-    return code === MISSING_CAPABILITY && isObject(fieldAt(data, 'requiredCapabilities', 'extensions', TASKS_EXTENSION));
+    return (
+      code === MISSING_CAPABILITY && isObject(fieldAt(data, 'requiredCapabilities', 'extensions', TASKS_EXTENSION))
+    );
   }
   // The official TypeScript server puts its refusal into a tool's result.
   const isRefusal =

@@ -95,7 +95,8 @@ export class TransportAdapter implements Transport {
 
   #receive(message: JSONRPCMessage): void {
     if ('method' in message) {
-      const { progressToken, ...progress }: JsonObject = (message.method === 'notifications/progress' && message.params) || {};
+      const { progressToken, ...progress }: JsonObject =
+        (message.method === 'notifications/progress' && message.params) || {};
       const listener = this.progressListeners.get(progressToken);
       if (listener && typeof progress.progress === 'number') listener({ ...progress, progress: progress.progress });
       else this.onmessage?.(message);

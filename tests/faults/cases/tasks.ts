@@ -41,7 +41,11 @@ const TASKS: Case[] = [
     name: 'a task is polled as the server asks, and each new status message is progress',
     on: EVERY,
     steps: [
-      task([saying('one'), saying('one'), saying('two'), COMPLETED], { ...RAN_AS_TASK, progress: 2 }, { intervalMs: 150 }),
+      task(
+        [saying('one'), saying('one'), saying('two'), COMPLETED],
+        { ...RAN_AS_TASK, progress: 2 },
+        { intervalMs: 150 },
+      ),
       task([COMPLETED]),
       { op: 'close' },
     ],
@@ -70,12 +74,24 @@ const TASKS: Case[] = [
     name: 'a task that does not complete with a result is an error',
     on: BOTH_ERAS,
     steps: [
-      task([FAILED], { error: 'protocol', says: ['jammed', 'out of paper'] }, { error: { code: -32603, message: 'jammed' } }),
-      task([FAILED], { error: 'invalid_arguments', says: ['no such'] }, { error: { code: -32602, message: 'no such' } }),
+      task(
+        [FAILED],
+        { error: 'protocol', says: ['jammed', 'out of paper'] },
+        { error: { code: -32603, message: 'jammed' } },
+      ),
+      task(
+        [FAILED],
+        { error: 'invalid_arguments', says: ['no such'] },
+        { error: { code: -32602, message: 'no such' } },
+      ),
       task([FAILED], { error: 'protocol', says: ['the task failed: out of paper', 'task-3'] }),
       task([{ status: 'cancelled', statusMessage: 'by an admin' }], { error: 'protocol', says: ['by an admin'] }),
       task([COMPLETED], { error: 'protocol' }, { outcome: 'null' }),
-      task([COMPLETED], { error: 'tool', says: ['no'] }, { outcome: '{"isError":true,"content":[{"type":"text","text":"no"}]}' }),
+      task(
+        [COMPLETED],
+        { error: 'tool', says: ['no'] },
+        { outcome: '{"isError":true,"content":[{"type":"text","text":"no"}]}' },
+      ),
       task([{ status: 'paused' }], { error: 'protocol', says: ['"paused"'] }),
       seen('task-cancelled'),
     ],
@@ -85,7 +101,13 @@ const TASKS: Case[] = [
   {
     name: "a failed task gives the tool's own error",
     on: [STDIO_OLDER],
-    steps: [task([FAILED], { error: 'tool', says: ['no'] }, { outcome: '{"isError":true,"content":[{"type":"text","text":"no"}]}' })],
+    steps: [
+      task(
+        [FAILED],
+        { error: 'tool', says: ['no'] },
+        { outcome: '{"isError":true,"content":[{"type":"text","text":"no"}]}' },
+      ),
+    ],
   },
   {
     name: "an integer that was rounded in a task's result is refused as an argument",
@@ -103,7 +125,11 @@ const TASKS: Case[] = [
       seen('task-polled'),
       { op: 'abort' },
       seen('task-cancelled'),
-      task([WORKING], { background: true, error: 'outcome_unknown', says: ['closed', 'task-2'] }, { intervalMs: 20_000 }),
+      task(
+        [WORKING],
+        { background: true, error: 'outcome_unknown', says: ['closed', 'task-2'] },
+        { intervalMs: 20_000 },
+      ),
       seen('task-started', 2),
       read(),
       { op: 'close' },
@@ -144,8 +170,14 @@ const TASKS: Case[] = [
     on: HTTP,
     manifest: { tools: [{ name: 'task', requiresTask: true, repeatable: true }] },
     steps: [
-      task([{ do: 'forget' }], { error: 'outcome_unknown', says: ['lost', 'Task not found', 'task-1', 'check its effect'] }),
-      task([{ do: 'status', httpStatus: 403 }], { error: 'outcome_unknown', fields: { status: 403, retryable: false } }),
+      task([{ do: 'forget' }], {
+        error: 'outcome_unknown',
+        says: ['lost', 'Task not found', 'task-1', 'check its effect'],
+      }),
+      task([{ do: 'status', httpStatus: 403 }], {
+        error: 'outcome_unknown',
+        fields: { status: 403, retryable: false },
+      }),
       task([{ do: 'status', httpStatus: 429 }], { error: 'outcome_unknown', maxTries: 2 }),
     ],
     ledger: { 'task-started': 3, 'task-polled': 4 },

@@ -22,7 +22,10 @@ const QUESTION = {
   method: 'elicitation/create',
   params: {
     message: 'Which colour?',
-    requestedSchema: { type: 'object', properties: { colour: { type: 'string' }, size: { type: 'integer', default: 3 } } },
+    requestedSchema: {
+      type: 'object',
+      properties: { colour: { type: 'string' }, size: { type: 'integer', default: 3 } },
+    },
   },
 };
 const TOOLS = [
@@ -109,7 +112,10 @@ export function withTasks(handle, script, ledger) {
       while (entries('task-answered', taskId).length === 0) await sleep(20);
     }
     while (entries('task-polled', taskId).length < input.polls.length) await sleep(20);
-    return input.error ? reject(exchange, id, input.error) : answerWithText(exchange, id, outcomeOf(task));
+    if (input.error) return reject(exchange, id, input.error);
+    return input.outcome
+      ? answerWithText(exchange, id, input.outcome)
+      : answer(exchange, id, JSON.parse(outcomeOf(task)));
   }
 
   function aboutTask(message, exchange) {
