@@ -31,7 +31,7 @@ const gapsMs = (entries: { at: number }[]) => entries.slice(1).map(({ at }, inde
 
 /** A case whose server has tasks, and whose manifest knows that the tool needs one. */
 const withTasks = (scenario: Case): Case => ({
-  manifest: { tools: [{ name: 'task', requiresTask: true }] },
+  manifest: { tools: [{ name: 'task', requiresTask: true }, { name: 'busy' }] },
   ...scenario,
   script: { tasks: true, ...scenario.script },
 });
@@ -186,9 +186,9 @@ const TASKS: Case[] = [
     { how: 'an error', on: [STDIO_OLDER, STDIO_STATELESS, HTTP_STATELESS], script: {} },
     { how: 'a result', on: [HTTP_OLDER], script: { refusesInResult: true } },
   ].map(({ how, ...where }) => ({
-    name: `a tool that the manifest lacks runs as a task only if the server refuses a plain call, in ${how}`,
+    name: `a tool that is not known to need one runs as a task only if the server refuses a plain call, in ${how}`,
     ...where,
-    manifest: {},
+    manifest: { tools: [{ name: 'task' }, { name: 'task:optional' }] },
     steps: [task([COMPLETED]), task([COMPLETED], { tool: 'task:optional', value: { ranAs: 'call' } })],
     ledger: { 'task-refused': 1, 'task-started': 1 },
   })),
