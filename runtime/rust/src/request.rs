@@ -6,8 +6,8 @@ use std::{
 };
 
 use rmcp::model::{
-    CallToolRequestParams, ClientRequest, ErrorCode, GetPromptRequest, GetPromptRequestParams,
-    InputResponses, ReadResourceRequest, ReadResourceRequestParams,
+    CallToolRequestParams, ClientRequest, ErrorCode, GetPromptRequest, GetPromptRequestParams, InputResponses,
+    ReadResourceRequest, ReadResourceRequestParams,
 };
 use serde_json::{Map, Value};
 
@@ -409,7 +409,10 @@ pub(crate) async fn answer_request(
         (Some(params), None) => Ok(link.elicitor.answer(params).await.into_result(params)),
         (None, _) => link.elicitor.routine_result(request).ok_or_else(|| {
             let method = &request["method"];
-            Fault::fatal(ErrorKind::Protocol, format!("the server asked for {method}, which this client does not offer"))
+            Fault::fatal(
+                ErrorKind::Protocol,
+                format!("the server asked for {method}, which this client does not offer"),
+            )
         }),
     }
 }

@@ -50,8 +50,7 @@ impl TaskHandle {
         let has_output = !result["content"].is_null() || !result["structuredContent"].is_null();
         let (dialect, state) = if result["resultType"] == "task" {
             (Dialect::Extension, result)
-        } else if result["task"].is_object()
-            && (was_asked_for || (!has_output && result["task"]["taskId"].is_string()))
+        } else if result["task"].is_object() && (was_asked_for || (!has_output && result["task"]["taskId"].is_string()))
         {
             (Dialect::Core, &result["task"])
         } else {

@@ -33,7 +33,9 @@ pub(crate) use tasks::{Cancellation, TaskCaller};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 pub(crate) use tracker::{Exchange, Probe};
 
-use self::{handler::Handler, in_flight::InFlight, param_headers::ParamHeaders, roots_feed::RootsFeed, tasks::OpenTasks};
+use self::{
+    handler::Handler, in_flight::InFlight, param_headers::ParamHeaders, roots_feed::RootsFeed, tasks::OpenTasks,
+};
 use crate::{
     Error, ErrorKind, QuestionKinds,
     deadline::Deadline,
