@@ -9,6 +9,7 @@ import { MAX_TIMER_MS } from './deadline.js';
 import type { Elicitor } from './elicitation.js';
 import { Fault, toFault } from './fault.js';
 import { isObject, type JsonObject, stringifyJson } from './json.js';
+import { MAX_LIST_BYTES, MAX_LIST_ITEMS, MAX_LIST_PAGES } from './lists.js';
 import { checkHeaderMarks } from './param-headers.js';
 import { platform } from './platform.js';
 import type { RootsFeed } from './roots.js';
@@ -19,10 +20,6 @@ export const CLIENT_INFO = { name: 'toolbind', version: '0.1.0' };
 export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 const CLIENT_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 const HEADER_MISMATCH = -32020;
-const MAX_LIST_PAGES = 10_000;
-const MAX_LIST_TOOLS = 100_000;
-/** Limits the total size of the listed tools and cursors, as JSON. */
-const MAX_LIST_BYTES = 64_000_000;
 const UNCHECKED = {
   '~standard': { version: 1, vendor: 'toolbind', validate: (value: unknown) => ({ value }) },
 } as const;
@@ -183,7 +180,7 @@ export class Connection {
         const tools = [page.tools].flat();
         count += tools.length;
         bytes += platform.byteLength(JSON.stringify([tools, page.nextCursor]));
-        if (count > MAX_LIST_TOOLS) throw tooLong(`${MAX_LIST_TOOLS} tools`);
+        if (count > MAX_LIST_ITEMS) throw tooLong(`${MAX_LIST_ITEMS} tools`);
         if (bytes > MAX_LIST_BYTES) throw tooLong(`${MAX_LIST_BYTES / 1_000_000} MB`);
         for (const { name, inputSchema, execution } of tools.filter(isObject))
           listed.set(name, { inputSchema, execution });
