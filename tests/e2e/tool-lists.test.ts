@@ -46,7 +46,8 @@ async function growingServer(t: TestContext, { revision, ttlMs, announces, hasSe
     const _meta = { 'io.modelcontextprotocol/subscriptionId': id };
     const notify = (method: string, params = {}) =>
       void response.write(`data: ${JSON.stringify({ jsonrpc: '2.0', method, params: { ...params, _meta } })}\n\n`);
-    if (id !== undefined) notify('notifications/subscriptions/acknowledged', { notifications: { toolsListChanged: true } });
+    if (id !== undefined)
+      notify('notifications/subscriptions/acknowledged', { notifications: { toolsListChanged: true } });
     server.stream = {
       notify,
       end() {

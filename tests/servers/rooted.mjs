@@ -14,7 +14,9 @@ const reply = (roots) => ({ content: [], structuredContent: { roots } });
 function call({ _meta, inputResponses }) {
   if (!isStateless) return reply(known);
   if (!_meta['io.modelcontextprotocol/clientCapabilities'].roots) return reply(null);
-  return inputResponses ? reply(inputResponses.ask.roots) : { resultType: 'input_required', inputRequests: { ask: ASK } };
+  return inputResponses
+    ? reply(inputResponses.ask.roots)
+    : { resultType: 'input_required', inputRequests: { ask: ASK } };
 }
 
 function resultOf(method, params) {

@@ -77,7 +77,10 @@ export function checkOptions(server: string, options: ServerOptions): void {
   }
   if (!(Number.isInteger(maxSessions) && maxSessions > 0)) refuse('`maxSessions` must be a whole number, 1 or more');
   if (!(typeof idleSessionMs === 'number' && idleSessionMs > 0)) refuse('`idleSessionMs` must be more than 0');
-  if (!Array.isArray(roots) || !roots.every((root) => typeof root?.uri === 'string' && root.uri.startsWith('file://'))) {
+  if (
+    !Array.isArray(roots) ||
+    !roots.every((root) => typeof root?.uri === 'string' && root.uri.startsWith('file://'))
+  ) {
     refuse('`roots` must be an array, and the `uri` of each must start with file://');
   }
   if (clientInfo !== undefined && (typeof clientInfo?.name !== 'string' || typeof clientInfo.version !== 'string')) {
