@@ -1,25 +1,32 @@
 /** One server-sent event. */
 export interface ServerEvent {
+  name: string;
+  id: string | undefined;
   data: string;
-  /** Its `id` and `retry` lines, which say how to resume the stream. */
-  resumption: string;
 }
 
-/** Splits a stream into events. The official transport has a parser, but gives no way to get at an event's text. */
+/**
+ * Splits a response into events, by the rules of the HTML standard. `events.rs` of the Rust runtime has the same. The
+ * official transport has a parser, but gives no way to get at an event's text.
+ */
 export class EventReader {
   /** How many bytes have arrived since the last complete event. */
   pendingBytes = 0;
+  /** How long the server wants us to wait before we connect again, if it has said so. */
+  retryMs: number | undefined;
+  /** It drops a byte order mark at the start. */
   readonly #decoder = new TextDecoder();
   #line = '';
   #afterCarriageReturn = false;
+  #name = '';
+  #id: string | undefined;
   #data: string[] = [];
-  #resumption = '';
 
   /** The events that this chunk completes. */
   read(chunk: Uint8Array): ServerEvent[] {
     const text = this.#decoder.decode(chunk, { stream: true });
     const pieces = text.slice(this.#afterCarriageReturn && text.startsWith('\n') ? 1 : 0).split(/\r\n|\r|\n/);
-    this.#afterCarriageReturn = text.endsWith('\r');
+    if (text !== '') this.#afterCarriageReturn = text.endsWith('\r');
     this.pendingBytes += chunk.length;
     pieces[0] = this.#line + pieces[0];
     this.#line = pieces.pop() ?? '';
@@ -27,11 +34,22 @@ export class EventReader {
   }
 
   #take(line: string): ServerEvent | undefined {
-    if (line.startsWith('data:')) this.#data.push(line.slice('data:'.length));
-    else if (/^(id|retry):/.test(line)) this.#resumption += `${line}\n`;
-    if (line !== '') return undefined;
-    const event = { data: this.#data.join('\n'), resumption: this.#resumption };
-    [this.#data, this.#resumption, this.pendingBytes] = [[], '', 0];
+    if (line === '') return this.#endEvent();
+    const colon = line.indexOf(':');
+    const field = colon < 0 ? line : line.slice(0, colon);
+    const value = line.slice(field.length + (line[field.length + 1] === ' ' ? 2 : 1));
+    if (field === 'data') this.#data.push(value);
+    else if (field === 'event') this.#name = value;
+    // In a browser, an empty id forgets the last one. Like the official client we keep it, so that the reply can still
+    // be fetched.
+    else if (field === 'id' && value !== '' && !value.includes('\0')) this.#id = value;
+    else if (field === 'retry' && /^\d+$/.test(value)) this.retryMs = Number(value);
+    return undefined;
+  }
+
+  #endEvent(): ServerEvent {
+    const event = { name: this.#name, id: this.#id, data: this.#data.join('\n') };
+    [this.#name, this.#id, this.#data, this.pendingBytes] = ['', undefined, [], 0];
     return event;
   }
 }

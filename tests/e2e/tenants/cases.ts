@@ -294,6 +294,19 @@ export const CASES: TenantCase[] = [
       }
     },
   },
+  {
+    name: 'a session is ended even if it is closed before the server has told its id',
+    async play(open, world) {
+      const tenant = await (await open()).tenant(bearer('slow'));
+      const failing = failure(tenant.call('whoami'), 'unreachable');
+      await untilHeld(world, 1);
+      await tenant.close();
+      await failing;
+      await untilOpen(world, ['slow']);
+      await world.release();
+      await untilOpen(world, []);
+    },
+  },
 ];
 
 /** For settings that only Rust has. */
@@ -318,19 +331,6 @@ export const RUST_CASES: TenantCase[] = [
       const client = await open({ providedToken: 'token-of-service' });
       assert.equal((await client.call('whoami')).headers.authorization, bearer('service').Authorization);
       assert.doesNotMatch(await failure(client.call('whoami', as('expired')), 'auth'), /toolbind login/);
-    },
-  },
-  {
-    name: 'a session is ended even if it is closed before the server has told its id',
-    async play(open, world) {
-      const tenant = await (await open()).tenant(bearer('slow'));
-      const failing = failure(tenant.call('whoami'), 'unreachable');
-      await untilHeld(world, 1);
-      await tenant.close();
-      await failing;
-      await untilOpen(world, ['slow']);
-      await world.release();
-      await untilOpen(world, []);
     },
   },
   {

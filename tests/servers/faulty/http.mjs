@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 import { json, text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { STATELESS } from './protocol.mjs';
 
 const EVENT_STREAM = { 'content-type': 'text/event-stream' };
@@ -11,9 +12,19 @@ export function serveHttp(port, script, ledger, handle) {
   const sessions = new Set();
   /** What to do with the GET that resumes a stream, by the stream's last event id. */
   const suspended = new Map();
+  /** The open GET stream of each session. */
+  const ownStreams = new Map();
+  const listens = [...(script.listens ?? [])];
 
   function refuse(response, { status, headers, body = '' }) {
     response.writeHead(status, headers).end(body);
+  }
+
+  /** Answers a GET without giving it anything new: with `quiet`, with `reset`, or with an HTTP status. */
+  function putOff(response, how, retry = '') {
+    if (how === 'quiet') response.writeHead(200, EVENT_STREAM).end(retry);
+    else if (how === 'reset') response.destroy();
+    else refuse(response, how);
   }
 
   function createExchange(request, response) {
@@ -33,6 +44,20 @@ export function serveHttp(port, script, ledger, handle) {
         for (const piece of texts.flatMap((data) => ['data: ', data, '\r\n\r\n'])) stream().write(piece);
         response.end();
       },
+      async endWithChunks(chunks) {
+        for (const chunk of chunks) {
+          stream().write(chunk);
+          await sleep(10);
+        }
+        response.end();
+      },
+      async endOnOwnStream(message) {
+        const session = request.headers['mcp-session-id'];
+        response.writeHead(202).end();
+        while (!ownStreams.has(session)) await sleep(20);
+        ownStreams.get(session).write(event(message));
+      },
+      endSession: () => sessions.delete(request.headers['mcp-session-id']),
       refuse(fault) {
         if (fault.endsSession) sessions.delete(request.headers['mcp-session-id']);
         refuse(response, fault);
@@ -41,19 +66,39 @@ export function serveHttp(port, script, ledger, handle) {
       suspend({ cuts = 1, forgets }, proceed) {
         const id = randomUUID();
         const resume = (next) => (cuts > 1 ? next.suspend({ cuts: cuts - 1 }, proceed) : proceed(next));
-        if (!forgets) suspended.set(id, resume);
+        if (!forgets) suspended.set(id, (...get) => resume(resumed(...get)));
         stream().write(`id: ${id}\nretry: 50\ndata: \n\nevent: message\ndata: {"jsonrpc":`, () => response.destroy());
+      },
+      poll({ id = randomUUID(), first = `id: ${id}\ndata: \n\n`, retryMs, polls = [], laterPolls }, proceed) {
+        const left = [...polls];
+        suspended.set(id, (poll, answer) => {
+          ledger.record('polled', { at: performance.now() });
+          const how = left.shift() ?? laterPolls;
+          return how ? putOff(answer, how) : proceed(resumed(poll, answer));
+        });
+        ledger.record('closed-for-polling', { at: performance.now() });
+        stream().end(retryMs === undefined ? first : `${first}retry: ${retryMs}\n\n`);
       },
       reset: () => response.destroy(),
       onHangUp: (listener) => response.on('close', listener),
     };
   }
 
-  function resume(request, response) {
-    const proceed = suspended.get(request.headers['last-event-id']);
-    if (!proceed) return refuse(response, { status: 400, body: 'Unknown event id' });
+  function resumed(request, response) {
     ledger.record('resumed');
-    return proceed(createExchange(request, response.writeHead(200, EVENT_STREAM)));
+    return createExchange(request, response.writeHead(200, EVENT_STREAM));
+  }
+
+  function resume(request, response) {
+    const proceed = suspended.get(Buffer.from(request.headers['last-event-id'], 'latin1').toString());
+    return proceed ? proceed(request, response) : refuse(response, { status: 400, body: 'Unknown event id' });
+  }
+
+  function listen(session, response) {
+    ledger.record('listened');
+    if (listens.length > 0) return putOff(response, listens.shift(), 'retry: 30\n\n');
+    ownStreams.set(session, response);
+    response.writeHead(200, EVENT_STREAM).write(': open\n\n');
   }
 
   async function serve(request, response) {
@@ -75,12 +120,12 @@ export function serveHttp(port, script, ledger, handle) {
     if (session !== undefined && !sessions.has(session)) {
       if (!script.lostSession || method !== 'POST') return refuse(response, { status: 404 });
       const { status, message } = script.lostSession;
-      const body = JSON.stringify({ jsonrpc: '2.0', id: (await json(request)).id, error: { code: -32000, message } });
-      return refuse(response, { status, body });
+      const reply = { jsonrpc: '2.0', id: (await json(request)).id, error: { code: -32000, message } };
+      return createExchange(request, response).end(reply, status);
     }
     if (method !== 'POST' && session === undefined) return refuse(response, { status: 405 });
     if (method === 'GET' && 'last-event-id' in headers) return resume(request, response);
-    if (method === 'GET') return response.writeHead(200, EVENT_STREAM).write(': open\n\n');
+    if (method === 'GET') return listen(session, response);
     if (method === 'DELETE') {
       sessions.delete(session);
       ledger.record('session-ended');
@@ -94,7 +139,8 @@ export function serveHttp(port, script, ledger, handle) {
       sessions.add(id);
       response.setHeader('mcp-session-id', id);
     }
-    if (message.id === undefined || message.method === undefined) response.writeHead(202).end();
+    const isAccepted = message.method === undefined || (message.id === undefined && !script.onNotification);
+    if (isAccepted) response.writeHead(202).end();
     await handle(message, { ...createExchange(request, response), requestText });
   }
 

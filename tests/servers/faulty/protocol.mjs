@@ -1,7 +1,7 @@
 /**
  * JSON-RPC by hand, with the script's faults. A transport gives each message an exchange:
- * `requestText`, `send(message)`, `end(message, status?)`, `endVerbatim(buffers)`, and over HTTP `headers`, `refuse(fault)`, `cut()`, `reset()`,
- * `suspend(fault, proceed)` and `onHangUp(f)`.
+ * `requestText`, `send(message)`, `end(message, status?)` and `endVerbatim(buffers)`. Over HTTP it also has `headers`,
+ * `onHangUp(f)`, and a function for each fault that only HTTP can have.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { definitions, findTool } from './tools.mjs';
@@ -28,6 +28,7 @@ export function createProtocol(script, ledger) {
   const stateless = script.revision === STATELESS;
   const running = new Set();
   const questions = new Map();
+  const owedErrors = [];
   let held;
   /** The client's capabilities, from the latest `initialize`. */
   let declared;
@@ -52,13 +53,24 @@ export function createProtocol(script, ledger) {
     answer(exchange, id, { supportedVersions: [STATELESS], capabilities: CAPABILITIES, ...UNCACHED, _meta });
   }
 
-  function initialize({ id, params }, exchange) {
+  async function initialize({ id, params }, exchange) {
     ledger.record('initialize');
     declared = params.capabilities;
     if (script.onInitialize === 'silent') return;
     const versions = { supported: [STATELESS], requested: params.protocolVersion };
     if (stateless) return reject(exchange, id, -32022, 'Unsupported protocol version', 400, versions);
-    answer(exchange, id, { protocolVersion: script.revision, capabilities: CAPABILITIES, serverInfo: SERVER_INFO });
+    const result = { protocolVersion: script.revision, capabilities: CAPABILITIES, serverInfo: SERVER_INFO };
+    if (script.onInitialize === 'poll') return exchange.poll({}, (resumed) => answer(resumed, id, result));
+    if (script.initializeAfterMs) await sleep(script.initializeAfterMs);
+    answer(exchange, id, result);
+  }
+
+  /** The error waits for the next call if it can, since that is when it does harm. */
+  function refuseNotification(exchange) {
+    const { code, status } = script.onNotification;
+    const send = () => reject(exchange, null, code, 'No such notification', status);
+    if (exchange.headers) send();
+    else owedErrors.push(send);
   }
 
   /** The kinds of question that the client of a request can be asked. */
@@ -93,10 +105,12 @@ export function createProtocol(script, ledger) {
 
   /** The caller supplies the text of each message, or of each page by its cursor. */
   function verbatim({ id, params }, exchange) {
-    const { texts, pages, cursor = 'first', encoding } = params.arguments;
+    const { texts, chunks, pages, cursor = 'first', encoding } = params.arguments;
+    const toBytes = (text) => Buffer.from(text.replaceAll('$ID', id), encoding);
+    if (chunks) return exchange.endWithChunks(chunks.map(toBytes));
     const chosen = texts ?? pages[cursor];
     if (!chosen) return reject(exchange, id, -32602, `No page at ${cursor}`);
-    return exchange.endVerbatim(chosen.map((text) => Buffer.from(text.replaceAll('$ID', id), encoding)));
+    return exchange.endVerbatim(chosen.map(toBytes));
   }
 
   async function reportProgress({ id, params }, exchange, forMs = Number.POSITIVE_INFINITY) {
@@ -116,6 +130,7 @@ export function createProtocol(script, ledger) {
     else if (performance.now() < held?.until) fault = held.fault;
     received++;
     ledger.record('received', { tool: params.name });
+    for (const send of owedErrors.splice(0)) send();
     if (fault?.do === 'die-before') return die();
     if (fault?.do === 'status') return exchange.refuse({ ...fault, body: fault.body?.replaceAll('$ID', id) });
     if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, fault.status ?? 200, fault.data);
@@ -152,6 +167,12 @@ export function createProtocol(script, ledger) {
     if (fault?.do === 'reset') return exchange.reset();
     if (fault?.do === 'suspend')
       return exchange.suspend(fault, (resumed) => answer(resumed, id, tool(params.arguments)));
+    if (fault?.do === 'poll') return exchange.poll(fault, (resumed) => answer(resumed, id, tool(params.arguments)));
+    if (fault?.do === 'accept') return answer({ end: exchange.endOnOwnStream }, id, tool(params.arguments));
+    if (fault?.do === 'lose-session') {
+      exchange.endSession();
+      return reject(exchange, id, -32000, script.lostSession.message);
+    }
     await answer(exchange, id, tool(params.arguments));
     if (fault?.do === 'die-after') die();
   }
@@ -159,6 +180,7 @@ export function createProtocol(script, ledger) {
   return function handle(message, exchange) {
     const { id, method, params } = message;
     if (method === undefined) return questions.get(id)?.(message.result);
+    if (id === undefined && script.onNotification) refuseNotification(exchange);
     if (method === 'notifications/cancelled') return cancel(exchange, params.requestId);
     if (id === undefined) return;
     switch (method) {

@@ -6,13 +6,26 @@ use rmcp::model::{CustomResult, ErrorCode, ErrorData, JsonRpcMessage, RequestId,
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::unreadable::unreadable_reply;
+use super::unreadable::{members_of_batch, unreadable_reply};
 use crate::{fault::NO_CODE, folded, integers::remember_rounded};
 
 pub(super) const REPLY_FIELDS: [&str; 4] = ["jsonrpc", "id", "result", "error"];
 /// Every MCP result that this client asks for has at least one of these fields. That tells it from a log line.
-pub(super) const RESULT_FIELDS: [&str; 7] =
-    ["content", "structuredContent", "isError", "resultType", "contents", "tools", "protocolVersion"];
+pub(super) const RESULT_FIELDS: [&str; 13] = [
+    "content",
+    "structuredContent",
+    "isError",
+    "resultType",
+    "contents",
+    "tools",
+    "protocolVersion",
+    "messages",
+    "prompts",
+    "resources",
+    "resourceTemplates",
+    "task",
+    "taskId",
+];
 
 static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
 
@@ -31,8 +44,14 @@ pub(super) fn parse_messages(text: &str) -> Vec<ServerJsonRpcMessage> {
     match parse_reply_json(text, folded::read_message) {
         Ok(Value::Array(batch)) => batch.into_iter().filter_map(to_message).collect(),
         Ok(single) => Vec::from_iter(to_message(single)),
+        // One member that can't be read must not cost the others their replies.
+        Err(_) if text.starts_with('[') => members_of_batch(text).into_iter().filter_map(parse_member).collect(),
         Err(error) => Vec::from_iter(unreadable_reply(text, &error)),
     }
+}
+
+fn parse_member(text: &str) -> Option<ServerJsonRpcMessage> {
+    parse_reply_json(text, folded::read_message).map_or_else(|error| unreadable_reply(text, &error), to_message)
 }
 
 fn to_message(mut message: Value) -> Option<ServerJsonRpcMessage> {

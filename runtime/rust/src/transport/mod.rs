@@ -10,6 +10,8 @@ mod message;
 #[cfg(feature = "http")]
 pub(crate) mod network;
 #[cfg(feature = "stdio")]
+mod notification_errors;
+#[cfg(feature = "stdio")]
 mod process;
 #[cfg(feature = "stdio")]
 mod stdio;

@@ -17,6 +17,7 @@ use tokio_util::{
 use super::{
     MAX_MESSAGE_BYTES, Process, TOO_LARGE,
     message::{parse_messages, parse_with},
+    notification_errors::NotificationErrors,
     process::Input,
 };
 use crate::{connection::Exchange, endpoint::StdioEndpoint, fault::Fault, folded};
@@ -28,6 +29,7 @@ pub(crate) struct StdioTransport {
     output: FramedRead<ChildStdout, MessageLines>,
     /// Messages that `receive` has yet to return. One line may hold a batch of several.
     received: VecDeque<ServerJsonRpcMessage>,
+    notification_errors: NotificationErrors,
     process: Process,
 }
 
@@ -37,7 +39,8 @@ impl StdioTransport {
     pub fn spawn(endpoint: &StdioEndpoint) -> Result<(Self, Process), Fault> {
         let (process, input, output) = Process::spawn(endpoint)?;
         let output = FramedRead::with_capacity(output, MessageLines::new(), READ_BUFFER_BYTES);
-        Ok((Self { input, output, received: VecDeque::new(), process: process.clone() }, process))
+        let notification_errors = NotificationErrors::default();
+        Ok((Self { input, output, received: VecDeque::new(), notification_errors, process: process.clone() }, process))
     }
 }
 
@@ -45,6 +48,7 @@ impl Transport<RoleClient> for StdioTransport {
     type Error = Fault;
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Fault>> + Send + 'static {
+        self.notification_errors.note_sent(&message);
         let input = self.input.clone();
         async move {
             let written = async {
@@ -65,6 +69,7 @@ impl Transport<RoleClient> for StdioTransport {
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         while self.received.is_empty() {
             self.received = self.output.next().await?.ok()?.into();
+            self.received.retain(|message| !self.notification_errors.absorbs(message));
         }
         self.received.pop_front()
     }

@@ -31,6 +31,31 @@ pub(super) fn unreadable_reply(text: &str, cause: &serde_json::Error) -> Option<
     is_reply.then(|| JsonRpcMessage::error(ErrorData::new(NO_CODE, message, None), id))
 }
 
+/// The text of each member of a batch that is not valid JSON. A log line such as `[info] sent {...}` has none.
+pub(super) fn members_of_batch(text: &str) -> Vec<&str> {
+    let mut members = Vec::new();
+    let (mut depth, mut start, mut is_in_string) = (0, 1, false);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (is_in_string, byte) {
+            (true, b'\\') => _ = bytes.next(),
+            (_, b'"') => is_in_string = !is_in_string,
+            (false, b'{' | b'[') => depth += 1,
+            (false, b'}' | b']') => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 || (depth == 1 && byte == b',' && !is_in_string) {
+            members.push(text[start..at].trim());
+            start = at + 1;
+        }
+        if depth == 0 {
+            return if text[start..].trim().is_empty() { members } else { Vec::new() };
+        }
+    }
+    members.push(text[start..].trim());
+    members
+}
+
 /// Maps each field name of the outermost object to the rest of the text, starting at that field's value.
 fn outer_fields(text: &str) -> HashMap<&str, &str> {
     let mut fields = HashMap::new();

@@ -4,10 +4,14 @@ mod client;
 mod events;
 mod pool;
 mod status;
+mod stream;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -15,7 +19,7 @@ use reqwest::{Method, Response, StatusCode, header};
 use rmcp::{
     RoleClient,
     model::{
-        ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+        ClientJsonRpcMessage, ClientNotification, ErrorCode, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
         ServerResult,
     },
     service::InboundStreamOrigin,
@@ -27,9 +31,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 pub(crate) use self::pool::Pool;
-use self::{client::Client, events::EventStream};
+use self::{client::Client, events::EVENT_STREAM, stream::EventStream};
 use super::message::parse_messages;
 use crate::{
+    ErrorKind,
     connection::{Exchange, Probe},
     endpoint::HttpEndpoint,
     extras::RequestHeaders,
@@ -52,6 +57,8 @@ struct Channel {
     inbox: mpsc::UnboundedSender<ServerJsonRpcMessage>,
     /// For each request that still waits for its reply, a token that aborts its POST.
     open_requests: Mutex<HashMap<RequestId, CancellationToken>>,
+    /// The server said in its handshake that it tells when one of its lists changes.
+    announces_changes: AtomicBool,
     closed: CancellationToken,
 }
 
@@ -62,6 +69,7 @@ impl HttpTransport {
             client: Client::new(server, endpoint)?,
             inbox: sender,
             open_requests: Mutex::default(),
+            announces_changes: AtomicBool::new(false),
             closed: CancellationToken::new(),
         };
         Ok(Self { channel: Arc::new(channel), inbox })
@@ -173,10 +181,11 @@ impl Channel {
         match content_type(&response).as_str() {
             // The reply will come on the session's GET stream, which `EventStream::listen` reads.
             _ if response.status() == StatusCode::ACCEPTED && self.client.has_session() => Ok(()),
-            "text/event-stream" => EventStream::new(self).until_reply(response, &asked).await,
+            EVENT_STREAM => EventStream::until_reply(self, response, &asked).await,
             content_type => {
                 let text = client::read_body(response).await?;
-                if self.deliver_all(&text, Some(&asked)) { Ok(()) } else { Err(status::not_mcp(content_type, &text)) }
+                let is_answered = self.deliver_all(&text, Some(&asked)).await?;
+                if is_answered { Ok(()) } else { Err(status::not_mcp(content_type, &text)) }
             }
         }
     }
@@ -198,49 +207,70 @@ impl Channel {
             }
             return Ok(());
         }
+        let is_initialized = matches!(notification, Some(ClientNotification::InitializedNotification(_)));
         let response = self.client.post(&json!(message), &[]).await?;
-        if !response.status().is_success() {
-            status::refusal(&self.client, response, false).await?;
+        if !response.status().is_success()
+            && let Err(fault) = status::refusal(&self.client, response, false).await
+            && !(is_initialized && is_unknown_method(&fault))
+        {
+            return Err(fault);
         }
-        if matches!(notification, Some(ClientNotification::InitializedNotification(_))) && self.client.has_session() {
-            tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::new(&self).listen()).await });
+        if is_initialized && (self.client.has_session() || self.announces_changes.load(Ordering::Relaxed)) {
+            tokio::spawn(async move { self.closed.run_until_cancelled(EventStream::listen(&self)).await });
         }
         Ok(())
     }
 
     /// Hands each message of a text to rmcp. True if one is the reply to `asked`.
-    fn deliver_all(&self, text: &str, asked: Option<&Asked<'_>>) -> bool {
-        let mut is_answered = false;
-        for message in parse_messages(text) {
-            is_answered |= self.deliver(message, asked);
+    async fn deliver_all(&self, text: &str, asked: Option<&Asked<'_>>) -> Result<bool, Fault> {
+        let mut messages = parse_messages(text);
+        let reply = asked.and_then(|asked| asked.find_reply(&messages)).map(|at| messages.remove(at));
+        for message in messages {
+            match answered_id(&message) {
+                // A request that is answered on another stream must not go on polling its own.
+                Some(id) => lock(&self.open_requests).remove(id).iter().for_each(CancellationToken::cancel),
+                // The request has its reply, so an error beside that is not about it, nor about every call.
+                None if reply.is_some() && matches!(message, JsonRpcMessage::Error(_)) => continue,
+                None => {}
+            }
+            let is_question = matches!(message, JsonRpcMessage::Request(_));
+            self.deliver(message, asked.filter(|_| is_question));
         }
-        is_answered
+        let Some(reply) = reply else { return Ok(false) };
+        if let JsonRpcMessage::Error(failure) = &reply
+            && asked.is_some_and(|asked| !asked.is_initialize)
+            && let Some(fault) = status::session_lost_behind_success(&self.client, &failure.error).await
+        {
+            return Err(fault);
+        }
+        self.deliver(reply, asked);
+        Ok(true)
     }
 
-    /// Hands a message to rmcp. True if it is the reply to `asked`.
-    fn deliver(&self, mut message: ServerJsonRpcMessage, asked: Option<&Asked<'_>>) -> bool {
-        let is_reply = asked.is_some_and(|asked| match &mut message {
-            JsonRpcMessage::Response(response) => {
-                if let (true, ServerResult::CustomResult(result)) = (asked.is_initialize, &response.result) {
-                    self.client.set_version(result.0.get("protocolVersion").and_then(Value::as_str));
+    /// Hands rmcp a message that came in the response to `asked`.
+    fn deliver(&self, mut message: ServerJsonRpcMessage, asked: Option<&Asked<'_>>) {
+        match (&mut message, asked) {
+            (JsonRpcMessage::Response(response), Some(asked)) if asked.is_initialize => {
+                if let ServerResult::CustomResult(result) = &response.result {
+                    self.note_handshake(&result.0);
                 }
-                response.id.to_string() == asked.id.to_string()
             }
-            // An error on a request's own stream is that request's, whatever id it has.
-            JsonRpcMessage::Error(error) => {
-                error.id = Some(asked.id.clone());
-                true
-            }
+            (JsonRpcMessage::Error(failure), Some(asked)) => failure.id = Some(asked.id.clone()),
             // The stream is all that tells which call a server's question belongs to.
-            JsonRpcMessage::Request(request) => {
+            (JsonRpcMessage::Request(request), Some(asked)) => {
                 request.request.extensions_mut().insert(InboundStreamOrigin::OutboundRequest(asked.id.clone()));
-                false
             }
-            JsonRpcMessage::Notification(_) => false,
-        });
+            _ => {}
+        }
         // This fails only after the transport is dropped, and then no call is waiting for the message.
         let _ = self.inbox.send(message);
-        is_reply
+    }
+
+    fn note_handshake(&self, result: &Value) {
+        self.client.set_version(result["protocolVersion"].as_str());
+        let announces =
+            ["tools", "prompts", "resources"].into_iter().any(|list| result["capabilities"][list]["listChanged"] == true);
+        self.announces_changes.store(announces, Ordering::Relaxed);
     }
 }
 
@@ -248,6 +278,29 @@ impl Channel {
 struct Asked<'a> {
     id: &'a RequestId,
     is_initialize: bool,
+}
+
+impl Asked<'_> {
+    /// The place of its reply. If no message has its id, an error is its reply, since servers often give an error a
+    /// wrong id or none.
+    fn find_reply(&self, messages: &[ServerJsonRpcMessage]) -> Option<usize> {
+        let is_ours = |id: &RequestId| id.to_string() == self.id.to_string();
+        let by_id = messages.iter().position(|message| answered_id(message).is_some_and(is_ours));
+        by_id.or_else(|| messages.iter().position(|message| matches!(message, JsonRpcMessage::Error(_))))
+    }
+}
+
+fn answered_id(message: &ServerJsonRpcMessage) -> Option<&RequestId> {
+    match message {
+        JsonRpcMessage::Response(response) => Some(&response.id),
+        JsonRpcMessage::Error(failure) => failure.id.as_ref(),
+        _ => None,
+    }
+}
+
+/// Whether the server has only said that it does not know a method. Servers send that error with any status.
+fn is_unknown_method(fault: &Fault) -> bool {
+    fault.error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0) && fault.error.kind() != ErrorKind::Auth
 }
 
 fn content_type(response: &Response) -> String {

@@ -4,12 +4,13 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::{Response, StatusCode, header};
 use rmcp::model::ErrorData;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     client::{Client, read_body},
     content_type,
-    events::is_retired_sse,
+    events::{EVENT_STREAM, Events},
+    stream::is_retired_sse,
 };
 use crate::{
     ErrorKind,
@@ -46,8 +47,14 @@ struct Refusal {
 impl Refusal {
     async fn read(response: Response) -> Self {
         let status = response.status();
-        let body = read_body(response).await.unwrap_or_default();
-        let reply = parse_json(&body).unwrap_or_default();
+        Self::of(status, &read_body(response).await.unwrap_or_default())
+    }
+
+    fn of(status: StatusCode, body: &str) -> Self {
+        let reply = match parse_json(body).unwrap_or_default() {
+            Value::Array(batch) => batch.into_iter().find(|member| member["error"].is_object()).unwrap_or_default(),
+            single => single,
+        };
         if !reply["error"]["code"].is_i64() {
             return Self { status, message: body.trim().to_owned(), error: None, names_request: false };
         }
@@ -60,7 +67,7 @@ impl Refusal {
     /// Whether the server has forgotten our session. MCP says to answer 404 then, but many servers answer 400 or 500.
     async fn means_session_is_lost(&self, client: &Client) -> bool {
         let words = self.message.to_lowercase();
-        let mentions_session = words.contains("session") || words.contains("not initialized");
+        let mentions_session = mentions_session(&self.message);
         let is_sdk_message =
             SESSION_IS_GONE.iter().any(|start| words.trim_start_matches("bad request: ").starts_with(start));
         match (self.status.as_u16(), self.names_request) {
@@ -68,24 +75,51 @@ impl Refusal {
             (400, false) if is_sdk_message => true,
             // A wrong guess is harmless here: it starts a new session, but a write is never sent again after a 5xx.
             (500.., false) => mentions_session,
-            (404, true) => self.ping_fails_the_same_way(client).await,
-            (400 | 500.., _) => mentions_session && self.ping_fails_the_same_way(client).await,
+            (404, true) => ping_fails_with(client, self.status, &self.message).await,
+            (400 | 500.., _) => mentions_session && ping_fails_with(client, self.status, &self.message).await,
             _ => false,
         }
     }
+}
 
-    /// Sends a ping, and tells whether it gets the same status and message. If so, the error is about our session. If
-    /// not, it came from a tool that did run, such as one that reports "session not found" about its own data.
-    async fn ping_fails_the_same_way(&self, client: &Client) -> bool {
-        let ping = json!({ "jsonrpc": "2.0", "id": "session-check", "method": "ping" });
-        let is_same = async {
-            match client.post(&ping, &[]).await {
-                Ok(response) if response.status() == self.status => Self::read(response).await.message == self.message,
-                _ => false,
+fn mentions_session(message: &str) -> bool {
+    let words = message.to_lowercase();
+    words.contains("session") || words.contains("not initialized")
+}
+
+/// Sends a ping, and tells whether it gets the same status and message as a request did. If so, the error is about our
+/// session. If not, it came from a tool that did run, such as one that reports "session not found" about its own data.
+async fn ping_fails_with(client: &Client, status: StatusCode, message: &str) -> bool {
+    // Several calls may ask at once, and a server tells their pings apart by the id.
+    let ping = json!({ "jsonrpc": "2.0", "id": format!("session-check-{}", fastrand::u32(..)), "method": "ping" });
+    let is_same = async {
+        let response = client.post(&ping, &[]).await.ok().filter(|response| response.status() == status)?;
+        if !status.is_success() || content_type(&response) != EVENT_STREAM {
+            return Some(Refusal::read(response).await.message == message);
+        }
+        let mut events = Events::new(response);
+        loop {
+            let data = events.next_event().await.ok()??.data;
+            let refusal = Refusal::of(status, &data);
+            if refusal.error.is_some() || parse_json(&data).is_ok_and(|reply| reply.get("result").is_some()) {
+                break Some(refusal.message == message);
             }
-        };
-        tokio::time::timeout(PING_TIMEOUT, is_same).await.unwrap_or(false)
-    }
+        }
+    };
+    tokio::time::timeout(PING_TIMEOUT, is_same).await.ok().flatten().unwrap_or(false)
+}
+
+/// The fault for an error that came with HTTP 200, if it means that the server has forgotten our session.
+///
+/// A tool that ran and took its session down would look just the same, so the request may have run.
+pub(super) async fn session_lost_behind_success(client: &Client, error: &ErrorData) -> Option<Fault> {
+    let is_lost = client.has_session()
+        && mentions_session(&error.message)
+        && ping_fails_with(client, StatusCode::OK, &error.message).await;
+    is_lost.then(|| {
+        let message = format!("the session has expired: {}", excerpt(&error.message));
+        Fault::may_have_run(message).with_rejection(Rejection::of(error)).broken()
+    })
 }
 
 /// Reads a failed response. `Ok` is a JSON-RPC error to deliver as the reply; `Err` is a failure of HTTP itself.
@@ -204,7 +238,7 @@ fn excerpt(text: &str) -> String {
     shown.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn retry_after(response: &Response) -> Option<Duration> {
+pub(super) fn retry_after(response: &Response) -> Option<Duration> {
     let text = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
     if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
         return Some(Duration::from_secs(text.parse().unwrap_or(u32::MAX).into()));
