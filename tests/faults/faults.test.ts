@@ -14,6 +14,7 @@ import { cases as replies } from './cases/replies.js';
 import { cases as resending } from './cases/resending.js';
 import { cases as results } from './cases/results.js';
 import { cases as statuses } from './cases/statuses.js';
+import { cases as streams } from './cases/streams.js';
 import { cases as variables } from './cases/variables.js';
 import { startDriver } from './driver.js';
 import { play } from './play.js';
@@ -33,6 +34,7 @@ const TABLE = [
   ...questions,
   ...replies,
   ...statuses,
+  ...streams,
   ...errorFields,
   ...layers,
 ];

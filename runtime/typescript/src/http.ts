@@ -21,22 +21,21 @@ import {
   statusMayPass,
 } from './event-stream.js';
 import { EventReader, type ServerEvent } from './events.js';
-import {
-  blameProvider,
-  Fault,
-  mayHaveRun,
-  notMcp,
-  notSent,
-  retiredTransport,
-  statusFault,
-} from './fault.js';
+import { blameProvider, Fault, mayHaveRun, notMcp, notSent, retiredTransport, statusFault } from './fault.js';
 import { type HttpReply, type HttpRequest, readBody, retryAfterMs } from './http-request.js';
 import { stringifyJson } from './json.js';
 import { NO_CODE, readMessages } from './message.js';
 import type { ServerOptions } from './options.js';
 import { platform } from './platform.js';
 import { Secrets } from './secrets.js';
-import { excerpt, type HttpFailure, hintsAtLostSession, mentionsSession, provesLostSession, readHttpFailure } from './status.js';
+import {
+  excerpt,
+  type HttpFailure,
+  hintsAtLostSession,
+  mentionsSession,
+  provesLostSession,
+  readHttpFailure,
+} from './status.js';
 import type { ReportingTransport } from './transport.js';
 
 const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;

@@ -30,7 +30,8 @@ const UNREADABLE = "the reply can't be read: it is cut short, or holds what JSON
 export function readMessages(text: string): JSONRPCMessage[] {
   // `trimStart` also removes a byte order mark.
   const json = text.trimStart();
-  const parsed = parseJson(json) ?? (json.startsWith('[') ? membersOfBatch(json).map(readMember) : unreadableReply(json));
+  const parsed =
+    parseJson(json) ?? (json.startsWith('[') ? membersOfBatch(json).map(readMember) : unreadableReply(json));
   return (Array.isArray(parsed) ? parsed : [parsed]).filter(isObject).flatMap((fields) => toMessage(fields) ?? []);
 }
 

@@ -220,21 +220,23 @@ export const cases: Case[] = [
     ledger: { listened: 8, ran: 1 },
   },
 
-  ...[-32601, -32600].map((code): Case => ({
-    name: `an error in answer to a notification fails no call, and a later one without an id does (${code})`,
-    on: [STDIO_OLDER],
-    script: { onNotification: { code }, calls: [null, { do: 'hang' }] },
-    steps: [
-      write(),
-      write({ background: true, aborted: true }),
-      { op: 'await', event: 'ran', count: 2 },
-      { op: 'abort' },
-      { op: 'await', event: 'cancelled', count: 1 },
-      write(),
-      verbatim({ texts: [failing('null', 'too long')] }, { error: 'protocol', says: ['too long'] }),
-    ],
-    ledger: { start: 1, ran: 3 },
-  })),
+  ...[-32601, -32600].map(
+    (code): Case => ({
+      name: `an error in answer to a notification fails no call, and a later one without an id does (${code})`,
+      on: [STDIO_OLDER],
+      script: { onNotification: { code }, calls: [null, { do: 'hang' }] },
+      steps: [
+        write(),
+        write({ background: true, aborted: true }),
+        { op: 'await', event: 'ran', count: 2 },
+        { op: 'abort' },
+        { op: 'await', event: 'cancelled', count: 1 },
+        write(),
+        verbatim({ texts: [failing('null', 'too long')] }, { error: 'protocol', says: ['too long'] }),
+      ],
+      ledger: { start: 1, ran: 3 },
+    }),
+  ),
   {
     name: 'once a call is answered, an error without an id is no answer to `initialized`',
     on: [STDIO_OLDER],

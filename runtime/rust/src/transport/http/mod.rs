@@ -19,8 +19,8 @@ use reqwest::{Method, Response, StatusCode, header};
 use rmcp::{
     RoleClient,
     model::{
-        ClientJsonRpcMessage, ClientNotification, ErrorCode, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
-        ServerResult,
+        ClientJsonRpcMessage, ClientNotification, ErrorCode, GetExtensions, JsonRpcMessage, RequestId,
+        ServerJsonRpcMessage, ServerResult,
     },
     service::InboundStreamOrigin,
     transport::Transport,
@@ -268,8 +268,9 @@ impl Channel {
 
     fn note_handshake(&self, result: &Value) {
         self.client.set_version(result["protocolVersion"].as_str());
-        let announces =
-            ["tools", "prompts", "resources"].into_iter().any(|list| result["capabilities"][list]["listChanged"] == true);
+        let announces = ["tools", "prompts", "resources"]
+            .into_iter()
+            .any(|list| result["capabilities"][list]["listChanged"] == true);
         self.announces_changes.store(announces, Ordering::Relaxed);
     }
 }
