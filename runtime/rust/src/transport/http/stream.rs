@@ -141,7 +141,8 @@ impl<'a> EventStream<'a> {
 async fn open(client: &Client, last_event_id: Option<&str>) -> Result<Response, NoStream> {
     let mut request = client.request(Method::GET).header(header::ACCEPT, EVENT_STREAM);
     if let Some(id) = last_event_id {
-        request = request.header("last-event-id", id);
+        // As text, a header may hold only ASCII, and an id may hold any character.
+        request = request.header("last-event-id", id.as_bytes());
     }
     let response = client.send(request).await.map_err(|fault| match fault.verdict {
         Verdict::Final => NoStream::ForGood,
