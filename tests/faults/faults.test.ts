@@ -15,6 +15,7 @@ import { cases as resending } from './cases/resending.js';
 import { cases as results } from './cases/results.js';
 import { cases as statuses } from './cases/statuses.js';
 import { cases as streams } from './cases/streams.js';
+import { cases as tasks } from './cases/tasks.js';
 import { cases as variables } from './cases/variables.js';
 import { startDriver } from './driver.js';
 import { play } from './play.js';
@@ -35,6 +36,7 @@ const TABLE = [
   ...replies,
   ...statuses,
   ...streams,
+  ...tasks,
   ...errorFields,
   ...layers,
 ];
