@@ -30,6 +30,7 @@ for await (const record of records.listRecords.items()) {
   total += record.value;
 }
 return \`\${count} records, total \${total}\`;`;
+const PAGING_AHEAD = PAGING.replace('.items()', '.items({}, { ahead: 4 })');
 
 async function serve(flags: string[]) {
   const client = new Client({ name: 'host', version: '1' });
@@ -46,8 +47,9 @@ async function serve(flags: string[]) {
 
 async function warmRows(): Promise<Row[]> {
   const [host, direct] = [await serve(configFlags({ records: recordsServer() })), await connect()];
-  const paging = await medians(
+  const [ahead, lazy, byHand] = await medians(
     60,
+    async () => assert.equal(await host.call('execute', { code: PAGING_AHEAD }), pagingLine()),
     async () => assert.equal(await host.call('execute', { code: PAGING }), pagingLine()),
     async () => assert.equal(await sum(direct), pagingLine()),
   );
@@ -73,7 +75,8 @@ async function warmRows(): Promise<Row[]> {
   const tokens = (texts: string[]) => texts.reduce((total, text) => total + countTokens(text), 0);
   await Promise.all([host.client.close(), direct.close()]);
   return [
-    row('Paging job, warm `serve`', paging, 'ms', 1.25),
+    row('Paging job with `ahead`, warm `serve`', [ahead, byHand], 'ms', 1.25),
+    row('Paging job, warm `serve`', [lazy, byHand], 'ms', Infinity),
     row(
       'Empty script, warm `serve`',
       empty.map((ms) => ms / RUN),

@@ -16,7 +16,7 @@ use crate::{
     endpoint::HeldVariables,
     integers::holds_rounded,
     layer::{Form, Layer, Layers, Operation, OperationKind, Response},
-    paging,
+    paging::{self, Lookahead},
     reply::{Decoding, Reply},
     request::Options,
     shape::type_name,
@@ -40,6 +40,7 @@ pub fn call_mcp_tool<T>(server: &Server, tool: &str, input: impl Serialize) -> C
         on_warning: None,
         layers: Layers::new(),
         decoding: Decoding { form: Form::Plain, format: None, as_declared: true, keeps_text: false },
+        ahead: 0,
         session: OnceLock::new(),
         _variables: server.hold_variables(),
     };
@@ -140,6 +141,16 @@ impl<T, P> Call<T, P> {
         self
     }
 
+    /// Has [`pages`](Call::pages) and [`items`](Call::items) keep up to this many pages under way, besides the one that
+    /// the caller has. They give the same values in the same order. The default is 0, and the most is 64.
+    ///
+    /// The pages are fetched on a tokio task, which dropping the stream cancels. If the tool is not safe to repeat, the
+    /// stream fails with [`ErrorKind::InvalidArguments`].
+    pub fn ahead(mut self, pages: usize) -> Self {
+        self.target.ahead = pages;
+        self
+    }
+
     /// Makes [`pages`](Call::pages) and [`items`](Call::items) available, with items of type `I`.
     pub fn paged<I>(mut self) -> Call<T, Paged<I>> {
         // The pager must look at the items, so it needs the reply parsed.
@@ -188,8 +199,17 @@ impl Call<Value> {
     }
 }
 
+impl Call<Value, Paged<Value>> {
+    /// Pages [ahead](Call::ahead) for a caller that makes each call itself. It gives each page, or with `wants_items`
+    /// the array of its items. For the sandbox; not a stable interface.
+    #[doc(hidden)]
+    pub fn lookahead(self, wants_items: bool) -> Result<Lookahead<Value>, Error> {
+        paging::lookahead(self.target, self.arguments, wants_items)
+    }
+}
+
 impl<T, I> Call<T, Paged<I>> {
-    /// Each page in turn. A page is fetched only when it is asked for.
+    /// Each page in turn. Without [`ahead`](Call::ahead), a page is fetched only when it is asked for.
     pub fn pages(self) -> CallStream<T>
     where
         T: DeserializeOwned + Send + 'static,
@@ -205,7 +225,8 @@ impl<T, I> Call<T, Paged<I>> {
         paging::batches(self.target, self.arguments)
     }
 
-    /// The items of all pages, one by one. A page is fetched only when the one before is used up.
+    /// The items of all pages, one by one. Without [`ahead`](Call::ahead), a page is fetched only when the one before
+    /// is used up.
     pub fn items(self) -> CallStream<I>
     where
         I: DeserializeOwned + Send + 'static,
@@ -215,7 +236,7 @@ impl<T, I> Call<T, Paged<I>> {
 }
 
 impl<T, I, D> Call<T, PagedData<I, D>> {
-    /// The data of each page in turn. A page is fetched only when it is asked for.
+    /// The data of each page in turn. Without [`ahead`](Call::ahead), a page is fetched only when it is asked for.
     pub fn pages(self) -> CallStream<D>
     where
         D: DeserializeOwned + Send + 'static,
@@ -231,7 +252,8 @@ impl<T, I, D> Call<T, PagedData<I, D>> {
         self.retype::<D, Paged<I>>().batches()
     }
 
-    /// The items of all pages, one by one. A page is fetched only when the one before is used up.
+    /// The items of all pages, one by one. Without [`ahead`](Call::ahead), a page is fetched only when the one before
+    /// is used up.
     pub fn items(self) -> CallStream<I>
     where
         I: DeserializeOwned + Send + 'static,
@@ -262,7 +284,7 @@ impl<T, P> fmt::Debug for Call<T, P> {
     }
 }
 
-type OnWarning = Box<dyn Fn(&str) + Send + Sync>;
+pub(crate) type OnWarning = Box<dyn Fn(&str) + Send + Sync>;
 
 /// The part of a call that is the same for every page and every result type.
 pub(crate) struct CallTarget {
@@ -272,6 +294,8 @@ pub(crate) struct CallTarget {
     on_warning: Option<OnWarning>,
     layers: Layers,
     pub decoding: Decoding,
+    /// How many pages may be fetched before the caller asks for them.
+    pub ahead: usize,
     /// Keeps a tenant's session open from the first page to the last, since a cursor may be valid only there.
     session: OnceLock<Option<Lease>>,
     /// Keeps the endpoint's variables as they were when the call was made.
@@ -284,12 +308,22 @@ impl CallTarget {
         arguments: Map<String, Value>,
         decoding: Option<Decoding>,
     ) -> BoxFuture<'_, Result<Response, Error>> {
+        self.send_through(&self.server, arguments, decoding)
+    }
+
+    /// `server` is a handle on the call's own connection, which may have other layers.
+    pub fn send_through<'a>(
+        &'a self,
+        server: &'a Server,
+        arguments: Map<String, Value>,
+        decoding: Option<Decoding>,
+    ) -> BoxFuture<'a, Result<Response, Error>> {
         // Boxed, so that the state machine is compiled here once, not in each generated crate.
         Box::pin(async move {
             // If there is no session to be had, the request reports why, unless a layer answers it first.
             self.session.get_or_init(|| self.server.tenant().lease().ok());
             let operation = Operation {
-                server: self.server.clone(),
+                server: server.clone(),
                 kind: OperationKind::Tool,
                 list: None,
                 name: self.tool.clone(),
@@ -297,12 +331,15 @@ impl CallTarget {
                 options: self.options.clone(),
                 decoding,
             };
-            crate::trace::run(self.layers.before(self.server.call_path()), operation).await
+            crate::trace::run(self.layers.before(server.call_path()), operation).await
         })
     }
 
     pub async fn reply(&self, arguments: Map<String, Value>) -> Result<Reply, Error> {
-        let response = self.send(arguments, Some(self.decoding)).await?;
+        self.reply_in(self.send(arguments, Some(self.decoding)).await?)
+    }
+
+    pub fn reply_in(&self, response: Response) -> Result<Reply, Error> {
         let reply = Reply::in_form(response, &self.server, &self.tool, self.decoding)?;
         self.warn_if_rounded(reply.value());
         reply.conform_as_declared(&self.server, &self.tool, self.decoding)
@@ -318,8 +355,13 @@ impl CallTarget {
         let message = format!("{}.{}: {doubt}", self.server.name(), self.tool);
         match &self.on_warning {
             Some(report) => report(&message),
-            None => tracing::warn!("{message}"),
+            None => log_warning(&message),
         }
+    }
+
+    /// Has later warnings go to `hold`, and gives what would have reported them.
+    pub fn divert_warnings(&mut self, hold: impl Fn(&str) + Send + Sync + 'static) -> OnWarning {
+        self.on_warning.replace(Box::new(hold)).unwrap_or_else(|| Box::new(log_warning))
     }
 
     pub fn warn_if_rounded(&self, value: &Value) {
@@ -337,6 +379,10 @@ impl CallTarget {
         };
         self.server.for_caller(error, Some(&self.tool))
     }
+}
+
+fn log_warning(message: &str) {
+    tracing::warn!("{message}");
 }
 
 /// Whether an error says that the tool does not exist. MCP has no code for that, so look for the wording that servers'

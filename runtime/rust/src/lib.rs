@@ -86,6 +86,8 @@ pub use formats::Format;
 pub use integers::{LargeIntegers, find_rounded_integer};
 pub use offers::{Prompt, PromptArgument, PromptMessage, PromptResult, Resource, ResourceTemplate};
 pub use paging::CallStream;
+#[doc(hidden)]
+pub use paging::{Lookahead, PageFetch};
 pub use reply::RawResult;
 #[cfg(feature = "http")]
 pub use reqwest;

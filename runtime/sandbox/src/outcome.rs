@@ -73,6 +73,9 @@ pub struct CallRecord {
     /// The server reported no failure, but the reply's text reads as one, as in `Error: no such table`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reads_as_error: bool,
+    /// It is a page of a loop that pages ahead, and the script never got it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
     /// It passed every check and layer, so the server may have acted on it.
     #[serde(skip)]
     pub(crate) was_sent: bool,
@@ -110,7 +113,9 @@ impl Outcome {
             ],
             None => vec![
                 note("these calls were not awaited, and ended after the script", |call| !call.awaited),
-                note("these calls may have run", |call| call.awaited && !call.read_only && call.status.is_unknown()),
+                note("these calls may have run", |call| {
+                    call.awaited && !call.unused && !call.read_only && call.status.is_unknown()
+                }),
             ],
         };
         self.noticed.iter().cloned().chain(notes.into_iter().flatten()).collect()

@@ -196,6 +196,8 @@ pub(crate) struct Request {
     pub format: Option<String>,
     pub timeout_ms: Option<f64>,
     pub max_tries: Option<u32>,
+    /// How many pages may be fetched before the script asks for them.
+    pub ahead: Option<usize>,
     pub wants_progress: bool,
 }
 

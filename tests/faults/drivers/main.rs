@@ -168,6 +168,9 @@ async fn perform(server: &Server, request: &Value, progress: Arc<AtomicU64>, val
     if let Some(tries) = request["maxTries"].as_u64() {
         call = call.max_tries(tries as u32);
     }
+    if let Some(pages) = request["ahead"].as_u64() {
+        call = call.ahead(pages as usize);
+    }
     if let Some(format) = request["format"].as_str() {
         call = call.format(format.parse().unwrap());
     }

@@ -14,8 +14,8 @@ const SCRIPT: &str = "
     };
     const reply = { value: null, progress: 0 };
     const tool = pagedTool(server, request.tool);
-    const { timeoutMs, maxTries, format } = request;
-    const options = { timeoutMs, maxTries, format, onProgress: () => reply.progress++ };
+    const { timeoutMs, maxTries, format, ahead } = request;
+    const options = { timeoutMs, maxTries, format, ahead, onProgress: () => reply.progress++ };
     try {
         if (request.op === 'call') reply.value = await tool(request.input, options);
         else if (['data', 'text', 'raw'].includes(request.op)) reply.value = await tool[request.op](request.input, options);

@@ -1,17 +1,23 @@
-//! Fetches a tool's pages lazily. The TypeScript runtime takes the same steps, with the same table of field names.
+//! Fetches a tool's pages, lazily or ahead of the caller. The TypeScript runtime takes the same steps, with the same
+//! table of field names.
 
+mod ahead;
+mod background;
 mod cursor;
 mod decide;
 mod evidence;
+mod forecast;
 mod history;
 mod link;
 mod list;
+mod pace;
 mod page;
 mod pager;
 mod position;
 mod reader;
 mod spec;
 mod values;
+mod walk;
 
 use std::{
     fmt,
@@ -26,12 +32,14 @@ use futures::{
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+pub use self::ahead::{Lookahead, PageFetch};
 pub(crate) use self::spec::{Conventions, Paging};
 use self::{
-    pager::{PageOutcome, Pager, PagingProblem},
-    reader::{PageReader, refused_page, warn_of_error_text},
+    background::in_background,
+    pager::PagingProblem,
+    walk::{ReadPage, Walk, Wanted},
 };
-use crate::{Data, Error, ErrorKind, call::CallTarget, layer::Form, reply::Reply};
+use crate::{Error, ErrorKind, call::CallTarget};
 
 /// The pages or items of a paged call. It ends after the last one, or after an error.
 #[must_use = "pages are fetched only as the stream is polled"]
@@ -78,7 +86,7 @@ pub(crate) fn pages<T: DeserializeOwned + Send + 'static>(
     target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<T> {
-    walk(target, arguments, false, |reply, _, _| reply.decode(""))
+    stream_of(target, arguments, Wanted::pages())
 }
 
 /// The items of each page.
@@ -86,79 +94,33 @@ pub(crate) fn batches<I: DeserializeOwned + Send + 'static>(
     target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
 ) -> CallStream<Vec<I>> {
-    walk(target, arguments, true, |reply, items, skip| {
-        let mut items: Vec<I> = items.map_or(Ok(Vec::new()), |items| reply.parse_text().decode(&items))?;
-        items.drain(..skip.min(items.len()));
-        Ok(items)
-    })
+    stream_of(target, arguments, Wanted::batches())
 }
 
-/// Streams the pages. `decode` gets each reply, the pointer to its items if it has any, and the number of leading items
-/// to skip because an earlier page had them.
-fn walk<T: Send + 'static>(
-    mut target: CallTarget,
+/// Each page, or the array of its items, for a caller that makes the calls itself.
+pub(crate) fn lookahead(
+    target: CallTarget,
     arguments: Result<Map<String, Value>, Error>,
     wants_items: bool,
-    decode: fn(Reply, Option<String>, usize) -> Result<T, Error>,
-) -> CallStream<T> {
-    target.decoding.form = Form::Page;
-    let start = arguments.and_then(|arguments| match &target.server.tool(&target.tool).paging {
-        Some(paging) => Ok(Pager::new(paging.clone(), arguments, wants_items, target.server.conventions())),
-        None => Err(paging_error(
-            &target,
-            PagingProblem::new("this tool does not page", json!({ "argument": "NAME", "style": "cursor" })),
-        )),
-    });
-    let state = (target, PageReader::default(), Some(start));
-    let pages = stream::try_unfold(state, move |(target, mut reader, pager)| async move {
-        let Some(mut pager) = pager.transpose()? else { return Ok(None) };
-        let reply = target.reply(pager.arguments.clone()).await.map_err(|error| target.for_caller(error))?;
-        let (outcome, data) = match read_page(&reply, &mut reader, &mut pager, &target) {
-            Ok(read) => read,
-            Err(error) => return Err(target.for_caller(error.with_raw(reply.into_raw()))),
-        };
-        // A page of a tool that declares its result keeps that type.
-        let is_declared = target.decoding.as_declared && target.server.tool(&target.tool).output.is_some();
-        let reply = match data.filter(|_| wants_items || !is_declared) {
-            Some(data) => {
-                target.warn_if_rounded(&data.value);
-                reply.with_value(data.value)
-            }
-            None => reply,
-        };
-        pager.take_doubts().iter().for_each(|doubt| target.warn(doubt));
-        // If the next position can't be found, yield this page first and the error after it.
-        let next = match outcome.goes_on {
-            Ok(goes_on) => goes_on.then_some(Ok(pager)),
-            Err(problem) => Some(Err(paging_error(&target, problem))),
-        };
-        let page = decode(reply, outcome.items, outcome.skip).map_err(|error| target.for_caller(error))?;
-        Ok(Some(((page, next.is_none()), (target, reader, next))))
-    });
-    CallStream::new(pages)
+) -> Result<Lookahead<Value>, Error> {
+    Lookahead::start(target, arguments, if wants_items { Wanted::arrays() } else { Wanted::pages() })
 }
 
-/// Has the pager read a reply. Also gives the reply's data, if the page was that and not its plain value.
-fn read_page(
-    reply: &Reply,
-    reader: &mut PageReader,
-    pager: &mut Pager,
-    target: &CallTarget,
-) -> Result<(PageOutcome, Option<Data>), Error> {
-    let plain = reply.page();
-    let data = reader.read(reply, plain.as_deref(), target)?;
-    let page = data.as_ref().map(|data| &data.value).or(plain.as_deref()).unwrap_or(&Value::Null);
-    if reader.has_opened_blocks {
-        pager.forget_list_of_blocks(page);
+fn stream_of<T: Send + 'static>(
+    target: CallTarget,
+    arguments: Result<Map<String, Value>, Error>,
+    wanted: Wanted<T>,
+) -> CallStream<T> {
+    if target.ahead > 0 {
+        return in_background(Lookahead::start(target, arguments, wanted));
     }
-    let amid_prose = data.as_ref().is_some_and(|data| data.amid_prose);
-    let outcome = pager.read(page, amid_prose, target.server.conventions());
-    let outcome = outcome.map_err(|problem| refused_page(target, problem, page, reply))?;
-    let first_item = outcome.items.as_deref().and_then(|items| page.pointer(items)?.get(0));
-    if matches!(outcome.goes_on, Ok(false)) && first_item.is_none() {
-        warn_of_error_text(target, reply);
-    }
-    Ok((outcome, data))
+    CallStream::new(stream::try_unfold(Some(Walk::start(target, arguments, wanted)), |walk| async move {
+        let Some(mut walk) = walk.transpose()? else { return Ok(None) };
+        let reply = walk.target.reply(walk.pager.arguments.clone()).await;
+        let ReadPage { value, goes_on } = walk.read(reply)?;
+        let next = goes_on.map(|goes_on| goes_on.then_some(walk)).transpose();
+        Ok(Some(((value, next.is_none()), next)))
+    }))
 }
 
 fn paging_error(target: &CallTarget, PagingProblem { cause, entry }: PagingProblem) -> Error {

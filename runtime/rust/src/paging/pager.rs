@@ -6,6 +6,7 @@ use super::{
     cursor::{CursorSearch, NextPosition, cursor_fields, find_cursor},
     decide::{Decision, PagingProgress, decide},
     evidence::{Claim, Evidence, failure, gather, near},
+    forecast::Forecast,
     history::{PageHistory, Repeat},
     list::{candidates, is_left_out},
     page::Page,
@@ -61,6 +62,7 @@ pub(super) struct Pager {
     position: Position,
     wants_items: bool,
     history: PageHistory,
+    forecast: Forecast,
     /// The distinct warnings so far. `doubts_taken` counts those that have been reported.
     doubts: Vec<&'static str>,
     doubts_taken: usize,
@@ -94,6 +96,7 @@ impl Pager {
             position,
             wants_items,
             history: PageHistory::default(),
+            forecast: Forecast::default(),
             doubts: Vec::new(),
             doubts_taken: 0,
             count: None,
@@ -132,6 +135,14 @@ impl Pager {
     /// The warnings that have come up since the last call. Each is returned once.
     pub fn take_doubts(&mut self) -> &[&'static str] {
         &self.doubts[std::mem::replace(&mut self.doubts_taken, self.doubts.len())..]
+    }
+
+    /// The likely arguments for the page that comes `distance` pages after the next one, if it is worth asking for.
+    pub fn guess(&self, distance: usize) -> Option<Map<String, Value>> {
+        let position = self.forecast.position(self.current()?, distance)?;
+        let mut arguments = self.arguments.clone();
+        self.position.set(&mut arguments, Some(self.as_sent(number(position))));
+        Some(arguments)
     }
 
     /// A schema that declares a list of content blocks points to that list as the items. Look for them in the data.
@@ -352,7 +363,8 @@ impl Pager {
             evidence.total = Some(Claim { value: first.min(total), is_near: true });
         }
 
-        let (position, to_make_sure) = match decide(&evidence, &self.tally(length)) {
+        let tally = self.tally(length);
+        let (position, to_make_sure) = match decide(&evidence, &tally) {
             Decision::GoOn { position, to_make_sure } => (position, to_make_sure),
             Decision::End => return Ok(false),
             Decision::Fail { cause, setting, value } => {
@@ -373,6 +385,7 @@ impl Pager {
             let cause = "the server repeated a cursor, so the pages would never end";
             return if is_confirmed_end { Ok(false) } else { Err(self.problem(cause, "next", POINTER_TO_FILL_IN)) };
         }
+        self.forecast.update(&evidence, &tally, integer(&position).filter(|_| !to_make_sure));
         let mut was_linked = false;
         if let NextPosition::Found(next) = evidence.next {
             was_linked = integer(&next.value) == integer(&position);
@@ -441,8 +454,12 @@ impl Pager {
     }
 
     fn set_position(&mut self, position: Value) {
-        let position = if self.paging.as_text && position.is_number() { position.to_string().into() } else { position };
+        let position = self.as_sent(position);
         self.position.set(&mut self.arguments, Some(position));
+    }
+
+    fn as_sent(&self, position: Value) -> Value {
+        if self.paging.as_text && position.is_number() { position.to_string().into() } else { position }
     }
 
     /// An error that suggests the tool's current `paging` setting, with `field` set to `value`.

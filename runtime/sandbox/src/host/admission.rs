@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
-use serde_json::value::RawValue;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use toolbind_runtime::layer::Layers;
-use toolbind_runtime::{CallStream, Error, ErrorKind, Format, Progress, Server, call_mcp_tool, json_text, parse_json};
+use toolbind_runtime::{
+    CallStream, Error, ErrorKind, Format, Lookahead, Progress, Server, call_mcp_tool, json_text, parse_json,
+};
 
 use super::layers::{ArgumentVerdict, Gate};
 use super::notes::{Notes, Topic};
@@ -33,7 +35,19 @@ pub(super) type Pages = BoxStream<'static, Result<Page, CallError>>;
 pub(super) struct Admitted {
     pub tool: String,
     pub read_only: bool,
-    pub pages: Pages,
+    pub pages: Source,
+}
+
+pub(super) enum Source {
+    InTurn(Pages),
+    Ahead(Box<PagesAhead>),
+}
+
+/// A loop that pages ahead, with what it takes to give each page its own [layers](Admission::with_layers).
+pub(super) struct PagesAhead {
+    pub lookahead: Lookahead<Value>,
+    pub server: Server,
+    pub verdict: Result<Vec<String>, String>,
 }
 
 /// What all calls of one script go by.
@@ -64,7 +78,7 @@ impl Admission {
             let verdict = offer.refusal(&input).map_or(Ok(Vec::new()), |refusal| Err(refusal.to_owned()));
             let server = self.with_layers(&loaded.server, verdict, inspector, gate);
             let pages = once(offer.fetch(server.with_first_layer(CallOptions::of(request, on_progress)), input));
-            return Ok(Admitted { tool: offer.method().to_owned(), read_only: true, pages });
+            return Ok(Admitted { tool: offer.method().to_owned(), read_only: true, pages: Source::InTurn(pages) });
         }
         let (name, tool) = find_tool(&loaded, &request.tool)?;
         let (input, verdict) = match check_arguments(tool, &request.input, input).await {
@@ -72,7 +86,7 @@ impl Admission {
             // The check has used up the input, and the policies still have to see the call.
             Err(faults) => (parse_input(request)?, Err(format!("invalid arguments, not sent: {faults}"))),
         };
-        let server = self.with_layers(&loaded.server, verdict, inspector, gate);
+        let server = self.with_layers(&loaded.server, verdict.clone(), inspector, gate);
 
         let notes = self.notes.clone();
         let mut call = call_mcp_tool::<Value>(&server, name, input)
@@ -90,6 +104,13 @@ impl Admission {
         if request.wants_progress {
             call = call.on_progress(on_progress);
         }
+        let admitted = |pages| Admitted { tool: name.to_owned(), read_only: tool.read_only, pages };
+        if let (Operation::Pages | Operation::Items, Some(ahead @ 1..)) = (request.operation, request.ahead) {
+            let lookahead = call.ahead(ahead).paged::<Value>().lookahead(request.operation == Operation::Items);
+            let pages =
+                PagesAhead { lookahead: lookahead.map_err(call_error)?, server: loaded.server.clone(), verdict };
+            return Ok(admitted(Source::Ahead(Box::new(pages))));
+        }
         let pages = match request.operation {
             Operation::Pages => paged(call.paged::<Value>().pages()),
             Operation::Items => paged(call.paged::<Value>().batches()),
@@ -103,11 +124,11 @@ impl Admission {
             Operation::Text => once(call.text().into_future().map(|text| text.map(Value::String))),
             _ => once(call.into_future()),
         };
-        Ok(Admitted { tool: name.to_owned(), read_only: tool.read_only, pages })
+        Ok(admitted(Source::InTurn(pages)))
     }
 
     /// A handle for one request, on the connection that all scripts share.
-    fn with_layers(
+    pub fn with_layers(
         &self,
         server: &Server,
         verdict: Result<Vec<String>, String>,
@@ -172,12 +193,12 @@ fn paged<T: Into<Value> + Send + 'static>(pages: CallStream<T>) -> Pages {
     stream::unfold(pages, next).boxed()
 }
 
-fn page(source: &Value, more: bool) -> Page {
+pub(super) fn page(source: &Value, more: bool) -> Page {
     let value = RawValue::from_string(json_text(source)).expect("it was read from JSON");
     Page { value, more, is_error: false }
 }
 
-fn call_error(error: Error) -> CallError {
+pub(super) fn call_error(error: Error) -> CallError {
     CallError {
         path: error.path().map(str::to_owned),
         raw: error.raw().and_then(|raw| RawValue::from_string(json_text(raw)).ok()),

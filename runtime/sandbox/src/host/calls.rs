@@ -4,18 +4,22 @@
 //! the gate, and is *sent* from there. Admission and sending each take one of the `concurrency` slots. Waiting in a
 //! layer takes none. A sent call keeps its slot until its reply has left the layers, which bounds the replies in memory.
 
+mod ahead;
+
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures::channel::oneshot;
 use futures::future::{AbortHandle, Abortable, BoxFuture, ready};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::sync::{mpsc, watch};
-use toolbind_runtime::{ErrorKind, Progress};
+use toolbind_runtime::layer::Response;
+use toolbind_runtime::{Error, ErrorKind, Progress};
 
-use super::admission::{Admission, Admitted, Page, Pages};
+use self::ahead::{FIRST_PAGE_ID, PagingLoop};
+use super::admission::{Admission, Admitted, Page, Pages, Source};
 use super::clock::{Clock, ClockState};
 use super::layers::{Arrival, Gate};
 use super::queue::Queue;
@@ -50,6 +54,9 @@ pub(super) struct Calls<'a> {
     pub returned: bool,
     open: BTreeMap<u64, OpenRequest>,
     last_id: u64,
+    /// The loops that page ahead, by their request's number.
+    loops: BTreeMap<u64, PagingLoop>,
+    next_page_id: u64,
     held_bytes: usize,
     /// A call stays first in its line until it is sent or answered, so no later call to its server can pass it.
     ///
@@ -64,7 +71,7 @@ pub(super) struct Calls<'a> {
     progress: (mpsc::Sender<ProgressReport>, mpsc::Receiver<ProgressReport>),
 }
 
-/// A request that has not had its last page.
+/// A request that has not had its last page, or one page of a loop that pages [ahead].
 struct OpenRequest {
     request: Arc<Request>,
     /// The index of its server.
@@ -82,9 +89,33 @@ struct OpenRequest {
     /// The signals that let it through the gate. There are several only if a layer passes it on several times at once.
     at_gate: Vec<oneshot::Sender<()>>,
     inspector: Inspector,
+    /// The loop whose page it is.
+    page_of: Option<u64>,
+    /// The call for that page, until it enters the layers.
+    fetch: Option<BoxFuture<'static, StageEnd>>,
+    /// How that call ended, and how long it took.
+    fetched: Option<(CallStatus, Duration)>,
 }
 
 impl OpenRequest {
+    fn new(request: Arc<Request>, server: usize) -> Self {
+        Self {
+            request,
+            server,
+            line: server,
+            record: None,
+            pages: None,
+            read_only: false,
+            sent: None,
+            under_way: None,
+            at_gate: Vec::new(),
+            inspector: Inspector::default(),
+            page_of: None,
+            fetch: None,
+            fetched: None,
+        }
+    }
+
     fn waits_for_slot(&self) -> bool {
         self.under_way.is_none() || !self.at_gate.is_empty()
     }
@@ -93,6 +124,10 @@ impl OpenRequest {
 enum StageEnd {
     Admitted(Result<Admitted, CallError>),
     Answered(Option<Result<Page, CallError>>, Pages),
+    /// A page of a loop that pages ahead has left the layers.
+    Fetched(Result<Response, Error>),
+    /// Such a page is ready to go to the script.
+    Taken(Result<Page, CallError>),
 }
 
 impl<'a> Calls<'a> {
@@ -108,6 +143,8 @@ impl<'a> Calls<'a> {
             returned: false,
             open: BTreeMap::new(),
             last_id: 0,
+            loops: BTreeMap::new(),
+            next_page_id: FIRST_PAGE_ID,
             held_bytes: 0,
             slots: HashSet::new(),
             under_way: FuturesUnordered::new(),
@@ -123,6 +160,9 @@ impl<'a> Calls<'a> {
         if std::mem::replace(&mut self.last_id, id) >= id {
             return Err(worker_error("the worker used a request's number twice"));
         }
+        if id >= FIRST_PAGE_ID {
+            return Err(worker_error("the worker used a request's number that is too large"));
+        }
         self.held_bytes += size(&request);
         if self.held_bytes > HELD_BYTES {
             let help = format!("the arguments of unfinished calls may add up to {} MiB; await some", HELD_BYTES >> 20);
@@ -130,29 +170,32 @@ impl<'a> Calls<'a> {
         }
         let request = Arc::new(request);
         let servers = &self.admission.servers;
-        let line = servers.iter().position(|server| server.name == request.server).unwrap_or(servers.len());
-        let open = OpenRequest {
-            request,
-            server: line,
-            line,
-            record: None,
-            pages: None,
-            read_only: false,
-            sent: None,
-            under_way: None,
-            at_gate: Vec::new(),
-            inspector: Inspector::default(),
-        };
-        self.open.insert(id, open);
+        let server = servers.iter().position(|server| server.name == request.server).unwrap_or(servers.len());
+        self.open.insert(id, OpenRequest::new(request, server));
         self.next_page(id)
     }
 
     pub fn next_page(&mut self, id: u64) -> Result<(), ScriptError> {
-        let open = self.open.get_mut(&id).filter(|open| open.record.is_none());
-        let open = open.ok_or_else(|| worker_error("the worker asked for a page that is not due"))?;
-        if self.records.len() >= self.limits.calls {
+        if self.loops.contains_key(&id) {
+            return self.await_page(id);
+        }
+        if self.open.get(&id).is_none_or(|open| open.record.is_some()) {
+            return Err(worker_error("the worker asked for a page that is not due"));
+        }
+        if !self.has_calls_left() {
             return Err(limit_error(Limit::Calls, &self.limits));
         }
+        self.enqueue(id);
+        Ok(())
+    }
+
+    fn has_calls_left(&self) -> bool {
+        self.records.len() < self.limits.calls
+    }
+
+    /// Puts a request's next call in line, and gives its new record.
+    fn enqueue(&mut self, id: u64) -> Option<&mut CallRecord> {
+        let open = self.open.get_mut(&id)?;
         open.record = Some(self.records.len());
         self.records.push(CallRecord {
             server: shortened(&open.request.server),
@@ -164,10 +207,11 @@ impl<'a> Calls<'a> {
             bytes: 0,
             milliseconds: 0,
             reads_as_error: false,
+            unused: false,
             was_sent: false,
         });
         self.queue.push(open.line, id);
-        Ok(())
+        self.records.last_mut()
     }
 
     /// Whether no call waits or is under way.
@@ -176,11 +220,19 @@ impl<'a> Calls<'a> {
     }
 
     pub fn cancel(&mut self, id: u64) {
+        match self.loop_of(id) {
+            Some(loop_id) => self.end_loop(loop_id),
+            None => self.give_up(id),
+        }
+    }
+
+    fn give_up(&mut self, id: u64) {
         let Some(open) = self.open.get(&id) else { return };
         open.under_way.iter().for_each(AbortHandle::abort);
         self.slots.remove(&id);
         self.queue.remove(open.line, id);
-        self.record(id, if open.sent.is_some() { CallStatus::Cancelled } else { CallStatus::NotSent }, 0);
+        let unfinished = if open.sent.is_some() { CallStatus::Cancelled } else { CallStatus::NotSent };
+        self.record(id, open.fetched.map_or(unfinished, |(status, _)| status), 0);
         self.close(id);
     }
 
@@ -198,7 +250,7 @@ impl<'a> Calls<'a> {
             self.cancel_unless(|open| open.sent.is_some());
         }
         loop {
-            self.cancel_unless(|open| open.record.is_some() && !open.read_only);
+            self.cancel_unless(|open| open.record.is_some() && !open.read_only && open.page_of.is_none());
             if self.open.is_empty() {
                 return;
             }
@@ -231,14 +283,19 @@ impl<'a> Calls<'a> {
         let open = self.open.get_mut(&id)?;
         open.under_way = None;
         open.at_gate.clear();
+        let page_of = open.page_of;
         let result = match end {
             StageEnd::Admitted(Ok(Admitted { tool, read_only, pages })) => {
                 let record = &mut self.records[open.record?];
-                (record.tool, record.read_only) = (tool, read_only);
-                (open.read_only, open.pages) = (read_only, Some(pages));
+                (record.tool, record.read_only) = (tool.clone(), read_only);
+                open.read_only = read_only;
                 if !read_only && self.admission.servers[open.server].write_limit.is_some() {
                     open.line = self.admission.servers.len() + 1 + open.server;
                     self.queue.move_first(open.server, open.line);
+                }
+                match pages {
+                    Source::InTurn(pages) => open.pages = Some(pages),
+                    Source::Ahead(pages) => self.start_loop(id, tool, pages),
                 }
                 return None;
             }
@@ -247,6 +304,11 @@ impl<'a> Calls<'a> {
                 open.pages = Some(pages);
                 result.unwrap_or_else(|| Err(CallError::new(ErrorKind::Paging, "there is no further page", None)))
             }
+            StageEnd::Fetched(outcome) => {
+                self.page_fetched(id, outcome);
+                return None;
+            }
+            StageEnd::Taken(result) => result,
         };
         // A call that was refused, or that a layer answered, is still first in its line.
         if open.sent.is_none() {
@@ -258,10 +320,14 @@ impl<'a> Calls<'a> {
             Ok(page) => self.record(id, CallStatus::Ok, page.value.get().len()),
             Err(error) => self.record(id, CallStatus::Failed(error.kind), 0),
         }
-        if !result.as_ref().is_ok_and(|page| page.more) {
+        let is_last = !result.as_ref().is_ok_and(|page| page.more);
+        if is_last || page_of.is_some() {
             self.close(id);
         }
-        Some((id, CallUpdate::Settled(result)))
+        if let Some(loop_id) = page_of.filter(|_| is_last) {
+            self.end_loop(loop_id);
+        }
+        Some((page_of.unwrap_or(id), CallUpdate::Settled(result)))
     }
 
     /// Gives each free slot to the earliest call that is first in its line and can use one.
@@ -275,8 +341,9 @@ impl<'a> Calls<'a> {
             }
             let earliest = self.queue.earliest(|id| self.open.get(&id).is_some_and(OpenRequest::waits_for_slot));
             let Some((id, open)) = earliest.and_then(|id| Some((id, self.open.get_mut(&id)?))) else { return };
-            match open.pages.take() {
-                Some(pages) => self.enter_layers(id, pages),
+            let answer = |pages: Pages| pages.into_future().map(|(result, pages)| StageEnd::Answered(result, pages));
+            match open.pages.take().map(|pages| answer(pages).boxed()).or_else(|| open.fetch.take()) {
+                Some(answer) => self.enter_layers(id, answer),
                 None if open.at_gate.is_empty() => self.admit(id),
                 None => self.open_gate(id),
             }
@@ -285,21 +352,24 @@ impl<'a> Calls<'a> {
 
     fn admit(&mut self, id: u64) {
         let (admission, request) = (self.admission.clone(), self.open[&id].request.clone());
-        let gate = Gate {
-            request_id: id,
-            arrivals: self.arrivals.0.clone(),
-            write_limit: admission.server(&request.server).and_then(|server| server.write_limit.clone()),
-            clock: self.clock.clone(),
-            notes: admission.notes.clone(),
-        };
+        let gate = self.gate(id, &request);
         let (inspector, reports) = (self.open[&id].inspector.clone(), self.progress.0.clone());
         let report = move |progress| drop(reports.try_send((id, progress)));
         self.slots.insert(id);
         self.begin(id, async move { StageEnd::Admitted(admission.admit(&request, inspector, gate, report).await) });
     }
 
-    fn enter_layers(&mut self, id: u64, pages: Pages) {
-        let mut answer = pages.into_future().map(|(result, pages)| StageEnd::Answered(result, pages));
+    fn gate(&self, id: u64, request: &Request) -> Gate {
+        Gate {
+            request_id: id,
+            arrivals: self.arrivals.0.clone(),
+            write_limit: self.admission.server(&request.server).and_then(|server| server.write_limit.clone()),
+            clock: self.clock.clone(),
+            notes: self.admission.notes.clone(),
+        }
+    }
+
+    fn enter_layers(&mut self, id: u64, mut answer: BoxFuture<'static, StageEnd>) {
         // Polled once here, so that a call which no layer holds up is at the gate before a later call takes the slot.
         match (&mut answer).now_or_never() {
             Some(end) => {
@@ -361,9 +431,10 @@ impl<'a> Calls<'a> {
         let Some(open) = self.open.get_mut(&id) else { return };
         let Some(index) = open.record.take() else { return };
         let record = &mut self.records[index];
-        (record.status, record.bytes, record.awaited) = (status, bytes, !self.returned);
+        (record.status, record.bytes, record.awaited) = (status, bytes, !self.returned || record.unused);
         record.was_sent = open.sent.is_some();
-        record.milliseconds = open.sent.take().map_or(0, |sent| sent.elapsed().as_millis() as u64);
+        let since_sent = open.sent.take().map(|sent| sent.elapsed());
+        record.milliseconds = open.fetched.map(|(_, took)| took).or(since_sent).unwrap_or_default().as_millis() as u64;
         (self.on_event)(Event::Call { record, arguments: &open.request.input });
     }
 

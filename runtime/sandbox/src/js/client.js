@@ -7,7 +7,7 @@ import { waiting } from './main.js';
  * @typedef {{ server: string, tool: string }} Target
  * @typedef {string | { offer: string }} Operation As `Operation` in `protocol.rs`.
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
- * @typedef {{ signal?: Signal, timeoutMs?: number | null, maxTries?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown, headers?: unknown, meta?: unknown }} Options
+ * @typedef {{ signal?: Signal, timeoutMs?: number | null, maxTries?: number | null, ahead?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown, headers?: unknown, meta?: unknown }} Options
  */
 
 /**
@@ -22,6 +22,7 @@ const READS_DATA = ['data', 'pages', 'items'];
 /** Call options of the Node SDK that a script can't use. Ignoring one would send a call that its author did not mean. */
 const NOT_AVAILABLE = /** @type {const} */ (['layers', 'headers', 'meta']);
 const MOST_TRIES = 2 ** 32 - 1;
+const MOST_AHEAD = 64;
 const { stringify } = JSON;
 let lastId = 0;
 /** Whether the script has asked for `.items()` or `.pages()`. */
@@ -111,11 +112,11 @@ class Request {
 
   /** @param {Target} target @param {Options} [options] */
   constructor(target, options) {
-    const { signal, timeoutMs, maxTries, bigInts, format, onProgress, layers, headers, meta } = options ?? {};
+    const { signal, timeoutMs, maxTries, ahead, bigInts, format, onProgress, layers, headers, meta } = options ?? {};
     // `tool.data(input, 'csv')` means what `toolbind.parse(text, 'csv')` does.
     const stated = typeof options === 'string' ? options : format;
     this.#target = target;
-    this.#options = { signal, timeoutMs, maxTries, bigInts, format: stated, onProgress, layers, headers, meta };
+    this.#options = { signal, timeoutMs, maxTries, ahead, bigInts, format: stated, onProgress, layers, headers, meta };
   }
 
   /** @param {Operation} operation @param {unknown} input */
@@ -126,6 +127,9 @@ class Request {
     if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1))
       throw this.#invalid('`maxTries` must be a whole number, 1 or more');
     if (timeoutMs != null && !(timeoutMs > 0)) throw this.#invalid('`timeoutMs` must be more than 0');
+    const ahead = operation === 'pages' || operation === 'items' ? this.#options.ahead : undefined;
+    if (ahead != null && !(Number.isInteger(ahead) && ahead >= 0 && ahead <= MOST_AHEAD))
+      throw this.#invalid(`not sent: \`ahead\` must be a whole number from 0 to ${MOST_AHEAD}`);
     const request = {
       operation,
       server: String(this.#target.server).toWellFormed(),
@@ -134,6 +138,7 @@ class Request {
       format: format == null || !READS_DATA.includes(operation) ? undefined : String(format).toWellFormed(),
       timeoutMs: timeoutMs && Math.min(timeoutMs, Number.MAX_SAFE_INTEGER),
       maxTries: maxTries && Math.min(maxTries, MOST_TRIES),
+      ahead: ahead || undefined,
       wantsProgress: Boolean(onProgress),
     };
     this.#id = nextRequestId();
@@ -277,11 +282,38 @@ async function* walk(operation, request, input) {
   }
 }
 
-/** The host sends a page's items together, as one array. @param {AsyncIterable<unknown>} pages */
-async function* eachItem(pages) {
-  for await (const items of pages) {
-    for (const item of /** @type {unknown[]} */ (items)) yield item;
-  }
+/**
+ * The host sends a page's items together, as one array. Resuming a generator for each of them takes QuickJS longer than
+ * parsing them does, so `next` hands out an item that is there by itself, unless an earlier step is still unanswered.
+ * @param {AsyncIterable<unknown>} pages
+ */
+function eachItem(pages) {
+  /** @type {unknown[]} */
+  let items = [];
+  let [taken, unanswered] = [0, 0];
+  const generator = (async function* () {
+    try {
+      for await (const page of pages) {
+        [items, taken] = [/** @type {unknown[]} */ (page), 0];
+        while (taken < items.length) yield items[taken++];
+      }
+    } finally {
+      items = [];
+    }
+  })();
+  /** @param {(value: never) => Promise<unknown>} method @returns {(value: never) => Promise<unknown>} */
+  const counted = (method) => (value) => {
+    unanswered += 1;
+    return method.call(generator, value).finally(() => (unanswered -= 1));
+  };
+  const resume = counted(generator.next);
+  /** @param {never} value */
+  const next = (value) =>
+    unanswered === 0 && taken < items.length ? Promise.resolve({ value: items[taken++], done: false }) : resume(value);
+  const methods = { next, return: counted(generator.return), throw: counted(generator.throw) };
+  for (const [name, value] of Object.entries(methods))
+    Object.defineProperty(generator, name, { value, writable: true, configurable: true });
+  return generator;
 }
 
 /** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */

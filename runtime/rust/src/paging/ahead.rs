@@ -1,0 +1,243 @@
+//! Decides which pages to fetch before the caller asks for them, and puts their replies in order.
+//!
+//! The pager stays the only judge. It reads the replies one after another, and a reply is used only if the pager would
+//! have sent exactly its arguments. So the caller gets what a lazy loop would.
+
+use std::{
+    collections::VecDeque,
+    fmt,
+    sync::{Arc, Mutex},
+};
+
+use futures::{FutureExt, future::BoxFuture};
+use serde_json::{Map, Value};
+
+use super::{
+    pace::Pace,
+    walk::{ReadPage, Walk, Wanted},
+};
+use crate::{
+    Error, ErrorKind, Server,
+    call::{CallTarget, OnWarning},
+    layer::Response,
+    lock,
+};
+
+const MOST_AHEAD: usize = 64;
+
+/// A page's value, and whether it is the last.
+pub(super) type TakenPage<T> = Result<(T, bool), Error>;
+
+/// The state of a loop that pages ahead. It sends nothing itself: its owner takes each [`PageFetch`], sends it, and
+/// brings the outcome back. The owner also numbers the fetches. For the sandbox; not a stable interface.
+pub struct Lookahead<T> {
+    walk: Walk<T>,
+    pace: Pace,
+    rest: Rest,
+    /// The fetches that the pager has not read. The first is always for the page that it needs next.
+    unread: VecDeque<Started>,
+    /// The pages that the pager has read, and the caller has not taken.
+    ready: VecDeque<Ready<T>>,
+    /// The numbers of fetches that are of no use, until the owner takes them.
+    dropped: Vec<u64>,
+    /// The warnings of the page that is being read.
+    warnings: Arc<Mutex<Vec<String>>>,
+    on_warning: OnWarning,
+}
+
+/// What comes after the pages that have been read.
+enum Rest {
+    Pages,
+    /// The last of them does not show how to go on.
+    Failure(Error),
+    Nothing,
+}
+
+struct Started {
+    id: u64,
+    arguments: Map<String, Value>,
+    /// The pager had not asked for it when it was started.
+    is_guess: bool,
+    outcome: Option<Result<Response, Error>>,
+}
+
+struct Ready<T> {
+    id: u64,
+    page: TakenPage<T>,
+    warnings: Vec<String>,
+}
+
+/// The call for one page of a [`Lookahead`]. For the sandbox; not a stable interface.
+pub struct PageFetch {
+    target: Arc<CallTarget>,
+    pace: Pace,
+    /// An error stands for a page that can't be asked for.
+    arguments: Result<Map<String, Value>, Error>,
+}
+
+impl PageFetch {
+    /// Sends it through the layers of `server`, which is a handle on the call's own connection.
+    pub fn send(self, server: &Server) -> BoxFuture<'static, Result<Response, Error>> {
+        let Self { target, pace, arguments } = self;
+        let server = server.with_layer(pace);
+        async move { target.send_through(&server, arguments?, Some(target.decoding)).await }.boxed()
+    }
+}
+
+impl<T> Lookahead<T> {
+    pub(super) fn start(
+        mut target: CallTarget,
+        arguments: Result<Map<String, Value>, Error>,
+        wanted: Wanted<T>,
+    ) -> Result<Self, Error> {
+        let warnings: Arc<Mutex<Vec<String>>> = Arc::default();
+        let held = warnings.clone();
+        let on_warning = target.divert_warnings(move |warning| lock(&held).push(warning.to_owned()));
+        let walk = Walk::start(target, arguments, wanted)?;
+        check_option(&walk.target).map_err(|error| walk.target.for_caller(error))?;
+        Ok(Self {
+            pace: Pace::new(walk.target.ahead),
+            walk,
+            rest: Rest::Pages,
+            unread: VecDeque::new(),
+            ready: VecDeque::new(),
+            dropped: Vec::new(),
+            warnings,
+            on_warning,
+        })
+    }
+
+    pub(super) fn server(&self) -> &Server {
+        &self.walk.target.server
+    }
+
+    /// How many pages are under way, or wait for the caller.
+    pub fn pages_held(&self) -> usize {
+        self.unread.len() + self.ready.len()
+    }
+
+    /// For a caller that waits: the fetch of its page, unless that has been started.
+    pub fn fetch_due(&mut self, id: u64) -> Option<PageFetch> {
+        if self.pages_held() > 0 {
+            return None;
+        }
+        let arguments = match &self.rest {
+            Rest::Pages => Ok(self.walk.pager.arguments.clone()),
+            Rest::Failure(error) => Err(error.clone()),
+            Rest::Nothing => return None,
+        };
+        Some(self.begin(id, arguments))
+    }
+
+    /// The fetch of one more page, if there is room for it and the page is likely to be needed.
+    pub fn fetch_ahead(&mut self, id: u64) -> Option<PageFetch> {
+        // A page that has failed may lie past the end, or be a sign that the server is overloaded.
+        let has_failed = |outcome: &Result<Response, Error>| outcome.as_ref().map_or(true, Response::is_error);
+        let is_blocked = self.unread.iter().filter_map(|started| started.outcome.as_ref()).any(has_failed);
+        if is_blocked || !matches!(self.rest, Rest::Pages) || self.pages_held() >= self.pace.pages() {
+            return None;
+        }
+        let arguments = match self.unread.len() {
+            0 => self.walk.pager.arguments.clone(),
+            distance => self.walk.pager.guess(distance)?,
+        };
+        Some(self.begin(id, Ok(arguments)))
+    }
+
+    fn begin(&mut self, id: u64, arguments: Result<Map<String, Value>, Error>) -> PageFetch {
+        let is_guess = !self.unread.is_empty();
+        self.unread.push_back(Started {
+            id,
+            arguments: arguments.clone().unwrap_or_default(),
+            is_guess,
+            outcome: None,
+        });
+        PageFetch { target: self.walk.target.clone(), pace: self.pace.clone(), arguments }
+    }
+
+    /// Takes the outcome of a fetch, and reads every page whose turn has come.
+    ///
+    /// A guess may fail only because it was one of many, as at a rate limit. With `may_ask_again`, its page is fetched
+    /// once more, at a slower pace.
+    pub fn arrive(&mut self, id: u64, outcome: Result<Response, Error>, may_ask_again: bool) {
+        let Some(started) = self.unread.iter_mut().find(|started| started.id == id) else { return };
+        started.outcome = Some(outcome);
+        while let Some(Started { id, is_guess, outcome, .. }) = self.unread.front_mut() {
+            let (id, is_guess, Some(outcome)) = (*id, *is_guess, outcome.take()) else { return };
+            self.unread.pop_front();
+            match outcome.and_then(|response| self.walk.target.reply_in(response)) {
+                Err(error) if is_guess && may_ask_again && is_worth_asking_again(&error) => {
+                    lock(&self.warnings).clear();
+                    self.pace.slow_down();
+                    self.dropped.push(id);
+                    self.drop_unread();
+                }
+                reply => {
+                    let page = self.walk.read(reply);
+                    self.keep(id, page);
+                }
+            }
+        }
+    }
+
+    fn keep(&mut self, id: u64, page: Result<ReadPage<T>, Error>) {
+        let (page, rest) = match page {
+            Ok(ReadPage { value, goes_on: Ok(true) }) => (Ok((value, false)), Rest::Pages),
+            Ok(ReadPage { value, goes_on: Ok(false) }) => (Ok((value, true)), Rest::Nothing),
+            Ok(ReadPage { value, goes_on: Err(error) }) => (Ok((value, false)), Rest::Failure(error)),
+            Err(error) => (Err(error), Rest::Nothing),
+        };
+        self.rest = rest;
+        self.ready.push_back(Ready { id, page, warnings: std::mem::take(&mut *lock(&self.warnings)) });
+        let was_guessed = self.unread.front().is_some_and(|next| next.arguments == self.walk.pager.arguments);
+        if !(was_guessed && matches!(self.rest, Rest::Pages)) {
+            self.drop_unread();
+        }
+    }
+
+    fn drop_unread(&mut self) {
+        self.dropped.extend(self.unread.drain(..).map(|started| started.id));
+    }
+
+    /// The fetches that have turned out to be of no use. The owner cancels those that are still under way.
+    pub fn take_dropped(&mut self) -> Vec<u64> {
+        std::mem::take(&mut self.dropped)
+    }
+
+    /// For a caller that waits: the number of its page's fetch, and the page. Its warnings are reported only now, so
+    /// that a page which the caller never reaches gives none.
+    pub fn take_page(&mut self) -> Option<(u64, TakenPage<T>)> {
+        let Ready { id, page, warnings } = self.ready.pop_front()?;
+        warnings.iter().for_each(|warning| (self.on_warning)(warning));
+        Some((id, page))
+    }
+}
+
+/// A refusal would only be repeated, and a server that has asked for a wait must not get the call again at once.
+fn is_worth_asking_again(error: &Error) -> bool {
+    error.kind() != ErrorKind::Denied && error.retry_after().is_none_or(|wait| wait.is_zero())
+}
+
+fn check_option(target: &CallTarget) -> Result<(), Error> {
+    let refusal = |why: String| Error::new(ErrorKind::InvalidArguments, format!("not sent: `ahead` {why}"));
+    if target.ahead > MOST_AHEAD {
+        return Err(refusal(format!("must be a whole number from 0 to {MOST_AHEAD}")));
+    }
+    if !target.server.tool(&target.tool).repeatable {
+        return Err(refusal("is only for a tool that is safe to repeat".to_owned())
+            .with_help("if it is, set its `repeatable` to true in toolbind.json"));
+    }
+    Ok(())
+}
+
+impl<T> fmt::Debug for Lookahead<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lookahead").field("pages_held", &self.pages_held()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for PageFetch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PageFetch").field("tool", &self.target.tool).finish_non_exhaustive()
+    }
+}
