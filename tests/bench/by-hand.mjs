@@ -4,9 +4,9 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 /** Starts the benchmark's server, and connects to it. */
-export async function connect(server = fileURLToPath(new URL('server.mjs', import.meta.url))) {
+export async function connect(server = fileURLToPath(new URL('server.mjs', import.meta.url)), ...args) {
   const client = new Client({ name: 'by-hand', version: '1' });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [server] }));
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [server, ...args] }));
   return client;
 }
 
@@ -22,6 +22,20 @@ export async function sum(client) {
     }
     cursor = page.nextCursor;
   } while (cursor);
+  return `${count} records, total ${total}`;
+}
+
+/** The same, by page number. */
+export async function sumNumbered(client) {
+  let [count, total] = [0, 0];
+  for (let page = 1, pages = 1; page <= pages; page++) {
+    const { structuredContent: reply } = await client.callTool({ name: 'list_numbered', arguments: { page } });
+    for (const record of reply.records) {
+      count += 1;
+      total += record.value;
+    }
+    pages = reply.totalPages;
+  }
   return `${count} records, total ${total}`;
 }
 

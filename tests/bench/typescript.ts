@@ -4,7 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { run, succeed, tempDir } from '../support/index.js';
 import { bundle } from './bundle.js';
-import { connect, sum } from './by-hand.mjs';
+import { connect, sum, sumNumbered } from './by-hand.mjs';
 import { meanOf, medians, pagingLine, type Row, recordsServer, row, sample, timed, toolbind } from './support.js';
 
 const JOBS = `
@@ -30,11 +30,22 @@ const JOBS = `
     return count + ' records, total ' + total;
   }`;
 
-async function generated(pages: number) {
-  const { command, args } = recordsServer(pages);
+const NUMBERED_JOB = `
+  import { listNumbered } from './servers/records/index.js';
+  export { closeMcp as close } from './client.js';
+  export async function sum() {
+    let [count, total] = [0, 0];
+    for await (const record of listNumbered.items({}, { ahead: 8 })) {
+      count += 1;
+      total += record.value;
+    }
+    return count + ' records, total ' + total;
+  }`;
+
+async function generated(pages: number, source = JOBS, { command, args } = recordsServer(pages)) {
   const sdk = path.join(tempDir(), 'sdk');
   await succeed(toolbind(['generate', '--out', sdk, '--lang', 'ts', '--name', 'records', '--', command, ...args]));
-  const url = pathToFileURL(await bundle(JOBS, path.join(sdk, 'typescript'), { packages: 'external' })).href;
+  const url = pathToFileURL(await bundle(source, path.join(sdk, 'typescript'), { packages: 'external' })).href;
   const jobs = await import(url);
   return { ...jobs, url, paging: async () => assert.equal(await jobs.sum(), pagingLine(pages)) };
 }
@@ -64,6 +75,16 @@ async function pagingTimes(): Promise<number[]> {
   return runs[0].map((_, job) => runs.reduce((total, run) => total + run[job], 0) / runs.length);
 }
 
+/** Fifty numbered pages that each take 50 ms: with `ahead`, and one after another by hand. */
+async function aheadTimes(): Promise<number[]> {
+  const { command, args } = recordsServer();
+  const slow = { command, args: [...args, '100', 'slow'] };
+  const [ours, bare] = [await generated(50, NUMBERED_JOB, slow), await connect(...slow.args)];
+  const times = await medians(5, ours.paging, async () => assert.equal(await sumNumbered(bare), pagingLine()));
+  await Promise.all([ours.close(), bare.close()]);
+  return times;
+}
+
 export async function measure(): Promise<Row[]> {
   const [byItem, byPage, byHand] = await pagingTimes();
   const [usual, long, bare] = [await generated(50), await generated(500), await connect()];
@@ -85,6 +106,7 @@ export async function measure(): Promise<Row[]> {
     row('TypeScript: one call, beside the official client', call, 'ms', 1.1),
     row('TypeScript: the paging job by `.items()`, beside the official client', [byItem, byHand], 'ms', 1.1),
     row('TypeScript: the same by `.pages()`', [byPage, byHand], 'ms', 1.1),
+    row('TypeScript: 50 numbered pages of 50 ms each, with `ahead: 8`', await aheadTimes(), 'ms', 0.25),
     row('TypeScript: ten times the pages', growth, 'ms', 11),
     row('TypeScript: ten times the pages, peak memory', peaks, 'MB', 1.1),
   ];

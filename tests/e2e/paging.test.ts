@@ -1,6 +1,7 @@
 /** Paging by convention ends at the true end, or in an error, and the same way in every runtime. */
 import { test } from 'node:test';
 import { assertPaging } from '../support/index.js';
+import { BUSY_LOOPS } from './paging/ahead.js';
 import { fromOne, number, text, walk } from './paging/case.js';
 import { EVIDENCE } from './paging/evidence.js';
 import { GENERATED } from './paging/generated.js';
@@ -178,4 +179,5 @@ const CASES = [
   ),
 ];
 
-test('replies that only convention explains', (t) => assertPaging(t, [...CASES, ...EVIDENCE], GENERATED));
+test('replies that only convention explains', (t) =>
+  assertPaging(t, [...CASES, ...EVIDENCE], [...GENERATED, ...BUSY_LOOPS]));

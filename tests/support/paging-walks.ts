@@ -1,11 +1,18 @@
 /** Pages through tools whose replies a test decides, with generated code, in Rust, on Node and in the sandbox. */
 import type { TestContext } from 'node:test';
-import { succeed } from './process.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Outcome, run, succeed, until } from './process.js';
 import { runInSandbox } from './run.js';
-import { runRust } from './rust.js';
+import { buildRust } from './rust.js';
 import { serveMcp } from './scripted.js';
 import { editConfig, generateSdk } from './toolbind.js';
 import { runScript } from './typescript.js';
+
+/** The option `ahead` of the second pass over the tools. The first is lazy. */
+export const AHEAD = 4;
+const NUMBER = { type: 'integer' };
+/** Time for a request to arrive that should never have been sent. */
+const GRACE_MS = 100;
 
 export interface PagedTool {
   /** The properties of the tool's input. */
@@ -17,8 +24,10 @@ export interface PagedTool {
   byPages?: boolean;
   /** The caller's arguments, for one walk each. */
   calls: object[];
-  /** The result for a request, which is sent as text. `index` counts the tool's requests from one runtime. */
-  answer(sent: object, index: number): unknown;
+  /** The loop waits at its first item, and then ends. With `ahead`, it waits until the tool has had so many requests. */
+  stopsAfter?: number;
+  /** The result for a request, which is sent as text. */
+  answer(sent: object): unknown;
 }
 
 export interface Walk {
@@ -35,20 +44,34 @@ export interface Walked {
   warnings: string[];
 }
 
-/** Gives, for each runtime, an entry for each tool. */
-export async function walkEverywhere(t: TestContext, tools: PagedTool[]): Promise<Record<string, Walked[]>> {
+/** What one runtime did in each pass, with an entry for each tool. */
+export interface Passes {
+  lazy: Walked[];
+  ahead: Walked[];
+}
+
+/** Gives the passes of each runtime. */
+export async function walkEverywhere(t: TestContext, tools: PagedTool[]): Promise<Record<string, Passes>> {
   let requests: Walked['requests'][] = [];
+  const listed = tools.map(({ input: properties, outputSchema }, index) => ({
+    name: `list${index}`,
+    inputSchema: { type: 'object', properties },
+    outputSchema,
+    annotations: { readOnlyHint: true },
+  }));
+  const hold = { name: 'hold', inputSchema: { type: 'object', properties: { tool: NUMBER, count: NUMBER } } };
   const url = await serveMcp(t, {
-    'tools/list': () => ({
-      tools: tools.map(({ input: properties, outputSchema }, index) => ({
-        name: `list${index}`,
-        inputSchema: { type: 'object', properties },
-        outputSchema,
-      })),
-    }),
-    'tools/call': ({ name, arguments: given }, _, json) => {
+    'tools/list': () => ({ tools: [...listed, hold] }),
+    'tools/call': async ({ name, arguments: given }, _, json) => {
+      if (name === hold.name) {
+        const { tool, count } = given as { tool: number; count: number };
+        await until(`${count} requests`, () => requests[tool].length >= count);
+        await sleep(GRACE_MS);
+        return { content: [] };
+      }
       const [index, sent] = [Number(String(name).slice('list'.length)), given as object];
-      const result = tools[index].answer(sent, requests[index].push({ sent, json }) - 1);
+      requests[index].push({ sent, json });
+      const result = tools[index].answer(sent);
       return { content: [{ type: 'text', text: typeof result === 'string' ? result : JSON.stringify(result) }] };
     },
   });
@@ -57,37 +80,49 @@ export async function walkEverywhere(t: TestContext, tools: PagedTool[]): Promis
   editConfig(sdk, { settings: { api: { tools: settings } } });
   await generateSdk([], sdk);
 
+  const rust = await buildRust(sdk, ['api'], program(tools));
   const runtimes = {
-    Node: () => runScript(sdk, script(tools)),
-    sandbox: () => runInSandbox(script(tools), ['--sdk', sdk, '--max-output', '10MB']),
-    Rust: () => runRust(sdk, ['api'], program(tools)),
+    Node: (ahead: number) => runScript(sdk, script(tools, ahead)),
+    sandbox: (ahead: number) => runInSandbox(script(tools, ahead), ['--sdk', sdk, '--max-output', '10MB']),
+    Rust: (ahead: number) => run(rust, [String(ahead)]),
   };
-  const results: Record<string, Walked[]> = {};
-  for (const [runtime, run] of Object.entries(runtimes)) {
+  async function pass(start: () => Promise<Outcome>): Promise<Walked[]> {
     requests = tools.map(() => []);
-    const outcome = run();
+    const outcome = start();
     const lines = (await succeed(outcome)).trimEnd().split('\n');
     const logged = (await outcome).stderr.split('\n');
-    results[runtime] = tools.map(({ calls }, index) => ({
+    return tools.map(({ calls }, index) => ({
       walks: lines.splice(0, calls.length).map((line) => JSON.parse(line)),
       requests: requests[index],
       warnings: logged.flatMap((line) => line.split(`api.list${index}: `).slice(1)),
     }));
+  }
+  const results: Record<string, Passes> = {};
+  for (const [runtime, start] of Object.entries(runtimes)) {
+    results[runtime] = { lazy: await pass(() => start(0)), ahead: await pass(() => start(AHEAD)) };
   }
   return results;
 }
 
 const method = ({ byPages }: PagedTool): string => (byPages ? 'pages' : 'items');
 
-function script(tools: PagedTool[]): string {
+function script(tools: PagedTool[], ahead: number): string {
   const loops = tools.map(
-    (tool, index) =>
-      `for (const input of ${JSON.stringify(tool.calls)}) await report(api.list${index}.${method(tool)}(input));`,
+    (tool, index) => `for (const input of ${JSON.stringify(tool.calls)}) {
+      await report(api.list${index}.${method(tool)}(input, { ahead: ${ahead} }), ${index}, ${tool.stopsAfter ?? 0});
+    }`,
   );
   return `import * as api from './servers/api/index.js';
-    async function report(walk) {
+    async function report(walk, tool, count) {
       const outcome = { items: [] };
-      try { for await (const item of walk) outcome.items.push(item); }
+      try {
+        for await (const item of walk) {
+          outcome.items.push(item);
+          if (count === 0) continue;
+          await api.hold({ tool, count: ${ahead} > 0 ? count : 1 });
+          break;
+        }
+      }
       catch (error) { Object.assign(outcome, { error: error.kind, message: error.message }); }
       console.log(JSON.stringify(outcome));
     }
@@ -97,7 +132,8 @@ function script(tools: PagedTool[]): string {
 function program(tools: PagedTool[]): string {
   const loops = tools.map(
     (tool, index) => `for input in from_str::<Vec<Value>>(r#"${JSON.stringify(tool.calls)}"#)? {
-        walks.push(api.list${index}(from_value(input)?).on_warning(warn).${method(tool)}());
+        let walk = api.list${index}(from_value(input)?).on_warning(warn).ahead(ahead).${method(tool)}();
+        walks.push((walk, ${index}, ${tool.stopsAfter ?? 0}));
     }`,
   );
   return `use api_mcp::{Value, json, runtime::{CallStream, serde_json::{from_str, from_value}}};
@@ -107,12 +143,16 @@ function program(tools: PagedTool[]): string {
         eprintln!("{warning}");
     }
 
-    async fn report(mut walk: CallStream<Value>) {
+    async fn report(api: &api_mcp::Client, mut walk: CallStream<Value>, hold: Option<Value>) {
         let mut outcome = json!({ "items": [] });
         while let Some(next) = walk.next().await {
             match next {
                 Ok(item) => outcome["items"].as_array_mut().unwrap().push(item),
                 Err(error) => (outcome["error"], outcome["message"]) = (json!(error.kind()), json!(error.to_string())),
+            }
+            if let Some(hold) = &hold {
+                api.hold(from_value(hold.clone()).unwrap()).await.unwrap();
+                break;
             }
         }
         println!("{outcome}");
@@ -121,10 +161,12 @@ function program(tools: PagedTool[]): string {
     #[tokio::main]
     async fn main() -> Result<(), Box<dyn std::error::Error>> {
         let api = api_mcp::Client::new()?;
+        let ahead: usize = std::env::args().nth(1).unwrap().parse()?;
         let mut walks = Vec::new();
         ${loops.join('\n')}
-        for walk in walks {
-            report(walk).await;
+        for (walk, tool, count) in walks {
+            let hold = json!({ "tool": tool, "count": if ahead > 0 { count } else { 1 } });
+            report(&api, walk, (count > 0).then_some(hold)).await;
         }
         Ok(())
     }`;

@@ -1,8 +1,10 @@
-/** Holds all three runtimes to one table of scripted exchanges. */
+/** Holds all three runtimes to one table of scripted exchanges, both lazily and with the option `ahead`. */
 import assert from 'node:assert/strict';
 import type { TestContext } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { type PagedTool, type Walked, walkEverywhere } from './paging-walks.js';
+
+export { AHEAD } from './paging-walks.js';
 
 export interface PagingCase extends Omit<PagedTool, 'calls' | 'answer'> {
   name: string;
@@ -23,18 +25,25 @@ export interface PagingCase extends Omit<PagedTool, 'calls' | 'answer'> {
 /** A tool, and what must hold of its walks in each runtime. */
 export interface PagingCheck extends PagedTool {
   name: string;
-  check(walked: Walked): void;
+  check(lazy: Walked): void;
+  /** What must hold with `ahead`, besides the same items, errors and warnings as without it. */
+  checkAhead?(ahead: Walked, lazy: Walked): void;
 }
 
 /** `others` are walked in the same run, since each run compiles a Rust program. */
 export async function assertPaging(t: TestContext, cases: PagingCase[], others: PagingCheck[] = []): Promise<void> {
   const checks = [...cases.map(toCheck), ...others];
   const results = await walkEverywhere(t, checks);
-  for (const [runtime, walked] of Object.entries(results)) {
-    for (const [index, { name, check }] of checks.entries()) {
+  for (const [runtime, { lazy, ahead }] of Object.entries(results)) {
+    for (const [index, { name, check, checkAhead }] of checks.entries()) {
       await t.test(`${runtime}: ${name}`, () => {
-        check(walked[index]);
-        assert.deepEqual(comparable(walked[index]), comparable(results.Node[index]));
+        check(lazy[index]);
+        assert.deepEqual(comparable(lazy[index]), comparable(results.Node.lazy[index]));
+      });
+      await t.test(`${runtime}, with ahead: ${name}`, () => {
+        assert.deepEqual(ahead[index].walks, lazy[index].walks);
+        assert.deepEqual(ahead[index].warnings, lazy[index].warnings);
+        checkAhead?.(ahead[index], lazy[index]);
       });
     }
   }
@@ -49,8 +58,10 @@ function toCheck(expected: PagingCase): PagingCheck {
   return {
     ...expected,
     calls: [call],
-    answer: (sent, index) =>
-      isDeepStrictEqual(exchanges[index]?.arguments, sent) ? exchanges[index].result : 'an unexpected request',
+    answer(sent) {
+      const exchange = exchanges.find((each) => isDeepStrictEqual(each.arguments, sent));
+      return exchange ? exchange.result : 'an unexpected request';
+    },
     check({ walks: [{ items, error, message = '' }], requests, warnings }) {
       assert.deepEqual(
         { sent: requests.map(({ sent }) => sent), error, message },

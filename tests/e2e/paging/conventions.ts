@@ -25,6 +25,8 @@ export interface Convention {
   isCounted?: true;
   /** An empty page has no list, so nothing can tell another array there from the items. */
   leavesOutList?: true;
+  /** The position is a cursor, or each reply has a total or a number of pages. So no guess may pass the end. */
+  showsEnd?: true;
 }
 
 const token = (position: number): string => `at+${position}=`;
@@ -38,8 +40,8 @@ const pageInfo = ({ more, start, end }: Cut) => ({
   endCursor: token(end),
 });
 const edges = ({ items }: Cut) => items.map((node) => ({ node }));
-const byAfter = { input: { after: text }, start: ({ after }) => fromToken(after) };
-const byCursor = { input: { cursor: text }, start: ({ cursor }) => fromToken(cursor) };
+const byAfter = { input: { after: text }, start: ({ after }) => fromToken(after), showsEnd: true } as const;
+const byCursor = { input: { cursor: text }, start: ({ cursor }) => fromToken(cursor), showsEnd: true } as const;
 const byOffset = { input: { offset: number }, start: ({ offset }) => offset };
 const byPage = { input: { page: fromOne }, start: ({ page }, size) => (page - 1) * size };
 
@@ -81,6 +83,7 @@ export const CONVENTIONS: Convention[] = [
   {
     name: 'HAL with pages from 0, and no `_embedded` when empty',
     leavesOutList: true,
+    showsEnd: true,
     input: { page: number },
     start: ({ page = 0 }, size) => page * size,
     reply: ({ items, more, size, total, pages, index }) => ({
@@ -142,6 +145,7 @@ export const CONVENTIONS: Convention[] = [
   },
   {
     name: 'OData 2 with $skip',
+    showsEnd: true,
     input: { $skip: number },
     start: (sent) => sent.$skip,
     reply: ({ items, more, end, total }) => ({
@@ -150,6 +154,7 @@ export const CONVENTIONS: Convention[] = [
   },
   {
     name: 'SCIM',
+    showsEnd: true,
     input: { startIndex: number, count: number },
     start: ({ startIndex }) => Math.max(1, startIndex) - 1,
     isCounted: true,
@@ -168,6 +173,7 @@ export const CONVENTIONS: Convention[] = [
   },
   {
     name: 'an offset and a total',
+    showsEnd: true,
     ...byOffset,
     isCounted: true,
     reply: ({ items, start, total }) => ({ rows: items, offset: start, total }),
@@ -179,4 +185,10 @@ export const CONVENTIONS: Convention[] = [
     reply: ({ items, more }) => ({ rows: items, meta: { has_more: more } }),
   },
   { name: 'a page number alone', ...byPage, isCounted: true, reply: ({ items }) => ({ rows: items }) },
+  {
+    name: 'a page number and a number of pages',
+    ...byPage,
+    showsEnd: true,
+    reply: ({ items, pages }) => ({ rows: items, total_pages: pages }),
+  },
 ];

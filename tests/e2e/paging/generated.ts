@@ -1,7 +1,7 @@
-/** Seeded APIs in each convention, with filtered pages, decoys and failures. */
+/** Seeded APIs in each convention, with capped and filtered pages, decoys and failures. */
 import assert from 'node:assert/strict';
 import { type PagingCheck, seeded } from '../../support/index.js';
-import { text } from './case.js';
+import { number, text } from './case.js';
 import { CONVENTIONS, type Convention, type Cut } from './conventions.js';
 
 const APIS_PER_CONVENTION = Number(process.env.PAGED_APIS ?? 16);
@@ -31,6 +31,8 @@ interface Api {
   /** Null for an item that the server drops after it has cut the page. */
   slots: ({ id: number } | null)[];
   size: number;
+  /** The page size that the caller asks for, if any. The server keeps to `size`, which may be less. */
+  limit: number | undefined;
   decoy: object | undefined;
   /** From this position on, each reply is a failure, with or without an empty list. */
   failure: { from: number; fields: object; hasList: boolean } | undefined;
@@ -46,7 +48,8 @@ function randomApi(below: (limit: number) => number, { isCounted }: Convention):
   const trouble = below(4);
   const failure = { from: below(slots.length + 1), fields: FAILURES[below(FAILURES.length)], hasList: below(2) === 0 };
   const decoy = DECOYS[below(DECOYS.length)];
-  return { slots, size, decoy: trouble === 0 ? decoy : undefined, failure: trouble === 1 ? failure : undefined };
+  const limit = [undefined, size, size + 1 + below(20)][below(3)];
+  return { slots, size, limit, decoy: trouble === 0 ? decoy : undefined, failure: trouble === 1 ? failure : undefined };
 }
 
 function reply(convention: Convention, { slots, size, decoy, failure }: Api, sent: object): object {
@@ -70,11 +73,12 @@ function reply(convention: Convention, { slots, size, decoy, failure }: Api, sen
 export const GENERATED = CONVENTIONS.map((convention, index): PagingCheck => {
   const below = seeded(7_919 * (index + 1));
   const apis = Array.from({ length: APIS_PER_CONVENTION }, () => randomApi(below, convention));
+  const apiOf = (sent: object): Api => apis[Number((sent as { api: string }).api.slice('api-'.length))];
   return {
     name: `seeded APIs: ${convention.name}`,
-    input: { ...convention.input, api: text },
-    calls: apis.map((_, at) => ({ api: `api-${at}` })),
-    answer: (sent) => reply(convention, apis[Number((sent as { api: string }).api.slice('api-'.length))], sent),
+    input: { ...convention.input, api: text, limit: number },
+    calls: apis.map(({ limit }, at) => ({ api: `api-${at}`, limit })),
+    answer: (sent) => reply(convention, apiOf(sent), sent),
     check({ walks }) {
       for (const [at, api] of apis.entries()) {
         const { items, error, message } = walks[at];
@@ -83,6 +87,13 @@ export const GENERATED = CONVENTIONS.map((convention, index): PagingCheck => {
         assert.ok(error === undefined || (error === 'paging' && mayFail), about);
         assert.deepEqual(items, error ? all.slice(0, items.length) : all, about);
       }
+    },
+    checkAhead(ahead, lazy) {
+      if (!convention.showsEnd) return;
+      const needed = new Set(lazy.requests.map(({ sent }) => JSON.stringify(sent)));
+      const isPastEnd = (sent: object) => convention.start(sent, apiOf(sent).size) >= apiOf(sent).slots.length;
+      const wasted = ahead.requests.map(({ sent }) => sent).filter((sent) => !needed.has(JSON.stringify(sent)));
+      assert.deepEqual(wasted.filter(isPastEnd), []);
     },
   };
 });
