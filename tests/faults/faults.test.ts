@@ -8,6 +8,7 @@ import { cases as forms } from './cases/forms.js';
 import { cases as layers } from './cases/layers.js';
 import { cases as pagedData } from './cases/paged-data.js';
 import { cases as paging } from './cases/paging.js';
+import { cases as pagingAhead } from './cases/paging-ahead.js';
 import { cases as processes } from './cases/processes.js';
 import { cases as questions } from './cases/questions.js';
 import { cases as replies } from './cases/replies.js';
@@ -29,6 +30,7 @@ const TABLE = [
   ...variables,
   ...credentials,
   ...paging,
+  ...pagingAhead,
   ...pagedData,
   ...results,
   ...forms,
