@@ -76,7 +76,7 @@ async function warmRows(): Promise<Row[]> {
   await Promise.all([host.client.close(), direct.close()]);
   return [
     row('Paging job with `ahead`, warm `serve`', [ahead, byHand], 'ms', 1.25),
-    row('Paging job, warm `serve`', [lazy, byHand], 'ms', Infinity),
+    row('Paging job, warm `serve`', [lazy, byHand], 'ms', 1.25),
     row(
       'Empty script, warm `serve`',
       empty.map((ms) => ms / RUN),

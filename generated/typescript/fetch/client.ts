@@ -10,6 +10,14 @@ export const { closeMcp, configureMcp, toolbind, connect, fake } = client
 export const callMcpTool = /* @__PURE__ */ withEveryServer(client, manifests, 'callMcpTool')
 /** Reads a resource, given its URI or a `resource_link` block. */
 export const readMcpResource = /* @__PURE__ */ withEveryServer(client, manifests, 'readMcpResource')
+/** Every resource that a server lists. */
+export const listMcpResources = /* @__PURE__ */ withEveryServer(client, manifests, 'listMcpResources')
+/** Every resource template that a server lists. */
+export const listMcpResourceTemplates = /* @__PURE__ */ withEveryServer(client, manifests, 'listMcpResourceTemplates')
+/** Every prompt that a server lists. */
+export const listMcpPrompts = /* @__PURE__ */ withEveryServer(client, manifests, 'listMcpPrompts')
+/** Fetches a prompt's messages. */
+export const getMcpPrompt = /* @__PURE__ */ withEveryServer(client, manifests, 'getMcpPrompt')
 /** Makes the function for a tool. */
 export const tool = /* @__PURE__ */ withEveryServer(client, manifests, 'tool')
 /** Makes the function for a tool that pages. */

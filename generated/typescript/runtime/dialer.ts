@@ -8,6 +8,7 @@ import { HttpTransport } from './http.js';
 import type { Manifest } from './manifest.js';
 import type { RouteOptions } from './options.js';
 import { platform } from './platform.js';
+import { RootsFeed } from './roots.js';
 import type { Secrets } from './secrets.js';
 import type { ReportingTransport } from './transport.js';
 
@@ -79,7 +80,9 @@ export class Dialer {
   async #open(handshake: Handshake, signal: AbortSignal): Promise<Connection> {
     const transport = await this.#newTransport();
     signal.throwIfAborted();
-    const connection = new Connection(transport, this.elicitor, this.#settings.options().clientInfo);
+    const { clientInfo, roots } = this.#settings.options();
+    const feed = roots && new RootsFeed(() => this.#settings.options().roots);
+    const connection = new Connection(transport, this.elicitor, clientInfo, feed);
     const close = (): Promise<void> => connection.close();
     this.#opening.add(connection);
     signal.addEventListener('abort', close);

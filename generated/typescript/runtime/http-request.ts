@@ -16,6 +16,8 @@ export interface HttpRequest {
   /** Follows no redirect. It rejects with a `Fault` that says whether the request can have reached the server. */
   send(body: string | undefined): Promise<HttpReply>;
   cancel(): void;
+  /** From now on it does not keep the process alive. Not every platform can do that. */
+  moveToBackground?(): void;
 }
 
 export interface HttpReply {

@@ -8,7 +8,7 @@ import { parseExactResult } from './result.js';
 import type { Layer, LayerResult, Next, Operation } from './types.js';
 
 /** What layers are told about an operation, apart from what they could learn from its call. */
-export type OperationFacts = Pick<Operation, 'kind' | 'name' | 'arguments' | 'readOnly'>;
+export type OperationFacts = Pick<Operation, 'kind' | 'name' | 'isList' | 'arguments' | 'readOnly'>;
 
 export interface LayeredCall {
   target: CallTarget;

@@ -46,6 +46,8 @@ export interface ToolManifest {
   errorText?: boolean;
   /** Some input is marked `x-mcp-header`. */
   headerParams?: boolean;
+  /** The server runs it only as a task. */
+  requiresTask?: boolean;
   output?: Shape;
   paging?: Paging;
   [later: string]: unknown;

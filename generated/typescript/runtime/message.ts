@@ -10,15 +10,35 @@ import { isObject, type JsonObject, parseJson, stringifyJson } from './json.js';
 export const NO_CODE = -(2 ** 31);
 const REPLY_FIELDS = ['jsonrpc', 'id', 'result', 'error'];
 /** Each result that we ask for has one of these. */
-const RESULT_FIELDS = ['content', 'structuredContent', 'isError', 'resultType', 'contents', 'tools', 'protocolVersion'];
+const RESULT_FIELDS = [
+  'content',
+  'structuredContent',
+  'isError',
+  'resultType',
+  'contents',
+  'tools',
+  'protocolVersion',
+  'messages',
+  'prompts',
+  'resources',
+  'resourceTemplates',
+  'task',
+  'taskId',
+];
 const UNREADABLE = "the reply can't be read: it is cut short, or holds what JSON can't, such as NaN or 1e999";
 
 /** The messages in a text: one, a batch, or none if it is a banner or a log line. */
 export function readMessages(text: string): JSONRPCMessage[] {
   // `trimStart` also removes a byte order mark.
   const json = text.trimStart();
-  const parsed = parseJson(json) ?? unreadableReply(json);
+  const parsed =
+    parseJson(json) ?? (json.startsWith('[') ? membersOfBatch(json).map(readMember) : unreadableReply(json));
   return (Array.isArray(parsed) ? parsed : [parsed]).filter(isObject).flatMap((fields) => toMessage(fields) ?? []);
+}
+
+/** One member that can't be read must not cost the others their replies. */
+function readMember(text: string): unknown {
+  return parseJson(text) ?? unreadableReply(text);
 }
 
 function toMessage(fields: JsonObject): JSONRPCMessage | undefined {
@@ -74,6 +94,28 @@ function unreadableReply(text: string): JsonObject | undefined {
   // The id must be followed by `,` or `}`: at the very end of a cut text, it may have lost digits.
   const id = /^(\d+|"[^"]*")\s*[,}]/.exec(fields.get('id') ?? '')?.[1];
   return isReply ? failure(id && parseJson(id), UNREADABLE) : undefined;
+}
+
+/** The text of each member of a batch that is not valid JSON. A log line such as `[info] sent {...}` has none. */
+function membersOfBatch(text: string): string[] {
+  const members: string[] = [];
+  let [depth, start, isInString] = [0, 1, false];
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') isInString = !isInString;
+    if (isInString) {
+      if (char === '\\') at++;
+      continue;
+    }
+    if (char === '{' || char === '[') depth++;
+    else if (char === '}' || char === ']') depth--;
+    if (depth === 0 || (depth === 1 && char === ',')) {
+      members.push(text.slice(start, at).trim());
+      start = at + 1;
+    }
+    if (depth === 0) return text.slice(start).trim() === '' ? members : [];
+  }
+  return [...members, text.slice(start).trim()];
 }
 
 /** Each field of the outermost object, with the text from its value on. The JSON need not be valid. */

@@ -8,6 +8,13 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { Layer } from './types.js';
 
+/** A folder or file that a server should work in. It is advice: nothing keeps the server from using others. */
+export interface Root {
+  /** A `file://` URI. */
+  uri: string;
+  name?: string;
+}
+
 /** What a program can set for one server. Each wins over what was generated. */
 export interface ServerOptions extends ConnectOptions, SessionLimits {}
 
@@ -50,6 +57,8 @@ export interface ConnectOptions {
   authProvider?: AuthProvider | OAuthClientProvider | undefined;
   /** How the client introduces itself to the server. The default is toolbind's name and version. */
   clientInfo?: { name: string; version: string } | undefined;
+  /** For a server that asks which folders to work in. Set it before the first call; after that, it can be changed. */
+  roots?: readonly Root[] | undefined;
   /** Called when a connection that was lost has been made again. */
   onReconnect?: ((event: { server: string; reason: string }) => void) | undefined;
   /** Answers a server that asks the user for input. Without it, such requests are declined. */
@@ -60,7 +69,7 @@ export const SESSION_LIMITS = ['maxSessions', 'idleSessionMs'] as const;
 
 /** Throws a TypeError for settings that can't work. */
 export function checkOptions(server: string, options: ServerOptions): void {
-  const { url, command, transport, clientInfo, maxSessions = 1, idleSessionMs = 1 } = options;
+  const { url, command, transport, clientInfo, roots = [], maxSessions = 1, idleSessionMs = 1 } = options;
   const refuse = (advice: string): never => {
     throw new TypeError(`${server}: ${advice}`);
   };
@@ -69,6 +78,12 @@ export function checkOptions(server: string, options: ServerOptions): void {
   }
   if (!(Number.isInteger(maxSessions) && maxSessions > 0)) refuse('`maxSessions` must be a whole number, 1 or more');
   if (!(typeof idleSessionMs === 'number' && idleSessionMs > 0)) refuse('`idleSessionMs` must be more than 0');
+  if (
+    !Array.isArray(roots) ||
+    !roots.every((root) => typeof root?.uri === 'string' && root.uri.startsWith('file://'))
+  ) {
+    refuse('`roots` must be an array, and the `uri` of each must start with file://');
+  }
   if (clientInfo !== undefined && (typeof clientInfo?.name !== 'string' || typeof clientInfo.version !== 'string')) {
     refuse('`clientInfo` must have a `name` and a `version`');
   }

@@ -7,6 +7,7 @@ import { type Fault, isRetryable, toFault } from './fault.js';
 import type { JsonObject } from './json.js';
 import { platform } from './platform.js';
 import type { SharedConnection } from './shared-connection.js';
+import type { Task } from './task.js';
 import type { CallOptions, Progress } from './types.js';
 
 /** The waits between a call's tries, which are five by default. Any further try waits as long as the last. */
@@ -16,13 +17,23 @@ const BACKOFF_MS = [100, 300, 900, 2000];
  * such tries don't count towards the five. A limit that the user has set is exact.
  */
 const MAX_UNCOUNTED_TRIES = 10;
+/** The wait after each `input_required` with no question, by which a server says that it is busy. */
+const BUSY_PAUSES_MS = [50, 100, 200, 250];
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
+
+export interface RetryOptions extends CallOptions {
+  /** Called as soon as a try gets HTTP 429, whether or not another try follows. */
+  onRateLimit?: (() => void) | undefined;
+}
 
 export interface RetryableRequest {
   target: CallTarget;
   repeatable: boolean;
   timeoutMs: number;
-  send(connection: Connection, options: RequestOptions): Promise<JsonObject>;
+  /** `requestState` is what a busy server has asked us to send back. */
+  send(connection: Connection, options: RequestOptions, requestState: string | undefined): Promise<JsonObject>;
+  /** Once `send` has started a task, later tries follow that, and the request is never sent again. */
+  toolCall?: { readonly task: Task | undefined } | undefined;
 }
 
 /**
@@ -32,7 +43,7 @@ export interface RetryableRequest {
 export async function sendWithRetries(
   shared: SharedConnection,
   request: RetryableRequest,
-  { signal, onProgress, maxTries }: CallOptions,
+  { signal, onProgress, maxTries, onRateLimit }: RetryOptions,
 ): Promise<JsonObject> {
   signal?.throwIfAborted();
   if (maxTries != null && !(Number.isInteger(maxTries) && maxTries >= 1)) {
@@ -48,6 +59,20 @@ export async function sendWithRetries(
     if (onProgress) inCaller(() => onProgress(progress));
   };
   const options = { signal: deadline.signal, timeout: MAX_TIMER_MS, onprogress };
+  const pause = (ms: number): Promise<void> => shared.pause(ms, deadline);
+  const startedTask = (): Task | undefined => request.toolCall?.task;
+  let requestState: string | undefined;
+  const tryOnce = async (connection: Connection): Promise<JsonObject> => {
+    for (let busyRounds = 0; ; busyRounds++) {
+      const task = startedTask();
+      if (task) return task.follow(connection, pause);
+      const result = await request.send(connection, options, requestState);
+      if (startedTask()) continue;
+      if (result.resultType !== 'input_required') return result;
+      requestState = String(result.requestState);
+      await pause(BUSY_PAUSES_MS[Math.min(busyRounds, BUSY_PAUSES_MS.length - 1)] ?? 0);
+    }
+  };
   let mayHaveRun = false;
   let last: Fault | undefined;
   let [uncounted, answers] = [0, shared.answers];
@@ -56,9 +81,9 @@ export async function sendWithRetries(
       let connection: Connection | undefined;
       let fault: Fault | undefined;
       try {
-        if (last) await shared.pause(delay(last, tries - 1), deadline);
+        if (last) await pause(delay(last, tries - 1));
         connection = shared.take() ?? (await shared.connect(deadline));
-        const result = await request.send(connection, options);
+        const result = await tryOnce(connection);
         shared.answers++;
         return result;
       } catch (error) {
@@ -68,17 +93,21 @@ export async function sendWithRetries(
       } finally {
         if (connection) shared.release(connection, fault);
       }
-      mayHaveRun ||= fault.kind === 'outcome_unknown';
+      if (fault.details.refusal?.status === 429) onRateLimit?.();
+      const task = startedTask();
+      if (task?.takeHeadway()) tries = 0;
+      mayHaveRun ||= fault.kind === 'outcome_unknown' || task !== undefined;
       if (shared.answers !== answers && uncounted < MAX_UNCOUNTED_TRIES) uncounted++;
       answers = shared.answers;
       const mostRetries = maxTries == null ? BACKOFF_MS.length + uncounted : maxTries - 1;
-      const allowed = fault.details.transient && (request.repeatable || !mayHaveRun) && tries < mostRetries;
+      const allowed = fault.details.transient && (request.repeatable || !mayHaveRun || task) && tries < mostRetries;
       if (!allowed || (fault.details.refusal?.retryAfterMs ?? 0) > Math.max(0, deadline.remainingMs)) {
-        throw failed(shared, request, fault, mayHaveRun);
+        throw task ? taskFailed(request, task, fault) : failed(shared, request, fault, mayHaveRun);
       }
       last = fault;
     }
   } finally {
+    void startedTask()?.cancel();
     deadline.dispose();
     elicitor.callers.delete(inCaller);
   }
@@ -104,6 +133,16 @@ function failed(shared: SharedConnection, request: RetryableRequest, fault: Faul
   return explain(shared, request, kind, fault.message, { ...fields, help: mustCheck ? CHECK_FIRST : help });
 }
 
+/** The tool has started, so the error must not say that it did not run, whatever the last poll met. */
+function taskFailed({ target, repeatable }: RetryableRequest, task: Task, fault: Fault): McpError {
+  const isLost = task.isLostBy(fault);
+  return new McpError(isLost ? 'outcome_unknown' : fault.kind, target, `${fault.message}\n  task: ${task.id}`, {
+    ...fault.details.refusal,
+    help: isLost ? 'the task was started, and is not started again: check its effect' : fault.details.help,
+    retryable: repeatable && isRetryable(fault, true),
+  });
+}
+
 function timedOut(
   shared: SharedConnection,
   request: RetryableRequest,
@@ -113,10 +152,9 @@ function timedOut(
   const cause = last ? `; the last failure: ${last.message}` : '';
   if (sent) {
     const help = `raise \`timeoutMs\`${request.repeatable ? '' : `; ${CHECK_FIRST}`}`;
-    return explain(shared, request, 'timeout', `no reply within the timeout of ${request.timeoutMs} ms${cause}`, {
-      help,
-      retryable: request.repeatable,
-    });
+    const task = request.toolCall?.task;
+    const text = `no reply within the timeout of ${request.timeoutMs} ms${cause}${task ? `\n  task: ${task.id}` : ''}`;
+    return explain(shared, request, 'timeout', text, { help, retryable: request.repeatable });
   }
   const help = last?.details.help ?? 'check the server, or raise `timeoutMs` if it is slow to start';
   return explain(shared, request, 'unreachable', `no connection within ${request.timeoutMs} ms${cause}`, {

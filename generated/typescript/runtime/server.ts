@@ -9,19 +9,31 @@ import { addExtras, copyHeaders, type Extras } from './extras.js';
 import { Fault } from './fault.js';
 import { type JsonObject, type ReplyText, stringifyJson, takeReplyText } from './json.js';
 import { type LayeredCall, type OperationFacts, runLayers } from './layers.js';
+import { LISTS, type ListMethod, readWholeList } from './lists.js';
 import type { Manifest, ToolManifest } from './manifest.js';
+import { listedItems, promptArguments, toPromptResult } from './offers.js';
 import { type ConnectOptions, checkOptions, type RouteOptions, SESSION_LIMITS, type ServerOptions } from './options.js';
 import { type FetchedPage, type PagedReply, type PagingRequest, walkPages } from './paging/index.js';
 import { checkSuccessful, decodeResult, toExactResult, toRawResult } from './result.js';
 import { allText } from './result-text.js';
-import { type RetryableRequest, sendWithRetries } from './retry.js';
+import { type RetryableRequest, type RetryOptions, sendWithRetries } from './retry.js';
 import type { RoundedIntegers } from './rounded.js';
 import { Route, type RouteOwner } from './route.js';
 import { Secrets } from './secrets.js';
 import type { Session } from './session.js';
 import { SessionPool } from './session-pool.js';
 import { checkTenantEnv, hasOwnEndpoint, inheritedHeaders, tenantManifest, tenantOptions } from './tenant.js';
-import type { CallOptions, DataOptions, Format, Layer, RawResult, ResourceContents } from './types.js';
+import { ToolCall } from './tool-call.js';
+import type {
+  CallOptions,
+  DataOptions,
+  Format,
+  Layer,
+  McpPromptResult,
+  PagingOptions,
+  RawResult,
+  ResourceContents,
+} from './types.js';
 
 /** Setting any of these starts a new connection. */
 const ENDPOINT_OPTIONS = ['url', 'headers', 'command', 'args', 'env', 'cwd', 'transport', 'authProvider', 'clientInfo'];
@@ -35,7 +47,7 @@ interface Call {
   layers: Layer[];
   /** The call's headers, over those of its handle, and its `_meta`. */
   extras: Extras;
-  options: DataOptions;
+  options: DataOptions & RetryOptions;
 }
 
 interface Reply {
@@ -45,7 +57,11 @@ interface Reply {
 }
 
 /** Sends a request on a connection. `meta` is to be spread into its params. */
-type Send = (connection: Connection, sending: RequestOptions, meta: { _meta?: JsonObject }) => Promise<JsonObject>;
+type Send = (
+  connection: Connection,
+  sending: RequestOptions,
+  meta: { _meta?: JsonObject; requestState?: string },
+) => Promise<JsonObject>;
 
 /** One server, or one handle on it: its manifest, the program's settings, and the route that new calls take. */
 export class Server {
@@ -144,9 +160,9 @@ export class Server {
     tool: string,
     input: unknown,
     wantsItems: boolean,
-    options?: DataOptions,
+    options?: PagingOptions,
   ): AsyncGenerator<FetchedPage, void, undefined> {
-    return this.#walk(this.#begin(tool, dataOptions(options)), input, wantsItems);
+    return this.#walk(this.#begin(tool, dataOptions(options)), input, wantsItems, options?.ahead);
   }
 
   async readResource(uri: unknown, options?: CallOptions): Promise<ResourceContents[]> {
@@ -154,16 +170,39 @@ export class Server {
     const { target } = call;
     if (typeof uri !== 'string') throw new McpError('invalid_arguments', target, 'expected a URI or a resource link');
     const name = this.#copyInput(call, { uri }).uri as string;
-    // Reading changes nothing on the server, so a lost reply is reported as `unreachable`, not `outcome_unknown`.
-    const send: Send = (connection, sending, meta) =>
-      connection.request(target.tool, { uri: name, ...meta }, sending).catch((error) => {
-        const fault = connection.fault(error);
-        throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
-      });
+    const send: Send = (connection, sending, meta) => read(connection, target.tool, { uri: name, ...meta }, sending);
     const facts = { kind: 'resource', name, arguments: {}, readOnly: true } as const;
     const { contents } = (await this.#perform(call, facts, (_, extras) => this.#send(call, extras, true, send))).raw;
     if (!Array.isArray(contents)) throw new McpError('protocol', target, 'the result has no `contents`');
     return contents;
+  }
+
+  async getPrompt(prompt: unknown, input: unknown, options?: CallOptions): Promise<McpPromptResult> {
+    const call = this.#begin('prompts/get', options);
+    const { target } = call;
+    if (typeof prompt !== 'string') throw new McpError('invalid_arguments', target, 'expected the name of a prompt');
+    const name = this.#copyInput(call, { name: prompt }).name as string;
+    const given = promptArguments(target, this.#copyInput(call, input));
+    const facts = { kind: 'prompt', name, arguments: given, readOnly: true } as const;
+    const { raw } = await this.#perform(call, facts, (final, extras) =>
+      this.#send(call, extras, true, (connection, sending, meta) =>
+        read(connection, target.tool, { name, arguments: final, ...meta }, sending),
+      ),
+    );
+    return toPromptResult(target, raw);
+  }
+
+  /** All pages are one operation, so a retry starts from the first: a cursor may not outlive its connection. */
+  async list<Item>(method: ListMethod, options?: CallOptions): Promise<Item[]> {
+    const call = this.#begin(method, options);
+    const { kind, capability, field } = LISTS[method];
+    const send: Send = async (connection, sending, meta) =>
+      connection.declares(capability)
+        ? await readWholeList(method, (cursor) => read(connection, method, { cursor, ...meta }, sending))
+        : { [field]: [] };
+    const facts = { kind, name: method, isList: true, arguments: {}, readOnly: true } as const;
+    const { raw } = await this.#perform(call, facts, (_, extras) => this.#send(call, extras, true, send));
+    return listedItems(call.target, method, raw) as Item[];
   }
 
   /** Closes a handle's own sessions. The server itself closes those of all its handles too. */
@@ -205,15 +244,22 @@ export class Server {
   }
 
   /** The session stays open between pages, since a cursor may belong to it. */
-  async *#walk(call: Call, input: unknown, wantsItems: boolean): AsyncGenerator<FetchedPage, void, undefined> {
-    const { target, route } = call;
-    const { paging, output } = this.tool(target.tool);
+  async *#walk(
+    call: Call,
+    input: unknown,
+    wantsItems: boolean,
+    ahead: number | undefined,
+  ): AsyncGenerator<FetchedPage, void, undefined> {
+    const { target, route, options } = call;
+    const { paging, output, repeatable = false } = this.tool(target.tool);
     const { conventions = {} } = this.#owner.manifest;
-    const fetchPage: PagingRequest['fetchPage'] = (page) => this.#fetchPage(call, page);
+    const fetchPage: PagingRequest['fetchPage'] = (page, control) =>
+      this.#fetchPage(control ? { ...call, options: { ...options, ...control } } : call, page);
     const request = { target, paging, conventions, format: this.#format(call), isDeclared: output !== undefined };
     const session = this.#enter(call, call.extras);
     try {
-      yield* walkPages({ ...request, wantsItems, fetchPage }, this.#copyInput(call, input));
+      const loop = { wantsItems, ahead, repeatable, signal: options.signal, fetchPage };
+      yield* walkPages({ ...request, ...loop }, this.#copyInput(call, input));
     } finally {
       route.leave(session);
     }
@@ -277,12 +323,14 @@ export class Server {
 
   #callTool(call: Call, input: JsonObject): Promise<Reply> {
     const { tool } = call.target;
-    const { readOnly = false, repeatable = false, headerParams = false } = this.tool(tool);
-    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final, extras) =>
-      this.#send(call, extras, repeatable, (connection, sending, meta) =>
-        connection.callTool({ name: tool, arguments: final, ...meta }, headerParams, sending),
-      ),
-    );
+    const manifest = this.tool(tool);
+    const { readOnly = false, repeatable = false } = manifest;
+    return this.#perform(call, { kind: 'tool', name: tool, arguments: input, readOnly }, (final, extras) => {
+      const toolCall = new ToolCall(manifest, call.timeoutMs);
+      const send: Send = (connection, sending, meta) =>
+        toolCall.send(connection, { name: tool, arguments: final, ...meta }, sending);
+      return this.#send(call, extras, repeatable, send, toolCall);
+    });
   }
 
   /** The one path of every operation: through the call's layers, and then to `send`. */
@@ -336,17 +384,28 @@ export class Server {
     return hasBigInteger(json) ? { json, index: 0 } : undefined;
   }
 
-  async #send(call: Call, extras: Extras, repeatable: boolean, request: Send): Promise<JsonObject> {
+  async #send(
+    call: Call,
+    extras: Extras,
+    repeatable: boolean,
+    request: Send,
+    toolCall?: ToolCall,
+  ): Promise<JsonObject> {
     const { target, route, timeoutMs, options } = call;
     if (!(timeoutMs > 0)) throw new McpError('invalid_arguments', target, '`timeoutMs` must be more than 0');
     route.checkHeaders(target, extras.headers);
     route.checkTenantSettings(target);
     const headers = route.sortHeaders(extras.headers).ofRequest;
-    const send: RetryableRequest['send'] = (connection, sending) =>
-      request(connection, { ...sending, headers }, extras.meta ? { _meta: extras.meta } : {});
+    const meta = extras.meta ? { _meta: extras.meta } : {};
+    const send: RetryableRequest['send'] = (connection, sending, requestState) =>
+      request(connection, { ...sending, headers }, requestState === undefined ? meta : { ...meta, requestState });
     const session = this.#enter(call, extras);
     try {
-      return await sendWithRetries(session.sharedConnection(target), { target, repeatable, timeoutMs, send }, options);
+      return await sendWithRetries(
+        session.sharedConnection(target),
+        { target, repeatable, timeoutMs, send, toolCall },
+        options,
+      );
     } finally {
       route.leave(session);
     }
@@ -362,6 +421,21 @@ export class Server {
   #reroute(options: RouteOptions): void {
     this.#route.retire();
     this.#route = new Route(this.#owner, options);
+  }
+}
+
+/** A request that changes nothing on the server, so a lost reply is `unreachable`, not `outcome_unknown`. */
+async function read(
+  connection: Connection,
+  method: string,
+  params: JsonObject,
+  sending: RequestOptions,
+): Promise<JsonObject> {
+  try {
+    return await connection.request(method, params, sending);
+  } catch (error) {
+    const fault = connection.fault(error);
+    throw fault.kind === 'outcome_unknown' ? new Fault('unreachable', fault.message, fault.details) : fault;
   }
 }
 

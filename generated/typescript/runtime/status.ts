@@ -36,7 +36,8 @@ export interface HttpFailure {
 }
 
 export function readHttpFailure(status: number, body: string): HttpFailure {
-  const reply = parseJson(body);
+  const parsed = parseJson(body);
+  const reply = Array.isArray(parsed) ? parsed.find((member) => isObject(member) && isObject(member.error)) : parsed;
   if (!isObject(reply) || !isObject(reply.error) || !Number.isInteger(reply.error.code)) {
     return { status, message: body.trim(), code: undefined, namesRequest: false };
   }
@@ -52,7 +53,11 @@ export function provesLostSession({ status, message, namesRequest }: HttpFailure
 
 /** Whether this reply could mean that the request's session is gone. */
 export function hintsAtLostSession({ status, message }: HttpFailure): boolean {
-  return status === 404 || ((status === 400 || status >= 500) && /session|not initialized/i.test(message));
+  return status === 404 || ((status === 400 || status >= 500) && mentionsSession(message));
+}
+
+export function mentionsSession(message: string): boolean {
+  return /session|not initialized/i.test(message);
 }
 
 /** What to do about a status. */

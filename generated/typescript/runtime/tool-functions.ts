@@ -2,7 +2,7 @@
 /** Makes the function for a tool, and remembers which tool each function is for. */
 import type { FetchedPage } from './paging/index.js';
 import type { Server } from './server.js';
-import type { CallOptions, DataOptions, Untyped } from './types.js';
+import type { CallOptions, DataOptions, PagingOptions, Untyped } from './types.js';
 
 /** What a tool's function calls. */
 export interface ToolBinding {
@@ -33,7 +33,7 @@ export function toolFunction(binding: ToolBinding): Untyped {
   if (!isPaged) return tool;
 
   /** Takes the settings and the options as they are now. Nothing is sent or thrown until the loop asks for a page. */
-  function prepare(input: unknown, wantsItems: boolean, options?: DataOptions): () => AsyncIterable<FetchedPage> {
+  function prepare(input: unknown, wantsItems: boolean, options?: PagingOptions): () => AsyncIterable<FetchedPage> {
     try {
       const pages = server().pages(name, input, wantsItems, options);
       return () => pages;
@@ -44,8 +44,8 @@ export function toolFunction(binding: ToolBinding): Untyped {
     }
   }
   return Object.assign(tool, {
-    pages: (input?: unknown, options?: DataOptions) => eachValue(prepare(input, false, options)),
-    items: (input?: unknown, options?: DataOptions) => eachItem(prepare(input, true, options)),
+    pages: (input?: unknown, options?: PagingOptions) => eachValue(prepare(input, false, options)),
+    items: (input?: unknown, options?: PagingOptions) => eachItem(prepare(input, true, options)),
   });
 }
 

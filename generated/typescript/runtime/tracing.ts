@@ -37,9 +37,9 @@ export function traceMcp(tracer: McpTracer, options: TraceOptions = {}): Layer {
     throw new TypeError("traceMcp: pass a tracer, such as `trace.getTracer('my-service')` of @opentelemetry/api");
   }
   return (operation, next) => {
-    const method = METHODS[operation.kind];
+    const method = methodOf(operation);
     // A URI would give every span another name.
-    const name = operation.kind === 'resource' ? method : `${method} ${operation.name}`;
+    const name = operation.kind === 'resource' || operation.isList ? method : `${method} ${operation.name}`;
     const attributes = { ...attributesOf(operation), ...(options.arguments ? argumentsOf(operation) : {}) };
     return tracer.startActiveSpan(name, { kind: CLIENT, attributes }, async (span) => {
       try {
@@ -57,18 +57,23 @@ export function traceMcp(tracer: McpTracer, options: TraceOptions = {}): Layer {
   };
 }
 
-function attributesOf({ kind, server, name }: Operation): Record<string, string> {
+function methodOf({ kind, name, isList }: Operation): string {
+  return isList ? name : METHODS[kind];
+}
+
+function attributesOf(operation: Operation): Record<string, string> {
+  const { kind, server, name, isList } = operation;
   return {
     'toolbind.server': server,
-    'mcp.method.name': METHODS[kind],
+    'mcp.method.name': methodOf(operation),
     ...(kind === 'tool' && { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': name }),
-    ...(kind === 'prompt' && { 'gen_ai.prompt.name': name }),
+    ...(kind === 'prompt' && !isList && { 'gen_ai.prompt.name': name }),
   };
 }
 
 function argumentsOf(operation: Operation): Record<string, string> {
   const hidden = (text: string): string => operation.hideSecrets?.(text) ?? text;
-  if (operation.kind === 'resource') return { 'mcp.resource.uri': hidden(operation.name) };
+  if (operation.kind === 'resource' && !operation.isList) return { 'mcp.resource.uri': hidden(operation.name) };
   return operation.kind === 'tool' ? { 'gen_ai.tool.call.arguments': hidden(stringifyJson(operation.arguments)) } : {};
 }
 

@@ -4,6 +4,7 @@ import { errorWithoutId, Fault, mayHaveRun, notSent } from './fault.js';
 import { isObject, type JsonObject, stringifyJson } from './json.js';
 import { platform } from './platform.js';
 import type { ReportingTransport } from './transport.js';
+import type { Progress } from './types.js';
 
 /**
  * We read the results of these requests ourselves. The official client gets a stand-in: the smallest result that it
@@ -13,7 +14,16 @@ const STAND_INS: Record<string, JsonObject | undefined> = {
   'tools/call': { resultType: 'complete', content: [] },
   'tools/list': { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'private' },
   'resources/read': { resultType: 'complete', contents: [], ttlMs: 0, cacheScope: 'private' },
+  'resources/list': { resultType: 'complete', resources: [], ttlMs: 0, cacheScope: 'private' },
+  'resources/templates/list': { resultType: 'complete', resourceTemplates: [], ttlMs: 0, cacheScope: 'private' },
+  'prompts/list': { resultType: 'complete', prompts: [], ttlMs: 0, cacheScope: 'private' },
+  'prompts/get': { resultType: 'complete', messages: [] },
+  'tasks/get': { resultType: 'complete' },
+  'tasks/result': { resultType: 'complete' },
+  'tasks/update': { resultType: 'complete' },
+  'tasks/cancel': { resultType: 'complete' },
 };
+const MAY_BE_BUSY = ['tools/call', 'resources/read', 'prompts/get'];
 
 interface Waiting {
   method: string;
@@ -32,6 +42,8 @@ export class TransportAdapter implements Transport {
   /** Why the transport closed, once it has. */
   closeReason: Fault | undefined;
   readonly hasPerRequestStream: boolean;
+  /** By progress token, the listeners that outlive a request, as those of tasks do. */
+  readonly progressListeners = new Map<unknown, (progress: Progress) => void>();
   readonly #transport: ReportingTransport;
   readonly #waiting = new Map<RequestId, Waiting>();
 
@@ -84,7 +96,11 @@ export class TransportAdapter implements Transport {
 
   #receive(message: JSONRPCMessage): void {
     if ('method' in message) {
-      this.onmessage?.(message);
+      const { progressToken, ...progress }: JsonObject =
+        (message.method === 'notifications/progress' && message.params) || {};
+      const listener = this.progressListeners.get(progressToken);
+      if (listener && typeof progress.progress === 'number') listener({ ...progress, progress: progress.progress });
+      else this.onmessage?.(message);
       return;
     }
     const { id: echoed, result, error } = message as { id?: RequestId | null; result?: unknown; error?: unknown };
@@ -101,7 +117,7 @@ export class TransportAdapter implements Transport {
     if (isObject(result)) {
       const type = result.resultType ?? 'complete';
       const standIn = STAND_INS[waiting.method];
-      if (standIn && type === 'complete') {
+      if (standIn && (type === 'complete' || isPutOff(waiting.method, result))) {
         this.onmessage?.({ jsonrpc: '2.0', id, result: { ...standIn, original: result } });
       } else if (standIn && type !== 'input_required') {
         const text = `the result is of the type ${stringifyJson(type)}, which this client does not know`;
@@ -141,4 +157,14 @@ export class TransportAdapter implements Transport {
       platform.nextTurn(() => this.onclose?.());
     });
   }
+}
+
+/**
+ * Whether a result is the handle of a task, or says with no question that the server is busy. The official client
+ * would refuse the first, and give up on the second after ten rounds.
+ */
+function isPutOff(method: string, { resultType, inputRequests, requestState }: JsonObject): boolean {
+  if (resultType === 'task') return method === 'tools/call';
+  if (resultType !== 'input_required' || !MAY_BE_BUSY.includes(method)) return false;
+  return typeof requestState === 'string' && !(isObject(inputRequests) && Object.keys(inputRequests).length > 0);
 }

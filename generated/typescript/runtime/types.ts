@@ -40,6 +40,11 @@ export interface DataOptions extends CallOptions {
   format?: Format | undefined;
 }
 
+export interface PagingOptions extends DataOptions {
+  /** Keeps up to this many pages under way, at most 64. Only for a tool that is safe to repeat. The default is 0. */
+  ahead?: number | undefined;
+}
+
 /** What `client.js` exports as `toolbind`, which is also a global in the sandbox. */
 export interface Toolbind {
   /** The data in a text, read as `.data()` reads a reply. If there is none, it throws a `decode` error. */
@@ -68,13 +73,53 @@ export interface ResourceContents {
   blob?: string;
 }
 
-/** One request to a server, as a layer sees it. Each page of a list is an operation of its own. */
+/** What a listed resource, resource template and prompt have in common. Other fields are as the server sent them. */
+interface Listed {
+  name: string;
+  title?: string;
+  description?: string;
+  [field: string]: Untyped;
+}
+
+export interface McpResource extends Listed {
+  uri: string;
+  mimeType?: string;
+  /** In bytes. */
+  size?: number;
+}
+
+export interface McpResourceTemplate extends Listed {
+  /** An RFC 6570 template, such as `rooms://{id}/log`. */
+  uriTemplate: string;
+  mimeType?: string;
+}
+
+export interface McpPrompt extends Listed {
+  arguments?: (Listed & { required?: boolean })[];
+}
+
+/** A prompt's arguments. One that is null or undefined is left out. */
+export type McpPromptArguments = Readonly<Record<string, string | null | undefined>>;
+
+/** A prompt, with its arguments filled in. */
+export interface McpPromptResult {
+  description?: string;
+  messages: { role: 'user' | 'assistant'; content: ContentBlock }[];
+  [field: string]: Untyped;
+}
+
+/**
+ * One request to a server, as a layer sees it. Each page of a tool's list is an operation of its own, but a list of
+ * resources or prompts is one operation.
+ */
 export interface Operation {
   readonly kind: 'tool' | 'resource' | 'prompt';
   readonly server: string;
-  /** The wire name of the tool or prompt, or the URI of the resource. */
+  /** The wire name of the tool or prompt, the URI of the resource, or the method of a list, such as `prompts/list`. */
   readonly name: string;
-  /** Frozen; to change them, pass new ones to `next`. A resource has none. */
+  /** True if it lists resources, resource templates or prompts. Otherwise it is absent. */
+  readonly isList?: boolean;
+  /** Frozen; to change them, pass new ones to `next`. A resource or a list has none. */
   readonly arguments: Readonly<Record<string, Untyped>>;
   /**
    * The headers of the call and of its handle, with names in lower case. They may be a tenant's credentials, so the
@@ -83,7 +128,7 @@ export interface Operation {
   readonly headers?: Readonly<Record<string, string>>;
   /** The call's `meta`, if it has any. */
   readonly meta?: Readonly<Record<string, Untyped>>;
-  /** True for a resource, and for a tool that is known to be read-only. */
+  /** True for resources and prompts, and for a tool that is known to be read-only. */
   readonly readOnly: boolean;
   /** The caller's signal, so that a layer can stop its own work when the call is aborted. */
   readonly signal: AbortSignal | undefined;
@@ -144,10 +189,10 @@ export interface McpTool<Input, Output, Data = Untyped, Stated extends Format = 
 
 export interface PagedMcpTool<Input, Output, Item, Data = Untyped, Page = Output, Stated extends Format = never>
   extends McpTool<Input, Output, Data, Stated> {
-  /** Every page, each fetched when it is asked for. */
-  pages(...args: Arguments<Input, DataOptions>): AsyncGenerator<Page, void, undefined>;
+  /** Every page, each fetched when it is asked for, or sooner with the option `ahead`. */
+  pages(...args: Arguments<Input, PagingOptions>): AsyncGenerator<Page, void, undefined>;
   /** Every item of every page. */
-  items(...args: Arguments<Input, DataOptions>): AsyncGenerator<Item, void, undefined>;
+  items(...args: Arguments<Input, PagingOptions>): AsyncGenerator<Item, void, undefined>;
 }
 
 /** A type in which every `number` may also be a BigInt. */

@@ -146,6 +146,39 @@ pub mod fakes {
             Self(self.0.resources(handler))
         }
 
+        /// Fakes `list_resources`.
+        pub fn resource_list(
+            self,
+            handler: impl runtime::fakes::Handler<(), Vec<runtime::Resource>>,
+        ) -> Self {
+            Self(self.0.resource_list(handler))
+        }
+
+        /// Fakes `list_resource_templates`.
+        pub fn resource_template_list(
+            self,
+            handler: impl runtime::fakes::Handler<(), Vec<runtime::ResourceTemplate>>,
+        ) -> Self {
+            Self(self.0.resource_template_list(handler))
+        }
+
+        /// Fakes `list_prompts`.
+        pub fn prompt_list(
+            self,
+            handler: impl runtime::fakes::Handler<(), Vec<runtime::Prompt>>,
+        ) -> Self {
+            Self(self.0.prompt_list(handler))
+        }
+
+        /// Fakes `get_prompt` for one prompt, with a closure that takes the arguments.
+        pub fn prompt(
+            self,
+            name: &str,
+            handler: impl runtime::fakes::Handler<Value, runtime::PromptResult>,
+        ) -> Self {
+            Self(self.0.prompt(name, handler))
+        }
+
         /// Fakes [`Client::get_room_logs`].
         pub fn get_room_logs(
             self,

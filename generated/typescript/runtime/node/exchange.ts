@@ -10,8 +10,16 @@ import { connectFault, open } from './network.js';
  */
 export function nodeRequest(url: URL, { isBackground, ...options }: HttpRequestOptions): HttpRequest {
   const request = open(url, options);
-  if (isBackground) request.once('socket', (socket) => socket.unref());
-  return { send: (body) => exchange(request, body).then(toReply), cancel: () => void request.destroy() };
+  const moveToBackground = (): void => {
+    if (request.socket) request.socket.unref();
+    else request.once('socket', (socket) => socket.unref());
+  };
+  if (isBackground) moveToBackground();
+  return {
+    send: (body) => exchange(request, body).then(toReply),
+    cancel: () => void request.destroy(),
+    moveToBackground,
+  };
 }
 
 /** Sends one HTTP request. A failure says whether any of it can have reached the server. */
@@ -42,7 +50,9 @@ function toReply(reply: IncomingMessage): HttpReply {
     status: reply.statusCode ?? 0,
     headers: Object.fromEntries(Object.entries(reply.headers).map(([name, value]) => [name, String(value)])),
     read(onChunk, onEnd) {
-      reply.on('data', onChunk).once('close', () => onEnd(reply.readableEnded));
+      // A reply that was cut before anybody read it has had its `close` event already.
+      if (reply.destroyed) setImmediate(onEnd, false);
+      else reply.on('data', onChunk).once('close', () => onEnd(reply.readableEnded));
     },
   };
 }

@@ -5,6 +5,7 @@ import type { StdioEndpoint } from '../endpoint.js';
 import { type Fault, MAX_REPLY_BYTES, mayHaveRun, notSent, tooLarge } from '../fault.js';
 import { stringifyJson } from '../json.js';
 import { readMessages } from '../message.js';
+import { NotificationErrors } from '../notification-errors.js';
 import { platform } from '../platform.js';
 import type { ReportingTransport } from '../transport.js';
 import { ServerProcess } from './process.js';
@@ -23,6 +24,7 @@ export class StdioTransport implements ReportingTransport {
   onfault: ReportingTransport['onfault'];
   closeReason: Fault | undefined;
   readonly #endpoint: StdioEndpoint;
+  readonly #notificationErrors = new NotificationErrors();
   #process: ServerProcess | undefined;
   #drained: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
@@ -45,6 +47,7 @@ export class StdioTransport implements ReportingTransport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    this.#notificationErrors.noteSent(message);
     const stdin = this.#closed ? undefined : this.#process?.child.stdin;
     const failed = !stdin || (await new Promise<unknown>((done) => stdin.write(`${stringifyJson(message)}\n`, done)));
     if (!failed) return;
@@ -95,6 +98,8 @@ export class StdioTransport implements ReportingTransport {
   }
 
   #deliver(line: string): void {
-    for (const message of readMessages(line)) this.onmessage?.(message);
+    for (const message of readMessages(line)) {
+      if (!this.#notificationErrors.absorbs(message)) this.onmessage?.(message);
+    }
   }
 }

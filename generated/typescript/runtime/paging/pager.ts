@@ -8,6 +8,7 @@ import type { Conventions, Paging } from '../manifest.js';
 import { cursorFields, findCursor } from './cursor.js';
 import { decide, type PagingProgress } from './decide.js';
 import { type Evidence, failure, gatherEvidence } from './evidence.js';
+import { Forecast } from './forecast.js';
 import { PageHistory } from './history.js';
 import { candidateLists, isLeftOut } from './list.js';
 import { at, Page } from './page.js';
@@ -66,6 +67,7 @@ export class Pager {
   readonly #warn: (doubt: string) => void;
   readonly #warned = new Set<string>();
   readonly #history = new PageHistory();
+  readonly #forecast = new Forecast();
   /** The items before the next page, if that is known. */
   #count: bigint | undefined;
   #list: string | undefined;
@@ -143,6 +145,11 @@ export class Pager {
     if (skip instanceof PagingProblem)
       return this.#previous?.isConfirming ? { items: undefined, skip: 0, goesOn: false } : skip;
     return { items: pointer, skip, goesOn: this.#advance(evidence, BigInt(items.length)) };
+  }
+
+  /** The likely arguments of up to `most` pages after the next one. */
+  guesses(most: number): JsonObject[] {
+    return this.#forecast.positions(most).map((position) => this.#inputAt(position));
   }
 
   /** The pointer to the items; undefined for a page that leaves out its empty list. */
@@ -295,7 +302,8 @@ export class Pager {
       evidence.total = { value: this.#firstTotal, isNear: true };
     }
 
-    const decision = decide(evidence, this.#progress(length));
+    const progress = this.#progress(length);
+    const decision = decide(evidence, progress);
     if (decision.kind === 'end') return false;
     if (decision.kind === 'fail') return this.#problem(decision.cause, decision.setting, decision.value);
     const { position, isConfirming } = decision;
@@ -311,6 +319,7 @@ export class Pager {
     }
     const wasLinked = next.kind === 'found' && integer(next.value) === position;
     this.#previous = { length, total, size, wasLinked, isConfirming };
+    this.#forecast.note(evidence, progress, isCursor || isConfirming ? undefined : integer(position));
     this.#setPosition(position);
     return true;
   }
@@ -371,10 +380,14 @@ export class Pager {
   }
 
   #setPosition(position: unknown): void {
+    this.input = this.#inputAt(position);
+  }
+
+  #inputAt(position: unknown): JsonObject {
     let value = position;
     if (this.#paging.asText && (typeof value === 'number' || typeof value === 'bigint')) value = String(value);
     else if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) value = Number(value);
-    this.input = this.#position.setIn(this.input, value);
+    return this.#position.setIn(this.input, value);
   }
 
   /** Describes a problem, and suggests the tool's current `paging` setting plus the one field that would solve it. */
