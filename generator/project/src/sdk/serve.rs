@@ -88,8 +88,7 @@ fn ineffective_keys(root: &Map<String, Value>) -> Vec<String> {
 /// taken for ours only with a value like ours.
 fn may_be_the_hosts(key: &str, value: &Value) -> bool {
     let is_store_url = value.as_str().is_some_and(|url| url.starts_with("redis"));
-    (edits(key, "history") <= 1 && *value != true)
-        || (edits(key, "roots") <= 1 && *value != true)
+    ((edits(key, "history") <= 1 || edits(key, "roots") <= 1) && *value != true)
         || (edits(key, "cache") <= 1 && *value != false)
         || (edits(key, "store") <= 1 && !is_store_url)
 }
