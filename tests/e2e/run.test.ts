@@ -181,13 +181,16 @@ test('no server takes the global of another, or one of the sandbox', async () =>
   const listing =
     'const names = []; for (let o = globalThis; o; o = Object.getPrototypeOf(o)) names.push(...Object.getOwnPropertyNames(o)); names';
   const own = JSON.parse(await succeed(runInSandbox(listing))).filter((name) => /^[a-z]/.test(name));
-  // `toolbind` gives way to a server of that name, whose scripts are older than it.
-  const builtIn = own.filter((name) => !['docs', 'rooms', 'toolbind'].includes(name) && !/[A-Z]{2}|NaN/.test(name));
+  // These give way to a server of the same name, whose scripts are older than they are.
+  const yielding = ['toolbind', 'getMcpPrompt', 'listMcpPrompts', 'listMcpResources', 'listMcpResourceTemplates'];
+  const builtIn = own.filter((name) => !['docs', 'rooms'].includes(name) && !/[A-Z]{2}|NaN/.test(name));
   assert.ok(builtIn.includes('console') && builtIn.includes('setTimeout'));
 
   const dir = tempDir();
   const globals = { 'a-b': 'aB', a_b: 'aB3', 'a-b2': 'aB2', class: 'class_' };
-  for (const name of builtIn) globals[name.replace(/[A-Z]/g, '-$&').toLowerCase()] = `${name}_`;
+  for (const name of builtIn) {
+    globals[name.replace(/[A-Z]/g, '-$&').toLowerCase()] = yielding.includes(name) ? name : `${name}_`;
+  }
   const catalogs = Object.keys(globals).map((name) => writeFile(dir, `${name}.json`, '[{"name": "who"}]'));
   const calls = Object.values(globals).map((name) => `await ${name}.who().catch((error) => error.server)`);
   const answers = await succeed(runInSandbox(`return [${calls}]`, ['--catalog', ...catalogs]));
