@@ -43,6 +43,8 @@ pub struct Lookahead<T> {
     /// The warnings of the page that is being read.
     warnings: Arc<Mutex<Vec<String>>>,
     on_warning: OnWarning,
+    /// How many times the session had been closed when the caller last had a page fetched on demand.
+    closes: u64,
 }
 
 /// What comes after the pages that have been read.
@@ -97,6 +99,7 @@ impl<T> Lookahead<T> {
         check_option(&walk.target).map_err(|error| walk.target.for_caller(error))?;
         Ok(Self {
             pace: Pace::new(walk.target.ahead),
+            closes: walk.target.server.tenant().closes(),
             walk,
             rest: Rest::Pages,
             unread: VecDeque::new(),
@@ -109,6 +112,11 @@ impl<T> Lookahead<T> {
 
     pub(super) fn server(&self) -> &Server {
         &self.walk.target.server
+    }
+
+    /// After a close, only a caller that waits for a page may connect again, as in a lazy loop.
+    fn was_closed(&self) -> bool {
+        self.server().tenant().closes() != self.closes
     }
 
     /// How many pages are under way, or wait for the caller.
@@ -126,6 +134,7 @@ impl<T> Lookahead<T> {
             Rest::Failure(error) => Err(error.clone()),
             Rest::Nothing => return None,
         };
+        self.closes = self.server().tenant().closes();
         Some(self.begin(id, arguments))
     }
 
@@ -133,7 +142,8 @@ impl<T> Lookahead<T> {
     pub fn fetch_ahead(&mut self, id: u64) -> Option<PageFetch> {
         // A page that has failed may lie past the end, or be a sign that the server is overloaded.
         let has_failed = |outcome: &Result<Response, Error>| outcome.as_ref().map_or(true, Response::is_error);
-        let is_blocked = self.unread.iter().filter_map(|started| started.outcome.as_ref()).any(has_failed);
+        let is_blocked =
+            self.was_closed() || self.unread.iter().filter_map(|started| started.outcome.as_ref()).any(has_failed);
         if is_blocked || !matches!(self.rest, Rest::Pages) || self.pages_held() >= self.pace.pages() {
             return None;
         }
@@ -160,6 +170,7 @@ impl<T> Lookahead<T> {
     /// A guess may fail only because it was one of many, as at a rate limit. With `may_ask_again`, its page is fetched
     /// once more, at a slower pace.
     pub fn arrive(&mut self, id: u64, outcome: Result<Response, Error>, may_ask_again: bool) {
+        let may_ask_again = may_ask_again && !self.was_closed();
         let Some(started) = self.unread.iter_mut().find(|started| started.id == id) else { return };
         started.outcome = Some(outcome);
         while let Some(Started { id, is_guess, outcome, .. }) = self.unread.front_mut() {

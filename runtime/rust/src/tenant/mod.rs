@@ -91,6 +91,11 @@ impl Tenant {
         self.sessions.find(self.headers.session_key())?.live_connection()
     }
 
+    /// How many times this tenant's session has been closed. The count lasts while the session has a lease.
+    pub fn closes(&self) -> u64 {
+        self.sessions.find(self.headers.session_key()).map_or(0, |link| link.closes())
+    }
+
     pub fn offer_more_questions(&self, kinds: QuestionKinds) -> bool {
         self.sessions.offer_more_questions(kinds)
     }
