@@ -139,6 +139,25 @@ const TABLE: Case[] = [
     ledger: { received: 4, ran: 3 },
   },
   {
+    name: 'a guess that closing the client cut off is not asked for again',
+    on: [STDIO_OLDER],
+    script: { calls: [null, null], laterCalls: hang },
+    steps: [
+      {
+        op: 'items',
+        tool: 'numbered:page',
+        input: { length: 30, tells: 'total' },
+        ahead: 4,
+        background: true,
+        error: 'outcome_unknown',
+      },
+      { op: 'await', event: 'ran', count: 3 },
+      { op: 'sleep', ms: 150 },
+      { op: 'close' },
+    ],
+    ledger: { start: 1, ran: 3 },
+  },
+  {
     name: 'a page that was no guess fails at once',
     on: [STDIO_OLDER],
     steps: [loop({ length: 20, tells: 'total', failsFrom: 2 }, { value: upTo(10), error: 'tool' })],
