@@ -138,6 +138,25 @@ const TASKS: Case[] = [
     ledger: { 'task-started': 2, 'task-cancelled': 2 },
   },
   {
+    name: 'a task is cancelled when its client is closed between two tries of a poll',
+    on: HTTP,
+    // A Rust call would sit out the whole wait before it reports the close.
+    only: ['node'],
+    steps: [
+      task([{ do: 'status', httpStatus: 429, headers: { 'retry-after': '20' } }], {
+        background: true,
+        timeoutMs: 60_000,
+        error: 'outcome_unknown',
+        says: ['closed', 'task-1'],
+      }),
+      seen('task-polled'),
+      { op: 'sleep', ms: 150 },
+      { op: 'close' },
+      seen('task-cancelled'),
+    ],
+    ledger: { 'task-polled': 1, 'task-cancelled': 1 },
+  },
+  {
     name: 'a task is cancelled at the timeout, and is looked at before it however long the interval',
     on: BOTH_ERAS,
     steps: [

@@ -7,7 +7,7 @@
  *
  * - `asks`: the task has a question, and ends only once that is answered.
  * - `progress`: a notification with this figure comes first, under the token of the call that started the task.
- * - `do`: `die`, `forget`, or `status` with `httpStatus`.
+ * - `do`: `die`, `forget`, or `status` with `httpStatus` and perhaps `headers`.
  *
  * `outcome` is the JSON text of the task's result, and `error` is its JSON-RPC error.
  * The tool `busy` answers `input_required` with no question, for `rounds` rounds.
@@ -87,11 +87,11 @@ export function withTasks(handle, script, ledger) {
   function poll({ id }, exchange, task) {
     const { taskId, input, progressToken } = task;
     const turn = Math.min(entries('task-polled', taskId).length, input.polls.length - 1);
-    const { do: fault, httpStatus, asks, progress, ...fields } = input.polls[turn];
+    const { do: fault, httpStatus, headers, asks, progress, ...fields } = input.polls[turn];
     ledger.record('task-polled', { taskId, at: Date.now() });
     if (fault === 'die') return process.kill(process.pid, 'SIGKILL');
     if (fault === 'forget') return reject(exchange, id, { code: -32602, message: 'Task not found' });
-    if (fault === 'status') return exchange.refuse({ status: httpStatus });
+    if (fault === 'status') return exchange.refuse({ status: httpStatus, headers });
     if (progress) {
       exchange.send({ jsonrpc: '2.0', method: 'notifications/progress', params: { progressToken, progress } });
     }
