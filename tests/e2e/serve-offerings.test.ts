@@ -166,6 +166,17 @@ describe('prompts and resources through serve', { concurrency: 3 }, () => {
     assert.equal((await client.listPrompts()).prompts[1].name, 'b.greet');
   });
 
+  it('"method not found" is an empty list only if it answers that request', async (t) => {
+    const { a, b, connect } = stage(t);
+    a.change({ unknown: 'prompts/list' });
+    b.change({ unknownWithoutId: 'prompts/list' });
+    const { client } = await connect();
+    await until('the failure of b alone', async () => {
+      const { prompts } = await client.listPrompts();
+      return prompts.length === 1 && String(prompts[0].description).startsWith('b failed at prompts/list');
+    });
+  });
+
   it('the policy, filters and approval hold as the file has them now, and the trace has each fetch', async (t) => {
     const { a, b, configure, connect } = stage(t);
     const trace = path.join(tempDir(), 'trace');

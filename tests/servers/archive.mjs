@@ -1,7 +1,8 @@
 // A stdio server with the prompts and resources of a file: `node archive.mjs FOLDER`.
 // It reads FOLDER/archive.json at its start and for each request, and notes each start and fetch in FOLDER/log.
 // The file has `prompts`, `resources` and `resourceTemplates`, with each one's `messages` or `contents`, and may name a
-// method that is `broken` or `silent`. The tool `announce` reports that the lists have changed.
+// method that is `broken`, `silent`, `unknown` or `unknownWithoutId`. A request for the last is noted too.
+// The tool `announce` reports that the lists have changed.
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
@@ -60,9 +61,14 @@ const methods = {
 for await (const line of createInterface(process.stdin)) {
   const { id, method, params } = JSON.parse(line);
   if (id === undefined || method === archive().silent) continue;
+  if (method === archive().unknownWithoutId) {
+    note(method);
+    send({ id: null, error: { code: -32601, message: 'unknown' } });
+    continue;
+  }
   try {
     if (method === archive().broken) throw failure(-32603, 'the index is corrupt');
-    if (!methods[method]) throw failure(-32601, 'unknown');
+    if (!methods[method] || method === archive().unknown) throw failure(-32601, 'unknown');
     send({ id, result: methods[method](params) });
   } catch ({ code, message }) {
     send({ id, error: { code, message } });

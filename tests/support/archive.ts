@@ -9,6 +9,8 @@ export interface Archive {
   resourceTemplates?: object[];
   broken?: string;
   silent?: string;
+  unknown?: string;
+  unknownWithoutId?: string;
 }
 
 export function archiveServer(archive: Archive) {

@@ -76,6 +76,7 @@ struct Parts {
     status: Option<u16>,
     retry_after: Option<Duration>,
     is_retryable: bool,
+    is_unknown_list: bool,
     /// Its texts have been cleared of its server's secrets.
     is_scrubbed: bool,
 }
@@ -109,6 +110,7 @@ impl Error {
             status: None,
             retry_after: None,
             is_retryable: false,
+            is_unknown_list: false,
             is_scrubbed: false,
         }))
     }
@@ -182,6 +184,19 @@ impl Error {
     /// is repeatable. The client's own tries are over by now.
     pub fn is_retryable(&self) -> bool {
         self.0.is_retryable
+    }
+
+    /// Whether the server answered this very request for a list with "method not found". The [code](Self::code) can't
+    /// tell, since it may come from a failure of HTTP, or from an error without an id. For the gateway; not a stable
+    /// interface.
+    #[doc(hidden)]
+    pub fn is_unknown_list(&self) -> bool {
+        self.0.is_unknown_list
+    }
+
+    pub(crate) fn with_unknown_list(mut self) -> Self {
+        self.0.is_unknown_list = true;
+        self
     }
 
     /// Sets the [JSON-RPC code](Self::code).

@@ -1,6 +1,6 @@
 //! The three lists that a server has beside its tools, and what differs between them.
 
-use rmcp::model::{ErrorCode, Prompt, Resource, ResourceTemplate};
+use rmcp::model::{Prompt, Resource, ResourceTemplate};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolbind_runtime::{Error, ErrorKind, Server};
@@ -84,7 +84,7 @@ impl ListKind {
         };
         let mut items = match listed {
             // Some servers declare a capability, and have nothing behind it.
-            Err(error) if error.code() == Some(ErrorCode::METHOD_NOT_FOUND.0) => Vec::new(),
+            Err(error) if error.is_unknown_list() => Vec::new(),
             listed => listed?,
         };
         let mut has_secret = false;

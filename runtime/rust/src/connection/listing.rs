@@ -6,7 +6,7 @@ use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 
 use super::Connection;
-use crate::{ErrorKind, deadline::Deadline, extras::Extras, fault::Fault, lists::List};
+use crate::{Error, ErrorKind, deadline::Deadline, extras::Extras, fault::Fault, lists::List};
 
 const MAX_LIST_PAGES: usize = 10_000;
 const MAX_LIST_ITEMS: usize = 100_000;
@@ -81,13 +81,12 @@ impl Connection {
             }
             let request = extras.added_to(list.request(cursor.clone()));
             let page = match self.exchange(request, Vec::new(), deadline, None, None).await {
-                // Templates have no capability of their own, and many servers with resources lack the method.
-                Err(fault)
-                    if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0)
-                        && list == List::ResourceTemplates
-                        && pages.is_empty() =>
-                {
-                    break;
+                Err(fault) if fault.code == Some(ErrorCode::METHOD_NOT_FOUND.0) && pages.is_empty() => {
+                    // Templates have no capability of their own, and many servers with resources lack the method.
+                    if list == List::ResourceTemplates {
+                        break;
+                    }
+                    return Err(fault.map_error(Error::with_unknown_list));
                 }
                 page => page?,
             };
