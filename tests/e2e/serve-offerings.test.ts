@@ -103,6 +103,10 @@ describe('prompts and resources through serve', { concurrency: 3 }, () => {
     const { a, b, env, cache, source, connect } = stage(t);
     const first = await connect();
     for (const server of ['a', 'b']) await first.search({ server });
+    await until('the templates', async () => {
+      const { resourceTemplates } = await first.client.listResourceTemplates();
+      return resourceTemplates.every(({ name }) => name === 'row');
+    });
     await first.client.close();
     assert.deepEqual([a.news(), b.news()], [['start'], ['start']]);
 
@@ -175,6 +179,18 @@ describe('prompts and resources through serve', { concurrency: 3 }, () => {
       const { prompts } = await client.listPrompts();
       return prompts.length === 1 && String(prompts[0].description).startsWith('b failed at prompts/list');
     });
+  });
+
+  it('a server is not asked for templates before a host wants them', async (t) => {
+    const { a, connect } = stage(t);
+    const method = 'resources/templates/list';
+    a.change({ unknownWithoutId: method });
+    const { client, execute } = await connect();
+    await execute('await a.announce()');
+    await client.listResources();
+    assert.ok(!a.news().includes(method));
+    await client.listResourceTemplates();
+    await until('the request', () => a.news().includes(method));
   });
 
   it('the policy, filters and approval hold as the file has them now, and the trace has each fetch', async (t) => {

@@ -135,7 +135,8 @@ impl FollowedList {
             let is_requested = request > self.state.borrow().answered_requests;
             let connection = self.running_connection();
             is_fresh &= connection.is_some();
-            let is_due = |it: &Server| !is_fresh && (is_allowed || request > 0) && it.live_connection().is_some();
+            let may_list = self.may_list_unasked(is_allowed || request > 0);
+            let is_due = |it: &Server| !is_fresh && may_list && it.live_connection().is_some();
             if let Some(connection) = connection.filter(|it| is_requested || is_due(it)) {
                 reports.get_or_insert_with(|| connection.offering_changes()).mark_unchanged();
                 is_fresh = tokio::select! {
@@ -156,6 +157,12 @@ impl FollowedList {
                 () = next_report(&mut reports, rests_until) => is_fresh = false,
             }
         }
+    }
+
+    /// Many servers lack the method for templates, and some say so in an error without an id, which fails every call
+    /// that is under way. So only a server that is known to take that method is sent it unasked.
+    fn may_list_unasked(&self, is_allowed: bool) -> bool {
+        is_allowed && (self.kind != ListKind::Templates || self.state.borrow().items.is_some())
     }
 
     /// The connection, once the server has listed its tools, and until it is stopped or found to be down.
