@@ -67,7 +67,8 @@ impl FollowedList {
         }
     }
 
-    /// Waits a little for a running server's list. It starts the server only if no good list of it is known.
+    /// Waits a little for a running server's list. It starts the server only if no good list of it is known, or if it
+    /// was last found to be down.
     pub async fn renew(&self) {
         self.recalled.get_or_init(|| self.recall()).await;
         let mut request = 0;
@@ -76,8 +77,13 @@ impl FollowedList {
             request = *count;
         });
         let is_known = self.state.borrow().items.is_some();
-        if !is_known || self.state.borrow().problem.is_some() {
+        let is_down = self.server.listing.borrow().problem.is_some();
+        if !is_known || is_down || self.state.borrow().problem.is_some() {
             self.server.want();
+        }
+        if is_down {
+            // Only a good listing of its tools ends that, and nothing else may ever ask for one.
+            self.server.expiry.ask_for_renewal();
         }
         if !self.server.demand.borrow().is_wanted {
             return;
