@@ -1,22 +1,35 @@
 //! Tells a host that a list which it was given is out of date.
 
+use std::time::{Duration, Instant};
+
 use rmcp::model::{PromptListChangedNotification, ResourceListChangedNotification, ServerNotification};
 use tokio::sync::watch;
 
 use super::kind::ListKind;
 
-/// Clones share the signals.
+/// A listing that comes this soon after a notification is taken to be the host's response to it.
+const RESPONSE_TIME: Duration = Duration::from_secs(10);
+
+/// Clones share the signals. Each holds the time at which it was last given.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
-    prompts: watch::Sender<()>,
+    prompts: watch::Sender<Option<Instant>>,
     /// MCP has one notification for resources and their templates.
-    resources: watch::Sender<()>,
+    resources: watch::Sender<Option<Instant>>,
 }
 
 impl Changes {
     pub(super) fn signal(&self, kind: ListKind) {
-        let signal = if kind == ListKind::Prompts { &self.prompts } else { &self.resources };
-        signal.send_replace(());
+        self.signal_of(kind).send_replace(Some(Instant::now()));
+    }
+
+    pub(super) fn was_just_signalled(&self, kind: ListKind) -> bool {
+        let signalled_at = *self.signal_of(kind).borrow();
+        signalled_at.is_some_and(|at| at.elapsed() < RESPONSE_TIME)
+    }
+
+    fn signal_of(&self, kind: ListKind) -> &watch::Sender<Option<Instant>> {
+        if kind == ListKind::Prompts { &self.prompts } else { &self.resources }
     }
 
     /// Passes `send` a notification for each change, until the future is dropped.

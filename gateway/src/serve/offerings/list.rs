@@ -44,6 +44,8 @@ struct State {
     /// Why the latest listing failed.
     problem: Option<String>,
     answered_requests: u64,
+    /// Whether the latest listing took longer than a host waits.
+    is_slow: bool,
 }
 
 /// A list as it is known at one moment.
@@ -93,6 +95,15 @@ impl FollowedList {
             _ = states.wait_for(|state| state.answered_requests >= request) => {}
             _ = listings.wait_for(|listing| listing.problem.is_some()) => {}
             () = tokio::time::sleep(if is_known { RENEWAL_PATIENCE } else { FIRST_PATIENCE }) => {}
+        }
+    }
+
+    /// A slow list is not fetched for a host that responds to a notification. It would come too late for this listing,
+    /// and if it differs each time, cause the next notification, without end.
+    pub async fn renew_for_listing(&self, follows_notification: bool) {
+        let is_slow = self.state.borrow().is_slow;
+        if !(is_slow && follows_notification) {
+            self.renew().await;
         }
     }
 
@@ -189,6 +200,7 @@ impl FollowedList {
 
     async fn fetch(&self, connection: &Server, request: u64) {
         let _fetching = self.fetching.lock().await;
+        let started = Instant::now();
         let (cache, kind) = (self.server.cache.clone(), self.kind);
         let outcome = match kind.fetch(connection).await {
             Ok(fetched) => {
@@ -209,6 +221,7 @@ impl FollowedList {
         }
         self.state.send_modify(|state| {
             state.answered_requests = request;
+            state.is_slow = started.elapsed() >= RENEWAL_PATIENCE;
             match outcome {
                 Ok(items) => (state.items, state.problem) = (Some(items.into()), None),
                 Err(problem) => {

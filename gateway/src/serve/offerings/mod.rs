@@ -38,6 +38,7 @@ pub(super) struct Offerings {
     /// One of each kind for each server.
     lists: Vec<Arc<FollowedList>>,
     followers: Vec<AbortOnDropHandle<()>>,
+    changes: Changes,
 }
 
 impl Offerings {
@@ -54,7 +55,7 @@ impl Offerings {
                 lists.push(list);
             }
         }
-        Self { servers, lists, followers }
+        Self { servers, lists, followers, changes: changes.clone() }
     }
 
     pub async fn stop(&self) {
@@ -81,7 +82,8 @@ impl Offerings {
             }
             None => {
                 lists.iter().for_each(|list| list.forget_shown());
-                join_all(lists.iter().map(|list| list.renew())).await;
+                let follows_notification = self.changes.was_just_signalled(kind);
+                join_all(lists.iter().map(|list| list.renew_for_listing(follows_notification))).await;
                 Position::default()
             }
         };
