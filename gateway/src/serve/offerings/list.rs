@@ -21,6 +21,8 @@ const RENEWAL_PATIENCE: Duration = Duration::from_secs(2);
 const FIRST_PATIENCE: Duration = Duration::from_secs(5);
 /// The least time between a listing and one that the server's report of a change causes.
 const REST: Duration = Duration::from_secs(1);
+/// That time doubles up to this while the reports bring nothing new. Some servers report a change after each listing.
+const LONGEST_REST: Duration = Duration::from_secs(30);
 const LONGEST_PROBLEM: usize = 400;
 
 pub(super) struct FollowedList {
@@ -147,6 +149,7 @@ impl FollowedList {
         let (mut listings, mut demands) = (self.server.listing.subscribe(), self.server.demand.subscribe());
         let mut requests = self.requests.subscribe();
         let (mut reports, mut is_fresh, mut rests_until) = (None, false, Instant::now());
+        let mut rest = REST;
         loop {
             let request = *requests.borrow_and_update();
             let is_requested = request > self.state.borrow().answered_requests;
@@ -156,13 +159,16 @@ impl FollowedList {
             let is_due = |it: &Server| !is_fresh && may_list && it.live_connection().is_some();
             if let Some(connection) = connection.filter(|it| is_requested || is_due(it)) {
                 reports.get_or_insert_with(|| connection.offering_changes()).mark_unchanged();
+                let before = self.snapshot();
                 is_fresh = tokio::select! {
                     biased;
                     // A listing must not start a server again that was stopped for being idle.
                     _ = demands.wait_for(|demand| !demand.is_wanted) => false,
                     () = self.fetch(&connection, request) => true,
                 };
-                rests_until = Instant::now() + REST;
+                let was_needless = !is_requested && self.snapshot() == before;
+                rest = if was_needless { (rest * 2).min(LONGEST_REST) } else { REST };
+                rests_until = Instant::now() + rest;
             }
             if self.shown().take_if(|shown| *shown != self.snapshot()).is_some() {
                 changes.signal(self.kind);
