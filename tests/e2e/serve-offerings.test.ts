@@ -193,6 +193,15 @@ describe('prompts and resources through serve', { concurrency: 3 }, () => {
     await until('the request', () => a.news().includes(method));
   });
 
+  it('status caches no list that a filter excludes', async (t) => {
+    const { env, cache, source, configure } = stage(t);
+    configure({ settings: { a: { filter: ['!resources/*'] }, b: { filter: ['!*'] } } });
+    await toolbind(['status', ...source], { env });
+    const stored = JSON.stringify(readTree(cache));
+    const found = ['link.a', 'link.b', 'file:///notes', 'rows://'].filter((text) => stored.includes(text));
+    assert.deepEqual(found, ['link.a']);
+  });
+
   it('the policy, filters and approval hold as the file has them now, and the trace has each fetch', async (t) => {
     const { a, b, configure, connect } = stage(t);
     const trace = path.join(tempDir(), 'trace');

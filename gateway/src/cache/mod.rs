@@ -22,6 +22,7 @@ use self::key::CacheKey;
 use self::shapes::KeptShapes;
 use crate::connector::catalog_of;
 use crate::prompt::Abilities;
+use crate::scripting::excludes;
 use crate::serve::ListKind;
 use crate::{Connector, OnEvent, sandbox_policy};
 
@@ -115,6 +116,8 @@ pub(crate) async fn refresh_lists(entry: &ServerEntry, server: &Server, on_event
     for kind in ListKind::ALL {
         let [list, fetch] = kind.names_in_rules();
         if policy.allows(&entry.name, list, fetch, true)
+            && !excludes(&entry.settings.filter, list)
+            && !excludes(&entry.settings.filter, fetch)
             && let Ok(fetched) = kind.fetch(server).await
         {
             cache.save_list(kind, &fetched);

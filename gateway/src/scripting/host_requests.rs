@@ -57,7 +57,7 @@ impl HostRules {
 }
 
 /// Only an exclusion counts. A filter that names the tools to keep says nothing of prompts and resources.
-fn excludes(globs: &[String], name: &str) -> bool {
+pub(crate) fn excludes(globs: &[String], name: &str) -> bool {
     !filter::keeps(&[&["*".to_owned()][..], globs].concat(), name)
 }
 

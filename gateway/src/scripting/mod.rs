@@ -28,7 +28,7 @@ use self::approval::{ApprovalLayer, AskRules};
 use self::audit::{Audit, ToolNames};
 pub(super) use self::expiry::life_of;
 pub use self::globals::assign as assign_globals;
-pub(super) use self::host_requests::HostRules;
+pub(super) use self::host_requests::{HostRules, excludes};
 use self::pool::Pool;
 pub(super) use self::pool::{PooledServer, Standing};
 use self::sharing::Sharing;

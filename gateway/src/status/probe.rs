@@ -53,12 +53,15 @@ async fn probe_one(entry: &ServerEntry, time_limit: Duration, cache_events: Opti
         Err(error) => return failed(error),
     };
     let listing = tokio::time::timeout(time_limit, server.list_tools()).await;
-    if let (Ok(Ok(_)), Some(on_event)) = (&listing, cache_events) {
+    let listing = listing.map(|listing| listing.map(catalog_of));
+    if let (Ok(Ok(catalog)), Some(on_event)) = (&listing, cache_events)
+        && !is_toolbind(catalog)
+    {
         // The server is up, however long these lists take.
         let _ = tokio::time::timeout(time_limit, cache::refresh_lists(entry, &server, on_event)).await;
     }
     server.close().await;
-    match listing.map(|listing| listing.map(catalog_of)) {
+    match listing {
         Ok(Ok(catalog)) if is_toolbind(&catalog) => Health::Toolbind,
         Ok(Ok(catalog)) => Health::Up(catalog),
         Ok(Err(error)) if error.kind() == CallErrorKind::Auth => Health::NeedsLogin(Error::of_server(entry, &error)),
