@@ -76,9 +76,15 @@ test('text that reads as an error', async (t) => {
       return myDb.write({ say });
     })); 1`);
     assert.deepEqual(others, []);
-    assert.match(
-      note,
-      /^50 of 60 calls.*call 40 .*: Error: the disk is full\n {2}and 40 more, by number: 10-39, 41-50$/s,
+    assert.match(note, /^50 of 60 calls.*call 40 [^\n]*: Error: the disk is full\n.* {2}and 40 more, by number: /s);
+    // The first replies to arrive are quoted, and they arrive in any order.
+    const quoted = [...note.matchAll(/^ {2}call (\d+) /gm)].map(([, number]) => Number(number));
+    const counted = [...note.split('by number: ')[1].matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, from, to = from]) =>
+      Array.from({ length: Number(to) - Number(from) + 1 }, (_, at) => Number(from) + at),
+    );
+    assert.deepEqual(
+      [...quoted, ...counted].sort((a, b) => a - b),
+      Array.from({ length: 50 }, (_, at) => at + 1),
     );
   });
 

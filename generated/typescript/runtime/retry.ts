@@ -65,7 +65,10 @@ export async function sendWithRetries(
   const tryOnce = async (connection: Connection): Promise<JsonObject> => {
     for (let busyRounds = 0; ; busyRounds++) {
       const task = startedTask();
-      if (task) return task.follow(connection, pause);
+      if (task) {
+        shared.tasks.add(task);
+        return task.follow(connection, pause);
+      }
       const result = await request.send(connection, options, requestState);
       if (startedTask()) continue;
       if (result.resultType !== 'input_required') return result;
@@ -107,7 +110,9 @@ export async function sendWithRetries(
       last = fault;
     }
   } finally {
-    void startedTask()?.cancel();
+    const task = startedTask();
+    if (task) shared.tasks.delete(task);
+    void task?.cancel();
     deadline.dispose();
     elicitor.callers.delete(inCaller);
   }

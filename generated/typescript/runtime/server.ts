@@ -258,7 +258,7 @@ export class Server {
     const request = { target, paging, conventions, format: this.#format(call), isDeclared: output !== undefined };
     const session = this.#enter(call, call.extras);
     try {
-      const loop = { wantsItems, ahead, repeatable, signal: options.signal, fetchPage };
+      const loop = { wantsItems, ahead, repeatable, signal: options.signal, fetchPage, closes: () => session.closes };
       yield* walkPages({ ...request, ...loop }, this.#copyInput(call, input));
     } finally {
       route.leave(session);

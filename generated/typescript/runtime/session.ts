@@ -25,6 +25,8 @@ export class Session {
   readonly secrets: Secrets;
   /** Whether the server has accepted a handshake since the session was last closed. */
   hasConnected = false;
+  /** How many times it has been closed. */
+  closes = 0;
   readonly #host: SessionHost;
   #sharedConnection: SharedConnection | undefined;
   #closed: Promise<unknown> = Promise.resolve();
@@ -80,6 +82,7 @@ export class Session {
     const shared = this.#sharedConnection;
     this.#sharedConnection = undefined;
     this.hasConnected = false;
+    this.closes++;
     pool.tenants.delete(this);
     pool.removeIdle(this);
     const isUnused = this.#users === 0;

@@ -23,6 +23,8 @@ export class SharedConnection {
   readonly dialer: Dialer;
   /** How many requests have been answered. */
   answers = 0;
+  /** The tasks of the calls under way. Between two tries of a poll, no connection knows of its task. */
+  readonly tasks = new Set<{ cancel(): Promise<void> }>();
   readonly #policy: ReconnectPolicy;
   readonly #whenClosed = new Set<() => void>();
   /** Every connection that isn't gone yet, with the number of calls on it. */
@@ -97,6 +99,8 @@ export class SharedConnection {
     this.#closed = new Fault('unreachable', 'the client was closed');
     this.#current = undefined;
     if (this.#attempt) this.#giveUp(this.#attempt, this.#closed);
+    // Each task's connection waits for the cancellation before it closes.
+    for (const task of this.tasks) void task.cancel();
     for (const wake of this.#whenClosed) wake();
     await Promise.all([this.dialer.settled(), ...Array.from(this.#calls.keys(), (connection) => connection.close())]);
   }

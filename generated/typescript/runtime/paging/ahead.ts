@@ -42,24 +42,28 @@ export function checkAhead(target: CallTarget, ahead: number | undefined, repeat
 export class PageQueue {
   readonly #fetchPage: FetchPage;
   readonly #signal: AbortSignal | undefined;
+  readonly #closes: () => number;
   readonly #pages: QueuedPage[] = [];
   /** The most pages that may be in the queue. It starts as `ahead`, and only shrinks. */
   #window: number;
 
-  constructor(fetchPage: FetchPage, ahead: number, signal: AbortSignal | undefined) {
+  constructor(fetchPage: FetchPage, ahead: number, signal: AbortSignal | undefined, closes: () => number) {
     this.#fetchPage = fetchPage;
     this.#window = ahead;
     this.#signal = signal;
+    this.#closes = closes;
   }
 
   /** The reply for the page whose turn it is. After the first page, `input` is the `next` that `fill` last got. */
   async take(input: JsonObject): Promise<PagedReply> {
     this.#signal?.throwIfAborted();
+    const closes = this.#closes();
     const page = this.#pages.shift() ?? this.#start(input, false);
     try {
       return await page.reply;
     } catch (error) {
-      if (!page.isGuess || !maySucceedAlone(error)) throw error;
+      // If the client was closed during the wait, asking again would connect anew. A lazy loop fails there.
+      if (!page.isGuess || !maySucceedAlone(error) || this.#closes() !== closes) throw error;
       this.#slowDown();
       this.cancel();
       return await this.#start(input, false).reply;

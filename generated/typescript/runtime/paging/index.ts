@@ -33,6 +33,8 @@ export interface PagingRequest {
   repeatable: boolean;
   signal: AbortSignal | undefined;
   fetchPage: FetchPage;
+  /** How many times the loop's session has been closed. */
+  closes: () => number;
 }
 
 /** Starts at the caller's own position. Without `ahead`, it fetches a page only when it is asked for. */
@@ -47,7 +49,7 @@ export async function* walkPages(
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
   const reader = new PageReader(target, request.format, request.conventions);
   const ahead = checkAhead(target, request.ahead, request.repeatable);
-  const queue = ahead > 0 ? new PageQueue(request.fetchPage, ahead, request.signal) : undefined;
+  const queue = ahead > 0 ? new PageQueue(request.fetchPage, ahead, request.signal, request.closes) : undefined;
   try {
     for (;;) {
       const reply = await (queue ? queue.take(pager.input) : request.fetchPage(pager.input));
