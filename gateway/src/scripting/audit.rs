@@ -6,12 +6,10 @@ use toolbind_project::ApprovalRules;
 use toolbind_sandbox::{Policy, matches_loosely, server_and_tool};
 use wildmatch::WildMatch;
 
+use crate::serve::ListKind;
+
 /// The tools of a server, each by its wire name and its function name.
 pub(crate) type ToolNames = Vec<[String; 2]>;
-
-/// What rules call a server's resources and prompts.
-const OFFER_METHODS: [&str; 5] =
-    ["resources/read", "resources/list", "resources/templates/list", "prompts/get", "prompts/list"];
 
 /// Tracks each glob until some tool matches it. Servers list their tools at different times, and some never do.
 #[derive(Default)]
@@ -91,7 +89,10 @@ impl Audit {
                 |server: &str, wire: &str, function: &str| policy.allows(server, wire, function, true) == is_allow;
             let matches_server = |server: &String| {
                 let mut tools = self.listed.get(server).into_iter().flatten();
-                OFFER_METHODS.iter().any(|method| matches(server, method, method))
+                ListKind::ALL
+                    .into_iter()
+                    .flat_map(ListKind::names_in_rules)
+                    .any(|method| matches(server, method, method))
                     || tools.any(|[wire, function]| matches(server, wire, function))
             };
             !self.servers.iter().any(matches_server)

@@ -113,12 +113,11 @@ impl HostConfig {
             rules.warnings.push(format!("{problem}; {help}"));
         }
         let is_in_sdk_folder = file.ends_with(CONFIG_FILE);
-        let without_server = rules.settings.iter().filter(|(name, it)| !is_server(name) && it.filter.is_empty());
-        for (name, _) in without_server.filter(|_| !is_in_sdk_folder) {
-            let (file, known) = (file.display(), names.join(", "));
-            rules
-                .warnings
-                .push(format!("{file} has settings for `{name}`, but no such server; the servers are {known}"));
+        for (name, settings) in &rules.settings {
+            if !is_in_sdk_folder && !is_server(name) && settings.filter.is_empty() {
+                let problem = format!("{} has settings for `{name}`, but no such server", file.display());
+                rules.warnings.push(format!("{problem}; the servers are {}", names.join(", ")));
+            }
         }
         let (mut servers, mut asked) = (Vec::new(), Vec::new());
         for ((key, entry), name) in document.servers.iter().zip(names) {

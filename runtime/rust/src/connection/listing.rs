@@ -49,11 +49,13 @@ impl Connection {
     /// A list of resources, resource templates or prompts, as one result that holds every page.
     pub async fn offers(&self, list: List, extras: &Extras, deadline: &Arc<Deadline>) -> Result<Value, Fault> {
         let is_declared = self.peer.peer_info().is_none_or(|info| list.is_declared_in(&info.capabilities));
-        if is_declared {
+        let whole = if is_declared {
             // What a server lists can depend on the roots, as what a tool does can.
             self.until_roots_are_applied().await;
-        }
-        let whole = if is_declared { self.whole_list(list, extras, deadline).await? } else { WholeList::default() };
+            self.whole_list(list, extras, deadline).await?
+        } else {
+            WholeList::default()
+        };
         let ttl = whole.ttl_ms.map(|ttl| ("ttlMs", Value::from(ttl)));
         Ok(Value::from_iter([(list.field(), Value::Array(whole.items))].into_iter().chain(ttl)))
     }
