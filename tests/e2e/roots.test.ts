@@ -8,9 +8,9 @@ import { createClient } from '../../runtime/typescript/src/index.js';
 import { configFlags, connectHost, root, startServe, tempDir, toolbind, until, writeFile } from '../support/index.js';
 import { referenceServer } from '../support/servers.js';
 
-const rooted = (revision: string) => ({
+const rooted = (...args: string[]) => ({
   command: process.execPath,
-  args: [path.join(root, 'tests/servers/rooted.mjs'), revision],
+  args: [path.join(root, 'tests/servers/rooted.mjs'), ...args],
 });
 const SERVERS = { older: rooted('2025-11-25'), newer: rooted('2026-07-28') };
 const NOTES = [{ uri: 'file:///notes', name: 'Notes' }];
@@ -47,6 +47,26 @@ for (const modern of [false, true]) {
     await sees([]);
   });
 }
+
+test('lists of prompts and resources wait until the server has asked for the new roots', async (t) => {
+  let [name, round] = ['first', 0];
+  const { client, execute } = await connectHost(t, ['--roots', ...configFlags({ a: rooted('2025-11-25', 'lists') })], {
+    roots: () => [{ uri: `file:///${name}`, name }],
+  });
+  async function listsAreCurrent() {
+    const [{ prompts }, { resources }] = await Promise.all([client.listPrompts(), client.listResources()]);
+    return prompts[0]?.name === `a.${name}` && resources[0]?.uri === `toolbind://a/file:///${name}`;
+  }
+  // `serve` waits only a second for the server to ask. A busy machine may miss that, so one good round is enough.
+  await until('lists that follow a change at once', async () => {
+    await until('the last roots', listsAreCurrent);
+    name = `folder-${++round}`;
+    await client.sendRootsListChanged();
+    // A script runs only once `serve` itself has the new roots. This one leaves the server alone.
+    await execute('1');
+    return listsAreCurrent();
+  });
+});
 
 test('no roots are declared without the setting, for a host that has none, or over HTTP', async (t) => {
   const roots = () => NOTES;

@@ -3,12 +3,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { archiveServer } from '../support/archive.js';
 import {
   configFlags,
   connectHost,
   DEMOS,
   root,
   serveHttp,
+  startServe,
   succeed,
   tempDir,
   toolbind,
@@ -90,6 +92,24 @@ test('it refreshes the catalog that serve searches', async (t) => {
   const host = await connectHost(t, flags, { env: { TOOLBIND_HOME: process.env.TOOLBIND_HOME as string } });
   assert.match(await host.search({ query: 'peek' }), /function peek/);
   assert.equal(fs.readFileSync(log, 'utf8'), starts);
+});
+
+test('it asks for no list that a filter excludes, and for none of another serve', async (t) => {
+  const [filtered, inner] = [archiveServer({}), archiveServer({})];
+  const { url } = await startServe(t, configFlags({ inner: inner.entry }));
+  const config = {
+    mcpServers: { filtered: filtered.entry, gateway: { url } },
+    settings: { filtered: { filter: ['!resources/read'] } },
+  };
+  const flags = ['--config', writeFile(tempDir(), 'mcp.json', JSON.stringify(config))];
+  const { servers } = JSON.parse((await toolbind(['status', '--json', '--timeout', '100', ...flags])).stdout);
+  assert.deepEqual(
+    servers.map(({ state }) => state),
+    ['up', 'left_out'],
+  );
+  assert.deepEqual(['prompts/list', 'resources/list', 'resources/templates/list'].map(filtered.count), [1, 0, 0]);
+  // `serve` fetches the other lists by itself, but templates only when it is asked for them.
+  assert.equal(inner.count('resources/templates/list'), 0);
 });
 
 test('after a setup, it reports the servers behind the entry, and names those that stayed', async () => {

@@ -2,10 +2,14 @@
 // It reads FOLDER/archive.json at its start and for each request, and notes each start and fetch in FOLDER/log.
 // The file has `prompts`, `resources` and `resourceTemplates`, with each one's `messages` or `contents`, and may name a
 // method that is `broken`, `silent`, `unknown` or `unknownWithoutId`. A request for the last is noted too.
-// The tool `announce` reports that the lists have changed.
+// A `slow` method takes longer than `serve` lets a host wait. `ttlMs` is the time to live of the list of tools.
+// The tool `announce` reports that the lists have changed. A `restless` server also reports that after each list of
+// resources, which is new each time. The method of every request goes to FOLDER/requests.
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+
+const SLOW_MS = 2100;
 
 const file = (name) => path.join(process.argv[2], name);
 const note = (line) => fs.appendFileSync(file('log'), `${line}\n`);
@@ -27,19 +31,29 @@ function fill(value, values) {
   return JSON.parse(JSON.stringify(value).replace(/\{(\w+)\}/g, (_, name) => values[name]));
 }
 
+function announce() {
+  for (const kind of ['prompts', 'resources']) send({ method: `notifications/${kind}/list_changed` });
+}
+
+let edition = 0;
+function nextEdition() {
+  setImmediate(announce);
+  return { resources: [{ uri: `edition://${++edition}`, name: 'edition' }] };
+}
+
 const methods = {
   initialize: () => ({
     protocolVersion: '2025-11-25',
     capabilities: { tools: {}, prompts: { listChanged: true }, resources: { listChanged: true } },
     serverInfo: { name: 'archive', version: '1' },
   }),
-  'tools/list': () => ({ tools: [{ name: 'announce', inputSchema: { type: 'object' } }] }),
+  'tools/list': () => ({ tools: [{ name: 'announce', inputSchema: { type: 'object' } }], ttlMs: archive().ttlMs }),
   'tools/call'() {
-    for (const kind of ['prompts', 'resources']) send({ method: `notifications/${kind}/list_changed` });
+    announce();
     return { content: [] };
   },
   'prompts/list': (params) => list('prompts', params),
-  'resources/list': (params) => list('resources', params),
+  'resources/list': (params) => (archive().restless ? nextEdition() : list('resources', params)),
   'resources/templates/list': (params) => list('resourceTemplates', params),
   'prompts/get'({ name, arguments: values = {} }) {
     note(name);
@@ -60,7 +74,9 @@ const methods = {
 
 for await (const line of createInterface(process.stdin)) {
   const { id, method, params } = JSON.parse(line);
-  if (id === undefined || method === archive().silent) continue;
+  if (id === undefined) continue;
+  fs.appendFileSync(file('requests'), `${method}\n`);
+  if (method === archive().silent) continue;
   if (method === archive().unknownWithoutId) {
     note(method);
     send({ id: null, error: { code: -32601, message: 'unknown' } });
@@ -69,7 +85,9 @@ for await (const line of createInterface(process.stdin)) {
   try {
     if (method === archive().broken) throw failure(-32603, 'the index is corrupt');
     if (!methods[method] || method === archive().unknown) throw failure(-32601, 'unknown');
-    send({ id, result: methods[method](params) });
+    const reply = { id, result: methods[method](params) };
+    if (method === archive().slow) setTimeout(send, SLOW_MS, reply);
+    else send(reply);
   } catch ({ code, message }) {
     send({ id, error: { code, message } });
   }

@@ -11,18 +11,30 @@ export interface Archive {
   silent?: string;
   unknown?: string;
   unknownWithoutId?: string;
+  slow?: string;
+  restless?: boolean;
+  ttlMs?: number;
 }
 
 export function archiveServer(archive: Archive) {
   const dir = tempDir();
   const log = writeFile(dir, 'log', '');
-  /** Replaces these parts of the first archive. */
-  const change = (parts: Archive) => writeFile(dir, 'archive.json', JSON.stringify({ ...archive, ...parts }));
+  const requests = writeFile(dir, 'requests', '');
+  /** Replaces these parts of the first archive, in one step, since the server may be reading it. */
+  function change(parts: Archive): void {
+    const draft = writeFile(dir, 'draft.json', JSON.stringify({ ...archive, ...parts }));
+    fs.renameSync(draft, path.join(dir, 'archive.json'));
+  }
   change({});
   return {
     entry: { command: process.execPath, args: [path.join(root, 'tests/servers/archive.mjs'), dir] },
     change,
     breakDown: () => fs.rmSync(path.join(dir, 'archive.json')),
+    /** How many requests with this method it has had. */
+    count(method: string): number {
+      const lines = fs.readFileSync(requests, 'utf8').split('\n');
+      return lines.filter((line) => line === method).length;
+    },
     /** Its starts and fetches since this was last asked. */
     news(): string[] {
       const lines = fs.readFileSync(log, 'utf8').split('\n').filter(Boolean);
