@@ -3,8 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
-import { generateSdk, runRust, runScript, succeed, tempDir, typecheck } from '../support/index.js';
+import { editConfig, generateSdk, runRust, runScript, succeed, tempDir, typecheck } from '../support/index.js';
 import { libraryServer, referenceServer, startEverything, startLibrary } from '../support/servers.js';
+
+const SERVERS = ['everything', 'remote', 'files', 'memory', 'library', 'branch'];
+/** For each call, and for each program. On a busy machine, Python can take over a minute to start. */
+const timeoutMs = 600_000;
 
 const files = tempDir();
 const running = [];
@@ -19,6 +23,8 @@ before(async () => {
   await generateSdk(['--name', 'memory', '--env', memoryFile, '--', ...referenceServer('memory')], sdk);
   await generateSdk(['--', ...libraryServer], sdk);
   await generateSdk(['--name', 'branch', '--url', running[1].url], sdk);
+  editConfig(sdk, { settings: Object.fromEntries(SERVERS.map((name) => [name, { timeoutMs }])) });
+  await generateSdk(['--offline'], sdk);
 });
 after(() => Promise.all(running.map((server) => server.stop())));
 
@@ -45,7 +51,7 @@ const expected = [
 async function check(language, execute) {
   const at = (name) => path.join(files, `${language}-${name}`);
   const env = { MEMORY_FILE_PATH: at('memory.jsonl'), NOTE: at('note.txt'), LEDGER: at('ledger') };
-  assert.deepEqual((await succeed(execute({ env }))).trimEnd().split('\n'), expected);
+  assert.deepEqual((await succeed(execute({ env, timeoutMs }))).trimEnd().split('\n'), expected);
   assert.equal(fs.readFileSync(env.LEDGER, 'utf8'), 'fine\n');
 }
 
@@ -163,6 +169,5 @@ test('Rust', async () => {
         println!("{}, then {}", crash.kind(), library.count_books(CountBooksInput::new()).await?);
         Ok(())
     }`;
-  const servers = ['everything', 'remote', 'files', 'memory', 'library', 'branch'];
-  await check('rust', (options) => runRust(sdk, servers, program, options));
+  await check('rust', (options) => runRust(sdk, SERVERS, program, options));
 });

@@ -177,13 +177,16 @@ test('large JSON costs the host at most 8 times its size as data', {
     'tools/list': () => toolList('small', ...Object.keys(replies)),
     'tools/call': ({ name }) => replies[name] ?? says('[]'),
   });
-  const host = await connectHost(t, ['--url', url]);
+  // On a busy machine, a debug build can outlast the default limits of the call, the script and the host.
+  const timeoutMs = 600_000;
+  const host = await connectHost(t, ['--url', url, '--timeout', String(timeoutMs / 1000)]);
   const peak = () =>
     Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${host.client.transport.pid}/status`, 'utf8'))[1]) * 1024;
   await host.execute('await scripted.small.data()');
   const before = peak();
   for (const name of Object.keys(replies)) {
-    assert.equal((await host.execute(`(await scripted.${name}.data()).rows.length`)).text, '100000');
+    const script = `(await scripted.${name}.data({}, { timeoutMs: ${timeoutMs} })).rows.length`;
+    assert.equal((await host.execute(script, { timeout: timeoutMs })).text, '100000');
     assert.ok(peak() - before < 8 * JSON.stringify(replies.text).length, `${name}: ${peak() - before} bytes`);
   }
 });

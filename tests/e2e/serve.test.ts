@@ -47,6 +47,8 @@ describe('serve', { concurrency: 3 }, () => {
       inputSchema: { type: 'object', properties },
     }));
     const host = await connectHost(t, ['--url', await serveMcp(t, { 'tools/list': () => ({ tools }) })]);
+    // A search of all servers waits only two seconds for one that is starting.
+    await until('the tools', async () => (await host.search({ server: 'scripted' })).includes('bake'));
     const seen = [];
     for (let cursor = ''; cursor !== undefined; ) {
       const text = await host.search({ query: 'baking', cursor });
