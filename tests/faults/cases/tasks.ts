@@ -140,8 +140,6 @@ const TASKS: Case[] = [
   {
     name: 'a task is cancelled when its client is closed between two tries of a poll',
     on: HTTP,
-    // A Rust call would sit out the whole wait before it reports the close.
-    only: ['node'],
     steps: [
       task([{ do: 'status', httpStatus: 429, headers: { 'retry-after': '20' } }], {
         background: true,

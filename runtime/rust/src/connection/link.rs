@@ -13,7 +13,7 @@ use futures::{
     future::{BoxFuture, Shared},
 };
 use rmcp::model::Implementation;
-use tokio::time::Instant;
+use tokio::{sync::watch, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
@@ -54,7 +54,7 @@ pub(crate) struct Link {
     reconnect: bool,
     dialer: Arc<Dialer>,
     state: Mutex<State>,
-    closes: AtomicU64,
+    closes: watch::Sender<u64>,
     renewals: Arc<AtomicU64>,
 }
 
@@ -110,7 +110,7 @@ impl Link {
             reconnect: settings.reconnect,
             dialer: Arc::new(dialer),
             state: Mutex::default(),
-            closes: AtomicU64::new(0),
+            closes: watch::Sender::new(0),
             renewals: Arc::default(),
             answers: AtomicU64::new(0),
             line: Line::default(),
@@ -130,7 +130,7 @@ impl Link {
             elicitor,
             secrets,
             state: Mutex::default(),
-            closes: AtomicU64::new(0),
+            closes: watch::Sender::new(0),
             renewals: Arc::default(),
             answers: AtomicU64::new(0),
             line: Line::default(),
@@ -200,9 +200,8 @@ impl Link {
 
     async fn shared_connection(&self, pause: Duration, timeout: Duration) -> Result<Arc<Connection>, Fault> {
         if !pause.is_zero() && self.settled().connection.as_ref().is_some_and(|connection| connection.is_usable()) {
-            let closes = self.closes();
-            tokio::time::sleep(pause).await;
-            if self.closes() != closes {
+            let mut closes = self.closes.subscribe();
+            if tokio::time::timeout(pause, closes.changed()).await.is_ok() {
                 return Err(closed());
             }
         }
@@ -303,11 +302,11 @@ impl Link {
 
     /// How many times the link has been closed. A call is not retried if this has changed since it started.
     pub fn closes(&self) -> u64 {
-        self.closes.load(Ordering::SeqCst)
+        *self.closes.borrow()
     }
 
     pub async fn close(&self) {
-        self.closes.fetch_add(1, Ordering::SeqCst);
+        self.closes.send_modify(|closes| *closes += 1);
         let State { connection, attempt } = std::mem::take(&mut *self.settled());
         let mut just_made = None;
         if let Some(attempt) = attempt {
