@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
 import { type TestContext, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectHost, runInSandbox, serveMcp, succeed } from '../support/index.js';
+import { connectHost, runInSandbox, serveMcp, succeed, tempDir, toolbind } from '../support/index.js';
 
 const LAST_PAGE = 6;
 const never = new Promise(() => {});
@@ -86,6 +86,17 @@ test('a page that the script never gets is recorded as unused, and gives no note
   }
   const { notes } = await report(rowsUpTo(2), (await serveLists(t, answer)).source);
   assert.match(String(notes), /call 2 with \{\}: Error: half is missing/);
+});
+
+test('the history marks a page that the script never got', async (t) => {
+  const [{ source }, env] = [await serveLists(t), { TOOLBIND_HOME: tempDir() }];
+  const script = 'for await (const row of api.list.items({}, { ahead: 1 })) { await api.asked({ pages: 2 }); break; }';
+  await succeed(runInSandbox(script, ['--history', ...source], { env }));
+  const pages = (await succeed(toolbind(['log', 'last'], { env }))).match(/call +api\.list.*/g) ?? [];
+  assert.deepEqual(
+    pages.map((line) => line.includes('unused')),
+    [false, true],
+  );
 });
 
 test('only a page that the script asks for can meet the limit on calls', async (t) => {

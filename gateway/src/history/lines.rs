@@ -44,6 +44,9 @@ pub struct Call {
     pub read_only: bool,
     /// The server reported no failure, but the reply's text reads as one.
     pub reads_as_error: bool,
+    /// It is a page of a loop that pages ahead, and the script never got it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unused: bool,
     /// How long it took from being sent.
     pub milliseconds: u64,
 }

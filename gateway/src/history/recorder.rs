@@ -119,10 +119,10 @@ impl Recording {
 
     fn call(&self, record: &CallRecord, arguments: &str) {
         let (at, status) = (self.milliseconds(), record.status.to_string());
-        let CallRecord { read_only, reads_as_error, milliseconds, .. } = *record;
+        let CallRecord { read_only, reads_as_error, unused, milliseconds, .. } = *record;
         let room = if read_only { STEP_BYTES / 2 } else { STEP_BYTES };
         self.add_step(room, [&record.server, &record.tool, arguments], move |[server, tool, arguments], _| {
-            Line::Call(Call { at, server, tool, arguments, status, read_only, reads_as_error, milliseconds })
+            Line::Call(Call { at, server, tool, arguments, status, read_only, reads_as_error, unused, milliseconds })
         });
     }
 

@@ -92,9 +92,10 @@ fn step(step: &Step) -> Option<String> {
     Some(format!("{:>8}  {what}", seconds(at)))
 }
 
-fn call_line(Call { server, tool, arguments, status, reads_as_error, milliseconds, .. }: &Call) -> String {
+fn call_line(Call { server, tool, arguments, status, reads_as_error, unused, milliseconds, .. }: &Call) -> String {
     let doubt = if *reads_as_error { " (reads as an error)" } else { "" };
-    format!("call      {server}.{tool}({arguments}): {status}{doubt}, {milliseconds} ms")
+    let fate = if *unused { " (fetched ahead, and unused)" } else { "" };
+    format!("call      {server}.{tool}({arguments}): {status}{doubt}{fate}, {milliseconds} ms")
 }
 
 fn approval_line(Approval { server, tool, arguments, verdict, reason, .. }: &Approval) -> String {
