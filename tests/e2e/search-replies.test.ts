@@ -127,6 +127,23 @@ describe('a search', { concurrency: 3 }, () => {
     await succeed(run(tsc, ['--noEmit', '--strict', '--ignoreConfig', ...files]));
   });
 
+  it('leads to `ahead` only where pages can be fetched side by side', async (t) => {
+    const listing = (name: string, position: string, type: string, readOnlyHint: boolean) =>
+      tool(name, 'Lists crates.', {
+        inputSchema: { type: 'object', properties: { [position]: { type } } },
+        annotations: { readOnlyHint },
+      });
+    const tools = [
+      listing('list_by_page', 'page', 'integer', true),
+      listing('list_by_cursor', 'cursor', 'string', true),
+      listing('list_once', 'page', 'integer', false),
+    ];
+    const host = await connectHost(t, ['--catalog', writeFile(tempDir(), 'yard.json', JSON.stringify({ tools }))]);
+    const reply = await host.search({ query: 'list_by_page list_by_cursor list_once' });
+    assert.equal(reply.match(/function items/g)?.length, 3, reply);
+    assert.deepEqual(reply.match(/(?<=namespace )\w+(?=.*ahead)/g), ['listByPage']);
+  });
+
   it("only names MCP's content blocks, and leads to `data` where a result is text", async (t) => {
     const search = await searcher(t);
     for (const [query, result] of [

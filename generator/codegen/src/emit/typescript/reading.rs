@@ -3,10 +3,11 @@
 use super::printer::{Printer, comment};
 use super::{TypeDeclaration, named, other_forms, root};
 use crate::model::reading::{CONTENT_BLOCK, Excerpt, UNPARSED, View};
-use crate::model::{Length, Root, ServerModel, Tool};
+use crate::model::{Length, PagingStyle, Root, ServerModel, Tool};
 
 const UNPARSED_DOC: &str = "Text, or of unknown shape. For rows or JSON, call `server.tool.data(input)`. That throws on \
     plain text, such as a write's reply: call `server.tool.text(input)` for a string.";
+const AHEAD_HINT: &str = " // faster on a long list: items(input, { ahead: 4 })";
 
 /// TypeScript declarations that give each type once, and that compile on their own.
 #[derive(Debug, Default)]
@@ -78,9 +79,15 @@ fn function(printer: &mut Printer<'_>, tool: &Tool, View { length, is_unparsed }
     text += &format!("{}function {name}({parameter}): Promise<{result}>\n", comment(&tool.doc, ""));
     let forms = other_forms(printer, tool, &parameter, &output, data.as_deref());
     if !forms.is_empty() {
-        text += &format!("{forms}\n");
+        let hint = if has_pages_side_by_side(tool) { AHEAD_HINT } else { "" };
+        text += &format!("{forms}{hint}\n");
     }
     text
+}
+
+/// Whether the option `ahead` is allowed, and gains much. With a cursor, each page still waits for the one before.
+fn has_pages_side_by_side(tool: &Tool) -> bool {
+    tool.repeatable && tool.paging.as_ref().is_some_and(|paging| paging.style != PagingStyle::Cursor)
 }
 
 /// A tool's input or output as it stands in a signature, after its comment unless a declaration has that.
