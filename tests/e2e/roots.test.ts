@@ -50,7 +50,7 @@ for (const modern of [false, true]) {
 
 test('lists of prompts and resources wait until the server has asked for the new roots', async (t) => {
   let [name, round] = ['first', 0];
-  const { client, execute } = await connectHost(t, ['--roots', ...configFlags({ a: rooted('2025-11-25', 'lists') })], {
+  const { client } = await connectHost(t, ['--roots', ...configFlags({ a: rooted('2025-11-25', 'lists') })], {
     roots: () => [{ uri: `file:///${name}`, name }],
   });
   async function listsAreCurrent() {
@@ -62,8 +62,6 @@ test('lists of prompts and resources wait until the server has asked for the new
     await until('the last roots', listsAreCurrent);
     name = `folder-${++round}`;
     await client.sendRootsListChanged();
-    // A script runs only once `serve` itself has the new roots. This one leaves the server alone.
-    await execute('1');
     return listsAreCurrent();
   });
 });

@@ -61,11 +61,13 @@ impl Service<RoleServer> for WithHostRoots {
         mut request: ClientRequest,
         context: RequestContext<RoleServer>,
     ) -> Result<ServerResult, ErrorData> {
-        if let Some((state, responses)) = input_of(&mut request) {
-            if context.protocol_version().is_none_or(|version| version.has_initialize()) {
+        if context.protocol_version().is_none_or(|version| version.has_initialize()) {
+            if lists_offerings(&request) || input_of(&mut request).is_some() {
                 // In a task of its own, so that the answer is not lost if the request is cancelled.
                 let _ = tokio::spawn(self.roots.clone().ask_if_outdated(context.peer.clone())).await;
-            } else if state.as_deref() == Some(ROOTS) {
+            }
+        } else if let Some((state, responses)) = input_of(&mut request) {
+            if state.as_deref() == Some(ROOTS) {
                 *state = None;
                 let response = responses.take().and_then(|mut responses| responses.remove(ROOTS));
                 self.roots.take(response.ok_or_else(|| "it sent no answer".to_owned()));
@@ -132,6 +134,16 @@ impl HostRoots {
 
 fn declares_roots(context: &RequestContext<RoleServer>) -> bool {
     context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some())
+}
+
+/// From 2026-07-28 on, such a request can't be answered with a question, so it goes by the last roots.
+fn lists_offerings(request: &ClientRequest) -> bool {
+    matches!(
+        request,
+        ClientRequest::ListPromptsRequest(_)
+            | ClientRequest::ListResourcesRequest(_)
+            | ClientRequest::ListResourceTemplatesRequest(_)
+    )
 }
 
 /// The `requestState` and `inputResponses` of a request that makes new calls to servers.
