@@ -45,7 +45,7 @@ async function serveLists(t: TestContext, answer: (page: number) => unknown = (p
 
 interface Report {
   result?: unknown;
-  error?: { message: string };
+  error?: { message: string; help?: string };
   notes?: string[];
   calls: { tool: string; status: string; unused?: boolean }[];
 }
@@ -107,6 +107,29 @@ test('only a page that the script asks for can meet the limit on calls', async (
   assert.deepEqual([...within.asked(), ...past.asked()], [1, 2, 3, 1, 2, 3]);
 });
 
+test('the error at the limit on calls says how many went to unused pages', async (t) => {
+  const leaving = 'for await (const row of api.list.items({}, { ahead: 3 })) break; await api.asked({});';
+  const { error } = await report(leaving, [...(await serveLists(t)).source, '--max-calls', '4']);
+  assert.match(`${error?.message} ${error?.help}`, /4 calls.* 3 of the calls .* lower `ahead`/);
+});
+
+test('an empty page is not believed if no call is left to ask for it again', async (t) => {
+  const { source } = await serveLists(t, (page) => reply({ rows: page === 2 ? [] : [page] }));
+  const { error } = await report(rowsUpTo(99), [...source, '--max-calls', '3']);
+  assert.match(error?.message ?? '', /can't be asked for again, since the script met its limit of 3 calls/);
+});
+
+test("pages that are not due take every slot but one, which is left to the script's own calls", async (t) => {
+  const { source, asked } = await serveLists(t, (page) => (page > 1 ? never : reply({ rows: [1], totalPages: 99 })));
+  const script = `for await (const row of api.list.items({}, { ahead: 64 })) {
+    await api.asked({ pages: 4 });
+    await api.asked({ pages: 4 });
+    return row;
+  }`;
+  const { result, calls } = await report(script, [...source, '--concurrency', '4']);
+  assert.deepEqual([result, asked(), calls.length], [1, [1, 2, 3, 4], 6]);
+});
+
 test('each page takes one of the slots', async (t) => {
   let [open, mostOpen] = [0, 0];
   const { source } = await serveLists(t, async (page) => {
@@ -115,8 +138,8 @@ test('each page takes one of the slots', async (t) => {
     open -= 1;
     return reply(numbered(page));
   });
-  assert.deepEqual((await report(rowsUpTo(99), [...source, '--concurrency', '2'])).result, [1, 2, 3, 4, 5, 6]);
-  assert.ok(mostOpen <= 2, `${mostOpen} pages were under way at once`);
+  assert.deepEqual((await report(rowsUpTo(99), [...source, '--concurrency', '3'])).result, [1, 2, 3, 4, 5, 6]);
+  assert.ok(mostOpen <= 3, `${mostOpen} pages were under way at once`);
 });
 
 test('nobody is asked to approve a page that the script has not asked for', async (t) => {

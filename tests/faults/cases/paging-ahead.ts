@@ -19,6 +19,11 @@ const manifest = {
 const upTo = (length: number): number[] => Array.from({ length }, (_, index) => index);
 const hang = { do: 'hang' };
 const tooMany = { do: 'status', status: 429 };
+const toolError = (message: string) => ({ do: 'tool-error', message });
+const rateLimited = toolError('GitLab API error: 429');
+const saying = (text: string, isError = false) => ({ content: [{ type: 'text', text }], isError });
+/** Gives `result` to each call beyond `atOnce`. With 0, that is every call. */
+const overload = (atOnce: number, result: object) => ({ do: 'overload', atOnce, result });
 /** Holds a reply until so many calls have run, which a lazy loop would never bring about. */
 const afterCalls = (count: number) => ({ do: 'wait', event: 'ran', count });
 
@@ -60,6 +65,17 @@ const TABLE: Case[] = [
     steps: [loop({ length: 65, limit: 100, tells: 'total' }, { tool: 'numbered:offset' })],
     check: asksFor('offset', [0, 10, 20, 30, 40, 50, 60]),
   },
+  ...[
+    { tool: 'numbered:page', tells: 'links', argument: 'page', positions: [1, 2, 3, 4, 5, 6, 7, 8] },
+    { tool: 'numbered:offset', tells: 'links', argument: 'offset', positions: [0, 10, 20, 30, 40, 50, 60, 70] },
+    { tool: 'numbered:offset', tells: 'total_pages', argument: 'offset', positions: [0, 10, 20, 30, 40, 50, 60, 70] },
+  ].map(({ tool, tells, argument, positions }) => ({
+    name: `by ${argument}, only the empty page that a lazy loop asks for lies past the end in \`${tells}\``,
+    on: [STDIO_OLDER],
+    script: { calls: [null, afterCalls(5)] },
+    steps: [loop({ length: 70, tells }, { tool })],
+    check: asksFor(argument, positions),
+  })),
   {
     name: "`pages` goes on from the caller's own position",
     on: [STDIO_OLDER],
@@ -139,6 +155,91 @@ const TABLE: Case[] = [
     ledger: { received: 4, ran: 3 },
   },
   {
+    name: 'so is the next page, if a guess was under way beside it',
+    on: [STDIO_OLDER],
+    script: { calls: [null, toolError('Busy')] },
+    steps: [loop({ length: 30, tells: 'total' })],
+    ledger: { received: 5, cancelled: 0 },
+  },
+  {
+    name: 'a page that fails alone as well costs one more ask, with no guess beside it',
+    on: [STDIO_OLDER],
+    steps: [
+      loop({ length: 500, tells: 'total', failsFrom: 2 }, { value: upTo(10), error: 'tool', hides: ['lower `ahead`'] }),
+    ],
+    check: asksFor('page', [1, 2, 2, 3, 4, 5]),
+  },
+  ...Object.entries({
+    'a tool error': saying('Busy', true),
+    'text that reads as an error': saying('Error: busy'),
+    'an error in place of items': saying('{"error": "busy"}'),
+    'an empty list': saying('{"hits": []}'),
+    'an empty list and a total of 0': saying('{"hits": [], "total": 0, "has_more": false}'),
+    'an empty list short of its total': saying('{"hits": [], "total": 65}'),
+  }).map(([answer, result]) => ({
+    name: `a server that takes one call at a time, and answers others with ${answer}, loses no item`,
+    on: [STDIO_OLDER],
+    script: { laterCalls: overload(1, result) },
+    steps: [loop({ length: 65 }, { ahead: 8 })],
+  })),
+  {
+    name: 'an empty page is believed once it has come alone',
+    on: [STDIO_OLDER],
+    steps: [loop({ length: 10 })],
+    check: asksFor('page', [1, 2, 2, 3]),
+  },
+  {
+    name: 'an empty page is believed at once if a flag confirms the end',
+    on: [STDIO_OLDER],
+    script: { calls: [null, overload(0, saying('{"hits": [], "has_more": false}'))] },
+    steps: [loop({ length: 10 })],
+    ledger: { received: [2, 3] },
+  },
+  {
+    name: 'an empty page is not believed if the client is closed before it can be asked for again',
+    on: [STDIO_OLDER],
+    script: { calls: [null, null, hang] },
+    steps: [
+      { op: 'items', tool: 'numbered:page', input: { length: 10 }, ahead: 4, background: true, error: 'unreachable' },
+      { op: 'await', event: 'ran', count: 3 },
+      { op: 'sleep', ms: 150 },
+      { op: 'close' },
+    ],
+    ledger: { start: 1, ran: 3 },
+  },
+  ...Object.entries({
+    'a tool error': rateLimited,
+    'a JSON-RPC error': { do: 'error', code: -32603, message: 'Too Many Requests' },
+    'a successful reply': overload(0, saying('{"error": "rate_limited"}')),
+  }).map(([form, fault]) => ({
+    name: `a rate limit in ${form} is waited out`,
+    on: [STDIO_OLDER],
+    script: { calls: [null, null, fault, fault] },
+    steps: [loop({ length: 30, tells: 'total' })],
+    ledger: { received: 5 },
+  })),
+  {
+    name: 'after a rate limit the loop stays slowed',
+    on: [STDIO_OLDER],
+    script: { calls: [null, rateLimited, null, null, null, null], laterCalls: hang },
+    steps: stallsAt(7, 4, 'total'),
+    ledger: { ran: 7 },
+  },
+  {
+    name: 'a rate limit that lasts ends the loop, and the help says to lower `ahead`',
+    on: [STDIO_OLDER],
+    script: { calls: [null, null], laterCalls: rateLimited },
+    steps: [loop({ length: 30, tells: 'total' }, { value: upTo(20), error: 'tool', says: ['429', 'lower `ahead`'] })],
+    ledger: { received: 6 },
+  },
+  ...[0, 4].map((ahead) => ({
+    name: `a rate limit is final if no pages were fetched side by side, with ${ahead} ahead`,
+    on: [STDIO_OLDER],
+    script: { calls: [null, rateLimited] },
+    steps: [loop({ length: 20, tells: 'total' }, { ahead, value: upTo(10), error: 'tool', hides: ['lower `ahead`'] })],
+    ledger: { received: 2 },
+  })),
+  {
     name: 'a guess that closing the client cut off is not asked for again',
     on: [STDIO_OLDER],
     script: { calls: [null, null], laterCalls: hang },
@@ -158,7 +259,7 @@ const TABLE: Case[] = [
     ledger: { start: 1, ran: 3 },
   },
   {
-    name: 'a page that was no guess fails at once',
+    name: 'a page that was under way alone fails at once',
     on: [STDIO_OLDER],
     steps: [loop({ length: 20, tells: 'total', failsFrom: 2 }, { value: upTo(10), error: 'tool' })],
     check: asksFor('page', [1, 2]),
@@ -168,7 +269,14 @@ const TABLE: Case[] = [
     on: [HTTP_OLDER],
     script: { calls: [null, null], laterCalls: { ...tooMany, headers: { 'retry-after': '3600' } } },
     steps: [
-      { op: 'items', tool: 'numbered:page', input: { length: 30, tells: 'total' }, ahead: 4, error: 'unreachable' },
+      {
+        op: 'items',
+        tool: 'numbered:page',
+        input: { length: 30, tells: 'total' },
+        ahead: 4,
+        error: 'unreachable',
+        says: ['lower `ahead`'],
+      },
     ],
     ledger: { received: 3 },
   },

@@ -30,6 +30,7 @@ export function createProtocol(script, ledger) {
   const questions = new Map();
   const owedErrors = [];
   let held;
+  let atWork = 0;
   /** The client's capabilities, from the latest `initialize`. */
   let declared;
   let received = ledger.entries('received').length;
@@ -136,6 +137,12 @@ export function createProtocol(script, ledger) {
     if (fault?.do === 'error') return reject(exchange, id, fault.code, fault.message, fault.status ?? 200, fault.data);
     if (fault?.do === 'tool-error') {
       return answer(exchange, id, { isError: true, content: [{ type: 'text', text: fault.message }] });
+    }
+    if (fault?.do === 'overload') {
+      if (atWork >= fault.atOnce) return answer(exchange, id, fault.result);
+      atWork++;
+      await sleep(30);
+      atWork--;
     }
     if (fault?.do === 'error-without-id') {
       if (fault.streamed) exchange.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });

@@ -22,6 +22,8 @@ const tools = {
     if (offset >= (failsFrom - 1) * PAGE) return { isError: true, content: [{ type: 'text', text: 'no such page' }] };
     const hits = Array.from({ length }, (_, index) => index).slice(offset, offset + Math.min(limit, PAGE));
     const facts = { total: length, total_pages: Math.ceil(length / PAGE), has_more: offset + hits.length < length };
+    const pages = facts.total_pages;
+    facts.links = { last: `/list?page=${pages}&offset=${(pages - 1) * PAGE}` };
     return structured({ hits, ...(tells && { [tells]: facts[tells] }) });
   },
   /** The caller supplies every page, by cursor. */

@@ -7,12 +7,18 @@ use std::{
     collections::VecDeque,
     fmt,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use futures::{FutureExt, future::BoxFuture};
 use serde_json::{Map, Value};
+use tokio::{
+    sync::oneshot,
+    time::{sleep, timeout},
+};
 
 use super::{
+    crowding::{Crowding, LONGEST_WAIT_FOR_OTHERS, LOWER_AHEAD, is_final, reads_as_rate_limit},
     pace::Pace,
     walk::{ReadPage, Walk, Wanted},
 };
@@ -33,6 +39,9 @@ pub(super) type TakenPage<T> = Result<(T, bool), Error>;
 pub struct Lookahead<T> {
     walk: Walk<T>,
     pace: Pace,
+    crowding: Crowding,
+    /// Set while the first unread page waits to be asked for again.
+    setback: Option<Setback>,
     rest: Rest,
     /// The fetches that the pager has not read. The first is always for the page that it needs next.
     unread: VecDeque<Started>,
@@ -58,9 +67,14 @@ enum Rest {
 struct Started {
     id: u64,
     arguments: Map<String, Value>,
-    /// The pager had not asked for it when it was started.
-    is_guess: bool,
     outcome: Option<Result<Response, Error>>,
+}
+
+struct Setback {
+    /// `None` for a reply that only lacks items.
+    error: Option<Error>,
+    /// Dropped once no other page is under way.
+    others: Option<oneshot::Sender<()>>,
 }
 
 struct Ready<T> {
@@ -101,6 +115,8 @@ impl<T> Lookahead<T> {
             pace: Pace::new(walk.target.ahead),
             closes: walk.target.server.tenant().closes(),
             walk,
+            crowding: Crowding::default(),
+            setback: None,
             rest: Rest::Pages,
             unread: VecDeque::new(),
             ready: VecDeque::new(),
@@ -140,57 +156,88 @@ impl<T> Lookahead<T> {
 
     /// The fetch of one more page, if there is room for it and the page is likely to be needed.
     pub fn fetch_ahead(&mut self, id: u64) -> Option<PageFetch> {
-        // A page that has failed may lie past the end, or be a sign that the server is overloaded.
-        let has_failed = |outcome: &Result<Response, Error>| outcome.as_ref().map_or(true, Response::is_error);
-        let is_blocked =
-            self.was_closed() || self.unread.iter().filter_map(|started| started.outcome.as_ref()).any(has_failed);
-        if is_blocked || !matches!(self.rest, Rest::Pages) || self.pages_held() >= self.pace.pages() {
+        if !matches!(self.rest, Rest::Pages) || self.pages_held() >= self.pace.pages() {
             return None;
         }
         let arguments = match self.unread.len() {
             0 => self.walk.pager.arguments.clone(),
+            _ if self.crowding.further_asks > 0 => return None,
             distance => self.walk.pager.guess(distance)?,
         };
-        Some(self.begin(id, Ok(arguments)))
+        // A page that has failed may lie past the end, or be a sign that the server is overloaded.
+        let has_failed = |outcome: &Result<Response, Error>| outcome.as_ref().map_or(true, Response::is_error);
+        let is_blocked =
+            self.was_closed() || self.unread.iter().filter_map(|started| started.outcome.as_ref()).any(has_failed);
+        (!is_blocked).then(|| self.begin(id, Ok(arguments)))
     }
 
     fn begin(&mut self, id: u64, arguments: Result<Map<String, Value>, Error>) -> PageFetch {
-        let is_guess = !self.unread.is_empty();
-        self.unread.push_back(Started {
-            id,
-            arguments: arguments.clone().unwrap_or_default(),
-            is_guess,
-            outcome: None,
-        });
+        if !self.unread.is_empty() {
+            (self.crowding.has_happened, self.crowding.is_present) = (true, true);
+        }
+        self.unread.push_back(Started { id, arguments: arguments.clone().unwrap_or_default(), outcome: None });
         PageFetch { target: self.walk.target.clone(), pace: self.pace.clone(), arguments }
     }
 
     /// Takes the outcome of a fetch, and reads every page whose turn has come.
     ///
-    /// A guess may fail only because it was one of many, as at a rate limit. With `may_ask_again`, its page is fetched
-    /// once more, at a slower pace.
-    pub fn arrive(&mut self, id: u64, outcome: Result<Response, Error>, may_ask_again: bool) {
-        let may_ask_again = may_ask_again && !self.was_closed();
-        let Some(started) = self.unread.iter_mut().find(|started| started.id == id) else { return };
-        started.outcome = Some(outcome);
-        while let Some(Started { id, is_guess, outcome, .. }) = self.unread.front_mut() {
-            let (id, is_guess, Some(outcome)) = (*id, *is_guess, outcome.take()) else { return };
-            self.unread.pop_front();
-            match outcome.and_then(|response| self.walk.target.reply_in(response)) {
-                Err(error) if is_guess && may_ask_again && is_worth_asking_again(&error) => {
-                    lock(&self.warnings).clear();
-                    self.pace.slow_down();
-                    self.dropped.push(id);
-                    self.drop_unread();
-                }
-                reply => {
-                    let page = self.walk.read(reply);
-                    self.keep(id, page);
-                }
+    /// If one of them is to be asked for again, this gives its fetch's number and a wait. The owner calls
+    /// [`resume`](Self::resume) after that wait.
+    pub fn arrive(&mut self, id: u64, outcome: Result<Response, Error>) -> Option<(u64, BoxFuture<'static, ()>)> {
+        self.unread.iter_mut().find(|started| started.id == id)?.outcome = Some(outcome);
+        let wait = self.read_pages();
+        if let Some(setback) = &mut self.setback
+            && self.unread.iter().skip(1).all(|started| started.outcome.is_some())
+        {
+            drop(setback.others.take());
+        }
+        wait
+    }
+
+    fn read_pages(&mut self) -> Option<(u64, BoxFuture<'static, ()>)> {
+        loop {
+            let first = self.unread.front_mut()?;
+            let (id, outcome) = (first.id, first.outcome.take()?);
+            let reply = outcome.and_then(|response| self.walk.target.reply_in(response));
+            let complaint = if self.crowding.has_happened { self.walk.complaint(&reply) } else { None };
+            let is_rate_limit = complaint.as_deref().is_some_and(reads_as_rate_limit);
+            let may_pass = complaint.is_some() && !reply.as_ref().is_err_and(is_final);
+            if may_pass && let Some(pause) = self.crowding.pause(is_rate_limit) {
+                return Some((id, self.set_back(reply.err(), pause)));
             }
+            let page = self.walk.read(reply);
+            self.keep(id, page.map_err(|error| if is_rate_limit { error.with_help(LOWER_AHEAD) } else { error }));
         }
     }
 
+    /// Slows the loop down. The wait that it gives ends after `pause`, once the other pages have ended too.
+    fn set_back(&mut self, error: Option<Error>, pause: Duration) -> BoxFuture<'static, ()> {
+        let (others, others_ended) = oneshot::channel();
+        self.setback = Some(Setback { error, others: Some(others) });
+        self.crowding.further_asks += 1;
+        self.pace.slow_down();
+        lock(&self.warnings).clear();
+        async move {
+            drop(timeout(LONGEST_WAIT_FOR_OTHERS, others_ended).await);
+            sleep(pause).await;
+        }
+        .boxed()
+    }
+
+    /// Drops the unread pages, so that the first of them is fetched again, alone.
+    ///
+    /// `obstacle` says why the owner can't make another call. The page then fails, since an empty one can't be believed.
+    pub fn resume(&mut self, obstacle: Option<Error>) {
+        let (Some(setback), Some(&Started { id, .. })) = (self.setback.take(), self.unread.front()) else { return };
+        let closed = || self.was_closed().then(|| Error::new(ErrorKind::Unreachable, "the client was closed"));
+        match obstacle.or_else(closed) {
+            Some(obstacle) => self.keep(id, Err(self.walk.target.for_caller(setback.error.unwrap_or(obstacle)))),
+            None => self.drop_unread(),
+        }
+        self.crowding.is_present = false;
+    }
+
+    /// Makes the first unread page ready for the caller.
     fn keep(&mut self, id: u64, page: Result<ReadPage<T>, Error>) {
         let (page, rest) = match page {
             Ok(ReadPage { value, goes_on: Ok(true) }) => (Ok((value, false)), Rest::Pages),
@@ -199,6 +246,10 @@ impl<T> Lookahead<T> {
             Err(error) => (Err(error), Rest::Nothing),
         };
         self.rest = rest;
+        self.unread.pop_front();
+        // Even if the other pages are dropped below, the server may still be at work on them when it gets the next.
+        self.crowding.is_present = !self.unread.is_empty();
+        self.crowding.further_asks = 0;
         self.ready.push_back(Ready { id, page, warnings: std::mem::take(&mut *lock(&self.warnings)) });
         let was_guessed = self.unread.front().is_some_and(|next| next.arguments == self.walk.pager.arguments);
         if !(was_guessed && matches!(self.rest, Rest::Pages)) {
@@ -222,11 +273,6 @@ impl<T> Lookahead<T> {
         warnings.iter().for_each(|warning| (self.on_warning)(warning));
         Some((id, page))
     }
-}
-
-/// A refusal would only be repeated, and a server that has asked for a wait must not get the call again at once.
-fn is_worth_asking_again(error: &Error) -> bool {
-    error.kind() != ErrorKind::Denied && error.retry_after().is_none_or(|wait| wait.is_zero())
 }
 
 fn check_option(target: &CallTarget) -> Result<(), Error> {

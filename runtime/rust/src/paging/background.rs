@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use futures::{
     FutureExt, StreamExt, TryFutureExt,
-    future::abortable,
+    future::{BoxFuture, OptionFuture, abortable},
     stream::{self, FuturesUnordered},
 };
 use tokio::sync::{mpsc, oneshot};
@@ -60,6 +60,7 @@ async fn drive<T>(mut lookahead: Lookahead<T>, mut demands: mpsc::UnboundedRecei
     let mut under_way = FuturesUnordered::new();
     let mut cancellers = HashMap::new();
     let mut next_id = 0;
+    let mut pause: Option<BoxFuture<'static, ()>> = None;
     let mut waiting = demands.recv().await;
     loop {
         if let Some(demand) = waiting.take() {
@@ -85,17 +86,23 @@ async fn drive<T>(mut lookahead: Lookahead<T>, mut demands: mpsc::UnboundedRecei
         tokio::select! {
             Some((id, outcome)) = under_way.next() => {
                 cancellers.remove(&id);
-                if let Ok(outcome) = outcome {
-                    lookahead.arrive(id, outcome, true);
+                if let Ok(outcome) = outcome
+                    && let Some((_, wait)) = lookahead.arrive(id, outcome)
+                {
+                    pause = Some(wait);
                 }
-                for id in lookahead.take_dropped() {
-                    cancellers.remove(&id).into_iter().for_each(|canceller| canceller.abort());
-                }
+            }
+            Some(()) = OptionFuture::from(pause.as_mut()) => {
+                pause = None;
+                lookahead.resume(None);
             }
             demand = demands.recv() => match demand {
                 Some(demand) => waiting = Some(demand),
                 None => return,
             },
+        }
+        for id in lookahead.take_dropped() {
+            cancellers.remove(&id).into_iter().for_each(|canceller| canceller.abort());
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     cursor::{CursorSearch, Found, NextPosition, find_cursor, last_edge_cursor, unexplained},
-    link::parameter,
+    link::{address, parameter},
     page::{ELSEWHERE, Page, PlacedField, is_inside, nearest, parent_of},
     position::Position,
     spec::{Conventions, Names, Paging, Style},
@@ -43,6 +43,8 @@ pub(super) struct Evidence {
     /// The page number or offset in the query of the reply's `self` link.
     pub self_number: Option<i128>,
     pub has_self_link: bool,
+    /// The page number or offset in the query of the link to the last page.
+    pub last_number: Option<i128>,
     /// How many items the server says that a page can hold.
     pub size: Option<i128>,
     pub failure: Option<Failure>,
@@ -81,6 +83,8 @@ pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, searc
 
     let self_links = nearest(&fields, |field| field.name == "self" && field.is_near());
     let self_link = self_links.first().and_then(|field| field.value.as_str());
+    let last_link = fields.iter().find(|field| !is_cursor && field.name == "last" && field.is_near());
+    let last_link = last_link.and_then(|field| address(field.value).unwrap_or(field.value).as_str());
     let has = |name: &str| fields.iter().any(|field| field.name == name && field.distance == 0);
     Evidence {
         next,
@@ -91,6 +95,7 @@ pub(super) fn gather(page: &Page<'_>, list: Option<&str>, paging: &Paging, searc
         here: if is_cursor { None } else { here(page, &fields, paging.style == Style::Page, own_names) },
         self_number: self_link.and_then(|url| integer_in(&parameter(url, &query_names())?)),
         has_self_link: self_link.is_some(),
+        last_number: last_link.and_then(|url| integer_in(&parameter(url, &query_names())?)),
         size: near(largest(&fields, &conventions.size)).filter(|size| *size > 0),
         failure: failure(page, list),
         unexplained: if is_cursor { unexplained(page, &fields, search.position) } else { None },

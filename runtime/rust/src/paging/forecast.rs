@@ -39,17 +39,19 @@ impl Forecast {
 }
 
 fn end(evidence: &Evidence, tally: &PagingProgress) -> Option<i128> {
+    if let Some(last) = evidence.last_number {
+        return Some(last + 1);
+    }
     let total = near(evidence.total);
+    // A `page_count` that equals this page's length may be counting items rather than pages.
+    let stated = evidence.page_count.as_ref();
+    let stated = stated.filter(|(pages, name)| !(name == "pagecount" && pages.value == tally.length));
+    let pages = near(stated.map(|(pages, _)| *pages));
+    let width = evidence.size.unwrap_or(0).max(tally.longest);
     let extent = match tally.style {
         Style::Cursor => None,
-        Style::Offset => total,
-        Style::Page => {
-            // A `page_count` that equals this page's length may be counting items rather than pages.
-            let stated = evidence.page_count.as_ref();
-            let stated = stated.filter(|(pages, name)| !(name == "pagecount" && pages.value == tally.length));
-            let width = evidence.size.unwrap_or(0).max(tally.longest);
-            near(stated.map(|(pages, _)| *pages)).or_else(|| (total? + width - 1).checked_div(width))
-        }
+        Style::Offset => total.or_else(|| pages?.checked_mul(width)),
+        Style::Page => pages.or_else(|| (total? + width - 1).checked_div(width)),
     };
-    Some(tally.first.unwrap_or(0) + extent?)
+    tally.first.unwrap_or(0).checked_add(extent?)
 }

@@ -3,6 +3,7 @@
 
 mod ahead;
 mod background;
+mod crowding;
 mod cursor;
 mod decide;
 mod evidence;

@@ -78,6 +78,21 @@ impl<T> Walk<T> {
         Ok(Self { target: Arc::new(target), pager, reader: PageReader::default(), wanted })
     }
 
+    /// What the server said, if the reply to the pager's arguments is a failure or [lacks items](Pager::lacks_items).
+    /// It leaves the pager as it is.
+    pub fn complaint(&mut self, reply: &Result<Reply, Error>) -> Option<String> {
+        let reply = match reply {
+            Ok(reply) => reply,
+            Err(error) => return Some(error.message().to_owned()),
+        };
+        let plain = reply.page();
+        let is_sound = self.reader.read(reply, plain.as_deref(), &self.target).is_ok_and(|data| {
+            let page = data.as_ref().map(|data| &data.value).or(plain.as_deref());
+            page.is_some_and(|page| !self.pager.lacks_items(page, self.target.server.conventions()))
+        });
+        (!is_sound).then(|| reply.raw().to_string())
+    }
+
     /// Reads the reply to the pager's arguments, and moves those on to the next page.
     pub fn read(&mut self, reply: Result<Reply, Error>) -> Result<ReadPage<T>, Error> {
         let Self { target, pager, reader, wanted } = self;

@@ -126,6 +126,8 @@ enum StageEnd {
     Answered(Option<Result<Page, CallError>>, Pages),
     /// A page of a loop that pages ahead has left the layers.
     Fetched(Result<Response, Error>),
+    /// Such a page has waited long enough to be asked for again.
+    Waited,
     /// Such a page is ready to go to the script.
     Taken(Result<Page, CallError>),
 }
@@ -183,7 +185,7 @@ impl<'a> Calls<'a> {
             return Err(worker_error("the worker asked for a page that is not due"));
         }
         if !self.has_calls_left() {
-            return Err(limit_error(Limit::Calls, &self.limits));
+            return Err(self.out_of_calls());
         }
         self.enqueue(id);
         Ok(())
@@ -191,6 +193,15 @@ impl<'a> Calls<'a> {
 
     fn has_calls_left(&self) -> bool {
         self.records.len() < self.limits.calls
+    }
+
+    fn out_of_calls(&self) -> ScriptError {
+        let error = limit_error(Limit::Calls, &self.limits);
+        let held = self.open.values().filter(|open| open.page_of.is_some()).count();
+        match held + self.records.iter().filter(|record| record.unused).count() {
+            0 => error,
+            unused => error.with_help(format!("{unused} of the calls went to pages that were not used: lower `ahead`")),
+        }
     }
 
     /// Puts a request's next call in line, and gives its new record.
@@ -246,6 +257,7 @@ impl<'a> Calls<'a> {
     /// Without `start_more`, those that have not been sent never are.
     pub async fn finish_writes(&mut self, start_more: bool) {
         self.clock.note_failure();
+        self.loops.clear();
         if !start_more {
             self.cancel_unless(|open| open.sent.is_some());
         }
@@ -308,6 +320,10 @@ impl<'a> Calls<'a> {
                 self.page_fetched(id, outcome);
                 return None;
             }
+            StageEnd::Waited => {
+                self.resume_loop(page_of?);
+                return None;
+            }
             StageEnd::Taken(result) => result,
         };
         // A call that was refused, or that a layer answered, is still first in its line.
@@ -330,7 +346,8 @@ impl<'a> Calls<'a> {
         Some((page_of.unwrap_or(id), CallUpdate::Settled(result)))
     }
 
-    /// Gives each free slot to the earliest call that is first in its line and can use one.
+    /// Gives each free slot to the earliest call that is first in its line and can use one. Pages that are not due
+    /// get what is left.
     fn fill_slots(&mut self) {
         loop {
             while let Ok(arrival) = self.arrivals.1.try_recv() {
@@ -340,7 +357,12 @@ impl<'a> Calls<'a> {
                 return;
             }
             let earliest = self.queue.earliest(|id| self.open.get(&id).is_some_and(OpenRequest::waits_for_slot));
-            let Some((id, open)) = earliest.and_then(|id| Some((id, self.open.get_mut(&id)?))) else { return };
+            let Some((id, open)) = earliest.and_then(|id| Some((id, self.open.get_mut(&id)?))) else {
+                if self.start_page_ahead() {
+                    continue;
+                }
+                return;
+            };
             let answer = |pages: Pages| pages.into_future().map(|(result, pages)| StageEnd::Answered(result, pages));
             match open.pages.take().map(|pages| answer(pages).boxed()).or_else(|| open.fetch.take()) {
                 Some(answer) => self.enter_layers(id, answer),

@@ -25,6 +25,10 @@ impl Queue {
         }
     }
 
+    pub fn is_empty(&self, line: usize) -> bool {
+        self.lines[line].is_empty()
+    }
+
     /// Moves the first call of a line to the end of another. It keeps its place among all calls.
     pub fn move_first(&mut self, from: usize, to: usize) {
         let first = self.lines[from].pop_front();

@@ -1,6 +1,6 @@
 /** Pages through a tool. The Rust runtime follows the same steps, from the same table. */
 
-import type { CallTarget } from '../error.js';
+import { type CallTarget, McpError } from '../error.js';
 import type { JsonObject } from '../json.js';
 import type { Conventions, Paging } from '../manifest.js';
 import { platform } from '../platform.js';
@@ -48,10 +48,18 @@ export async function* walkPages(
   const pager = new Pager(paging, input, request.wantsItems, request.conventions, warn);
   const reader = new PageReader(target, request.format, request.conventions);
   const ahead = checkAhead(target, request.ahead, request.repeatable);
-  const queue = ahead > 0 ? new PageQueue(request.fetchPage, ahead, request.signal, request.closes) : undefined;
+  const queue = ahead > 0 ? new PageQueue(target, request.fetchPage, ahead, request.signal, request.closes) : undefined;
+  const lacksItems = (reply: PagedReply): boolean => {
+    try {
+      return pager.lacksItems(reader.read(reply).exact);
+    } catch (error) {
+      if (error instanceof McpError) return true;
+      throw error;
+    }
+  };
   try {
     for (;;) {
-      const reply = await (queue ? queue.take(pager.input) : request.fetchPage(pager.input));
+      const reply = await (queue ? queue.take(pager.input, lacksItems) : request.fetchPage(pager.input));
       const page = reader.read(reply);
       if (reader.hasOpenedBlocks) pager.forgetListOfBlocks(page.value);
       // Work out the next position before yielding the page, since the caller may change the page.
@@ -68,6 +76,9 @@ export async function* walkPages(
       if (outcome.goesOn instanceof PagingProblem) throw pagingError(target, outcome.goesOn);
       if (!outcome.goesOn) return;
     }
+  } catch (error) {
+    queue?.explain(error);
+    throw error;
   } finally {
     queue?.cancel();
   }

@@ -11,9 +11,8 @@ use toolbind_runtime::{Error, ErrorKind, PageFetch};
 
 use super::{Calls, HELD_BYTES, OpenRequest, StageEnd, size};
 use crate::host::admission::{PagesAhead, call_error, page};
-use crate::host::limit_error;
 use crate::protocol::Request;
-use crate::{CallStatus, Limit, ScriptError};
+use crate::{CallStatus, ScriptError};
 
 /// The host numbers a loop's later pages from here on. The worker's own numbers must stay below it.
 pub(super) const FIRST_PAGE_ID: u64 = 1 << 63;
@@ -54,7 +53,7 @@ impl Calls<'_> {
         let has_calls_left = self.has_calls_left();
         let Some(paging) = self.loops.get_mut(&loop_id) else { return Ok(()) };
         if paging.pages.lookahead.pages_held() == 0 && !has_calls_left {
-            return Err(limit_error(Limit::Calls, &self.limits));
+            return Err(self.out_of_calls());
         }
         paging.is_awaited = true;
         self.move_loop_on(loop_id);
@@ -63,7 +62,6 @@ impl Calls<'_> {
 
     /// A page's call has left the layers.
     pub(super) fn page_fetched(&mut self, id: u64, outcome: Result<Response, Error>) {
-        let may_ask_again = self.has_calls_left();
         let Some(open) = self.open.get_mut(&id) else { return };
         let status = match &outcome {
             Ok(response) if response.is_error() => CallStatus::Failed(ErrorKind::Tool),
@@ -76,8 +74,22 @@ impl Calls<'_> {
         }
         let Some(loop_id) = open.page_of else { return };
         let Some(PagingLoop { pages, .. }) = self.loops.get_mut(&loop_id) else { return };
-        pages.lookahead.arrive(id, outcome, may_ask_again);
-        pages.lookahead.take_dropped().into_iter().for_each(|id| self.drop_page(id));
+        if let Some((id, wait)) = pages.lookahead.arrive(id, outcome) {
+            // It waits outside the line and without a slot, so it holds up no other call.
+            self.begin(id, wait.map(|()| StageEnd::Waited));
+        }
+        self.move_loop_on(loop_id);
+    }
+
+    /// Has a loop ask again for a page that failed or was empty, if the run has a call left for it.
+    pub(super) fn resume_loop(&mut self, loop_id: u64) {
+        let obstacle = (!self.has_calls_left()).then(|| {
+            let ScriptError { message, help, .. } = self.out_of_calls();
+            let message = format!("a page without items can't be asked for again, since {message}");
+            Error::new(ErrorKind::Paging, message).with_help(help.unwrap_or_default())
+        });
+        let Some(PagingLoop { pages, .. }) = self.loops.get_mut(&loop_id) else { return };
+        pages.lookahead.resume(obstacle);
         self.move_loop_on(loop_id);
     }
 
@@ -88,43 +100,63 @@ impl Calls<'_> {
         Vec::from_iter(pages.map(|(id, _)| *id)).into_iter().for_each(|id| self.drop_page(id));
     }
 
-    /// Hands over the page that the script waits for, if it is ready, and starts as many more as there is room for.
+    /// Drops the pages that are of no use. Hands over the page that the script waits for, or else sees that it is fetched.
     fn move_loop_on(&mut self, loop_id: u64) {
-        let awaited = self.loops.get_mut(&loop_id).filter(|paging| paging.is_awaited);
-        if let Some(paging) = awaited
-            && let Some((id, taken)) = paging.pages.lookahead.take_page()
-        {
-            paging.is_awaited = false;
-            self.begin(id, async move {
-                // Let the next page's request go out first, so that the server works while this page is written.
-                tokio::task::yield_now().await;
-                StageEnd::Taken(taken.map(|(value, is_last)| page(&value, !is_last)).map_err(call_error))
-            });
+        let Some(paging) = self.loops.get_mut(&loop_id) else { return };
+        let dropped = paging.pages.lookahead.take_dropped();
+        if paging.is_awaited {
+            if let Some((id, taken)) = paging.pages.lookahead.take_page() {
+                paging.is_awaited = false;
+                self.begin(id, async move {
+                    // Let the next page's request go out first, so that the server works while this page is written.
+                    tokio::task::yield_now().await;
+                    StageEnd::Taken(taken.map(|(value, is_last)| page(&value, !is_last)).map_err(call_error))
+                });
+            } else if let Some(fetch) = paging.pages.lookahead.fetch_due(self.next_page_id) {
+                self.enqueue_page(loop_id, fetch);
+            }
         }
-        while self.start_page(loop_id).is_some() {}
+        dropped.into_iter().for_each(|id| self.drop_page(id));
     }
 
-    /// Puts one more page of a loop in line. A page that is not due never takes the run past a limit.
-    fn start_page(&mut self, loop_id: u64) -> Option<()> {
-        let pages_held: usize = self.loops.values().map(|paging| paging.pages.lookahead.pages_held()).sum();
-        let (id, has_calls_left) = (self.next_page_id, self.has_calls_left());
-        let paging = self.loops.get_mut(&loop_id)?;
-        let held_bytes = self.held_bytes + size(&paging.request);
-        let lookahead = &mut paging.pages.lookahead;
-        let fetch = match paging.is_awaited.then(|| lookahead.fetch_due(id)).flatten() {
-            Some(due) => due,
-            None if has_calls_left && pages_held < MOST_PAGES_HELD && held_bytes <= HELD_BYTES => {
-                lookahead.fetch_ahead(id)?
+    /// Puts one page that is not due in line, if it can be sent at once. Returns whether it did.
+    ///
+    /// Such a page never takes the run past a limit, and leaves the last of several slots to the script's own calls.
+    pub(super) fn start_page_ahead(&mut self) -> bool {
+        let slots_for_pages = self.limits.concurrency.saturating_sub(1).max(1);
+        if self.slots.len() >= slots_for_pages || self.returned || !self.has_calls_left() {
+            return false;
+        }
+        let mut loops = Vec::from_iter(&mut self.loops);
+        if loops.iter().map(|(_, paging)| paging.pages.lookahead.pages_held()).sum::<usize>() >= MOST_PAGES_HELD {
+            return false;
+        }
+        loops.sort_by_key(|(_, paging)| paging.pages.lookahead.pages_held());
+        let found = loops.into_iter().find_map(|(loop_id, paging)| {
+            // A page in the line for writes would take the turn of one of the script's own writes.
+            let is_line_free = paging.line == paging.server && self.queue.is_empty(paging.line);
+            if !is_line_free || self.held_bytes + size(&paging.request) > HELD_BYTES {
+                return None;
             }
-            None => return None,
-        };
+            Some((*loop_id, paging.pages.lookahead.fetch_ahead(self.next_page_id)?))
+        });
+        let Some((loop_id, fetch)) = found else { return false };
+        self.enqueue_page(loop_id, fetch);
+        true
+    }
+
+    /// Puts a fetch in line. Its number is `next_page_id`.
+    fn enqueue_page(&mut self, loop_id: u64, fetch: PageFetch) {
+        let Some(paging) = self.loops.get(&loop_id) else { return };
+        let (id, tool) = (self.next_page_id, paging.tool.clone());
         let open = OpenRequest::new(paging.request.clone(), paging.server);
         self.open.insert(id, OpenRequest { line: paging.line, read_only: paging.read_only, ..open });
-        (self.next_page_id, self.held_bytes) = (id + 1, held_bytes);
-        let tool = paging.tool.clone();
-        self.enqueue(id)?.tool = tool;
+        self.next_page_id += 1;
+        self.held_bytes += size(&paging.request);
+        if let Some(record) = self.enqueue(id) {
+            record.tool = tool;
+        }
         self.prepare_page(loop_id, id, fetch);
-        Some(())
     }
 
     /// Gives a page its own gate and inspector, since several pages of one loop are in the layers at once.
