@@ -266,6 +266,43 @@ describe('prompts and resources through serve', { concurrency: 3 }, () => {
     assert.deepEqual([stored.includes('Signs with'), stored.includes(TOKEN)], [true, false]);
   });
 
+  it('a reply that is too long for a stdio host fails alone', async (t) => {
+    const { a, source, connect } = stage(t);
+    const data = 'A'.repeat(10_600_000);
+    a.change({
+      resources: [{ uri: 'bin://big', name: 'big', contents: { blob: data } }],
+    });
+    const { client, execute } = await connect();
+    const uri = 'toolbind://a/bin://big';
+    await assert.rejects(read(client, uri), /limit over stdio is 10000000.*in a script/);
+    const returned = await execute("console.log('read'); return await readMcpResource('a', 'bin://big')");
+    assert.ok(returned.isError);
+    assert.match(returned.text, /^read\n.*left out.*limit over stdio/);
+    assert.equal((await execute('1 + 1')).text, '2');
+
+    const overHttp = await connectHost(t, (await startServe(t, source)).url);
+    const [part] = (await overHttp.client.readResource({ uri })).contents;
+    assert.equal((part as { blob: string }).blob.length, data.length);
+  });
+
+  it('a search tells of the prompts and resources that scripts may use, and starts no server for that', async (t) => {
+    const { a, b, connect } = stage(t);
+    b.change({ prompts: [] });
+    const first = await connect();
+    await until('the hints', async () => /resources of "a", "b".*prompts of "a":/.test(await first.search()));
+    await first.client.close();
+    for (const server of [a, b]) server.news();
+
+    const { search } = await connect(['--deny', 'a.resources/read']);
+    const both = /resources of "b": .*readMcpResource.*prompts of "a": .*getMcpPrompt/;
+    for (const query of [undefined, 'read a Resource', 'prompts']) assert.match(await search({ query }), both);
+    assert.match(await search({ server: 'a' }), /await the prompts of "a"/);
+    assert.match(await search({ server: 'b' }), /await the resources of "b": [^;]*$/);
+    assert.doesNotMatch(await search({ query: 'announce' }), /Mcp/);
+    assert.doesNotMatch(await (await connect(['--deny', '*.*/*'])).search(), /Mcp/);
+    assert.deepEqual([a.news(), b.news()], [[], []]);
+  });
+
   it('the prompts, resources and links of the official example server work', async (t) => {
     const [command, ...args] = referenceServer('everything');
     const { client, execute } = await connectHost(t, configFlags({ all: { command, args }, a: stage(t).a.entry }));

@@ -3,8 +3,9 @@
 // The file has `prompts`, `resources` and `resourceTemplates`, with each one's `messages` or `contents`, and may name a
 // method that is `broken`, `silent`, `unknown` or `unknownWithoutId`. A request for the last is noted too.
 // A `slow` method takes longer than `serve` lets a host wait. `ttlMs` is the time to live of the list of tools.
-// The tool `announce` reports that the lists have changed. A `restless` server also reports that after each list of
-// resources, which is new each time. The method of every request goes to FOLDER/requests.
+// The tool `announce` reports that the lists have changed, and gives the file's `content`. A `restless` server also reports
+// that after each list of resources, which is new each time. `unlisted` resources can only be read.
+// The method of every request goes to FOLDER/requests.
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
@@ -50,7 +51,7 @@ const methods = {
   'tools/list': () => ({ tools: [{ name: 'announce', inputSchema: { type: 'object' } }], ttlMs: archive().ttlMs }),
   'tools/call'() {
     announce();
-    return { content: [] };
+    return { content: archive().content ?? [] };
   },
   'prompts/list': (params) => list('prompts', params),
   'resources/list': (params) => (archive().restless ? nextEdition() : list('resources', params)),
@@ -63,8 +64,8 @@ const methods = {
   },
   'resources/read'({ uri }) {
     note(uri);
-    const { resources = [], resourceTemplates = [] } = archive();
-    for (const { uri: fixed, uriTemplate = fixed, contents } of [...resources, ...resourceTemplates]) {
+    const { resources = [], resourceTemplates = [], unlisted = [] } = archive();
+    for (const { uri: fixed, uriTemplate = fixed, contents } of [...resources, ...resourceTemplates, ...unlisted]) {
       const match = new RegExp(`^${uriTemplate.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`).exec(uri);
       if (match) return { contents: [{ uri, ...fill(contents, match.groups) }] };
     }

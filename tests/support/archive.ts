@@ -7,6 +7,8 @@ export interface Archive {
   prompts?: object[];
   resources?: object[];
   resourceTemplates?: object[];
+  unlisted?: object[];
+  content?: object[];
   broken?: string;
   silent?: string;
   unknown?: string;

@@ -12,8 +12,8 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio_util::sync::CancellationToken;
@@ -26,6 +26,7 @@ use super::exchange::Exchange;
 use super::host::abilities_of;
 use super::nesting;
 use super::offerings::{Changes, ListKind, Offerings};
+use super::reply_size::{limit_answer, limit_resources_in};
 use super::searcher::Searcher;
 use super::stdio::FromStdio;
 use super::tools::{APPROVE, EXECUTE, EXECUTE_READ_ONLY, SEARCH, WAIT, instructions, tools_in};
@@ -247,10 +248,18 @@ impl Gateway {
     ) -> Result<CallToolResponse, String> {
         let (tool, arguments) = (&*request.name, Value::Object(request.arguments.unwrap_or_default()));
         let mut exchange = Exchange::new(self.0.runs.clone(), context, self.0.yield_after, tool != WAIT);
+        let is_stdio = context.extensions.get::<FromStdio>().is_some();
         let reply = match (tool, request.request_state) {
             (SEARCH, _) => {
-                let Servers { searcher, .. } = self.servers_for_host(exchange.host()).await?;
-                let text = searcher.clone().search(read(arguments)?).await?;
+                let Servers { scripting, searcher, offerings } = self.servers_for_host(exchange.host()).await?;
+                let query = read(arguments)?;
+                let hinted = searcher.servers_to_hint_at(&query);
+                let mut text = searcher.clone().search(query).await?;
+                if let Some(servers) = hinted
+                    && let Some(hint) = offerings.hint(scripting, servers).await
+                {
+                    text = format!("{text}\n{hint}");
+                }
                 return Ok(CallToolResult::success(vec![ContentBlock::text(text)]).into());
             }
             // The host repeats its request with an answer. Whatever has become of the run, it must not start again.
@@ -267,23 +276,26 @@ impl Gateway {
                 exchange.send(run, if stop == Some(true) { Action::Stop } else { Action::Wait }).await
             }
             (_, None) => {
-                let Servers { scripting, .. } = self.servers_for_host(exchange.host()).await?;
+                let Servers { scripting, offerings, .. } = self.servers_for_host(exchange.host()).await?;
                 let Script { code } = read(arguments)?;
                 let mut policy = Policy::default();
                 policy.read_only = tool == EXECUTE_READ_ONLY;
                 let first_reply = self.0.runs.start(exchange.host(), |prompter, run| {
-                    let is_stdio = context.extensions.get::<FromStdio>().is_some();
                     let prompter = if is_stdio { prompter.for_stdio_host() } else { prompter };
                     let job = scripting.job_with(code, prompter, move |event| {
                         calls.fetch_add(usize::from(matches!(event, Event::Call { .. })), Ordering::Relaxed);
                         run.observe(event);
                     });
-                    job.policy(policy).attachments(MEDIA_BYTES).store_long_result()
+                    job.layer(offerings.links.clone()).policy(policy).attachments(MEDIA_BYTES).store_long_result()
                 });
                 first_reply.await
             }
         };
-        exchange.respond(reply).await
+        let mut response = exchange.respond(reply).await?;
+        if is_stdio && let CallToolResponse::Complete(result) = &mut response {
+            limit_resources_in(result);
+        }
+        Ok(response)
     }
 
     /// The servers, once they have been offered the questions that `host` can show.
@@ -303,7 +315,7 @@ impl Gateway {
         self.servers_for_host(host).await.map_err(|text| ErrorData::internal_error(text, None))
     }
 
-    async fn list<T: DeserializeOwned>(
+    async fn list<T: DeserializeOwned + Serialize>(
         &self,
         kind: ListKind,
         request: Option<PaginatedRequestParams>,
@@ -318,7 +330,7 @@ impl Gateway {
     }
 
     /// Waits for the `answer` to a request for prompts or resources, unless there are too many or the host cancels it.
-    async fn admit<T>(
+    async fn admit<T: Serialize>(
         &self,
         context: &RequestContext<RoleServer>,
         answer: impl Future<Output = Result<T, ErrorData>>,
@@ -329,7 +341,8 @@ impl Gateway {
         };
         let _registration = self.0.cancellations.register(context);
         let answer = context.ct.run_until_cancelled(answer).await;
-        answer.unwrap_or_else(|| Err(ErrorData::internal_error("the request was cancelled", None)))
+        let answer = answer.unwrap_or_else(|| Err(ErrorData::internal_error("the request was cancelled", None)));
+        if context.extensions.get::<FromStdio>().is_some() { limit_answer(answer) } else { answer }
     }
 }
 

@@ -9,6 +9,7 @@ mod http_elicitation;
 mod messages;
 mod nesting;
 mod offerings;
+mod reply_size;
 mod roots;
 mod searcher;
 mod sessions;

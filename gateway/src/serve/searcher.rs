@@ -114,6 +114,18 @@ impl Searcher {
         answer.await.map_err(|error| format!("the search failed: {error}"))?
     }
 
+    /// The servers whose prompts and resources the answer should mention. Most queries are only about tools.
+    pub fn servers_to_hint_at(&self, query: &Query) -> Option<&[Arc<PooledServer>]> {
+        if query.cursor.as_deref().is_some_and(|cursor| !cursor.is_empty()) {
+            return None;
+        }
+        if let Some(name) = query.server.as_deref().filter(|name| !name.is_empty()) {
+            return self.find(name).ok().map(|at| &self.servers[at..=at]);
+        }
+        let words = query.words().to_lowercase();
+        (words.is_empty() || words.contains("resource") || words.contains("prompt")).then_some(&self.servers[..])
+    }
+
     fn answer(&self, query: &Query, server: Option<usize>) -> Result<String, String> {
         let cursor = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map_or(Ok(0), str::parse);
         let start = cursor.map_err(|_| "`cursor` must be one that an earlier search gave")?;

@@ -95,17 +95,24 @@ impl ToolWatcher {
 
     /// Lists the tools now, at each change, and when a stale list is needed. It ends only if the server can never be used.
     async fn follow(&self, connection: &Server) -> Result<(), Error> {
-        let mut listings = std::pin::pin!(connection.watch_tools());
-        let mut last_digest = None;
+        let mut listings = std::pin::pin!(connection.watch_tools_and_notices());
+        let (mut last_digest, mut last_notices) = (None, 0);
+        self.server.expiry.begin(connection.tool_notices());
         loop {
             let renewal = async {
                 self.server.expiry.until_asked().await;
-                connection.list_tools().await
+                let notices = *connection.tool_notices().borrow();
+                (connection.list_tools().await, notices)
             };
-            let (listing, is_renewal) = tokio::select! {
+            let ((listing, notices), is_renewal) = tokio::select! {
                 Some(listing) = listings.next() => (listing, false),
                 listing = renewal => (listing, true),
             };
+            // A renewal has overtaken this listing.
+            if notices < last_notices {
+                continue;
+            }
+            last_notices = notices;
             let life = listing.as_ref().ok().map(life_of);
             let hasher = BuildHasherDefault::<DefaultHasher>::default();
             let digest = listing.as_ref().ok().map(|listing| hasher.hash_one((&listing.tools, &listing.instructions)));
@@ -117,7 +124,7 @@ impl ToolWatcher {
                 Ok(catalog) => self.index_live_catalog(catalog).await?,
                 Err(error) => self.report(&Error::of_server(&self.server.entry, &error)),
             }
-            self.server.expiry.start(life);
+            self.server.expiry.start(life, notices, life.is_some() && !is_same);
         }
         self.index(Standing::Current, || Ok(Some(Catalog::default()))).await?;
         connection.close().await;

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
-use futures::{FutureExt, Stream, stream};
+use futures::{FutureExt, Stream, StreamExt, stream};
 use rmcp::{model::ServerNotification, service::Subscription};
 use tokio::sync::watch;
 
@@ -29,6 +29,13 @@ impl Server {
     /// The stream never ends. After an error it tries again, each time after a longer pause, of up to five minutes.
     /// A server that keeps reporting changes is also listed ever more rarely, down to once in 30 seconds.
     pub fn watch_tools(&self) -> impl Stream<Item = Result<Listing, Error>> + Send + use<> {
+        self.watch_tools_and_notices().map(|(listing, _)| listing)
+    }
+
+    /// Like [`watch_tools`](Self::watch_tools). Each listing comes with the count of [notices](Self::tool_notices) at
+    /// its start. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn watch_tools_and_notices(&self) -> impl Stream<Item = (Result<Listing, Error>, u64)> + Send + use<> {
         let watcher = Watcher {
             server: self.clone(),
             session: None,
@@ -42,8 +49,18 @@ impl Server {
             if !is_first {
                 watcher.wait().await;
             }
-            Some((watcher.list().await, (watcher, false)))
+            let notices = *watcher.server.tool_notices().borrow();
+            Some(((watcher.list().await, notices), (watcher, false)))
         })
+    }
+
+    /// How many times the server has said that its tools have changed. For the gateway; not a stable interface.
+    #[doc(hidden)]
+    pub fn tool_notices(&self) -> watch::Receiver<u64> {
+        match self.tenant().lease() {
+            Ok(lease) => lease.link().changes().tool_notices.subscribe(),
+            Err(_) => watch::channel(0).1,
+        }
     }
 
     /// Signalled when the server says that its prompts or resources have changed. A server of MCP 2026-07-28 says so

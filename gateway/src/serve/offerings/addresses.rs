@@ -35,9 +35,20 @@ pub(super) fn rewrite_uri(server: &str, holder: &mut Value) {
 }
 
 /// Whether `uri` has the fixed parts of an RFC 6570 template. Only the server can tell whether it has that resource.
+/// A template that leaves even the scheme open fits nothing, since it would fit the URIs of all other servers.
 pub(super) fn may_expand_to(template: &str, uri: &str) -> bool {
     let fixed_parts = template.split('{').map(|piece| piece.split_once('}').map_or(piece, |(_, fixed)| fixed));
-    WildMatch::new(&Vec::from_iter(fixed_parts).join("*")).matches(uri)
+    have_same_scheme(template, uri) && WildMatch::new(&Vec::from_iter(fixed_parts).join("*")).matches(uri)
+}
+
+/// Whether a host can fetch `uri` by itself.
+pub(super) fn is_on_the_web(uri: &str) -> bool {
+    have_same_scheme(uri, "https:") || have_same_scheme(uri, "http:")
+}
+
+/// Whether any server might link to `uri`, whatever it lists.
+pub(super) fn has_common_scheme(uri: &str) -> bool {
+    is_on_the_web(uri) || have_same_scheme(uri, "file:")
 }
 
 pub(super) fn have_same_scheme(one: &str, other: &str) -> bool {

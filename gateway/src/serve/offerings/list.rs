@@ -19,6 +19,8 @@ use crate::{Error, Event};
 const RENEWAL_PATIENCE: Duration = Duration::from_secs(2);
 /// How long it waits if there is none. Some hosts hold up their own start for the answer.
 const FIRST_PATIENCE: Duration = Duration::from_secs(5);
+/// How long searches wait for the first list. It only adds a hint to their answer.
+const SEARCH_PATIENCE: Duration = Duration::from_secs(1);
 /// The least time between a listing and one that the server's report of a change causes.
 const REST: Duration = Duration::from_secs(1);
 /// That time doubles up to this while the reports bring nothing new. Some servers report a change after each listing.
@@ -31,8 +33,10 @@ pub(super) struct FollowedList {
     state: watch::Sender<State>,
     /// Counts the requests for a fresh list. One listing answers all those that came before it.
     requests: watch::Sender<u64>,
-    /// Set once the cache has been read, which is left until a host needs the list.
+    /// Set once the cache has been read, which is left until a host or a search needs the list.
     recalled: OnceCell<()>,
+    /// Set once a search has waited for a running server's first list.
+    awaited: OnceCell<()>,
     /// What a host was last given, until it has been told that this is out of date.
     shown: Mutex<Option<Snapshot>>,
     /// Held while the list is fetched and saved.
@@ -66,6 +70,7 @@ impl FollowedList {
             state: watch::Sender::default(),
             requests: watch::Sender::default(),
             recalled: OnceCell::new(),
+            awaited: OnceCell::new(),
             shown: Mutex::default(),
             fetching: tokio::sync::Mutex::default(),
         }
@@ -112,6 +117,16 @@ impl FollowedList {
     pub async fn renew_if_unknown(&self) {
         if self.state.borrow().items.is_none() {
             self.renew().await;
+        }
+    }
+
+    /// Reads the cache. If the server has only just started, it also waits a little for the list that is on its way.
+    pub async fn learn_without_asking(&self) {
+        self.recalled.get_or_init(|| self.recall()).await;
+        if self.running_connection().is_some() && self.may_list_unasked(true) {
+            let mut states = self.state.subscribe();
+            let listed = states.wait_for(|state| state.items.is_some() || state.problem.is_some());
+            self.awaited.get_or_init(|| async { drop(tokio::time::timeout(SEARCH_PATIENCE, listed).await) }).await;
         }
     }
 

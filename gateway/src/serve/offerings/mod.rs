@@ -2,7 +2,9 @@
 
 mod addresses;
 mod changes;
+mod hint;
 mod kind;
+mod links;
 mod list;
 mod page;
 mod routing;
@@ -19,10 +21,11 @@ use tokio_util::task::AbortOnDropHandle;
 use toolbind_runtime::layer::{Next, Operation};
 use toolbind_runtime::{Error as CallError, ErrorKind as CallErrorKind, Server};
 
-use self::addresses::{rewrite_uri, split_uri};
+use self::addresses::{is_on_the_web, rewrite_uri, split_uri};
 pub(super) use self::changes::Changes;
 pub(crate) use self::kind::{Fetched, ListKind};
 use self::kind::{GET_PROMPT, READ_RESOURCE};
+use self::links::Links;
 use self::list::FollowedList;
 use self::page::{Position, page};
 use crate::Error;
@@ -39,6 +42,8 @@ pub(super) struct Offerings {
     lists: Vec<Arc<FollowedList>>,
     followers: Vec<AbortOnDropHandle<()>>,
     changes: Changes,
+    /// Every script must have this among its layers.
+    pub links: Links,
 }
 
 impl Offerings {
@@ -55,7 +60,7 @@ impl Offerings {
                 lists.push(list);
             }
         }
-        Self { servers, lists, followers, changes: changes.clone() }
+        Self { servers, lists, followers, changes: changes.clone(), links: Links::default() }
     }
 
     pub async fn stop(&self) {
@@ -104,7 +109,11 @@ impl Offerings {
         let mut prompt = json!(prompt.map_err(|error| failure(server, &error, ErrorCode::INVALID_PARAMS))?);
         for message in prompt["messages"].as_array_mut().into_iter().flatten() {
             let block = &mut message["content"];
-            rewrite_uri(server.name(), block);
+            if block["uri"].as_str().is_some_and(is_on_the_web) {
+                self.links.note(server.name(), block);
+            } else {
+                rewrite_uri(server.name(), block);
+            }
             block.get_mut("resource").into_iter().for_each(|contents| rewrite_uri(server.name(), contents));
         }
         typed(without_hints(prompt))

@@ -6,7 +6,9 @@ use futures::future::join_all;
 use rmcp::ErrorData;
 
 use super::Offerings;
-use super::addresses::{have_same_scheme, may_expand_to, prompt_for_host, split_prompt, split_uri, uri_for_host};
+use super::addresses::{
+    has_common_scheme, have_same_scheme, may_expand_to, prompt_for_host, split_prompt, split_uri, uri_for_host,
+};
 use super::kind::ListKind;
 use super::list::FollowedList;
 use crate::scripting::{HostRules, PooledServer};
@@ -24,7 +26,7 @@ impl Offerings {
         let lists = self.allowed_lists(rules, ListKind::Prompts);
         join_all(lists.iter().map(|list| list.renew())).await;
         match (&owners(&lists, |_, listed| listed == name)[..], named) {
-            ([server], _) => Ok((*server, name)),
+            ([server], _) if self.sees_all(&lists, ListKind::Prompts) => Ok((*server, name)),
             ([], Some(list)) => Err(about_notice(list)),
             ([], None) => {
                 Err(ErrorData::invalid_params(format!("no server has the prompt `{name}`{}", troubles(&lists)), None))
@@ -33,8 +35,8 @@ impl Offerings {
         }
     }
 
-    /// A link in a script's result has the server's own URI, so those are routed too. It is sent to one server only,
-    /// since it may be private.
+    /// A link in a script's result has the server's own URI, so those are routed too: to the server that gave the link,
+    /// or else by the servers' lists. It is sent to one server only, since it may be private.
     pub(super) async fn route_resource<'a>(&'a self, rules: &HostRules, uri: &'a str) -> Result<Route<'a>, ErrorData> {
         if let Some((server, own_uri)) = split_uri(uri) {
             return match self.list_of(server, ListKind::Resources) {
@@ -46,6 +48,12 @@ impl Offerings {
         if let [only] = &self.servers[..] {
             return Ok((only, uri));
         }
+        // Denied servers count too, so that no other answers in their place.
+        match &Vec::from_iter(self.servers.iter().filter(|server| self.links.has_given(server.name(), uri)))[..] {
+            [] => {}
+            [giver] => return Ok((*giver, uri)),
+            several => return Err(ambiguous(uri, several, uri_for_host)),
+        }
         let lists = [ListKind::Resources, ListKind::Templates].map(|kind| self.allowed_lists(rules, kind)).concat();
         join_all(lists.iter().map(|list| list.renew())).await;
         let mut found =
@@ -55,7 +63,7 @@ impl Offerings {
             found = owners(&lists, |_, listed| have_same_scheme(listed, uri));
         }
         match &found[..] {
-            [server] => Ok((*server, uri)),
+            [server] if !has_common_scheme(uri) && self.sees_all(&lists, ListKind::Resources) => Ok((*server, uri)),
             [] => {
                 let advice = format!("To ask one of them, read {}", uri_for_host("SERVER", uri));
                 Err(ErrorData::resource_not_found(
@@ -67,13 +75,22 @@ impl Offerings {
         }
     }
 
+    /// Whether `lists` has a good list of this `kind` from every server. A server that is denied or down could have
+    /// any address.
+    fn sees_all(&self, lists: &[&Arc<FollowedList>], kind: ListKind) -> bool {
+        lists.iter().filter(|list| list.kind == kind && list.snapshot().trouble.is_none()).count() == self.servers.len()
+    }
+
     fn list_of(&self, server: &str, kind: ListKind) -> Option<&Arc<FollowedList>> {
         self.lists.iter().find(|list| list.server.name() == server && list.kind == kind)
     }
 }
 
 /// The servers that list an address which `fits`, each once.
-fn owners<'a>(lists: &[&'a Arc<FollowedList>], fits: impl Fn(ListKind, &str) -> bool) -> Vec<&'a Arc<PooledServer>> {
+pub(super) fn owners<'a>(
+    lists: &[&'a Arc<FollowedList>],
+    fits: impl Fn(ListKind, &str) -> bool,
+) -> Vec<&'a Arc<PooledServer>> {
     let mut servers = Vec::new();
     for &list in lists {
         if list.snapshot().items.iter().any(|item| fits(list.kind, list.kind.address(item))) {
@@ -87,7 +104,8 @@ fn owners<'a>(lists: &[&'a Arc<FollowedList>], fits: impl Fn(ListKind, &str) -> 
 
 fn ambiguous(address: &str, servers: &[&Arc<PooledServer>], for_host: fn(&str, &str) -> String) -> ErrorData {
     let choices = Vec::from_iter(servers.iter().map(|server| for_host(server.name(), address))).join(", ");
-    ErrorData::invalid_params(format!("several servers may have `{address}`; ask for one of: {choices}"), None)
+    let advice = if servers.len() == 1 { "if you mean this one, ask for" } else { "ask for one of" };
+    ErrorData::invalid_params(format!("several servers may have `{address}`; {advice}: {choices}"), None)
 }
 
 /// The answer to a host that asks for the item which stands for an unavailable server.

@@ -25,6 +25,8 @@ use crate::{
 pub(crate) struct Changes {
     /// The server says that its tools have changed, or there is a new connection.
     pub tools: watch::Sender<()>,
+    /// How many times it has said so. A notice is counted before any reply that follows it is delivered.
+    pub tool_notices: watch::Sender<u64>,
     /// The server says that its prompts or resources have changed.
     pub offerings: watch::Sender<()>,
 }
@@ -35,7 +37,7 @@ pub(super) struct Handler {
     pub declared: QuestionKinds,
     pub secrets: Arc<Secrets>,
     pub roots: Option<Arc<RootsFeed>>,
-    changes: Changes,
+    pub changes: Changes,
     client: Implementation,
 }
 

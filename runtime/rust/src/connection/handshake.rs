@@ -241,7 +241,8 @@ async fn shake_hands(
         }
     };
     let ended = CancellationToken::new();
-    let tracker = Tracker::new(transport, handler.secrets.clone(), ended.clone());
+    let tool_notices = handler.changes.tool_notices.clone();
+    let tracker = Tracker::new(transport, handler.secrets.clone(), tool_notices, ended.clone());
     let (elicitor, declared, roots) = (handler.elicitor.clone(), handler.declared, handler.roots.clone());
     let probe = tracker.probe.clone();
     let service = serve_client_with_lifecycle(handler, tracker, lifecycle)

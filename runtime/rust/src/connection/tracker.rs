@@ -22,6 +22,7 @@ use rmcp::{
 };
 use serde::Deserialize;
 use serde_json::json;
+use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
@@ -218,18 +219,25 @@ pub(super) struct Tracker<T> {
     requests: Arc<Mutex<Requests>>,
     queued: VecDeque<ServerJsonRpcMessage>,
     secrets: Arc<Secrets>,
+    tool_notices: watch::Sender<u64>,
     _ended: DropGuard,
 }
 
 impl<T> Tracker<T> {
     /// `ended` is cancelled when rmcp lets go of the transport.
-    pub fn new(transport: T, secrets: Arc<Secrets>, ended: CancellationToken) -> Self {
+    pub fn new(
+        transport: T,
+        secrets: Arc<Secrets>,
+        tool_notices: watch::Sender<u64>,
+        ended: CancellationToken,
+    ) -> Self {
         Self {
             probe: Probe::default(),
             transport,
             requests: Arc::default(),
             queued: VecDeque::new(),
             secrets,
+            tool_notices,
             _ended: ended.drop_guard(),
         }
     }
@@ -301,14 +309,18 @@ impl<T> Tracker<T> {
                     }
                 }
             },
-            // Report progress here, because rmcp might run its handler only after the call's result has been delivered.
-            JsonRpcMessage::Notification(notification) => {
-                if let ServerNotification::ProgressNotification(notification) = &notification.notification {
+            // Act on these here, because rmcp might run its handler only after the call's result has been delivered.
+            JsonRpcMessage::Notification(notification) => match &notification.notification {
+                ServerNotification::ProgressNotification(notification) => {
                     let params = &notification.params;
                     let (progress, total, message) = (params.progress, params.total, params.message.clone());
                     self.report_progress(&params.progress_token, Progress { progress, total, message });
                 }
-            }
+                ServerNotification::ToolListChangedNotification(_) => {
+                    self.tool_notices.send_modify(|count| *count += 1)
+                }
+                _ => {}
+            },
             JsonRpcMessage::Request(request) => self.address(&mut request.request),
         }
         message
