@@ -103,6 +103,15 @@ test("a server's global and a script's own names win over the functions", async 
   assert.equal(await succeed(runInSandbox(script, flags)), 'pong mine review 0\n');
 });
 
+test("a script can give a server's global or module in place of its name", async (t) => {
+  const { url } = await serveLibrary(t, { 'tools/list': () => toolList('ping') });
+  const script = `import * as functions from './servers/library/index.js';
+    const [{ name }] = await listMcpPrompts(library);
+    console.log(name, (await getMcpPrompt(functions, name)).messages.length);`;
+  const flags = ['--typecheck', ...configFlags({ library: { url } })];
+  assert.equal(await succeed(runInSandbox(script, flags)), 'review 0\n');
+});
+
 test("the manual's script runs", async () => {
   const printed = await succeed(runInSandbox(codeBlocks(PAGE, 'ts')[0], ['--typecheck']));
   assert.equal(printed, codeBlocks(PAGE, 'text')[0]);

@@ -5,6 +5,7 @@ import { waiting } from './main.js';
 /**
  * @typedef {import('toolbind:host').Reply} Reply
  * @typedef {{ server: string, tool: string }} Target
+ * @typedef {string | Record<string, unknown>} Server
  * @typedef {string | { offer: string }} Operation As `Operation` in `protocol.rs`.
  * @typedef {{ aborted: boolean, reason: unknown, addEventListener: Function, removeEventListener: Function }} Signal
  * @typedef {{ signal?: Signal, timeoutMs?: number | null, maxTries?: number | null, ahead?: number | null, bigInts?: boolean, format?: unknown, onProgress?: (progress: object) => void, layers?: unknown, headers?: unknown, meta?: unknown }} Options
@@ -316,35 +317,41 @@ function eachItem(pages) {
   return generator;
 }
 
-/** @param {string} server @param {string} tool @param {unknown} [input] @param {Options} [options] */
-export function callMcpTool(server, tool, input, options) {
-  return call('call', { server, tool }, input, options);
+/** As on Node, a server is given by its name or by its functions. @param {Server} server @param {string} tool */
+function targetOf(server, tool) {
+  const known = [...servers].find(([, functions]) => functions === server);
+  return { server: known?.[0] ?? /** @type {string} */ (server), tool };
 }
 
-/** @param {string} server @param {string | { uri: string }} resource @param {Options} [options] */
+/** @param {Server} server @param {string} tool @param {unknown} [input] @param {Options} [options] */
+export function callMcpTool(server, tool, input, options) {
+  return call('call', targetOf(server, tool), input, options);
+}
+
+/** @param {Server} server @param {string | { uri: string }} resource @param {Options} [options] */
 export function readMcpResource(server, resource, options) {
   const uri = typeof resource === 'string' ? resource : resource?.uri;
-  return call({ offer: 'readResource' }, { server, tool: 'resources/read' }, { uri }, options);
+  return call({ offer: 'readResource' }, targetOf(server, 'resources/read'), { uri }, options);
 }
 
-/** @param {string} server @param {Options} [options] */
+/** @param {Server} server @param {Options} [options] */
 export function listMcpResources(server, options) {
-  return call({ offer: 'listResources' }, { server, tool: 'resources/list' }, {}, options);
+  return call({ offer: 'listResources' }, targetOf(server, 'resources/list'), {}, options);
 }
 
-/** @param {string} server @param {Options} [options] */
+/** @param {Server} server @param {Options} [options] */
 export function listMcpResourceTemplates(server, options) {
-  return call({ offer: 'listResourceTemplates' }, { server, tool: 'resources/templates/list' }, {}, options);
+  return call({ offer: 'listResourceTemplates' }, targetOf(server, 'resources/templates/list'), {}, options);
 }
 
-/** @param {string} server @param {Options} [options] */
+/** @param {Server} server @param {Options} [options] */
 export function listMcpPrompts(server, options) {
-  return call({ offer: 'listPrompts' }, { server, tool: 'prompts/list' }, {}, options);
+  return call({ offer: 'listPrompts' }, targetOf(server, 'prompts/list'), {}, options);
 }
 
-/** @param {string} server @param {string} name @param {unknown} [input] @param {Options} [options] */
+/** @param {Server} server @param {string} name @param {unknown} [input] @param {Options} [options] */
 export function getMcpPrompt(server, name, input, options) {
-  return call({ offer: 'getPrompt' }, { server, tool: 'prompts/get' }, { name, arguments: input }, options);
+  return call({ offer: 'getPrompt' }, targetOf(server, 'prompts/get'), { name, arguments: input }, options);
 }
 
 /** Does nothing, since the connections belong to the host and outlast the script. */
