@@ -97,7 +97,7 @@ pub use server::{Listing, ResourceContents, Server, ToolInfo};
 #[doc(hidden)]
 pub use {
     endpoint::{NETWORK_VARIABLES, Redactor},
-    folded::json_text,
+    folded::{has_folded_part, json_text},
     renewal::SessionMark,
     transport::reply_bytes_read,
 };

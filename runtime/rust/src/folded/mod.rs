@@ -111,14 +111,17 @@ pub(crate) fn sample(json: &str) -> Value {
     within(json, &mut { LARGE })
 }
 
+/// Whether a value can be written only with [`json_text`], since it or one of its fields is folded.
+pub fn has_folded_part(value: &Value) -> bool {
+    text(value).is_some() || value.as_object().is_some_and(|fields| fields.values().any(|field| text(field).is_some()))
+}
+
 /// The compact JSON of what a call with [`keep_text`](crate::Call::keep_text) gave: a value, or a whole result.
 pub fn json_text(value: &Value) -> String {
     if let Some(json) = text(value) {
         return json.to_owned();
     }
-    let Some(fields) = value.as_object().filter(|fields| fields.values().any(|field| text(field).is_some())) else {
-        return value.to_string();
-    };
+    let Some(fields) = value.as_object().filter(|_| has_folded_part(value)) else { return value.to_string() };
     let mut json = String::new();
     for (key, field) in fields {
         json.push(if json.is_empty() { '{' } else { ',' });

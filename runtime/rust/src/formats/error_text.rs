@@ -1,8 +1,9 @@
 //! Recognises the text that a server gives for a failure when it does not set `isError`.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex_lite::Regex;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::{
@@ -14,6 +15,8 @@ use super::{
 const LONGEST_REPORT: usize = 64 << 10;
 /// Of other text, only this many characters are looked at.
 const LONGEST_START: usize = 1000;
+/// An object that has none of these keys neither [reports a failure](reports_failure) nor wraps a text.
+const TELLING_KEYS: [&str; 7] = ["error", "errors", "isError", "ok", "result", "status", "success"];
 
 fn any_of(flags: &str, patterns: &[&str]) -> Regex {
     Regex::new(&format!("^(?{flags}:{})", patterns.join("|"))).expect("the patterns are valid")
@@ -103,7 +106,13 @@ static REPORT_KEYS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a result's text says that the call failed. Prose, logs and data that only mention errors do not.
 pub fn reads_as_error(text: &str) -> bool {
-    reads_as_wrapped_error(text, 0)
+    !is_plain_data(text) && reads_as_wrapped_error(text, 0)
+}
+
+/// The quick answer for most JSON replies. It reads only the outermost keys, and builds no tree of the data.
+fn is_plain_data(text: &str) -> bool {
+    let keys = || serde_json::from_str::<BTreeMap<&str, IgnoredAny>>(text);
+    text.len() <= LONGEST_REPORT && keys().is_ok_and(|keys| !TELLING_KEYS.iter().any(|key| keys.contains_key(key)))
 }
 
 fn reads_as_wrapped_error(text: &str, wrappers: usize) -> bool {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use futures::stream::{BoxStream, FusedStream};
 use futures::{FutureExt, StreamExt, stream};
 use serde_json::Value;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use toolbind_runtime::layer::Layers;
 use toolbind_runtime::{
-    CallStream, Error, ErrorKind, Format, Lookahead, Progress, Server, call_mcp_tool, json_text, parse_json,
+    CallStream, Error, ErrorKind, Format, Lookahead, Progress, Server, call_mcp_tool, has_folded_part, json_text,
+    parse_json,
 };
 
 use super::layers::{ArgumentVerdict, Gate};
@@ -194,14 +195,18 @@ fn paged<T: Into<Value> + Send + 'static>(pages: CallStream<T>) -> Pages {
 }
 
 pub(super) fn page(source: &Value, more: bool) -> Page {
-    let value = RawValue::from_string(json_text(source)).expect("it was read from JSON");
-    Page { value, more, is_error: false }
+    Page { value: raw_json(source).expect("it was read from JSON"), more, is_error: false }
+}
+
+/// `from_string` reads its text once more to check it, so it is used only where `to_raw_value` would be wrong.
+fn raw_json(value: &Value) -> serde_json::Result<Box<RawValue>> {
+    if has_folded_part(value) { RawValue::from_string(json_text(value)) } else { to_raw_value(value) }
 }
 
 pub(super) fn call_error(error: Error) -> CallError {
     CallError {
         path: error.path().map(str::to_owned),
-        raw: error.raw().and_then(|raw| RawValue::from_string(json_text(raw)).ok()),
+        raw: error.raw().and_then(|raw| raw_json(raw).ok()),
         facts: ErrorFacts::of(&error),
         ..CallError::new(error.kind(), detailed(&error), error.help().map(str::to_owned))
     }

@@ -168,19 +168,17 @@ class Request {
     const { signal, onProgress } = this.#options;
     return new Promise((resolve, reject) => {
       if (signal?.aborted) throw signal.reason;
-      const stopWaiting = () => {
-        waiting.delete(this.#id);
-        signal?.removeEventListener('abort', abort);
-      };
+      // No function here refers to itself. QuickJS would keep such a cycle, with the reply, until its next collection.
       const abort = () => {
-        stopWaiting();
+        waiting.delete(this.#id);
         this.cancel();
         reject(signal?.reason);
       };
       signal?.addEventListener('abort', abort);
       waiting.set(this.#id, (received) => {
         if (received.progress) return onProgress?.(received.progress);
-        stopWaiting();
+        waiting.delete(this.#id);
+        signal?.removeEventListener('abort', abort);
         try {
           resolve(this.#checked(received));
         } catch (error) {
