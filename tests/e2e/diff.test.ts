@@ -231,6 +231,15 @@ test('a tool that comes to need a task refuses plain calls', async () => {
   ]);
 });
 
+test('a tool that stops offering the task that its setting asks for is a breaking change', async (t) => {
+  const { state, sdk, diff } = await shop(t);
+  state.tools = [{ ...wipe, execution: { taskSupport: 'optional' } }];
+  editConfig(sdk, { settings: { shop: { tools: { wipe: { task: true } } } } });
+  await generateSdk([], sdk);
+  state.tools = [wipe];
+  assert.match((await diff()).stdout, /breaking +no longer lists a task/);
+});
+
 test('what stops a Rust program compiling is marked', async () => {
   const tagged = (kind) => needing({ kind: { const: kind } });
   const table: [object, object, ...string[]][] = [

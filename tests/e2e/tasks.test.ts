@@ -1,7 +1,9 @@
-/** The task of the official example server, which takes four seconds, by every way in. */
+/** The task of the official example server, which takes four seconds, by every way in, and the setting `task`. */
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { configFlags, connectHost, generateSdk, runScript, succeed, toolbind } from '../support/index.js';
+import { OLDER } from '../faults/case.js';
+import { createStage } from '../faults/stage.js';
+import { configFlags, connectHost, editConfig, generateSdk, runScript, succeed, toolbind } from '../support/index.js';
 import { referenceServer, startEverything } from '../support/servers.js';
 
 const [command, ...args] = referenceServer('everything');
@@ -42,4 +44,21 @@ describe("the example server's task", { concurrency: true }, () => {
       /^# Research Report: python \(snake\); .*Requesting clarification/,
     );
   });
+});
+
+it('the setting `task` reaches `call` and generated code, and is refused for a tool that lists no task', async () => {
+  const { endpoint } = await createStage('stdio', { revision: OLDER, tasks: true });
+  const sdk = await generateSdk(['--lang', 'ts', '--name', 'faulty', '--', endpoint.command, ...endpoint.args]);
+  const input = JSON.stringify({ polls: [{ status: 'completed' }] });
+  const call = (tool: string) => toolbind(['call', `faulty.${tool}`, input, '--sdk', sdk]);
+  assert.deepEqual(JSON.parse(await succeed(call('task:optional'))), { ranAs: 'call' });
+
+  editConfig(sdk, { settings: { faulty: { tools: { 'task:optional': { task: true }, write: { task: true } } } } });
+  await generateSdk([], sdk);
+  assert.deepEqual(JSON.parse(await succeed(call('task:optional'))), { ranAs: 'task' });
+  assert.match((await call('write')).stderr, /the server offers no task for it/);
+  const script = `
+    import { callMcpTool } from './client.js';
+    console.log(JSON.stringify(await callMcpTool('faulty', 'task:optional', ${input})));`;
+  assert.deepEqual(JSON.parse(await succeed(runScript(sdk, script))), { ranAs: 'task' });
 });

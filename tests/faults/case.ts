@@ -60,7 +60,7 @@ export type Step =
   | { op: 'await'; event: string; count: number }
   /** Abort the requests in the background. */
   | { op: 'abort' }
-  /** Start the HTTP server of a case that begins `down`. */
+  /** Start the HTTP server of a case that begins `down`, or bring back one that has gone `away`. */
   | { op: 'up' }
   /** Wait until the stdio server and all that it started are gone, or the first HTTP server is. */
   | { op: 'gone' }

@@ -104,6 +104,9 @@ pub(crate) struct ToolSettings {
     /// Whether a call that may have run can be sent again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) repeatable: Option<bool>,
+    /// Whether a call asks for an MCP task even if the tool does not need one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<bool>,
     /// How the tool pages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) paging: Option<PagingSetting>,
@@ -168,11 +171,13 @@ impl<'de> Deserialize<'de> for PagingSetting {
     }
 }
 
-/// A warning for each tool that has a `format`, `errorText` or `readOnly`, but that `catalog` lacks. A slip in the name
-/// would otherwise let the failures of the real tool pass as results, or its writes as reads.
+/// A warning for each tool that has a `format`, `errorText`, `readOnly` or `task`, but that `catalog` lacks. A slip in
+/// the name would otherwise let the failures of the real tool pass as results, or its writes as reads.
 pub fn idle_reading_settings(server: &str, catalog: &Catalog, settings: &ServerSettings) -> Vec<String> {
     let is_listed = |name: &str| catalog.tools.iter().any(|tool| tool["name"] == name);
-    let matters = |tool: &ToolSettings| tool.format.is_some() || tool.error_text.is_some() || tool.read_only.is_some();
+    let matters = |tool: &ToolSettings| {
+        tool.format.is_some() || tool.error_text.is_some() || tool.read_only.is_some() || tool.task.is_some()
+    };
     let reading = settings.tools.iter().filter(|(_, tool)| matters(tool));
     let idle = reading.map(|(name, _)| name).filter(|name| !is_listed(name) && filter::keeps(&settings.filter, name));
     idle.map(|name| {

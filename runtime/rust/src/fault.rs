@@ -41,8 +41,10 @@ pub(crate) enum Verdict {
 pub(crate) struct Fault {
     pub error: Error,
     pub verdict: Verdict,
-    /// The connection is of no more use.
+    /// Later calls get a new connection.
     pub broken: bool,
+    /// The server was only out of reach, and has not said that the session is gone. A task stays in that session.
+    pub is_outage: bool,
     pub retry_after: Option<Duration>,
     /// The HTTP status if HTTP itself failed, and otherwise the JSON-RPC code that the server answered with.
     pub code: Option<i32>,
@@ -62,12 +64,21 @@ impl Fault {
     }
 
     fn new(error: Error, verdict: Verdict) -> Self {
-        Self { error, verdict, broken: false, retry_after: None, code: None }
+        Self { error, verdict, broken: false, is_outage: false, retry_after: None, code: None }
     }
 
     pub fn broken(mut self) -> Self {
         self.broken = true;
         self
+    }
+
+    pub fn outage(mut self) -> Self {
+        self.is_outage = true;
+        self.broken()
+    }
+
+    pub fn ends_session(&self) -> bool {
+        self.broken && !self.is_outage
     }
 
     pub fn with_code(mut self, code: i32) -> Self {

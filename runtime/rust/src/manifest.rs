@@ -71,6 +71,10 @@ pub(crate) struct ToolSpec {
     pub header_params: bool,
     /// The server runs it only as a task.
     pub requires_task: bool,
+    /// The server lists a task as optional for it.
+    pub allows_task: bool,
+    /// The setting `task` asks for one.
+    pub wants_task: bool,
     pub output: Option<Shape>,
     pub paging: Option<Paging>,
 }

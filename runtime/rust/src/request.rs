@@ -34,6 +34,7 @@ const SPARE_TRIES: usize = 10;
 const MAX_INPUT_ROUNDS: usize = 10;
 /// The pause after each `input_required` that has none, by which a server says that it is busy.
 const BUSY_PAUSES_MS: [u64; 4] = [50, 100, 200, 250];
+const TASK_HINT: &str = r#"; to run the tool as a task, give it the setting `"task": true`"#;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Method<'a> {
@@ -55,11 +56,19 @@ pub(crate) enum Method<'a> {
 
 /// A [`Method`] that owns its data, so that a spawned task can drive the request while it waits in line.
 enum OwnedMethod {
-    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool, as_task: bool },
+    CallTool { name: String, arguments: Arc<Map<String, Value>>, repeats: Repeats, header_params: bool, task: TaskUse },
     ReadResource(String),
     GetPrompt { name: String, arguments: Arc<Map<String, Value>> },
     ListOffers(List),
     ListTools,
+}
+
+/// What the manifest says of a tool's tasks.
+#[derive(Clone, Copy)]
+struct TaskUse {
+    is_required: bool,
+    is_allowed: bool,
+    is_wanted: bool,
 }
 
 /// Whether a call that may have run is sent again.
@@ -99,7 +108,11 @@ pub(crate) async fn send(link: &Arc<Link>, method: Method<'_>, options: Options)
                     (false, false) => Repeats::NotThisTool,
                 },
                 header_params: spec.header_params,
-                as_task: spec.requires_task,
+                task: TaskUse {
+                    is_required: spec.requires_task,
+                    is_allowed: spec.allows_task,
+                    is_wanted: spec.wants_task,
+                },
             }
         }
         Method::ReadResource(uri) => OwnedMethod::ReadResource(uri.to_owned()),
@@ -129,9 +142,10 @@ async fn send_from(
         extras: &options.extras,
         place: Some(place),
         input: Input::default(),
-        task_caller: matches!(method, OwnedMethod::CallTool { as_task: true, .. })
+        task_caller: matches!(method, OwnedMethod::CallTool { task, .. } if task.is_required || task.is_wanted)
             .then(|| TaskCaller::new(options.addressee.as_ref(), &deadline)),
         task: None,
+        is_task_offered: false,
         may_have_run: false,
         awaiting_reply: false,
         last_fault: None,
@@ -146,6 +160,13 @@ async fn send_from(
 fn backoff(retry: usize) -> Duration {
     let middle = BACKOFF_MS[retry.min(BACKOFF_MS.len() - 1)];
     Duration::from_millis(fastrand::u64(middle * 3 / 4..=middle * 5 / 4))
+}
+
+fn no_task_offered() -> Fault {
+    Fault::fatal(ErrorKind::InvalidArguments, "the tool has the setting `task`, but the server offers no task for it")
+        .with_help(
+            "take `task` out of the tool's settings in toolbind.json, or generate again if the server has changed",
+        )
 }
 
 struct Tries<'a> {
@@ -163,6 +184,8 @@ struct Tries<'a> {
     task_caller: Option<Arc<TaskCaller>>,
     /// Once the server has started a task, later tries follow it, and the call is never sent again.
     task: Option<Box<Task<'a>>>,
+    /// The server would take the call as a task.
+    is_task_offered: bool,
     /// An earlier try may have run.
     may_have_run: bool,
     awaiting_reply: bool,
@@ -197,43 +220,55 @@ impl Tries<'_> {
             let was_closed = self.link.closes() != closes;
             let resend = match fault.verdict {
                 _ if was_closed => false,
+                // Only a poll is sent again, which is always safe.
+                _ if self.task.is_some() => fault.is_retryable(true),
                 Verdict::DidNotRun => true,
-                Verdict::MayHaveRun => self.is_repeatable() || self.task.is_some(),
+                Verdict::MayHaveRun => self.is_repeatable(),
                 Verdict::Final => false,
             };
             self.may_have_run |= fault.verdict == Verdict::MayHaveRun;
             let others_got_through =
                 std::mem::replace(&mut answers, self.link.answers.load(Ordering::Relaxed)) != answers;
             spared += usize::from(others_got_through && spared < SPARE_TRIES);
-            let most_retries = self.max_tries.map_or(BACKOFF_MS.len() + spared, |tries| tries as usize - 1);
-            let backoff = (retries < most_retries).then(|| backoff(retries));
-            retries += 1;
-            match backoff.map(|backoff| backoff.max(fault.retry_after.unwrap_or_default())) {
-                Some(next) if resend && next < self.deadline.remaining() => pause = next,
-                _ => {
-                    let is_retryable = !was_closed && self.may_be_called_again(&fault);
-                    return Err(self.give_up(fault).with_retryable(is_retryable));
-                }
+            let most_retries = match self.max_tries {
+                Some(tries) => tries as usize - 1,
+                None if self.task.as_ref().is_some_and(|task| task.outlasts_outages()) => usize::MAX,
+                None => BACKOFF_MS.len() + spared,
+            };
+            let retry_after = fault.retry_after.unwrap_or_default();
+            pause = backoff(retries).max(retry_after);
+            // A task's call lasts until its timeout, unless the server has asked for a wait past that.
+            let least_wait = if self.task.is_some() { retry_after } else { pause };
+            if !resend || retries >= most_retries || least_wait > self.deadline.remaining() {
+                let is_retryable = !was_closed && self.may_be_called_again(&fault);
+                return Err(self.give_up(fault).with_retryable(is_retryable));
             }
+            retries += 1;
             tracing::debug!(server = self.link.name, ?pause, "trying a request again");
             self.last_fault = Some(fault);
         }
     }
 
     async fn try_once(&mut self, pause: Duration) -> Result<Value, Fault> {
+        if let Some(task) = &mut self.task {
+            return Box::pin(task.follow(pause)).await;
+        }
         let connection = match self.method {
             OwnedMethod::ListTools | OwnedMethod::ListOffers(_) => {
                 self.link.connection(pause, self.deadline.timeout).await?
             }
             _ => self.link.connection_for_call(pause, self.deadline.timeout).await?,
         };
+        if let OwnedMethod::CallTool { task, .. } = self.method {
+            self.is_task_offered = connection.offers_task(task.is_required || task.is_allowed);
+            if task.is_wanted && !self.is_task_offered {
+                return Err(no_task_offered());
+            }
+        }
         if let Some(place) = &mut self.place {
             place.turn().await;
         }
         self.awaiting_reply = true;
-        if let Some(task) = &mut self.task {
-            return Box::pin(task.follow(&connection)).await;
-        }
         let result = self.rounds(&connection).await?;
         let handle = match self.method {
             OwnedMethod::CallTool { .. } => TaskHandle::find(&result, self.task_caller.is_some())?,
@@ -243,8 +278,8 @@ impl Tries<'_> {
         self.may_have_run = true;
         let (link, deadline, addressee, extras) = (self.link, self.deadline, self.addressee, self.extras);
         let caller = self.task_caller.take().unwrap_or_else(|| TaskCaller::new(addressee, deadline));
-        let task = Task::new(handle, TaskOwner { link, deadline, addressee, extras, caller });
-        Box::pin(self.task.insert(Box::new(task)).follow(&connection)).await
+        let task = Task::new(handle, TaskOwner { link, deadline, addressee, extras, caller }, connection);
+        Box::pin(self.task.insert(Box::new(task)).follow(Duration::ZERO)).await
     }
 
     /// Sends the request until its result is not `input_required`. Only the deadline limits the wait for a busy server.
@@ -361,13 +396,17 @@ impl Tries<'_> {
     fn timed_out(&mut self) -> Error {
         let timeout = self.deadline.timeout;
         if self.awaiting_reply || self.may_have_run {
+            let could_be_task = self.is_task_offered && self.task_caller.is_none() && self.task.is_none();
+            let task_hint = if could_be_task { TASK_HINT } else { "" };
             let error = Error::new(
                 ErrorKind::Timeout,
                 format!("no reply in time (the timeout is {timeout:?}); the call was cancelled, but may have run"),
             )
-            .with_help("give the call a longer timeout, or set `timeoutMs` in toolbind.json")
+            .with_help(format!("give the call a longer timeout, or set `timeoutMs` in toolbind.json{task_hint}"))
             .with_retryable(self.is_repeatable());
-            return self.task.iter().fold(error, |error, task| task.explain(error));
+            let Some(task) = &self.task else { return error };
+            let last_failure = self.last_fault.as_ref().map_or("", |fault| fault.error.message());
+            return task.explain(error.with_detail("last failure", last_failure));
         }
         let fault = self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout));
         let is_retryable = fault.is_retryable(self.is_repeatable());

@@ -1,4 +1,4 @@
-//! Follows a task: a tool call that the server answers with an id, and finishes later. `tasks.ts` on Node has the same
+//! Follows a task: a tool call that the server answers with an id, and finishes later. `task.ts` on Node has the same
 //! rules.
 
 use std::{
@@ -77,6 +77,9 @@ pub(crate) struct Task<'a> {
     owner: TaskOwner<'a>,
     /// The state that came with the handle, until it has been read.
     first_state: Option<Value>,
+    /// Where it is polled. Many servers tie a task to its session, so it stays there until that session is gone.
+    connection: Arc<Connection>,
+    has_lost_session: bool,
     cancellation: Option<Cancellation>,
     /// The answer to each of the task's questions, or `None` once the server has it. No question is asked twice.
     answers: BTreeMap<String, Option<Value>>,
@@ -85,32 +88,50 @@ pub(crate) struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub fn new(TaskHandle { id, dialect, state }: TaskHandle, owner: TaskOwner<'a>) -> Self {
+    pub fn new(
+        TaskHandle { id, dialect, state }: TaskHandle,
+        owner: TaskOwner<'a>,
+        connection: Arc<Connection>,
+    ) -> Self {
         owner.caller.set_task_id(&id);
-        Self {
+        let mut task = Self {
             id,
             dialect,
             owner,
             first_state: Some(state),
+            connection,
+            has_lost_session: false,
             cancellation: None,
             answers: BTreeMap::new(),
             has_failed: false,
             made_headway: AtomicBool::new(false),
-        }
+        };
+        task.prepare_cancellation();
+        task
     }
 
-    /// Polls until the task ends, and gives the tool's result. After a fault, it can go on over another connection.
-    pub async fn follow(&mut self, connection: &Arc<Connection>) -> Result<Value, Fault> {
-        let cancel = self.request("tasks/cancel", self.params());
-        let cancellation = connection.cancel_on_drop(cancel, self.owner.addressee.cloned());
-        if let Some(earlier) = self.cancellation.replace(cancellation) {
-            earlier.call_off();
+    /// Polls until the task ends, and gives the tool's result. After a fault, it can go on, `pause` later.
+    pub async fn follow(&mut self, pause: Duration) -> Result<Value, Fault> {
+        if self.has_lost_session {
+            self.connection = self.owner.link.connection_for_call(pause, self.owner.deadline.timeout).await?;
+            self.prepare_cancellation();
+        } else if !pause.is_zero() {
+            // Closing ends the pause early, and is reported below.
+            let _ = tokio::time::timeout(pause, self.connection.closing()).await;
         }
-        tokio::select! {
+        let connection = self.connection.clone();
+        let outcome = tokio::select! {
             biased;
             () = connection.closing() => Err(Fault::may_have_run("the client was closed before the task ended")),
-            outcome = self.poll_to_the_end(connection) => outcome,
-        }
+            outcome = self.poll_to_the_end(&connection) => outcome,
+        };
+        self.has_lost_session = outcome.as_ref().is_err_and(Fault::ends_session);
+        outcome
+    }
+
+    /// Whether the task may run on while its server can't be reached. A process that keeps dying is not waited for.
+    pub fn outlasts_outages(&self) -> bool {
+        self.connection.is_http()
     }
 
     /// Whether the server has reported on the running task since this was last asked.
@@ -235,6 +256,16 @@ impl<'a> Task<'a> {
         let interval = asked.unwrap_or(DEFAULT_POLL_INTERVAL).min(self.owner.deadline.timeout / 2);
         tokio::time::sleep(interval.max(SHORTEST_POLL_INTERVAL)).await;
         self.made_headway.store(true, Ordering::Relaxed);
+    }
+
+    /// From now on, the task is cancelled over its present connection, and no earlier one.
+    fn prepare_cancellation(&mut self) {
+        self.owner.link.note_task_on(&self.connection);
+        let cancel = self.request("tasks/cancel", self.params());
+        let cancellation = self.connection.cancel_on_drop(cancel, self.owner.addressee.cloned());
+        if let Some(earlier) = self.cancellation.replace(cancellation) {
+            earlier.call_off();
+        }
     }
 
     fn end(&mut self) {

@@ -1,4 +1,4 @@
-/** Sends a tool call, as a task if the tool needs that. `connection/tasks.rs` of the Rust runtime has the same rules. */
+/** Sends a tool call, as a task if that is needed or wanted. `connection/tasks.rs` of the Rust runtime has the same rules. */
 import type { RequestOptions } from '@modelcontextprotocol/client';
 import { type Connection, TASKS_EXTENSION, type ToolParams } from './connection.js';
 import { Fault } from './fault.js';
@@ -17,16 +17,28 @@ export class ToolCall {
   readonly #tool: ToolManifest;
   readonly #timeoutMs: number;
   #asksForTask: boolean;
+  #isTaskOffered = false;
 
   constructor(tool: ToolManifest, timeoutMs: number) {
     this.#tool = tool;
     this.#timeoutMs = timeoutMs;
-    this.#asksForTask = tool.requiresTask ?? false;
+    this.#asksForTask = Boolean(tool.requiresTask || tool.wantsTask);
+  }
+
+  /** Whether it went as a plain call, though the server would have taken it as a task. */
+  get couldBeTask(): boolean {
+    return this.#isTaskOffered && !this.#asksForTask && !this.task;
   }
 
   /** Sends the call. If the result is the handle of a task, `task` is set. */
   async send(connection: Connection, params: ToolParams, options: RequestOptions): Promise<JsonObject> {
-    const { headerParams = false } = this.#tool;
+    const { headerParams = false, requiresTask, allowsTask, wantsTask } = this.#tool;
+    this.#isTaskOffered = connection.offersTask(Boolean(requiresTask || allowsTask));
+    if (wantsTask && !this.#isTaskOffered) {
+      throw new Fault('invalid_arguments', 'the tool has the setting `task`, but the server offers no task for it', {
+        help: "take `task` out of the tool's settings in toolbind.json, or generate again if the server has changed",
+      });
+    }
     if (this.#asksForTask) return this.#askForTask(connection, params, options);
     let result: JsonObject;
     try {

@@ -8,8 +8,11 @@ import {
   HTTP_STATELESS,
   type Request,
   read,
+  reconnects,
   STDIO_OLDER,
   STDIO_STATELESS,
+  type Step,
+  write,
 } from '../case.js';
 
 const BOTH_ERAS = [STDIO_OLDER, HTTP_STATELESS];
@@ -229,6 +232,147 @@ const TASKS: Case[] = [
   },
 ];
 
+const AWAY = { do: 'away' };
+const IN_BACKGROUND = { background: true, timeoutMs: 60_000 } as const;
+/** A plain call meets the outage, so the next one opens a second session. */
+const ANOTHER_CALL_RECONNECTS: Step[] = [
+  seen('away'),
+  read({ maxTries: 3, error: ['unreachable', 'outcome_unknown'] }),
+  { op: 'up' },
+  read(),
+  seen('initialize', 2),
+  // In Rust, the client lets go of a replaced connection only when it is next used.
+  read(),
+];
+
+const OUTAGES: Case[] = [
+  {
+    name: 'a task keeps its session through an outage that outlasts the usual tries, and so do later calls',
+    on: HTTP,
+    steps: [
+      task([AWAY, COMPLETED], { ...RAN_AS_TASK, ...IN_BACKGROUND }),
+      seen('away'),
+      { op: 'sleep', ms: 4500 },
+      { op: 'up' },
+      read(),
+      reconnects(0),
+    ],
+    ledger: { 'task-started': 1, 'task-cancelled': 0, 'session-ended': 0 },
+  },
+  {
+    name: 'a task goes on after an outage even if reconnecting is turned off',
+    on: [HTTP_OLDER],
+    manifest: { reconnect: false, tools: [{ name: 'task', requiresTask: true }] },
+    steps: [
+      task([AWAY, COMPLETED], { ...RAN_AS_TASK, ...IN_BACKGROUND }),
+      seen('away'),
+      { op: 'sleep', ms: 500 },
+      { op: 'up' },
+      read(),
+    ],
+    ledger: { initialize: 1 },
+  },
+  {
+    name: "a task's session is ended only after the task, though another call has reconnected",
+    on: [HTTP_OLDER],
+    steps: [
+      task([AWAY, WORKING, WORKING, COMPLETED], { ...RAN_AS_TASK, ...IN_BACKGROUND }),
+      ...ANOTHER_CALL_RECONNECTS,
+      seen('session-ended'),
+    ],
+    ledger: { initialize: 2, 'task-polled': 4, 'session-ended': 1 },
+  },
+  ...(
+    [
+      { op: 'abort', outcome: { aborted: true }, ended: 1 },
+      { op: 'close', outcome: { error: 'outcome_unknown', says: ['closed'] }, ended: 2 },
+    ] satisfies { op: 'abort' | 'close'; outcome: Partial<Request>; ended: number }[]
+  ).map(({ op, outcome, ended }) => ({
+    name: `a task is cancelled in its own session at \`${op}\`, though another call has reconnected`,
+    on: [HTTP_OLDER],
+    steps: [
+      task([AWAY, WORKING], { ...outcome, ...IN_BACKGROUND }),
+      ...ANOTHER_CALL_RECONNECTS,
+      { op },
+      seen('session-ended', ended),
+    ],
+    ledger: { 'task-cancelled': 1, 'session-ended': ended },
+  })),
+  {
+    name: "a task keeps its session after a 408, and after a gateway's page that mentions a session",
+    on: [HTTP_OLDER],
+    steps: [task([...[408, 503].map((httpStatus) => ({ do: 'status', httpStatus, body: 'no session' })), COMPLETED])],
+    ledger: { initialize: 1 },
+  },
+  {
+    name: 'a task is looked for in a new session once the server says that its own is gone',
+    on: [HTTP_OLDER],
+    steps: [task([{ do: 'status', httpStatus: 404 }], { error: 'outcome_unknown', says: ['Task not found'] })],
+    ledger: { initialize: 2, 'task-started': 1 },
+  },
+  {
+    name: "a task's failing polls end at the timeout, or at once if the failure will not pass",
+    on: HTTP,
+    steps: [
+      task([{ do: 'status', httpStatus: 501 }], { error: 'outcome_unknown' }),
+      task([{ do: 'status', httpStatus: 503, headers: { 'retry-after': '3600' } }], { error: 'outcome_unknown' }),
+      task([{ do: 'status', httpStatus: 503 }], { timeoutMs: 2500, error: 'timeout', says: ['503', 'task-3'] }),
+    ],
+    check: (ledger) => assert.equal(ledger.entries('task-polled').filter((it) => it.taskId !== 'task-3').length, 2),
+  },
+  {
+    name: "a task's stdio server that keeps dying gets only the usual tries",
+    on: [STDIO_OLDER],
+    steps: [task([{ do: 'die' }], { error: 'outcome_unknown', says: ['task-1'] })],
+    ledger: { start: 5 },
+  },
+].map((scenario: Case) => ({ ...scenario, script: { tasksPerSession: true } }));
+
+const NO_TASK_OFFERED = { error: 'invalid_arguments', says: ['setting `task`', 'toolbind.json'] };
+
+const SETTING: Case[] = [
+  {
+    name: 'the setting `task` makes a task of a call that could be plain',
+    on: EVERY,
+    manifest: { tools: [{ name: 'task:optional', allowsTask: true, wantsTask: true }] },
+    steps: [task([saying('one'), COMPLETED], { ...RAN_AS_TASK, tool: 'task:optional', progress: 1 })],
+  },
+  {
+    name: 'the setting `task` is an error for a tool that lists no task',
+    on: [STDIO_OLDER],
+    manifest: { tools: [{ name: 'write', wantsTask: true }] },
+    steps: [write(NO_TASK_OFFERED)],
+    ledger: { received: 0 },
+  },
+  {
+    name: 'with the setting `task`, a newer server decides whether a call is a task',
+    on: [HTTP_STATELESS],
+    manifest: { tools: ['write', 'task:optional'].map((name) => ({ name, wantsTask: true })) },
+    steps: [write(), task([COMPLETED], { ...RAN_AS_TASK, tool: 'task:optional' })],
+  },
+  {
+    name: 'the setting `task` is an error on a server that has not declared tasks',
+    on: BOTH_ERAS,
+    script: { tasks: 'undeclared' },
+    manifest: { tools: [{ name: 'write', allowsTask: true, wantsTask: true }] },
+    steps: [write(NO_TASK_OFFERED)],
+    ledger: { received: 0 },
+  },
+  {
+    name: 'the help of a timeout names the setting `task` if the server offers a task',
+    on: BOTH_ERAS,
+    script: { calls: [null, { do: 'hang' }] },
+    manifest: { tools: [{ name: 'write', allowsTask: true }] },
+    steps: [read(), write({ timeoutMs: 500, error: 'timeout', says: ['"task": true'] })],
+  },
+  {
+    name: 'the help of a timeout does not name the setting `task` for a tool that lists no task',
+    on: [STDIO_OLDER],
+    script: { calls: [null, { do: 'hang' }] },
+    steps: [read(), write({ timeoutMs: 500, error: 'timeout', hides: ['as a task'] })],
+  },
+];
+
 const BUSY: Case[] = [
   {
     name: 'a busy server is asked again, more and more slowly, and past the limit on rounds with questions',
@@ -259,4 +403,4 @@ const BUSY: Case[] = [
   },
 ];
 
-export const cases: Case[] = [...TASKS, ...BUSY].map(withTasks);
+export const cases: Case[] = [...TASKS, ...OUTAGES, ...SETTING, ...BUSY].map(withTasks);

@@ -8,6 +8,7 @@ import { STATELESS } from './protocol.mjs';
 const EVENT_STREAM = { 'content-type': 'text/event-stream' };
 const event = (message) => `event: message\ndata: ${JSON.stringify(message)}\n\n`;
 
+/** Gives the function that starts to listen. After `goAway`, it listens again, with its sessions intact. */
 export function serveHttp(port, script, ledger, handle) {
   const sessions = new Set();
   /** What to do with the GET that resumes a stream, by the stream's last event id. */
@@ -80,6 +81,10 @@ export function serveHttp(port, script, ledger, handle) {
         stream().end(retryMs === undefined ? first : `${first}retry: ${retryMs}\n\n`);
       },
       reset: () => response.destroy(),
+      goAway() {
+        server.close().closeAllConnections();
+        ledger.record('away');
+      },
       onHangUp: (listener) => response.on('close', listener),
     };
   }
@@ -146,5 +151,5 @@ export function serveHttp(port, script, ledger, handle) {
 
   const server = http.createServer((request, response) => serve(request, response).catch(() => response.destroy()));
   server.keepAliveTimeout = 0;
-  return new Promise((listening) => server.listen(port, '127.0.0.1', listening));
+  return () => new Promise((listening) => server.listen(port, '127.0.0.1', listening));
 }

@@ -24,8 +24,10 @@ async function http() {
   console.log('loaded');
   await once(input, 'line');
   ledger.record('start', { pid: process.pid });
-  await serveHttp(Number(port), script, ledger, protocol());
-  console.log('listening');
+  const listen = serveHttp(Number(port), script, ledger, protocol());
+  const announce = () => console.log('listening');
+  input.on('line', () => listen().then(announce));
+  await listen().then(announce);
 }
 
 function stdio() {

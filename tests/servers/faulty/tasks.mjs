@@ -7,7 +7,7 @@
  *
  * - `asks`: the task has a question, and ends only once that is answered.
  * - `progress`: a notification with this figure comes first, under the token of the call that started the task.
- * - `do`: `die`, `forget`, or `status` with `httpStatus` and perhaps `headers`.
+ * - `do`: `die`, `forget`, `away` (it stops listening), or `status` with `httpStatus` and perhaps `headers` and `body`.
  *
  * `outcome` is the JSON text of the task's result, and `error` is its JSON-RPC error.
  * The tool `busy` answers `input_required` with no question, for `rounds` rounds.
@@ -32,7 +32,9 @@ const TOOLS = [
   { name: 'task', inputSchema: { type: 'object', additionalProperties: true }, execution: { taskSupport: 'required' } },
   { name: 'task:optional', inputSchema: { type: 'object' }, execution: { taskSupport: 'optional' } },
 ];
+const NOT_FOUND = { code: -32602, message: 'Task not found' };
 const structured = findTool('read');
+const sessionOf = (exchange) => exchange.headers?.['mcp-session-id'];
 
 /** Adds tasks to `handle`, if the script has `tasks`. With `tasks: 'undeclared'`, the capability is left out. */
 export function withTasks(handle, script, ledger) {
@@ -70,7 +72,8 @@ export function withTasks(handle, script, ledger) {
     if (!mayStart && params.name === 'task' && script.tasks !== 'undeclared') return needsTask(exchange, id);
     if (!mayStart) return answer(exchange, id, structured({ ranAs: 'call' }));
     const taskId = `task-${ledger.entries('task-started').length + 1}`;
-    ledger.record('task-started', { taskId, input: params.arguments, progressToken: params._meta?.progressToken });
+    const [progressToken, session] = [params._meta?.progressToken, sessionOf(exchange)];
+    ledger.record('task-started', { taskId, input: params.arguments, progressToken, session });
     const state = stateOf(taskId, params.arguments);
     return answer(exchange, id, stateless ? { resultType: 'task', ...state } : { task: state });
   }
@@ -87,11 +90,12 @@ export function withTasks(handle, script, ledger) {
   function poll({ id }, exchange, task) {
     const { taskId, input, progressToken } = task;
     const turn = Math.min(entries('task-polled', taskId).length, input.polls.length - 1);
-    const { do: fault, httpStatus, headers, asks, progress, ...fields } = input.polls[turn];
+    const { do: fault, httpStatus, headers, body, asks, progress, ...fields } = input.polls[turn];
     ledger.record('task-polled', { taskId, at: Date.now() });
     if (fault === 'die') return process.kill(process.pid, 'SIGKILL');
-    if (fault === 'forget') return reject(exchange, id, { code: -32602, message: 'Task not found' });
-    if (fault === 'status') return exchange.refuse({ status: httpStatus, headers });
+    if (fault === 'forget') return reject(exchange, id, NOT_FOUND);
+    if (fault === 'away') return exchange.goAway();
+    if (fault === 'status') return exchange.refuse({ status: httpStatus, headers, body });
     if (progress) {
       exchange.send({ jsonrpc: '2.0', method: 'notifications/progress', params: { progressToken, progress } });
     }
@@ -126,6 +130,7 @@ export function withTasks(handle, script, ledger) {
       return reject(exchange, id, { code: -32020, message: 'Header mismatch' }, 400);
     }
     const [task] = entries('task-started', taskId);
+    if (script.tasksPerSession && task.session !== sessionOf(exchange)) return reject(exchange, id, NOT_FOUND);
     if (method === 'tasks/get') return poll(message, exchange, task);
     if (method === 'tasks/result' && !stateless) return sendResult(message, exchange, task);
     if (method === 'tasks/update' && stateless) {

@@ -172,6 +172,9 @@ fn of_qualities(old: &Tool, new: &Tool) -> impl Iterator<Item = Change> {
 /// A server refuses a plain call to a tool that must run as a task, and the first released SDKs make no other. It also
 /// refuses a task for a tool that forbids one, which an SDK goes on asking for until it is generated again.
 fn of_task_support(old: &Side<'_>, new: &Side<'_>) -> Option<Change> {
+    if new.tool.wants_task && old.tool.allows_task && !new.tool.allows_task && !new.tool.requires_task {
+        return Some(Change::new("", true, "no longer lists a task, which its setting `task` asks for"));
+    }
     let needs_task = |side: &Side<'_>| side.definition["execution"]["taskSupport"] == "required";
     let (was, is) = (needs_task(old), needs_task(new));
     let message = if is { "now runs only as a task" } else { "no longer runs only as a task" };

@@ -57,6 +57,8 @@ impl Shapes<'_> {
             ("errorText", json!(tool.error_text)),
             ("headerParams", flag(tool.header_params)),
             ("requiresTask", flag(tool.requires_task)),
+            ("allowsTask", flag(tool.allows_task)),
+            ("wantsTask", flag(tool.wants_task)),
             ("output", json!(declared.then(|| self.shape(tool.output.ty)))),
             ("paging", json!(tool.paging)),
         ])

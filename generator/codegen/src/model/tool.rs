@@ -40,6 +40,10 @@ pub struct Tool {
     pub(crate) header_params: bool,
     /// The server runs it only as an MCP task.
     pub(crate) requires_task: bool,
+    /// The server lists a task as optional for it.
+    pub(crate) allows_task: bool,
+    /// The setting `task` asks for one.
+    pub(crate) wants_task: bool,
     read_only: bool,
     typed: bool,
     can_learn: bool,
@@ -212,6 +216,8 @@ impl Tool {
             repeatable: settings.repeatable.unwrap_or(read_only || is_idempotent),
             header_params: has_header_params(input_schema),
             requires_task: definition["execution"]["taskSupport"] == "required",
+            allows_task: definition["execution"]["taskSupport"] == "optional",
+            wants_task: settings.task == Some(true),
             read_only,
             typed,
             can_learn,

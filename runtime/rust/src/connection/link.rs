@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, Weak,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -10,7 +10,7 @@ use std::{
 
 use futures::{
     FutureExt,
-    future::{BoxFuture, Shared},
+    future::{BoxFuture, Shared, join_all},
 };
 use rmcp::model::Implementation;
 use tokio::{sync::watch, time::Instant};
@@ -76,6 +76,8 @@ struct State {
     /// The last connection made, usable or not.
     connection: Option<Arc<Connection>>,
     attempt: Option<Pending>,
+    /// The connections that tasks have used. A task keeps its own open, even after another has replaced it.
+    of_tasks: Vec<Weak<Connection>>,
 }
 
 struct Pending {
@@ -187,6 +189,13 @@ impl Link {
         }
         connection.until_roots_are_applied().await;
         Ok(connection)
+    }
+
+    /// Has `close` close this connection, and so cancel its tasks, even if it has been replaced by then.
+    pub fn note_task_on(&self, connection: &Arc<Connection>) {
+        let (mut state, connection) = (self.settled(), Arc::downgrade(connection));
+        state.of_tasks.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&connection));
+        state.of_tasks.push(connection);
     }
 
     /// Returns whether any of `kinds` is new. An outdated connection is replaced when one is next needed.
@@ -307,15 +316,16 @@ impl Link {
 
     pub async fn close(&self) {
         self.closes.send_modify(|closes| *closes += 1);
-        let State { connection, attempt } = std::mem::take(&mut *self.settled());
+        let State { connection, attempt, of_tasks } = std::mem::take(&mut *self.settled());
         let mut just_made = None;
         if let Some(attempt) = attempt {
             attempt.task.abort();
             just_made = attempt.outcome.await.ok();
         }
-        for connection in connection.into_iter().chain(just_made) {
-            connection.close().await;
-        }
+        let mut open = Vec::from_iter(of_tasks.iter().filter_map(Weak::upgrade));
+        open.retain(|of_task| connection.as_ref().is_none_or(|last| !Arc::ptr_eq(last, of_task)));
+        open.extend(connection.into_iter().chain(just_made));
+        join_all(open.iter().map(|connection| connection.close())).await;
         self.dialer.stop_last_process().await;
     }
 }

@@ -213,6 +213,7 @@ impl Connection {
     ) -> Result<Value, Fault> {
         let call_span = CallSpan::take_from(&mut request);
         let may_be_task = request.method() == "tools/call";
+        let is_about_task = request.method().starts_with("tasks/");
         let exchange = Exchange::new(headers, deadline.clone(), addressee.cloned());
         request.extensions_mut().insert(exchange.clone());
         let queued = self.peer.send_request_with_option(request, self.request_options(addressee)).await;
@@ -233,14 +234,15 @@ impl Connection {
                 self.broken.store(true, Ordering::Relaxed);
                 let ending = self.origin.ending().await;
                 if exchange.withdraw() {
-                    Fault::did_not_run(ending)
+                    Fault::did_not_run(ending).broken()
                 } else {
-                    Fault::may_have_run(format!("{ending} before the reply came"))
+                    Fault::may_have_run(format!("{ending} before the reply came")).broken()
                 }
             }
             Err(other) => Fault::fatal(ErrorKind::Protocol, other.to_string()),
         };
-        self.broken.fetch_or(fault.broken, Ordering::Relaxed);
+        // An outage that only a task has met must not cost the other calls their session.
+        self.broken.fetch_or(if is_about_task { fault.ends_session() } else { fault.broken }, Ordering::Relaxed);
         Err(self.origin.describe(fault))
     }
 
@@ -259,6 +261,10 @@ impl Connection {
     /// `None` if the server refuses.
     pub async fn subscribe(&self, changes: SubscriptionFilter) -> Option<Subscription> {
         self.peer.listen(changes).await.ok()
+    }
+
+    pub fn is_http(&self) -> bool {
+        self.origin.is_http
     }
 
     /// Whether arguments marked `x-mcp-header` travel in headers too.

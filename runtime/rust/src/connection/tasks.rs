@@ -133,6 +133,17 @@ impl Connection {
         }
     }
 
+    /// Whether the server takes a call as a task. `is_listed` says that the tool's `taskSupport` permits one: MCP
+    /// 2025-11-25 forbids asking otherwise. Since 2026-07-28, tools don't say, and the server decides for each call.
+    pub fn offers_task(&self, is_listed: bool) -> bool {
+        if self.has_sessions() {
+            return is_listed && self.declares_task_calls();
+        }
+        self.peer.peer_info().is_some_and(|info| {
+            info.capabilities.extensions.as_ref().is_some_and(|all| all.contains_key(TASKS_EXTENSION_ID))
+        })
+    }
+
     /// Whether a plain call was refused, and so did not run, because its tool runs only as a task.
     pub async fn needs_task(&self, tool: &str, outcome: &Result<Value, Fault>, deadline: &Arc<Deadline>) -> bool {
         let is_refusal = match outcome {

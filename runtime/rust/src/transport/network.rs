@@ -51,7 +51,7 @@ pub(crate) fn connect_failure(url: &Url, error: reqwest::Error) -> Fault {
     }
     let Some(proxy) = proxy_for(url) else {
         return Fault::did_not_run(format!("can't connect: {cause}"))
-            .broken()
+            .outage()
             .with_help("check that the server is running, and that the URL is right");
     };
     // The matcher has taken the user and the password out of this address.
@@ -63,7 +63,7 @@ pub(crate) fn connect_failure(url: &Url, error: reqwest::Error) -> Fault {
         Fault::fatal(ErrorKind::Unreachable, format!("{message}: only http and https proxies are supported"))
             .with_help(CHECK_THE_PROXY)
     } else {
-        Fault::did_not_run(format!("{message}: {cause}")).broken().with_help(CHECK_THE_PROXY)
+        Fault::did_not_run(format!("{message}: {cause}")).outage().with_help(CHECK_THE_PROXY)
     }
 }
 

@@ -151,6 +151,8 @@ pub(super) async fn refusal(
         (407, _) => network::proxy_wants_a_login(),
         (429, _) => Fault::did_not_run(answered).with_help(help),
         (400 | 404, _) if session_is_lost => Fault::did_not_run(quoting("the session has expired")).broken(),
+        // These often come from a gateway, whose page can mention a session for any reason.
+        (502..=504, _) if session_is_lost => Fault::may_have_run(answered).with_help(help).outage(),
         (500.., _) if session_is_lost => Fault::may_have_run(answered).with_help(help).broken(),
         (500.., _) => Fault::may_have_run(answered).with_help(help),
         (300..400, _) => {
