@@ -90,6 +90,10 @@ export class Connection {
     return this.#client.getProtocolEra() === 'modern';
   }
 
+  get isHttp(): boolean {
+    return this.#adapter.hasPerRequestStream;
+  }
+
   declares(capability: 'prompts' | 'resources'): boolean {
     return this.#client.getServerCapabilities()?.[capability] != null;
   }
@@ -97,6 +101,15 @@ export class Connection {
   /** Whether a server of MCP 2025-11-25 has said that it takes tool calls as tasks. */
   get declaresTaskCalls(): boolean {
     return !this.isStateless && this.#client.getServerCapabilities()?.tasks?.requests?.tools?.call != null;
+  }
+
+  /**
+   * Whether the server takes a call as a task. `isListed` says that the tool's `taskSupport` permits one: MCP 2025-11-25
+   * forbids asking otherwise. Since 2026-07-28, tools don't say, and the server decides for each call.
+   */
+  offersTask(isListed: boolean): boolean {
+    if (!this.isStateless) return isListed && this.declaresTaskCalls;
+    return this.#client.getServerCapabilities()?.extensions?.[TASKS_EXTENSION] != null;
   }
 
   get progressListeners(): TransportAdapter['progressListeners'] {

@@ -24,6 +24,8 @@ interface FaultDetails {
   transient?: boolean;
   /** The connection is of no use to later calls. */
   disconnects?: boolean;
+  /** The server was only out of reach, and has not said that the session is gone. A task stays in that session. */
+  isOutage?: boolean;
   /** Set if the fault is a JSON-RPC error, and not a failure of HTTP that has one as its body. */
   code?: number | undefined;
   /** What the caller's error says of the server's answer. */
@@ -57,6 +59,10 @@ export function notSent(message: string, details?: FaultDetails): Fault {
 
 export function mayHaveRun(message: string, details?: FaultDetails): Fault {
   return new Fault('outcome_unknown', message, { transient: true, ...details });
+}
+
+export function endsSession({ details }: Fault): boolean {
+  return details.disconnects === true && !details.isOutage;
 }
 
 export function tooLarge(): Fault {
@@ -108,7 +114,9 @@ function faultOfStatus(failure: HttpFailure, sessionIsLost: boolean, retryAfterM
   if (status === 403) return authFault(answered, { help: `${help}; to use others, ${GIVE_CREDENTIALS}` });
   if (status === 407) return proxyWantsALogin();
   if (status === 429) return notSent(answered, { help });
-  if (status >= 500) return mayHaveRun(answered, { help, disconnects: sessionIsLost });
+  // These often come from a gateway, whose page can mention a session for any reason.
+  const isOutage = status >= 502 && status <= 504;
+  if (status >= 500) return mayHaveRun(answered, { help, disconnects: sessionIsLost, isOutage });
   if (sessionIsLost)
     return notSent(quoting(`the session has expired (HTTP ${status})`, message), { disconnects: true });
   if (status < 400) {

@@ -48,6 +48,10 @@ export interface ToolManifest {
   headerParams?: boolean;
   /** The server runs it only as a task. */
   requiresTask?: boolean;
+  /** The server lists a task as optional for it. */
+  allowsTask?: boolean;
+  /** The setting `task` asks for one. */
+  wantsTask?: boolean;
   output?: Shape;
   paging?: Paging;
   [later: string]: unknown;

@@ -3,7 +3,7 @@ import type { RequestOptions } from '@modelcontextprotocol/client';
 import type { Connection } from './connection.js';
 import { Deadline, MAX_TIMER_MS } from './deadline.js';
 import { type CallTarget, type ErrorDetails, type ErrorKind, McpError, unknownToolHelp } from './error.js';
-import { type Fault, isRetryable, toFault } from './fault.js';
+import { endsSession, type Fault, isRetryable, toFault } from './fault.js';
 import type { JsonObject } from './json.js';
 import { platform } from './platform.js';
 import type { SharedConnection } from './shared-connection.js';
@@ -20,6 +20,7 @@ const MAX_UNCOUNTED_TRIES = 10;
 /** The wait after each `input_required` with no question, by which a server says that it is busy. */
 const BUSY_PAUSES_MS = [50, 100, 200, 250];
 const CHECK_FIRST = 'it may have run: check its effect before you call again';
+const TASK_HINT = '; to run the tool as a task, give it the setting `"task": true`';
 
 export interface RetryOptions extends CallOptions {
   /** Called as soon as a try gets HTTP 429, whether or not another try follows. */
@@ -33,7 +34,7 @@ export interface RetryableRequest {
   /** `requestState` is what a busy server has asked us to send back. */
   send(connection: Connection, options: RequestOptions, requestState: string | undefined): Promise<JsonObject>;
   /** Once `send` has started a task, later tries follow that, and the request is never sent again. */
-  toolCall?: { readonly task: Task | undefined } | undefined;
+  toolCall?: { readonly task: Task | undefined; readonly couldBeTask: boolean } | undefined;
 }
 
 /**
@@ -79,13 +80,13 @@ export async function sendWithRetries(
   let mayHaveRun = false;
   let last: Fault | undefined;
   let [uncounted, answers] = [0, shared.answers];
+  let connection: Connection | undefined;
   try {
     for (let tries = 0; ; tries++) {
-      let connection: Connection | undefined;
-      let fault: Fault | undefined;
+      let fault: Fault;
       try {
         if (last) await pause(delay(last, tries - 1));
-        connection = shared.take() ?? (await shared.connect(deadline));
+        connection ??= shared.take() ?? (await shared.connect(deadline));
         const result = await tryOnce(connection);
         shared.answers++;
         return result;
@@ -93,17 +94,25 @@ export async function sendWithRetries(
         if (deadline.expired) throw timedOut(shared, request, connection !== undefined || mayHaveRun, last);
         deadline.signal.throwIfAborted();
         fault = connection ? connection.fault(error) : toFault(error);
-      } finally {
-        if (connection) shared.release(connection, fault);
+      }
+      const task = startedTask();
+      // Many servers tie a task to its session, so a task keeps its connection until that session is gone.
+      if (connection && (!task || endsSession(fault))) {
+        shared.release(connection, fault);
+        connection = undefined;
       }
       if (fault.details.refusal?.status === 429) onRateLimit?.();
-      const task = startedTask();
       if (task?.takeHeadway()) tries = 0;
       mayHaveRun ||= fault.kind === 'outcome_unknown' || task !== undefined;
       if (shared.answers !== answers && uncounted < MAX_UNCOUNTED_TRIES) uncounted++;
       answers = shared.answers;
-      const mostRetries = maxTries == null ? BACKOFF_MS.length + uncounted : maxTries - 1;
-      const allowed = fault.details.transient && (request.repeatable || !mayHaveRun || task) && tries < mostRetries;
+      const defaultRetries = task?.outlastsOutages ? Number.POSITIVE_INFINITY : BACKOFF_MS.length + uncounted;
+      const mostRetries = maxTries == null ? defaultRetries : maxTries - 1;
+      // For a task, only a poll is sent again, which is always safe.
+      const resends = task
+        ? isRetryable(fault, true) && !shared.isClosed
+        : fault.details.transient && (request.repeatable || !mayHaveRun);
+      const allowed = resends && tries < mostRetries;
       if (!allowed || (fault.details.refusal?.retryAfterMs ?? 0) > Math.max(0, deadline.remainingMs)) {
         throw task ? taskFailed(request, task, fault) : failed(shared, request, fault, mayHaveRun);
       }
@@ -112,7 +121,9 @@ export async function sendWithRetries(
   } finally {
     const task = startedTask();
     if (task) shared.tasks.delete(task);
+    // Releasing may close the connection, which then waits for this cancellation.
     void task?.cancel();
+    if (connection) shared.release(connection, undefined);
     deadline.dispose();
     elicitor.callers.delete(inCaller);
   }
@@ -156,7 +167,8 @@ function timedOut(
 ): McpError {
   const cause = last ? `; the last failure: ${last.message}` : '';
   if (sent) {
-    const help = `raise \`timeoutMs\`${request.repeatable ? '' : `; ${CHECK_FIRST}`}`;
+    const taskHint = request.toolCall?.couldBeTask ? TASK_HINT : '';
+    const help = `raise \`timeoutMs\`${taskHint}${request.repeatable ? '' : `; ${CHECK_FIRST}`}`;
     const task = request.toolCall?.task;
     const text = `no reply within the timeout of ${request.timeoutMs} ms${cause}${task ? `\n  task: ${task.id}` : ''}`;
     return explain(shared, request, 'timeout', text, { help, retryable: request.repeatable });

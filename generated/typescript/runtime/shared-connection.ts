@@ -43,6 +43,10 @@ export class SharedConnection {
     return this.#current !== undefined && !this.#current.closeReason;
   }
 
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
   /** The connection, if there is one. Every connection taken is handed back with `release`. */
   take(): Connection | undefined {
     if (this.#current?.closeReason) this.#lose(this.#current, this.#current.closeReason);

@@ -98,6 +98,11 @@ export class Task {
     return this.#cancelled;
   }
 
+  /** Whether the task may run on while its server can't be reached. A process that keeps dying is not waited for. */
+  get outlastsOutages(): boolean {
+    return this.#lastConnection?.isHttp === true;
+  }
+
   /** Whether the server has reported on the running task since this was last asked. */
   takeHeadway(): boolean {
     const madeHeadway = this.#madeHeadway;

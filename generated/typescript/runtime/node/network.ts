@@ -112,6 +112,7 @@ class TunnelAgent extends HttpsAgent {
 function proxyFault(proxy: URL, cause: string): Fault {
   return notSent(`can't connect through the proxy ${proxy.origin}: ${cause}`, {
     disconnects: true,
+    isOutage: true,
     help: CHECK_THE_PROXY,
   });
 }
@@ -128,6 +129,7 @@ export function connectFault(request: ClientRequest, error: NodeJS.ErrnoExceptio
   const hint = ignored ? `; ${ignored} is set, but is used only with NODE_USE_ENV_PROXY=1` : '';
   return notSent(code === 'ECONNREFUSED' ? 'the connection was refused' : `can't connect (${code})`, {
     disconnects: true,
+    isOutage: true,
     help: `check that the server is running, and its URL${hint}`,
   });
 }

@@ -3,7 +3,7 @@
 import { isObject } from '../json.js';
 import type { Paging } from '../manifest.js';
 import { type CursorSearch, findCursor, lastEdgeCursor, type NextPosition, unexplained } from './cursor.js';
-import { parameter } from './link.js';
+import { address, parameter } from './link.js';
 import { at, ELSEWHERE, holderName, nearest, type Page, type PlacedField, parentOf } from './page.js';
 import { flag, integer, isScalar, meansNoNextPage, normalName } from './values.js';
 
@@ -27,6 +27,8 @@ export interface Evidence {
   /** The number in the reply's link to itself. */
   selfNumber: bigint | undefined;
   hasSelfLink: boolean;
+  /** The number in the link to the last page. */
+  lastNumber: bigint | undefined;
   /** How many items the server says that a page can hold. */
   size: bigint | undefined;
   /** Whether the reply reports a failure. A `partial` one, such as a list of `errors`, can come with a usable page. */
@@ -58,6 +60,8 @@ export function gatherEvidence(page: Page, list: string | undefined, paging: Pag
   if (isCursor && next.kind === 'absent' && more?.value && list !== undefined) next = lastEdgeCursor(page, list);
 
   const self = nearest(fields, ['self']).find((field) => field.distance < ELSEWHERE)?.value;
+  const last = fields.find((field) => !isCursor && field.name === 'last' && field.distance < ELSEWHERE)?.value;
+  const lastLink = address(last) ?? last;
   const size = largest(fields, conventions.size);
   const has = (name: string): boolean => fields.some((field) => field.name === name && field.distance === 0);
   return {
@@ -68,6 +72,7 @@ export function gatherEvidence(page: Page, list: string | undefined, paging: Pag
     here: isCursor ? undefined : ownPosition(page, fields, paging.style === 'page', ownNames),
     selfNumber: typeof self === 'string' ? integer(parameter(self, queryNames)) : undefined,
     hasSelfLink: typeof self === 'string',
+    lastNumber: typeof lastLink === 'string' ? integer(parameter(lastLink, queryNames)) : undefined,
     size: size?.isNear && size.value > 0n ? size.value : undefined,
     failure: failure(page, list),
     unexplained: isCursor ? unexplained(page, fields, search.position) : undefined,

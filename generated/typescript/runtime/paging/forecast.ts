@@ -39,15 +39,17 @@ export class Forecast {
 
 /** Where a reply can be read in two ways, this takes the earlier end, so that no guess lies past the true one. */
 function knownEnd(
-  { total, pageCount, size = 0n }: Evidence,
+  { total, pageCount, lastNumber, size = 0n }: Evidence,
   { style, first = 0n, length, longest }: PagingProgress,
 ): bigint | undefined {
+  if (lastNumber !== undefined) return lastNumber + 1n;
   // `page_count` may count this page's items.
-  if (style === 'page' && pageCount?.isNear && !(pageCount.name === 'pagecount' && pageCount.value === length)) {
-    return first + pageCount.value;
-  }
-  if (!total?.isNear) return undefined;
-  if (style !== 'page') return first + total.value;
+  const countsPages = pageCount?.isNear && !(pageCount.name === 'pagecount' && pageCount.value === length);
   const width = size > longest ? size : longest;
-  return width === 0n ? undefined : first + (total.value + width - 1n) / width;
+  if (style !== 'page') {
+    if (total?.isNear) return first + total.value;
+    return countsPages ? first + pageCount.value * width : undefined;
+  }
+  if (countsPages) return first + pageCount.value;
+  return total?.isNear && width > 0n ? first + (total.value + width - 1n) / width : undefined;
 }

@@ -120,6 +120,27 @@ export class Pager {
     if ((items === '' || items === '/content') && !Array.isArray(at(data, items))) this.#paging = rest;
   }
 
+  /**
+   * Whether a page after the first has no items, and no flag, link or total that accounts for that. An overloaded server
+   * may answer so.
+   */
+  lacksItems(value: unknown): boolean {
+    if (typeof value !== 'object' || value === null) return true;
+    const items = this.#list === undefined ? undefined : at(value, this.#list);
+    if (Array.isArray(items) && items.length > 0) return false;
+    const search = { position: this.#position, sent: undefined, source: undefined };
+    const evidence = gatherEvidence(new Page(value, this.#conventions), this.#list, this.#paging, search);
+    const { more, next, pageCount } = evidence;
+    const total = evidence.total?.isNear ? evidence.total.value : undefined;
+    const isExplained =
+      more?.isNear ||
+      next.kind !== 'absent' ||
+      (pageCount?.isNear && pageCount.value > 0n) ||
+      (total !== undefined && this.#count !== undefined && this.#count >= total);
+    // A total of 0 explains nothing, since earlier pages had items.
+    return !isExplained || evidence.failure !== undefined || total === 0n;
+  }
+
   /** Reads the page that the current input gave. `amidProse` says that the reply had other text around it. */
   read(value: unknown, amidProse: boolean): PageOutcome | PagingProblem {
     if (typeof value !== 'object' || value === null) {

@@ -50,7 +50,7 @@ function toFault(error: unknown): Fault {
   );
   const help = 'check that the server is running, its URL, and that this program may use the network';
   return neverConnected
-    ? notSent("can't connect", { disconnects: true, help })
+    ? notSent("can't connect", { disconnects: true, isOutage: true, help })
     : mayHaveRun('the connection failed or was lost', { help });
 }
 
