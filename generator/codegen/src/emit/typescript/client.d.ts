@@ -18,22 +18,25 @@ import type {
 export { type ErrorKind, McpError } from './runtime/error.js';
 export type * from './runtime/types.js';
 
+/** A server's name, its global or its module. */
+type Server = string | object;
+
 export function callMcpTool<Output = Untyped>(
-  server: string,
+  server: Server,
   tool: string,
   input?: object,
   options?: CallOptions,
 ): Promise<Output>;
 export function readMcpResource(
-  server: string,
+  server: Server,
   resource: string | { uri: string } | ContentBlock,
   options?: CallOptions,
 ): Promise<ResourceContents[]>;
-export function listMcpResources(server: string, options?: CallOptions): Promise<McpResource[]>;
-export function listMcpResourceTemplates(server: string, options?: CallOptions): Promise<McpResourceTemplate[]>;
-export function listMcpPrompts(server: string, options?: CallOptions): Promise<McpPrompt[]>;
+export function listMcpResources(server: Server, options?: CallOptions): Promise<McpResource[]>;
+export function listMcpResourceTemplates(server: Server, options?: CallOptions): Promise<McpResourceTemplate[]>;
+export function listMcpPrompts(server: Server, options?: CallOptions): Promise<McpPrompt[]>;
 export function getMcpPrompt(
-  server: string,
+  server: Server,
   name: string,
   input?: McpPromptArguments,
   options?: CallOptions,
