@@ -68,6 +68,13 @@ describe('a bare URI', { concurrency: 3 }, () => {
     assert.deepEqual([a.news(), b.news()], [['start', 'out://1'], ['start']]);
   });
 
+  it("is not guessed while a server's templates are unknown", async (t) => {
+    const ofB = { resourceTemplates: [template('note://{id}')] };
+    const flags = ['--deny', 'b.resources/templates/list'];
+    const { read } = await stage(t, { resources: [resource('note://a', 'of a')] }, ofB, flags);
+    await assert.rejects(read('note://7'), /several servers may have/);
+  });
+
   it('is not sent to a server whose template fits everything', async (t) => {
     const { read } = await stage(t, { resourceTemplates: [template('{uri}')] }, {});
     await assert.rejects(read('report:1'), /no server lists/);

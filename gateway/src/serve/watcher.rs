@@ -108,11 +108,13 @@ impl ToolWatcher {
                 Some(listing) = listings.next() => (listing, false),
                 listing = renewal => (listing, true),
             };
-            // A renewal has overtaken this listing.
+            // A renewal that succeeded has overtaken this listing.
             if notices < last_notices {
                 continue;
             }
-            last_notices = notices;
+            if listing.is_ok() {
+                last_notices = notices;
+            }
             let life = listing.as_ref().ok().map(life_of);
             let hasher = BuildHasherDefault::<DefaultHasher>::default();
             let digest = listing.as_ref().ok().map(|listing| hasher.hash_one((&listing.tools, &listing.instructions)));

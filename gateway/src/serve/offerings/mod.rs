@@ -134,6 +134,8 @@ impl Offerings {
             // A host looks for the URI in the form that it asked in.
             if split_uri(uri).is_some() {
                 rewrite_uri(server.name(), part);
+            } else {
+                self.links.note(server.name(), part);
             }
         }
         typed(without_hints(result))

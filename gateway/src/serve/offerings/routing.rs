@@ -54,7 +54,8 @@ impl Offerings {
             [giver] => return Ok((*giver, uri)),
             several => return Err(ambiguous(uri, several, uri_for_host)),
         }
-        let lists = [ListKind::Resources, ListKind::Templates].map(|kind| self.allowed_lists(rules, kind)).concat();
+        let kinds = [ListKind::Resources, ListKind::Templates];
+        let lists = kinds.map(|kind| self.allowed_lists(rules, kind)).concat();
         join_all(lists.iter().map(|list| list.renew())).await;
         let mut found =
             owners(&lists, |kind, listed| listed == uri || (kind == ListKind::Templates && may_expand_to(listed, uri)));
@@ -62,8 +63,9 @@ impl Offerings {
             // A server need not list every resource that it links to.
             found = owners(&lists, |_, listed| have_same_scheme(listed, uri));
         }
+        let may_guess = !has_common_scheme(uri) && kinds.into_iter().all(|kind| self.sees_all(&lists, kind));
         match &found[..] {
-            [server] if !has_common_scheme(uri) && self.sees_all(&lists, ListKind::Resources) => Ok((*server, uri)),
+            [server] if may_guess => Ok((*server, uri)),
             [] => {
                 let advice = format!("To ask one of them, read {}", uri_for_host("SERVER", uri));
                 Err(ErrorData::resource_not_found(
