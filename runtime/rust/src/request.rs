@@ -405,7 +405,8 @@ impl Tries<'_> {
             .with_help(format!("give the call a longer timeout, or set `timeoutMs` in toolbind.json{task_hint}"))
             .with_retryable(self.is_repeatable());
             let Some(task) = &self.task else { return error };
-            let last_failure = self.last_fault.as_ref().map_or("", |fault| fault.error.message());
+            let outage = self.last_fault.as_ref().filter(|_| !task.take_headway());
+            let last_failure = outage.map_or("", |fault| fault.error.message());
             return task.explain(error.with_detail("last failure", last_failure));
         }
         let fault = self.last_fault.take().unwrap_or_else(|| self.link.no_answer(timeout));

@@ -90,7 +90,10 @@ export async function sendWithRetries(
         shared.answers++;
         return result;
       } catch (error) {
-        if (deadline.expired) throw timedOut(shared, request, connection !== undefined || mayHaveRun, last);
+        if (deadline.expired) {
+          const outage = startedTask()?.takeHeadway() ? undefined : last;
+          throw timedOut(shared, request, connection !== undefined || mayHaveRun, outage);
+        }
         deadline.signal.throwIfAborted();
         fault = connection ? connection.fault(error) : toFault(error);
       }

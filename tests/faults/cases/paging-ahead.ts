@@ -175,6 +175,9 @@ const TABLE: Case[] = [
     'an error in place of items': saying('{"error": "busy"}'),
     'an empty list': saying('{"hits": []}'),
     'an empty list and a total of 0': saying('{"hits": [], "total": 0, "has_more": false}'),
+    'an empty list that has more': saying('{"hits": [], "has_more": true}'),
+    'an empty list short of its pages': saying('{"hits": [], "total_pages": 7}'),
+    'two blocks of JSON': { content: ['{"error": "busy"}', '{"wait": 1}'].map((text) => ({ type: 'text', text })) },
     'an empty list short of its total': saying('{"hits": [], "total": 65}'),
   }).map(([answer, result]) => ({
     name: `a server that takes one call at a time, and answers others with ${answer}, loses no item`,

@@ -20,6 +20,8 @@ export type FetchPage = (
 
 interface QueuedPage {
   key: string;
+  /** How many times the session had been closed when it was sent. */
+  closes: number;
   hasFailed: boolean;
   reply: Promise<PagedReply>;
   controller: AbortController;
@@ -70,9 +72,8 @@ export class PageQueue {
    */
   async take(input: JsonObject, lacksItems: (reply: PagedReply) => boolean): Promise<PagedReply> {
     this.#signal?.throwIfAborted();
-    const closes = this.#closes();
     for (let furtherAsks = 0; ; furtherAsks++) {
-      const { reply } = this.#pages.shift() ?? this.#start(input);
+      const { reply, closes } = this.#pages.shift() ?? this.#start(input);
       if (!this.#crowding.hasHappened) return reply;
       const outcome = await reply.catch((error: unknown) =>
         error instanceof McpError ? error : Promise.reject(error),
@@ -83,7 +84,7 @@ export class PageQueue {
       const pauseMs = this.#crowding.pauseMs(this.#isRateLimited, furtherAsks);
       if (pauseMs === undefined || (hasFailed && isFinal(outcome))) return reply;
       await this.#makeRoom(pauseMs);
-      // If the client was closed during the wait, asking again would connect anew. A lazy loop fails there.
+      // If the client was closed since the page was sent, asking again would connect anew. A lazy loop fails there.
       if (this.#closes() !== closes) {
         throw hasFailed ? outcome : new McpError('unreachable', this.#target, 'the client was closed');
       }
@@ -142,7 +143,7 @@ export class PageQueue {
     if (caller?.aborted) abort();
     const stopListening = caller && onAbort(caller, abort);
     const reply = this.#fetchPage(input, { signal: controller.signal, onRateLimit: () => this.#slowDown() });
-    const page = { key: fingerprint(input), hasFailed: false, reply, controller };
+    const page = { key: fingerprint(input), closes: this.#closes(), hasFailed: false, reply, controller };
     // The error waits in `reply` for the page's turn. If that never comes, it must not be an unhandled rejection.
     const noteFailure = (): void => {
       page.hasFailed = true;

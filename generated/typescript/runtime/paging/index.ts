@@ -52,7 +52,7 @@ export async function* walkPages(
   const queue = ahead > 0 ? new PageQueue(target, request.fetchPage, ahead, request.signal, request.closes) : undefined;
   const lacksItems = (reply: PagedReply): boolean => {
     try {
-      return pager.lacksItems(reader.read(reply).exact);
+      return pager.lacksItems(reader.copy().read(reply).exact);
     } catch (error) {
       if (error instanceof McpError) return true;
       throw error;

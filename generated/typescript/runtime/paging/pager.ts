@@ -121,7 +121,7 @@ export class Pager {
   }
 
   /**
-   * Whether a page after the first has no items, and no flag, link or total that accounts for that. An overloaded server
+   * Whether a page after the first has no items, and no flag, link or number that shows the end. An overloaded server
    * may answer so.
    */
   lacksItems(value: unknown): boolean {
@@ -132,13 +132,14 @@ export class Pager {
     const evidence = gatherEvidence(new Page(value, this.#conventions), this.#list, this.#paging, search);
     const { more, next, pageCount } = evidence;
     const total = evidence.total?.isNear ? evidence.total.value : undefined;
-    const isExplained =
-      more?.isNear ||
-      next.kind !== 'absent' ||
-      (pageCount?.isNear && pageCount.value > 0n) ||
-      (total !== undefined && this.#count !== undefined && this.#count >= total);
+    const count = this.#count ?? 0n;
+    const isEnd =
+      (more?.isNear && !more.value) ||
+      next.kind === 'end' ||
+      (pageCount?.isNear && pageCount.value > 0n && count > (pageCount.value - 1n) * this.#longest) ||
+      (total !== undefined && count >= total);
     // A total of 0 explains nothing, since earlier pages had items.
-    return !isExplained || evidence.failure !== undefined || total === 0n;
+    return !isEnd || evidence.failure !== undefined || total === 0n;
   }
 
   /** Reads the page that the current input gave. `amidProse` says that the reply had other text around it. */

@@ -57,6 +57,13 @@ export class PageReader {
     this.#conventions = conventions;
   }
 
+  /** For a reply that may be discarded, and so must not change how later ones are read. */
+  copy(): PageReader {
+    const copy = new PageReader(this.#target, this.#format, this.#conventions);
+    copy.#opensWrappers = this.#opensWrappers;
+    return copy;
+  }
+
   read(reply: PagedReply): FoundPage {
     const [{ raw }, target, format] = [reply, this.#target, this.#format];
     // The result's own content blocks must not be taken for items.

@@ -151,7 +151,7 @@ impl Pager {
         self.paging.items.take_if(|items| matches!(items.as_str(), "" | "/content") && !is_list(items));
     }
 
-    /// Whether a page after the first has no items, and no flag, link or total that accounts for that. An overloaded
+    /// Whether a page after the first has no items, and no flag, link or number that shows the end. An overloaded
     /// server may answer so.
     pub fn lacks_items(&self, value: &Value, conventions: &Conventions) -> bool {
         let (page, list) = (Page::new(value, conventions), self.list.as_deref());
@@ -161,12 +161,14 @@ impl Pager {
         let search = CursorSearch { position: &self.position, sent: None, source: None };
         let Evidence { more, next, total, page_count, failure, .. } = gather(&page, list, &self.paging, &search);
         let total = near(total);
-        let is_explained = near(more).is_some()
-            || !matches!(next, NextPosition::Absent)
-            || page_count.is_some_and(|(pages, _)| pages.is_near && pages.value > 0)
+        let before_last_page = |pages: i128| (pages - 1).saturating_mul(self.longest);
+        let pages = near(page_count.map(|(pages, _)| pages)).filter(|pages| *pages > 0);
+        let is_end = near(more) == Some(false)
+            || matches!(next, NextPosition::End)
+            || pages.is_some_and(|pages| self.count > Some(before_last_page(pages)))
             || total.is_some_and(|total| self.count >= Some(total));
         // A total of 0 explains nothing, since earlier pages had items.
-        !is_explained || failure.is_some() || total == Some(0)
+        !is_end || failure.is_some() || total == Some(0)
     }
 
     /// Reads the page that the current arguments gave. `amid_prose` says that the reply had other text around it.

@@ -17,7 +17,7 @@ const MAY_BE_RECORDS: &str =
     "if the tool gives a block or a line for each item, set its `format` to `blocks` or `jsonl` in toolbind.json";
 
 /// Remembers how earlier replies were read, since a short last page may look like another format.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PageReader {
     /// The format of an earlier page that had a block or a line for each item.
     records: Option<Format>,

@@ -79,14 +79,14 @@ impl<T> Walk<T> {
     }
 
     /// What the server said, if the reply to the pager's arguments is a failure or [lacks items](Pager::lacks_items).
-    /// It leaves the pager as it is.
-    pub fn complaint(&mut self, reply: &Result<Reply, Error>) -> Option<String> {
+    /// The reply may be discarded, so neither the pager nor the reader learns from it.
+    pub fn complaint(&self, reply: &Result<Reply, Error>) -> Option<String> {
         let reply = match reply {
             Ok(reply) => reply,
             Err(error) => return Some(error.message().to_owned()),
         };
         let plain = reply.page();
-        let is_sound = self.reader.read(reply, plain.as_deref(), &self.target).is_ok_and(|data| {
+        let is_sound = self.reader.clone().read(reply, plain.as_deref(), &self.target).is_ok_and(|data| {
             let page = data.as_ref().map(|data| &data.value).or(plain.as_deref());
             page.is_some_and(|page| !self.pager.lacks_items(page, self.target.server.conventions()))
         });
