@@ -151,6 +151,8 @@ const TASKS: Case[] = [
         says: ['closed', 'task-1'],
       }),
       seen('task-polled'),
+      // Once a later call has its reply, the client has read the poll's 429 too, however busy the machine is.
+      read(),
       { op: 'sleep', ms: 150 },
       { op: 'close' },
       seen('task-cancelled'),
